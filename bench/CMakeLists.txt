@@ -1,0 +1,8 @@
+# Each folder is one target, and includes the others' headers by their path from here.
+include_directories(.)
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,57 @@
+// A workload is a fixed amount of work on the public API. It knows no clock, file or library beyond
+// the core, so every command, and the peers, drive it the same way:
+//
+//     create; then for each iteration, for each part: prepare, run, digest; then destroy
+//
+// Only `run` is timed.
+#pragma once
+
+#include <kinebench/runtime.h>
+
+#define KB_DEFAULT_SEED 1
+
+typedef struct kb_workload_setup {
+    kb_runtime runtime;
+    uint32_t size;
+    uint64_t seed;
+} kb_workload_setup;
+
+// What one iteration did. It starts as all zeros, and each part's `digest` adds to it.
+typedef struct kb_workload_result {
+    uint64_t items;
+    uint64_t checksum;
+    const char *fault; // set when a check of the workload's own fails
+} kb_workload_result;
+
+typedef struct kb_workload {
+    const char *name;   // "overlap.pairs"; the part before the dot is its family
+    const char *counts; // what the size counts
+    const char *item;   // what one item is
+    const char *unit;   // of the rate, in the plural: "bodies"
+    bool scored;
+    bool has_kernels;              // false when the ISA makes no difference
+    uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
+    uint32_t bytes_per_size;       // roughly, to refuse a size that cannot fit before starting it
+    uint32_t parts;                // of one iteration
+
+    kb_status (*create)(const kb_workload_setup *setup, void **state);
+    // Builds the index, for a workload that does so outside its rate; NULL for the others. It is
+    // called after `create`, and again to time it.
+    kb_status (*build)(void *state);
+    // Part 0 restores the starting state. May be NULL.
+    kb_status (*prepare)(void *state, uint32_t part);
+    kb_status (*run)(void *state, uint32_t part);
+    kb_status (*digest)(void *state, uint32_t part, kb_workload_result *result);
+    void (*destroy)(void *state);
+} kb_workload;
+
+// Every workload, in the order of the table.
+KB_API const kb_workload *const kb_workloads[];
+KB_API const uint32_t kb_workload_count;
+
+// NULL when there is none of that name.
+KB_API const kb_workload *kb_find_workload(const char *name);
+
+// One whole iteration, untimed.
+KB_API kb_status kb_workload_iterate(const kb_workload *workload, void *state,
+                                     kb_workload_result *result);

@@ -1,0 +1,98 @@
+#include "base/base.h"
+
+#include <stdlib.h>
+
+static void *heap_allocate(void *self, size_t size) {
+    (void)self;
+    return aligned_alloc(KB_CACHE_LINE, size);
+}
+
+static void heap_release(void *self, void *memory, size_t size) {
+    (void)self;
+    (void)size;
+    free(memory);
+}
+
+kb_status kb_resolve_runtime(const kb_runtime *given, kb_runtime *resolved) {
+    kb_runtime runtime = given ? *given : (kb_runtime){0};
+    if (!kb_isa_name(runtime.isa) || !runtime.allocator.allocate != !runtime.allocator.release)
+        return KB_INVALID_ARGUMENT;
+    if (!kb_isa_usable(runtime.isa))
+        return KB_UNSUPPORTED;
+    if (runtime.isa == KB_ISA_BEST)
+        runtime.isa = kb_best_isa();
+    if (!runtime.allocator.allocate)
+        runtime.allocator = (kb_allocator){heap_allocate, heap_release, NULL};
+    if (!runtime.scheduler.parallel_for)
+        runtime.scheduler.workers = 1;
+    if (runtime.scheduler.workers == 0)
+        return KB_INVALID_ARGUMENT;
+    if (runtime.scheduler.workers > KB_MAX_THREADS)
+        return KB_OVER_LIMIT;
+    *resolved = runtime;
+    return KB_OK;
+}
+
+#if defined(__x86_64__)
+static const uint64_t non_ieee_bits = 0xE040; // MXCSR: flush to zero, rounding, denormals are zero
+
+static uint64_t read_mode(void) {
+    return __builtin_ia32_stmxcsr();
+}
+
+static void write_mode(uint64_t mode) {
+    __builtin_ia32_ldmxcsr((unsigned)mode);
+}
+#elif defined(__aarch64__)
+static const uint64_t non_ieee_bits = 0x1C00000; // FPCR: flush to zero, rounding
+
+static uint64_t read_mode(void) {
+    uint64_t mode;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+}
+
+static void write_mode(uint64_t mode) {
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
+}
+#else
+static const uint64_t non_ieee_bits = 0;
+
+static uint64_t read_mode(void) {
+    return 0;
+}
+
+static void write_mode(uint64_t mode) {
+    (void)mode;
+}
+#endif
+
+uint64_t kb_enter_ieee_mode(void) {
+    uint64_t saved = read_mode();
+    if (saved & non_ieee_bits)
+        write_mode(saved & ~non_ieee_bits);
+    return saved;
+}
+
+void kb_leave_ieee_mode(uint64_t saved) {
+    if (saved & non_ieee_bits)
+        write_mode(saved);
+}
+
+typedef struct range_job {
+    kb_range_fn *fn;
+    void *context;
+} range_job;
+
+static void run_in_ieee_mode(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    const range_job *job = context;
+    uint64_t saved = kb_enter_ieee_mode();
+    job->fn(job->context, begin, end, worker);
+    kb_leave_ieee_mode(saved);
+}
+
+void kb_run(const kb_runtime *runtime, uint32_t count, uint32_t grain, kb_range_fn *fn,
+            void *context) {
+    range_job job = {fn, context};
+    kb_parallel_for(&runtime->scheduler, count, grain, run_in_ieee_mode, &job);
+}

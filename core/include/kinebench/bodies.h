@@ -1,0 +1,99 @@
+// The world's bodies.
+#pragma once
+
+#include <kinebench/world.h>
+
+// `index` is the body's place in the world's columns. It never changes, and is used again only
+// after the body is removed; a new world hands out 0, 1, 2 and so on. All zeros is no body.
+typedef struct kb_body_id {
+    uint32_t index, generation;
+} kb_body_id;
+
+typedef enum kb_body_type {
+    KB_BODY_DYNAMIC = 0,
+    KB_BODY_KINEMATIC, // follows its velocity, whatever pulls or hits it
+    KB_BODY_STATIC,
+} kb_body_type;
+
+typedef struct kb_pose {
+    kb_vec3 position;
+    kb_quat rotation; // normalised on the way in
+} kb_pose;
+
+typedef struct kb_motion {
+    kb_vec3 velocity;
+    kb_vec3 angular_velocity;
+} kb_motion;
+
+typedef struct kb_body_def {
+    kb_shape shape;       // [sphere]
+    float radius;         // [0.5]
+    kb_vec3 half_extents; // [0.5 each]
+    kb_mesh mesh;         // copied; a mesh body must be static
+    kb_body_type type;    // [dynamic]
+    kb_vec3 position;
+    kb_quat rotation;
+    kb_vec3 velocity;
+    kb_vec3 angular_velocity;
+    float mass;          // [1]
+    float gravity_scale; // [1]
+    uint32_t layer;      // 0 to 31
+} kb_body_def;
+
+typedef struct kb_body_state {
+    kb_body_type type;
+    bool alive;
+    kb_pose pose;
+    kb_motion motion;
+    float mass;
+    kb_vec3 low, high; // tight world-aligned bounds
+} kb_body_state;
+
+KB_API kb_body_def kb_default_body_def(void);
+
+// `ids` may be NULL.
+KB_API kb_status kb_world_add_bodies(kb_world *world, const kb_body_def *defs, uint32_t count,
+                                     kb_body_id *ids);
+
+// A dead body keeps its id and last pose, stops, and is found by nothing. Its ropes come off. Calls
+// that would change it leave it as it is.
+KB_API kb_status kb_world_kill_bodies(kb_world *world, const kb_body_id *ids, uint32_t count);
+
+// Kills the bodies and frees their places; their ids go stale.
+KB_API kb_status kb_world_remove_bodies(kb_world *world, const kb_body_id *ids, uint32_t count);
+
+// The id of the body at an index that a search returned; all zeros if that place is free.
+KB_API kb_body_id kb_world_body_at(const kb_world *world, uint32_t index);
+
+KB_API kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                                     kb_body_state *states);
+KB_API kb_status kb_world_set_poses(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                    const kb_pose *poses);
+// Static bodies stay at rest.
+KB_API kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                      const kb_motion *motions);
+KB_API kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                    kb_body_type type);
+
+// At the centres of dynamic bodies; other bodies are left alone. An impulse changes the velocity at
+// once. Forces add up, act through all of the next step, and are then cleared.
+KB_API kb_status kb_world_apply_impulses(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                         const kb_vec3 *impulses);
+KB_API kb_status kb_world_apply_forces(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                       const kb_vec3 *forces);
+
+// Poses `blend` of the way from the last step's start (0) to now (1). Needs a history of at
+// least 1.
+KB_API kb_status kb_world_interpolate(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                                      float blend, kb_pose *poses);
+
+// The store itself, by index, for code that reads many bodies. A dead or free place has
+// KB_SHAPE_NONE. Each column is aligned to 64 bytes and readable up to a multiple of 16 places. The
+// pointers hold until bodies are next added.
+typedef struct kb_body_columns {
+    kb_shapes shapes;
+    const float *velocity[3];
+    const float *angular_velocity[3];
+} kb_body_columns;
+
+KB_API kb_body_columns kb_world_body_columns(const kb_world *world);

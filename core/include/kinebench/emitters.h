@@ -1,0 +1,27 @@
+// Beams that the world keeps, fixed in place or carried by a body.
+#pragma once
+
+#include <kinebench/bodies.h>
+
+typedef struct kb_beam_id {
+    uint32_t index, generation;
+} kb_beam_id;
+
+typedef struct kb_emitter_def {
+    kb_beam beam;
+    // All zeros, or the carrier: the beam's origin and direction are then local to it, and the
+    // first segment skips it. A beam whose carrier is dead has paths without points.
+    kb_body_id body;
+} kb_emitter_def;
+
+KB_API kb_emitter_def kb_default_emitter_def(void);
+
+// A new world hands out the indices 0, 1, 2 and so on. `ids` may be NULL.
+KB_API kb_status kb_world_add_beams(kb_world *world, const kb_emitter_def *defs, uint32_t count,
+                                    kb_beam_id *ids);
+KB_API kb_status kb_world_remove_beams(kb_world *world, const kb_beam_id *ids, uint32_t count);
+KB_API kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint32_t count,
+                                    const kb_emitter_def *defs);
+
+// Casts every stored beam. In `paths`, a beam goes by the index of its id.
+KB_API kb_status kb_world_cast_stored(kb_world *world, kb_paths *paths);

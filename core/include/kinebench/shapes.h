@@ -1,0 +1,40 @@
+// Read-only views of geometry in an engine's own arrays. The arrays need no alignment or padding.
+// A body is known by its place in them.
+#pragma once
+
+#include <kinebench/math.h>
+#include <kinebench/runtime.h>
+
+#define KB_ALL_LAYERS 0xFFFFFFFFU
+#define KB_NO_BODY 0xFFFFFFFFU
+
+typedef enum kb_shape {
+    KB_SHAPE_NONE = 0, // an empty place, found by nothing
+    KB_SHAPE_SPHERE,
+    KB_SHAPE_BOX,
+    KB_SHAPE_MESH, // its triangles come from a kb_mesh; in a kb_shapes view it counts as none
+} kb_shape;
+
+typedef struct kb_shapes {
+    uint32_t count;
+    const uint8_t *shape;     // a kb_shape each
+    const uint8_t *layer;     // 0 to 31; NULL puts all on layer 0
+    const float *position[3]; // x, y and z columns
+    const float *rotation[4]; // unit quaternions: x, y, z and w columns
+    const float *size[3];     // a box's half extents; a sphere's radius is size[0]
+} kb_shapes;
+
+// World-aligned boxes. One with low > high on some axis, or with a NaN, is an empty place.
+typedef struct kb_boxes {
+    uint32_t count;
+    const float *low[3];
+    const float *high[3];
+} kb_boxes;
+
+// Static triangles, hit from both sides. Triangles without area are left out.
+typedef struct kb_mesh {
+    const kb_vec3 *vertices;
+    uint32_t vertex_count;
+    const uint32_t *indices; // three for each triangle
+    uint32_t triangle_count;
+} kb_mesh;

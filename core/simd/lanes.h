@@ -1,0 +1,128 @@
+// One vector of KB_LANES floats, whatever the ISA. Wide kernels include this and nothing else from
+// SIMDe, so they hold no ISA branches.
+//
+// kb_floats and kb_ints take C's operators, also with a scalar on one side. A kb_mask has one truth
+// value for each lane. Everything here gives the bits that scalar C would, but for kb_rough_*.
+#pragma once
+
+#include "simd/dispatch.h"
+#include <string.h>
+
+#define KB_INLINE static inline __attribute__((always_inline))
+
+#if defined(KB_TARGET_AVX512)
+#include "simd/lanes_512.h"
+#elif defined(KB_TARGET_AVX2)
+#include "simd/lanes_256.h"
+#else
+#include "simd/lanes_128.h"
+#endif
+
+KB_INLINE kb_floats kb_load(const float *from) {
+    kb_floats v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+KB_INLINE void kb_store(float *to, kb_floats v) {
+    memcpy(to, &v, sizeof v);
+}
+
+KB_INLINE kb_ints kb_load_ints(const uint32_t *from) {
+    kb_ints v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+KB_INLINE void kb_store_ints(uint32_t *to, kb_ints v) {
+    memcpy(to, &v, sizeof v);
+}
+
+KB_INLINE kb_ints kb_splat_int(uint32_t value) {
+    return (kb_ints){0} + value;
+}
+
+// 0, 1, 2 and so on.
+KB_INLINE kb_ints kb_lane_numbers(void) {
+    static const uint32_t numbers[KB_MAX_LANES] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                   8, 9, 10, 11, 12, 13, 14, 15};
+    return kb_load_ints(numbers);
+}
+
+// Widens one byte to each lane, reading no more than `room` bytes; lanes past that are 0.
+KB_INLINE kb_ints kb_load_bytes(const uint8_t *from, uint32_t room) {
+    uint8_t bytes[16] = {0};
+    if (room >= KB_LANES)
+        memcpy(bytes, from, KB_LANES);
+    else
+        memcpy(bytes, from, room);
+    return kb_widen_bytes(simde_mm_loadu_si128((const simde__m128i *)bytes));
+}
+
+KB_INLINE kb_ints kb_select_ints(kb_mask mask, kb_ints yes, kb_ints no) {
+    return (kb_ints)kb_select(mask, (kb_floats)yes, (kb_floats)no);
+}
+
+KB_INLINE kb_mask kb_greater(kb_floats a, kb_floats b) {
+    return kb_less(b, a);
+}
+
+KB_INLINE kb_mask kb_greater_equal(kb_floats a, kb_floats b) {
+    return kb_less_equal(b, a);
+}
+
+// The lanes below `count`, which may exceed KB_LANES.
+KB_INLINE kb_mask kb_first_lanes(uint32_t count) {
+    return kb_ints_less(kb_lane_numbers(), kb_splat_int(count));
+}
+
+KB_INLINE bool kb_any(kb_mask mask) {
+    return kb_mask_bits(mask) != 0;
+}
+
+KB_INLINE uint32_t kb_count(kb_mask mask) {
+    return (uint32_t)__builtin_popcount(kb_mask_bits(mask));
+}
+
+KB_INLINE kb_floats kb_lanes_abs(kb_floats v) {
+    return (kb_floats)((kb_ints)v & 0x7FFFFFFFU);
+}
+
+// v, negated in the lanes where `sign` has its sign bit.
+KB_INLINE kb_floats kb_flip(kb_floats v, kb_floats sign) {
+    return (kb_floats)((kb_ints)v ^ ((kb_ints)sign & 0x80000000U));
+}
+
+// Appends the chosen lanes to a list, in order, without a branch, and returns the list's new end.
+// It writes a whole vector, so the list needs KB_LANES of slack.
+KB_INLINE uint32_t *kb_append(uint32_t *end, kb_mask chosen, kb_ints v) {
+    kb_store_ints(end, (kb_ints)kb_pack(chosen, (kb_floats)v));
+    return end + kb_count(chosen);
+}
+
+// Reads four adjacent floats at table[at[lane]] for each lane, and turns them into four vectors.
+// Plain loads and shuffles beat four hardware gathers on most CPUs, and exist on all.
+KB_INLINE void kb_load_rows(const float *table, const uint32_t *at, kb_floats columns[4]) {
+    kb_floats rows[4];
+    for (int i = 0; i < 4; i++)
+        rows[i] = kb_load_quads(table, at + i);
+    kb_transpose_quads(rows, columns);
+}
+
+// The reverse of kb_load_rows. Where two lanes name one row, which of them lands is unspecified.
+KB_INLINE void kb_store_rows(float *table, const uint32_t *at, const kb_floats columns[4]) {
+    kb_floats rows[4];
+    kb_transpose_quads(columns, rows);
+    for (int i = 0; i < 4; i++)
+        kb_store_quads(table, at + i, rows[i]);
+}
+
+KB_INLINE float kb_lowest_lane(kb_floats v) {
+    simde__m128 quad = kb_lowest_quad(v);
+    quad = simde_mm_min_ps(quad, simde_mm_movehl_ps(quad, quad));
+    return simde_mm_cvtss_f32(simde_mm_min_ps(quad, simde_mm_movehdup_ps(quad)));
+}
+
+KB_INLINE float kb_highest_lane(kb_floats v) {
+    return -kb_lowest_lane(-v);
+}

@@ -1,0 +1,16 @@
+// The table behind kb_pack on eight lanes, worked out by the compiler.
+#include <stdint.h>
+
+// Lane i, if the mask has it, goes after the mask's lower lanes.
+#define BIT(mask, i) (((mask) >> (i)) & 1)
+#define COUNT(mask)                                                                                \
+    (BIT(mask, 0) + BIT(mask, 1) + BIT(mask, 2) + BIT(mask, 3) + BIT(mask, 4) + BIT(mask, 5) +     \
+     BIT(mask, 6))
+#define LANE(mask, i) ((uint64_t)(BIT(mask, i) * (i)) << (8 * COUNT((mask) & ((1 << (i)) - 1))))
+#define ORDER(m)                                                                                   \
+    (LANE(m, 1) | LANE(m, 2) | LANE(m, 3) | LANE(m, 4) | LANE(m, 5) | LANE(m, 6) | LANE(m, 7))
+#define ORDERS_4(m) ORDER(m), ORDER((m) + 1), ORDER((m) + 2), ORDER((m) + 3)
+#define ORDERS_16(m) ORDERS_4(m), ORDERS_4((m) + 4), ORDERS_4((m) + 8), ORDERS_4((m) + 12)
+#define ORDERS_64(m) ORDERS_16(m), ORDERS_16((m) + 16), ORDERS_16((m) + 32), ORDERS_16((m) + 48)
+
+const uint64_t kb_pack_orders[256] = {ORDERS_64(0), ORDERS_64(64), ORDERS_64(128), ORDERS_64(192)};

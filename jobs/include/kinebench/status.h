@@ -1,0 +1,22 @@
+// What every Kinebench call that can fail returns. The library never prints and never exits.
+#pragma once
+
+#ifdef __cplusplus
+#define KB_API extern "C" __attribute__((visibility("default")))
+#else
+#define KB_API extern __attribute__((visibility("default")))
+#endif
+
+typedef enum kb_status {
+    KB_OK = 0,
+    KB_INVALID_ARGUMENT, // a null pointer, a NaN, or a value that its field does not allow
+    KB_STALE_ID,         // the id names something that was removed, or never existed
+    KB_OUT_OF_MEMORY,
+    KB_OVER_LIMIT,   // a count or a coordinate is past one of the KB_MAX_* limits
+    KB_UNSTABLE,     // a rope needs more substeps than the world may take
+    KB_UNSUPPORTED,  // this CPU or system lacks what was asked for
+    KB_SYSTEM_ERROR, // the system refused a thread or an affinity
+} kb_status;
+
+// A few lower-case words, such as "out of memory".
+KB_API const char *kb_status_text(kb_status status);
