@@ -1,0 +1,30 @@
+// The memory budget. Linux grants more memory than it has and kills the process that touches it, so
+// the programs count what they take and refuse what cannot fit.
+#pragma once
+
+#include "common/error.h"
+
+#include <kinebench/runtime.h>
+#include <stdatomic.h>
+
+typedef struct kb_budget {
+    size_t limit; // bytes
+    atomic_size_t used;
+} kb_budget;
+
+// Bytes that this process can still take: the least of what the machine, its cgroups (v1 or v2) and
+// its resource limits leave, less a margin for stacks and the C heap.
+size_t kb_available_memory(void);
+
+// The least that any memory cgroup of this process leaves; SIZE_MAX when none has a limit.
+// `membership` is /proc/self/cgroup and `mount` is /sys/fs/cgroup.
+size_t kb_cgroup_memory_left(const char *membership, const char *mount);
+
+// Thread-safe; returns NULL past the limit. Start with `kb_budget b = {.limit = ...}`.
+kb_allocator kb_budget_allocator(kb_budget *budget);
+
+// Fails with "needs about X of memory, and only Y is available" unless `bytes` more would fit.
+bool kb_budget_admits(const kb_budget *budget, uint64_t bytes, kb_error *error);
+
+// Describes a failed call, naming the limit when memory ran out. Returns `status == KB_OK`.
+bool kb_check_status(kb_status status, const kb_budget *budget, const char *place, kb_error *error);

@@ -1,0 +1,215 @@
+#include "options/options.h"
+
+#include "common/output.h"
+#include "common/text.h"
+#include "options/values.h"
+
+#include <string.h>
+
+#define BENCHMARK_PREFIX "--benchmark_"
+
+static bool read_filter(const char *text, kb_options *options, kb_error *error) {
+    options->filter = text;
+    return kb_read_pattern(text, error);
+}
+
+static bool read_count(const char *text, uint32_t least, uint32_t most, uint32_t *count,
+                       kb_error *error) {
+    uint64_t number = 0;
+    bool fine = kb_read_number(text, least, most, &number, error);
+    *count = (uint32_t)number;
+    return fine;
+}
+
+static bool read_repeat(const char *text, kb_options *options, kb_error *error) {
+    return read_count(text, 1, KB_MAX_REPEAT, &options->repeat, error);
+}
+
+static bool read_steps(const char *text, kb_options *options, kb_error *error) {
+    return read_count(text, 0, UINT32_MAX, &options->steps, error);
+}
+
+static bool read_seed(const char *text, kb_options *options, kb_error *error) {
+    return kb_read_number(text, 0, UINT64_MAX, &options->seed, error);
+}
+
+typedef struct option {
+    kb_option bit;
+    const char *name;
+    const char *value; // its name in the help; NULL for a switch
+    const char *help;
+    bool (*read)(const char *text, kb_options *options, kb_error *error);
+    size_t path;           // with a value and no `read`: the offset of the field that keeps it
+    size_t list;           // the offset of its kb_list, if it has one
+    const char *one_value; // `value` and `help`, for a command that takes only one value
+    const char *one_help;
+} option;
+
+#define FIELD(name) offsetof(kb_options, name)
+
+static const option table[] = {
+    {KB_OPTION_QUICK, "--quick", .help = "size 10,000 alone, with short samples"},
+    {KB_OPTION_FILTER, "--filter", "REGEX", "only the workloads whose name matches",
+     .read = read_filter},
+    {KB_OPTION_SIZE, "--size", "N,N", "these sizes, such as 1000,10000", .read = kb_read_sizes,
+     .list = FIELD(sizes), .one_value = "N", .one_help = "this size"},
+    {KB_OPTION_ISA, "--isa", "NAME,NAME", "any of scalar, sse4, avx2, avx512, neon, best and all",
+     .read = kb_read_isas, .list = FIELD(isas), .one_value = "NAME",
+     .one_help = "scalar, sse4, avx2, avx512, neon or best [best]"},
+    {KB_OPTION_THREADS, "--threads", "N,N", "these thread counts; all is as many as may run",
+     .read = kb_read_threads, .list = FIELD(threads), .one_value = "N",
+     .one_help = "a thread count, or all [all]"},
+    {KB_OPTION_PIN, "--pin", "WHERE", "none, cores (one thread a core) or CPUs as 0,2,4-7 [none]",
+     .read = kb_read_pin},
+    {KB_OPTION_REPEAT, "--repeat", "N", "repetitions of each measurement", .read = read_repeat},
+    {KB_OPTION_SEED, "--seed", "N", "the seed of the generated worlds [1]", .read = read_seed},
+    {KB_OPTION_SCENE, "--scene", "FILE", "time this scene's frame, by phase", .path = FIELD(scene)},
+    {KB_OPTION_STEPS, "--steps", "N", "how many steps of the scene to take", .read = read_steps},
+    {KB_OPTION_JSON, "--json", "FILE", "write JSON; - is stdout", .path = FIELD(json)},
+    {KB_OPTION_CSV, "--csv", "FILE", "write CSV; - is stdout", .path = FIELD(csv)},
+    {KB_OPTION_RECORD, "--record", "FILE", "write the checksums, if every setting agrees",
+     .path = FIELD(record)},
+    {KB_OPTION_BENCHMARK, BENCHMARK_PREFIX "*", .help = "Google Benchmark's flags, as NAME=VALUE"},
+    {KB_OPTION_HELP, "--help", .help = "show this help"},
+};
+
+#define OPTION_COUNT (sizeof table / sizeof *table)
+
+static bool accepts(const kb_syntax *syntax, const option *row) {
+    return (syntax->accepted | KB_OPTION_HELP) & row->bit;
+}
+
+static const option *find_option(const kb_syntax *syntax, const char *argument, kb_error *error) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(argument, "="), argument);
+    bool is_flag = !strncmp(name, BENCHMARK_PREFIX, strlen(BENCHMARK_PREFIX));
+    const char *known[OPTION_COUNT];
+    size_t count = 0;
+    for (const option *row = table; row < table + OPTION_COUNT; row++) {
+        bool matches = is_flag ? row->bit == KB_OPTION_BENCHMARK : !strcmp(name, row->name);
+        if (matches && accepts(syntax, row))
+            return row;
+        if (matches) {
+            kb_describe_error(error, "%s: not an option of %s; see its --help", name, syntax->name);
+            return NULL;
+        }
+        if (accepts(syntax, row))
+            known[count++] = row->name;
+    }
+    kb_describe_error(error, "%s: unknown option; did you mean %s?", name,
+                      kb_nearest_word(name, known, count));
+    return NULL;
+}
+
+static bool read_value(const kb_syntax *syntax, const option *row, const char *value,
+                       kb_options *options, kb_error *error) {
+    if (!row->value)
+        return !value || kb_fail(error, "takes no value");
+    if (!value || !*value)
+        return kb_fail(error, "needs a value: %s", row->help);
+    // Lists add up. For anything else, letting the last one win would drop the first in silence.
+    if (!row->list && (options->given & row->bit))
+        return kb_fail(error, "given twice");
+    if (!row->read) {
+        *(const char **)((char *)options + row->path) = value;
+        return true;
+    }
+    if (!row->read(value, options, error))
+        return false;
+    if ((syntax->single & row->bit) && ((kb_list *)((char *)options + row->list))->count > 1)
+        return kb_fail(error, "%s takes one value here, not %s", syntax->name, value);
+    return true;
+}
+
+// Reads the option at `*index`, and moves past its value.
+static bool read_option(const kb_syntax *syntax, int count, char *const *arguments, int *index,
+                        kb_options *options, kb_error *error) {
+    const char *argument = arguments[*index];
+    const option *row = find_option(syntax, argument, error);
+    if (!row)
+        return false;
+    if (row->bit == KB_OPTION_BENCHMARK) {
+        if (options->benchmark_flag_count == KB_MAX_LIST)
+            return kb_fail(error, "%s: more flags than the limit of %d", argument, KB_MAX_LIST);
+        options->benchmark_flags[options->benchmark_flag_count++] = argument;
+    } else {
+        const char *value = strchr(argument, '=');
+        if (value)
+            value++;
+        else if (row->value && *index + 1 < count && strncmp(arguments[*index + 1], "--", 2) != 0)
+            value = arguments[++*index];
+        if (!read_value(syntax, row, value, options, error))
+            return kb_fail(error, "%s: %s", row->name, error->text);
+    }
+    options->given |= row->bit;
+    return true;
+}
+
+static bool check_outputs(const kb_options *options, kb_error *error) {
+    const char *const paths[] = {options->json, options->csv, options->record};
+    const char *scene = options->scene ? options->scene : options->operands[0];
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        if (!kb_output_check(paths[i], error))
+            return false;
+        if (kb_same_output(paths[i], scene))
+            return kb_fail(error, "%s: the output would replace the input", paths[i]);
+        for (size_t j = 0; j < i; j++)
+            if (kb_same_output(paths[i], paths[j]))
+                return kb_fail(error, "%s: two outputs cannot go to the same place", paths[i]);
+    }
+    return true;
+}
+
+static bool check_complete(const kb_syntax *syntax, const kb_options *options, kb_error *error) {
+    if (options->operand_count < syntax->min_operands)
+        return kb_fail(error, "%s needs %s; see its --help", syntax->name, syntax->operands);
+    for (const option *row = table; row < table + OPTION_COUNT; row++)
+        if (syntax->required & row->bit & ~options->given)
+            return kb_fail(error, "%s needs %s %s", syntax->name, row->name, row->value);
+    return check_outputs(options, error);
+}
+
+bool kb_parse_options(const kb_syntax *syntax, int count, char *const *arguments,
+                      kb_options *options, kb_error *error) {
+    *options = (kb_options){0};
+    for (int i = 0; i < count && strcmp(arguments[i], "--") != 0; i++) {
+        if (!strcmp(arguments[i], "--help") || !strcmp(arguments[i], "-h")) {
+            options->given = KB_OPTION_HELP;
+            return true;
+        }
+    }
+    bool only_operands = false;
+    for (int i = 0; i < count; i++) {
+        const char *argument = arguments[i];
+        if (only_operands || argument[0] != '-' || !argument[1]) {
+            if (options->operand_count == syntax->max_operands)
+                return kb_fail(error, "%s: unexpected argument to %s; see its --help", argument,
+                               syntax->name);
+            options->operands[options->operand_count++] = argument;
+        } else if (!strcmp(argument, "--")) {
+            only_operands = true;
+        } else if (!read_option(syntax, count, arguments, &i, options, error)) {
+            return false;
+        }
+    }
+    return check_complete(syntax, options, error);
+}
+
+void kb_print_help(const kb_syntax *syntax, const char *command, FILE *stream) {
+    fprintf(stream, "Usage: %s", command);
+    if (syntax->operands)
+        fprintf(stream, " %s", syntax->operands);
+    for (const option *row = table; row < table + OPTION_COUNT; row++)
+        if (syntax->required & row->bit)
+            fprintf(stream, " %s %s", row->name, row->value);
+    fprintf(stream, " [OPTIONS]\n\n%s.\n%s\nOptions:\n", syntax->summary,
+            syntax->details ? syntax->details : "");
+    for (const option *row = table; row < table + OPTION_COUNT; row++) {
+        if (!accepts(syntax, row))
+            continue;
+        bool single = syntax->single & row->bit;
+        const char *value = single ? row->one_value : row->value;
+        fprintf(stream, "  %s %-*s %s\n", row->name, 17 - (int)strlen(row->name),
+                value ? value : "", single ? row->one_help : row->help);
+    }
+}

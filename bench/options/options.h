@@ -1,0 +1,93 @@
+// The command line of every command, and of the peers' program. A new option is one bit and one
+// field here, and one row of the table in options.c.
+#pragma once
+
+#include "common/error.h"
+
+#include <kinebench/runtime.h>
+#include <stdio.h>
+
+#define KB_MAX_LIST 64   // values of one option, operands, or --benchmark_* flags
+#define KB_ALL_THREADS 0 // "all" in a list of thread counts
+#define KB_MAX_REPEAT 1000
+
+typedef enum kb_option {
+    KB_OPTION_QUICK = 1 << 0,
+    KB_OPTION_FILTER = 1 << 1,
+    KB_OPTION_SIZE = 1 << 2,
+    KB_OPTION_ISA = 1 << 3,
+    KB_OPTION_THREADS = 1 << 4,
+    KB_OPTION_PIN = 1 << 5,
+    KB_OPTION_REPEAT = 1 << 6,
+    KB_OPTION_SEED = 1 << 7,
+    KB_OPTION_SCENE = 1 << 8,
+    KB_OPTION_STEPS = 1 << 9,
+    KB_OPTION_JSON = 1 << 10,
+    KB_OPTION_CSV = 1 << 11,
+    KB_OPTION_RECORD = 1 << 12,
+    KB_OPTION_BENCHMARK = 1 << 13, // any of Google Benchmark's --benchmark_* flags
+    KB_OPTION_HELP = 1 << 14,      // every command takes it
+} kb_option;
+
+// What one command accepts. The sets are kb_option bits.
+typedef struct kb_syntax {
+    const char *name;     // "simulate"
+    const char *operands; // for the usage line: "SCENE", or NULL
+    const char *summary;  // one line
+    const char *details;  // for --help: lines that each end in a newline, or NULL
+    uint32_t min_operands, max_operands;
+    uint32_t accepted;
+    uint32_t required;
+    uint32_t single; // list options that may have only one value here
+} kb_syntax;
+
+// In the order given, without repeats. Empty, and all zeros, when the option was not given.
+typedef struct kb_list {
+    uint32_t values[KB_MAX_LIST];
+    uint32_t count;
+} kb_list;
+
+typedef enum kb_pin_mode {
+    KB_PIN_NONE,
+    KB_PIN_CORES,
+    KB_PIN_LIST
+} kb_pin_mode;
+
+typedef struct kb_pin {
+    kb_pin_mode mode;
+    uint32_t cpus[KB_MAX_THREADS]; // for KB_PIN_LIST; all are in the affinity mask
+    uint32_t cpu_count;
+} kb_pin;
+
+// Strings point into argv. What was not given is zero or NULL, so `isas.values[0]` is then
+// KB_ISA_BEST and `threads.values[0]` is KB_ALL_THREADS, as kb_runtime and kb_pool_def take them.
+typedef struct kb_options {
+    uint32_t given; // kb_option bits
+    const char *operands[KB_MAX_LIST];
+    uint32_t operand_count;
+    const char *filter; // a valid POSIX extended regular expression
+    kb_list sizes;
+    kb_list isas; // kb_isa values, each usable on this CPU
+    kb_list threads;
+    kb_pin pin;
+    uint32_t repeat;
+    uint64_t seed;
+    uint32_t steps;
+    const char *scene;
+    const char *json, *csv, *record; // each is writable, and no two are the same file
+    const char *benchmark_flags[KB_MAX_LIST];
+    uint32_t benchmark_flag_count;
+} kb_options;
+
+// `arguments` are those after the command's name. With --help among them, nothing else is read.
+bool kb_parse_options(const kb_syntax *syntax, int count, char *const *arguments,
+                      kb_options *options, kb_error *error);
+
+// Whether `name` passes --filter.
+bool kb_filter_passes(const kb_options *options, const char *name);
+
+// Adds a value unless it is there already. False when the list is full.
+bool kb_list_add(kb_list *list, uint32_t value);
+
+// The usage line, the summary, the details and the options. `command` is "kinebench run".
+void kb_print_help(const kb_syntax *syntax, const char *command, FILE *stream);
