@@ -1,0 +1,50 @@
+// The ring of past poses, and the stamps that say when a layer last changed.
+//
+// Every frame covers every present body: a new body's first pose is written into the older frames.
+// Shapes and layers have no history, so a dead body is gone from the past as well.
+#pragma once
+
+#include "world/columns.h"
+#include <kinebench/world.h>
+
+#define KB_LAYER_COUNT 32U
+
+typedef struct kb_frame {
+    kb_table table;
+    float *position[3], *rotation[4];
+    uint64_t stamps[KB_LAYER_COUNT];
+} kb_frame;
+
+typedef struct kb_history {
+    kb_frame *frames;
+    uint32_t length; // of the ring
+    uint32_t filled;
+    uint32_t newest;
+} kb_history;
+
+// The bodies at one time. Where two of these have the same stamp for a layer, that layer has the
+// same living bodies in the same poses. The stamp of a layer that never had a body is 0.
+typedef struct kb_past {
+    kb_shapes shapes;
+    const uint64_t *stamps; // KB_LAYER_COUNT of them
+    uint32_t steps_ago;     // as asked for, or the oldest there is
+} kb_past;
+
+// 0 steps ago is the present, and 1 is the start of the last step.
+kb_past kb_world_past(const kb_world *world, uint32_t steps_ago);
+
+// `layers` has a bit for each layer on which a body has moved.
+void kb_stamp_moved(kb_world *world, uint32_t layers);
+// The same for bodies that were added or killed, which changes the past too.
+void kb_stamp_membership(kb_world *world, uint32_t layers);
+
+// Empties the ring, and gives it this many frames.
+kb_status kb_history_reset(const kb_runtime *runtime, kb_history *history, uint32_t length);
+kb_status kb_history_reserve(const kb_runtime *runtime, kb_history *history, uint32_t bodies);
+kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_history *from,
+                          uint32_t bodies);
+void kb_history_free(const kb_runtime *runtime, kb_history *history);
+
+void kb_history_add_body(kb_history *history, uint32_t body, kb_vec3 position, kb_quat rotation);
+// Makes the present poses the newest frame.
+void kb_history_record(kb_world *world);

@@ -1,0 +1,120 @@
+// Everything that a world holds, and the calls that its files make on each other.
+#pragma once
+
+#include "springs/chains.h"
+#include "world/body_store.h"
+#include "world/history.h"
+#include "world/meshes.h"
+#include "world/search.h"
+#include <kinebench/emitters.h>
+#include <kinebench/ropes.h>
+
+// A rope has two ends, numbered 2 * rope for the body's and 2 * rope + 1 for the anchor body's.
+// Each body keeps a doubly linked list of the ends on it.
+typedef struct kb_rope {
+    kb_rope_def def;
+    uint32_t next_end[2], previous_end[2];
+    uint32_t chain;                // its place in the chain store, or KB_NOWHERE for a tether
+    kb_vec3 last_anchor, last_end; // where it came off
+    uint16_t node_substeps;        // that its nodes need
+    bool attached;
+} kb_rope;
+
+typedef struct kb_rope_store {
+    kb_table table;
+    kb_rope *rope;
+} kb_rope_store;
+
+typedef struct kb_emitter_store {
+    kb_table table;
+    kb_emitter_def *def;
+} kb_emitter_store;
+
+// The plain numbers of a world, which one assignment copies.
+typedef struct kb_tallies {
+    uint64_t steps;
+    uint64_t clock;                  // the last stamp given out
+    uint64_t stamps[KB_LAYER_COUNT]; // see kb_past
+    uint32_t moving[KB_LAYER_COUNT]; // bodies with KB_FLAG_MOVING
+    uint32_t rope_segments;
+    uint32_t escaped;
+    uint32_t needed_substeps;             // the highest that any mass needs
+    uint32_t demand[KB_MAX_SUBSTEPS + 1]; // how many masses need each count
+} kb_tallies;
+
+struct kb_world {
+    kb_runtime runtime; // resolved
+    kb_world_def def;   // its runtime is the one above
+    kb_tallies tallies;
+
+    kb_slots body_slots; // its `count` is the length of the body columns
+    kb_body_store bodies;
+    kb_mesh_store meshes;
+    kb_history history;
+
+    kb_slots rope_slots;
+    kb_rope_store ropes;
+    kb_chain_store chains;
+
+    kb_slots emitter_slots;
+    kb_emitter_store emitters;
+    kb_buffer cast_beams, cast_first_paths, cast_paths; // scratch of kb_world_cast_stored
+
+    kb_search *search;
+};
+
+extern const kb_column kb_rope_layout[], kb_emitter_layout[];
+
+// The bodies as they are now.
+static inline kb_shapes kb_world_shapes(const kb_world *world) {
+    const kb_body_store *b = &world->bodies;
+    return (kb_shapes){world->body_slots.count,
+                       b->shape,
+                       b->layer,
+                       {b->position[0], b->position[1], b->position[2]},
+                       {b->rotation[0], b->rotation[1], b->rotation[2], b->rotation[3]},
+                       {b->size[0], b->size[1], b->size[2]}};
+}
+
+static inline bool kb_has_body(const kb_world *world, kb_body_id id) {
+    return kb_slots_hold(&world->body_slots, id.index, id.generation);
+}
+
+static inline bool kb_is_no_body(kb_body_id id) {
+    return id.index == 0 && id.generation == 0;
+}
+
+static inline bool kb_is_alive(const kb_world *world, uint32_t body) {
+    return world->bodies.shape[body] != KB_SHAPE_NONE;
+}
+
+// bodies.c
+kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);
+// Derives a body's inverse mass and its flags of motion from its type, life and velocities.
+void kb_refresh_body(kb_world *world, uint32_t body);
+// Returns the bit of its layer, for kb_stamp_membership; 0 if it was dead already.
+uint32_t kb_kill_body(kb_world *world, uint32_t body);
+
+// ropes.c
+kb_status kb_check_rope_ids(const kb_world *world, const kb_rope_id *ids, uint32_t count);
+kb_status kb_check_rope_defs(const kb_world *world, const kb_rope_def *defs, uint32_t count);
+kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def);
+void kb_detach_rope(kb_world *world, uint32_t rope);
+void kb_detach_ropes_of(kb_world *world, uint32_t body);
+// Makes the room that kb_reanchor_ropes needs if these bodies stop being static.
+kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32_t count);
+// Follows a change of type or a move by hand, for the ropes that are anchored on the body.
+void kb_reanchor_ropes(kb_world *world, uint32_t body);
+void kb_pack_chains(kb_world *world);
+
+// stability.c
+uint32_t kb_substeps_allowed(const kb_world *world);
+uint32_t kb_substeps_to_take(const kb_world *world);
+// What the body's present springs would need if it were dynamic.
+uint32_t kb_substeps_for_body(const kb_world *world, uint32_t body);
+// With checked ropes added. `worst` may be NULL.
+uint32_t kb_substeps_with_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count,
+                                uint32_t *worst);
+// Counts an attached rope's springs in or out.
+void kb_load_rope(kb_world *world, kb_rope *rope, bool adding);
+void kb_refresh_demand(kb_world *world, uint32_t body);
