@@ -1,0 +1,252 @@
+// Ear clipping. The face is flattened along the largest component of its normal, so that it runs
+// anticlockwise. An ear is a convex corner whose triangle holds no other corner; cutting one off
+// can change the answer for its two neighbours only, so those alone are queued again.
+//
+// Both "does an edge cross this one?" and "is a corner in this triangle?" search a binary tree of
+// boxes over the edges. Edges that follow each other lie close together, so the tree needs no
+// sorting, and a face of many thousand corners does not cost their square.
+#include "scene/polygon.h"
+
+typedef struct point {
+    double x, y;
+} point;
+
+typedef struct box {
+    point low, high;
+} box;
+
+typedef struct corner {
+    point at;
+    uint32_t previous, next; // among the corners not yet cut off
+    uint32_t behind;         // in the queue
+    bool queued, cut;
+} corner;
+
+typedef struct polygon {
+    const kb_vec3 *vertices;
+    const uint32_t *face;
+    uint32_t count;
+    kb_array *indices;
+    corner *corners;
+    box *tree; // node i has the children 2i and 2i + 1; node count + i is the edge from corner i
+    uint32_t head, tail, waiting; // the queue
+} polygon;
+
+typedef bool corner_test(const polygon *shape, uint32_t index, const point triangle[3]);
+
+// Adds twice the area of a, b, c as seen along each axis.
+static void add_area(kb_vec3 a, kb_vec3 b, kb_vec3 c, double area[3]) {
+    double u[3] = {(double)b.x - a.x, (double)b.y - a.y, (double)b.z - a.z};
+    double v[3] = {(double)c.x - a.x, (double)c.y - a.y, (double)c.z - a.z};
+    area[0] += u[1] * v[2] - u[2] * v[1];
+    area[1] += u[2] * v[0] - u[0] * v[2];
+    area[2] += u[0] * v[1] - u[1] * v[0];
+}
+
+static bool emit(const polygon *shape, uint32_t a, uint32_t b, uint32_t c) {
+    uint32_t triangle[3] = {shape->face[a], shape->face[b], shape->face[c]};
+    const kb_vec3 *vertices = shape->vertices;
+    double area[3] = {0};
+    add_area(vertices[triangle[0]], vertices[triangle[1]], vertices[triangle[2]], area);
+    if (area[0] == 0 && area[1] == 0 && area[2] == 0)
+        return true;
+    return kb_array_append(shape->indices, triangle, 3);
+}
+
+static bool emit_fan(const polygon *shape, uint32_t hub) {
+    const corner *corners = shape->corners;
+    for (uint32_t i = corners[hub].next; corners[i].next != hub; i = corners[i].next)
+        if (!emit(shape, hub, i, corners[i].next))
+            return false;
+    return true;
+}
+
+// Positive when c is to the left of the line from a to b.
+static double turn(point a, point b, point c) {
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+static bool same(point a, point b) {
+    return a.x == b.x && a.y == b.y;
+}
+
+static void flatten(polygon *shape) {
+    const kb_vec3 *vertices = shape->vertices;
+    const uint32_t *face = shape->face;
+    uint32_t count = shape->count;
+    double area[3] = {0};
+    for (uint32_t i = 2; i < count; i++)
+        add_area(vertices[face[0]], vertices[face[i - 1]], vertices[face[i]], area);
+    int axis = fabs(area[1]) > fabs(area[0]) ? 1 : 0;
+    if (fabs(area[2]) > fabs(area[axis]))
+        axis = 2;
+    double mirror = area[axis] < 0 ? -1 : 1;
+    for (uint32_t i = 0; i < count; i++) {
+        kb_vec3 vertex = vertices[face[i]];
+        double along[3] = {vertex.x, vertex.y, vertex.z};
+        shape->corners[i] = (corner){.at = {mirror * along[(axis + 1) % 3], along[(axis + 2) % 3]},
+                                     .previous = (i > 0 ? i : count) - 1,
+                                     .next = i + 1 < count ? i + 1 : 0};
+    }
+}
+
+static box around(point a, point b) {
+    return (box){{a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y},
+                 {a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y}};
+}
+
+static box merge(box a, box b) {
+    return (box){around(a.low, b.low).low, around(a.high, b.high).high};
+}
+
+static void build_tree(polygon *shape) {
+    const corner *corners = shape->corners;
+    for (size_t i = 0; i < shape->count; i++)
+        shape->tree[shape->count + i] = around(corners[i].at, corners[corners[i].next].at);
+    for (size_t i = shape->count - 1; i > 0; i--)
+        shape->tree[i] = merge(shape->tree[2 * i], shape->tree[2 * i + 1]);
+}
+
+static bool touches(box node, box bounds, const point triangle[3]) {
+    if (node.low.x > bounds.high.x || node.high.x < bounds.low.x || node.low.y > bounds.high.y ||
+        node.high.y < bounds.low.y)
+        return false;
+    for (int i = 0; i < 3; i++) {
+        point from = triangle[i], to = triangle[(i + 1) % 3];
+        point leftmost = {to.y > from.y ? node.low.x : node.high.x,
+                          to.x > from.x ? node.high.y : node.low.y};
+        if (turn(from, to, leftmost) < 0)
+            return false;
+    }
+    return true;
+}
+
+// Does `test` hold for a corner whose edge's box touches the anticlockwise triangle?
+static bool any_near(const polygon *shape, const point triangle[3], corner_test *test) {
+    box bounds = merge(around(triangle[0], triangle[1]), around(triangle[1], triangle[2]));
+    size_t stack[64] = {1};
+    for (int depth = 1; depth > 0;) {
+        size_t node = stack[--depth];
+        if (!touches(shape->tree[node], bounds, triangle))
+            continue;
+        if (node < shape->count) {
+            stack[depth++] = 2 * node;
+            stack[depth++] = 2 * node + 1;
+        } else if (test(shape, (uint32_t)(node - shape->count), triangle)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool edge_crosses(const polygon *shape, uint32_t index, const point edge[3]) {
+    point from = shape->corners[index].at;
+    point to = shape->corners[shape->corners[index].next].at;
+    return turn(edge[0], edge[1], from) * turn(edge[0], edge[1], to) < 0 &&
+           turn(from, to, edge[0]) * turn(from, to, edge[1]) < 0;
+}
+
+static bool crosses_itself(const polygon *shape) {
+    for (uint32_t i = 0; i < shape->count; i++) {
+        const corner *from = &shape->corners[i];
+        point edge[3] = {from->at, shape->corners[from->next].at, from->at};
+        if (!same(edge[0], edge[1]) && any_near(shape, edge, edge_crosses))
+            return true;
+    }
+    return false;
+}
+
+// A corner that shares its place with one of the triangle's is where the face touches itself.
+static bool corner_blocks(const polygon *shape, uint32_t index, const point triangle[3]) {
+    const corner *other = &shape->corners[index];
+    for (int i = 0; i < 3; i++)
+        if (same(other->at, triangle[i]) || turn(triangle[i], triangle[(i + 1) % 3], other->at) < 0)
+            return false;
+    return !other->cut;
+}
+
+static bool is_ear(const polygon *shape, const corner *tip) {
+    point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
+    double area = turn(a, b, c);
+    // A repeated corner or a spike goes. A corner along a straight edge stays: the next face may
+    // end there, and passing it by would leave a crack.
+    if (area == 0)
+        return (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y) <= 0;
+    point triangle[3] = {a, b, c};
+    return area > 0 && !any_near(shape, triangle, corner_blocks);
+}
+
+static void enqueue(polygon *shape, uint32_t index) {
+    if (shape->corners[index].queued)
+        return;
+    shape->corners[index].queued = true;
+    if (shape->waiting++ == 0)
+        shape->head = index;
+    else
+        shape->corners[shape->tail].behind = index;
+    shape->tail = index;
+}
+
+static uint32_t dequeue(polygon *shape) {
+    uint32_t index = shape->head;
+    shape->corners[index].queued = false;
+    shape->head = shape->corners[index].behind;
+    shape->waiting--;
+    return index;
+}
+
+static bool clip_ears(polygon *shape) {
+    // Every other corner first, so that the triangles stay small rather than fan out from one.
+    for (uint32_t first = 0; first < 2; first++)
+        for (uint32_t i = 1 - first; i < shape->count; i += 2)
+            enqueue(shape, i);
+    uint32_t kept = 0;
+    for (uint32_t left = shape->count; left > 3 && shape->waiting > 0;) {
+        uint32_t index = dequeue(shape);
+        corner *tip = &shape->corners[index];
+        if (!is_ear(shape, tip))
+            continue;
+        if (!emit(shape, tip->previous, index, tip->next))
+            return false;
+        tip->cut = true;
+        shape->corners[tip->previous].next = tip->next;
+        shape->corners[tip->next].previous = tip->previous;
+        enqueue(shape, tip->previous);
+        enqueue(shape, tip->next);
+        kept = tip->next;
+        left--;
+    }
+    return emit_fan(shape, kept);
+}
+
+// True of a convex face, and of a star that winds round twice. A fan is right for both.
+static bool always_turns_left(const polygon *shape) {
+    const corner *corners = shape->corners;
+    for (uint32_t i = 0; i < shape->count; i++)
+        if (turn(corners[corners[i].previous].at, corners[i].at, corners[corners[i].next].at) <= 0)
+            return false;
+    return true;
+}
+
+static bool split(polygon *shape) {
+    flatten(shape);
+    if (always_turns_left(shape))
+        return emit_fan(shape, 0);
+    build_tree(shape);
+    return crosses_itself(shape) ? emit_fan(shape, 0) : clip_ears(shape);
+}
+
+bool kb_triangulate(const kb_vec3 *vertices, const uint32_t *face, uint32_t count,
+                    kb_array *indices) {
+    polygon shape = {.vertices = vertices, .face = face, .count = count, .indices = indices};
+    if (count <= 3)
+        return count < 3 || emit(&shape, 0, 1, 2);
+    kb_array corners = kb_make_array(indices->allocator, sizeof(corner));
+    kb_array tree = kb_make_array(indices->allocator, sizeof(box));
+    shape.corners = kb_array_extend(&corners, count);
+    shape.tree = kb_array_extend(&tree, 2 * (size_t)count);
+    bool done = shape.corners && shape.tree && split(&shape);
+    kb_array_free(&corners);
+    kb_array_free(&tree);
+    return done;
+}
