@@ -1,0 +1,17 @@
+// The entries of the table in workload.c, and what their files share.
+#pragma once
+
+#include "workloads/workload.h"
+
+#include <kinebench/shapes.h>
+
+extern const kb_workload kb_springs_tether, kb_springs_rope;
+extern const kb_workload kb_overlap_pairs, kb_overlap_clustered, kb_overlap_query;
+extern const kb_workload kb_beams_reflect, kb_beams_fan, kb_beams_rewind, kb_beams_mesh;
+extern const kb_workload kb_jobs_dispatch;
+
+// Begins a `create`: checks the size, and points `*state` at `bytes` of zeros.
+kb_status kb_begin_state(const kb_workload_setup *setup, size_t bytes, void **state);
+
+// Ends it: after a failure, destroys what there is and leaves `*state` NULL. Returns `status`.
+kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **state);

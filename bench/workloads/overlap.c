@@ -1,0 +1,166 @@
+// overlap.pairs and overlap.clustered search a moving field, a frame to a part. overlap.query asks
+// an index of a still one.
+#include "workloads/families.h"
+#include "workloads/inputs.h"
+
+#include <kinebench/index.h>
+#include <stdlib.h>
+
+typedef struct pair_search {
+    kb_field field;
+    kb_broadphase *broadphase;
+    kb_pairs found;
+} pair_search;
+
+static void destroy_pairs(void *state) {
+    pair_search *self = state;
+    if (!self)
+        return;
+    kb_broadphase_destroy(self->broadphase);
+    kb_free_field(&self->field);
+    free(self);
+}
+
+static kb_status create_pairs(const kb_workload_setup *setup, kb_field_kind kind, void **state) {
+    kb_status status = kb_begin_state(setup, sizeof(pair_search), state);
+    pair_search *self = *state;
+    if (status == KB_OK)
+        status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
+    if (status == KB_OK)
+        status = kb_broadphase_create(&setup->runtime, &self->broadphase);
+    return kb_end_state(status, destroy_pairs, state);
+}
+
+static kb_status create_even(const kb_workload_setup *setup, void **state) {
+    return create_pairs(setup, KB_FIELD_EVEN, state);
+}
+
+static kb_status create_clustered(const kb_workload_setup *setup, void **state) {
+    return create_pairs(setup, KB_FIELD_CLUSTERED, state);
+}
+
+static kb_status move(void *state, uint32_t frame) {
+    pair_search *self = state;
+    kb_move_field(&self->field, frame);
+    return KB_OK;
+}
+
+static kb_status find_pairs(void *state, uint32_t frame) {
+    (void)frame;
+    pair_search *self = state;
+    kb_shapes shapes = kb_field_shapes(&self->field);
+    return kb_broadphase_find_pairs(self->broadphase, &shapes, KB_ALL_LAYERS, &self->found);
+}
+
+static kb_status digest_pairs(void *state, uint32_t frame, kb_workload_result *result) {
+    (void)frame;
+    const pair_search *self = state;
+    uint64_t count = self->found.count;
+    result->items += self->field.count;
+    result->checksum = kb_checksum(result->checksum, &count, sizeof count);
+    result->checksum =
+        kb_checksum(result->checksum, self->found.pairs, sizeof(kb_pair) * self->found.count);
+    return KB_OK;
+}
+
+typedef struct query_batch {
+    kb_field field;
+    kb_index *index;
+    kb_overlaps found;
+    kb_query queries[KB_WORKLOAD_QUERIES];
+} query_batch;
+
+static void destroy_queries(void *state) {
+    query_batch *self = state;
+    if (!self)
+        return;
+    kb_index_destroy(self->index);
+    kb_free_field(&self->field);
+    free(self);
+}
+
+static kb_status create_queries(const kb_workload_setup *setup, void **state) {
+    kb_status status = kb_begin_state(setup, sizeof(query_batch), state);
+    query_batch *self = *state;
+    if (status == KB_OK)
+        status = kb_generate_field(&self->field, KB_FIELD_EVEN, setup->size, setup->seed);
+    if (status == KB_OK) {
+        kb_generate_queries(self->queries, KB_WORKLOAD_QUERIES, &self->field, setup->seed);
+        status = kb_index_create(&setup->runtime, &self->index);
+    }
+    return kb_end_state(status, destroy_queries, state);
+}
+
+static kb_status build_index(void *state) {
+    query_batch *self = state;
+    kb_shapes shapes = kb_field_shapes(&self->field);
+    return kb_index_set_shapes(self->index, &shapes);
+}
+
+static kb_status run_queries(void *state, uint32_t part) {
+    (void)part;
+    query_batch *self = state;
+    return kb_index_query(self->index, self->queries, KB_WORKLOAD_QUERIES, &self->found);
+}
+
+static kb_status digest_queries(void *state, uint32_t part, kb_workload_result *result) {
+    (void)part;
+    const kb_overlaps *found = &((const query_batch *)state)->found;
+    result->items += found->count;
+    result->checksum =
+        kb_checksum(result->checksum, found->first, sizeof(uint32_t) * (found->count + 1));
+    result->checksum =
+        kb_checksum(result->checksum, found->bodies, sizeof(uint32_t) * found->first[found->count]);
+    return KB_OK;
+}
+
+const kb_workload kb_overlap_pairs = {
+    .name = "overlap.pairs",
+    .counts = "bodies of the even field, all moving",
+    .item = "one body in one frame: bounds, index update and pair list",
+    .unit = "bodies",
+    .scored = true,
+    .has_kernels = true,
+    .largest_default_size = 100000,
+    .bytes_per_size = 250,
+    .parts = KB_FIELD_FRAMES,
+    .create = create_even,
+    .prepare = move,
+    .run = find_pairs,
+    .digest = digest_pairs,
+    .destroy = destroy_pairs,
+};
+
+const kb_workload kb_overlap_clustered = {
+    .name = "overlap.clustered",
+    .counts = "bodies of the clustered field, all moving",
+    .item = "one body in one frame: bounds, index update and pair list",
+    .unit = "bodies",
+    .scored = true,
+    .has_kernels = true,
+    .largest_default_size = 100000,
+    .bytes_per_size = 450,
+    .parts = KB_FIELD_FRAMES,
+    .create = create_clustered,
+    .prepare = move,
+    .run = find_pairs,
+    .digest = digest_pairs,
+    .destroy = destroy_pairs,
+};
+
+const kb_workload kb_overlap_query = {
+    .name = "overlap.query",
+    .counts = "bodies of the even field",
+    .item = "one sphere query of radius 1.8, tested against shapes, its bodies listed",
+    .unit = "queries",
+    .scored = true,
+    .has_kernels = true,
+    .largest_default_size = 100000,
+    .bytes_per_size = 350,
+    .parts = 1,
+    .create = create_queries,
+    .build = build_index,
+    .run = run_queries,
+    .digest = digest_queries,
+    .destroy = destroy_queries,
+};

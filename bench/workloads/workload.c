@@ -1,0 +1,52 @@
+#include "workloads/families.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const kb_workload *const kb_workloads[] = {
+    &kb_springs_tether, &kb_springs_rope,  &kb_overlap_pairs, &kb_overlap_clustered,
+    &kb_overlap_query,  &kb_beams_reflect, &kb_beams_fan,     &kb_beams_rewind,
+    &kb_beams_mesh,     &kb_jobs_dispatch,
+};
+
+const uint32_t kb_workload_count = sizeof kb_workloads / sizeof kb_workloads[0];
+
+const kb_workload *kb_find_workload(const char *name) {
+    for (uint32_t i = 0; name && i < kb_workload_count; i++)
+        if (strcmp(kb_workloads[i]->name, name) == 0)
+            return kb_workloads[i];
+    return NULL;
+}
+
+kb_status kb_workload_iterate(const kb_workload *workload, void *state,
+                              kb_workload_result *result) {
+    *result = (kb_workload_result){0};
+    kb_status status = KB_OK;
+    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
+        if (workload->prepare)
+            status = workload->prepare(state, part);
+        if (status == KB_OK)
+            status = workload->run(state, part);
+        if (status == KB_OK)
+            status = workload->digest(state, part, result);
+    }
+    return status;
+}
+
+kb_status kb_begin_state(const kb_workload_setup *setup, size_t bytes, void **state) {
+    *state = NULL;
+    if (setup->size == 0)
+        return KB_INVALID_ARGUMENT;
+    if (setup->size > KB_MAX_ITEMS)
+        return KB_OVER_LIMIT;
+    *state = calloc(1, bytes);
+    return *state ? KB_OK : KB_OUT_OF_MEMORY;
+}
+
+kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **state) {
+    if (status != KB_OK && *state) {
+        destroy(*state);
+        *state = NULL;
+    }
+    return status;
+}
