@@ -119,6 +119,24 @@ static void stop_and_free(kb_pool *pool, uint32_t started) {
     free(pool);
 }
 
+kb_status kb_pool_start(uint32_t threads, uint32_t cpus, kb_pool **pool) {
+    kb_pool *created = allocate_pool(threads, cpus);
+    if (!created)
+        return KB_OUT_OF_MEMORY;
+    if (pthread_key_create(&created->worker_key, NULL) != 0) {
+        free(created);
+        return KB_SYSTEM_ERROR;
+    }
+    for (uint32_t started = 0; started < threads; started++) {
+        if (!start_worker(created, started)) {
+            stop_and_free(created, started);
+            return KB_SYSTEM_ERROR;
+        }
+    }
+    *pool = created;
+    return KB_OK;
+}
+
 kb_status kb_pool_create(const kb_pool_def *def, kb_pool **pool) {
     if (!pool)
         return KB_INVALID_ARGUMENT;
@@ -128,24 +146,13 @@ kb_status kb_pool_create(const kb_pool_def *def, kb_pool **pool) {
         return status;
     uint32_t threads =
         def->threads ? def->threads : kb_smaller(kb_usable_cpu_count(), KB_MAX_THREADS);
-    kb_pool *created = allocate_pool(threads, count_cpus(def, threads));
-    if (!created)
-        return KB_OUT_OF_MEMORY;
-    if (pthread_key_create(&created->worker_key, NULL) != 0) {
-        free(created);
-        return KB_SYSTEM_ERROR;
+    status = kb_pool_start(threads, count_cpus(def, threads), pool);
+    if (status == KB_OK && def->cpu_count)
+        status = pin_workers(*pool, def);
+    if (status != KB_OK) {
+        kb_pool_destroy(*pool);
+        *pool = NULL;
     }
-    uint32_t started = 0;
-    while (started < threads && start_worker(created, started))
-        started++;
-    if (started < threads)
-        status = KB_SYSTEM_ERROR;
-    else if (def->cpu_count)
-        status = pin_workers(created, def);
-    if (status == KB_OK)
-        *pool = created;
-    else
-        stop_and_free(created, started);
     return status;
 }
 

@@ -77,6 +77,9 @@ static inline uint32_t kb_smaller(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
+// Starts an unpinned pool, of whose threads `cpus` can run at once.
+kb_status kb_pool_start(uint32_t threads, uint32_t cpus, kb_pool **pool);
+
 void kb_pool_parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_fn *fn,
                           void *context);
 
