@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# clang-tidy on every C and C++ file, or on those named: bash .ci/stages/tidy.sh jobs/loop.c
+# shellcheck source=.ci/common.sh
+source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
+
+install_packages clang-tidy:clang-tidy libomp-dev
+configure_main_build
+
+# clang-tidy checks a file once for each way that it is compiled. Keep one: AVX2 for a wide file,
+# and for the job system's fallback the one that leaves it any code.
+mkdir -p build/tidy
+jq 'def preferred: test("KB_TARGET_AVX2|KB_PORTABLE.*system_portable");
+    group_by(.file) | map(map(select(.command | preferred))[0] // .[0])' \
+    build/compile_commands.json >build/tidy/compile_commands.json
+compiled=$(jq --raw-output '.[].file' build/tidy/compile_commands.json)
+
+files=()
+while read -r file; do
+    if grep --quiet --line-regexp --fixed-strings -- "$root/$file" <<<"$compiled"; then
+        files+=("$file")
+    elif [[ $file == bench/peers/* ]]; then
+        echo "$file: skipped, as its peer is not installed"
+    else
+        say "$file: no target compiles it"
+        exit 1
+    fi
+done < <(if (($#)); then project_files "$@"; else project_files '*.c' '*.cc' '*.cpp'; fi)
+
+printf '%s\n' "${files[@]}" |
+    xargs -d '\n' -n 1 -P "$(processors)" clang-tidy --quiet -p build/tidy 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
