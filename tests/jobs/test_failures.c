@@ -7,6 +7,7 @@
 static int calls_until_failure = -1;
 static void *block;
 static int live_threads;
+static pthread_key_t pool_key; // sanitizers set keys of their own
 static bool workers_fail_to_register;
 
 static bool fails_now(void) {
@@ -47,11 +48,17 @@ int __wrap_pthread_join(pthread_t thread, void **result) {
 }
 
 int __wrap_pthread_key_create(pthread_key_t *key, void (*destroy)(void *)) {
-    return fails_now() ? EAGAIN : __real_pthread_key_create(key, destroy);
+    if (fails_now())
+        return EAGAIN;
+    int error = __real_pthread_key_create(key, destroy);
+    pool_key = *key;
+    return error;
 }
 
 int __wrap_pthread_setspecific(pthread_key_t key, const void *value) {
-    return workers_fail_to_register ? ENOMEM : __real_pthread_setspecific(key, value);
+    if (workers_fail_to_register && key == pool_key)
+        return ENOMEM;
+    return __real_pthread_setspecific(key, value);
 }
 
 int __wrap_sem_init(sem_t *semaphore, int shared, unsigned value) {
