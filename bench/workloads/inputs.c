@@ -52,12 +52,12 @@ kb_status kb_generate_fans(kb_beam *fans, uint32_t count, const kb_field *field,
 // Places the body at a random stretch of its rope, heading in a random direction.
 static void place(kb_tether *tether, kb_random *random, float least_stretch, float most_stretch) {
     tether->anchor = kb_random_point(random, kb_v3(-100, -100, -100), kb_v3(100, 100, 100));
-    tether->length = kb_random_between(random, 2, 6);
+    tether->length = kb_random_between(random, 2, 9);
     kb_vec3 outward = kb_random_direction(random);
     float stretch = kb_random_between(random, least_stretch, most_stretch);
     tether->position = kb_add_scaled(tether->anchor, outward, tether->length * stretch);
     kb_vec3 heading = kb_random_direction(random);
-    tether->velocity = kb_scale(heading, kb_random_between(random, 1, 10));
+    tether->velocity = kb_scale(heading, kb_random_between(random, 2, 12));
 }
 
 void kb_generate_tethers(kb_tether *tethers, uint32_t count, uint64_t seed) {
