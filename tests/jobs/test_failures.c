@@ -1,4 +1,4 @@
-// Fails each call that acquires something, in turn. The linker sends the library's calls here.
+// Fails each call that acquires something, in turn. The build sends the library's calls here.
 #include "pools.h"
 
 #include <errno.h>
@@ -7,64 +7,46 @@
 static int calls_until_failure = -1;
 static void *block;
 static int live_threads;
-static pthread_key_t pool_key; // sanitizers set keys of their own
 static bool workers_fail_to_register;
 
 static bool fails_now(void) {
     return calls_until_failure >= 0 && calls_until_failure-- == 0;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
-void *__real_aligned_alloc(size_t alignment, size_t size);
-void __real_free(void *memory);
-int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*fn)(void *),
-                          void *argument);
-int __real_pthread_join(pthread_t thread, void **result);
-int __real_pthread_key_create(pthread_key_t *key, void (*destroy)(void *));
-int __real_pthread_setspecific(pthread_key_t key, const void *value);
-int __real_sem_init(sem_t *semaphore, int shared, unsigned value);
-
-void *__wrap_aligned_alloc(size_t alignment, size_t size) {
-    return block = fails_now() ? NULL : __real_aligned_alloc(alignment, size);
+void *watched_aligned_alloc(size_t alignment, size_t size) {
+    return block = fails_now() ? NULL : aligned_alloc(alignment, size);
 }
 
-void __wrap_free(void *memory) {
+void watched_free(void *memory) {
     if (memory == block)
         block = NULL;
-    __real_free(memory);
+    free(memory);
 }
 
-int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*fn)(void *),
-                          void *argument) {
+int watched_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*fn)(void *),
+                           void *argument) {
     if (fails_now())
         return EAGAIN;
     live_threads++;
-    return __real_pthread_create(thread, attributes, fn, argument);
+    return pthread_create(thread, attributes, fn, argument);
 }
 
-int __wrap_pthread_join(pthread_t thread, void **result) {
+int watched_pthread_join(pthread_t thread, void **result) {
     live_threads--;
-    return __real_pthread_join(thread, result);
+    return pthread_join(thread, result);
 }
 
-int __wrap_pthread_key_create(pthread_key_t *key, void (*destroy)(void *)) {
-    if (fails_now())
-        return EAGAIN;
-    int error = __real_pthread_key_create(key, destroy);
-    pool_key = *key;
-    return error;
+int watched_pthread_key_create(pthread_key_t *key, void (*destroy)(void *)) {
+    return fails_now() ? EAGAIN : pthread_key_create(key, destroy);
 }
 
-int __wrap_pthread_setspecific(pthread_key_t key, const void *value) {
-    if (workers_fail_to_register && key == pool_key)
-        return ENOMEM;
-    return __real_pthread_setspecific(key, value);
+int watched_pthread_setspecific(pthread_key_t key, const void *value) {
+    return workers_fail_to_register ? ENOMEM : pthread_setspecific(key, value);
 }
 
-int __wrap_sem_init(sem_t *semaphore, int shared, unsigned value) {
-    return fails_now() ? -1 : __real_sem_init(semaphore, shared, value);
+int watched_sem_init(sem_t *semaphore, int shared, unsigned value) {
+    return fails_now() ? -1 : sem_init(semaphore, shared, value);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 static void each_failure_gives_a_status_and_leaks_nothing(void **state) {
     (void)state;
