@@ -71,3 +71,12 @@ extern const kb_column kb_body_layout[];
 static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {
     return kb_add(v, kb_v3(0, 0, 0));
 }
+
+// Every flag that any of these bodies has.
+static inline uint32_t kb_flags_of(const kb_body_store *bodies, uint32_t first, uint32_t count) {
+    const uint32_t *flags = bodies->flags + first;
+    uint32_t any = 0;
+    for (uint32_t i = 0; i < count; i++)
+        any |= flags[i];
+    return any;
+}

@@ -26,5 +26,6 @@ kb_mesh_bounds kb_bound_mesh(const kb_mesh *mesh, kb_vec3 position, kb_quat rota
 kb_status kb_meshes_add(const kb_runtime *runtime, kb_mesh_store *meshes, kb_placed_mesh mesh);
 // The last mesh takes the place of the one removed.
 void kb_meshes_remove(const kb_runtime *runtime, kb_mesh_store *meshes, uint32_t place);
+void kb_meshes_truncate(const kb_runtime *runtime, kb_mesh_store *meshes, uint32_t count);
 kb_status kb_meshes_copy(const kb_runtime *runtime, kb_mesh_store *to, const kb_mesh_store *from);
 void kb_meshes_free(const kb_runtime *runtime, kb_mesh_store *meshes);

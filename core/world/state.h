@@ -38,6 +38,7 @@ typedef struct kb_tallies {
     uint32_t moving[KB_LAYER_COUNT]; // bodies with KB_FLAG_MOVING
     uint32_t rope_segments;
     uint32_t escaped;
+    bool forced;                          // some body has KB_FLAG_FORCED
     uint32_t needed_substeps;             // the highest that any mass needs
     uint32_t demand[KB_MAX_SUBSTEPS + 1]; // how many masses need each count
 } kb_tallies;
@@ -88,18 +89,46 @@ static inline bool kb_is_alive(const kb_world *world, uint32_t body) {
     return world->bodies.shape[body] != KB_SHAPE_NONE;
 }
 
+static inline uint32_t kb_rope_end_count(const kb_rope_def *def) {
+    return kb_is_no_body(def->anchor_body) ? 1 : 2;
+}
+
+static inline uint32_t kb_rope_end_body(const kb_rope_def *def, uint32_t end) {
+    return end == 0 ? def->body.index : def->anchor_body.index;
+}
+
+static inline bool kb_can_attach(const kb_world *world, const kb_rope_def *def) {
+    return kb_is_alive(world, def->body.index) &&
+           (kb_is_no_body(def->anchor_body) || kb_is_alive(world, def->anchor_body.index));
+}
+
+// Returns what `call` gives, evaluated in IEEE mode.
+#define KB_RETURN_IN_IEEE_MODE(call)                                                               \
+    do {                                                                                           \
+        uint64_t kb_mode = kb_enter_ieee_mode();                                                   \
+        kb_status kb_result = (call);                                                              \
+        kb_leave_ieee_mode(kb_mode);                                                               \
+        return kb_result;                                                                          \
+    } while (0)
+
+// step.c: max_speed, or less where that would overflow.
+float kb_speed_cap(const kb_world *world);
+
 // bodies.c
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);
+kb_status kb_check_pose(kb_pose pose, const kb_mesh *mesh); // `mesh` may be NULL
 // Derives a body's inverse mass and its flags of motion from its type, life and velocities.
 void kb_refresh_body(kb_world *world, uint32_t body);
 // Returns the bit of its layer, for kb_stamp_membership; 0 if it was dead already.
 uint32_t kb_kill_body(kb_world *world, uint32_t body);
 
-// ropes.c
-kb_status kb_check_rope_ids(const kb_world *world, const kb_rope_id *ids, uint32_t count);
-kb_status kb_check_rope_defs(const kb_world *world, const kb_rope_def *defs, uint32_t count);
+// attachment.c
+// Its velocity is within the speed cap.
 kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def);
-void kb_detach_rope(kb_world *world, uint32_t rope);
+// Makes the room that kb_attach_rope needs for these ropes.
+kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count);
+void kb_attach_rope(kb_world *world, uint32_t index);
+void kb_detach_rope(kb_world *world, uint32_t index);
 void kb_detach_ropes_of(kb_world *world, uint32_t body);
 // Makes the room that kb_reanchor_ropes needs if these bodies stop being static.
 kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32_t count);

@@ -1,0 +1,209 @@
+// Where an attached rope lives: in its body's tether columns if it can, and otherwise in the chain
+// store. Nothing here visits any rope or body but those concerned, except packing.
+#include "springs/kernels.h"
+#include "world/state.h"
+
+static bool has_fixed_anchor(const kb_world *world, const kb_rope_def *def) {
+    return kb_is_no_body(def->anchor_body) ||
+           world->bodies.record[def->anchor_body.index].type == KB_BODY_STATIC;
+}
+
+static bool can_be_tether(const kb_world *world, const kb_rope_def *def) {
+    return def->segments == 1 && has_fixed_anchor(world, def) &&
+           world->bodies.record[def->body.index].tether == KB_NOWHERE;
+}
+
+kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def) {
+    if (kb_is_no_body(def->anchor_body))
+        return (kb_point){def->anchor, {0, 0, 0}};
+    kb_point anchor = kb_point_on_body(&world->bodies, def->anchor_body.index, def->anchor);
+    anchor.velocity = kb_cap_speed(anchor.velocity, kb_speed_cap(world));
+    return anchor;
+}
+
+static void count_chain_end(kb_world *world, uint32_t body, bool adding) {
+    if (body == KB_NOWHERE)
+        return;
+    uint32_t *ends = &world->bodies.record[body].chain_ends;
+    *ends = adding ? *ends + 1 : *ends - 1;
+    world->bodies.flags[body] &= ~(uint32_t)KB_FLAG_CHAINED;
+    world->bodies.flags[body] |= *ends ? KB_FLAG_CHAINED : 0;
+}
+
+// Fixes the chain's first point where the anchor is now, or has it follow the anchor's body.
+static void anchor_chain(kb_world *world, const kb_rope *rope) {
+    kb_chain *chain = &world->chains.chain[rope->chain];
+    count_chain_end(world, chain->anchor_body, false);
+    chain->anchor_body =
+        has_fixed_anchor(world, &rope->def) ? KB_NOWHERE : rope->def.anchor_body.index;
+    count_chain_end(world, chain->anchor_body, true);
+    kb_put3(world->chains.points.position, chain->first,
+            kb_without_minus_zero(kb_rope_anchor(world, &rope->def).position));
+    kb_put3(world->chains.points.velocity, chain->first, kb_v3(0, 0, 0));
+    world->chains.planned = false;
+}
+
+static void put_tether(kb_world *world, uint32_t index, const kb_rope_def *def) {
+    const kb_body_store *bodies = &world->bodies;
+    uint32_t body = def->body.index;
+    uint32_t flags = KB_FLAG_TETHERED | kb_put_spring(&bodies->tether, body, def);
+    if (def->centrifugal_gain != 0)
+        flags |= KB_FLAG_OPTIONS;
+    if (def->max_length < INFINITY)
+        flags |= KB_FLAG_LIMITED | (def->at_max == KB_AT_MAX_BREAK ? KB_FLAG_BREAKS : 0);
+    kb_put3(bodies->anchor, body, kb_rope_anchor(world, def).position);
+    bodies->centrifugal_gain[body] = def->centrifugal_gain;
+    bodies->max_length[body] = def->max_length;
+    bodies->flags[body] |= flags;
+    bodies->record[body].tether = index;
+}
+
+static void house(kb_world *world, uint32_t index) {
+    kb_rope *rope = &world->ropes.rope[index];
+    const kb_rope_def *def = &rope->def;
+    if (can_be_tether(world, def)) {
+        rope->chain = KB_NOWHERE;
+        put_tether(world, index, def);
+        return;
+    }
+    uint32_t body = def->body.index;
+    kb_point end = {kb_get3(world->bodies.position, body),
+                    kb_cap_speed(kb_get3(world->bodies.velocity, body), kb_speed_cap(world))};
+    rope->chain = kb_chains_add(&world->chains, index, def, kb_rope_anchor(world, def), end);
+    count_chain_end(world, body, true);
+    anchor_chain(world, rope);
+}
+
+static void evict(kb_world *world, const kb_rope *rope) {
+    const kb_body_store *bodies = &world->bodies;
+    uint32_t body = rope->def.body.index;
+    if (rope->chain == KB_NOWHERE) {
+        bodies->flags[body] &= ~(uint32_t)KB_TETHER_FLAGS;
+        bodies->tether.stiffness[body] = bodies->tether.damping[body] = 0;
+        bodies->record[body].tether = KB_NOWHERE;
+        return;
+    }
+    count_chain_end(world, body, false);
+    count_chain_end(world, world->chains.chain[rope->chain].anchor_body, false);
+    kb_chains_remove(&world->chains, rope->chain);
+}
+
+static uint32_t *next_end(const kb_world *world, uint32_t end) {
+    return &world->ropes.rope[end / 2].next_end[end % 2];
+}
+
+static uint32_t *previous_end(const kb_world *world, uint32_t end) {
+    return &world->ropes.rope[end / 2].previous_end[end % 2];
+}
+
+static void link_end(kb_world *world, uint32_t end, uint32_t body) {
+    uint32_t *first = &world->bodies.record[body].first_rope_end;
+    *next_end(world, end) = *first;
+    *previous_end(world, end) = KB_NOWHERE;
+    if (*first != KB_NOWHERE)
+        *previous_end(world, *first) = end;
+    *first = end;
+}
+
+static void unlink_end(kb_world *world, uint32_t end, uint32_t body) {
+    uint32_t next = *next_end(world, end), previous = *previous_end(world, end);
+    if (next != KB_NOWHERE)
+        *previous_end(world, next) = previous;
+    if (previous != KB_NOWHERE)
+        *next_end(world, previous) = next;
+    else
+        world->bodies.record[body].first_rope_end = next;
+}
+
+static void note_ends(const kb_world *world, kb_rope *rope) {
+    rope->last_anchor = kb_rope_anchor(world, &rope->def).position;
+    rope->last_end = kb_get3(world->bodies.position, rope->def.body.index);
+}
+
+void kb_attach_rope(kb_world *world, uint32_t index) {
+    kb_rope *rope = &world->ropes.rope[index];
+    rope->attached = kb_can_attach(world, &rope->def);
+    if (!rope->attached) {
+        note_ends(world, rope);
+        return;
+    }
+    for (uint32_t end = 0; end < kb_rope_end_count(&rope->def); end++)
+        link_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
+    house(world, index);
+    kb_load_rope(world, rope, true);
+}
+
+void kb_detach_rope(kb_world *world, uint32_t index) {
+    kb_rope *rope = &world->ropes.rope[index];
+    if (!rope->attached)
+        return;
+    rope->attached = false;
+    note_ends(world, rope);
+    for (uint32_t end = 0; end < kb_rope_end_count(&rope->def); end++)
+        unlink_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
+    evict(world, rope);
+    kb_load_rope(world, rope, false);
+}
+
+void kb_detach_ropes_of(kb_world *world, uint32_t body) {
+    const uint32_t *first = &world->bodies.record[body].first_rope_end;
+    while (*first != KB_NOWHERE)
+        kb_detach_rope(world, *first / 2);
+}
+
+void kb_reanchor_ropes(kb_world *world, uint32_t body) {
+    uint32_t end = world->bodies.record[body].first_rope_end;
+    for (; end != KB_NOWHERE; end = *next_end(world, end)) {
+        const kb_rope *rope = &world->ropes.rope[end / 2];
+        if (end % 2 == 0)
+            continue;
+        if (rope->chain == KB_NOWHERE || can_be_tether(world, &rope->def)) {
+            evict(world, rope);
+            house(world, end / 2);
+        } else {
+            anchor_chain(world, rope);
+        }
+    }
+}
+
+void kb_pack_chains(kb_world *world) {
+    kb_chains_pack(&world->chains);
+    for (uint32_t i = 0; i < world->chains.count; i++)
+        world->ropes.rope[world->chains.chain[i].rope].chain = i;
+}
+
+// A step packs the chains. Between steps, packing waits until it frees as much as it moves.
+static kb_status reserve_chains(kb_world *world, uint32_t count, uint32_t points) {
+    if (world->chains.removed_points > world->chains.point_count / 2)
+        kb_pack_chains(world);
+    return kb_chains_reserve(&world->runtime, &world->chains, count, points);
+}
+
+kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count) {
+    // A body has one tether, so the first rope that can be it claims the place for a moment.
+    const uint32_t claimed = KB_NOWHERE - 1;
+    kb_body_record *records = world->bodies.record;
+    uint32_t chains = 0, points = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (can_be_tether(world, &defs[i])) {
+            records[defs[i].body.index].tether = claimed;
+        } else {
+            chains++;
+            points += defs[i].segments + 1;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        if (records[defs[i].body.index].tether == claimed)
+            records[defs[i].body.index].tether = KB_NOWHERE;
+    return reserve_chains(world, chains, points);
+}
+
+kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32_t count) {
+    uint32_t tethers = 0;
+    for (uint32_t i = 0; i < count && tethers < world->rope_slots.used; i++) {
+        uint32_t end = world->bodies.record[ids[i].index].first_rope_end;
+        for (; end != KB_NOWHERE; end = *next_end(world, end))
+            tethers += end % 2 == 1 && world->ropes.rope[end / 2].chain == KB_NOWHERE;
+    }
+    return reserve_chains(world, tethers, 2 * tethers);
+}

@@ -1,0 +1,221 @@
+// Adding, killing and removing bodies.
+#include "world/state.h"
+
+#include <float.h>
+
+const kb_column kb_body_layout[] = {
+    KB_COLUMN(kb_body_store, flags, uint32_t),
+    KB_COLUMNS(kb_body_store, position, float, 3),
+    KB_COLUMNS(kb_body_store, velocity, float, 3),
+    KB_COLUMN(kb_body_store, inverse_mass, float),
+    KB_COLUMN(kb_body_store, gravity_scale, float),
+    KB_COLUMNS(kb_body_store, anchor, float, 3),
+    KB_COLUMNS(kb_body_store, tether, float, sizeof(kb_spring_columns) / sizeof(float *)),
+    KB_COLUMN(kb_body_store, centrifugal_gain, float),
+    KB_COLUMN(kb_body_store, max_length, float),
+    KB_COLUMNS(kb_body_store, rotation, float, 4),
+    KB_COLUMNS(kb_body_store, angular_velocity, float, 3),
+    KB_COLUMNS(kb_body_store, force, float, 3),
+    KB_COLUMNS(kb_body_store, pull, float, 3),
+    KB_COLUMNS(kb_body_store, size, float, 3),
+    KB_COLUMN(kb_body_store, shape, uint8_t),
+    KB_COLUMN(kb_body_store, layer, uint8_t),
+    KB_COLUMN(kb_body_store, record, kb_body_record),
+    {0},
+};
+
+kb_body_def kb_default_body_def(void) {
+    return (kb_body_def){.shape = KB_SHAPE_SPHERE,
+                         .radius = 0.5F,
+                         .half_extents = {0.5F, 0.5F, 0.5F},
+                         .rotation = kb_no_rotation(),
+                         .mass = 1,
+                         .gravity_scale = 1};
+}
+
+kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count) {
+    if (!world || (count && !ids))
+        return KB_INVALID_ARGUMENT;
+    for (uint32_t i = 0; i < count; i++)
+        if (!kb_has_body(world, ids[i]))
+            return KB_STALE_ID;
+    return KB_OK;
+}
+
+kb_status kb_check_pose(kb_pose pose, const kb_mesh *mesh) {
+    if (!kb_is_rotation(pose.rotation))
+        return KB_INVALID_ARGUMENT;
+    KB_TRY(kb_check_point(pose.position));
+    if (!mesh)
+        return KB_OK;
+    kb_mesh_bounds bounds = kb_bound_mesh(mesh, pose.position, kb_quat_normalize(pose.rotation));
+    KB_TRY(kb_check_point(bounds.low));
+    return kb_check_point(bounds.high);
+}
+
+static kb_vec3 size_of(const kb_body_def *def) {
+    if (def->shape == KB_SHAPE_SPHERE)
+        return kb_v3(def->radius, def->radius, def->radius);
+    return def->shape == KB_SHAPE_BOX ? def->half_extents : kb_v3(0, 0, 0);
+}
+
+static kb_status check_def(const kb_body_def *def) {
+    if ((unsigned)def->type > KB_BODY_STATIC || def->layer >= KB_LAYER_COUNT ||
+        !kb_is_finite(def->velocity) || !kb_is_finite(def->angular_velocity) ||
+        !isfinite(def->mass) || def->mass <= 0 || !isfinite(def->gravity_scale))
+        return KB_INVALID_ARGUMENT;
+    kb_pose pose = {def->position, def->rotation};
+    if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC) {
+        KB_TRY(kb_check_mesh(&def->mesh));
+        return kb_check_pose(pose, &def->mesh);
+    }
+    kb_vec3 size = size_of(def);
+    if (!(size.x > 0 && size.y > 0 && size.z > 0))
+        return KB_INVALID_ARGUMENT;
+    KB_TRY(kb_check_point(size));
+    return kb_check_pose(pose, NULL);
+}
+
+void kb_refresh_body(kb_world *world, uint32_t body) {
+    const kb_body_store *bodies = &world->bodies;
+    const kb_body_record *record = &bodies->record[body];
+    kb_body_type type = kb_is_alive(world, body) ? (kb_body_type)record->type : KB_BODY_STATIC;
+    if (type == KB_BODY_STATIC) {
+        kb_put3(bodies->velocity, body, kb_v3(0, 0, 0));
+        kb_put3(bodies->angular_velocity, body, kb_v3(0, 0, 0));
+    }
+    uint32_t before = bodies->flags[body];
+    uint32_t flags = before & ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_MOVING | KB_FLAG_SPINNING);
+    if (type == KB_BODY_DYNAMIC)
+        flags |= KB_FLAG_DYNAMIC | KB_FLAG_MOVING;
+    if (kb_magnitude(kb_get3(bodies->velocity, body)) > 0)
+        flags |= KB_FLAG_MOVING;
+    if (kb_magnitude(kb_get3(bodies->angular_velocity, body)) > 0)
+        flags |= KB_FLAG_SPINNING | KB_FLAG_MOVING;
+    bodies->flags[body] = flags;
+    bodies->inverse_mass[body] = type == KB_BODY_DYNAMIC ? kb_min(1 / record->mass, FLT_MAX) : 0;
+
+    uint32_t *moving = &world->tallies.moving[bodies->layer[body]];
+    *moving -= (before & KB_FLAG_MOVING) != 0;
+    *moving += (flags & KB_FLAG_MOVING) != 0;
+}
+
+// The meshes go in first and nameless, since only they can fail half way.
+static kb_status copy_meshes(kb_world *world, const kb_body_def *defs, uint32_t count) {
+    uint32_t before = world->meshes.count;
+    kb_status status = KB_OK;
+    for (uint32_t i = 0; i < count && status == KB_OK; i++) {
+        const kb_body_def *def = &defs[i];
+        if (def->shape == KB_SHAPE_MESH)
+            status = kb_meshes_add(&world->runtime, &world->meshes,
+                                   (kb_placed_mesh){def->mesh, kb_without_minus_zero(def->position),
+                                                    kb_quat_normalize(def->rotation), KB_NO_BODY,
+                                                    def->layer});
+    }
+    if (status != KB_OK)
+        kb_meshes_truncate(&world->runtime, &world->meshes, before);
+    return status;
+}
+
+static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
+    const kb_body_store *bodies = &world->bodies;
+    kb_vec3 position = kb_without_minus_zero(def->position);
+    kb_quat rotation = kb_quat_normalize(def->rotation);
+    kb_put3(bodies->position, body, position);
+    kb_put4(bodies->rotation, body, rotation);
+    kb_put3(bodies->velocity, body, kb_without_minus_zero(def->velocity));
+    kb_put3(bodies->angular_velocity, body, def->angular_velocity);
+    kb_put3(bodies->size, body, size_of(def));
+    bodies->gravity_scale[body] = def->gravity_scale;
+    bodies->shape[body] = (uint8_t)def->shape;
+    bodies->layer[body] = (uint8_t)def->layer;
+    bodies->record[body] = (kb_body_record){.first_rope_end = KB_NOWHERE,
+                                            .tether = KB_NOWHERE,
+                                            .mesh = KB_NOWHERE,
+                                            .mass = def->mass,
+                                            .type = (uint8_t)def->type,
+                                            .form = (uint8_t)def->shape};
+    kb_refresh_body(world, body);
+    kb_history_add_body(&world->history, body, position, rotation);
+}
+
+static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t count,
+                            kb_body_id *ids) {
+    if (!world || (count && !defs))
+        return KB_INVALID_ARGUMENT;
+    kb_slots *slots = &world->body_slots;
+    if (count > KB_MAX_ITEMS - slots->used)
+        return KB_OVER_LIMIT;
+    for (uint32_t i = 0; i < count; i++)
+        KB_TRY(check_def(&defs[i]));
+    KB_TRY(kb_history_reserve(&world->runtime, &world->history, slots->used + count));
+    KB_TRY(kb_slots_reserve(&world->runtime, slots, &world->bodies.table, kb_body_layout, count));
+    uint32_t mesh = world->meshes.count, layers = 0;
+    KB_TRY(copy_meshes(world, defs, count));
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = kb_slots_take(slots);
+        put_body(world, body, &defs[i]);
+        if (defs[i].shape == KB_SHAPE_MESH) {
+            world->meshes.placed[mesh].body = body;
+            world->bodies.record[body].mesh = mesh++;
+            world->meshes.stamp = ++world->tallies.clock;
+        }
+        layers |= 1U << defs[i].layer;
+        if (ids)
+            ids[i] = (kb_body_id){body, slots->generation[body]};
+    }
+    kb_stamp_membership(world, layers);
+    return KB_OK;
+}
+
+kb_status kb_world_add_bodies(kb_world *world, const kb_body_def *defs, uint32_t count,
+                              kb_body_id *ids) {
+    KB_RETURN_IN_IEEE_MODE(add_bodies(world, defs, count, ids));
+}
+
+static void drop_mesh(kb_world *world, kb_body_record *record) {
+    kb_mesh_store *meshes = &world->meshes;
+    world->bodies.record[meshes->placed[meshes->count - 1].body].mesh = record->mesh;
+    kb_meshes_remove(&world->runtime, meshes, record->mesh);
+    record->mesh = KB_NOWHERE;
+    meshes->stamp = ++world->tallies.clock;
+}
+
+uint32_t kb_kill_body(kb_world *world, uint32_t body) {
+    const kb_body_store *bodies = &world->bodies;
+    if (!kb_is_alive(world, body))
+        return 0;
+    kb_detach_ropes_of(world, body);
+    if (bodies->shape[body] == KB_SHAPE_MESH)
+        drop_mesh(world, &bodies->record[body]);
+    bodies->shape[body] = KB_SHAPE_NONE;
+    kb_refresh_body(world, body);
+    bodies->flags[body] = 0;
+    return 1U << bodies->layer[body];
+}
+
+kb_status kb_world_kill_bodies(kb_world *world, const kb_body_id *ids, uint32_t count) {
+    KB_TRY(kb_check_body_ids(world, ids, count));
+    uint64_t mode = kb_enter_ieee_mode();
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < count; i++)
+        layers |= kb_kill_body(world, ids[i].index);
+    kb_stamp_membership(world, layers);
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
+
+kb_status kb_world_remove_bodies(kb_world *world, const kb_body_id *ids, uint32_t count) {
+    KB_TRY(kb_world_kill_bodies(world, ids, count));
+    for (uint32_t i = 0; i < count; i++)
+        if (kb_has_body(world, ids[i])) // a batch may name a body twice
+            kb_slots_give_back(&world->body_slots, ids[i].index);
+    return KB_OK;
+}
+
+kb_body_id kb_world_body_at(const kb_world *world, uint32_t index) {
+    if (!world || index >= world->body_slots.count || !(world->body_slots.generation[index] & 1))
+        return (kb_body_id){0, 0};
+    return (kb_body_id){index, world->body_slots.generation[index]};
+}

@@ -1,0 +1,195 @@
+// Reading and changing bodies that exist. Each call checks its whole batch before it changes any.
+#include "springs/kernels.h"
+#include "world/state.h"
+
+static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                             const void *items) {
+    return count && !items ? KB_INVALID_ARGUMENT : kb_check_body_ids(world, ids, count);
+}
+
+static kb_mesh_bounds bounds_of(const kb_world *world, uint32_t body, kb_pose pose) {
+    const kb_body_record *record = &world->bodies.record[body];
+    if (record->mesh != KB_NOWHERE)
+        return world->meshes.bounds[record->mesh];
+    kb_vec3 reach = kb_get3(world->bodies.size, body);
+    if (record->form == KB_SHAPE_BOX) {
+        kb_axes axes = kb_quat_axes(pose.rotation);
+        reach = kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, reach);
+    }
+    return (kb_mesh_bounds){kb_sub(pose.position, reach), kb_add(pose.position, reach)};
+}
+
+kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                              kb_body_state *states) {
+    KB_TRY(check_batch(world, ids, count, states));
+    const kb_body_store *bodies = &world->bodies;
+    uint64_t mode = kb_enter_ieee_mode();
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = ids[i].index;
+        kb_pose pose = {kb_get3(bodies->position, body), kb_get4(bodies->rotation, body)};
+        kb_mesh_bounds bounds = bounds_of(world, body, pose);
+        states[i] = (kb_body_state){
+            .type = (kb_body_type)bodies->record[body].type,
+            .alive = kb_is_alive(world, body),
+            .pose = pose,
+            .motion = {kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
+            .mass = bodies->record[body].mass,
+            .low = bounds.low,
+            .high = bounds.high};
+    }
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
+
+static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
+    pose = (kb_pose){kb_without_minus_zero(pose.position), kb_quat_normalize(pose.rotation)};
+    kb_put3(world->bodies.position, body, pose.position);
+    kb_put4(world->bodies.rotation, body, pose.rotation);
+    uint32_t mesh = world->bodies.record[body].mesh;
+    if (mesh != KB_NOWHERE) {
+        kb_placed_mesh *placed = &world->meshes.placed[mesh];
+        placed->position = pose.position;
+        placed->rotation = pose.rotation;
+        world->meshes.bounds[mesh] = kb_bound_mesh(&placed->mesh, pose.position, pose.rotation);
+        world->meshes.stamp = ++world->tallies.clock;
+    }
+    if (world->bodies.record[body].type == KB_BODY_STATIC)
+        kb_reanchor_ropes(world, body);
+}
+
+static kb_status set_poses(kb_world *world, const kb_body_id *ids, uint32_t count,
+                           const kb_pose *poses) {
+    KB_TRY(check_batch(world, ids, count, poses));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t mesh = world->bodies.record[ids[i].index].mesh;
+        KB_TRY(
+            kb_check_pose(poses[i], mesh == KB_NOWHERE ? NULL : &world->meshes.placed[mesh].mesh));
+    }
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (kb_is_alive(world, ids[i].index)) {
+            set_pose(world, ids[i].index, poses[i]);
+            layers |= 1U << world->bodies.layer[ids[i].index];
+        }
+    }
+    kb_stamp_moved(world, layers);
+    return KB_OK;
+}
+
+kb_status kb_world_set_poses(kb_world *world, const kb_body_id *ids, uint32_t count,
+                             const kb_pose *poses) {
+    KB_RETURN_IN_IEEE_MODE(set_poses(world, ids, count, poses));
+}
+
+kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,
+                               const kb_motion *motions) {
+    KB_TRY(check_batch(world, ids, count, motions));
+    for (uint32_t i = 0; i < count; i++)
+        if (!kb_is_finite(motions[i].velocity) || !kb_is_finite(motions[i].angular_velocity))
+            return KB_INVALID_ARGUMENT;
+    uint64_t mode = kb_enter_ieee_mode();
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = ids[i].index;
+        kb_put3(world->bodies.velocity, body, kb_without_minus_zero(motions[i].velocity));
+        kb_put3(world->bodies.angular_velocity, body, motions[i].angular_velocity);
+        kb_refresh_body(world, body); // which stops it again if it is static or dead
+    }
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
+
+static kb_status check_types(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                             kb_body_type type) {
+    KB_TRY(kb_check_body_ids(world, ids, count));
+    if ((unsigned)type > KB_BODY_STATIC)
+        return KB_INVALID_ARGUMENT;
+    for (uint32_t i = 0; i < count; i++) {
+        if (type != KB_BODY_STATIC && world->bodies.shape[ids[i].index] == KB_SHAPE_MESH)
+            return KB_INVALID_ARGUMENT;
+        if (type == KB_BODY_DYNAMIC &&
+            kb_substeps_for_body(world, ids[i].index) > kb_substeps_allowed(world))
+            return KB_UNSTABLE;
+    }
+    return KB_OK;
+}
+
+static kb_status set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
+                           kb_body_type type) {
+    KB_TRY(check_types(world, ids, count, type));
+    if (type != KB_BODY_STATIC)
+        KB_TRY(kb_reserve_for_unfixing(world, ids, count));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = ids[i].index;
+        if (!kb_is_alive(world, body) || world->bodies.record[body].type == type)
+            continue;
+        world->bodies.record[body].type = (uint8_t)type;
+        kb_refresh_body(world, body);
+        kb_refresh_demand(world, body);
+        kb_reanchor_ropes(world, body);
+    }
+    return KB_OK;
+}
+
+kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
+                             kb_body_type type) {
+    KB_RETURN_IN_IEEE_MODE(set_types(world, ids, count, type));
+}
+
+static kb_status check_pushes(const kb_world *world, const kb_body_id *ids, uint32_t count,
+                              const kb_vec3 *pushes) {
+    KB_TRY(check_batch(world, ids, count, pushes));
+    for (uint32_t i = 0; i < count; i++)
+        if (!kb_is_finite(pushes[i]))
+            return KB_INVALID_ARGUMENT;
+    return KB_OK;
+}
+
+kb_status kb_world_apply_impulses(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                  const kb_vec3 *impulses) {
+    KB_TRY(check_pushes(world, ids, count, impulses));
+    const kb_body_store *bodies = &world->bodies;
+    uint64_t mode = kb_enter_ieee_mode();
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = ids[i].index;
+        if (!(bodies->flags[body] & KB_FLAG_DYNAMIC))
+            continue;
+        // The cap waits for the step, so that opposed impulses cancel whatever their order.
+        kb_vec3 velocity =
+            kb_add_scaled(kb_get3(bodies->velocity, body), impulses[i], bodies->inverse_mass[body]);
+        kb_put3(bodies->velocity, body, kb_make_finite(velocity));
+    }
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
+
+kb_status kb_world_apply_forces(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                const kb_vec3 *forces) {
+    KB_TRY(check_pushes(world, ids, count, forces));
+    const kb_body_store *bodies = &world->bodies;
+    uint64_t mode = kb_enter_ieee_mode();
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = ids[i].index;
+        if (!(bodies->flags[body] & KB_FLAG_DYNAMIC))
+            continue;
+        kb_vec3 sum = forces[i];
+        if (bodies->flags[body] & KB_FLAG_FORCED)
+            sum = kb_make_finite(kb_add(kb_get3(bodies->force, body), sum));
+        kb_put3(bodies->force, body, sum);
+        bodies->flags[body] |= KB_FLAG_FORCED;
+        world->tallies.forced = true;
+    }
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
+
+kb_body_columns kb_world_body_columns(const kb_world *world) {
+    kb_body_columns columns = {0};
+    if (!world)
+        return columns;
+    columns.shapes = kb_world_shapes(world);
+    for (int axis = 0; axis < 3; axis++) {
+        columns.velocity[axis] = world->bodies.velocity[axis];
+        columns.angular_velocity[axis] = world->bodies.angular_velocity[axis];
+    }
+    return columns;
+}

@@ -1,0 +1,122 @@
+// How many substeps the ropes need. With h = dt/n, the rules ω·h <= 0.5 and γ·h <= 1 are
+//
+//   n² >= Σ 8·dt²·k/m    and    n >= Σ 2·dt·c/m
+//
+// over all the springs of one mass. Each term is a load. Loads are rounded up to whole units and
+// summed as integers, so taking a rope off undoes putting it on exactly, however often ropes come
+// and go. A count of the masses that need each n gives the world's need without a pass over them.
+#include "world/state.h"
+
+#define DEFAULT_SUBSTEPS 4U
+#define UNITS 0x1p18                // to a load of 1
+#define MOST_UNITS (0x1p21 * UNITS) // is past KB_MAX_SUBSTEPS², and KB_MAX_ITEMS of it fit 64 bits
+
+typedef struct load {
+    double stiffness, damping; // in units
+} load;
+
+// Of one of the rope's springs on a mass.
+static load load_on(const kb_world *world, const kb_rope_def *def, double mass) {
+    double dt = world->def.dt, share = def->segments / mass * UNITS;
+    return (load){ceil(8 * dt * dt * def->stiffness * share),
+                  ceil(2 * dt * ((double)def->damping + def->tangential_damping) * share)};
+}
+
+static uint32_t substeps_for(load sum) {
+    double n = ceil(fmax(sqrt(sum.stiffness / UNITS), sum.damping / UNITS));
+    return n < UINT32_MAX ? (uint32_t)n : UINT32_MAX;
+}
+
+static uint32_t substeps_for_nodes(const kb_world *world, const kb_rope_def *def) {
+    if (def->segments == 1)
+        return 0;
+    // Two springs on a node load it as one spring loads half its mass.
+    return substeps_for(load_on(world, def, 0.5 * def->mass / (def->segments - 1)));
+}
+
+uint32_t kb_substeps_allowed(const kb_world *world) {
+    return world->def.substeps ? world->def.substeps : KB_MAX_SUBSTEPS;
+}
+
+uint32_t kb_substeps_to_take(const kb_world *world) {
+    return world->def.substeps ? world->def.substeps
+                               : kb_max_u32(DEFAULT_SUBSTEPS, world->tallies.needed_substeps);
+}
+
+uint32_t kb_substeps_for_body(const kb_world *world, uint32_t body) {
+    const kb_body_record *record = &world->bodies.record[body];
+    return substeps_for((load){(double)record->stiffness_load + record->trial_stiffness,
+                               (double)record->damping_load + record->trial_damping});
+}
+
+// Changes what one mass, or one rope's nodes, ask of the world. 0 asks nothing.
+static void set_demand(kb_tallies *tallies, uint16_t *demand, uint32_t substeps) {
+    tallies->demand[*demand] -= *demand > 0;
+    tallies->demand[substeps] += substeps > 0;
+    *demand = (uint16_t)substeps;
+    uint32_t needed = kb_max_u32(tallies->needed_substeps, substeps);
+    while (needed > 0 && tallies->demand[needed] == 0)
+        needed--;
+    tallies->needed_substeps = needed;
+}
+
+static bool is_dynamic(const kb_world *world, uint32_t body) {
+    return world->bodies.record[body].type == KB_BODY_DYNAMIC;
+}
+
+void kb_refresh_demand(kb_world *world, uint32_t body) {
+    set_demand(&world->tallies, &world->bodies.record[body].substeps,
+               is_dynamic(world, body) ? kb_substeps_for_body(world, body) : 0);
+}
+
+void kb_load_rope(kb_world *world, kb_rope *rope, bool adding) {
+    const kb_rope_def *def = &rope->def;
+    set_demand(&world->tallies, &rope->node_substeps, adding ? substeps_for_nodes(world, def) : 0);
+    for (uint32_t end = 0; end < kb_rope_end_count(def); end++) {
+        uint32_t body = kb_rope_end_body(def, end);
+        kb_body_record *record = &world->bodies.record[body];
+        load one = load_on(world, def, record->mass);
+        uint64_t stiffness = (uint64_t)fmin(one.stiffness, MOST_UNITS);
+        uint64_t damping = (uint64_t)fmin(one.damping, MOST_UNITS);
+        record->stiffness_load += adding ? stiffness : -stiffness;
+        record->damping_load += adding ? damping : -damping;
+        kb_refresh_demand(world, body);
+    }
+}
+
+// Adds the rope to its bodies' trial loads, and returns what its masses then need.
+static uint32_t try_rope(kb_world *world, const kb_rope_def *def) {
+    uint32_t needed = substeps_for_nodes(world, def);
+    for (uint32_t end = 0; end < kb_rope_end_count(def); end++) {
+        uint32_t body = kb_rope_end_body(def, end);
+        if (!is_dynamic(world, body))
+            continue;
+        kb_body_record *record = &world->bodies.record[body];
+        load one = load_on(world, def, record->mass);
+        record->trial_stiffness += one.stiffness;
+        record->trial_damping += one.damping;
+        needed = kb_max_u32(needed, kb_substeps_for_body(world, body));
+    }
+    return needed;
+}
+
+uint32_t kb_substeps_with_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count,
+                                uint32_t *worst) {
+    uint32_t most = 0, neediest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t needed = kb_can_attach(world, &defs[i]) ? try_rope(world, &defs[i]) : 0;
+        if (needed > most) {
+            most = needed;
+            neediest = i;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t end = 0; end < kb_rope_end_count(&defs[i]); end++) {
+            kb_body_record *record = &world->bodies.record[kb_rope_end_body(&defs[i], end)];
+            record->trial_stiffness = record->trial_damping = 0;
+        }
+    }
+    if (worst)
+        *worst = neediest;
+    return kb_max_u32(1, kb_max_u32(most, world->tallies.needed_substeps));
+}

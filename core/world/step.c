@@ -1,0 +1,119 @@
+// kb_world_step: what comes before the substeps and after them. springs/advance.c takes them.
+#include "springs/advance.h"
+#include "world/state.h"
+
+// Damped motion decays without end, and arithmetic on denormals can be a hundred times slower.
+// Anything under TINY therefore becomes 0 now and then, while its square is still a normal float.
+#define TINY 1e-12F
+#define STEPS_BETWEEN_FLUSHES 32U
+
+#define BODIES_PER_JOB 8192U
+
+// With no speed above this, neither its square nor the square of a step's travel overflows.
+static float safe_speed(float dt) {
+    return kb_min(1e18F, 1e12F / dt);
+}
+
+float kb_speed_cap(const kb_world *world) {
+    return kb_min(world->def.max_speed, safe_speed(world->def.dt));
+}
+
+static void flush_column(float *column, const uint32_t *flags, uint32_t begin, uint32_t end) {
+    for (size_t i = begin; i < end; i++) {
+        float least = flags[i] & KB_FLAG_DYNAMIC ? TINY : 0;
+        column[i] = fabsf(column[i]) < least ? 0 : column[i];
+    }
+}
+
+static void flush_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_body_store *bodies = context;
+    for (int axis = 0; axis < 3; axis++) {
+        flush_column(bodies->position[axis], bodies->flags, begin, end);
+        flush_column(bodies->velocity[axis], bodies->flags, begin, end);
+    }
+}
+
+static void flush_nodes(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_point_store *points = context;
+    for (int axis = 0; axis < 3; axis++) {
+        flush_column(points->position[axis], points->flags, begin, end);
+        flush_column(points->velocity[axis], points->flags, begin, end);
+    }
+}
+
+// A force counts only under its flag, so the columns need no clearing.
+static void clear_forces(kb_world *world) {
+    uint32_t *flags = world->bodies.flags;
+    for (size_t i = 0, count = world->body_slots.count; i < count; i++)
+        flags[i] &= ~(uint32_t)KB_FLAG_FORCED;
+    world->tallies.forced = false;
+}
+
+// The body is left on the limit, so that no pose in the world is ever past it.
+static uint32_t kill_escaped(kb_world *world, uint32_t body) {
+    for (int axis = 0; axis < 3; axis++) {
+        float *place = &world->bodies.position[axis][body];
+        *place = kb_clamp(*place, -KB_MAX_COORDINATE, KB_MAX_COORDINATE);
+    }
+    world->tallies.escaped++;
+    return kb_kill_body(world, body);
+}
+
+static void clear_casualties(kb_world *world) {
+    for (uint32_t i = 0; i < world->chains.count; i++)
+        if (world->chains.chain[i].snapped)
+            kb_detach_rope(world, world->chains.chain[i].rope);
+    uint32_t layers = 0;
+    for (uint32_t body = 0; body < world->body_slots.count; body++) {
+        if (world->bodies.flags[body] & KB_FLAG_SNAPPED)
+            kb_detach_rope(world, world->bodies.record[body].tether);
+        if (world->bodies.flags[body] & KB_FLAG_ESCAPED)
+            layers |= kill_escaped(world, body);
+    }
+    kb_stamp_membership(world, layers);
+}
+
+static uint32_t moving_layers(const kb_world *world) {
+    uint32_t layers = 0;
+    for (uint32_t layer = 0; layer < KB_LAYER_COUNT; layer++)
+        layers |= (uint32_t)(world->tallies.moving[layer] > 0) << layer;
+    return layers;
+}
+
+static void take_step(kb_world *world) {
+    const kb_runtime *runtime = &world->runtime;
+    atomic_bool casualties = false;
+    uint32_t count = kb_substeps_to_take(world);
+    float h = world->def.dt / (float)count;
+    kb_substep substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
+                          &casualties};
+
+    kb_history_record(world);
+    kb_advance(runtime, &world->bodies, world->body_slots.count, &world->chains, &substep);
+    kb_stamp_moved(world, moving_layers(world));
+
+    if (world->tallies.forced)
+        clear_forces(world);
+    if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0) {
+        kb_run(runtime, world->body_slots.count, BODIES_PER_JOB, flush_bodies, &world->bodies);
+        kb_run(runtime, world->chains.point_count, BODIES_PER_JOB, flush_nodes,
+               &world->chains.points);
+    }
+    if (atomic_load_explicit(&casualties, memory_order_relaxed))
+        clear_casualties(world);
+}
+
+kb_status kb_world_step(kb_world *world) {
+    if (!world)
+        return KB_INVALID_ARGUMENT;
+    if (world->chains.removed_points)
+        kb_pack_chains(world);
+    KB_TRY(
+        kb_plan_chains(&world->runtime, &world->chains, &world->bodies, world->body_slots.count));
+    uint64_t mode = kb_enter_ieee_mode();
+    take_step(world);
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
+}
