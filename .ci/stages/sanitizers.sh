@@ -6,3 +6,13 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 configure_with_sanitizers build-address address,undefined
 build build-address all
 run_sanitized_tests build-address
+
+configure_main_build
+build build kinebench
+for folder in build build-address; do
+    sanitized "$folder/kinebench" verify --size 333,1000 --threads 2 --json "$folder/verify.json"
+    jq --exit-status --raw-output '.cases[] | "\(.name) \(.checksum)"' "$folder/verify.json" \
+        >"$folder/checksums.txt"
+done
+diff --unified=0 --label GCC --label Clang build/checksums.txt build-address/checksums.txt
+echo "GCC and Clang agree on $(wc -l <build/checksums.txt) checksums."

@@ -1,8 +1,19 @@
 #!/usr/bin/env bash
-# The suites that start threads, under ThreadSanitizer.
+# The suites that start threads, and every workload, under ThreadSanitizer.
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 configure_with_sanitizers build-thread thread
 build build-thread all
-run_sanitized_tests build-thread
+
+# The libraries are static, so only a suite that can start a pool holds this function.
+threaded=()
+while IFS=$'\t' read -r name program; do
+    if nm "$program" 2>/dev/null | grep --word-regexp kb_pool_start >/dev/null; then
+        threaded+=("$name")
+    fi
+done < <(ctest --test-dir build-thread --show-only=json-v1 |
+    jq --raw-output '.tests[] | [.name, .command[0]] | @tsv')
+run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
+
+sanitized build-thread/kinebench verify --quick --isa best --threads 3
