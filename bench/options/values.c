@@ -35,15 +35,17 @@ bool kb_read_pattern(const char *text, kb_error *error) {
     return kb_fail(error, "\"%s\" is not a regular expression: %s", text, cause);
 }
 
-bool kb_filter_passes(const kb_options *options, const char *name) {
+bool kb_pattern_matches(const char *text, const char *name) {
     regex_t pattern;
-    if (!options->filter)
-        return true;
-    if (regcomp(&pattern, options->filter, REG_EXTENDED | REG_NOSUB))
+    if (regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB))
         return false;
-    bool passes = !regexec(&pattern, name, 0, NULL, 0);
+    bool matches = !regexec(&pattern, name, 0, NULL, 0);
     regfree(&pattern);
-    return passes;
+    return matches;
+}
+
+bool kb_filter_passes(const kb_options *options, const char *name) {
+    return !options->filter || kb_pattern_matches(options->filter, name);
 }
 
 bool kb_list_add(kb_list *list, uint32_t value) {

@@ -1,0 +1,134 @@
+#include "results/results.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void kb_name_case(const kb_case_key *key, char *name, size_t size) {
+    char threads[16] = "all";
+    if (key->threads != KB_ALL_THREADS)
+        snprintf(threads, sizeof threads, "%u", key->threads);
+    snprintf(name, size, "%s/size:%u/%s:%s/threads:%s", key->workload, key->size,
+             key->engine ? "engine" : "isa", key->engine ? key->engine : kb_isa_name(key->isa),
+             threads);
+}
+
+kb_result *kb_add_result(kb_results *results, const kb_case_key *key, const char *unit) {
+    kb_result **items = realloc(results->items, (results->count + 1) * sizeof(kb_result *));
+    if (!items)
+        return NULL;
+    results->items = items;
+    kb_result *result = malloc(sizeof *result);
+    if (!result)
+        return NULL;
+    *result = (kb_result){.key = *key, .unit = unit};
+    kb_name_case(key, result->name, sizeof result->name);
+    items[results->count++] = result;
+    return result;
+}
+
+void kb_free_results(kb_results *results) {
+    for (uint32_t i = 0; i < results->count; i++) {
+        free(results->items[i]->samples);
+        free(results->items[i]);
+    }
+    free(results->items);
+    *results = (kb_results){0};
+}
+
+bool kb_add_sample(kb_result *result, const kb_sample *sample) {
+    if (kb_is_wrong(result))
+        return true;
+    if (result->sample_count == KB_MAX_REPEAT)
+        return false;
+    kb_sample *samples = realloc(result->samples, (result->sample_count + 1) * sizeof *samples);
+    if (!samples)
+        return false;
+    result->samples = samples;
+    samples[result->sample_count++] = *sample;
+    return true;
+}
+
+int kb_find_counter(const kb_result *result, const char *name) {
+    for (uint32_t i = 0; i < result->counter_count; i++)
+        if (!strcmp(result->counter_names[i], name))
+            return (int)i;
+    return -1;
+}
+
+bool kb_set_counter(kb_result *result, kb_sample *sample, const char *name, double value) {
+    int index = kb_find_counter(result, name);
+    if (index < 0) {
+        if (result->counter_count == KB_MAX_COUNTERS)
+            return false;
+        index = (int)result->counter_count++;
+        snprintf(result->counter_names[index], sizeof *result->counter_names, "%s", name);
+    }
+    sample->counters[index] = value;
+    return true;
+}
+
+void kb_mark_wrong(kb_result *result, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result->fault, sizeof result->fault, format, arguments);
+    va_end(arguments);
+    result->sample_count = 0;
+    result->counter_count = 0;
+}
+
+kb_exit kb_report_wrong_results(const kb_results *results) {
+    kb_exit status = KB_EXIT_OK;
+    for (uint32_t i = 0; i < results->count; i++) {
+        const kb_result *result = results->items[i];
+        if (!kb_is_wrong(result))
+            continue;
+        kb_error error;
+        kb_describe_error(&error, "%s: wrong result: %s", result->name, result->fault);
+        fflush(stdout);
+        kb_print_error(&error);
+        status = KB_EXIT_WRONG_RESULT;
+    }
+    return status;
+}
+
+double kb_sample_value(const kb_result *result, uint32_t repetition, int quantity) {
+    const kb_sample *sample = &result->samples[repetition];
+    switch (quantity) {
+    case KB_SECONDS:
+        return sample->seconds;
+    case KB_CPU_SECONDS:
+        return sample->cpu_seconds;
+    case KB_ITEMS_PER_SECOND:
+        return sample->seconds > 0 ? (double)result->items / sample->seconds : 0;
+    default:
+        return sample->counters[quantity];
+    }
+}
+
+static int compare_doubles(const void *first, const void *second) {
+    double a = *(const double *)first;
+    double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+kb_summary kb_summarise(const kb_result *result, int quantity) {
+    kb_summary summary = {0};
+    uint32_t count = result->sample_count;
+    if (count == 0)
+        return summary;
+    double values[KB_MAX_REPEAT];
+    for (uint32_t i = 0; i < count; i++) {
+        values[i] = kb_sample_value(result, i, quantity);
+        summary.mean += values[i] / count;
+    }
+    qsort(values, count, sizeof *values, compare_doubles);
+    summary.median = (values[(count - 1) / 2] + values[count / 2]) / 2;
+    double squares = 0;
+    for (uint32_t i = 0; i < count; i++)
+        squares += (values[i] - summary.mean) * (values[i] - summary.mean);
+    summary.deviation = count > 1 ? sqrt(squares / (count - 1)) : 0;
+    summary.variation = summary.mean > 0 ? summary.deviation / summary.mean : 0;
+    return summary;
+}
