@@ -71,15 +71,15 @@ json_t *kb_machine_json(const kb_machine *machine) {
                                         "cores", k->cores, "cpus", k->cpus, "max_mhz",
                                         k->max_mhz ? json_integer(k->max_mhz) : NULL));
     const kb_build *build = &kb_this_build;
-    return json_pack("{ss ss si si si si sI so so so ss ss ss ss ss ss}",     //
-                     "cpu", machine->model, "system", machine->system,        //
-                     "sockets", machine->sockets, "cores", machine->cores,    //
-                     "num_cpus", machine->cpus,                               //
-                     "usable_threads", machine->usable_threads,               //
-                     "memory_bytes", (json_int_t)machine->memory_bytes,       //
-                     "caches", caches, "core_kinds", kinds,                   //
-                     "isas", isas, "best_isa", kb_isa_name(kb_best_isa()),    //
-                     "version", build->version, "commit", build->commit,      //
-                     "build_type", build->type, "compiler", build->compiler,  //
+    return json_pack("{ss ss si si si si sI so so so ss ss ss ss ss ss}",    //
+                     "cpu", machine->model, "system", machine->system,       //
+                     "sockets", machine->sockets, "cores", machine->cores,   //
+                     "num_cpus", machine->cpus,                              //
+                     "usable_threads", machine->usable_threads,              //
+                     "memory_bytes", (json_int_t)machine->memory_bytes,      //
+                     "caches", caches, "core_kinds", kinds,                  //
+                     "isas", isas, "best_isa", kb_isa_name(kb_best_isa()),   //
+                     "version", build->version, "commit", build->commit,     //
+                     "build_type", build->type, "compiler", build->compiler, //
                      "flags", build->flags);
 }

@@ -3,9 +3,17 @@
 #include "common/output.h"
 
 // Google Benchmark's own columns.
-static const char *const entry_columns[] = {
-    "name",  "iterations",     "real_time",     "cpu_time", "time_unit", "bytes_per_second",
-    "items_per_second", "label", "error_occurred", "error_message", NULL};
+static const char *const entry_columns[] = {"name",
+                                            "iterations",
+                                            "real_time",
+                                            "cpu_time",
+                                            "time_unit",
+                                            "bytes_per_second",
+                                            "items_per_second",
+                                            "label",
+                                            "error_occurred",
+                                            "error_message",
+                                            NULL};
 
 static bool print_json(json_t *document, FILE *stream) {
     bool fine = !json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
@@ -29,9 +37,10 @@ static bool print_report(const kb_report *report, const kb_destination *destinat
     json_t *document = kb_report_json(report, destination->aggregates_only);
     if (!document)
         return false;
-    bool printed = destination->format == KB_FORMAT_JSON
-                       ? print_json(document, stream)
-                       : kb_print_csv(json_object_get(document, "benchmarks"), entry_columns, stream);
+    bool printed =
+        destination->format == KB_FORMAT_JSON
+            ? print_json(document, stream)
+            : kb_print_csv(json_object_get(document, "benchmarks"), entry_columns, stream);
     json_decref(document);
     return printed;
 }

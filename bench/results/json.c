@@ -59,8 +59,9 @@ static json_t *identity_json(const entry *e) {
                                "repetitions", result->sample_count, "threads", 1);
     if (!e->aggregate)
         return extend(object, json_pack("{si}", "repetition_index", e->repetition));
-    return extend(object, json_pack("{ss ss}", "aggregate_name", e->aggregate->name, //
-                                    "aggregate_unit", e->aggregate->is_ratio ? "percentage" : "time"));
+    return extend(object,
+                  json_pack("{ss ss}", "aggregate_name", e->aggregate->name, //
+                            "aggregate_unit", e->aggregate->is_ratio ? "percentage" : "time"));
 }
 
 static json_t *label_json(const kb_result *result) {
@@ -74,16 +75,16 @@ static json_t *label_json(const kb_result *result) {
 static json_t *entry_json(const entry *e, const char *unit) {
     const kb_result *result = e->result;
     if (kb_is_wrong(result))
-        return extend(identity_json(e), json_pack("{sb ss}", "error_occurred", true,
-                                                  "error_message", result->fault));
+        return extend(identity_json(e),
+                      json_pack("{sb ss}", "error_occurred", true, "error_message", result->fault));
     double scale = e->aggregate && e->aggregate->is_ratio ? 1 : units_in_a_second(unit);
     uint64_t iterations =
         e->aggregate ? result->sample_count : result->samples[e->repetition].iterations;
     json_t *object = extend(identity_json(e),
                             json_pack("{sI sf sf ss sf so}", "iterations", (json_int_t)iterations,
-                                      "real_time", value_of(e, KB_SECONDS) * scale,    //
-                                      "cpu_time", value_of(e, KB_CPU_SECONDS) * scale, //
-                                      "time_unit", unit,                               //
+                                      "real_time", value_of(e, KB_SECONDS) * scale,         //
+                                      "cpu_time", value_of(e, KB_CPU_SECONDS) * scale,      //
+                                      "time_unit", unit,                                    //
                                       "items_per_second", value_of(e, KB_ITEMS_PER_SECOND), //
                                       "label", label_json(result)));
     for (int i = 0; i < (int)result->counter_count; i++)
@@ -111,10 +112,10 @@ static json_t *context_json(const kb_report *report) {
     gethostname(host, sizeof host - 1);
     double load[3] = {0};
     getloadavg(load, 3);
-    json_t *context = json_pack("{ss so* so* s[fff] si}", "date", date,            //
-                                "host_name", json_string(host),                    //
+    json_t *context = json_pack("{ss so* so* s[fff] si}", "date", date,             //
+                                "host_name", json_string(host),                     //
                                 "executable", json_string(program_invocation_name), //
-                                "load_avg", load[0], load[1], load[2],             //
+                                "load_avg", load[0], load[1], load[2],              //
                                 "suite_version", KB_SUITE_VERSION);
     context = extend(context, kb_machine_json(report->machine));
     return report->context ? extend(context, json_incref(report->context)) : context;

@@ -78,18 +78,20 @@ void kb_mark_wrong(kb_result *result, const char *format, ...) {
     result->counter_count = 0;
 }
 
-kb_exit kb_report_wrong_results(const kb_results *results) {
-    kb_exit status = KB_EXIT_OK;
+kb_exit kb_final_status(const kb_results *results, bool written, const kb_error *error) {
+    kb_exit status = written ? KB_EXIT_OK : KB_EXIT_BAD_INPUT;
     for (uint32_t i = 0; i < results->count; i++) {
         const kb_result *result = results->items[i];
         if (!kb_is_wrong(result))
             continue;
-        kb_error error;
-        kb_describe_error(&error, "%s: wrong result: %s", result->name, result->fault);
+        kb_error line;
+        kb_describe_error(&line, "%s: wrong result: %s", result->name, result->fault);
         fflush(stdout);
-        kb_print_error(&error);
+        kb_print_error(&line);
         status = KB_EXIT_WRONG_RESULT;
     }
+    if (status == KB_EXIT_WRONG_RESULT && !written)
+        kb_print_error(error);
     return status;
 }
 

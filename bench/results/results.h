@@ -69,8 +69,9 @@ static inline bool kb_is_wrong(const kb_result *result) {
     return result->fault[0] != '\0';
 }
 
-// Prints a line on stderr for each wrong result, and returns the exit status that they call for.
-kb_exit kb_report_wrong_results(const kb_results *results);
+// Prints a line on stderr for each wrong result, and returns the exit status. Unless `written`,
+// `error` says why an output failed; a wrong result outranks that, so then it is printed here.
+kb_exit kb_final_status(const kb_results *results, bool written, const kb_error *error);
 
 typedef struct kb_summary {
     double mean, median;

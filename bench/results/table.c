@@ -74,7 +74,8 @@ static void set_rate(kb_row *row, int column, const kb_result *result) {
 static void set_gain(kb_row *row, int column, const kb_result *result, const kb_result *base) {
     if (base && base != result && base->sample_count && result->sample_count)
         kb_set_cell(row, column, "%.1fx",
-                    kb_summarise(base, KB_SECONDS).median / kb_summarise(result, KB_SECONDS).median);
+                    kb_summarise(base, KB_SECONDS).median /
+                        kb_summarise(result, KB_SECONDS).median);
 }
 
 static bool fill_shared_row(const void *context, uint32_t index, kb_row *row) {
@@ -193,7 +194,8 @@ static void print_legend(const kb_results *results, FILE *stream) {
     }
     fputc('\n', stream);
     if (most > 0) {
-        fputs("Rates: higher is better; k, M and G are thousands, millions and billions.\n", stream);
+        fputs("Rates: higher is better; k, M and G are thousands, millions and billions.\n",
+              stream);
         if (most > 1 && fewest < most)
             fprintf(stream, "Each is the median of %u to %u repetitions; ", fewest, most);
         else if (most > 1)

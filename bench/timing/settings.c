@@ -126,7 +126,8 @@ static bool read_context(const char *text, json_t *context, kb_error *error) {
         size_t length = strcspn(text, ",");
         size_t key = strcspn(text, "=");
         if (key == 0 || key >= length ||
-            json_object_setn_new(context, text, key, json_stringn(text + key + 1, length - key - 1)))
+            json_object_setn_new(context, text, key,
+                                 json_stringn(text + key + 1, length - key - 1)))
             return kb_fail(error, "\"%.*s\" is not KEY=VALUE in UTF-8", (int)length, text);
         text += length;
     } while (*text++);

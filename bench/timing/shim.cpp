@@ -15,7 +15,9 @@ class Collector : public benchmark::BenchmarkReporter {
   public:
     kb_timing timing{};
 
-    bool ReportContext(const Context & /*context*/) override { return true; }
+    bool ReportContext(const Context & /*context*/) override {
+        return true;
+    }
 
     void ReportRuns(const std::vector<Run> &runs) override {
         for (const Run &run : runs)
@@ -28,8 +30,11 @@ class Collector : public benchmark::BenchmarkReporter {
 // The library reads BENCHMARK_* from the environment. Those that would make it write a file, or
 // skip or add runs, are overridden.
 bool initialise() {
-    static std::string flags[] = {"kinebench", "--benchmark_out=", "--benchmark_list_tests=false",
-                                  "--benchmark_min_warmup_time=0", "--benchmark_dry_run=false",
+    static std::string flags[] = {"kinebench",
+                                  "--benchmark_out=",
+                                  "--benchmark_list_tests=false",
+                                  "--benchmark_min_warmup_time=0",
+                                  "--benchmark_dry_run=false",
                                   "--benchmark_perf_counters="};
     std::vector<char *> arguments;
     for (std::string &flag : flags)

@@ -1,0 +1,23 @@
+#include "commands/command.h"
+#include "results/files.h"
+
+static kb_exit show_info(const kb_options *options, kb_error *error) {
+    kb_machine machine;
+    if (!kb_inspect_machine(&machine, error))
+        return KB_EXIT_BAD_INPUT;
+    if (kb_stdout_is_free(options)) {
+        kb_print_machine(&machine, stdout);
+        printf("Flags     %s\n", kb_this_build.flags);
+    }
+    json_t *rows = json_pack("[o]", kb_machine_json(&machine));
+    bool fine = kb_write_records(options, json_array_get(rows, 0), rows, error);
+    json_decref(rows);
+    return fine ? KB_EXIT_OK : KB_EXIT_BAD_INPUT;
+}
+
+const kb_command kb_info_command = {
+    .syntax = {.name = "info",
+               .summary = "Describes the CPU, its caches and instruction sets, and this build",
+               .accepted = KB_OPTION_JSON | KB_OPTION_CSV},
+    .perform = show_info,
+};

@@ -1,0 +1,109 @@
+#include "commands/scene_subject.h"
+
+#include <kinebench/math.h>
+#include <stdlib.h>
+
+typedef struct running_scene {
+    kb_scene_subject *source;
+    kb_scene *scene;
+} running_scene;
+
+// The scene's own words for a failure are in `failure`, so which status it gets does not matter.
+static kb_status status_of(bool fine) {
+    return fine ? KB_OK : KB_INVALID_ARGUMENT;
+}
+
+static void destroy(void *state) {
+    running_scene *running = state;
+    if (running->scene)
+        kb_scene_destroy(running->scene);
+    free(running);
+}
+
+static kb_status create(void *self, const kb_workload_setup *setup, kb_budget *budget,
+                        void **state) {
+    kb_scene_subject *source = self;
+    running_scene *running = calloc(1, sizeof *running);
+    if (!running)
+        return status_of(kb_fail(&source->failure, "%s: out of memory", source->path));
+    running->source = source;
+    bool fine = kb_scene_parse(source->path, source->file.bytes, source->file.size, &setup->runtime,
+                               budget, &running->scene, &source->failure) &&
+                kb_scene_keep_start(running->scene, &source->failure);
+    if (fine)
+        *state = running;
+    else
+        destroy(running);
+    return status_of(fine);
+}
+
+static kb_status prepare(void *state, uint32_t part) {
+    running_scene *running = state;
+    return status_of(part > 0 || kb_scene_restart(running->scene, &running->source->failure));
+}
+
+static kb_status run(void *state, uint32_t part) {
+    running_scene *running = state;
+    kb_scene_subject *source = running->source;
+    kb_scene_phase phase = source->phases[part % source->subject.phase_count];
+    return status_of(kb_scene_run_phase(running->scene, phase, &source->failure));
+}
+
+static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
+    running_scene *running = state;
+    if ((part + 1) % running->source->subject.phase_count == 0) {
+        uint64_t frame = kb_scene_checksum(running->scene);
+        result->checksum = kb_checksum(result->checksum, &frame, sizeof frame);
+        result->items++;
+    }
+    return KB_OK;
+}
+
+static bool survey(kb_scene_subject *scene, kb_error *error) {
+    kb_budget budget = {.limit = kb_available_memory()};
+    kb_scene *loaded = NULL;
+    if (!kb_scene_parse(scene->path, scene->file.bytes, scene->file.size, &(kb_runtime){0}, &budget,
+                        &loaded, error))
+        return false;
+    scene->counts = kb_scene_count(loaded);
+    for (kb_scene_phase phase = 0; phase < KB_SCENE_PHASE_COUNT; phase++) {
+        if (phase != KB_SCENE_SUBSTEPS && !kb_scene_has_phase(loaded, phase))
+            continue;
+        scene->phases[scene->subject.phase_count] = phase;
+        scene->phase_names[scene->subject.phase_count++] = kb_scene_phase_name(phase);
+    }
+    kb_scene_destroy(loaded);
+    return true;
+}
+
+bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t steps,
+                           kb_error *error) {
+    *scene = (kb_scene_subject){
+        .subject = {.workload = &scene->workload,
+                    .create = create,
+                    .source = scene,
+                    .failure = &scene->failure,
+                    .phases = scene->phase_names},
+        .workload = {.name = "scene.frame",
+                     .unit = "frames",
+                     .has_kernels = true,
+                     .prepare = prepare,
+                     .run = run,
+                     .digest = digest,
+                     .destroy = destroy},
+        .path = path,
+        .failure = {"out of memory"},
+    };
+    if (steps == 0 || steps > KB_MAX_SCENE_STEPS)
+        return kb_fail(error, "--steps: an iteration takes from 1 to 1,000,000 steps, not %u",
+                       steps);
+    if (!kb_read_input(path, &scene->file, error) || !survey(scene, error))
+        return false;
+    scene->workload.parts = steps * scene->subject.phase_count;
+    return true;
+}
+
+void kb_close_scene_subject(kb_scene_subject *scene) {
+    free(scene->file.bytes);
+    scene->file = (kb_input){0};
+}

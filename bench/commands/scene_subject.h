@@ -1,0 +1,27 @@
+// A user's scene as something to measure. An iteration goes back to the scene as written and takes
+// a fixed number of frames; each phase of each frame is a part.
+#pragma once
+
+#include "common/input.h"
+#include "scene/scene.h"
+#include "timing/plan.h"
+
+#define KB_DEFAULT_SCENE_STEPS 50
+#define KB_MAX_SCENE_STEPS 1000000
+
+// Must stay where it is once opened, since `subject` points into it.
+typedef struct kb_scene_subject {
+    kb_subject subject;
+    kb_workload workload;
+    kb_scene_counts counts;
+    const char *path;
+    kb_input file;                               // read once, since it may be a pipe
+    kb_scene_phase phases[KB_SCENE_PHASE_COUNT]; // those that have work
+    const char *phase_names[KB_SCENE_PHASE_COUNT];
+    kb_error failure;
+} kb_scene_subject;
+
+// Reads and checks the scene. Call kb_close_scene_subject afterwards, whatever this returns.
+bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t steps,
+                           kb_error *error);
+void kb_close_scene_subject(kb_scene_subject *scene);

@@ -1,0 +1,99 @@
+#include "timing/iteration.h"
+
+#include "timing/clock.h"
+
+#include <inttypes.h>
+
+static kb_status time_part(const kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
+    // The CPU clock is a system call, so it is read outside the wall clock's interval.
+    double cpu_start = kb_cpu_seconds();
+    double start = kb_wall_seconds();
+    kb_status status = c->subject.workload->run(c->state, part);
+    double seconds = kb_wall_seconds() - start;
+    stopwatch->cpu += kb_cpu_seconds() - cpu_start;
+    stopwatch->wall += seconds;
+    if (c->subject.phase_count)
+        stopwatch->phases[part % c->subject.phase_count] += seconds;
+    return status;
+}
+
+static kb_status iterate(const kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
+    const kb_workload *workload = c->subject.workload;
+    *output = (kb_workload_result){0};
+    kb_status status = KB_OK;
+    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
+        if (workload->prepare)
+            status = workload->prepare(c->state, part);
+        if (status == KB_OK)
+            status = time_part(c, part, stopwatch);
+        if (status == KB_OK)
+            status = workload->digest(c->state, part, output);
+    }
+    return status;
+}
+
+void kb_check_output(kb_case *c, const kb_workload_result *found) {
+    kb_result *result = c->result;
+    if (found->fault)
+        kb_mark_wrong(result, "%s", found->fault);
+    else if (found->checksum != c->expected.checksum)
+        kb_mark_wrong(result, "the checksum is %016" PRIx64 ", and the %s one is %016" PRIx64,
+                      found->checksum, result->checked_against, c->expected.checksum);
+    else if (found->items != c->expected.items)
+        kb_mark_wrong(result, "it counts %" PRIu64 " items, and the %s count is %" PRIu64,
+                      found->items, result->checked_against, c->expected.items);
+}
+
+kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch) {
+    kb_workload_result output;
+    kb_status status = iterate(c, stopwatch, &output);
+    if (status == KB_OK)
+        kb_check_output(c, &output);
+    return status;
+}
+
+kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result *reference) {
+    kb_result setting = {.key = c->result->key, .isa_used = KB_ISA_SCALAR}; // and no pool
+    kb_case scalar = {.subject = c->subject, .result = &setting};
+    kb_status status = kb_create_world(rig, &scalar);
+    if (status == KB_OK)
+        status = iterate(&scalar, &(kb_stopwatch){0}, reference);
+    kb_destroy_world(&scalar);
+    return status;
+}
+
+void kb_set_expectation(kb_case *c, const kb_workload_result *expected, const char *source) {
+    c->expected = *expected;
+    c->result->items = expected->items;
+    c->result->checksum = expected->checksum;
+    c->result->checked_against = source;
+    if (expected->fault)
+        kb_mark_wrong(c->result, "in the scalar code, %s", expected->fault);
+}
+
+const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c) {
+    if (plan->seed != KB_DEFAULT_SEED)
+        return NULL;
+    return kb_find_record(plan->suite, c->result->key.workload, c->result->key.size);
+}
+
+bool kb_same_work(const kb_case *a, const kb_case *b) {
+    return a->subject.workload == b->subject.workload && a->result->key.size == b->result->key.size;
+}
+
+kb_status kb_find_expectation(kb_rig *rig, kb_case *c) {
+    if (c->result->checked_against)
+        return KB_OK;
+    kb_plan *plan = rig->plan;
+    const kb_record *record = kb_case_record(plan, c);
+    kb_workload_result expected = {0};
+    kb_status status = KB_OK;
+    if (record)
+        expected = (kb_workload_result){.items = record->items, .checksum = record->checksum};
+    else
+        status = kb_compute_reference(rig, c, &expected);
+    for (uint32_t i = 0; i < plan->results.count && status == KB_OK; i++)
+        if (kb_same_work(&plan->cases[i], c))
+            kb_set_expectation(&plan->cases[i], &expected, record ? "recorded" : "scalar");
+    return status;
+}

@@ -1,0 +1,33 @@
+// One iteration of a case, and the check that follows it.
+#pragma once
+
+#include "timing/rig.h"
+
+#define KB_MAX_PHASES 8
+
+// Seconds spent in the parts' `run`. An iteration adds to them.
+typedef struct kb_stopwatch {
+    double wall, cpu;
+    double phases[KB_MAX_PHASES];
+} kb_stopwatch;
+
+// The world must exist. An output that is not the expected one marks the case's result wrong.
+kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch);
+
+// Runs the scalar code on one thread, in a world of its own, on the work of `c`.
+kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result *reference);
+
+// Marks the case's result wrong unless `found` is what `c` expects.
+void kb_check_output(kb_case *c, const kb_workload_result *found);
+
+// `source` is "recorded" or "scalar".
+void kb_set_expectation(kb_case *c, const kb_workload_result *expected, const char *source);
+
+// The recorded result of the case's work; NULL when there is none.
+const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c);
+
+// Gives `c`, and every case of the same work, its expected output: the recorded one, or else the
+// reference. Does nothing when it has one.
+kb_status kb_find_expectation(kb_rig *rig, kb_case *c);
+
+bool kb_same_work(const kb_case *a, const kb_case *b);

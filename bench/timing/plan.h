@@ -1,0 +1,70 @@
+// The cases that a command goes through: each is a subject, a size, an ISA and a thread count.
+#pragma once
+
+#include "common/memory.h"
+#include "results/results.h"
+#include "workloads/workload.h"
+
+// The size at which --quick runs, and the largest at which scalar code is timed unasked.
+#define KB_QUICK_SIZE 10000
+#define KB_SMALLEST_DEFAULT_SIZE 1000
+
+// What one iteration gives, with the default seed.
+typedef struct kb_record {
+    const char *workload;
+    uint32_t size;
+    uint64_t items, checksum;
+} kb_record;
+
+// The workloads that a program knows, and their recorded results.
+typedef struct kb_suite {
+    const kb_workload *const *workloads;
+    uint32_t workload_count;
+    const kb_record *records; // ends with one whose `workload` is NULL
+} kb_suite;
+
+// Defined beside main, so that another program can run the same commands on its own workloads.
+kb_suite kb_program_suite(void);
+
+// NULL when there is none.
+const kb_record *kb_find_record(const kb_suite *suite, const char *workload, uint32_t size);
+
+// What a case runs. For a workload of the suite, the other fields are zero.
+typedef struct kb_subject {
+    const kb_workload *workload;
+    // In place of the workload's own, for work that is made from a `source` such as a file.
+    kb_status (*create)(void *source, const kb_workload_setup *setup, kb_budget *budget,
+                        void **state);
+    void *source;
+    const kb_error *failure; // why the latest call failed, in more words than its status
+    // Part i belongs to phase i % phase_count, and the time of each phase is reported.
+    const char *const *phases;
+    uint32_t phase_count;
+} kb_subject;
+
+typedef struct kb_case {
+    kb_subject subject;
+    kb_result *result; // has the size, the ISA and the threads
+    kb_workload_result expected;
+    void *state;  // the world, while it exists
+    size_t bytes; // that the world held when it was last used
+} kb_case;
+
+typedef struct kb_plan {
+    const kb_suite *suite;
+    uint64_t seed;
+    kb_case *cases; // in the order of `results`
+    kb_results results;
+} kb_plan;
+
+kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options);
+void kb_free_plan(kb_plan *plan);
+
+bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
+                 uint32_t threads, kb_error *error);
+
+// 1,000, 10,000 and so on, up to the workload's largest.
+kb_list kb_default_sizes(const kb_workload *workload);
+
+// Fails when --filter passes none of the suite's workloads.
+bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error);

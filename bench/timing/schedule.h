@@ -1,0 +1,15 @@
+// Sharing a time limit among cases whose repetitions take from milliseconds to seconds.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct kb_share {
+    double cost;      // seconds that the next repetition will take
+    uint32_t done;    // repetitions so far
+    uint32_t wanted;  // at most
+    uint32_t planned; // the answer: from `done` to `wanted`
+} kb_share;
+
+// Plans as many further repetitions as fit in `seconds`. Each goes to the case that would then have
+// had the least time, so quick cases get all of theirs and slow ones share what is left.
+void kb_share_time(kb_share *shares, uint32_t count, double seconds);
