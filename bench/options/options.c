@@ -200,7 +200,7 @@ void kb_print_help(const kb_syntax *syntax, const char *command, FILE *stream) {
     if (syntax->operands)
         fprintf(stream, " %s", syntax->operands);
     for (const option *row = table; row < table + OPTION_COUNT; row++)
-        if (syntax->required & row->bit)
+        if ((syntax->required & row->bit) && row->value)
             fprintf(stream, " %s %s", row->name, row->value);
     fprintf(stream, " [OPTIONS]\n\n%s.\n%s\nOptions:\n", syntax->summary,
             syntax->details ? syntax->details : "");
