@@ -1,0 +1,119 @@
+// `kinebench simulate`: steps a scene, then writes its state or a summary.
+#include "commands/command.h"
+#include "common/output.h"
+#include "common/text.h"
+#include "scene/scene.h"
+
+#include <inttypes.h>
+
+// Beams and queries change nothing, so only those of the final state are worked out.
+static bool advance(kb_scene *scene, uint32_t steps, kb_error *error) {
+    for (uint32_t step = 0; step < steps; step++)
+        if (!kb_scene_run_phase(scene, KB_SCENE_SUBSTEPS, error))
+            return false;
+    return kb_scene_observe(scene, error);
+}
+
+static bool write_state(const kb_scene *scene, const char *path, kb_error *error) {
+    kb_output output;
+    if (!kb_output_open(&output, path, error))
+        return false;
+    if (kb_scene_write_state(scene, output.stream, error))
+        return kb_output_commit(&output, error);
+    kb_output_discard(&output);
+    return false;
+}
+
+// "1 body" or "2,000 bodies".
+static kb_text counted(uint64_t count, const char *one, const char *many) {
+    kb_text result;
+    snprintf(result.text, sizeof result.text, "%.32s %s", kb_count_text(count).text,
+             count == 1 ? one : many);
+    return result;
+}
+
+static void print_escaped(FILE *stream, const char *lead, uint32_t escaped) {
+    if (escaped > 0)
+        fprintf(stream, "%s%s died by flying past the coordinate limit of 1,000,000\n", lead,
+                counted(escaped, "body", "bodies").text);
+}
+
+static void print_summary(const kb_scene *scene) {
+    kb_scene_counts counts = kb_scene_count(scene);
+    printf("Steps     %s of %g s, each in %s\n", kb_count_text(counts.steps).text,
+           (double)counts.dt, counted(counts.substeps, "substep", "substeps").text);
+    printf("Bodies    %s", kb_count_text(counts.bodies).text);
+    if (counts.triangles > 0)
+        printf(", with %s", counted(counts.triangles, "triangle", "triangles").text);
+    printf("\n");
+    print_escaped(stdout, "          ", counts.escaped);
+    if (counts.ropes > 0)
+        printf("Ropes     %s, with %s\n", kb_count_text(counts.ropes).text,
+               counted(counts.rope_segments, "segment", "segments").text);
+    if (counts.beams > 0)
+        printf("Beams     %s, with %s in %s\n", kb_count_text(counts.beams).text,
+               counted(counts.beam_segments, "segment", "segments").text,
+               counted(counts.paths, "path", "paths").text);
+    if (counts.queries > 0)
+        printf("Queries   %s, which found %s\n", kb_count_text(counts.queries).text,
+               counted(counts.overlaps, "body", "bodies").text);
+    if (counts.pair_queries > 0)
+        printf("Pairs     %s\n", kb_count_text(counts.pairs).text);
+    printf("Checksum  %016" PRIx64 "\n", kb_scene_checksum(scene));
+}
+
+static bool report(const kb_scene *scene, const kb_options *options, kb_error *error) {
+    if (!options->json) {
+        print_summary(scene);
+        return true;
+    }
+    if (!write_state(scene, options->json, error))
+        return false;
+    print_escaped(stderr, "kinebench: ", kb_scene_count(scene).escaped);
+    return true;
+}
+
+static bool simulate_on(kb_pool *pool, const kb_options *options, kb_error *error) {
+    kb_runtime runtime = {.isa = (kb_isa)options->isas.values[0],
+                          .scheduler = kb_pool_scheduler(pool)};
+    kb_budget budget = {.limit = kb_available_memory()};
+    kb_scene *scene = NULL;
+    bool done = kb_scene_load(options->operands[0], &runtime, &budget, &scene, error) &&
+                advance(scene, options->steps, error) && report(scene, options, error);
+    kb_scene_destroy(scene);
+    return done;
+}
+
+static bool simulate(const kb_options *options, kb_error *error) {
+    const char *path = options->operands[0];
+    if (!kb_is_stdout(options->json) && kb_same_output(path, options->json))
+        return kb_fail(error, "--json: %s is the scene itself, and would be overwritten", path);
+    kb_pool_def def = kb_default_pool_def();
+    def.threads = options->threads.values[0];
+    kb_pool *pool = NULL;
+    kb_status status = kb_pool_create(&def, &pool);
+    if (status != KB_OK)
+        return kb_fail(error, "--threads: cannot start them: %s", kb_status_text(status));
+    bool done = simulate_on(pool, options, error);
+    kb_pool_destroy(pool);
+    return done;
+}
+
+static kb_exit perform(const kb_options *options, kb_error *error) {
+    return simulate(options, error) ? KB_EXIT_OK : KB_EXIT_BAD_INPUT;
+}
+
+const kb_command kb_simulate_command = {
+    .syntax = {.name = "simulate",
+               .operands = "SCENE",
+               .summary = "Step a scene file, and show or write its final state",
+               .details =
+                   "Prints a summary, or with --json writes every body, rope, beam and query.\n"
+                   "--steps 0 shows the scene as written. docs/scenes.md has both formats.\n",
+               .min_operands = 1,
+               .max_operands = 1,
+               .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON,
+               .required = KB_OPTION_STEPS,
+               .single = KB_OPTION_ISA | KB_OPTION_THREADS},
+    .perform = perform,
+};

@@ -1,0 +1,86 @@
+// Turns a draft into a world.
+#include "scene/generator.h"
+
+static kb_body_id real_id(const kb_scene *scene, kb_body_id drafted) {
+    const kb_body_id *ids = scene->body_ids.items;
+    return drafted.generation > 0 ? ids[drafted.index] : drafted;
+}
+
+static bool create_world(kb_draft *draft, kb_error *error) {
+    const kb_emitter_def *beams = draft->beams.items;
+    draft->world.history = 0;
+    for (size_t i = 0; i < draft->beams.count; i++)
+        if (beams[i].beam.rewind > draft->world.history)
+            draft->world.history = beams[i].beam.rewind;
+    kb_scene *scene = draft->scene;
+    return kb_scene_check(scene, kb_world_create(&draft->world, &scene->world), "top level", error);
+}
+
+static bool add_bodies(kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    uint32_t count = (uint32_t)draft->bodies.count;
+    kb_body_id *ids = kb_array_extend(&scene->body_ids, count);
+    kb_status status =
+        ids ? kb_world_add_bodies(scene->world, draft->bodies.items, count, ids) : KB_OUT_OF_MEMORY;
+    kb_array_free(&draft->bodies);
+    return kb_scene_check(scene, status, "bodies", error);
+}
+
+// Where the file asks for a rope.
+static kb_error place_of_rope(const kb_draft *draft, uint32_t rope) {
+    kb_error place;
+    kb_describe_error(&place, "ropes[%u]", rope);
+    const kb_generator *generators = draft->generators.items;
+    for (size_t i = 0; i < draft->generators.count; i++)
+        if (rope >= generators[i].first[KB_ROPES] && generators[i].made[KB_ROPES] > 0)
+            kb_describe_error(&place, "generators[%zu].rope", i);
+    return place;
+}
+
+static bool refuse_unstable(const kb_draft *draft, kb_error *error) {
+    const kb_scene *scene = draft->scene;
+    uint32_t needed = 0, worst = 0;
+    kb_status status = kb_world_substeps_for_ropes(scene->world, draft->ropes.items,
+                                                   (uint32_t)draft->ropes.count, &needed, &worst);
+    if (!kb_scene_check(scene, status, "ropes", error))
+        return false;
+    kb_error place = place_of_rope(draft, worst);
+    if (needed <= KB_MAX_SUBSTEPS)
+        return kb_fail(error,
+                       "%s: substeps: too few to keep %s stable: it needs %u substeps, not %u",
+                       scene->path, place.text, needed, draft->world.substeps);
+    return kb_fail(error,
+                   "%s: %s: needs %s%u substeps to stay stable, past the limit of 1,024; use a "
+                   "smaller dt, more mass, or less stiffness, damping or segments",
+                   scene->path, place.text, needed == UINT32_MAX ? "over " : "", needed);
+}
+
+static bool add_ropes(kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    kb_rope_def *ropes = draft->ropes.items;
+    uint32_t count = (uint32_t)draft->ropes.count;
+    for (uint32_t i = 0; i < count; i++) {
+        ropes[i].body = real_id(scene, ropes[i].body);
+        ropes[i].anchor_body = real_id(scene, ropes[i].anchor_body);
+    }
+    kb_rope_id *ids = kb_array_extend(&scene->rope_ids, count);
+    kb_status status = ids ? kb_world_add_ropes(scene->world, ropes, count, ids) : KB_OUT_OF_MEMORY;
+    if (status == KB_UNSTABLE)
+        return refuse_unstable(draft, error);
+    return kb_scene_check(scene, status, "ropes", error);
+}
+
+static bool add_beams(kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    kb_emitter_def *beams = draft->beams.items;
+    scene->beam_count = (uint32_t)draft->beams.count;
+    for (uint32_t i = 0; i < scene->beam_count; i++)
+        beams[i].body = real_id(scene, beams[i].body);
+    return kb_scene_check(scene, kb_world_add_beams(scene->world, beams, scene->beam_count, NULL),
+                          "beams", error);
+}
+
+bool kb_build_world(kb_draft *draft, kb_error *error) {
+    return create_world(draft, error) && add_bodies(draft, error) && add_ropes(draft, error) &&
+           add_beams(draft, error);
+}

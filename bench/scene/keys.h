@@ -1,0 +1,84 @@
+// Reads a JSON object into a struct, by a table with one row for each key. The table is all that
+// knows a key: unknown, missing and misplaced keys, wrong types and ranges are refused from it.
+#pragma once
+
+#include "common/error.h"
+
+#include <jansson.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KB_MAX_DEPTH 8 // of key paths
+
+typedef struct kb_draft kb_draft;
+typedef struct kb_key kb_key;
+
+typedef struct kb_reader {
+    const char *path;
+    kb_draft *draft;
+    kb_error *error;
+    struct {
+        const char *key; // NULL for a place in a list
+        size_t index;
+    } place[KB_MAX_DEPTH];
+    uint32_t depth;
+} kb_reader;
+
+// Checks `value` and stores it in `field`.
+typedef bool kb_value_fn(kb_reader *reader, const kb_key *key, json_t *value, void *field);
+
+typedef enum kb_sign {
+    KB_ANY_SIGN = 0,
+    KB_NOT_NEGATIVE,
+    KB_POSITIVE,
+} kb_sign;
+
+// A table ends with a row that has no name. If that row has `keys`, the table goes on there, into
+// the same struct.
+struct kb_key {
+    const char *name;
+    kb_value_fn *read;
+    size_t offset; // of the field
+    bool required; // wherever it applies
+    kb_sign sign;
+    double limit;             // of a number's size; 0 for any that the field can hold
+    const char *const *words; // by value, up to a NULL; "" for a value that has no word
+    const kb_key *keys;       // of a nested object
+    struct {
+        const char *key; // from an earlier row
+        const char *words[5];
+    } only; // when set, this key applies only where that one has one of these words
+};
+
+// Fields whose keys are absent keep what they hold.
+bool kb_read_object(kb_reader *reader, json_t *object, const kb_key *keys, void *target);
+
+// Adds to the key path that errors give, until kb_leave.
+void kb_enter_key(kb_reader *reader, const char *key);
+void kb_enter_index(kb_reader *reader, size_t index);
+void kb_leave(kb_reader *reader);
+
+// Puts the file and the key path before the cause in the reader's error.
+void kb_place_error(const kb_reader *reader, const char *key);
+
+// Fails with "FILE: PATH.KEY: CAUSE". `key` may be NULL.
+#define kb_refuse(reader, key, ...)                                                                \
+    (kb_describe_error((reader)->error, __VA_ARGS__), kb_place_error(reader, key), kb_failure())
+
+// Fails with "must be WANTED, not a string", or whatever `value` is.
+bool kb_refuse_type(const kb_reader *reader, const json_t *value, const char *wanted);
+
+// Each is named with the type of its field.
+kb_value_fn kb_read_float;
+kb_value_fn kb_read_count;     // uint32_t
+kb_value_fn kb_read_seed;      // uint64_t
+kb_value_fn kb_read_flag;      // bool
+kb_value_fn kb_read_text;      // const char *, which lives as long as the document
+kb_value_fn kb_read_word;      // an enum
+kb_value_fn kb_read_vector;    // kb_vec3
+kb_value_fn kb_read_direction; // kb_vec3
+kb_value_fn kb_read_rotation;  // kb_quat
+kb_value_fn kb_read_layers;    // uint32_t, with a bit for each
+kb_value_fn kb_read_list;      // json_t *, for its owner to go through
+kb_value_fn kb_read_nested;    // the struct of the row's `keys`
+kb_value_fn kb_not_supported;  // none: the format reserves the key, and this version refuses it

@@ -1,0 +1,108 @@
+// A scene's life: from text, through a draft, to its end.
+#include "common/input.h"
+#include "scene/document.h"
+#include "scene/generator.h"
+#include "scene/obj.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static kb_scene *create_scene(const char *path, kb_budget *budget) {
+    kb_scene *scene = malloc(sizeof *scene);
+    if (!scene)
+        return NULL;
+    kb_allocator allocator = kb_budget_allocator(budget);
+    *scene = (kb_scene){.path = strdup(path),
+                        .budget = budget,
+                        .body_ids = kb_make_array(allocator, sizeof(kb_body_id)),
+                        .rope_ids = kb_make_array(allocator, sizeof(kb_rope_id)),
+                        .queries = kb_make_array(allocator, sizeof(kb_query)),
+                        .pair_queries = kb_make_array(allocator, sizeof(kb_pair_query))};
+    for (int list = 0; list < KB_LIST_COUNT; list++)
+        scene->names[list] = kb_make_names(allocator);
+    if (scene->path)
+        return scene;
+    free(scene);
+    return NULL;
+}
+
+void kb_scene_destroy(kb_scene *scene) {
+    if (!scene)
+        return;
+    kb_world_destroy(scene->world);
+    kb_world_destroy(scene->start);
+    for (int list = 0; list < KB_LIST_COUNT; list++)
+        kb_names_free(&scene->names[list]);
+    kb_pair_query *pair_queries = scene->pair_queries.items;
+    for (size_t i = 0; i < scene->pair_queries.count; i++)
+        kb_array_free(&pair_queries[i].kept);
+    kb_array_free(&scene->pair_queries);
+    kb_array_free(&scene->queries);
+    kb_array_free(&scene->rope_ids);
+    kb_array_free(&scene->body_ids);
+    free(scene->path);
+    free(scene);
+}
+
+static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
+    kb_allocator allocator = kb_budget_allocator(scene->budget);
+    kb_draft draft = {.scene = scene,
+                      .world = kb_default_world_def(),
+                      .bodies = kb_make_array(allocator, sizeof(kb_body_def)),
+                      .ropes = kb_make_array(allocator, sizeof(kb_rope_def)),
+                      .beams = kb_make_array(allocator, sizeof(kb_emitter_def)),
+                      .generators = kb_make_array(allocator, sizeof(kb_generator)),
+                      .meshes = kb_make_array(allocator, sizeof(kb_obj)),
+                      .mesh_files = kb_make_names(allocator)};
+    draft.world.runtime = *runtime;
+    draft.world.runtime.allocator = allocator;
+    return draft;
+}
+
+static void free_draft(kb_draft *draft) {
+    kb_obj *meshes = draft->meshes.items;
+    for (size_t i = 0; i < draft->meshes.count; i++)
+        kb_obj_free(&meshes[i]);
+    kb_array_free(&draft->meshes);
+    kb_names_free(&draft->mesh_files);
+    kb_array_free(&draft->generators);
+    kb_array_free(&draft->beams);
+    kb_array_free(&draft->ropes);
+    kb_array_free(&draft->bodies);
+}
+
+static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_runtime *runtime,
+                       kb_error *error) {
+    kb_document document;
+    if (!kb_document_parse(scene->path, text, size, scene->budget, &document, error))
+        return false;
+    kb_draft draft = make_draft(scene, runtime);
+    bool read = kb_read_draft(&draft, document.root, error);
+    kb_document_free(&document);
+    bool built = read && kb_build_world(&draft, error);
+    free_draft(&draft);
+    return built;
+}
+
+bool kb_scene_parse(const char *path, const char *text, size_t size, const kb_runtime *runtime,
+                    kb_budget *budget, kb_scene **scene, kb_error *error) {
+    *scene = create_scene(path, budget);
+    if (!*scene)
+        return kb_check_status(KB_OUT_OF_MEMORY, budget, path, error);
+    if (fill_scene(*scene, text, size, runtime, error))
+        return true;
+    kb_scene_destroy(*scene);
+    *scene = NULL;
+    return false;
+}
+
+bool kb_scene_load(const char *path, const kb_runtime *runtime, kb_budget *budget, kb_scene **scene,
+                   kb_error *error) {
+    *scene = NULL;
+    kb_input input;
+    if (!kb_read_input(path, &input, error))
+        return false;
+    bool loaded = kb_scene_parse(path, input.bytes, input.size, runtime, budget, scene, error);
+    free(input.bytes);
+    return loaded;
+}

@@ -1,0 +1,120 @@
+// The top level of a scene file, and the order in which its lists are read.
+#include "common/text.h"
+#include "scene/draft.h"
+#include "scene/generator.h"
+
+// What the world takes at the least, to refuse a scene that cannot fit before generating it.
+enum {
+    BODY_BYTES = 128,
+    SEGMENT_BYTES = 24,
+    BEAM_BYTES = 96
+};
+
+static const char *const list_keys[KB_LIST_COUNT] = {"bodies", "ropes", "beams", "queries"};
+
+typedef struct top_level {
+    uint32_t version;
+    kb_world_def world;
+    json_t *lists[KB_LIST_COUNT];
+    json_t *generators;
+} top_level;
+
+#define FIELD(member) .offset = offsetof(top_level, member)
+
+static const kb_key keys[] = {
+    {"version", kb_read_count, FIELD(version), .required = true},
+    {"gravity", kb_read_vector, FIELD(world.gravity)},
+    {"dt", kb_read_float, FIELD(world.dt), .sign = KB_POSITIVE},
+    {"substeps", kb_read_count, FIELD(world.substeps), .sign = KB_POSITIVE,
+     .limit = KB_MAX_SUBSTEPS},
+    {"max_speed", kb_read_float, FIELD(world.max_speed), .sign = KB_POSITIVE},
+    {"bodies", kb_read_list, FIELD(lists[KB_BODIES])},
+    {"ropes", kb_read_list, FIELD(lists[KB_ROPES])},
+    {"beams", kb_read_list, FIELD(lists[KB_BEAMS])},
+    {"queries", kb_read_list, FIELD(lists[KB_QUERIES])},
+    {"generators", kb_read_list, FIELD(generators)},
+    {"cascade", .read = kb_not_supported},
+    {"jumpers", .read = kb_not_supported},
+    {"events", .read = kb_not_supported},
+    {0},
+};
+
+bool kb_check_total(const kb_reader *reader, const char *key, uint64_t total, const char *what) {
+    return total <= KB_MAX_ITEMS ||
+           kb_refuse(reader, key, "makes %s %s in the scene, past the limit of %s",
+                     kb_count_text(total).text, what, kb_count_text(KB_MAX_ITEMS).text);
+}
+
+bool kb_check_memory(const kb_reader *reader, bool allocated) {
+    return allocated ||
+           kb_refuse(reader, NULL, "out of memory: it needs more than the %s available",
+                     kb_bytes_text(reader->draft->scene->budget->limit).text);
+}
+
+bool kb_name_item(kb_reader *reader, kb_scene_list list, uint32_t index, const char *name) {
+    if (!name)
+        return true;
+    kb_names *names = &reader->draft->scene->names[list];
+    uint32_t other = kb_names_find(names, name);
+    if (other != KB_NO_NAME)
+        return kb_refuse(reader, "name", "duplicate name \"%.60s\": %s[%u] has it too", name,
+                         list_keys[list], other);
+    return kb_check_memory(reader, kb_names_add(names, index, name));
+}
+
+static bool read_items(kb_reader *reader, const char *key, const json_t *list, kb_item_fn *read) {
+    bool fine = true;
+    kb_enter_key(reader, key);
+    for (uint32_t i = 0; fine && i < json_array_size(list); i++) {
+        kb_enter_index(reader, i);
+        fine = read(reader, json_array_get(list, i), i);
+        kb_leave(reader);
+    }
+    kb_leave(reader);
+    return fine;
+}
+
+// Comes before the other keys, which another version may not share.
+static bool check_version(const kb_reader *reader, const json_t *root) {
+    const json_t *version = json_object_get(root, "version");
+    return !json_is_number(version) || json_number_value(version) == 1 ||
+           kb_refuse(reader, "version", "must be 1, not %.10g", json_number_value(version));
+}
+
+static bool count_items(kb_reader *reader, const top_level *top) {
+    uint64_t *totals = reader->draft->totals;
+    for (int list = 0; list < KB_LIST_COUNT; list++) {
+        totals[list] = json_array_size(top->lists[list]);
+        if (!kb_check_total(reader, list_keys[list], totals[list], list_keys[list]))
+            return false;
+    }
+    return read_items(reader, "generators", top->generators, kb_read_generator);
+}
+
+static bool make_room(const kb_reader *reader) {
+    kb_draft *draft = reader->draft;
+    const uint64_t *totals = draft->totals;
+    uint64_t bytes = totals[KB_BODIES] * (sizeof(kb_body_def) + BODY_BYTES) +
+                     totals[KB_ROPES] * sizeof(kb_rope_def) + draft->rope_segments * SEGMENT_BYTES +
+                     totals[KB_BEAMS] * (sizeof(kb_emitter_def) + BEAM_BYTES);
+    if (!kb_budget_admits(draft->scene->budget, bytes, reader->error))
+        return kb_fail(reader->error, "%s: the scene %s", reader->path, reader->error->text);
+    return kb_check_memory(reader, kb_array_extend(&draft->bodies, totals[KB_BODIES]) &&
+                                       kb_array_extend(&draft->ropes, totals[KB_ROPES]) &&
+                                       kb_array_extend(&draft->beams, totals[KB_BEAMS]));
+}
+
+bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error) {
+    kb_reader reader = {.path = draft->scene->path, .draft = draft, .error = error};
+    top_level top = {.world = draft->world};
+    if (!check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top))
+        return false;
+    draft->world = top.world;
+    // Generators run once the bodies are read, so that ropes and beams can name what they make.
+    return count_items(&reader, &top) && make_room(&reader) &&
+           read_items(&reader, "bodies", top.lists[KB_BODIES], kb_read_body) &&
+           read_items(&reader, "generators", top.generators, kb_run_generator) &&
+           read_items(&reader, "ropes", top.lists[KB_ROPES], kb_read_rope) &&
+           read_items(&reader, "beams", top.lists[KB_BEAMS], kb_read_beam) &&
+           read_items(&reader, "queries", top.lists[KB_QUERIES], kb_read_query);
+}

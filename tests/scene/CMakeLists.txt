@@ -1,0 +1,5 @@
+if(TARGET kinebench_scene)
+    pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+    add_compile_definitions(KB_SCENES="${PROJECT_SOURCE_DIR}/datasets/scenes/")
+    kinebench_add_suites(kinebench_scene PkgConfig::JANSSON)
+endif()

@@ -1,0 +1,223 @@
+#include "scenes.h"
+
+#include <string.h>
+
+#define BALL(keys) "'bodies': [{'name': 'ball', 'shape': 'sphere', 'radius': 1" keys "}]"
+#define ROPE(keys) BALL("") ", 'ropes': [{'anchor': [0, 3, 0], 'length': 3" keys "}]"
+#define TIED(keys) ROPE(", 'body': 'ball', 'stiffness': 10" keys)
+#define BEAM(keys) "'beams': [{'origin': [0, 0, 0], 'direction': [1, 0, 0]" keys "}]"
+#define GENERATOR(keys) "'generators': [{" keys "}]"
+#define CHECK(cases) check_refusals(cases, sizeof(cases) / sizeof *(cases))
+
+typedef struct refusal {
+    const char *members, *says;
+} refusal;
+
+// The budget is small, so a limit that was met only after allocating would give another error.
+static void check_refusals(const refusal *cases, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        kb_budget budget = {.limit = 1 << 24};
+        kb_error error;
+        if (try_scene(cases[i].members, &budget, &error))
+            fail_msg("accepted: %s", cases[i].members);
+        assert_holds(error.text, "test.json: ");
+        assert_holds(error.text, cases[i].says);
+        assert_null(strchr(error.text, '\n'));
+        assert_int_equal(budget.used, 0);
+    }
+}
+
+static void refuses_bad_keys(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {"'gravty': [0, 0, 0]", "gravty: unknown key; did you mean \"gravity\"?"},
+        {"'bodies': [{'shpae': 'box'}]", "bodies[0].shpae: unknown key; did you mean \"shape\"?"},
+        {BALL(", 'mas\\n': 1"), "bodies[0].mas?: unknown key; did you mean \"mass\"?"},
+        {BALL(",\n'radius': 2"), "line 2, column 8: duplicate object key"},
+        {"'bodies': [{'radius': 1}]", "bodies[0].shape: this key is required"},
+        {"'bodies': [{'shape': 'box'}]", "bodies[0].half_extents: this key is required"},
+        {"'bodies': [{'shape': 'box', 'radius': 1}]",
+         "radius: applies only where \"shape\" is \"sphere\""},
+        {BEAM(", 'spread': 20"), "beams[0].spread: applies only where \"pattern\" is \"fan\""},
+        {BEAM(", 'pattern': 'parallel', 'count': 2"), "beams[0].width: this key is required"},
+        {"'beams': [{'direction': [1, 0, 0]}]", "beams[0].origin: this key is required"},
+        {"'queries': [{'kind': 'pairs', 'position': [0, 0, 0]}]", "\"sphere\" or \"box\""},
+        {TIED(", 'at_max': 'break'"), "ropes[0].at_max: needs a \"max_length\""},
+        {BALL(", 'type': 'static', 'velocity': [1, 0, 0]"), "velocity: a static body cannot move"},
+        {GENERATOR("'kind': 'field', 'count': 1, 'body': {'layr': 1}"),
+         "generators[0].body.layr: unknown"},
+    };
+    CHECK(cases);
+}
+
+static void refuses_reserved_keys(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {BALL(", 'friction': 0.5"), "bodies[0].friction: this key is not supported"},
+        {BALL(", 'restitution': 0"), "bodies[0].restitution: this key is not supported"},
+        {BALL(", 'planar': true"), "bodies[0].planar: this key is not supported"},
+        {BALL(", 'hp': 10"), "bodies[0].hp: this key is not supported"},
+        {BEAM(", 'damage': 1"), "beams[0].damage: this key is not supported"},
+        {"'cascade': true", "cascade: this key is not supported"},
+        {"'jumpers': []", "jumpers: this key is not supported"},
+        {"'events': []", "events: this key is not supported"},
+    };
+    CHECK(cases);
+}
+
+static void refuses_bad_values(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {"'bodies': {}", "bodies: must be a list, not an object"},
+        {"'bodies': [3]", "bodies[0]: must be an object, not a number"},
+        {"'dt': '0.1'", "dt: must be a number, not a string"},
+        {"'dt': 0", "dt: must be positive"},
+        {"'dt': 1e999", "line 1, column"},
+        {"'substeps': 2.5", "substeps: must be a whole number"},
+        {"'gravity': [0, 1]", "gravity: must be a list of 3 numbers"},
+        {"'gravity': [0, null, 0]", "gravity[1]: must be a number, not null"},
+        {BALL(", 'mass': 1e39"), "mass: 1e+39 is too large"},
+        {BALL(", 'mass': 1e-50"), "mass: 1e-50 is too small"},
+        {BALL(", 'type': 'Static'"),
+         "must be \"dynamic\", \"kinematic\" or \"static\", not \"Static\""},
+        {BALL(", 'rotation': [0, 0, 0, 0]"), "rotation: must not be all zeros"},
+        {"'bodies': [{'shape': ''}]", "must be \"sphere\", \"box\" or \"mesh\""},
+        {"'bodies': [{'shape': 'box', 'half_extents': [1, 0, 1]}]",
+         "half_extents[1]: must be positive"},
+        {TIED(", 'pushes': 1"), "pushes: must be true or false"},
+        {TIED(", 'damping': -1"), "damping: must be 0 or more"},
+        {BEAM(", 'reflections': -1"), "reflections: must be 0 or more"},
+        {BEAM(", 'layers': [0, 32]"), "layers[1]: 32 is past the limit of 31"},
+    };
+    CHECK(cases);
+}
+
+static void refuses_bad_references(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {ROPE(", 'body': 'bal\\n'"), "body: no body is named \"bal?\"; did you mean \"ball\"?"},
+        {ROPE(", 'body': 1"), "ropes[0].body: no body has the index 1"},
+        {BEAM(", 'body': 'x'"), "beams[0].body: no body is named \"x\""},
+        {TIED(", 'anchor_body': 0"), "cannot tie a body to itself"},
+        {BALL("}, {'name': 'ball', 'shape': 'sphere', 'radius': 2"),
+         "bodies[1].name: duplicate name \"ball\": bodies[0]"},
+        {"'bodies': [{'shape': 'mesh', 'file': 'none.obj'}]", "none.obj: cannot read"},
+        {"'bodies': [{'shape': 'mesh', 'file': 'corridor.obj', 'type': 'dynamic'}]",
+         "always static"},
+    };
+    CHECK(cases);
+}
+
+static void refuses_what_is_past_a_limit(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {"'substeps': 1025", "substeps: 1025 is past the limit of 1,024"},
+        {BALL(", 'position': [0, 0, -1000001]"),
+         "position[2]: -1000001 is past the limit of -1,000,000"},
+        {BEAM(", 'reflections': 65"), "past the limit of 64"},
+        {BEAM(", 'rays': 4294967297"), "past the limit of 64"},
+        {BEAM(", 'rewind': 257"), "past the limit of 256"},
+        {TIED(", 'segments': 16777217"), "past the limit of 16,777,216"},
+        {GENERATOR("'kind': 'wall', 'rows': 65536, 'columns': 65536, 'half_extents': [1, 1, 1]"),
+         "4,294,967,296 bodies in the scene, past the limit of 16,777,216"},
+        {GENERATOR("'kind': 'spray', 'count': 9e6}, {'kind': 'spray', 'count': 9e6"),
+         "generators[1]: makes 18,000,000 beams"},
+        {GENERATOR("'kind': 'curtain', 'count': 1e6, 'rope': {'length': 1, 'stiffness': 1, "
+                   "'segments': 17}"),
+         "generators[0].rope.segments: makes 17,000,000 rope segments"},
+        {GENERATOR("'kind': 'curtain', 'count': 9, 'spacing': 1e6, 'rope': {'length': 1, "
+                   "'stiffness': 1}"),
+         "past the coordinate limit"},
+        {"'bodies': [{'shape': 'mesh', 'file': 'corridor.obj', 'position': [999995, 0, 0]}]",
+         "puts vertex 2 past the coordinate limit"},
+        {GENERATOR("'kind': 'field', 'count': 1e7"), "the scene needs about"},
+    };
+    CHECK(cases);
+}
+
+// On 1 kg, k = 45,000 gives a frequency of 300 rad/s, and 300 * 0.0205 s / 0.5 is 12.3.
+static void says_how_many_substeps_would_do(void **state) {
+    (void)state;
+#define STIFF "'dt': 0.0205, " ROPE(", 'body': 'ball', 'stiffness': 45000")
+    const refusal cases[] = {
+        {"'substeps': 12, " STIFF, "ropes[0] stable: it needs 13 substeps, not 12"},
+        {GENERATOR("'kind': 'curtain', 'count': 2, 'rope': {'length': 1, 'stiffness': 1e12}"),
+         "generators[0].rope: needs 565"},
+    };
+    CHECK(cases);
+    const char *const enough[] = {"'substeps': 13, " STIFF, STIFF};
+    for (int i = 0; i < 2; i++) {
+        json_t *result = simulate(enough[i], 1);
+        assert_json(result, "substeps", "13");
+        json_decref(result);
+    }
+}
+
+static void refuses_other_documents(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {"", "s.json: line 1, column 1"},
+        {"[]", "top level: must be an object, not a list"},
+        {"{}", "version: this key is required"},
+        {"{\"version\": 2, \"portals\": []}", "version: must be 1, not 2"},
+        {"{\r\"version\": 1,\r\n\n}", "line 4, column 1"},
+        {"\xFF\xFE{", "not UTF-8"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        kb_budget budget = {.limit = PLENTY};
+        kb_scene *scene = NULL;
+        kb_error error;
+        assert_false(kb_scene_parse("s.json", cases[i].members, strlen(cases[i].members),
+                                    &(kb_runtime){0}, &budget, &scene, &error));
+        assert_holds(error.text, cases[i].says);
+    }
+}
+
+static void survives_any_budget(void **state) {
+    (void)state;
+    const char *members =
+        "'bodies': [{'name': 'm', 'shape': 'mesh', 'file': 'corridor.obj'}], 'generators': ["
+        "{'kind': 'curtain', 'name': 'c', 'count': 40, 'rope': {'length': 1, 'stiffness': 9, "
+        "'segments': 3}}, {'kind': 'spray', 'count': 9}], 'queries': [{'kind': 'pairs'}, "
+        "{'kind': 'pairs'}, {'kind': 'sphere', 'position': [0, 0, 0], 'radius': 2}]";
+    bool done = false;
+    for (size_t limit = 0; !done; limit += 64 + limit / 64) {
+        kb_budget budget = {.limit = limit};
+        kb_error error;
+        kb_scene *scene = try_scene(members, &budget, &error);
+        done = scene && kb_scene_keep_start(scene, &error) && kb_scene_observe(scene, &error);
+        if (!done)
+            assert_holds(error.text, "memory");
+        kb_scene_destroy(scene);
+        assert_int_equal(budget.used, 0);
+    }
+}
+
+static void refuses_a_pair_list_that_does_not_fit(void **state) {
+    (void)state;
+    kb_budget budget = {.limit = 8 << 20};
+    kb_error error;
+    kb_scene *scene = try_scene(
+        GENERATOR("'kind': 'curtain', 'count': 3000, 'spacing': 1e-6, 'swing': 0, 'rope': "
+                  "{'length': 1, 'stiffness': 1}") ", 'queries': [{'kind': 'pairs'}]",
+        &budget, &error);
+    assert_non_null(scene);
+    assert_false(kb_scene_observe(scene, &error));
+    assert_holds(error.text, "queries[0]: the pair list: out of memory");
+    kb_scene_destroy(scene);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(refuses_bad_keys),
+        cmocka_unit_test(refuses_reserved_keys),
+        cmocka_unit_test(refuses_bad_values),
+        cmocka_unit_test(refuses_bad_references),
+        cmocka_unit_test(refuses_what_is_past_a_limit),
+        cmocka_unit_test(says_how_many_substeps_would_do),
+        cmocka_unit_test(refuses_other_documents),
+        cmocka_unit_test(survives_any_budget),
+        cmocka_unit_test(refuses_a_pair_list_that_does_not_fit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
