@@ -2,13 +2,17 @@
 // vertices that it names and cannot be cut into triangles without them.
 #include "scene/obj.h"
 
-#include "common/input.h"
 #include "common/text.h"
 #include "scene/polygon.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define BLANKS " \t\v\f"
 #define DIGITS "0123456789"
@@ -168,14 +172,14 @@ static bool read_face(obj_reader *reader, char *statement) {
                    kb_count_text(KB_MAX_ITEMS).text);
 }
 
-static bool read_pass(obj_reader *reader, const char *text, statement_fn *read) {
+static bool read_pass(obj_reader *reader, const char *text, statement_fn *handle) {
     reader->next = text;
     reader->lines = 0;
     while (reader->next < reader->end) {
         if (!take_statement(reader))
             return false;
         char *statement = reader->statement.items;
-        if (!read(reader, statement + strspn(statement, BLANKS)))
+        if (!handle(reader, statement + strspn(statement, BLANKS)))
             return false;
     }
     return true;
@@ -202,23 +206,40 @@ bool kb_obj_parse(const char *path, const char *text, size_t size, kb_allocator 
                          .plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0),
                          .obj = obj,
                          .error = error};
-    bool read = read_mesh(&reader, text);
+    bool done = read_mesh(&reader, text);
     kb_array_free(&reader.statement);
     kb_array_free(&reader.face);
     if (reader.plain)
         freelocale(reader.plain);
-    if (!read)
+    if (!done)
         kb_obj_free(obj);
-    return read || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);
+    return done || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);
+}
+
+static bool parse_file(const char *path, int file, kb_allocator allocator, kb_obj *obj,
+                       kb_error *error) {
+    struct stat status;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+        return kb_fail(error, "%s: cannot read: not a regular file", path);
+    size_t size = (size_t)status.st_size;
+    if (size == 0)
+        return kb_obj_parse(path, "", 0, allocator, obj, error);
+    // Mapped, since the text of a mesh near the triangle limit takes a gigabyte or more.
+    void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (text == MAP_FAILED)
+        return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
+    bool done = kb_obj_parse(path, text, size, allocator, obj, error);
+    munmap(text, size);
+    return done;
 }
 
 bool kb_obj_load(const char *path, kb_allocator allocator, kb_obj *obj, kb_error *error) {
-    kb_input input;
-    if (!kb_read_input(path, &input, error))
-        return false;
-    bool read = kb_obj_parse(path, input.bytes, input.size, allocator, obj, error);
-    free(input.bytes);
-    return read;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a FIFO must not hang the open
+    if (file < 0)
+        return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
+    bool done = parse_file(path, file, allocator, obj, error);
+    close(file);
+    return done;
 }
 
 void kb_obj_free(kb_obj *obj) {

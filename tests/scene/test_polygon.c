@@ -1,8 +1,6 @@
 #include "scene/polygon.h"
 #include "testing.h"
 
-#include <stdlib.h>
-
 typedef struct flat {
     float x, y;
 } flat;
@@ -14,8 +12,8 @@ static double signed_area(flat a, flat b, flat c) {
 
 // Stands the outline in one of the three planes, and starts the face at corner `start`.
 static kb_array split(const flat *outline, uint32_t count, uint32_t plane, uint32_t start) {
-    kb_vec3 *vertices = calloc(count, sizeof *vertices);
-    uint32_t *face = calloc(count, sizeof *face);
+    kb_vec3 *vertices = test_calloc(count, sizeof *vertices);
+    uint32_t *face = test_calloc(count, sizeof *face);
     for (uint32_t i = 0; i < count; i++) {
         flat p = outline[i];
         kb_vec3 placed[3] = {{p.x, p.y, 2}, {p.x, -1, p.y}, {7, p.x, p.y}};
@@ -24,8 +22,8 @@ static kb_array split(const flat *outline, uint32_t count, uint32_t plane, uint3
     }
     kb_array indices = kb_make_array((kb_allocator){0}, sizeof(uint32_t));
     assert_true(kb_triangulate(vertices, face, count, &indices));
-    free(vertices);
-    free(face);
+    test_free(vertices);
+    test_free(face);
     return indices;
 }
 

@@ -102,6 +102,7 @@ static void refuses_bad_references(void **state) {
         {BALL("}, {'name': 'ball', 'shape': 'sphere', 'radius': 2"),
          "bodies[1].name: duplicate name \"ball\": bodies[0]"},
         {"'bodies': [{'shape': 'mesh', 'file': 'none.obj'}]", "none.obj: cannot read"},
+        {"'bodies': [{'shape': 'mesh', 'file': '.'}]", "not a regular file"},
         {"'bodies': [{'shape': 'mesh', 'file': 'corridor.obj', 'type': 'dynamic'}]",
          "always static"},
     };

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# `kinebench simulate` from the outside. Usage: simulate.sh KINEBENCH SCENES
+set -euo pipefail
+
+kinebench=$1
+scenes=$2
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+fail() {
+    echo "failed: $*" >&2
+    exit 1
+}
+
+# refuses TEXT ARGUMENTS...: exit 2, nothing on stdout, and one line that holds TEXT.
+refuses() {
+    local status=0
+    "$kinebench" simulate "${@:2}" >out 2>err || status=$?
+    [[ $status == 2 && ! -s out && $(wc -l <err) == 1 && $(<err) == *"$1"* ]] ||
+        fail "${*:2}: exit $status: $(<err)"
+}
+
+for scene in "$scenes"/*.json; do
+    "$kinebench" simulate "$scene" --steps 5 --isa scalar --threads 1 --json one.json
+    "$kinebench" simulate "$scene" --steps 5 --threads 3 --json - >many.json
+    cmp one.json many.json || fail "$scene depends on the ISA or the threads"
+    summary=$("$kinebench" simulate "$scene" --steps 5)
+    [[ $summary == *"Checksum  $(jq -r .checksum one.json)" ]] || fail "$scene: $summary"
+done
+
+echo '{"version": 1, "bodies": [{"shape": "sphere", "radius": 1, "position": [0, -999999, 0]}]}' \
+    >falling.json
+[[ $("$kinebench" simulate falling.json --steps 50) == *"1 body died"* ]] || fail "no death shown"
+"$kinebench" simulate falling.json --steps 50 --json - 2>err | jq -e '.escaped == 1' >out
+[[ $(<err) == *"1 body died"* ]] || fail "no death shown beside --json"
+
+mkdir level
+printf 'v 0 0 0\nv 1 0 0\nf 1 2 3\n' >level/bad.obj
+echo '{"version": 1, "bodies": [{"shape": "mesh", "file": "bad.obj"}]}' >level/mesh.json
+refuses "level/mesh.json: bodies[0].file: level/bad.obj: line 3" level/mesh.json --steps 1 --json new
+[[ ! -e new ]] || fail "a refused scene left an output"
+refuses "absent.json" absent.json --steps 1
+refuses "--steps" falling.json
+refuses "would be overwritten" falling.json --steps 1 --json ./falling.json
+refuses "absent/state.json" falling.json --steps 1 --json absent/state.json
