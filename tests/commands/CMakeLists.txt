@@ -1,0 +1,16 @@
+if(NOT TARGET kinebench)
+    return()
+endif()
+
+kinebench_add_suites(kinebench_options)
+
+# The real commands, on workloads that are wrong on purpose.
+add_executable(kinebench_trial trial/main.c)
+target_link_libraries(kinebench_trial PRIVATE kinebench_commands)
+
+foreach(script bad_input end_to_end wrong_results)
+    add_test(NAME commands.${script}
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:kinebench>
+                     $<TARGET_FILE:kinebench_trial>)
+    set_tests_properties(commands.${script} PROPERTIES TIMEOUT 300 LABELS commands)
+endforeach()

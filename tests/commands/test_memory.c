@@ -1,0 +1,76 @@
+#include "common/memory.h"
+#include "scratch.h"
+#include "testing.h"
+
+#include <sys/stat.h>
+
+static void the_budget_refuses_past_its_limit(void **state) {
+    (void)state;
+    kb_budget budget = {.limit = 192};
+    kb_allocator allocator = kb_budget_allocator(&budget);
+    void *first = allocator.allocate(&budget, 128);
+    assert_true(first && (uintptr_t)first % 64 == 0);
+    assert_null(allocator.allocate(&budget, 128));
+    assert_null(allocator.allocate(&budget, SIZE_MAX - 63));
+    kb_error error;
+    assert_true(kb_budget_admits(&budget, 64, &error));
+    assert_false(kb_budget_admits(&budget, 2048, &error));
+    assert_string_equal(error.text, "needs about 2 KiB of memory, and only 64 B is available");
+    allocator.release(&budget, first, 128);
+    assert_int_equal(budget.used, 0);
+}
+
+static void churn(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    kb_allocator allocator = kb_budget_allocator(context);
+    for (uint32_t i = begin; i < end; i++) {
+        void *memory = allocator.allocate(context, 64);
+        if (memory)
+            allocator.release(context, memory, 64);
+    }
+}
+
+static void the_count_is_exact_across_threads(void **state) {
+    (void)state;
+    kb_budget budget = {.limit = 128};
+    kb_pool *pool = NULL;
+    assert_ok(kb_pool_create(&(kb_pool_def){.threads = 4}, &pool));
+    kb_scheduler scheduler = kb_pool_scheduler(pool);
+    kb_parallel_for(&scheduler, 40000, 100, churn, &budget);
+    kb_pool_destroy(pool);
+    assert_int_equal(budget.used, 0);
+}
+
+static void a_version_2_parent_binds_its_child(void **state) {
+    (void)state;
+    write_file("self", "0::/outer/inner\n");
+    assert_true(kb_cgroup_memory_left("self", ".") == SIZE_MAX);
+    mkdir("outer", 0700);
+    mkdir("outer/inner", 0700);
+    write_file("outer/inner/memory.max", "max\n");
+    write_file("outer/memory.max", "9000\n");
+    write_file("outer/memory.current", "5000\n");
+    write_file("outer/memory.stat", "anon 2000\ninactive_file 1000\nactive_file 2000\n");
+    assert_int_equal(kb_cgroup_memory_left("self", "."), 7000);
+}
+
+static void a_version_1_container_sees_its_group_at_the_top(void **state) {
+    (void)state;
+    write_file("self", "5:cpu,cpuacct:/other\n4:memory:/container/abc\n");
+    mkdir("memory", 0700);
+    write_file("memory/memory.limit_in_bytes", "4000\n");
+    write_file("memory/memory.usage_in_bytes", "1000\n");
+    assert_int_equal(kb_cgroup_memory_left("self", "."), 3000);
+    write_file("memory/memory.usage_in_bytes", "4100\n");
+    assert_int_equal(kb_cgroup_memory_left("self", "."), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_budget_refuses_past_its_limit),
+        cmocka_unit_test(the_count_is_exact_across_threads),
+        scratch_test(a_version_2_parent_binds_its_child),
+        scratch_test(a_version_1_container_sees_its_group_at_the_top),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
