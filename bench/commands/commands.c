@@ -8,10 +8,7 @@
 
 // The first is the default.
 static const kb_command *const commands[] = {
-    &kb_run_command,
-    &kb_list_command,
-    &kb_info_command,
-    &kb_verify_command,
+    &kb_run_command, &kb_list_command, &kb_info_command, &kb_verify_command, &kb_simulate_command,
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof(const kb_command *))

@@ -106,7 +106,7 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
 const kb_command kb_simulate_command = {
     .syntax = {.name = "simulate",
                .operands = "SCENE",
-               .summary = "Step a scene file, and show or write its final state",
+               .summary = "Steps a scene file, and shows or writes its final state",
                .details =
                    "Prints a summary, or with --json writes every body, rope, beam and query.\n"
                    "--steps 0 shows the scene as written. docs/scenes.md has both formats.\n",

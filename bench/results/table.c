@@ -110,10 +110,11 @@ static bool fill_case_row(const void *context, uint32_t index, kb_row *row) {
 
 static void print_rates(const kb_results *results, FILE *stream) {
     bool shared = has_default_settings(results);
-    char all_threads[32] = "";
+    char all_threads[16] = "all";
     if (shared) {
         const kb_result *all = find(results, results->items[0], KB_ISA_BEST, KB_ALL_THREADS);
-        snprintf(all_threads, sizeof all_threads, "all (%u)", all->threads_used);
+        if (all->threads_used > 1)
+            snprintf(all_threads, sizeof all_threads, "%u", all->threads_used);
     }
     const kb_column columns[COLUMN_COUNT] = {
         [WORKLOAD] = {{NULL, "workload"}, true},
@@ -121,7 +122,7 @@ static void print_rates(const kb_results *results, FILE *stream) {
         [ISA] = {{NULL, "ISA"}, true},
         [THREADS] = {{NULL, "threads"}, false},
         [UNIT] = {{NULL, "unit"}, true},
-        [RATE] = {{shared ? "one" : NULL, shared ? "thread" : "rate"}, false},
+        [RATE] = {{shared ? "1" : NULL, shared ? "thread" : "rate"}, false},
         [SPREAD] = {{NULL, "spread"}, false},
         [ALL_RATE] = {{all_threads, "threads"}, false},
         [ALL_SPREAD] = {{NULL, "spread"}, false},

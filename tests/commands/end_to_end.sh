@@ -3,7 +3,7 @@
 # shellcheck source=tests/commands/harness.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/harness.sh"
 
-for command in run list info verify; do
+for command in run list info verify simulate; do
     exits 0 kinebench $command --help
     has out "^Usage: kinebench $command"
     lacks out '.{101}'
