@@ -5,6 +5,7 @@ endif()
 kinebench_add_suites(kinebench_options)
 
 # The real commands, on workloads that are wrong on purpose.
+enable_language(CXX) # to link the timing shim
 add_executable(kinebench_trial trial/main.c)
 target_link_libraries(kinebench_trial PRIVATE kinebench_commands)
 
