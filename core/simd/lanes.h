@@ -100,6 +100,13 @@ KB_INLINE uint32_t *kb_append(uint32_t *end, kb_mask chosen, kb_ints v) {
     return end + kb_count(chosen);
 }
 
+// Stores offsets for kb_load_rows. The empty statement hides where they came from, or the compiler
+// would pull each out of the vector with shuffles, which is slower than loading it.
+KB_INLINE void kb_store_offsets(uint32_t to[KB_LANES], kb_ints offsets) {
+    kb_store_ints(to, offsets);
+    __asm__("" : "+m"(*(uint32_t(*)[KB_LANES])to));
+}
+
 // Reads four adjacent floats at table[at[lane]] for each lane, and turns them into four vectors.
 // Plain loads and shuffles beat four hardware gathers on most CPUs, and exist on all.
 KB_INLINE void kb_load_rows(const float *table, const uint32_t *at, kb_floats columns[4]) {

@@ -65,6 +65,14 @@ KB_INLINE kb_wide3 kb_wide_abs(kb_wide3 a) {
     return (kb_wide3){kb_lanes_abs(a.x), kb_lanes_abs(a.y), kb_lanes_abs(a.z)};
 }
 
+KB_INLINE kb_wide3 kb_wide_lowest(kb_wide3 a, kb_wide3 b) {
+    return (kb_wide3){kb_lanes_min(a.x, b.x), kb_lanes_min(a.y, b.y), kb_lanes_min(a.z, b.z)};
+}
+
+KB_INLINE kb_wide3 kb_wide_highest(kb_wide3 a, kb_wide3 b) {
+    return (kb_wide3){kb_lanes_max(a.x, b.x), kb_lanes_max(a.y, b.y), kb_lanes_max(a.z, b.z)};
+}
+
 KB_INLINE kb_floats kb_wide_dot(kb_wide3 a, kb_wide3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }

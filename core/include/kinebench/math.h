@@ -61,6 +61,15 @@ static inline kb_vec3 kb_abs(kb_vec3 a) {
     return kb_v3(fabsf(a.x), fabsf(a.y), fabsf(a.z));
 }
 
+// Component by component.
+static inline kb_vec3 kb_lowest(kb_vec3 a, kb_vec3 b) {
+    return kb_v3(kb_min(a.x, b.x), kb_min(a.y, b.y), kb_min(a.z, b.z));
+}
+
+static inline kb_vec3 kb_highest(kb_vec3 a, kb_vec3 b) {
+    return kb_v3(kb_max(a.x, b.x), kb_max(a.y, b.y), kb_max(a.z, b.z));
+}
+
 static inline float kb_dot(kb_vec3 a, kb_vec3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }

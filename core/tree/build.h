@@ -1,0 +1,28 @@
+// The kernels that build a tree. Each works on items [begin, begin + count) and touches no others.
+#pragma once
+
+#include "tree/tree.h"
+
+// An item is a point in four dimensions: low + high along each axis, and its longest side.
+enum {
+    KB_BY_SIZE = 3,
+    KB_DIMENSIONS = 4
+};
+
+typedef struct kb_spread {
+    float low[KB_DIMENSIONS], high[KB_DIMENSIONS];
+} kb_spread;
+
+typedef struct kb_build_kernels {
+    void (*measure)(const kb_items *items, uint32_t begin, uint32_t count, kb_spread *spread);
+    uint32_t (*count_below)(const kb_items *items, uint32_t begin, uint32_t count, int dimension,
+                            float pivot);
+    // Copies the `below` items under the pivot, then the rest, to the same range of `to`.
+    void (*partition)(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
+                      int dimension, float pivot, uint32_t below);
+    // Makes a node of no more items than the tree is wide, and gives the box round them.
+    void (*make_node)(const kb_items *items, uint32_t begin, uint32_t count, float *node,
+                      kb_box *box);
+} kb_build_kernels;
+
+KB_DECLARE_KERNELS(kb_build_kernels)

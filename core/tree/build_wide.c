@@ -1,0 +1,108 @@
+#include "tree/build.h"
+#include "tree/node_lanes.h"
+
+// The coordinates of the `room` items from `at`; lanes past them are 0.
+KB_INLINE kb_floats coordinates(const kb_items *items, uint32_t at, uint32_t room, int dimension) {
+    float *const *low = items->column + KB_LOW;
+    float *const *high = items->column + KB_HIGH;
+    if (dimension != KB_BY_SIZE)
+        return kb_load_within(low[dimension] + at, room) +
+               kb_load_within(high[dimension] + at, room);
+    kb_floats sides[3];
+    for (int axis = 0; axis < 3; axis++)
+        sides[axis] = kb_load_within(high[axis] + at, room) - kb_load_within(low[axis] + at, room);
+    return kb_lanes_max(kb_lanes_max(sides[0], sides[1]), sides[2]);
+}
+
+// The lowest lane of each of four vectors.
+KB_INLINE simde__m128 lowest_lanes(const kb_floats vectors[4]) {
+    kb_floats turned[4];
+    kb_transpose_quads(vectors, turned);
+    return kb_lowest_quad(
+        kb_lanes_min(kb_lanes_min(turned[0], turned[1]), kb_lanes_min(turned[2], turned[3])));
+}
+
+KB_INLINE void store_extremes(const kb_floats lows[4], const kb_floats highs[4], float low[4],
+                              float high[4]) {
+    const kb_floats negated[4] = {-highs[0], -highs[1], -highs[2], -highs[3]};
+    simde_mm_storeu_ps(low, lowest_lanes(lows));
+    simde_mm_storeu_ps(high, -lowest_lanes(negated));
+}
+
+// A range that is cut fills a vector at least, so its last vector can overlap the one before.
+static void measure(const kb_items *items, uint32_t begin, uint32_t count, kb_spread *spread) {
+    uint32_t last = begin + count - KB_LANES;
+    kb_floats lows[KB_DIMENSIONS], highs[KB_DIMENSIONS];
+    for (int dimension = 0; dimension < KB_DIMENSIONS; dimension++)
+        lows[dimension] = highs[dimension] = coordinates(items, last, KB_LANES, dimension);
+    for (uint32_t at = begin; at < last; at += KB_LANES) {
+        for (int dimension = 0; dimension < KB_DIMENSIONS; dimension++) {
+            kb_floats value = coordinates(items, at, KB_LANES, dimension);
+            lows[dimension] = kb_lanes_min(lows[dimension], value);
+            highs[dimension] = kb_lanes_max(highs[dimension], value);
+        }
+    }
+    store_extremes(lows, highs, spread->low, spread->high);
+}
+
+KB_INLINE kb_mask lanes_below(const kb_items *items, uint32_t at, uint32_t room, int dimension,
+                              float pivot) {
+    return kb_and(kb_first_lanes(room),
+                  kb_less(coordinates(items, at, room, dimension), kb_splat(pivot)));
+}
+
+static uint32_t count_below(const kb_items *items, uint32_t begin, uint32_t count, int dimension,
+                            float pivot) {
+    uint32_t below = 0, at = begin, end = begin + count;
+    for (; at + KB_LANES < end; at += KB_LANES)
+        below += kb_count(lanes_below(items, at, KB_LANES, dimension, pivot));
+    return below + kb_count(lanes_below(items, at, end - at, dimension, pivot));
+}
+
+// Each vector is packed twice, once for each half. The lanes past the packed ones are rubbish that
+// the next store overwrites; at the end of a half they are held back.
+static void partition(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
+                      int dimension, float pivot, uint32_t below) {
+    const kb_items source = *from, target = *to;
+    uint32_t middle = begin + below, end = begin + count;
+    uint32_t left = begin, right = middle;
+    for (uint32_t at = begin; at < end; at += KB_LANES) {
+        uint32_t room = end - at;
+        kb_mask goes_left = lanes_below(from, at, room, dimension, pivot);
+        kb_mask goes_right = kb_and_not(kb_first_lanes(room), goes_left);
+        kb_floats values[KB_TREE_COLUMNS];
+        for (int c = 0; c < KB_TREE_COLUMNS; c++)
+            values[c] = kb_load_within(source.column[c] + at, room);
+        for (int c = 0; c < KB_TREE_COLUMNS; c++)
+            kb_store_within(target.column[c] + left, middle - left, kb_pack(goes_left, values[c]));
+        for (int c = 0; c < KB_TREE_COLUMNS; c++)
+            kb_store_within(target.column[c] + right, end - right, kb_pack(goes_right, values[c]));
+        left += kb_count(goes_left);
+        right += kb_count(goes_right);
+    }
+}
+
+static void make_node(const kb_items *items, uint32_t begin, uint32_t count, float *node,
+                      kb_box *box) {
+    const kb_floats infinity = kb_splat(INFINITY);
+    kb_floats lows[4] = {infinity, infinity, infinity, infinity};
+    kb_floats highs[4] = {-infinity, -infinity, -infinity, -infinity};
+    for (uint32_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
+        uint32_t skipped = kb_min_u32(lane, count), room = count - skipped;
+        kb_mask used = kb_first_lanes(room);
+        kb_floats values[KB_TREE_COLUMNS];
+        for (int c = 0; c < KB_TREE_COLUMNS; c++)
+            values[c] = kb_load_within(items->column[c] + begin + skipped, room);
+        for (int axis = 0; axis < 3; axis++) {
+            values[KB_LOW + axis] = kb_select(used, values[KB_LOW + axis], infinity);
+            values[KB_HIGH + axis] = kb_select(used, values[KB_HIGH + axis], -infinity);
+            lows[axis] = kb_lanes_min(lows[axis], values[KB_LOW + axis]);
+            highs[axis] = kb_lanes_max(highs[axis], values[KB_HIGH + axis]);
+        }
+        for (int c = 0; c < KB_TREE_COLUMNS; c++)
+            kb_store(node + c * KB_WIDTH + lane, values[c]);
+    }
+    store_extremes(lows, highs, box->low, box->high);
+}
+
+const kb_build_kernels KB_KERNELS(kb_build_kernels) = {measure, count_below, partition, make_node};

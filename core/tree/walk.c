@@ -1,0 +1,74 @@
+#include "tree/walk.h"
+
+// Expanding one visit at a time is a depth-first walk, which adds less than this to the pending
+// list of the deepest tree that can be built.
+enum {
+    DEPTH_FIRST_ROOM = 64 * KB_MAX_LANES
+};
+
+static void start(kb_walk *walk, const kb_tree *tree, const void *probes, const uint32_t *numbers,
+                  uint32_t count) {
+    walk->tree = tree;
+    walk->probes = probes;
+    walk->pending_count = walk->leaf_count = 0;
+    if (tree->item_count == 0)
+        return;
+    bool one_leaf = tree->root >= tree->first_leaf;
+    uint32_t *list = one_leaf ? walk->leaves : walk->pending;
+    for (uint32_t i = 0; i < count; i++)
+        list[i] = (numbers ? numbers[i] : i) << KB_VISIT_SHIFT | tree->root;
+    *(one_leaf ? &walk->leaf_count : &walk->pending_count) = count;
+}
+
+void kb_walk_boxes(kb_walk *walk, const kb_tree *tree, kb_isa isa, const kb_box *probes,
+                   uint32_t count) {
+    walk->kernels = kb_walk_kernels_for(isa);
+    walk->expand = walk->kernels->expand_boxes;
+    start(walk, tree, probes, NULL, count);
+}
+
+void kb_walk_rays(kb_walk *walk, const kb_tree *tree, kb_isa isa, const kb_ray_probe *probes,
+                  const uint32_t *numbers, uint32_t count) {
+    walk->kernels = kb_walk_kernels_for(isa);
+    walk->expand = walk->kernels->expand_rays;
+    start(walk, tree, probes, numbers, count);
+}
+
+static uint32_t expand_into_children(kb_walk *walk, const uint32_t *visits, uint32_t count) {
+    uint32_t *end = walk->expand(walk->tree, walk->probes, visits, count, walk->children);
+    return (uint32_t)(end - walk->children);
+}
+
+// Takes the newest visits, and fewer of them as the list fills, so that it never overflows.
+static void descend(kb_walk *walk) {
+    uint32_t room = KB_WALK_PENDING - walk->pending_count;
+    uint32_t affordable = room > DEPTH_FIRST_ROOM ? (room - DEPTH_FIRST_ROOM) / KB_MAX_LANES : 0;
+    uint32_t taken =
+        kb_min_u32(kb_min_u32(KB_WALK_STRIDE, walk->pending_count), kb_max_u32(affordable, 1));
+    walk->pending_count -= taken;
+    uint32_t *top = walk->pending + walk->pending_count;
+    uint32_t children = expand_into_children(walk, top, taken);
+    uint32_t leaves = walk->kernels->sort_visits(walk->children, children, walk->tree->first_leaf,
+                                                 top, walk->leaves + walk->leaf_count);
+    walk->leaf_count += leaves;
+    walk->pending_count += children - leaves;
+}
+
+uint32_t kb_walk_next_leaves(kb_walk *walk, const uint32_t **visits) {
+    while (walk->leaf_count < KB_WALK_STRIDE && walk->pending_count > 0)
+        descend(walk);
+    uint32_t taken = kb_min_u32(KB_WALK_STRIDE, walk->leaf_count);
+    walk->leaf_count -= taken;
+    *visits = walk->leaves + walk->leaf_count;
+    return taken;
+}
+
+uint32_t kb_walk_next_items(kb_walk *walk, const uint32_t **visits) {
+    const uint32_t *leaves;
+    uint32_t count = 0, taken;
+    while (count == 0 && (taken = kb_walk_next_leaves(walk, &leaves)) > 0)
+        count = expand_into_children(walk, leaves, taken);
+    kb_pad_list(walk->children, count);
+    *visits = walk->children;
+    return count;
+}
