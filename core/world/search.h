@@ -3,6 +3,8 @@
 #pragma once
 
 #include "base/base.h"
+#include <kinebench/index.h>
+#include <kinebench/world.h>
 
 typedef struct kb_search kb_search;
 
@@ -11,3 +13,6 @@ void kb_search_destroy(kb_search *search);
 
 // Drops every index, for a world whose whole state has been replaced.
 void kb_search_forget(kb_search *search);
+
+// The index that holds the world's meshes, brought up to date.
+kb_status kb_search_meshes(kb_world *world, kb_index **index);

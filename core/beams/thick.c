@@ -1,0 +1,94 @@
+#include "beams/thick.h"
+
+#include "beams/hits.h"
+
+kb_beam_frame kb_frame_of(kb_vec3 direction) {
+    bool vertical = direction.x == 0 && direction.z == 0;
+    kb_vec3 right = vertical ? kb_v3(1, 0, 0) : kb_normalize(kb_v3(direction.z, 0, -direction.x));
+    return (kb_beam_frame){right, kb_cross(direction, right)};
+}
+
+static void space_ring(kb_ring *ring, uint32_t count) {
+    ring->count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        ring->cosine[i] = kb_cos_degrees(360.0F * (float)i / (float)count);
+        ring->sine[i] = kb_sin_degrees(360.0F * (float)i / (float)count);
+    }
+}
+
+// Copies the fields before the hits.
+static void copy_ray(kb_ray *to, const kb_ray *from) {
+    __builtin_memcpy(to, from, offsetof(kb_ray, nearest));
+    kb_forget_hits(to);
+}
+
+void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring) {
+    if (ring->count != flight->ring)
+        space_ring(ring, flight->ring);
+    const kb_ray *centre = &rays[0];
+    kb_beam_frame frame = kb_frame_of(centre->direction);
+    for (uint32_t i = 0; i < flight->ring; i++) {
+        kb_ray *ray = &rays[1 + i];
+        kb_vec3 outward =
+            kb_add_scaled(kb_scale(frame.right, ring->cosine[i]), frame.up, ring->sine[i]);
+        copy_ray(ray, centre);
+        ray->direction = outward;
+        ray->cutoff = flight->radius;
+        // One that dips under the face just left must be able to hit it.
+        bool dips = kb_dot(outward, flight->mirror) * flight->radius < -0.5F * flight->pad;
+        ray->leaves_mirror = centre->leaves_mirror & !dips;
+        ray->skip_body |= -(uint32_t)dips;
+        ray->skip_triangle |= -(uint32_t)dips;
+    }
+    flight->looking = true;
+    flight->first_cast = flight->centre + 1;
+    flight->cast_count = flight->ring;
+    flight->limit = 0;
+}
+
+void kb_finish_looking(kb_flight *flight, kb_ray *rays) {
+    const kb_ray *centre = &rays[0];
+    uint16_t count = 1;
+    for (uint32_t i = 1; i <= flight->ring; i++) {
+        bool seen = !kb_has_hit(&rays[i]);
+        kb_vec3 start = kb_add_scaled(centre->origin, rays[i].direction, flight->radius);
+        copy_ray(&rays[count], centre);
+        rays[count].origin = start;
+        rays[count].slop += flight->radius * KB_TRAVEL_SLOP;
+        rays[count].has_witness = true;
+        count += seen;
+    }
+    flight->looking = false;
+    flight->first_cast = flight->centre;
+    flight->cast_count = count;
+    flight->limit = flight->range;
+}
+
+// Hits up to this far count as tied with the nearest of all the rays.
+static float tie_limit(const kb_flight *flight, const kb_ray *rays) {
+    float nearest = INFINITY, pad = 0;
+    for (uint32_t i = 0; i < flight->cast_count; i++) {
+        const kb_hit *hit = kb_chosen_hit(&rays[i]);
+        pad = hit->t < nearest ? hit->pad : pad;
+        nearest = kb_min(hit->t, nearest);
+    }
+    return nearest + 2 * pad;
+}
+
+float kb_thick_limit(const kb_flight *flight, const kb_ray *rays) {
+    float tied = tie_limit(flight, rays), limit = tied;
+    for (uint32_t i = 0; i < flight->cast_count; i++)
+        limit = kb_max(limit, rays[i].nearest.t <= tied ? rays[i].cleanest.key : 0);
+    return kb_min(limit, flight->range);
+}
+
+void kb_elect_ray(kb_flight *flight, kb_ray *rays) {
+    float tied = tie_limit(flight, rays);
+    uint32_t winner = 0;
+    while (kb_chosen_hit(&rays[winner])->t > tied)
+        winner++;
+    if (winner == 0)
+        return;
+    flight->witness = rays[0].origin;
+    rays[0] = rays[winner];
+}

@@ -1,0 +1,181 @@
+// A radix sort in two stages. The top bits of each key deal the list into buckets that fit the
+// cache, a slice of the list to a job; then each bucket is one job, sorted from its lowest digit
+// up.
+#include "overlap/pair_list.h"
+
+#include <string.h>
+
+enum {
+    OVERSHOOT = 32, // a search counts on to this many times the capacity, to size the next attempt
+    BUCKET_PAIRS = 4096,
+    ONE_BUCKET_PAIRS = 32768, // what a single thread sorts faster without dealing
+    MOST_BUCKET_BITS = 10,
+    MOST_DIGIT_BITS = 11,
+    MOST_SLICES = 64,
+};
+
+static const size_t most_pairs = UINT32_MAX;
+
+typedef struct sorter {
+    const kb_pair_list *list;
+    uint64_t *keys[2]; // the pairs end up in keys[0]
+    uint32_t count, slices, buckets;
+    uint32_t low_bits;     // of a key, under its bucket's number
+    uint32_t *bucket_ends; // [slice][bucket]: counts, then where each writes, then where it ended
+} sorter;
+
+static uint32_t bits_for(uint64_t limit) {
+    return limit > 1 ? 64 - (uint32_t)__builtin_clzll(limit - 1) : 0;
+}
+
+bool kb_add_pairs(kb_pair_list *list, const uint32_t *a, const uint32_t *b, uint32_t count) {
+    size_t start = atomic_fetch_add_explicit(&list->count, count, memory_order_relaxed);
+    if (start + count > list->capacity)
+        return start / OVERSHOOT < list->capacity && start <= most_pairs;
+    uint64_t *keys = (uint64_t *)list->keys[0].data + start;
+    uint32_t shift = list->b_bits;
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)a[i] << shift | b[i];
+    return true;
+}
+
+static uint32_t slice_start(const sorter *s, uint32_t slice) {
+    return (uint32_t)((uint64_t)s->count * slice / s->slices);
+}
+
+static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const sorter s = *(const sorter *)context;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        uint32_t counts[1 << MOST_BUCKET_BITS];
+        memset(counts, 0, s.buckets * sizeof *counts);
+        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last; i++)
+            counts[s.keys[0][i] >> s.low_bits]++;
+        memcpy(s.bucket_ends + (size_t)slice * s.buckets, counts, s.buckets * sizeof *counts);
+    }
+}
+
+static void deal_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const sorter s = *(const sorter *)context;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        uint32_t places[1 << MOST_BUCKET_BITS];
+        uint32_t *shared = s.bucket_ends + (size_t)slice * s.buckets;
+        memcpy(places, shared, s.buckets * sizeof *places);
+        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last; i++)
+            s.keys[1][places[s.keys[0][i] >> s.low_bits]++] = s.keys[0][i];
+        memcpy(shared, places, s.buckets * sizeof *places);
+    }
+}
+
+static void deal(sorter *s, const kb_runtime *runtime) {
+    kb_run(runtime, s->slices, 1, count_slices, s);
+    uint32_t place = 0;
+    for (uint32_t bucket = 0; bucket < s->buckets; bucket++) {
+        for (uint32_t slice = 0; slice < s->slices; slice++) {
+            uint32_t *entry = &s->bucket_ends[slice * s->buckets + bucket];
+            uint32_t count = *entry;
+            *entry = place;
+            place += count;
+        }
+    }
+    kb_run(runtime, s->slices, 1, deal_slices, s);
+}
+
+static void sort_by_digit(const uint64_t *from, uint64_t *to, uint32_t count, uint32_t shift,
+                          uint32_t bits) {
+    uint32_t places[1 << MOST_DIGIT_BITS];
+    uint32_t digits = 1U << bits, mask = digits - 1;
+    memset(places, 0, digits * sizeof *places);
+    for (uint32_t i = 0; i < count; i++)
+        places[from[i] >> shift & mask]++;
+    for (uint32_t digit = 0, place = 0; digit < digits; digit++) {
+        uint32_t here = places[digit];
+        places[digit] = place;
+        place += here;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        to[places[from[i] >> shift & mask]++] = from[i];
+}
+
+// Sorts keys [start, end) of one side, and leaves them as pairs in the same range of keys[0].
+static void sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
+    uint32_t count = end - start;
+    uint32_t widest = kb_min_u32(kb_max_u32(bits_for(count), 4), MOST_DIGIT_BITS);
+    uint32_t passes = count > 1 ? (s->low_bits + widest - 1) / widest : 0;
+    for (uint32_t pass = 0; pass < passes; pass++, side = !side) {
+        uint32_t bits = (s->low_bits + passes - 1) / passes;
+        sort_by_digit(s->keys[side] + start, s->keys[!side] + start, count, pass * bits, bits);
+    }
+    const uint64_t *sorted = s->keys[side];
+    uint64_t *out = s->keys[0];
+    uint32_t shift = s->list->b_bits;
+    for (size_t i = start; i < end; i++) {
+        kb_pair pair = {(uint32_t)(sorted[i] >> shift), (uint32_t)sorted[i] & ((1U << shift) - 1)};
+        memcpy(&out[i], &pair, sizeof pair);
+    }
+}
+
+static void sort_buckets(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const sorter *s = context;
+    const uint32_t *ends = s->bucket_ends + (size_t)(s->slices - 1) * s->buckets;
+    for (uint32_t bucket = begin; bucket < end; bucket++)
+        sort_range(s, 1, bucket ? ends[bucket - 1] : 0, ends[bucket]);
+}
+
+static void sort(const kb_pair_list *list, const kb_runtime *runtime, uint32_t count) {
+    uint32_t workers = runtime->scheduler.workers;
+    sorter s = {.list = list,
+                .keys = {list->keys[0].data, list->keys[1].data},
+                .count = count,
+                .low_bits = list->a_bits + list->b_bits,
+                .bucket_ends = list->counters.data};
+    if (count <= (workers == 1 ? ONE_BUCKET_PAIRS : BUCKET_PAIRS)) {
+        sort_range(&s, 0, 0, count);
+        return;
+    }
+    uint32_t bucket_bits = kb_min_u32(bits_for(count / BUCKET_PAIRS) + 1, MOST_BUCKET_BITS);
+    bucket_bits = kb_min_u32(bucket_bits, s.low_bits);
+    s.buckets = 1U << bucket_bits;
+    s.low_bits -= bucket_bits;
+    s.slices = kb_min_u32(4 * workers - 3, MOST_SLICES);
+    deal(&s, runtime);
+    kb_run(runtime, s.buckets, 1, sort_buckets, &s);
+}
+
+static kb_status make_room(kb_pair_list *list, const kb_runtime *runtime, size_t count) {
+    if (count > most_pairs)
+        return KB_OUT_OF_MEMORY;
+    KB_TRY(kb_reserve(runtime, &list->keys[0], count * sizeof(uint64_t)));
+    KB_TRY(kb_reserve(runtime, &list->keys[1], count * sizeof(uint64_t)));
+    size_t bytes =
+        list->keys[0].size < list->keys[1].size ? list->keys[0].size : list->keys[1].size;
+    list->capacity = bytes / sizeof(uint64_t) < most_pairs ? bytes / sizeof(uint64_t) : most_pairs;
+    return KB_OK;
+}
+
+kb_status kb_collect_pairs(kb_pair_list *list, const kb_runtime *runtime, uint32_t a_limit,
+                           uint32_t b_limit, kb_pair_search_fn *search, void *context,
+                           kb_pairs *pairs) {
+    list->a_bits = bits_for(a_limit);
+    list->b_bits = bits_for(b_limit);
+    size_t slices = kb_min_u32(4 * runtime->scheduler.workers, MOST_SLICES);
+    KB_TRY(kb_reserve(runtime, &list->counters, (slices << MOST_BUCKET_BITS) * sizeof(uint32_t)));
+    size_t count = 2 * (size_t)a_limit + 256;
+    do {
+        KB_TRY(make_room(list, runtime, count));
+        atomic_store(&list->count, 0);
+        search(context);
+        count = atomic_load(&list->count);
+    } while (count > list->capacity);
+    sort(list, runtime, (uint32_t)count);
+    *pairs = (kb_pairs){list->keys[0].data, count};
+    return KB_OK;
+}
+
+void kb_free_pair_list(kb_pair_list *list, const kb_runtime *runtime) {
+    kb_free_buffer(runtime, &list->keys[0]);
+    kb_free_buffer(runtime, &list->keys[1]);
+    kb_free_buffer(runtime, &list->counters);
+}

@@ -1,0 +1,61 @@
+#include "overlap/pairs.h"
+#include "tree/node_lanes.h"
+
+// Of two leaves that touch, each finds the other. Only the visit from the earlier one is kept.
+KB_INLINE uint32_t keep_forward_visits(uint32_t first_probe, const uint32_t *visits, uint32_t count,
+                                       uint32_t *kept) {
+    uint32_t *end = kept;
+    for (uint32_t i = 0; i < count; i += KB_LANES) {
+        kb_ints visit = kb_load_ints(visits + i);
+        kb_ints own = (visit >> KB_VISIT_SHIFT) + first_probe;
+        kb_mask backward = kb_ints_less(visit & KB_VISIT_TARGET, own);
+        end = kb_append(end, kb_and_not(kb_first_lanes(count - i), backward), visit);
+    }
+    return (uint32_t)(end - kept);
+}
+
+static uint32_t approach(const kb_tree *tree, uint32_t first_probe, const uint32_t *visits,
+                         uint32_t count, kb_columns approaches) {
+    uint32_t forward[KB_WALK_STRIDE + KB_LANES];
+    count = keep_forward_visits(first_probe, visits, count, forward);
+    const float *nodes = tree->nodes.data;
+    const kb_box *boxes = tree->boxes.data;
+    size_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t leaf = (first_probe + kb_visit_probe(forward[i])) * KB_NODE_FLOATS;
+        uint32_t other = kb_visit_target(forward[i]);
+        for (uint32_t lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
+            kb_mask near = kb_children_touch(nodes + lanes, boxes[other].low, boxes[other].high, 1);
+            kb_store_ints(approaches.b + found, kb_splat_int(other * KB_NODE_FLOATS));
+            found = kb_append(approaches.a + found, near, kb_lane_numbers() + lanes) - approaches.a;
+        }
+    }
+    return (uint32_t)found;
+}
+
+static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count, kb_columns pairs) {
+    const float *nodes = tree->nodes.data;
+    size_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = approaches.a[i], leaf = approaches.b[i];
+        const float *item = nodes + at;
+        for (uint32_t lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
+            // Within its own leaf, an item meets only those after it.
+            kb_mask after = kb_ints_less(kb_splat_int(at), kb_lane_numbers() + lanes);
+            kb_mask touch =
+                kb_children_touch(nodes + lanes, item, item + KB_HIGH * KB_WIDTH, KB_WIDTH);
+            kb_store_ints(pairs.a + found, (kb_ints)kb_splat(item[KB_CHILD * KB_WIDTH]));
+            found = kb_append(pairs.b + found, kb_and(after, touch), kb_children(nodes + lanes)) -
+                    pairs.b;
+        }
+    }
+    for (size_t i = 0; i < found; i += KB_LANES) {
+        kb_ints a = kb_load_ints(pairs.a + i), b = kb_load_ints(pairs.b + i);
+        kb_mask in_order = kb_ints_less(a, b);
+        kb_store_ints(pairs.a + i, kb_select_ints(in_order, a, b));
+        kb_store_ints(pairs.b + i, kb_select_ints(in_order, b, a));
+    }
+    return (uint32_t)found;
+}
+
+const kb_pair_kernels KB_KERNELS(kb_pair_kernels) = {approach, meet};
