@@ -85,9 +85,6 @@ static bool simulate_on(kb_pool *pool, const kb_options *options, kb_error *erro
 }
 
 static bool simulate(const kb_options *options, kb_error *error) {
-    const char *path = options->operands[0];
-    if (!kb_is_stdout(options->json) && kb_same_output(path, options->json))
-        return kb_fail(error, "--json: %s is the scene itself, and would be overwritten", path);
     kb_pool_def def = kb_default_pool_def();
     def.threads = options->threads.values[0];
     kb_pool *pool = NULL;

@@ -47,7 +47,7 @@ static json_t *load(parse *state, json_error_t *fault) {
     json_get_alloc_funcs(&old_malloc, &old_free);
     current = state;
     json_set_alloc_funcs(counted_malloc, counted_free);
-    // As integers, -0 would lose its sign.
+    // As reals, 5 and 5.0 are one number, and no run of digits is too long for an integer.
     size_t flags = JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
     json_t *root = json_load_callback(feed, state, flags, fault);
     json_set_alloc_funcs(old_malloc, old_free);

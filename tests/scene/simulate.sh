@@ -42,5 +42,5 @@ refuses "level/mesh.json: bodies[0].file: level/bad.obj: line 3" level/mesh.json
 [[ ! -e new ]] || fail "a refused scene left an output"
 refuses "absent.json" absent.json --steps 1
 refuses "--steps" falling.json
-refuses "would be overwritten" falling.json --steps 1 --json ./falling.json
+refuses "would replace the input" falling.json --steps 1 --json ./falling.json
 refuses "absent/state.json" falling.json --steps 1 --json absent/state.json
