@@ -21,6 +21,12 @@ static bool print_json(json_t *document, FILE *stream) {
     return fine || ferror(stream); // committing the output names the cause of a failed write
 }
 
+static bool print_entries_as_csv(json_t *document, FILE *stream) {
+    json_t *entries = json_object_get(document, "benchmarks");
+    return !json_array_extend(entries, json_object_get(document, "wrong_results")) &&
+           kb_print_csv(entries, entry_columns, stream);
+}
+
 static bool finish(kb_output *output, bool printed, kb_error *error) {
     if (printed)
         return kb_output_commit(output, error);
@@ -37,10 +43,8 @@ static bool print_report(const kb_report *report, const kb_destination *destinat
     json_t *document = kb_report_json(report, destination->aggregates_only);
     if (!document)
         return false;
-    bool printed =
-        destination->format == KB_FORMAT_JSON
-            ? print_json(document, stream)
-            : kb_print_csv(json_object_get(document, "benchmarks"), entry_columns, stream);
+    bool printed = destination->format == KB_FORMAT_JSON ? print_json(document, stream)
+                                                         : print_entries_as_csv(document, stream);
     json_decref(document);
     return printed;
 }

@@ -31,7 +31,7 @@ typedef struct kb_report {
 bool kb_write_report(const kb_report *report, const kb_destination *destinations, uint32_t count,
                      kb_error *error);
 
-// {"context": ..., "benchmarks": [...]}; NULL when memory runs out.
+// {"context": ..., "benchmarks": [...], "wrong_results": [...]}; NULL when memory runs out.
 json_t *kb_report_json(const kb_report *report, bool aggregates_only);
 
 void kb_print_table(const kb_report *report, FILE *stream);

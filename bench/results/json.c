@@ -121,15 +121,19 @@ static json_t *context_json(const kb_report *report) {
     return report->context ? extend(context, json_incref(report->context)) : context;
 }
 
+// Wrong results have a list of their own. Google's compare.py needs a time in every entry of
+// "benchmarks", and would show a time of zero as a speed-up.
 json_t *kb_report_json(const kb_report *report, bool aggregates_only) {
-    json_t *entries = json_array();
-    for (uint32_t i = 0; i < report->results->count; i++) {
+    json_t *document =
+        json_pack("{so s[] s[]}", "context", context_json(report), "benchmarks", "wrong_results");
+    for (uint32_t i = 0; document && i < report->results->count; i++) {
         entry first = {.result = report->results->items[i], .family = i};
-        if (!append_entries(entries, first, report->time_unit ? report->time_unit : "ns",
-                            aggregates_only)) {
-            json_decref(entries);
+        const char *list = kb_is_wrong(first.result) ? "wrong_results" : "benchmarks";
+        if (!append_entries(json_object_get(document, list), first,
+                            report->time_unit ? report->time_unit : "ns", aggregates_only)) {
+            json_decref(document);
             return NULL;
         }
     }
-    return json_pack("{so so}", "context", context_json(report), "benchmarks", entries);
+    return document;
 }

@@ -13,8 +13,8 @@ for name in stale once miscounted fault; do
     has out '^trial.right .*[0-9]%.* ok$'
     has r.csv "^\"trial.${name}[^\"]*\",,,,,,,,true,"
     for file in r.json b.json; do
-        holds $file '[.benchmarks[] | select(.name | startswith("trial.right") | not)]
-            | length == 1 and .[0].error_occurred
+        holds $file '.benchmarks | all(.name | startswith("trial.right"))'
+        holds $file '.wrong_results | length == 1 and .[0].error_occurred
               and (.[0] | keys | any(test("time|second|iterations")) | not)'
         holds $file '[.benchmarks[] | select(.items_per_second > 0 and .run_type == "iteration")]
             | length == 5'
@@ -25,7 +25,7 @@ done
 exits 0 trial --filter stale --size 7 --threads 1 "${short[@]}"
 exits 0 trial --filter stale --seed 2 --threads 1 "${short[@]}"
 exits 1 trial --filter threads --size 7 --threads 1,2 "${short[@]}" --benchmark_format=json
-holds out '[.benchmarks[] | select(.name | contains("threads:2")) | .error_occurred] == [true]'
+holds out '[.benchmarks, .wrong_results | map(.run_name[-9:]) | unique] == [["threads:1"], ["threads:2"]]'
 
 # A failure to write does not hide it.
 exits 1 trial --filter stale --threads 1 "${short[@]}" --json /dev/full
