@@ -1,5 +1,6 @@
 // Seeded worlds that are changed between steps, on every ISA and on several threads. The reference
 // has no fused kernel, so agreeing with it also shows that fusing changes no bit.
+#include "world/state.h"
 #include "world/worlds.h"
 
 #include <float.h>
@@ -75,9 +76,9 @@ static void add_random_rope(scene *s, kb_body_id body) {
     def.stiffness = amount(s, 20);
     def.damping = amount(s, 0.2F);
     def.anchor = kb_random_direction(&s->random);
-    def.mass = 8;
+    def.mass = 12;
     if (s->kind == CURTAIN || s->kind == NET)
-        def.segments = 9 + kb_random_below(&s->random, 9);
+        def.segments = 13 + kb_random_below(&s->random, 9);
     if (s->kind != TETHERS && one_in(s, 12))
         add_options(s, &def);
     kb_body_id other = any_body(s);
@@ -107,25 +108,21 @@ static void meddle(scene *s) {
         add_random_rope(s, any_body(s));
 }
 
-static bool is_finite(kb_vec3 v) {
-    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
-}
-
 static void assert_sane(const scene *s) {
     for (uint32_t i = 0; i < BODIES; i++) {
         kb_body_state body = body_state(s->world, kb_world_body_at(s->world, i));
-        assert_true(is_finite(body.pose.position) && is_finite(body.motion.velocity));
+        assert_true(kb_is_finite(body.pose.position) && kb_is_finite(body.motion.velocity));
         assert_true(kb_magnitude(body.pose.position) <= KB_MAX_COORDINATE);
         kb_quat q = body.pose.rotation;
         assert_close(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w, 1, 1e-5);
     }
     for (uint32_t i = 0; i < s->rope_count; i++) {
         kb_rope_state rope = rope_state(s->world, s->ropes[i]);
-        assert_true(is_finite(kb_v3(rope.distance, rope.tension, rope.centrifugal)));
-        kb_vec3 points[18];
-        assert_ok(kb_world_get_rope_points(s->world, s->ropes[i], points, 18));
+        assert_true(kb_is_finite(kb_v3(rope.distance, rope.tension, rope.centrifugal)));
+        kb_vec3 points[22];
+        assert_ok(kb_world_get_rope_points(s->world, s->ropes[i], points, 22));
         for (uint32_t k = 0; k <= rope.segments; k++)
-            assert_true(is_finite(points[k]));
+            assert_true(kb_is_finite(points[k]));
     }
 }
 
@@ -142,6 +139,8 @@ static uint64_t play(kb_world_def def, kind of) {
         meddle(&s);
     }
     assert_sane(&s);
+    if (of == CURTAIN || of == NET) // between them, they take both schedules
+        assert_true(s.world->chains.closed == (of == CURTAIN) && s.world->chains.bundle_count > 8);
     uint64_t checksum = kb_world_checksum(s.world);
     kb_world_destroy(s.world);
     return checksum;
@@ -186,7 +185,7 @@ static void an_enormous_step_leaves_the_state_finite(void **state) {
     kb_world *world = world_of(def);
     kb_body_id body = add_ball(world, KB_BODY_DYNAMIC, 1, zero, kb_v3(FLT_MAX, 0, 0));
     take_steps(world, 2);
-    assert_true(is_finite(body_state(world, body).pose.position));
+    assert_true(kb_is_finite(body_state(world, body).pose.position));
     assert_int_equal(world_info(world).escaped, 1);
     kb_world_destroy(world);
 }
