@@ -1,5 +1,6 @@
 // Stored beams. Casting turns those that can fire into world beams for kb_world_cast, and then
 // spreads the paths out again so that each beam goes by the index of its id.
+#include "beams/caster.h"
 #include "world/state.h"
 
 const kb_column kb_emitter_layout[] = {KB_COLUMN(kb_emitter_store, def, kb_emitter_def), {0}};
@@ -12,25 +13,13 @@ static uint32_t paths_of(const kb_beam *beam) {
     return beam->pattern == KB_PATTERN_SINGLE ? 1 : beam->count;
 }
 
-static kb_status check_beam(const kb_beam *beam) {
-    if (!kb_is_finite(beam->direction) || kb_magnitude(beam->direction) == 0 ||
-        !(beam->range >= 0) || !(beam->radius >= 0) || !isfinite(beam->radius) ||
-        !isfinite(beam->spread) || !isfinite(beam->width) || beam->rays == 0 ||
-        (unsigned)beam->pattern > KB_PATTERN_PARALLEL || paths_of(beam) == 0)
-        return KB_INVALID_ARGUMENT;
-    if (beam->reflections > KB_MAX_REFLECTIONS || beam->rays > KB_MAX_RAYS ||
-        paths_of(beam) > KB_MAX_RAYS || beam->rewind > KB_MAX_REWIND)
-        return KB_OVER_LIMIT;
-    return kb_check_point(beam->origin);
-}
-
 static kb_status check_defs(const kb_world *world, const kb_emitter_def *defs, uint32_t count) {
     if (!world || (count && !defs))
         return KB_INVALID_ARGUMENT;
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
     for (uint32_t i = 0; i < count; i++) {
-        KB_TRY(check_beam(&defs[i].beam));
+        KB_TRY(kb_check_beam(&defs[i].beam));
         if (!kb_is_no_body(defs[i].body) && !kb_has_body(world, defs[i].body))
             return KB_STALE_ID;
     }
