@@ -85,7 +85,9 @@ install_packages() {
 configure() {
     local folder=$1
     shift
-    quietly cmake -S "$root" -B "$folder" -DCMAKE_BUILD_TYPE=Release "$@"
+    # Without its progress lines, a failed build shows only the error.
+    quietly cmake -S "$root" -B "$folder" -DCMAKE_BUILD_TYPE=Release \
+        -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@"
 }
 
 processors() {
