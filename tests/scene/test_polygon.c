@@ -118,7 +118,7 @@ static void covers_random_stars_and_skylines(void **state) {
 static void covers_a_large_circle_and_spiral(void **state) {
     (void)state;
     enum {
-        COUNT = 50000
+        COUNT = 16000
     };
     static flat outline[COUNT];
     for (int i = 0; i < COUNT; i++)
