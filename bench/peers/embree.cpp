@@ -6,6 +6,7 @@
 #include "peers/peers.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 namespace peers {
 namespace {
@@ -32,9 +33,9 @@ class Tracer {
     }
 
 #if KB_EMBREE_MAJOR >= 4
-#define RAYS(type, settings) scene_, static_cast<type *>(rays), &settings
+#define RAYS(type, settings) scene_, static_cast<std::add_pointer_t<type>>(rays), &(settings)
 #else
-#define RAYS(type, settings) scene_, &settings, static_cast<type *>(rays)
+#define RAYS(type, settings) scene_, &(settings), static_cast<std::add_pointer_t<type>>(rays)
 #endif
 
     void intersect(int width, const int *valid, void *rays) {
@@ -104,15 +105,13 @@ class Packet {
 
     const int *valid() {
         for (int lane = 0; lane < width; lane++)
-            valid_[lane] = lane < count ? -1 : 0;
-        return valid_;
+            lanes[lane] = lane < count ? -1 : 0;
+        return lanes;
     }
 
-    int count = 0;
     alignas(64) RTCRayHitNt<width> rays{};
-
-  private:
-    alignas(64) int valid_[width] = {};
+    alignas(64) int lanes[width] = {};
+    int count = 0;
 };
 
 kb_vec3 unit(kb_vec3 v) {

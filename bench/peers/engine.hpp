@@ -30,6 +30,10 @@ class Engine {
     virtual uint64_t count(uint32_t part) = 0;
     // What is wrong with the last run's answer; empty when nothing is.
     virtual std::string check(uint32_t part) = 0;
+    // Of our own engine's output; called once, when the race is over. A peer has none.
+    virtual uint64_t checksum() {
+        return 0;
+    }
     // For an engine that does some work only every few parts: samples are multiples of this.
     virtual uint32_t period() const {
         return 1;

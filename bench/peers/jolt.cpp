@@ -47,14 +47,14 @@ struct Bodies {
         manager.Init(field.count, 1, layers);
         for (uint32_t i = 0; i < field.count; i++) {
             kb_body_def def = kb_field_body(&field, i);
-            JPH::Ref<JPH::Shape> shape;
+            const JPH::Shape *shape = nullptr; // the body takes a reference to it
             if (def.shape == KB_SHAPE_BOX)
                 shape = new JPH::BoxShape(vector_of(def.half_extents), 0);
             else
                 shape = new JPH::SphereShape(def.radius);
             JPH::Quat rotation(def.rotation.x, def.rotation.y, def.rotation.z, def.rotation.w);
-            JPH::Body *body = manager.AllocateBody(
-                {shape.GetPtr(), vector_of(def.position), rotation, motion, 0});
+            JPH::Body *body =
+                manager.AllocateBody({shape, vector_of(def.position), rotation, motion, 0});
             manager.AddBody(body);
             ids.push_back(body->GetID());
         }
@@ -65,7 +65,7 @@ struct Bodies {
     void build_tree() {
         tree = std::make_unique<JPH::BroadPhaseQuadTree>();
         tree->Init(&manager, layers);
-        auto added = tree->AddBodiesPrepare(ids.data(), int(ids.size()));
+        auto *added = tree->AddBodiesPrepare(ids.data(), int(ids.size()));
         tree->AddBodiesFinalize(ids.data(), int(ids.size()), added);
     }
 
@@ -137,7 +137,7 @@ class Pairs final : public Engine {
     }
 
     // Between rebuilds the tree's nodes only grow.
-    void rebuild() {
+    void rebuild() const {
         JPH::BroadPhaseQuadTree &tree = *bodies_.tree;
         tree.FrameSync();
         tree.LockModifications();

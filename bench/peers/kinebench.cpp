@@ -42,6 +42,11 @@ class Workload final : public Engine {
         return result_.checksum == expected(part) ? "" : "its checksum is not the scalar code's";
     }
 
+    uint64_t checksum() override {
+        require(kb_workload_iterate(&workload_, state_.get(), &result_));
+        return result_.checksum;
+    }
+
   private:
     // This runs one part alone, which holds for every workload whose `prepare` sets its whole
     // state.

@@ -13,26 +13,26 @@ enum class Schedule {
 class Loop final : public JobEngine {
   public:
     Loop(const JobProblem &problem, Schedule schedule, int chunk)
-        : JobEngine(problem), schedule_(schedule), chunk_(chunk) {}
+        : JobEngine(problem), schedule_(schedule), chunk_(chunk),
+          threads_(int(problem.setup.runtime.scheduler.workers)) {}
 
     void run(uint32_t /*part*/) override {
         const uint16_t *rounds = problem_.rounds.data();
         uint32_t *results = results_.data();
         const uint32_t count = problem_.setup.size;
-        const auto threads = int(problem_.setup.runtime.scheduler.workers);
         switch (schedule_) {
         case Schedule::fixed:
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(threads_) schedule(static)
             for (uint32_t job = 0; job < count; job++)
                 results[job] += kb_run_job(job, rounds[job]);
             break;
         case Schedule::guided:
-#pragma omp parallel for num_threads(threads) schedule(guided, chunk_)
+#pragma omp parallel for num_threads(threads_) schedule(guided, chunk_)
             for (uint32_t job = 0; job < count; job++)
                 results[job] += kb_run_job(job, rounds[job]);
             break;
         case Schedule::dynamic:
-#pragma omp parallel for num_threads(threads) schedule(dynamic, chunk_)
+#pragma omp parallel for num_threads(threads_) schedule(dynamic, chunk_)
             for (uint32_t job = 0; job < count; job++)
                 results[job] += kb_run_job(job, rounds[job]);
             break;
@@ -41,7 +41,7 @@ class Loop final : public JobEngine {
 
   private:
     Schedule schedule_;
-    int chunk_;
+    int chunk_, threads_;
 };
 
 } // namespace

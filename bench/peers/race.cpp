@@ -78,6 +78,10 @@ class Runner {
         return fault.empty();
     }
 
+    uint64_t checksum() {
+        return engine_->checksum();
+    }
+
     double time_build() {
         if (threaded_)
             wait_for_idle_threads();
@@ -174,6 +178,7 @@ void run_race(const std::vector<Entry> &entries, uint32_t parts, kb_race &race) 
         if (!runners[i])
             continue;
         kb_entrant &entrant = race.entrants[i];
+        entrant.checksum = runners[i]->checksum();
         std::snprintf(entrant.mode, sizeof entrant.mode, "%s", runners[i]->name.c_str());
         std::snprintf(entrant.fault, sizeof entrant.fault, "%s", runners[i]->fault.c_str());
     }

@@ -19,6 +19,7 @@ typedef struct kb_entrant {
     char mode[96];        // the fastest of its configurations
     char fault[160];      // why its answer is wrong; it then has no rounds
     double build_seconds; // 0 when no index is built outside the rate
+    uint64_t checksum;    // 0 for a peer
     uint32_t rounds;
     kb_turn turns[KB_MAX_ROUNDS];
 } kb_entrant;

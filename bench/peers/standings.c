@@ -28,6 +28,16 @@ static bool add_samples(const kb_entrant *entrant, kb_result *result) {
     return true;
 }
 
+// A peer has no checksum of its own, so it is labelled with that of the answer it was held to.
+static void describe_check(const kb_race *race, const kb_entrant *entrant, kb_result *result) {
+    bool ours = entrant->checksum != 0;
+    kb_isa isa = race->setup.runtime.isa;
+    result->checksum = ours ? entrant->checksum : race->entrants[0].checksum;
+    result->checked_against = ours ? "scalar" : "kinebench";
+    if (ours)
+        result->isa_used = isa == KB_ISA_BEST ? kb_best_isa() : isa;
+}
+
 // `entries` gets each entrant's result; NULL for a missing one.
 static bool add_results(const kb_race *race, uint32_t threads, const char *unit,
                         kb_results *results, kb_result **entries) {
@@ -40,6 +50,7 @@ static bool add_results(const kb_race *race, uint32_t threads, const char *unit,
         if (!result || !add_samples(entrant, result))
             return false;
         result->threads_used = race->setup.runtime.scheduler.workers;
+        describe_check(race, entrant, result);
         if (entrant->fault[0])
             kb_mark_wrong(result, "%s", entrant->fault);
     }
@@ -48,6 +59,8 @@ static bool add_results(const kb_race *race, uint32_t threads, const char *unit,
 
 static void set_ratios(const kb_race *race, uint32_t other, kb_result *result) {
     const kb_entrant *first = &race->entrants[0], *second = &race->entrants[other];
+    if (!result)
+        return;
     for (uint32_t round = 0; round < first->rounds && round < second->rounds; round++)
         kb_set_counter(result, &result->samples[round], RATIO_COUNTER,
                        rate_of(first, round) / rate_of(second, round));
@@ -88,17 +101,10 @@ static line describe(const kb_race *race, uint32_t place, const kb_result *resul
     return cells;
 }
 
-static void note_our_isa(const kb_race *race, kb_result *result) {
-    kb_isa isa = race->setup.runtime.isa;
-    result->isa_used = isa == KB_ISA_BEST ? kb_best_isa() : isa;
-    result->checked_against = "scalar";
-}
-
 bool kb_record_peers(const kb_race *race, uint32_t threads, kb_results *results, FILE *table) {
     kb_result *entries[KB_MAX_ENTRANTS] = {0};
     if (!add_results(race, threads, kb_find_workload(race->name)->unit, results, entries))
         return false;
-    note_our_isa(race, entries[0]);
     uint32_t best = 1;
     for (uint32_t i = 1; i < race->count; i++) {
         set_ratios(race, i, entries[i]);
@@ -122,7 +128,6 @@ bool kb_record_uneven(const kb_race *race, uint32_t threads, kb_results *results
     if (!add_results(race, threads, "bodies and pairs", results, entries))
         return false;
     for (uint32_t i = 0; i < race->count; i++) {
-        note_our_isa(race, entries[i]);
         set_ratios(race, i, entries[i]);
         line cells = describe(race, i, entries[i]);
         if (table)

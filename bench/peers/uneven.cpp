@@ -84,6 +84,12 @@ class Search final : public Engine {
         return same ? "" : "its pairs are not the scalar code's";
     }
 
+    uint64_t checksum() override {
+        prepare(0);
+        run(0);
+        return kb_checksum(1, found_.pairs, sizeof(kb_pair) * found_.count);
+    }
+
   private:
     kb_pairs search(kb_broadphase *broadphase) const {
         kb_shapes shapes = kb_field_shapes(&field_);
