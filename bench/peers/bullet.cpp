@@ -172,8 +172,8 @@ Modes bullet_pairs(PairProblem &problem) {
 }
 
 Modes bullet_queries(QueryProblem &problem) {
-    return {mode<Queries>(version + "top-down tree to 128 leaves", std::cref(problem), 128),
-            mode<Queries>(version + "top-down tree to 16 leaves", std::cref(problem), 16)};
+    return {mode<Queries>(version + "top down to 128 leaves", std::cref(problem), 128),
+            mode<Queries>(version + "top down to 16 leaves", std::cref(problem), 16)};
 }
 
 } // namespace peers

@@ -324,12 +324,12 @@ Modes embree_beams(BeamProblem &problem) {
         auto scene = std::make_shared<EmbreeScene>(problem, geometry);
         std::string name = RTC_VERSION_STRING ", " + std::string(description) + ", ";
         auto given = std::cref(problem);
-        modes.push_back(mode<Beams<1>>(name + "single rays", given, scene, false));
-        modes.push_back(mode<Beams<4>>(name + "packets of 4", given, scene, false));
-        modes.push_back(mode<Beams<8>>(name + "packets of 8", given, scene, false));
-        modes.push_back(mode<Beams<16>>(name + "packets of 16", given, scene, false));
+        modes.push_back(mode<Beams<1>>(name + "1 ray", given, scene, false));
+        modes.push_back(mode<Beams<4>>(name + "4 rays", given, scene, false));
+        modes.push_back(mode<Beams<8>>(name + "8 rays", given, scene, false));
+        modes.push_back(mode<Beams<16>>(name + "16 rays", given, scene, false));
         if (problem.beams[0].rays > 1)
-            modes.push_back(mode<Beams<8>>(name + "coherent packets", given, scene, true));
+            modes.push_back(mode<Beams<8>>(name + "coherent", given, scene, true));
     };
     if (problem.field.count > 0) {
         add(Geometry::user_shapes, "user shapes");

@@ -212,10 +212,13 @@ class Queries final : public Engine {
 
 Modes jolt_pairs(PairProblem &problem) {
     start_jolt(problem.setup);
-    return {mode<Pairs>(version + "rebuilt each frame", std::ref(problem), 1U),
-            mode<Pairs>(version + "rebuilt every 2 frames", std::ref(problem), 2U),
-            mode<Pairs>(version + "rebuilt every 4 frames", std::ref(problem), 4U),
-            mode<Pairs>(version + "rebuilt every 8 frames", std::ref(problem), 8U)};
+    // A sample spans a whole period, which at 16 frames of a large field takes many seconds.
+    uint32_t longest = problem.setup.size < 100000 ? 16 : 8;
+    Modes modes;
+    for (uint32_t period = 1; period <= longest; period *= 2)
+        modes.push_back(mode<Pairs>(version + "rebuilt 1 frame in " + std::to_string(period),
+                                    std::ref(problem), period));
+    return modes;
 }
 
 Modes jolt_queries(QueryProblem &problem) {

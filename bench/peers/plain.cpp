@@ -87,8 +87,8 @@ class Tethers final : public Engine {
 } // namespace
 
 Modes plain_tethers(TetherProblem &problem) {
-    return {mode<Tethers>("array of structs, a pass a substep", std::cref(problem), false),
-            mode<Tethers>("array of structs, a pass a step", std::cref(problem), true)};
+    return {mode<Tethers>("a pass a substep", std::cref(problem), false),
+            mode<Tethers>("a pass a step", std::cref(problem), true)};
 }
 
 } // namespace peers

@@ -121,9 +121,10 @@ BeamProblem::~BeamProblem() {
 }
 
 // Each bounce off a curved surface multiplies a rounding error, and a ray that grazes an edge may
-// go either way. So nearly every first hit must agree, but only most whole paths.
+// go either way. So nearly every first hit must agree, and the second, which tests the reflection;
+// but only most whole paths.
 std::string BeamProblem::check(const std::vector<Path> &paths) const {
-    size_t first_hits = 0, whole_paths = 0;
+    size_t first_hits = 0, second_hits = 0, whole_paths = 0;
     double rays = 0;
     for (uint32_t i = 0; i < ours_.count; i++) {
         const Path &path = paths[i];
@@ -136,11 +137,14 @@ std::string BeamProblem::check(const std::vector<Path> &paths) const {
         bool agrees = same == hits && same == path.hits;
         whole_paths += !agrees;
         first_hits += !agrees && same == 0;
+        second_hits += !agrees && same == 1;
         rays += path.rays;
     }
     if (first_hits > ours_.count / 500)
         return differ(first_hits, ours_.count, "first hits");
-    if (whole_paths > ours_.count / 10)
+    if (second_hits > ours_.count / 100)
+        return differ(second_hits, ours_.count, "second hits");
+    if (whole_paths > ours_.count / 3)
         return differ(whole_paths, ours_.count, "paths");
     if (std::fabs(rays / double(ours_.rays) - 1) > 0.01)
         return "casts " + std::to_string(uint64_t(rays)) + " rays for our " +

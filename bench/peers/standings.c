@@ -93,7 +93,7 @@ static line describe(const kb_race *race, uint32_t place, const kb_result *resul
         cells.threads = kb_count_text(race->setup.runtime.scheduler.workers);
     }
     if (entrant->missing)
-        cells.remark = "skipped: not installed at build time";
+        cells.remark = "skipped: not installed";
     else if (entrant->fault[0])
         cells.remark = "WRONG RESULT, so no figure";
     else
