@@ -61,7 +61,7 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
                                    .layers = beam->layers,
                                    .skip_body = beam->skip,
                                    .skip_triangle = KB_NO_TRIANGLE,
-                                   .flight = number};
+                                   .flight = (uint8_t)number};
     batch->ray_count += beam->rays;
     add_point(batch, flight, origin, KB_NO_BODY);
     start_segment(batch, flight);
@@ -118,6 +118,10 @@ static void sweep(kb_batch *batch, const kb_geometry *geometry, kb_trial_fn *try
     }
 }
 
+static const kb_solid *solids_of(const kb_batch *batch) {
+    return batch->setting->scenery.solids->records.data;
+}
+
 // Takes in what the last stretch found, and says whether that decides the segment.
 static bool segment_is_over(kb_batch *batch, kb_flight *flight) {
     kb_ray *rays = &batch->rays[flight->centre];
@@ -131,10 +135,10 @@ static bool segment_is_over(kb_batch *batch, kb_flight *flight) {
         flight->window = batch->setting->window;
         return false;
     }
-    flight->limit = kb_thick_limit(flight, rays);
+    flight->limit = kb_thick_limit(flight, rays, solids_of(batch));
     if (flight->horizon < flight->limit)
         return false;
-    kb_elect_ray(flight, rays);
+    kb_elect_ray(flight, rays, solids_of(batch));
     return true;
 }
 
@@ -162,7 +166,7 @@ static void bounce(kb_batch *batch, const kb_beam_kernels *kernels) {
     kb_flight_list *landed = &batch->landed;
     for (uint32_t i = 0; i < landed->count; i++) {
         kb_ray *ray = (kb_ray *)((float *)batch->rays + landed->ray_at[i]);
-        if (kb_chosen_hit(ray) != &ray->nearest)
+        if (kb_chosen_hit(ray, solids_of(batch)) != &ray->nearest)
             ray->nearest = ray->cleanest;
     }
     kernels->reflect(squad_of(batch, landed));

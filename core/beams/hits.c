@@ -36,6 +36,14 @@ static float height_over_mirror(const kb_flight *flight, kb_vec3 point) {
     return kb_dot(kb_sub(point, flight->point), flight->mirror);
 }
 
+static float top_over_plane(const kb_solid *solid, kb_vec3 point, kb_vec3 normal) {
+    float reach =
+        solid->tag & KB_SOLID_SPHERE
+            ? solid->side[0].half
+            : kb_dot(kb_abs(kb_to_local(kb_solid_axes(solid), normal)), kb_solid_half(solid));
+    return kb_dot(kb_sub(solid->centre, point), normal) + reach;
+}
+
 // What lies wholly behind the face just left cannot be hit, but by a pad: it is a flush neighbour.
 static bool solid_is_behind(const kb_ray *ray, const kb_flight *flight, const kb_solid *solid,
                             const kb_hit *hit) {
@@ -44,11 +52,16 @@ static bool solid_is_behind(const kb_ray *ray, const kb_flight *flight, const kb
         height_over_mirror(flight, ray->origin) + hit->t * kb_dot(ray->direction, flight->mirror);
     if (height > 2 * tolerance || !ray->leaves_mirror)
         return false;
-    float reach = solid->tag & KB_SOLID_SPHERE
-                      ? solid->side[0].half
-                      : kb_dot(kb_abs(kb_to_local(kb_solid_axes(solid), flight->mirror)),
-                               kb_solid_half(solid));
-    return height_over_mirror(flight, solid->centre) + reach <= tolerance;
+    return top_over_plane(solid, flight->point, flight->mirror) <= tolerance;
+}
+
+bool kb_is_buried(const kb_ray *ray, const kb_solid *solids) {
+    const kb_hit *edge = &ray->nearest, *face = &ray->cleanest;
+    kb_vec3 point = kb_add_scaled(ray->origin, ray->direction, face->t);
+    if (kb_dot(edge->normal, face->normal) >= 0.999F)
+        return false;
+    return face->t - edge->t <= face->pad ||
+           top_over_plane(&solids[edge->body], point, face->normal) <= 2 * (edge->pad + face->pad);
 }
 
 // The kernel has checked that the ray heads for the centre's side.
@@ -103,11 +116,12 @@ void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items,
     }
 }
 
-static bool triangle_is_behind(const kb_flight *flight, const kb_triangle *triangle, float pad) {
+static bool triangle_is_behind(const kb_ray *ray, const kb_flight *flight,
+                               const kb_triangle *triangle) {
     float highest = kb_max(
         height_over_mirror(flight, triangle->a),
         kb_max(height_over_mirror(flight, triangle->b), height_over_mirror(flight, triangle->c)));
-    return highest <= kb_min(flight->pad, pad);
+    return ray->leaves_mirror && highest <= height_over_mirror(flight, ray->origin);
 }
 
 // A grazing ray's distance to a plane is mostly rounding. This keeps the hit within the triangle's
@@ -131,23 +145,24 @@ static bool keep_in_view(const kb_ray *ray, const kb_triangle *triangle, kb_hit 
 
 // A triangle has no inside to tell which side of it a ray is on, when rounding may have put the ray
 // on the wrong one. The witness tells.
-static bool settle_triangle(const kb_ray *ray, const kb_flight *flight, kb_vec3 witness,
-                            const kb_triangle *triangle, kb_hit *hit) {
+static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_triangle *triangle,
+                            kb_hit *hit) {
     kb_vec3 offset = kb_sub(ray->origin, triangle->a);
     float height = kb_dot(offset, triangle->normal);
     float skin = ray->slop + kb_dot(kb_abs(offset), kb_abs(triangle->normal)) * KB_TRAVEL_SLOP;
-    if (kb_triangle_distance_squared(triangle, ray->origin) <= (double)hit->pad * hit->pad / 4) {
+    if (kb_triangle_distance_squared(triangle, ray->origin) <= (double)hit->pad * hit->pad) {
+        ray->lost = ray->in_ring;
         if (!ray->has_witness && fabsf(height) <= skin)
             return false; // it was put on the surface, and leaves whichever way it points
-        float side = kb_dot(kb_sub(witness, triangle->a), triangle->normal);
+        float side = kb_dot(kb_sub(flight->witness, triangle->a), triangle->normal);
         if (ray->has_witness && fabsf(side) > skin) {
             kb_vec3 normal = kb_scale(triangle->normal, side > 0 ? 1 : -1);
             if (kb_dot(ray->direction, normal) >= 0)
                 return false;
-            if (kb_dot(offset, normal) <= skin) {
+            if (kb_dot(offset, normal) <= skin && !triangle_is_behind(ray, flight, triangle)) {
                 hit->t = hit->key = 0;
                 hit->normal = normal;
-                return !(ray->leaves_mirror && triangle_is_behind(flight, triangle, hit->pad));
+                return true;
             }
         }
     }
@@ -161,14 +176,7 @@ void kb_offer_triangles(kb_ray *rays, const kb_flight *flights, const void *item
         kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[i]);
         const kb_triangle *triangle = (const kb_triangle *)items + number;
         kb_hit hit = result_of(trials, i, triangle->body, number);
-        if (hit.key == KB_DELICATE) {
-            const kb_flight *flight = &flights[ray->flight];
-            const kb_ray *centre = &rays[flight->centre];
-            bool in_ring = ray != centre && !flight->looking; // so seen from the centre's start
-            if (!settle_triangle(ray, flight, in_ring ? centre->origin : flight->witness, triangle,
-                                 &hit))
-                continue;
-        }
-        offer(ray, &hit);
+        if (hit.key != KB_DELICATE || settle_triangle(ray, &flights[ray->flight], triangle, &hit))
+            offer(ray, &hit);
     }
 }

@@ -35,7 +35,9 @@ typedef struct kb_ray {
     kb_vec3 direction;
     float cutoff; // no hit beyond this can matter
     uint32_t layers, skip_body, skip_triangle;
-    uint16_t flight;
+    uint8_t flight;
+    bool in_ring : 1;
+    bool lost : 1; // a ring ray that starts on a triangle, perhaps on its far side, is left out
     bool leaves_mirror; // it moves away from the face that its beam just left
     bool has_witness;   // it did not start where the user put it, so it may be a hair inside a wall
     kb_hit nearest;     // by t
@@ -113,12 +115,13 @@ KB_DECLARE_KERNELS(kb_beam_kernels)
 // rounding.
 #define KB_WINDOW_GROWTH 2.0F
 #define KB_LEAST_WINDOW_SHARE 0x1p-6F // of the way past the scenery, which bounds the stretches
-#define KB_PROBE_SLOPS 6.0F
+#define KB_PROBE_SLOPS 8.0F
 #define KB_PROBE_MARGIN 0x1p-18F
 
 // The constants of `reflect`, in pads.
 #define KB_LONG_SEGMENT 32.0F
-#define KB_LONGEST_SIDESTEP 16.0F
+#define KB_LONGEST_SIDESTEP 2.0F
+#define KB_LIFT 0.75F
 
 // How far a box's faces reach past their edges, along each of its axes. A turned box mixes the
 // errors of all three; a box square to the world keeps them apart, so that a vast floor stays thin.

@@ -62,8 +62,8 @@ static bool meet_sphere(const kb_ray *ray, const kb_solid *sphere, kb_hit *hit) 
 typedef struct slab {
     float slope, pad;
     float entry;
-    float clear; // when it is a pad past the entry
-    float exit;  // a pad late
+    float touch, clear; // a pad before the entry, and a pad past it
+    float exit;         // a pad late
 } slab;
 
 static slab cross_slab(float origin, float direction, float half, float pad) {
@@ -72,8 +72,8 @@ static slab cross_slab(float origin, float direction, float half, float pad) {
     float entry = (-half - at) * inverse, slack = pad * inverse;
     float exit = (half - at) * inverse + slack;
     if (slope < KB_PARALLEL) // either face may be the one that the ray lies in
-        return (slab){slope, pad, entry - slack, entry - slack, exit};
-    return (slab){slope, pad, entry, entry + slack, exit};
+        return (slab){slope, pad, entry - slack, entry - slack, entry - slack, exit};
+    return (slab){slope, pad, entry, entry - slack, entry + slack, exit};
 }
 
 static bool meet_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
@@ -85,7 +85,8 @@ static bool meet_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
                            cross_slab(o.z, d.z, half.z, pad.z)};
     float t = kb_max(kb_max(slabs[0].entry, slabs[1].entry), slabs[2].entry);
     float exit = kb_min(kb_min(slabs[0].exit, slabs[1].exit), slabs[2].exit);
-    if (!(kb_max(t, 0) <= exit))
+    float touch = kb_max(kb_max(slabs[0].touch, slabs[1].touch), slabs[2].touch);
+    if (!(kb_max(touch, 0) <= exit))
         return false;
 
     // Of the faces that are entered last, the one most opposed to the ray.
@@ -97,8 +98,8 @@ static bool meet_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
 
     float heading = face == 0 ? d.x : face == 1 ? d.y : d.z;
     hit->normal = kb_scale(box->side[face].axis, signbit(heading) ? 1 : -1);
-    hit->t = t;
-    hit->key = kb_max(t, kb_max(slabs[(face + 1) % 3].clear, slabs[(face + 2) % 3].clear));
+    hit->t = kb_min(t, exit);
+    hit->key = kb_max(hit->t, kb_max(slabs[(face + 1) % 3].clear, slabs[(face + 2) % 3].clear));
     hit->pad = slabs[face].pad;
     return true;
 }
@@ -183,20 +184,25 @@ static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *
 }
 
 // The next segment starts a pad in front of the face. It gets there by stepping toward the witness,
-// which is back along the path and so in the open, where a step along the normal could enter the
-// other wall of a sharp corner.
+// which is back along the path and so in the open. What that leaves to go, it goes along the
+// normal, but less so the sharper the corner with the last face, whose wall it would enter.
 static void reflect_flight(kb_flight *flight, kb_ray *ray) {
     const kb_hit *hit = &ray->nearest;
     kb_vec3 point = kb_add_scaled(ray->origin, ray->direction, hit->t);
     kb_vec3 toward = kb_sub(flight->witness, point);
     float reach = kb_max(hit->pad, kb_magnitude(toward) * (1 / KB_LONGEST_SIDESTEP));
-    if (hit->t > hit->pad * KB_LONG_SEGMENT) {
-        toward = kb_scale(ray->direction, hit->t * -0.5F);
+    kb_vec3 halfway = kb_scale(ray->direction, hit->t * -0.5F);
+    if (hit->t > hit->pad * KB_LONG_SEGMENT ||
+        kb_dot(halfway, hit->normal) > kb_dot(toward, hit->normal)) {
+        toward = halfway;
         flight->witness = kb_add(point, toward);
         reach = hit->pad;
     }
     float clearance = kb_dot(toward, hit->normal);
-    kb_vec3 step = kb_scale(toward, clearance > 0 ? hit->pad / kb_max(clearance, reach) : 0);
+    float share = clearance > 0 ? hit->pad / kb_max(clearance, reach) : 0;
+    float openness = 1 + kb_min(kb_dot(hit->normal, flight->mirror), 0);
+    float lift = (hit->pad - clearance * share) * openness * KB_LIFT;
+    kb_vec3 step = kb_add_scaled(kb_scale(toward, share), hit->normal, lift);
 
     kb_vec3 turned =
         kb_add_scaled(ray->direction, hit->normal, kb_dot(ray->direction, hit->normal) * -2);

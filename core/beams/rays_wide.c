@@ -95,7 +95,7 @@ KB_INLINE wide_hit meet_spheres(const wide_ray *ray, const kb_wide_solid *sphere
 }
 
 typedef struct slab {
-    kb_floats slope, entry, clear, exit;
+    kb_floats slope, entry, touch, clear, exit;
 } slab;
 
 KB_INLINE slab cross_slab(kb_floats origin, kb_floats direction, kb_floats half, kb_floats pad) {
@@ -103,7 +103,7 @@ KB_INLINE slab cross_slab(kb_floats origin, kb_floats direction, kb_floats half,
     kb_floats at = kb_flip(origin, direction);
     kb_floats entry = (-half - at) * inverse, slack = pad * inverse;
     kb_mask parallel = kb_less(slope, kb_splat(KB_PARALLEL));
-    return (slab){slope, kb_select(parallel, entry - slack, entry),
+    return (slab){slope, kb_select(parallel, entry - slack, entry), entry - slack,
                   kb_select(parallel, entry - slack, entry + slack), (half - at) * inverse + slack};
 }
 
@@ -131,6 +131,8 @@ KB_INLINE wide_hit meet_boxes(const wide_ray *ray, const kb_wide_solid *box, kb_
     kb_floats t = kb_lanes_max(kb_lanes_max(x.entry, y.entry), z.entry);
     kb_floats exit = kb_lanes_min(kb_lanes_min(x.exit, y.exit), z.exit);
 
+    kb_floats touch = kb_lanes_max(kb_lanes_max(x.touch, y.touch), z.touch);
+
     kb_floats tied = t - kb_lanes_abs(t) * KB_LOCAL_SLOP;
     kb_mask on_y = kb_greater(opposition(y, tied), opposition(x, tied));
     kb_mask on_z =
@@ -140,10 +142,10 @@ KB_INLINE wide_hit meet_boxes(const wide_ray *ray, const kb_wide_solid *box, kb_
     kb_floats clear = kb_select(on_z, kb_lanes_max(x.clear, y.clear),
                                 kb_lanes_max(kb_select(on_y, x.clear, y.clear), z.clear));
     return (wide_hit){
-        .met = kb_less_equal(kb_lanes_max(t, kb_splat(0)), exit),
+        .met = kb_less_equal(kb_lanes_max(touch, kb_splat(0)), exit),
         .normal = against(axis, kb_select(on_z, d.z, kb_select(on_y, d.y, d.x))),
-        .t = t,
-        .key = kb_lanes_max(t, clear),
+        .t = kb_lanes_min(t, exit),
+        .key = kb_lanes_max(kb_lanes_min(t, exit), clear),
         .pad = kb_select(on_z, pad.z, kb_select(on_y, pad.y, pad.x)),
     };
 }
@@ -259,18 +261,24 @@ static void reflect(kb_squad squad) {
         kb_wide3 normal = kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.normal), ray_at, &t);
         kb_floats pad = kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.key), ray_at, &unused).y;
         kb_wide3 witness = kb_wide_load_rows(ROW(squad.flights, kb_flight, witness), at, &range);
+        kb_wide3 mirror = kb_wide_load_rows(ROW(squad.flights, kb_flight, mirror), at, &unused);
 
         kb_wide3 point = kb_wide_add_scaled(ray.origin, ray.direction, t);
         kb_wide3 toward = kb_wide_sub(witness, point);
         kb_floats reach = kb_lanes_max(pad, kb_wide_magnitude(toward) * (1 / KB_LONGEST_SIDESTEP));
-        kb_mask is_long = kb_greater(t, pad * KB_LONG_SEGMENT);
-        toward = kb_wide_select(is_long, kb_wide_scale(ray.direction, t * -0.5F), toward);
-        witness = kb_wide_select(is_long, kb_wide_add(point, toward), witness);
-        reach = kb_select(is_long, pad, reach);
+        kb_wide3 halfway = kb_wide_scale(ray.direction, t * -0.5F);
+        kb_mask renewed =
+            kb_or(kb_greater(t, pad * KB_LONG_SEGMENT),
+                  kb_greater(kb_wide_dot(halfway, normal), kb_wide_dot(toward, normal)));
+        toward = kb_wide_select(renewed, halfway, toward);
+        witness = kb_wide_select(renewed, kb_wide_add(point, toward), witness);
+        reach = kb_select(renewed, pad, reach);
         kb_floats clearance = kb_wide_dot(toward, normal);
-        kb_wide3 step =
-            kb_wide_scale(toward, kb_select(kb_greater(clearance, zero),
-                                            pad / kb_lanes_max(clearance, reach), zero));
+        kb_floats share =
+            kb_select(kb_greater(clearance, zero), pad / kb_lanes_max(clearance, reach), zero);
+        kb_floats openness = 1.0F + kb_lanes_min(kb_wide_dot(normal, mirror), zero);
+        kb_floats lift = (pad - clearance * share) * openness * KB_LIFT;
+        kb_wide3 step = kb_wide_add_scaled(kb_wide_scale(toward, share), normal, lift);
 
         kb_wide3 turned =
             kb_wide_add_scaled(ray.direction, normal, kb_wide_dot(ray.direction, normal) * -2.0F);

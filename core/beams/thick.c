@@ -33,7 +33,8 @@ void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring) {
             kb_add_scaled(kb_scale(frame.right, ring->cosine[i]), frame.up, ring->sine[i]);
         copy_ray(ray, centre);
         ray->direction = outward;
-        ray->cutoff = flight->radius;
+        // A little long, so that no ring ray starts on a surface.
+        ray->cutoff = flight->radius + 2 * centre->slop;
         // One that dips under the face just left must be able to hit it.
         bool dips = kb_dot(outward, flight->mirror) * flight->radius < -0.5F * flight->pad;
         ray->leaves_mirror = centre->leaves_mirror & !dips;
@@ -55,7 +56,7 @@ void kb_finish_looking(kb_flight *flight, kb_ray *rays) {
         copy_ray(&rays[count], centre);
         rays[count].origin = start;
         rays[count].slop += flight->radius * KB_TRAVEL_SLOP;
-        rays[count].has_witness = true;
+        rays[count].has_witness = rays[count].in_ring = true;
         count += seen;
     }
     flight->looking = false;
@@ -65,30 +66,32 @@ void kb_finish_looking(kb_flight *flight, kb_ray *rays) {
 }
 
 // Hits up to this far count as tied with the nearest of all the rays.
-static float tie_limit(const kb_flight *flight, const kb_ray *rays) {
+static float tie_limit(const kb_flight *flight, const kb_ray *rays, const kb_solid *solids) {
     float nearest = INFINITY, pad = 0;
     for (uint32_t i = 0; i < flight->cast_count; i++) {
-        const kb_hit *hit = kb_chosen_hit(&rays[i]);
-        pad = hit->t < nearest ? hit->pad : pad;
-        nearest = kb_min(hit->t, nearest);
+        const kb_hit *hit = kb_chosen_hit(&rays[i], solids);
+        float t = rays[i].lost ? INFINITY : hit->t;
+        pad = t < nearest ? hit->pad : pad;
+        nearest = kb_min(t, nearest);
     }
     return nearest + 2 * pad;
 }
 
-float kb_thick_limit(const kb_flight *flight, const kb_ray *rays) {
-    float tied = tie_limit(flight, rays), limit = tied;
+float kb_thick_limit(const kb_flight *flight, const kb_ray *rays, const kb_solid *solids) {
+    float tied = tie_limit(flight, rays, solids), limit = tied;
     for (uint32_t i = 0; i < flight->cast_count; i++)
         limit = kb_max(limit, rays[i].nearest.t <= tied ? rays[i].cleanest.key : 0);
     return kb_min(limit, flight->range);
 }
 
-void kb_elect_ray(kb_flight *flight, kb_ray *rays) {
-    float tied = tie_limit(flight, rays);
+void kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids) {
+    float tied = tie_limit(flight, rays, solids);
     uint32_t winner = 0;
-    while (kb_chosen_hit(&rays[winner])->t > tied)
+    while (rays[winner].lost || kb_chosen_hit(&rays[winner], solids)->t > tied)
         winner++;
     if (winner == 0)
         return;
-    flight->witness = rays[0].origin;
+    flight->witness = rays[winner].origin;
     rays[0] = rays[winner];
+    rays[0].in_ring = false;
 }

@@ -24,7 +24,7 @@ void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring);
 void kb_finish_looking(kb_flight *flight, kb_ray *rays);
 
 // How far the search must go before the hits so far are known to decide the segment.
-float kb_thick_limit(const kb_flight *flight, const kb_ray *rays);
+float kb_thick_limit(const kb_flight *flight, const kb_ray *rays, const kb_solid *solids);
 
 // Makes the centre ray the one that won, as if it had been cast from there.
-void kb_elect_ray(kb_flight *flight, kb_ray *rays);
+void kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids);

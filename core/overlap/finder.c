@@ -53,7 +53,8 @@ static kb_box box_between(kb_vec3 low, kb_vec3 high) {
 }
 
 static void prepare_query(const kb_query *query, kb_query_record *record, kb_box *probe) {
-    *record = (kb_query_record){.solid = {query->position, query->layers}, .radius = query->radius};
+    *record = (kb_query_record){.solid = {.centre = query->position, .tag = query->layers},
+                                .radius = query->radius};
     kb_vec3 reach = {query->radius, query->radius, query->radius};
     if (query->shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(kb_quat_normalize(query->rotation));

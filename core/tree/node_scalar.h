@@ -11,9 +11,10 @@
 static inline bool kb_child_touches(const float *child, const float *low, const float *high,
                                     size_t step) {
     bool touches = true;
-    for (size_t axis = 0; axis < 3; axis++)
-        touches &= (child[(KB_LOW + axis) * KB_WIDTH] <= high[axis * step]) &
-                   (low[axis * step] <= child[(KB_HIGH + axis) * KB_WIDTH]);
+    for (size_t axis = 0; axis < 3; axis++) {
+        touches &= child[(KB_LOW + axis) * KB_WIDTH] <= high[axis * step];
+        touches &= low[axis * step] <= child[(KB_HIGH + axis) * KB_WIDTH];
+    }
     return touches;
 }
 
