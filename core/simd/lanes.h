@@ -10,6 +10,10 @@
 
 #define KB_INLINE static inline __attribute__((always_inline))
 
+#if defined(KB_TARGET_SCALAR)
+#include "simd/lanes_1.h"
+#else
+
 #if defined(KB_TARGET_AVX512)
 #include "simd/lanes_512.h"
 #elif defined(KB_TARGET_AVX2)
@@ -133,3 +137,5 @@ KB_INLINE float kb_lowest_lane(kb_floats v) {
 KB_INLINE float kb_highest_lane(kb_floats v) {
     return -kb_lowest_lane(-v);
 }
+
+#endif

@@ -1,0 +1,3 @@
+#include "contacts/formulas.h"
+
+const kb_contact_kernels KB_KERNELS(kb_contact_kernels) = KB_CONTACT_KERNEL_TABLE;

@@ -1,0 +1,137 @@
+// The passes over manifolds. No two lanes of a vector share a body, so each loads its two bodies,
+// solves its manifold and stores them again.
+#pragma once
+
+#include "contacts/solver_frame.h"
+
+#define KB_MAX_PUSH 3.0F // metres a second at which overlapping bodies part
+
+KB_INLINE void apply_and_store(const kb_solver *solver, const kb_block *block, uint32_t lane,
+                               contact_motion impulse, motion *a, motion *b) {
+    apply_impulse(block, lane, impulse, a, b);
+    store_motion(KB_ROW(solver->bodies, velocity), block->a + lane, a);
+    store_motion(KB_ROW(solver->bodies, velocity), block->b + lane, b);
+}
+
+KB_INLINE void warm_start_lanes(const kb_solver *solver, const kb_block *block, uint32_t lane) {
+    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    contact_motion impulse = {zero3(), get3(block->slip_impulse, lane)};
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
+        const kb_block_point *point = &block->points[i];
+        impulse.normal = add_at_point(impulse.normal, point, lane, kb_load(point->impulse + lane));
+    }
+    apply_and_store(solver, block, lane, impulse, &a, &b);
+}
+
+// A point with a gap may close it within the substep, and no more. One that overlaps is a spring
+// when `soft`, and else only stops. Returns the change of the three normal impulses.
+KB_INLINE kb_wide3 solve_points(const kb_solver *solver, kb_block *block, uint32_t lane, bool soft,
+                                kb_wide3 speeds) {
+    kb_mask yields = above(kb_load(block->masses[1][0] + lane), 0);
+    kb_floats rate = kb_select(yields, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
+    kb_floats share = kb_select(yields, kb_splat(solver->soft[0].share), kb_splat(solver->soft[1].share));
+    float per_substep = 1 / solver->substep;
+    kb_wide3 change = zero3();
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
+        const kb_block_point *point = &block->points[i];
+        kb_floats gap = kb_load(point->gap + lane), old = kb_load(point->impulse + lane);
+        kb_mask open = above(gap, 0);
+        kb_floats allowed = soft ? kb_select(open, gap * per_substep, at_least(gap * rate, -KB_MAX_PUSH))
+                                 : at_least(gap, 0) * per_substep;
+        kb_floats impulse = old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
+        if (soft)
+            impulse *= kb_select(open, kb_splat(1), share);
+        impulse = at_least(impulse, 0);
+        kb_store(block->points[i].impulse + lane, impulse);
+        kb_store(block->points[i].peak + lane, kb_lanes_max(kb_load(point->peak + lane), impulse));
+        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), impulse - old);
+        change = add_at_point(change, point, lane, impulse - old);
+    }
+    return change;
+}
+
+// Coulomb friction within a circle, and against twist. Returns the change of the slip impulses.
+KB_INLINE kb_wide3 solve_friction(kb_block *block, uint32_t lane, kb_wide3 slip, kb_wide3 pushed) {
+    const kb_block *rows = block;
+    kb_wide_axes response = {get3(rows->slip_response[0], lane), get3(rows->slip_response[1], lane),
+                             get3(rows->slip_response[2], lane)};
+    slip = kb_wide_add(slip, kb_wide_to_local(response, pushed));
+    kb_floats load = kb_load(rows->points[0].impulse + lane);
+    KB_UNROLL
+    for (uint32_t i = 1; i < KB_POINTS; i++)
+        load += kb_load(rows->points[i].impulse + lane);
+    kb_floats limit = load * kb_load(rows->friction + lane);
+
+    kb_wide3 old = get3(rows->slip_impulse, lane), mass = get3(rows->slip_mass, lane);
+    kb_floats u = old.x - (mass.x * slip.x + mass.y * slip.y);
+    kb_floats v = old.y - (mass.y * slip.x + mass.z * slip.y);
+    // Once it slides, that matrix would turn the impulse away from the direction of the slip.
+    kb_mask slides = kb_greater(u * u + v * v, limit * limit);
+    kb_floats lighter = kb_lanes_min(mass.x, mass.z) - kb_lanes_abs(mass.y) * 0.5F;
+    u = kb_select(slides, old.x - lighter * slip.x, u);
+    v = kb_select(slides, old.y - lighter * slip.y, v);
+    kb_floats scale = shortening(u * u + v * v, limit);
+    kb_floats twist = old.z - kb_load(rows->slip_mass[3] + lane) * slip.z;
+    kb_wide3 impulse = {u * scale, v * scale, within(twist, limit * kb_load(rows->twist_radius + lane))};
+    put3(block->slip_impulse, lane, impulse);
+    return kb_wide_sub(impulse, old);
+}
+
+KB_INLINE void solve_manifolds(const kb_solver *solver, kb_block *block, uint32_t lane, bool soft) {
+    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    contact_frame f = load_frame(block, lane);
+    contact_motion speeds = relative_motion(&f, &a, &b), impulse;
+    impulse.normal = solve_points(solver, block, lane, soft, speeds.normal);
+    impulse.slip = solve_friction(block, lane, speeds.slip, impulse.normal);
+    apply_and_store(solver, block, lane, impulse, &a, &b);
+}
+
+KB_INLINE void solve_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {
+    solve_manifolds(solver, block, lane, true);
+}
+
+// Once the bodies have moved, this takes back the speed that only served to push them apart.
+KB_INLINE void relax_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {
+    update_gaps(solver, block, lane);
+    solve_manifolds(solver, block, lane, false);
+}
+
+// Sweeps the points several times, so that a box that lands flat leaves flat.
+KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint32_t lane) {
+    kb_floats masses[KB_POINTS], impulses[KB_POINTS], total = kb_splat(0);
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
+        const kb_block_point *point = &block->points[i];
+        kb_mask hit = kb_and(above(kb_load(point->bounce + lane), 0), above(kb_load(point->peak + lane), 0));
+        masses[i] = or_zero(hit, kb_load(point->mass + lane));
+        impulses[i] = kb_splat(0);
+        total += masses[i];
+    }
+    if (!kb_any(above(total, 0)))
+        return;
+    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    contact_frame f = load_frame(block, lane);
+    kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
+    contact_motion sum = {zero3(), zero3()};
+    for (uint32_t turn = 0; turn < 8 * KB_POINTS; turn++) {
+        uint32_t i = turn % KB_POINTS;
+        const kb_block_point *point = &block->points[i];
+        kb_floats lacking = kb_load(point->bounce + lane) - at_point(speeds, point, lane);
+        kb_floats change = kb_lanes_max(masses[i] * lacking, -impulses[i]);
+        impulses[i] += change;
+        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), change);
+        sum.normal = add_at_point(sum.normal, point, lane, change);
+    }
+    // Adding nothing can still turn -0 into 0, which depends on the lane's neighbours. The driver
+    // clears the sign of zeros when it takes the velocities back.
+    apply_and_store(solver, block, lane, sum, &a, &b);
+}
+
+KB_DEFINE_PASS(warm_start_blocks, warm_start_lanes)
+KB_DEFINE_PASS(solve_blocks, solve_lanes)
+KB_DEFINE_PASS(relax_blocks, relax_lanes)
+KB_DEFINE_PASS(bounce_blocks, bounce_lanes)
