@@ -26,10 +26,6 @@ typedef struct kb_collider {
     float friction;
     kb_vec3 travel; // velocity times the step
     float restitution;
-    kb_vec3 start; // the real position at the start of the step
-    float rest_time;
-    kb_vec3 spin; // the angular velocity at the start of the step
-    uint32_t generation;
 } kb_collider;
 
 // Vectors are in world axes, and points are relative to the centre of body a.
@@ -105,6 +101,7 @@ typedef struct kb_block {
     kb_block_row slip_mass[4];        // a symmetric 2 x 2 for the tangents, then the twist
     kb_block_row slip_impulse[3];
     kb_block_row friction, twist_radius;
+    kb_block_row nearest; // the least gap after the step; at most 0 if any point was pressed
     uint32_t count;
 } kb_block;
 
@@ -117,7 +114,7 @@ typedef struct kb_softness {
 typedef struct kb_solver {
     kb_solver_body *bodies; // padded to a multiple of KB_BLOCK
     kb_block *blocks;
-    const kb_manifold *manifolds;
+    kb_manifold *manifolds;
     float substep;
     kb_softness soft[2]; // against a dynamic body, and against any other
 } kb_solver;
@@ -128,6 +125,7 @@ typedef enum kb_pass {
     KB_PASS_SOLVE,
     KB_PASS_RELAX,
     KB_PASS_BOUNCE,
+    KB_PASS_KEEP,
     KB_PASS_ACCELERATE, // this and the next run over blocks of bodies, not of manifolds
     KB_PASS_ADVANCE,
     KB_PASSES,

@@ -39,8 +39,9 @@ KB_INLINE kb_wide3 solve_points(const kb_solver *solver, kb_block *block, uint32
         const kb_block_point *point = &block->points[i];
         kb_floats gap = kb_load(point->gap + lane), old = kb_load(point->impulse + lane);
         kb_mask open = above(gap, 0);
-        kb_floats allowed = soft ? kb_select(open, gap * per_substep, at_least(gap * rate, -KB_MAX_PUSH))
-                                 : at_least(gap, 0) * per_substep;
+        kb_floats allowed = at_least(gap, 0) * per_substep;
+        if (soft)
+            allowed = kb_select(open, allowed, at_least(gap * rate, -KB_MAX_PUSH));
         kb_floats impulse = old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
         if (soft)
             impulse *= kb_select(open, kb_splat(1), share);
@@ -131,6 +132,35 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint
     apply_and_store(solver, block, lane, sum, &a, &b);
 }
 
+// Keeps the impulses for the next step, unless the bodies have bounced apart.
+KB_INLINE void keep_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {
+    static const uint32_t adjacent_rows[KB_BLOCK] = {0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120};
+    kb_floats nearest = kb_splat(KB_APART), bounce = kb_splat(0), impulses[KB_POINTS];
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
+        const kb_block_point *point = &block->points[i];
+        kb_mask pressed = above(kb_load(point->peak + lane), 0);
+        nearest = kb_lanes_min(nearest, kb_select(pressed, kb_splat(0), kb_load(point->gap + lane)));
+        bounce += or_zero(pressed, kb_load(point->bounce + lane));
+    }
+    kb_store(block->nearest + lane, nearest);
+    kb_mask kept = kb_less_equal(bounce, kb_splat(0));
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_POINTS; i++)
+        impulses[i] = or_zero(kept, kb_load(block->points[i].impulse + lane));
+    contact_frame f = load_frame(block, lane);
+    kb_wide3 slip = kb_wide_select(kept, get3(block->slip_impulse, lane), zero3());
+    kb_wide3 friction = kb_wide_add_scaled(kb_wide_scale(f.u, slip.x), f.v, slip.y);
+    friction = kb_wide_add(friction, zero3()); // no -0, since the checksum covers it
+    // Idle lanes borrow the first lane's manifold, and must not write to it.
+    float rows[KB_BLOCK][8];
+    kb_store_rows(rows[0], adjacent_rows, impulses);
+    kb_wide_store_rows(rows[0] + 4, adjacent_rows, friction, slip.z + 0.0F);
+    for (uint32_t i = 0; i < KB_LANES && lane + i < block->count; i++)
+        memcpy((char *)solver->manifolds + offsetof(kb_manifold, impulses) + block->manifold[lane + i] * sizeof(float), rows[i], sizeof rows[i]);
+}
+
+KB_DEFINE_PASS(keep_blocks, keep_lanes)
 KB_DEFINE_PASS(warm_start_blocks, warm_start_lanes)
 KB_DEFINE_PASS(solve_blocks, solve_lanes)
 KB_DEFINE_PASS(relax_blocks, relax_lanes)

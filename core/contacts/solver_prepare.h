@@ -75,7 +75,9 @@ KB_INLINE void add_response(const kb_solver *solver, kb_block *block, uint32_t l
             kb_floats part = kb_wide_dot(spin, turns[i]);
             if (pushing[i] && pushing[j])
                 part += kb_wide_dot(velocity, pushes[i]);
-            k[i][j] = side ? k[i][j] + part : part;
+            if (side)
+                part += k[i][j];
+            k[i][j] = part;
         }
     }
 }

@@ -1,0 +1,160 @@
+// Links are made again only when some body has left its fat box. The old and the new list are both
+// sorted, so one merge hands each lasting link its manifold, which stays where it is in a pool.
+#include "contacts/store.h"
+
+#include <string.h>
+
+// The offset of every manifold, in floats, must fit 31 bits.
+#define MAX_LINKS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
+
+typedef struct findings {
+    kb_pairs pairs;
+    kb_near_triangles triangles;
+} findings;
+
+static kb_status search(kb_world *world, findings *found) {
+    kb_contacts *contacts = world->contacts;
+    const kb_contact_columns *c = &contacts->bodies;
+    if (!contacts->broadphase)
+        KB_TRY(kb_broadphase_create(&world->runtime, &contacts->broadphase));
+    kb_boxes boxes = {contacts->body_count, {c->low[0], c->low[1], c->low[2]}, {c->high[0], c->high[1], c->high[2]}};
+    KB_TRY(kb_broadphase_find_box_pairs(contacts->broadphase, &boxes, &found->pairs));
+    return kb_find_near_triangles(world, &found->triangles);
+}
+
+static uint32_t triangles_near(const kb_near_triangles *near, uint32_t body) {
+    return near->starts ? near->starts[body + 1] - near->starts[body] : 0;
+}
+
+// Sets where each body's links begin, and returns how many links there are.
+static size_t count_links(const kb_contacts *contacts, const findings *found, uint32_t *starts) {
+    const kb_body_tag *tags = contacts->bodies.tag;
+    memset(starts, 0, contacts->body_count * sizeof *starts);
+    for (size_t i = 0; i < found->pairs.count; i++) {
+        kb_pair pair = found->pairs.pairs[i];
+        uint32_t a = tags[pair.a].dynamic ? pair.a : pair.b;
+        starts[a] += tags[a].dynamic;
+    }
+    size_t total = 0;
+    for (uint32_t i = 0; i < contacts->body_count; i++) {
+        uint32_t count = starts[i] + triangles_near(&found->triangles, i);
+        starts[i] = (uint32_t)total;
+        total += count;
+    }
+    return total;
+}
+
+// Leaves each cursor at the end of its body's links.
+static void list_links(const kb_contacts *contacts, const findings *found, uint32_t *cursors, kb_link *links) {
+    const kb_body_tag *tags = contacts->bodies.tag;
+    for (size_t i = 0; i < found->pairs.count; i++) {
+        kb_pair pair = found->pairs.pairs[i];
+        uint32_t a = tags[pair.a].dynamic ? pair.a : pair.b, b = pair.a + pair.b - a;
+        if (tags[a].dynamic)
+            links[cursors[a]++] = (kb_link){a, b, b, KB_NOWHERE, KB_LINK_NEW, 0};
+    }
+    const kb_near_triangles *near = &found->triangles;
+    for (uint32_t a = 0; near->starts && a < contacts->body_count; a++) {
+        for (uint32_t i = near->starts[a]; i < near->starts[a + 1]; i++) {
+            kb_link link = {a, 0, KB_MAX_ITEMS + near->numbers[i], KB_NOWHERE, KB_LINK_NEW, 0};
+            link.b = kb_triangle_of(contacts, &link).body;
+            links[cursors[a]++] = link;
+        }
+    }
+}
+
+static bool is_replaced(const kb_contacts *contacts, const kb_link *link) {
+    const kb_body_tag *tags = contacts->bodies.tag;
+    return ((tags[link->a].flags | tags[link->b].flags) & KB_REPLACED) != 0;
+}
+
+static bool was_touching(const kb_contacts *contacts, uint32_t a, uint32_t b) {
+    kb_link_range old = kb_links_of(contacts, a, a + 1);
+    for (const kb_link *link = old.begin; link < old.end; link++)
+        if (link->b == b && (link->flags & KB_LINK_TOUCHING))
+            return true;
+    return false;
+}
+
+// Two bodies go on touching when one reaches the other's next triangle, or when a change of type
+// makes their link change hands.
+static void start_link(kb_contacts *contacts, kb_link *link) {
+    if (contacts->link_count == 0 || is_replaced(contacts, link))
+        return;
+    if (kb_is_triangle(link) ? was_touching(contacts, link->a, link->b) : was_touching(contacts, link->b, link->a))
+        link->flags |= KB_LINK_TOUCHING;
+}
+
+static uint64_t key_of(const kb_link *link) {
+    return (uint64_t)link->a << 32 | link->other;
+}
+
+// Returns how many manifolds are now free.
+static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t count, bool same_meshes) {
+    const kb_link *old = contacts->links.data;
+    uint32_t *free_list = contacts->free_manifolds.data;
+    uint32_t free_count = contacts->manifold_count - contacts->link_count, at = 0;
+    for (const kb_link *link = old; link < old + contacts->link_count; link++) {
+        while (at < count && key_of(&links[at]) < key_of(link))
+            at++;
+        if (at < count && key_of(&links[at]) == key_of(link) && !is_replaced(contacts, link) &&
+            (same_meshes || !kb_is_triangle(link))) {
+            links[at++] = *link;
+            continue;
+        }
+        free_list[free_count++] = link->manifold;
+        kb_raise(contacts, kb_is_pending(contacts, KB_PLAN_STALE) ? 0 : KB_PLAN_STALE);
+        if (link->flags & KB_LINK_SOLVED) {
+            kb_wake(contacts, link->a);
+            kb_wake(contacts, link->b);
+        }
+    }
+    return free_count;
+}
+
+static void give_manifolds(kb_contacts *contacts, kb_link *links, uint32_t count, uint32_t free_count) {
+    const uint32_t *free_list = contacts->free_manifolds.data;
+    for (kb_link *link = links; link < links + count; link++) {
+        if (link->manifold != KB_NOWHERE)
+            continue;
+        link->manifold = free_count ? free_list[--free_count] : contacts->manifold_count++;
+        *kb_manifold_of(contacts, link) = (kb_manifold){0};
+        start_link(contacts, link);
+    }
+}
+
+kb_status kb_update_links(kb_world *world) {
+    kb_contacts *contacts = world->contacts;
+    const kb_runtime *runtime = &world->runtime;
+    if (!kb_is_pending(contacts, KB_LINKS_STALE) || contacts->body_count == 0)
+        return KB_OK;
+    findings found;
+    KB_TRY(search(world, &found));
+    KB_TRY(kb_reserve(runtime, &contacts->next_ends, contacts->body_count * sizeof(uint32_t)));
+    uint32_t *ends = contacts->next_ends.data;
+    size_t total = count_links(contacts, &found, ends);
+    if (total > MAX_LINKS)
+        return KB_OVER_LIMIT;
+    uint32_t count = (uint32_t)total, pool = kb_max_u32(count, contacts->manifold_count);
+    KB_TRY(kb_grow(runtime, &contacts->links, count * sizeof(kb_link)));
+    KB_TRY(kb_reserve(runtime, &contacts->next_links, count * sizeof(kb_link)));
+    KB_TRY(kb_grow(runtime, &contacts->manifolds, pool * sizeof(kb_manifold)));
+    KB_TRY(kb_grow(runtime, &contacts->free_manifolds, pool * sizeof(uint32_t)));
+
+    kb_buffer next = contacts->next_links;
+    list_links(contacts, &found, ends, next.data);
+    uint32_t free_count = merge_links(contacts, next.data, count, contacts->mesh_stamp == world->meshes.stamp);
+    give_manifolds(contacts, next.data, count, free_count);
+    kb_raise(contacts, count != contacts->link_count ? KB_PLAN_STALE : 0);
+
+    contacts->next_links = contacts->links;
+    contacts->links = next;
+    contacts->link_count = count;
+    contacts->mesh_stamp = world->meshes.stamp;
+    for (uint32_t i = 0; i < contacts->body_count; i++) {
+        contacts->bodies.links_end[i] = ends[i];
+        contacts->bodies.tag[i].flags &= (uint8_t)~KB_REPLACED;
+    }
+    kb_lower(contacts, KB_LINKS_STALE);
+    return KB_OK;
+}

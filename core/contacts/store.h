@@ -1,0 +1,223 @@
+// Everything that contacts keep, and the calls that their files make on each other.
+//
+//   bodies.c    notes each body's start, moves anchors and fat boxes, and times rest
+//   links.c     keeps a link for every two fat boxes that overlap
+//   narrow.c    renews the manifolds of links whose anchors moved
+//   plan.c      sorts links with points into islands, groups, colours and blocks
+//   solve.c     runs the substeps
+//   walls.c     stops any centre that went into a wall all the same
+//   events.c    lists the contacts that began
+#pragma once
+
+#include "contacts/kernels.h"
+#include "world/state.h"
+#include <stdatomic.h>
+
+#define KB_COLOURS 24U         // and one more, the overflow, whose manifolds may share bodies
+#define KB_TIME_TO_SLEEP 0.5F  // seconds
+#define KB_BODIES_PER_JOB 256U
+
+enum {
+    KB_MOVED = 1 << 0,     // its anchor or its travel is new, so its manifolds are out of date
+    KB_FAST = 1 << 1,      // its manifolds were made with a travel that matters
+    KB_REPLACED = 1 << 2,  // another body, or none, had its place when links were last made
+    KB_DISTURBS = 1 << 3,  // it is not dynamic and it moves, which keeps awake what touches it
+    KB_ROPED = 1 << 4,
+    KB_RESTED = 1 << 5,    // for KB_TIME_TO_SLEEP
+    KB_ASLEEP = 1 << 6,
+    KB_IN_CONTACT = 1 << 7,
+};
+
+// A body at the start of the step.
+typedef struct kb_contact_body {
+    kb_pose pose;
+    kb_motion motion;
+    kb_motion acceleration;
+    float rest_time;
+    uint32_t generation;
+} kb_contact_body;
+
+// The few bytes of a body that passes over links read.
+typedef struct kb_body_tag {
+    uint8_t flags;
+    uint8_t shape; // KB_SHAPE_NONE for a dead body or a free place
+    bool dynamic;
+} kb_body_tag;
+
+enum {
+    KB_LINK_NEW = 1 << 0,
+    KB_LINK_NEAR = 1 << 1,   // its manifold has points
+    KB_LINK_BURIED = 1 << 2, // behind a surface that another link of the body guards
+    KB_LINK_SOLVED = 1 << 3, // near and not buried
+    KB_LINK_LOST = 1 << 4,   // solved until this step
+    KB_LINK_TOUCHING = 1 << 5,
+    KB_LINK_TOUCHED = 1 << 6, // in the step before
+};
+
+// Body a is dynamic; if both are, it is the lower. Links are sorted by a, then by `other`.
+typedef struct kb_link {
+    uint32_t a, b;
+    uint32_t other; // b, or KB_MAX_ITEMS plus the number of a triangle of b
+    uint32_t manifold;
+    uint8_t flags;
+    uint8_t colour;
+} kb_link;
+
+// Islands that are solved together. Group 0 is spread over all workers, a colour at a time; each
+// of the others fits a cache, and is one job.
+typedef struct kb_group {
+    uint32_t first_slot, slots;      // its solver bodies; slot 0 is for idle lanes
+    uint32_t first_block;
+    uint32_t links;
+    uint32_t starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
+    uint32_t filled[KB_COLOURS + 1], next_wall; // cursors, while the plan is made
+} kb_group;
+
+typedef struct kb_block_plan {
+    uint32_t a[KB_BLOCK], b[KB_BLOCK]; // offsets of solver bodies
+    uint32_t link[KB_BLOCK];
+    uint32_t count;
+} kb_block_plan;
+
+// It follows from the links' and bodies' flags alone, and is kept until those change.
+typedef struct kb_plan {
+    kb_buffer nodes;  // scratch, for each body
+    kb_buffer groups; // kb_group
+    kb_buffer slots;  // the body in each, or KB_NO_BODY
+    kb_buffer blocks; // kb_block_plan
+    uint32_t group_count;
+    bool roped;
+    kb_buffer shared;  // solver bodies and blocks of group 0
+    kb_buffer batches; // the same for each worker
+    size_t batch_size;
+} kb_plan;
+
+// Jobs raise these in `pending`.
+enum {
+    KB_LINKS_STALE = 1 << 0,
+    KB_PLAN_STALE = 1 << 1,
+    KB_CONTACTS_BEGAN = 1 << 2,
+};
+
+typedef struct kb_contact_columns {
+    kb_table table;
+    kb_collider *collider;
+    kb_contact_body *start;
+    kb_body_tag *tag;
+    float *low[3], *high[3]; // the fat box
+    uint32_t *links_end;     // of the links that have it as body a
+} kb_contact_columns;
+
+typedef struct kb_mesh_finder kb_mesh_finder;
+
+struct kb_contacts {
+    kb_contact_columns bodies;
+    uint32_t body_count;
+    kb_buffer links, manifolds, free_manifolds, events;
+    uint32_t link_count, manifold_count; // the manifolds that no link has are free
+    uint32_t event_count;
+    uint64_t mesh_stamp; // of the meshes that links' triangle numbers refer to
+    kb_contact_info info;
+    atomic_uint pending;
+
+    // A copy of the world makes the rest again.
+    kb_broadphase *broadphase;
+    kb_mesh_finder *mesh_finder;
+    kb_buffer next_links, next_ends;
+    kb_plan plan;
+    uint32_t substeps;
+};
+
+extern const kb_column kb_contact_layout[];
+
+static inline void kb_raise(kb_contacts *contacts, unsigned bits) {
+    if (bits)
+        atomic_fetch_or_explicit(&contacts->pending, bits, memory_order_relaxed);
+}
+
+static inline void kb_lower(kb_contacts *contacts, unsigned bits) {
+    atomic_fetch_and_explicit(&contacts->pending, ~bits, memory_order_relaxed);
+}
+
+static inline bool kb_is_pending(const kb_contacts *contacts, unsigned bits) {
+    return (atomic_load_explicit(&contacts->pending, memory_order_relaxed) & bits) != 0;
+}
+
+typedef struct kb_link_range {
+    kb_link *begin, *end;
+} kb_link_range;
+
+// Of the bodies from `begin` up to `end`, which is greater.
+static inline kb_link_range kb_links_of(const kb_contacts *contacts, uint32_t begin, uint32_t end) {
+    kb_link *links = contacts->links.data;
+    const uint32_t *ends = contacts->bodies.links_end;
+    return (kb_link_range){links + (begin ? ends[begin - 1] : 0), links + ends[end - 1]};
+}
+
+static inline bool kb_is_triangle(const kb_link *link) {
+    return link->other >= KB_MAX_ITEMS;
+}
+
+static inline kb_manifold *kb_manifold_of(const kb_contacts *contacts, const kb_link *link) {
+    return (kb_manifold *)contacts->manifolds.data + link->manifold;
+}
+
+static inline bool kb_is_zero(kb_vec3 v) {
+    return v.x == 0 && v.y == 0 && v.z == 0;
+}
+
+static inline float kb_least_of(kb_vec3 size) {
+    return kb_min(kb_min(size.x, size.y), size.z);
+}
+
+// The rotation vector that takes `from` to `to`, if they are close.
+static inline kb_vec3 kb_turn_between(kb_quat from, kb_quat to) {
+    kb_vec3 f = {from.x, from.y, from.z}, t = {to.x, to.y, to.z};
+    kb_vec3 half = kb_add(kb_sub(kb_scale(t, from.w), kb_scale(f, to.w)), kb_cross(f, t));
+    return kb_scale(half, kb_dot(f, t) + from.w * to.w < 0 ? -2.0F : 2.0F);
+}
+
+// The inverse of an inertia tensor in world axes.
+typedef struct kb_inverse_inertia {
+    float xx, yy, zz, xy, xz, yz;
+} kb_inverse_inertia;
+
+// turning.c
+kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body, kb_quat rotation);
+kb_vec3 kb_over_inertia(kb_inverse_inertia inverse, kb_vec3 v);
+
+// bodies.c
+kb_status kb_note_bodies(kb_world *world);
+bool kb_has_changed(const kb_world *world, uint32_t body);
+void kb_wake(kb_contacts *contacts, uint32_t body);
+// Puts sleepers back, and stretches the fat box of any body that has left it.
+void kb_settle_bodies(kb_world *world);
+
+kb_status kb_update_links(kb_world *world);
+void kb_update_manifolds(kb_world *world);
+kb_status kb_update_plan(kb_world *world);
+void kb_stop_at_walls(kb_world *world);
+void kb_collect_events(kb_world *world);
+
+// solve.c
+size_t kb_group_memory(const kb_group *group);
+void kb_start_solving(kb_world *world);
+void kb_finish_solving(kb_world *world);
+
+// meshes.c
+typedef struct kb_near_triangles {
+    const uint32_t *starts; // for each body and one more; NULL if there are no meshes
+    const uint32_t *numbers;
+} kb_near_triangles;
+
+typedef struct kb_contact_triangle {
+    kb_vec3 corners[3];
+    uint32_t body;
+} kb_contact_triangle;
+
+kb_status kb_index_meshes(kb_world *world);
+// Those whose bounds reach the fat box of each dynamic body, in ascending order.
+kb_status kb_find_near_triangles(kb_world *world, kb_near_triangles *near);
+kb_contact_triangle kb_triangle_of(const kb_contacts *contacts, const kb_link *link);
+void kb_forget_meshes(kb_mesh_finder *finder);
+void kb_free_mesh_finder(const kb_runtime *runtime, kb_mesh_finder *finder);

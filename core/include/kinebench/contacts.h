@@ -1,0 +1,41 @@
+// Contacts between a world's bodies: what began to touch, and pushing bodies off centre.
+// docs/contacts.md says how they are found and solved.
+#pragma once
+
+#include <kinebench/bodies.h>
+
+// Two bodies that did not touch before the last step, and did during it.
+typedef struct kb_contact_event {
+    kb_body_id a, b; // a is dynamic
+    kb_vec3 point;
+    kb_vec3 normal; // from a to b
+    float speed;    // of one centre relative to the other, at the start of the step
+} kb_contact_event;
+
+// Sorted by the index of a. Valid until the world next steps or is copied to.
+typedef struct kb_contact_events {
+    const kb_contact_event *events;
+    uint32_t count;
+} kb_contact_events;
+
+KB_API kb_contact_events kb_world_contact_events(const kb_world *world);
+
+// Of the last step.
+typedef struct kb_contact_info {
+    uint32_t pairs;     // near enough to be watched; each triangle counts
+    uint32_t manifolds; // that were solved
+    uint32_t islands;   // that were awake
+    uint32_t sleeping;  // bodies
+} kb_contact_info;
+
+KB_API kb_status kb_world_get_contact_info(const kb_world *world, kb_contact_info *info);
+
+// These act on dynamic bodies, and wake them; other bodies are left alone. `points` are in the
+// world. An impulse changes the motion at once. Torques and forces add up, act in the next step,
+// and are then cleared.
+KB_API kb_status kb_world_apply_impulses_at(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                            const kb_vec3 *impulses, const kb_vec3 *points);
+KB_API kb_status kb_world_apply_forces_at(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                          const kb_vec3 *forces, const kb_vec3 *points);
+KB_API kb_status kb_world_apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                        const kb_vec3 *torques);
