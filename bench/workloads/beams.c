@@ -115,6 +115,7 @@ static kb_status add_field(kb_world *world, const kb_field *field) {
 
 static kb_status record_history(casting *self, const kb_runtime *runtime) {
     kb_world_def def = kb_default_world_def();
+    def.contacts = false;
     def.runtime = *runtime;
     def.history = REWIND_FRAMES;
     kb_status status = kb_world_create(&def, &self->start);

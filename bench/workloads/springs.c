@@ -27,6 +27,7 @@ static kb_status set_up(springs *self, const kb_workload_setup *setup, bool chai
     (chains ? kb_generate_chains : kb_generate_tethers)(tethers, setup->size, setup->seed);
 
     kb_world_def def = kb_default_world_def();
+    def.contacts = false;
     def.runtime = setup->runtime;
     def.substeps = KB_WORKLOAD_SUBSTEPS;
     def.history = 0;

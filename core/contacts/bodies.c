@@ -1,6 +1,7 @@
 // Contacts learn of every change to a body by comparing it with what they noted a step ago, so no
 // call that moves, pushes, kills or replaces a body has to tell them.
 #include "contacts/store.h"
+#include "springs/kernels.h"
 
 #define ANCHOR_SLACK 0.004F // of a body's thinnest half extent, up to MAX_ANCHOR_SLACK
 #define MAX_ANCHOR_SLACK 0.002F
@@ -105,8 +106,10 @@ static kb_contact_body body_now(const kb_world *world, uint32_t i) {
     const kb_body_record *record = &bodies->record[i];
     kb_contact_body now = world->contacts->bodies.start[i];
     now.pose = (kb_pose){kb_get3(bodies->position, i), kb_get4(bodies->rotation, i)};
-    now.motion = (kb_motion){kb_get3(bodies->velocity, i), kb_get3(bodies->angular_velocity, i)};
+    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, i), kb_speed_cap(world)), kb_get3(bodies->angular_velocity, i)};
     now.acceleration = (kb_motion){{0, 0, 0}, {0, 0, 0}};
+    if (record->planar)
+        now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
     if (record->type != KB_BODY_DYNAMIC)
         return now;
     kb_vec3 *linear = &now.acceleration.velocity;
@@ -117,7 +120,7 @@ static kb_contact_body body_now(const kb_world *world, uint32_t i) {
         now.acceleration.angular_velocity =
             kb_over_inertia(kb_inverse_inertia_of(bodies, i, now.pose.rotation), record->torque);
     if (record->planar)
-        linear->z = now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
+        linear->z = 0;
     return now;
 }
 
@@ -150,10 +153,9 @@ static bool follow_body(const kb_world *world, uint32_t i, float reach, bool ren
     kb_vec3 velocity = now->motion.velocity;
     if (tag->dynamic && (world->bodies.flags[i] & KB_FLAG_FORCED))
         velocity = kb_add_scaled(velocity, kb_get3(world->bodies.force, i), world->bodies.inverse_mass[i] * dt);
-    float speed = kb_length(velocity);
-    kb_vec3 travel = kb_scale(velocity, speed > world->def.max_speed ? dt * world->def.max_speed / speed : dt);
+    kb_vec3 travel = kb_scale(kb_cap_speed(velocity, kb_speed_cap(world)), dt);
     float swing = kb_min(kb_length(now->motion.angular_velocity) * dt, 1) * reach;
-    bool fast = speed * dt + swing > slack;
+    bool fast = kb_length(travel) + swing > slack;
     if (!renewed && !fast && !(tag->flags & KB_FAST) &&
         sweep_of(kb_sub(now->pose.position, collider->position),
                  kb_turn_between(collider->rotation, now->pose.rotation), reach) <= slack)
@@ -237,9 +239,12 @@ static void settle_range(void *context, uint32_t begin, uint32_t end, uint32_t w
         // A body that was hit in this step can outrun its fat box, toward a wall that has no link.
         kb_vec3 at = kb_get3(bodies->position, i);
         kb_vec3 low = kb_get3(columns->low, i), high = kb_get3(columns->high, i);
-        if (kb_least_of(lower_of(kb_sub(at, low), kb_sub(high, at))) < 0 && kb_check_point(at) == KB_OK) {
+        if (kb_magnitude(at) > KB_MAX_COORDINATE) {
+            bodies->flags[i] |= KB_FLAG_ESCAPED;
+            pending |= KB_BODY_ESCAPED;
+        } else if (kb_least_of(lower_of(kb_sub(at, low), kb_sub(high, at))) < 0) {
             set_fat_box(columns, i, lower_of(low, at), higher_of(high, at));
-            pending = KB_LINKS_STALE;
+            pending |= KB_LINKS_STALE;
         }
     }
     kb_raise(world->contacts, pending);

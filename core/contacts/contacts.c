@@ -101,12 +101,15 @@ bool kb_contacts_share_substeps(const kb_world *world) {
     return world->contacts->plan.roped;
 }
 
-kb_status kb_end_contacts(kb_world *world) {
+kb_status kb_end_contacts(kb_world *world, atomic_bool *casualties) {
     kb_finish_solving(world);
     kb_collect_events(world);
     kb_settle_bodies(world);
     kb_status status = kb_update_links(world);
     kb_stop_at_walls(world);
+    if (kb_is_pending(world->contacts, KB_BODY_ESCAPED))
+        atomic_store_explicit(casualties, true, memory_order_relaxed);
+    kb_lower(world->contacts, KB_BODY_ESCAPED);
     return status;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/base.h"
 #include <kinebench/contacts.h>
+#include <stdatomic.h>
 
 typedef struct kb_contacts kb_contacts;
 
@@ -22,7 +23,8 @@ kb_status kb_begin_contacts(kb_world *world, uint32_t substeps);
 bool kb_contacts_share_substeps(const kb_world *world);
 void kb_substep_contacts(kb_world *world, uint32_t substep);
 // Even a failure completes the step, though a body that was just hit hard may then miss a wall.
-kb_status kb_end_contacts(kb_world *world);
+// `casualties` is set if a body is pushed past KB_MAX_COORDINATE.
+kb_status kb_end_contacts(kb_world *world, atomic_bool *casualties);
 
 bool kb_is_asleep(const kb_world *world, uint32_t body);
 

@@ -8,7 +8,7 @@
 #define KB_UNROLL _Pragma("GCC unroll 16")
 
 // The table of one row of a record, to be indexed by the records' offsets.
-#define KB_ROW(records, member) ((float *)&(records)->member)
+#define KB_FIELD(records, member) ((float *)&(records)->member)
 
 KB_INLINE kb_wide3 load_vector(const float *table, const uint32_t *at) {
     kb_floats unused;

@@ -9,7 +9,7 @@
 
 typedef struct findings {
     kb_pairs pairs;
-    kb_near_triangles triangles;
+    kb_pairs triangles;
 } findings;
 
 static kb_status search(kb_world *world, findings *found) {
@@ -19,11 +19,7 @@ static kb_status search(kb_world *world, findings *found) {
         KB_TRY(kb_broadphase_create(&world->runtime, &contacts->broadphase));
     kb_boxes boxes = {contacts->body_count, {c->low[0], c->low[1], c->low[2]}, {c->high[0], c->high[1], c->high[2]}};
     KB_TRY(kb_broadphase_find_box_pairs(contacts->broadphase, &boxes, &found->pairs));
-    return kb_find_near_triangles(world, &found->triangles);
-}
-
-static uint32_t triangles_near(const kb_near_triangles *near, uint32_t body) {
-    return near->starts ? near->starts[body + 1] - near->starts[body] : 0;
+    return kb_find_near_triangles(world, boxes, &found->triangles);
 }
 
 // Sets where each body's links begin, and returns how many links there are.
@@ -35,9 +31,11 @@ static size_t count_links(const kb_contacts *contacts, const findings *found, ui
         uint32_t a = tags[pair.a].dynamic ? pair.a : pair.b;
         starts[a] += tags[a].dynamic;
     }
+    for (size_t i = 0; i < found->triangles.count; i++)
+        starts[found->triangles.pairs[i].a]++;
     size_t total = 0;
     for (uint32_t i = 0; i < contacts->body_count; i++) {
-        uint32_t count = starts[i] + triangles_near(&found->triangles, i);
+        uint32_t count = starts[i];
         starts[i] = (uint32_t)total;
         total += count;
     }
@@ -53,13 +51,11 @@ static void list_links(const kb_contacts *contacts, const findings *found, uint3
         if (tags[a].dynamic)
             links[cursors[a]++] = (kb_link){a, b, b, KB_NOWHERE, KB_LINK_NEW, 0};
     }
-    const kb_near_triangles *near = &found->triangles;
-    for (uint32_t a = 0; near->starts && a < contacts->body_count; a++) {
-        for (uint32_t i = near->starts[a]; i < near->starts[a + 1]; i++) {
-            kb_link link = {a, 0, KB_MAX_ITEMS + near->numbers[i], KB_NOWHERE, KB_LINK_NEW, 0};
-            link.b = kb_triangle_of(contacts, &link).body;
-            links[cursors[a]++] = link;
-        }
+    for (size_t i = 0; i < found->triangles.count; i++) {
+        kb_pair pair = found->triangles.pairs[i];
+        kb_link link = {pair.a, 0, KB_MAX_ITEMS + pair.b, KB_NOWHERE, KB_LINK_NEW, 0};
+        link.b = kb_triangle_of(contacts, &link).body;
+        links[cursors[pair.a]++] = link;
     }
 }
 
@@ -103,7 +99,6 @@ static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t coun
             continue;
         }
         free_list[free_count++] = link->manifold;
-        kb_raise(contacts, kb_is_pending(contacts, KB_PLAN_STALE) ? 0 : KB_PLAN_STALE);
         if (link->flags & KB_LINK_SOLVED) {
             kb_wake(contacts, link->a);
             kb_wake(contacts, link->b);
@@ -144,8 +139,9 @@ kb_status kb_update_links(kb_world *world) {
     kb_buffer next = contacts->next_links;
     list_links(contacts, &found, ends, next.data);
     uint32_t free_count = merge_links(contacts, next.data, count, contacts->mesh_stamp == world->meshes.stamp);
+    if (count != contacts->link_count || free_count != contacts->manifold_count - count)
+        kb_raise(contacts, KB_PLAN_STALE);
     give_manifolds(contacts, next.data, count, free_count);
-    kb_raise(contacts, count != contacts->link_count ? KB_PLAN_STALE : 0);
 
     contacts->next_links = contacts->links;
     contacts->links = next;

@@ -16,15 +16,15 @@ typedef struct wide_manifold {
 
 KB_INLINE wide_collider load_collider(const kb_collider *colliders, const uint32_t *at) {
     wide_collider c;
-    c.position = kb_wide_load_rows(KB_ROW(colliders, position), at, &c.swing);
-    c.size = kb_wide_load_rows(KB_ROW(colliders, size), at, &c.friction);
-    c.travel = kb_wide_load_rows(KB_ROW(colliders, travel), at, &c.restitution);
+    c.position = kb_wide_load_rows(KB_FIELD(colliders, position), at, &c.swing);
+    c.size = kb_wide_load_rows(KB_FIELD(colliders, size), at, &c.friction);
+    c.travel = kb_wide_load_rows(KB_FIELD(colliders, travel), at, &c.restitution);
     return c;
 }
 
 KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *at) {
     kb_floats rotation[4];
-    kb_load_rows(KB_ROW(colliders, rotation), at, rotation);
+    kb_load_rows(KB_FIELD(colliders, rotation), at, rotation);
     return kb_wide_quat_axes(rotation);
 }
 
@@ -32,11 +32,11 @@ KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *a
 static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds,
                                   const uint32_t *at) {
     kb_floats old[4], carried[4] = {kb_splat(0), kb_splat(0), kb_splat(0), kb_splat(0)}, twist;
-    kb_mask kept = above(kb_wide_dot(load_vector(KB_ROW(manifolds, normal), at), m->normal), 0.9F);
+    kb_mask kept = above(kb_wide_dot(load_vector(KB_FIELD(manifolds, normal), at), m->normal), 0.9F);
     kept = kb_and(kept, below(m->gaps[0], KB_APART));
     kb_load_rows(manifolds->impulses, at, old);
     for (uint32_t i = 0; i < KB_POINTS; i++) {
-        kb_wide3 was = load_vector(KB_ROW(manifolds, points[i]), at);
+        kb_wide3 was = load_vector(KB_FIELD(manifolds, points[i]), at);
         kb_floats distances[KB_POINTS], least = kb_splat(3e38F);
         KB_UNROLL
         for (uint32_t j = 0; j < KB_POINTS; j++) {
@@ -54,8 +54,8 @@ static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds
         }
     }
     kb_store_rows(manifolds->impulses, at, carried);
-    kb_wide3 friction = kb_wide_load_rows(KB_ROW(manifolds, friction_impulse), at, &twist);
-    kb_wide_store_rows(KB_ROW(manifolds, friction_impulse), at,
+    kb_wide3 friction = kb_wide_load_rows(KB_FIELD(manifolds, friction_impulse), at, &twist);
+    kb_wide_store_rows(KB_FIELD(manifolds, friction_impulse), at,
                        kb_wide_select(kept, friction, zero3()), or_zero(kept, twist));
 }
 
@@ -69,12 +69,12 @@ static inline void store_manifold(wide_manifold *m, const wide_collider *a, cons
         m->gaps[i] = kb_select(present, m->gaps[i] + closed, kb_splat(KB_APART));
     }
     carry_impulses(m, manifolds, at);
-    kb_wide_store_rows(KB_ROW(manifolds, normal), at, m->normal,
-                       kb_sqrt(a->friction * b->friction));
-    kb_wide_store_rows(KB_ROW(manifolds, offset), at, m->offset,
+    kb_wide_store_rows(KB_FIELD(manifolds, normal), at, m->normal,
+                       kb_sqrt(a->friction) * kb_sqrt(b->friction));
+    kb_wide_store_rows(KB_FIELD(manifolds, offset), at, m->offset,
                        kb_lanes_max(a->restitution, b->restitution));
     for (uint32_t i = 0; i < KB_POINTS; i++)
-        kb_wide_store_rows(KB_ROW(manifolds, points[i]), at, m->points[i], m->gaps[i]);
+        kb_wide_store_rows(KB_FIELD(manifolds, points[i]), at, m->points[i], m->gaps[i]);
 }
 
 KB_INLINE void set_single_point(wide_manifold *m, kb_wide3 point, kb_floats gap) {

@@ -103,7 +103,7 @@ static void load_body(const run *r, uint32_t index, kb_solver_body *body) {
     kb_body_tag tag = columns->tag[index];
     body->velocity = start->motion.velocity;
     body->spin = start->motion.angular_velocity;
-    body->max_speed = r->world->def.max_speed;
+    body->max_speed = kb_speed_cap(r->world);
     body->max_spin = tag.dynamic && tag.shape == KB_SHAPE_BOX ? MAX_TURN / r->solver.substep : 1e9F;
     body->rotation = start->pose.rotation;
     body->anchor = collider->position;
@@ -139,6 +139,9 @@ static void store_body(const run *r, const kb_solver_body *body) {
     if (kb_dot(velocity, velocity) > body->max_speed * body->max_speed)
         velocity = kb_scale(velocity, body->max_speed / kb_length(velocity));
     kb_quat q = body->rotation;
+    // Masses or sizes at the ends of a float's range can overflow. The body then moves freely.
+    if (!isfinite(kb_dot(velocity, body->spin) + body->shift[0] + body->shift[1] + body->shift[2] + q.w))
+        return;
     kb_put3(bodies->position, body->index, kb_without_minus_zero(position_of(body)));
     kb_put4(bodies->rotation, body->index, (kb_quat){q.x + 0.0F, q.y + 0.0F, q.z + 0.0F, q.w + 0.0F});
     kb_put3(bodies->velocity, body->index, kb_without_minus_zero(velocity));

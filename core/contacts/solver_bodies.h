@@ -19,7 +19,7 @@ static void accelerate_bodies(const kb_solver *solver, uint32_t begin, uint32_t 
     kb_floats h = kb_splat(solver->substep);
     for (uint32_t i = begin * KB_BLOCK; i < end * KB_BLOCK; i += KB_LANES) {
         kb_solver_body *bodies = solver->bodies + i;
-        motion now = load_motion(KB_ROW(bodies, velocity), adjacent_bodies);
+        motion now = load_motion(KB_FIELD(bodies, velocity), adjacent_bodies);
         motion before = load_motion(bodies->before_contacts[0], adjacent_bodies);
         motion rate = load_motion(bodies->acceleration[0], adjacent_bodies);
         kb_wide3 pushed = kb_wide_sub(now.linear, before.linear);
@@ -29,7 +29,7 @@ static void accelerate_bodies(const kb_solver *solver, uint32_t begin, uint32_t 
         now.linear = kb_wide_add(before.linear, pushed);
         now.angular = kb_wide_add(before.angular, turned);
         store_motion(bodies->before_contacts[0], adjacent_bodies, &before);
-        store_motion(KB_ROW(bodies, velocity), adjacent_bodies, &now);
+        store_motion(KB_FIELD(bodies, velocity), adjacent_bodies, &now);
     }
 }
 
@@ -37,18 +37,18 @@ static void advance_bodies(const kb_solver *solver, uint32_t begin, uint32_t end
     kb_floats h = kb_splat(solver->substep);
     for (uint32_t i = begin * KB_BLOCK; i < end * KB_BLOCK; i += KB_LANES) {
         kb_solver_body *bodies = solver->bodies + i;
-        motion now = load_motion(KB_ROW(bodies, velocity), adjacent_bodies);
+        motion now = load_motion(KB_FIELD(bodies, velocity), adjacent_bodies);
         motion moved = load_motion(bodies->shift, adjacent_bodies);
         moved.linear = kb_wide_add_scaled(moved.linear, now.linear, h);
         moved.angular = kb_wide_add_scaled(moved.angular, now.angular, h);
         store_motion(bodies->shift, adjacent_bodies, &moved);
 
         kb_floats w;
-        kb_wide3 q = kb_wide_load_rows(KB_ROW(bodies, rotation), adjacent_bodies, &w);
+        kb_wide3 q = kb_wide_load_rows(KB_FIELD(bodies, rotation), adjacent_bodies, &w);
         kb_wide3 half = kb_wide_scale(now.angular, h * 0.5F);
         kb_wide3 next = kb_wide_add(kb_wide_add_scaled(q, half, w), kb_wide_cross(half, q));
         w -= kb_wide_dot(half, q);
         kb_floats scale = 1.0F / kb_sqrt(kb_wide_dot(next, next) + w * w);
-        kb_wide_store_rows(KB_ROW(bodies, rotation), adjacent_bodies, kb_wide_scale(next, scale), w * scale);
+        kb_wide_store_rows(KB_FIELD(bodies, rotation), adjacent_bodies, kb_wide_scale(next, scale), w * scale);
     }
 }

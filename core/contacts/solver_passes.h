@@ -9,13 +9,13 @@
 KB_INLINE void apply_and_store(const kb_solver *solver, const kb_block *block, uint32_t lane,
                                contact_motion impulse, motion *a, motion *b) {
     apply_impulse(block, lane, impulse, a, b);
-    store_motion(KB_ROW(solver->bodies, velocity), block->a + lane, a);
-    store_motion(KB_ROW(solver->bodies, velocity), block->b + lane, b);
+    store_motion(KB_FIELD(solver->bodies, velocity), block->a + lane, a);
+    store_motion(KB_FIELD(solver->bodies, velocity), block->b + lane, b);
 }
 
 KB_INLINE void warm_start_lanes(const kb_solver *solver, const kb_block *block, uint32_t lane) {
-    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
-    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
     contact_motion impulse = {zero3(), get3(block->slip_impulse, lane)};
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++) {
@@ -82,8 +82,8 @@ KB_INLINE kb_wide3 solve_friction(kb_block *block, uint32_t lane, kb_wide3 slip,
 }
 
 KB_INLINE void solve_manifolds(const kb_solver *solver, kb_block *block, uint32_t lane, bool soft) {
-    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
-    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
     contact_frame f = load_frame(block, lane);
     contact_motion speeds = relative_motion(&f, &a, &b), impulse;
     impulse.normal = solve_points(solver, block, lane, soft, speeds.normal);
@@ -113,8 +113,8 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint
     }
     if (!kb_any(above(total, 0)))
         return;
-    motion a = load_motion(KB_ROW(solver->bodies, velocity), block->a + lane);
-    motion b = load_motion(KB_ROW(solver->bodies, velocity), block->b + lane);
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
     contact_frame f = load_frame(block, lane);
     kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
     contact_motion sum = {zero3(), zero3()};
@@ -144,7 +144,8 @@ KB_INLINE void keep_lanes(const kb_solver *solver, kb_block *block, uint32_t lan
         bounce += or_zero(pressed, kb_load(point->bounce + lane));
     }
     kb_store(block->nearest + lane, nearest);
-    kb_mask kept = kb_less_equal(bounce, kb_splat(0));
+    kb_floats size = kb_wide_length(get3(block->slip_impulse, lane)); // NaN after an overflow
+    kb_mask kept = kb_and(kb_less_equal(bounce, kb_splat(0)), below(size, INFINITY));
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++)
         impulses[i] = or_zero(kept, kb_load(block->points[i].impulse + lane));

@@ -17,11 +17,11 @@ KB_INLINE void prepare_geometry(const kb_solver *solver, kb_block *block, uint32
     contact_frame f;
     kb_floats friction, gaps[KB_POINTS], weights[KB_POINTS], total = kb_splat(0);
     kb_wide3 points[KB_POINTS], centre = zero3();
-    f.normal = kb_wide_load_rows(KB_ROW(solver->manifolds, normal), at, &friction);
+    f.normal = kb_wide_load_rows(KB_FIELD(solver->manifolds, normal), at, &friction);
     set_tangents(&f);
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++) {
-        points[i] = kb_wide_load_rows(KB_ROW(solver->manifolds, points[i]), at, &gaps[i]);
+        points[i] = kb_wide_load_rows(KB_FIELD(solver->manifolds, points[i]), at, &gaps[i]);
         kb_floats above_first = at_least(gaps[i] - at_least(gaps[0], 0), 0);
         weights[i] = at_least(1.0F - above_first * (2 / KB_CONTACT_MARGIN), 0);
         centre = kb_wide_add_scaled(centre, points[i], weights[i]);
@@ -42,7 +42,7 @@ KB_INLINE void prepare_geometry(const kb_solver *solver, kb_block *block, uint32
     put3(block->axes[1], lane, f.u);
     put3(block->axes[2], lane, f.v);
     put3(block->arms[0], lane, centre);
-    put3(block->arms[1], lane, kb_wide_sub(centre, load_vector(KB_ROW(solver->manifolds, offset), at)));
+    put3(block->arms[1], lane, kb_wide_sub(centre, load_vector(KB_FIELD(solver->manifolds, offset), at)));
     kb_store(block->friction + lane, friction);
     kb_store(block->twist_radius + lane, radius * share);
 }
@@ -53,8 +53,8 @@ KB_INLINE void add_response(const kb_solver *solver, kb_block *block, uint32_t l
                             kb_floats k[6][6]) {
     kb_floats masses[8];
     const uint32_t *at = (side ? block->b : block->a) + lane;
-    kb_load_rows(KB_ROW(solver->bodies, inverse_mass), at, masses);
-    kb_load_rows(KB_ROW(solver->bodies, inverse_mass) + 4, at, masses + 4);
+    kb_load_rows(KB_FIELD(solver->bodies, inverse_mass), at, masses);
+    kb_load_rows(KB_FIELD(solver->bodies, inverse_mass) + 4, at, masses + 4);
     KB_UNROLL
     for (int i = 0; i < 8; i++)
         kb_store(block->masses[side][i] + lane, masses[i]);
@@ -109,12 +109,12 @@ KB_INLINE void prepare_masses(const kb_solver *solver, kb_block *block, uint32_t
 // A point bounces with the speed that it will have once it has fallen through its gap.
 KB_INLINE void prepare_bounce(const kb_solver *solver, kb_block *block, uint32_t lane) {
     kb_floats restitution;
-    kb_wide_load_rows(KB_ROW(solver->manifolds, offset), block->manifold + lane, &restitution);
+    kb_wide_load_rows(KB_FIELD(solver->manifolds, offset), block->manifold + lane, &restitution);
     for (uint32_t i = 0; i < KB_POINTS; i++)
         kb_store(block->points[i].bounce + lane, kb_splat(0));
     if (!kb_any(above(restitution, 0)))
         return;
-    kb_wide3 speeds = relative_rows(block, lane, KB_ROW(solver->bodies, velocity)).normal;
+    kb_wide3 speeds = relative_rows(block, lane, KB_FIELD(solver->bodies, velocity)).normal;
     kb_floats pull = -relative_rows(block, lane, solver->bodies->acceleration[0]).normal.x;
     for (uint32_t i = 0; i < KB_POINTS; i++) {
         kb_block_point *point = &block->points[i];
@@ -135,7 +135,7 @@ KB_INLINE void prepare_impulses(const kb_solver *solver, kb_block *block, uint32
         kb_store(block->points[i].peak + lane, kb_splat(0));
     }
     contact_frame f = load_frame(block, lane);
-    kb_wide3 friction = kb_wide_load_rows(KB_ROW(solver->manifolds, friction_impulse), at, &twist);
+    kb_wide3 friction = kb_wide_load_rows(KB_FIELD(solver->manifolds, friction_impulse), at, &twist);
     put3(block->slip_impulse, lane, (kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist});
 }
 

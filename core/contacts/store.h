@@ -97,6 +97,7 @@ enum {
     KB_LINKS_STALE = 1 << 0,
     KB_PLAN_STALE = 1 << 1,
     KB_CONTACTS_BEGAN = 1 << 2,
+    KB_BODY_ESCAPED = 1 << 3,
 };
 
 typedef struct kb_contact_columns {
@@ -205,19 +206,14 @@ void kb_start_solving(kb_world *world);
 void kb_finish_solving(kb_world *world);
 
 // meshes.c
-typedef struct kb_near_triangles {
-    const uint32_t *starts; // for each body and one more; NULL if there are no meshes
-    const uint32_t *numbers;
-} kb_near_triangles;
-
 typedef struct kb_contact_triangle {
     kb_vec3 corners[3];
     uint32_t body;
 } kb_contact_triangle;
 
 kb_status kb_index_meshes(kb_world *world);
-// Those whose bounds reach the fat box of each dynamic body, in ascending order.
-kb_status kb_find_near_triangles(kb_world *world, kb_near_triangles *near);
+// The sorted pairs (dynamic body, triangle) whose boxes touch.
+kb_status kb_find_near_triangles(kb_world *world, kb_boxes boxes, kb_pairs *near);
 kb_contact_triangle kb_triangle_of(const kb_contacts *contacts, const kb_link *link);
 void kb_forget_meshes(kb_mesh_finder *finder);
 void kb_free_mesh_finder(const kb_runtime *runtime, kb_mesh_finder *finder);

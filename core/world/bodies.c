@@ -30,7 +30,8 @@ kb_body_def kb_default_body_def(void) {
                          .half_extents = {0.5F, 0.5F, 0.5F},
                          .rotation = kb_no_rotation(),
                          .mass = 1,
-                         .gravity_scale = 1};
+                         .gravity_scale = 1,
+                         .friction = 0.6F};
 }
 
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count) {
@@ -63,6 +64,9 @@ static kb_status check_def(const kb_body_def *def) {
     if ((unsigned)def->type > KB_BODY_STATIC || def->layer >= KB_LAYER_COUNT ||
         !kb_is_finite(def->velocity) || !kb_is_finite(def->angular_velocity) ||
         !isfinite(def->mass) || def->mass <= 0 || !isfinite(def->gravity_scale))
+        return KB_INVALID_ARGUMENT;
+    if (!isfinite(def->friction) || def->friction < 0 ||
+        !(def->restitution >= 0 && def->restitution <= 1))
         return KB_INVALID_ARGUMENT;
     kb_pose pose = {def->position, def->rotation};
     if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC) {
@@ -133,8 +137,12 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .tether = KB_NOWHERE,
                                             .mesh = KB_NOWHERE,
                                             .mass = def->mass,
+.friction = def->friction,
+.restitution = def->restitution,
+.planar = def->planar,
                                             .type = (uint8_t)def->type,
                                             .form = (uint8_t)def->shape};
+    world->tallies.planar |= def->planar;
     kb_refresh_body(world, body);
     kb_history_add_body(&world->history, body, position, rotation);
 }

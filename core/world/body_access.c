@@ -31,6 +31,7 @@ kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint
         states[i] = (kb_body_state){
             .type = (kb_body_type)bodies->record[body].type,
             .alive = kb_is_alive(world, body),
+            .sleeping = kb_is_asleep(world, body),
             .pose = pose,
             .motion = {kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
             .mass = bodies->record[body].mass,

@@ -40,6 +40,10 @@ typedef struct kb_body_record {
     uint32_t chain_ends;
     uint32_t mesh; // its place in kb_mesh_store, for a living mesh
     float mass;
+    float friction, restitution;
+    kb_vec3 torque; // the user's, for one step
+    float plane;    // a planar body's z at the start of the step
+    bool planar;
     uint16_t substeps; // that its springs need
     uint8_t type;      // a kb_body_type
     uint8_t form;      // its kb_shape, which outlasts its death

@@ -63,5 +63,5 @@ uint64_t kb_world_checksum(const kb_world *world) {
         if (world->rope_slots.generation[i] & 1)
             add_rope(&h, world, &world->ropes.rope[i]);
     drain(&h);
-    return h.checksum;
+    return kb_contacts_checksum(world->contacts, h.checksum);
 }

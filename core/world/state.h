@@ -1,6 +1,7 @@
 // Everything that a world holds, and the calls that its files make on each other.
 #pragma once
 
+#include "contacts/contacts.h"
 #include "springs/chains.h"
 #include "world/body_store.h"
 #include "world/history.h"
@@ -41,6 +42,8 @@ typedef struct kb_tallies {
     bool forced;                          // some body has KB_FLAG_FORCED
     uint32_t needed_substeps;             // the highest that any mass needs
     uint32_t demand[KB_MAX_SUBSTEPS + 1]; // how many masses need each count
+    bool torqued;                         // some body has a torque
+    bool planar;                          // some body is or was planar
 } kb_tallies;
 
 struct kb_world {
@@ -62,6 +65,7 @@ struct kb_world {
     kb_buffer cast_beams, cast_first_paths, cast_paths; // scratch of kb_world_cast_stored
 
     kb_search *search;
+    kb_contacts *contacts;
 };
 
 extern const kb_column kb_rope_layout[], kb_emitter_layout[];

@@ -82,7 +82,19 @@ static uint32_t moving_layers(const kb_world *world) {
     return layers;
 }
 
-static void take_step(kb_world *world) {
+// A body with both a rope and a contact needs the two to take turns.
+static void take_substeps(kb_world *world, kb_substep substep) {
+    bool in_turns = world->def.contacts && kb_contacts_share_substeps(world);
+    uint32_t turns = in_turns ? substep.count : 1;
+    substep.count /= turns;
+    for (uint32_t turn = 0; turn < turns; turn++) {
+        kb_advance(&world->runtime, &world->bodies, world->body_slots.count, &world->chains, &substep);
+        if (in_turns)
+            kb_substep_contacts(world, turn);
+    }
+}
+
+static kb_status take_step(kb_world *world) {
     const kb_runtime *runtime = &world->runtime;
     atomic_bool casualties = false;
     uint32_t count = kb_substeps_to_take(world);
@@ -90,8 +102,13 @@ static void take_step(kb_world *world) {
     kb_substep substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
                           &casualties};
 
+    if (world->def.contacts)
+        KB_TRY(kb_begin_contacts(world, count));
     kb_history_record(world);
-    kb_advance(runtime, &world->bodies, world->body_slots.count, &world->chains, &substep);
+    kb_begin_turning(world);
+    take_substeps(world, substep);
+    kb_status status = world->def.contacts ? kb_end_contacts(world, &casualties) : KB_OK;
+    kb_end_turning(world);
     kb_stamp_moved(world, moving_layers(world));
 
     if (world->tallies.forced)
@@ -103,6 +120,7 @@ static void take_step(kb_world *world) {
     }
     if (atomic_load_explicit(&casualties, memory_order_relaxed))
         clear_casualties(world);
+    return status;
 }
 
 kb_status kb_world_step(kb_world *world) {
@@ -112,8 +130,5 @@ kb_status kb_world_step(kb_world *world) {
         kb_pack_chains(world);
     KB_TRY(
         kb_plan_chains(&world->runtime, &world->chains, &world->bodies, world->body_slots.count));
-    uint64_t mode = kb_enter_ieee_mode();
-    take_step(world);
-    kb_leave_ieee_mode(mode);
-    return KB_OK;
+    KB_RETURN_IN_IEEE_MODE(take_step(world));
 }

@@ -2,7 +2,7 @@
 #include "world/state.h"
 
 kb_world_def kb_default_world_def(void) {
-    return (kb_world_def){.gravity = {0, -9.81F, 0}, .dt = 0.02F, .max_speed = 400, .history = 1};
+    return (kb_world_def){.gravity = {0, -9.81F, 0}, .dt = 0.02F, .max_speed = 400, .history = 1, .contacts = true, .sleeping = true};
 }
 
 static kb_status check_def(const kb_world_def *def) {
@@ -25,10 +25,13 @@ static void empty(kb_world *world) {
     kb_free_buffer(runtime, &world->cast_first_paths);
     kb_free_buffer(runtime, &world->cast_paths);
     world->history.filled = 0;
+    if (world->contacts)
+        kb_contacts_clear(world->contacts);
     *world = (kb_world){.runtime = world->runtime,
                         .def = world->def,
                         .history = world->history,
-                        .search = world->search};
+                        .search = world->search,
+.contacts = world->contacts};
 }
 
 kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
@@ -48,6 +51,8 @@ kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
     if (status == KB_OK)
         status = kb_search_create(&made->runtime, &made->search);
     if (status == KB_OK)
+        status = kb_contacts_create(&runtime, &made->contacts);
+    if (status == KB_OK)
         *world = made;
     else
         kb_world_destroy(made);
@@ -62,6 +67,7 @@ void kb_world_destroy(kb_world *world) {
     kb_history_free(&runtime, &world->history);
     if (world->search)
         kb_search_destroy(world->search);
+    kb_contacts_destroy(&runtime, world->contacts);
     kb_release(&runtime, world, sizeof *world);
 }
 
@@ -79,6 +85,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_slots_copy(runtime, &to->emitter_slots, &from->emitter_slots));
     KB_TRY(kb_table_copy(runtime, &to->emitters.table, &from->emitters.table, kb_emitter_layout,
                          from->emitter_slots.count));
+    KB_TRY(kb_contacts_copy(runtime, to->contacts, from->contacts));
     to->tallies = from->tallies;
     to->def = from->def;
     to->def.runtime = to->runtime;

@@ -164,6 +164,7 @@ static void about_half_the_tethers_are_taut_throughout(void **state) {
     static kb_tether tethers[2000];
     kb_generate_tethers(tethers, 2000, 1);
     kb_world_def def = kb_default_world_def();
+    def.contacts = false;
     kb_world *world = NULL;
     assert_ok(kb_world_create(&def, &world));
     assert_ok(kb_add_tethers(world, tethers, 2000));
@@ -189,6 +190,7 @@ static void chains_add_up_and_need_four_substeps(void **state) {
     for (uint32_t segments = 1; segments <= 32001; segments += segments < 70 ? 1 : 31931) {
         kb_generate_chains(chains, segments, segments);
         kb_world_def def = kb_default_world_def();
+        def.contacts = false;
         kb_world *world = NULL;
         assert_ok(kb_world_create(&def, &world));
         assert_ok(kb_add_tethers(world, chains, kb_chain_count(segments)));

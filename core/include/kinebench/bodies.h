@@ -38,11 +38,15 @@ typedef struct kb_body_def {
     float mass;          // [1]
     float gravity_scale; // [1]
     uint32_t layer;      // 0 to 31
+    float friction;      // [0.6], not negative; two bodies mix theirs as sqrt(a * b)
+    float restitution;   // [0] to 1; two bodies use the larger
+    bool planar;         // it moves in its xy plane, and turns about z only
 } kb_body_def;
 
 typedef struct kb_body_state {
     kb_body_type type;
     bool alive;
+    bool sleeping;
     kb_pose pose;
     kb_motion motion;
     float mass;

@@ -3,6 +3,7 @@
 
 #include <kinebench/bodies.h>
 #include <kinebench/broadphase.h>
+#include <kinebench/contacts.h>
 #include <kinebench/emitters.h>
 #include <kinebench/index.h>
 #include <kinebench/jobs.h>

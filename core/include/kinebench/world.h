@@ -19,6 +19,8 @@ typedef struct kb_world_def {
     uint32_t substeps; // [0]: 4, or as many more as the ropes need
     float max_speed;   // [400]
     uint32_t history;  // [1] past poses kept, for interpolation and rewind; to KB_MAX_REWIND
+    bool contacts;     // [true]; without them, bodies pass through each other
+    bool sleeping;     // [true] bodies that rest on something stop being solved
 } kb_world_def;
 
 KB_API kb_world_def kb_default_world_def(void);
@@ -29,7 +31,7 @@ KB_API void kb_world_destroy(kb_world *world);
 // step to the same bits, which serves rollback and restarts. After a failure `to` is empty.
 KB_API kb_status kb_world_copy(kb_world *to, const kb_world *from);
 
-// Advances by dt. It allocates only when the world has grown since the last step.
+// Advances by dt. It allocates only when the world, or its number of contacts, has grown.
 KB_API kb_status kb_world_step(kb_world *world);
 
 typedef struct kb_world_info {
@@ -42,7 +44,7 @@ typedef struct kb_world_info {
 
 KB_API kb_status kb_world_get_info(const kb_world *world, kb_world_info *info);
 
-// Of every body's and every rope's moving state.
+// Of every body's, rope's and contact's moving state.
 KB_API uint64_t kb_world_checksum(const kb_world *world);
 
 // Searches see the living bodies as they are now, and name each by the `index` of its id. They

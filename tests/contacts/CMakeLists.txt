@@ -1,0 +1,1 @@
+kinebench_add_suites(kinebench_core)
