@@ -5,8 +5,8 @@
 
 #define ANCHOR_SLACK 0.004F // of a body's thinnest half extent, up to MAX_ANCHOR_SLACK
 #define MAX_ANCHOR_SLACK 0.002F
-#define FAT 0.04F         // metres that a body can stray before pairs are searched again
-#define REST_SPEED 0.02F  // of any point of the surface
+#define FAT 0.04F        // metres that a body can stray before pairs are searched again
+#define REST_SPEED 0.02F // of any point of the surface
 
 static bool is_roped(const kb_body_store *bodies, uint32_t i) {
     return bodies->record[i].first_rope_end != KB_NOWHERE;
@@ -24,7 +24,8 @@ static bool is_pushed(const kb_body_store *bodies, uint32_t i) {
 static bool has_moved(const kb_body_store *bodies, uint32_t i, const kb_pose *from) {
     kb_quat q = kb_get4(bodies->rotation, i), was = from->rotation;
     return !kb_is_zero(kb_sub(kb_get3(bodies->position, i), from->position)) || q.x != was.x ||
-           q.y != was.y || q.z != was.z || q.w != was.w || !kb_is_zero(kb_get3(bodies->velocity, i)) ||
+           q.y != was.y || q.z != was.z || q.w != was.w ||
+           !kb_is_zero(kb_get3(bodies->velocity, i)) ||
            !kb_is_zero(kb_get3(bodies->angular_velocity, i));
 }
 
@@ -35,7 +36,7 @@ bool kb_has_changed(const kb_world *world, uint32_t body) {
            has_moved(&world->bodies, body, &start->pose);
 }
 
-void kb_wake(kb_contacts *contacts, uint32_t body) {
+void kb_wake_body(kb_contacts *contacts, uint32_t body) {
     kb_body_tag *tag = &contacts->bodies.tag[body];
     if (tag->flags & KB_RESTED)
         kb_raise(contacts, KB_PLAN_STALE);
@@ -68,14 +69,17 @@ static bool fit_fat_box(kb_contact_columns *columns, uint32_t i, bool renewed) {
     if (columns->tag[i].shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(collider->rotation);
         half = kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, half);
-        half = lower_of(kb_add_scaled(half, ones, collider->swing), kb_scale(ones, kb_length(collider->size)));
+        half = lower_of(kb_add_scaled(half, ones, collider->swing),
+                        kb_scale(ones, kb_length(collider->size)));
     }
     half = kb_add_scaled(half, ones, KB_CONTACT_MARGIN / 2);
     kb_vec3 end = kb_add(collider->position, collider->travel);
     kb_vec3 low = kb_sub(lower_of(collider->position, end), half);
     kb_vec3 high = kb_add(higher_of(collider->position, end), half);
-    kb_vec3 under = kb_sub(low, kb_get3(columns->low, i)), over = kb_sub(kb_get3(columns->high, i), high);
-    if (!renewed && kb_least_of(lower_of(under, over)) >= 0 && kb_magnitude(kb_add(under, over)) < 8 * FAT)
+    kb_vec3 under = kb_sub(low, kb_get3(columns->low, i)),
+            over = kb_sub(kb_get3(columns->high, i), high);
+    if (!renewed && kb_least_of(lower_of(under, over)) >= 0 &&
+        kb_magnitude(kb_add(under, over)) < 8 * FAT)
         return false;
     float fat = columns->tag[i].dynamic || !renewed ? FAT : 0;
     set_fat_box(columns, i, kb_add_scaled(low, ones, -fat), kb_add_scaled(high, ones, fat));
@@ -106,7 +110,8 @@ static kb_contact_body body_now(const kb_world *world, uint32_t i) {
     const kb_body_record *record = &bodies->record[i];
     kb_contact_body now = world->contacts->bodies.start[i];
     now.pose = (kb_pose){kb_get3(bodies->position, i), kb_get4(bodies->rotation, i)};
-    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, i), kb_speed_cap(world)), kb_get3(bodies->angular_velocity, i)};
+    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, i), kb_speed_cap(world)),
+                             kb_get3(bodies->angular_velocity, i)};
     now.acceleration = (kb_motion){{0, 0, 0}, {0, 0, 0}};
     if (record->planar)
         now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
@@ -132,9 +137,11 @@ static void note_rest(const kb_world *world, uint32_t i, kb_contact_body *now, f
     if (resting && (columns->tag[i].flags & KB_ASLEEP))
         resting = !has_moved(&world->bodies, i, was);
     else if (resting)
-        resting = sweep_of(now->motion.velocity, now->motion.angular_velocity, reach) < REST_SPEED &&
-                  sweep_of(kb_sub(now->pose.position, was->position),
-                           kb_turn_between(was->rotation, now->pose.rotation), reach) < REST_SPEED * world->def.dt;
+        resting =
+            sweep_of(now->motion.velocity, now->motion.angular_velocity, reach) < REST_SPEED &&
+            sweep_of(kb_sub(now->pose.position, was->position),
+                     kb_turn_between(was->rotation, now->pose.rotation),
+                     reach) < REST_SPEED * world->def.dt;
     if (!resting)
         now->rest_time = 0;
     columns->tag[i].flags &= (uint8_t) ~(KB_RESTED | KB_ROPED);
@@ -148,11 +155,13 @@ static bool follow_body(const kb_world *world, uint32_t i, float reach, bool ren
     const kb_contact_body *now = &columns->start[i];
     kb_collider *collider = &columns->collider[i];
     kb_body_tag *tag = &columns->tag[i];
-    float dt = world->def.dt, slack = kb_min(kb_least_of(collider->size) * ANCHOR_SLACK, MAX_ANCHOR_SLACK);
+    float dt = world->def.dt,
+          slack = kb_min(kb_least_of(collider->size) * ANCHOR_SLACK, MAX_ANCHOR_SLACK);
     // Gravity is left to the margin: a floor cancels it, and a box would seem to dive into seams.
     kb_vec3 velocity = now->motion.velocity;
     if (tag->dynamic && (world->bodies.flags[i] & KB_FLAG_FORCED))
-        velocity = kb_add_scaled(velocity, kb_get3(world->bodies.force, i), world->bodies.inverse_mass[i] * dt);
+        velocity = kb_add_scaled(velocity, kb_get3(world->bodies.force, i),
+                                 world->bodies.inverse_mass[i] * dt);
     kb_vec3 travel = kb_scale(kb_cap_speed(velocity, kb_speed_cap(world)), dt);
     float swing = kb_min(kb_length(now->motion.angular_velocity) * dt, 1) * reach;
     bool fast = kb_length(travel) + swing > slack;

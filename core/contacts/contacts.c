@@ -21,10 +21,10 @@ void kb_contacts_destroy(const kb_runtime *runtime, kb_contacts *contacts) {
     if (!contacts)
         return;
     kb_plan *plan = &contacts->plan;
-    kb_buffer *buffers[] = {&contacts->links, &contacts->manifolds, &contacts->free_manifolds,
+    kb_buffer *buffers[] = {&contacts->links,  &contacts->manifolds,  &contacts->free_manifolds,
                             &contacts->events, &contacts->next_links, &contacts->next_ends,
-                            &plan->nodes, &plan->groups, &plan->slots, &plan->blocks,
-                            &plan->shared, &plan->batches};
+                            &plan->nodes,      &plan->groups,         &plan->slots,
+                            &plan->blocks,     &plan->shared,         &plan->batches};
     for (size_t i = 0; i < sizeof buffers / sizeof(kb_buffer *); i++)
         kb_free_buffer(runtime, buffers[i]);
     kb_table_free(runtime, &contacts->bodies.table);
@@ -54,12 +54,15 @@ static kb_status copy_buffer(const kb_runtime *runtime, kb_buffer *to, const kb_
 }
 
 kb_status kb_contacts_copy(const kb_runtime *runtime, kb_contacts *to, const kb_contacts *from) {
-    KB_TRY(kb_table_copy(runtime, &to->bodies.table, &from->bodies.table, kb_contact_layout, from->body_count));
+    KB_TRY(kb_table_copy(runtime, &to->bodies.table, &from->bodies.table, kb_contact_layout,
+                         from->body_count));
     KB_TRY(copy_buffer(runtime, &to->links, &from->links, from->link_count * sizeof(kb_link)));
-    KB_TRY(copy_buffer(runtime, &to->manifolds, &from->manifolds, from->manifold_count * sizeof(kb_manifold)));
+    KB_TRY(copy_buffer(runtime, &to->manifolds, &from->manifolds,
+                       from->manifold_count * sizeof(kb_manifold)));
     KB_TRY(copy_buffer(runtime, &to->free_manifolds, &from->free_manifolds,
                        (from->manifold_count - from->link_count) * sizeof(uint32_t)));
-    KB_TRY(copy_buffer(runtime, &to->events, &from->events, from->event_count * sizeof(kb_contact_event)));
+    KB_TRY(copy_buffer(runtime, &to->events, &from->events,
+                       from->event_count * sizeof(kb_contact_event)));
     to->body_count = from->body_count;
     to->link_count = from->link_count;
     to->manifold_count = from->manifold_count;

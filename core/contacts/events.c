@@ -2,16 +2,19 @@
 
 // Two bodies begin to touch once, however many triangles of a mesh are involved.
 static bool begins(kb_link_range links, const kb_link *link) {
-    if ((link->flags & (KB_LINK_SOLVED | KB_LINK_TOUCHING | KB_LINK_TOUCHED)) != (KB_LINK_SOLVED | KB_LINK_TOUCHING))
+    if ((link->flags & (KB_LINK_SOLVED | KB_LINK_TOUCHING | KB_LINK_TOUCHED)) !=
+        (KB_LINK_SOLVED | KB_LINK_TOUCHING))
         return false;
     for (const kb_link *other = links.begin; kb_is_triangle(link) && other < links.end; other++)
-        if (other->b == link->b && (other->flags & (KB_LINK_TOUCHED | (other < link ? KB_LINK_TOUCHING : 0))))
+        if (other->b == link->b &&
+            (other->flags & (KB_LINK_TOUCHED | (other < link ? KB_LINK_TOUCHING : 0))))
             return false;
     return true;
 }
 
 static kb_contact_event event_of(const kb_contacts *contacts, const kb_link *link) {
-    const kb_contact_body *a = &contacts->bodies.start[link->a], *b = &contacts->bodies.start[link->b];
+    const kb_contact_body *a = &contacts->bodies.start[link->a],
+                          *b = &contacts->bodies.start[link->b];
     const kb_manifold *manifold = kb_manifold_of(contacts, link);
     // The manifold is for the moment when the two meet, which may be some way into the step.
     const kb_collider *collider = &contacts->bodies.collider[link->a];

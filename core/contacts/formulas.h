@@ -10,6 +10,6 @@
     {                                                                                              \
         .collide = {collide_sphere_sphere, collide_sphere_box, collide_sphere_triangle,            \
                     collide_box_sphere,    collide_box_box,    collide_box_triangle},              \
-        .pass = {prepare_blocks, warm_start_blocks, solve_blocks,  relax_blocks,                   \
-                 bounce_blocks, keep_blocks, accelerate_bodies, advance_bodies},                               \
+        .pass = {prepare_blocks, warm_start_blocks, solve_blocks,      relax_blocks,               \
+                 bounce_blocks,  keep_blocks,       accelerate_bodies, advance_bodies},            \
     }

@@ -66,11 +66,11 @@ typedef struct kb_solver_body {
     float max_speed;
     kb_vec3 spin;
     float max_spin;
-    float shift[4], turn[4];         // from the anchor pose; the turn is a rotation vector
-    float inverse_mass[2];           // along x and y, and along z
-    float inverse_inertia[6];        // xx, yy, zz, xy, xz, yz, in world axes
-    float acceleration[2][4];        // linear and angular
-    float before_contacts[2][4];     // velocity and spin in this substep, before contacts acted
+    float shift[4], turn[4];     // from the anchor pose; the turn is a rotation vector
+    float inverse_mass[2];       // along x and y, and along z
+    float inverse_inertia[6];    // xx, yy, zz, xy, xz, yz, in world axes
+    float acceleration[2][4];    // linear and angular
+    float before_contacts[2][4]; // velocity and spin in this substep, before contacts acted
     kb_quat rotation;
     kb_vec3 anchor;
     uint32_t index; // in the world; KB_NO_BODY unless it is dynamic

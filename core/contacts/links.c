@@ -17,7 +17,9 @@ static kb_status search(kb_world *world, findings *found) {
     const kb_contact_columns *c = &contacts->bodies;
     if (!contacts->broadphase)
         KB_TRY(kb_broadphase_create(&world->runtime, &contacts->broadphase));
-    kb_boxes boxes = {contacts->body_count, {c->low[0], c->low[1], c->low[2]}, {c->high[0], c->high[1], c->high[2]}};
+    kb_boxes boxes = {contacts->body_count,
+                      {c->low[0], c->low[1], c->low[2]},
+                      {c->high[0], c->high[1], c->high[2]}};
     KB_TRY(kb_broadphase_find_box_pairs(contacts->broadphase, &boxes, &found->pairs));
     return kb_find_near_triangles(world, boxes, &found->triangles);
 }
@@ -43,7 +45,8 @@ static size_t count_links(const kb_contacts *contacts, const findings *found, ui
 }
 
 // Leaves each cursor at the end of its body's links.
-static void list_links(const kb_contacts *contacts, const findings *found, uint32_t *cursors, kb_link *links) {
+static void list_links(const kb_contacts *contacts, const findings *found, uint32_t *cursors,
+                       kb_link *links) {
     const kb_body_tag *tags = contacts->bodies.tag;
     for (size_t i = 0; i < found->pairs.count; i++) {
         kb_pair pair = found->pairs.pairs[i];
@@ -74,10 +77,11 @@ static bool was_touching(const kb_contacts *contacts, uint32_t a, uint32_t b) {
 
 // Two bodies go on touching when one reaches the other's next triangle, or when a change of type
 // makes their link change hands.
-static void start_link(kb_contacts *contacts, kb_link *link) {
+static void inherit_touch(kb_contacts *contacts, kb_link *link) {
     if (contacts->link_count == 0 || is_replaced(contacts, link))
         return;
-    if (kb_is_triangle(link) ? was_touching(contacts, link->a, link->b) : was_touching(contacts, link->b, link->a))
+    if (kb_is_triangle(link) ? was_touching(contacts, link->a, link->b)
+                             : was_touching(contacts, link->b, link->a))
         link->flags |= KB_LINK_TOUCHING;
 }
 
@@ -86,7 +90,8 @@ static uint64_t key_of(const kb_link *link) {
 }
 
 // Returns how many manifolds are now free.
-static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t count, bool same_meshes) {
+static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t count,
+                            bool same_meshes) {
     const kb_link *old = contacts->links.data;
     uint32_t *free_list = contacts->free_manifolds.data;
     uint32_t free_count = contacts->manifold_count - contacts->link_count, at = 0;
@@ -100,21 +105,23 @@ static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t coun
         }
         free_list[free_count++] = link->manifold;
         if (link->flags & KB_LINK_SOLVED) {
-            kb_wake(contacts, link->a);
-            kb_wake(contacts, link->b);
+            kb_wake_body(contacts, link->a);
+            kb_wake_body(contacts, link->b);
         }
     }
     return free_count;
 }
 
-static void give_manifolds(kb_contacts *contacts, kb_link *links, uint32_t count, uint32_t free_count) {
+static void give_manifolds(kb_contacts *contacts, kb_link *links, uint32_t count,
+                           uint32_t free_count) {
     const uint32_t *free_list = contacts->free_manifolds.data;
     for (kb_link *link = links; link < links + count; link++) {
+        if (link->manifold == KB_NOWHERE || kb_is_triangle(link))
+            inherit_touch(contacts, link);
         if (link->manifold != KB_NOWHERE)
             continue;
         link->manifold = free_count ? free_list[--free_count] : contacts->manifold_count++;
         *kb_manifold_of(contacts, link) = (kb_manifold){0};
-        start_link(contacts, link);
     }
 }
 
@@ -138,7 +145,8 @@ kb_status kb_update_links(kb_world *world) {
 
     kb_buffer next = contacts->next_links;
     list_links(contacts, &found, ends, next.data);
-    uint32_t free_count = merge_links(contacts, next.data, count, contacts->mesh_stamp == world->meshes.stamp);
+    uint32_t free_count =
+        merge_links(contacts, next.data, count, contacts->mesh_stamp == world->meshes.stamp);
     if (count != contacts->link_count || free_count != contacts->manifold_count - count)
         kb_raise(contacts, KB_PLAN_STALE);
     give_manifolds(contacts, next.data, count, free_count);

@@ -12,7 +12,8 @@ static bool is_outdated(const kb_body_tag *tags, const kb_link *link) {
     return (link->flags & KB_LINK_NEW) || ((tags[link->a].flags | tags[link->b].flags) & KB_MOVED);
 }
 
-static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_batch *batch, uint32_t lane) {
+static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_batch *batch,
+                     uint32_t lane) {
     batch->a[lane] = link->a * KB_FLOATS_IN(kb_collider);
     batch->b[lane] = link->b * KB_FLOATS_IN(kb_collider);
     batch->manifold[lane] = link->manifold * KB_FLOATS_IN(kb_manifold);
@@ -26,16 +27,19 @@ static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_b
     }
 }
 
-static void collide(const kb_world *world, kb_pair_kind kind, kb_link *const *links, uint32_t count) {
+static void collide(const kb_world *world, kb_pair_kind kind, kb_link *const *links,
+                    uint32_t count) {
     const kb_contacts *contacts = world->contacts;
     kb_pair_batch batch;
     batch.count = count;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
         put_pair(contacts, links[kb_min_u32(lane, count - 1)], &batch, lane);
-    kb_contact_kernels_for(world->runtime.isa)->collide[kind](contacts->bodies.collider, &batch, contacts->manifolds.data);
+    kb_contact_kernels_for(world->runtime.isa)
+        ->collide[kind](contacts->bodies.collider, &batch, contacts->manifolds.data);
     for (uint32_t lane = 0; lane < count; lane++) {
         bool near = kb_manifold_of(contacts, links[lane])->points[0].gap < KB_APART;
-        links[lane]->flags = (uint8_t)((links[lane]->flags & ~KB_LINK_NEAR) | (near ? KB_LINK_NEAR : 0));
+        links[lane]->flags =
+            (uint8_t)((links[lane]->flags & ~KB_LINK_NEAR) | (near ? KB_LINK_NEAR : 0));
     }
 }
 
@@ -81,10 +85,12 @@ static bool is_near_wall(const kb_contacts *contacts, const kb_link *link) {
 
 // Whether another of the body's links, without any of the flags `unless`, holds it outside a plane
 // that has this link's whole solid behind it. If the normals agree, both share the load instead.
-static bool is_covered(const kb_contacts *contacts, kb_link_range links, const kb_link *link, uint8_t unless) {
+static bool is_covered(const kb_contacts *contacts, kb_link_range links, const kb_link *link,
+                       uint8_t unless) {
     kb_vec3 normal = kb_manifold_of(contacts, link)->normal;
     float agreement = contacts->bodies.tag[link->a].shape == KB_SHAPE_BOX ? 1e-3F : 1e-7F;
-    float tolerance = FLUSH_TOLERANCE + 3e-7F * kb_magnitude(contacts->bodies.collider[link->a].position);
+    float tolerance =
+        FLUSH_TOLERANCE + 3e-7F * kb_magnitude(contacts->bodies.collider[link->a].position);
     for (const kb_link *cover = links.begin; cover < links.end; cover++) {
         if (!is_near_wall(contacts, cover) || (cover->flags & unless))
             continue;
@@ -140,7 +146,8 @@ static void update_range(void *context, uint32_t begin, uint32_t end, uint32_t w
         kb_link_range links = kb_links_of(contacts, body, body + 1);
         bool walls_changed = false;
         for (const kb_link *link = links.begin; link < links.end; link++)
-            walls_changed |= (link->flags & KB_LINK_BURIED) || (!tags[link->b].dynamic && is_outdated(tags, link));
+            walls_changed |= (link->flags & KB_LINK_BURIED) ||
+                             (!tags[link->b].dynamic && is_outdated(tags, link));
         if (walls_changed)
             bury_links(contacts, links);
         for (kb_link *link = links.begin; link < links.end; link++) {
@@ -157,5 +164,6 @@ static void update_range(void *context, uint32_t begin, uint32_t end, uint32_t w
 
 void kb_update_manifolds(kb_world *world) {
     if (world->contacts->link_count)
-        kb_run(&world->runtime, world->contacts->body_count, KB_BODIES_PER_JOB, update_range, world);
+        kb_run(&world->runtime, world->contacts->body_count, KB_BODIES_PER_JOB, update_range,
+               world);
 }

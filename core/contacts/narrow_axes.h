@@ -163,7 +163,7 @@ KB_INLINE meeting find_meeting(separation (*measure)(const shape_pair *, kb_wide
         meeting m = {.offset = kb_wide_add_scaled(offset, travel, time)};
         m.separation = measure(pair, m.offset);
         kb_floats gap = m.separation.gap, closing = -kb_wide_dot(m.separation.normal, travel);
-        m.closed = closing * time;
+        m.closed = at_least(closing, 0) * time;
         m.remaining = at_least(closing - m.closed, 0);
         kb_mask slides = kb_and(above(gap, 0.002F), kb_less(gap, m.remaining));
         if (round == 7 || !kb_any(slides))

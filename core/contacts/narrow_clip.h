@@ -23,7 +23,8 @@ typedef struct polygon {
 
 // The side of a box that faces most nearly along `direction`.
 KB_INLINE box_face facing_side(const kb_wide3 axes[3], kb_wide3 size, kb_wide3 direction) {
-    kb_wide3 share = kb_wide_abs(kb_wide_to_local((kb_wide_axes){axes[0], axes[1], axes[2]}, direction));
+    kb_wide3 share =
+        kb_wide_abs(kb_wide_to_local((kb_wide_axes){axes[0], axes[1], axes[2]}, direction));
     kb_mask y = kb_greater(share.y, share.x);
     kb_mask z = kb_greater(share.z, kb_lanes_max(share.x, share.y));
     kb_mask not_x = kb_or(y, z);
@@ -84,8 +85,10 @@ static inline void find_candidates(const box_face *face, const polygon *other, k
         clip_to_slab(from.x, edge.x, face->size.x, &enter, &leave);
         clip_to_slab(from.y, edge.y, face->size.y, &enter, &leave);
         kb_mask crosses = kb_less_equal(enter, leave);
-        candidates[4 + i] = unless_absent(crosses, kb_wide_add_scaled(from, edge, or_zero(crosses, enter)));
-        candidates[8 + i] = unless_absent(crosses, kb_wide_add_scaled(from, edge, or_zero(crosses, leave)));
+        candidates[4 + i] =
+            unless_absent(crosses, kb_wide_add_scaled(from, edge, or_zero(crosses, enter)));
+        candidates[8 + i] =
+            unless_absent(crosses, kb_wide_add_scaled(from, edge, or_zero(crosses, leave)));
     }
     kb_floats winding = turn_from(corners[0], corners[1], corners[2]);
     kb_floats facing = kb_wide_dot(other->normal, normal);

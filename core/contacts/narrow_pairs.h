@@ -32,7 +32,8 @@ KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *a
 static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds,
                                   const uint32_t *at) {
     kb_floats old[4], carried[4] = {kb_splat(0), kb_splat(0), kb_splat(0), kb_splat(0)}, twist;
-    kb_mask kept = above(kb_wide_dot(load_vector(KB_FIELD(manifolds, normal), at), m->normal), 0.9F);
+    kb_mask kept =
+        above(kb_wide_dot(load_vector(KB_FIELD(manifolds, normal), at), m->normal), 0.9F);
     kept = kb_and(kept, below(m->gaps[0], KB_APART));
     kb_load_rows(manifolds->impulses, at, old);
     for (uint32_t i = 0; i < KB_POINTS; i++) {
@@ -152,7 +153,8 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
     if (triangle) {
         offset = zero3();
         for (int i = 0; i < 3; i++)
-            pair.b[i] = kb_wide_to_local(frame, kb_wide_sub(get3(batch->corners[i], lane), a.position));
+            pair.b[i] =
+                kb_wide_to_local(frame, kb_wide_sub(get3(batch->corners[i], lane), a.position));
     } else if (kind == KB_BOX_BOX) {
         kb_wide_axes axes = load_axes(colliders, batch->b + lane);
         pair.b[0] = kb_wide_to_local(frame, axes.x);
@@ -160,9 +162,10 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
         pair.b[2] = kb_wide_to_local(frame, axes.z);
     }
 
-    meeting met = kind == KB_BOX_BOX        ? find_meeting(measure_box_box, &pair, offset, travel)
-                  : kind == KB_BOX_TRIANGLE ? find_meeting(measure_box_triangle, &pair, offset, travel)
-                                            : meet_sphere(kind, &pair, offset, travel);
+    meeting met = kind == KB_BOX_BOX ? find_meeting(measure_box_box, &pair, offset, travel)
+                  : kind == KB_BOX_TRIANGLE
+                      ? find_meeting(measure_box_triangle, &pair, offset, travel)
+                      : meet_sphere(kind, &pair, offset, travel);
     kb_floats range = KB_CONTACT_MARGIN + a.swing + b.swing + met.remaining;
     wide_manifold m;
     m.normal = kb_wide_to_world(frame, met.separation.normal);

@@ -32,9 +32,10 @@ static void find_islands(kb_contacts *contacts, node *nodes) {
     kb_link *links = contacts->links.data;
     for (uint32_t i = 0; i < contacts->link_count; i++) {
         kb_link *link = &links[i];
-        if ((link->flags & KB_LINK_LOST) && ((tags[link->a].flags | tags[link->b].flags) & KB_ASLEEP)) {
-            kb_wake(contacts, link->a);
-            kb_wake(contacts, link->b);
+        if ((link->flags & KB_LINK_LOST) &&
+            ((tags[link->a].flags | tags[link->b].flags) & KB_ASLEEP)) {
+            kb_wake_body(contacts, link->a);
+            kb_wake_body(contacts, link->b);
         }
         link->flags &= (uint8_t)~KB_LINK_LOST;
         if (!(link->flags & KB_LINK_SOLVED))
@@ -44,7 +45,7 @@ static void find_islands(kb_contacts *contacts, node *nodes) {
             uint32_t a = find_root(nodes, link->a), b = find_root(nodes, link->b);
             nodes[kb_max_u32(a, b)].root = kb_min_u32(a, b);
         } else if (tags[link->b].flags & KB_DISTURBS) {
-            kb_wake(contacts, link->a);
+            kb_wake_body(contacts, link->a);
         }
     }
     for (uint32_t i = 0; i < contacts->body_count; i++) {
@@ -111,7 +112,8 @@ static void colour_links(kb_contacts *contacts, node *nodes) {
             continue;
         node *a = &nodes[links[i].a], *b = &nodes[links[i].b];
         bool wall = b->group == KB_NOWHERE;
-        uint32_t unused = ~(a->colours | b->colours) & ((1U << KB_COLOURS) - 1), colour = KB_COLOURS;
+        uint32_t unused = ~(a->colours | b->colours) & ((1U << KB_COLOURS) - 1),
+                 colour = KB_COLOURS;
         if (unused)
             colour = (uint32_t)(wall ? 31 - __builtin_clz(unused) : __builtin_ctz(unused));
         a->colours |= 1U << colour;
@@ -131,7 +133,8 @@ static kb_status lay_out(kb_world *world) {
     for (uint32_t i = 0; i < plan->group_count; i++) {
         kb_group *group = &groups[i];
         for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
-            group->starts[colour + 1] = group->starts[colour] + (group->starts[colour + 1] + KB_BLOCK - 1) / KB_BLOCK;
+            group->starts[colour + 1] =
+                group->starts[colour] + (group->starts[colour + 1] + KB_BLOCK - 1) / KB_BLOCK;
         if (group->slots > INT32_MAX / KB_FLOATS_IN(kb_solver_body))
             return KB_OVER_LIMIT;
         group->first_slot = slots;
@@ -174,7 +177,8 @@ static void fill_blocks(kb_contacts *contacts, const node *nodes) {
             slots[group->first_slot + b] = link->b;
         }
         kb_block_plan *block = (kb_block_plan *)plan->blocks.data + group->first_block +
-                               group->starts[link->colour] + group->filled[link->colour]++ / KB_BLOCK;
+                               group->starts[link->colour] +
+                               group->filled[link->colour]++ / KB_BLOCK;
         uint32_t lane = block->count++;
         block->a[lane] = nodes[link->a].slot * KB_FLOATS_IN(kb_solver_body);
         block->b[lane] = b * KB_FLOATS_IN(kb_solver_body);
@@ -190,12 +194,14 @@ kb_status kb_update_plan(kb_world *world) {
         return KB_OK;
     kb_raise(contacts, KB_PLAN_STALE);
     KB_TRY(kb_reserve(runtime, &plan->nodes, contacts->body_count * sizeof(node)));
-    KB_TRY(kb_reserve(runtime, &plan->groups, (contacts->link_count / BATCH_LINKS + 2) * sizeof(kb_group)));
+    KB_TRY(kb_reserve(runtime, &plan->groups,
+                      (contacts->link_count / BATCH_LINKS + 2) * sizeof(kb_group)));
     find_islands(contacts, plan->nodes.data);
     group_islands(contacts, plan->nodes.data);
     colour_links(contacts, plan->nodes.data);
     KB_TRY(lay_out(world));
-    KB_TRY(kb_reserve(runtime, &contacts->events, contacts->info.manifolds * sizeof(kb_contact_event)));
+    KB_TRY(kb_reserve(runtime, &contacts->events,
+                      contacts->info.manifolds * sizeof(kb_contact_event)));
     fill_blocks(contacts, plan->nodes.data);
     kb_lower(contacts, KB_PLAN_STALE);
     return KB_OK;

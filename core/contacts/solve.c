@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-#define STIFFNESS 0.2F // of a contact, in oscillations a substep; twice that against a wall
+// Of a contact, in oscillations a substep; twice that against a wall. At 0.2 a wall of boxes
+// shivers.
+#define STIFFNESS 0.15F
 #define MAX_HERTZ 60.0F
 #define DAMPING_RATIO 10.0F
 #define MAX_TURN (KB_PI / 4) // of a box in one substep; beyond it, gaps are far from linear
@@ -47,8 +49,11 @@ static run make_run(kb_world *world, uint32_t index, void *memory) {
     float hertz = kb_min(STIFFNESS / substep, MAX_HERTZ);
     return (run){.world = world,
                  .group = group,
-                 .solver = {memory, (kb_block *)((char *)memory + body_memory(group)), contacts->manifolds.data,
-                            substep, {softness(hertz, substep), softness(2 * hertz, substep)}},
+                 .solver = {memory,
+                            (kb_block *)((char *)memory + body_memory(group)),
+                            contacts->manifolds.data,
+                            substep,
+                            {softness(hertz, substep), softness(2 * hertz, substep)}},
                  .parallel = index == 0,
                  .body_blocks = (group->slots + KB_BLOCK - 1) / KB_BLOCK,
                  .blocks = group->starts[KB_COLOURS + 1]};
@@ -60,7 +65,8 @@ static void run_range(void *context, uint32_t begin, uint32_t end, uint32_t work
     if (r->stage)
         r->stage(r, r->first + begin, r->first + end);
     else
-        kb_contact_kernels_for(r->world->runtime.isa)->pass[r->pass](&r->solver, r->first + begin, r->first + end);
+        kb_contact_kernels_for(r->world->runtime.isa)
+            ->pass[r->pass](&r->solver, r->first + begin, r->first + end);
 }
 
 static void run_loop(run *r, stage_fn *stage, kb_pass pass, uint32_t begin, uint32_t end) {
@@ -124,7 +130,8 @@ static void load_body(const run *r, uint32_t index, kb_solver_body *body) {
 }
 
 static void load_bodies(const run *r, uint32_t begin, uint32_t end) {
-    const uint32_t *slots = (const uint32_t *)r->world->contacts->plan.slots.data + r->group->first_slot;
+    const uint32_t *slots =
+        (const uint32_t *)r->world->contacts->plan.slots.data + r->group->first_slot;
     for (uint32_t i = begin * KB_BLOCK; i < end * KB_BLOCK; i++)
         load_body(r, slots[i], &r->solver.bodies[i]);
 }
@@ -140,10 +147,12 @@ static void store_body(const run *r, const kb_solver_body *body) {
         velocity = kb_scale(velocity, body->max_speed / kb_length(velocity));
     kb_quat q = body->rotation;
     // Masses or sizes at the ends of a float's range can overflow. The body then moves freely.
-    if (!isfinite(kb_dot(velocity, body->spin) + body->shift[0] + body->shift[1] + body->shift[2] + q.w))
+    if (!isfinite(kb_dot(velocity, body->spin) + body->shift[0] + body->shift[1] + body->shift[2] +
+                  q.w))
         return;
     kb_put3(bodies->position, body->index, kb_without_minus_zero(position_of(body)));
-    kb_put4(bodies->rotation, body->index, (kb_quat){q.x + 0.0F, q.y + 0.0F, q.z + 0.0F, q.w + 0.0F});
+    kb_put4(bodies->rotation, body->index,
+            (kb_quat){q.x + 0.0F, q.y + 0.0F, q.z + 0.0F, q.w + 0.0F});
     kb_put3(bodies->velocity, body->index, kb_without_minus_zero(velocity));
     kb_put3(bodies->angular_velocity, body->index, kb_without_minus_zero(body->spin));
     if (!(bodies->flags[body->index] & KB_FLAG_SPINNING) && !kb_is_zero(body->spin))
@@ -157,7 +166,8 @@ static void store_bodies(const run *r, uint32_t begin, uint32_t end) {
 }
 
 static bool is_roped(const run *r, const kb_solver_body *body) {
-    return body->index != KB_NO_BODY && (r->world->contacts->bodies.tag[body->index].flags & KB_ROPED);
+    return body->index != KB_NO_BODY &&
+           (r->world->contacts->bodies.tag[body->index].flags & KB_ROPED);
 }
 
 static void store_roped_bodies(const run *r, uint32_t begin, uint32_t end) {
@@ -181,12 +191,14 @@ static void take_rope_forces(const run *r, uint32_t begin, uint32_t end) {
         if (bodies->record[body->index].planar)
             rate.z = put_back.z = 0;
         set_row(body->acceleration[0], rate);
-        set_row(body->shift, kb_add(kb_v3(body->shift[0], body->shift[1], body->shift[2]), put_back));
+        set_row(body->shift,
+                kb_add(kb_v3(body->shift[0], body->shift[1], body->shift[2]), put_back));
     }
 }
 
 static const kb_block_plan *block_plan(const run *r, uint32_t block) {
-    return (const kb_block_plan *)r->world->contacts->plan.blocks.data + r->group->first_block + block;
+    return (const kb_block_plan *)r->world->contacts->plan.blocks.data + r->group->first_block +
+           block;
 }
 
 static void load_blocks(const run *r, uint32_t begin, uint32_t end) {
@@ -198,7 +210,8 @@ static void load_blocks(const run *r, uint32_t begin, uint32_t end) {
         memcpy(block->b, plan->b, sizeof block->b);
         block->count = plan->count;
         for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
-            block->manifold[lane] = links[plan->link[lane < plan->count ? lane : 0]].manifold * KB_FLOATS_IN(kb_manifold);
+            block->manifold[lane] = links[plan->link[lane < plan->count ? lane : 0]].manifold *
+                                    KB_FLOATS_IN(kb_manifold);
     }
     kb_contact_kernels_for(r->world->runtime.isa)->pass[KB_PASS_PREPARE](&r->solver, begin, end);
 }
@@ -213,7 +226,8 @@ static void store_blocks(const run *r, uint32_t begin, uint32_t end) {
             kb_link *link = (kb_link *)contacts->links.data + plan->link[lane];
             bool touched = link->flags & KB_LINK_TOUCHED;
             bool touching = r->solver.blocks[i].nearest[lane] < (touched ? PART_GAP : TOUCH_GAP);
-            link->flags = (uint8_t)((link->flags & ~KB_LINK_TOUCHING) | (touching ? KB_LINK_TOUCHING : 0));
+            link->flags =
+                (uint8_t)((link->flags & ~KB_LINK_TOUCHING) | (touching ? KB_LINK_TOUCHING : 0));
             began |= touching && !touched;
         }
     }

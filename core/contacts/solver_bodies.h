@@ -3,8 +3,9 @@
 
 #include "contacts/solver_frame.h"
 
-#define KB_BODY_AT(i) ((i) * KB_FLOATS_IN(kb_solver_body))
-#define KB_FOUR_BODIES_AT(i) KB_BODY_AT(i), KB_BODY_AT((i) + 1), KB_BODY_AT((i) + 2), KB_BODY_AT((i) + 3)
+#define KB_BODY_AT(i) ((i)*KB_FLOATS_IN(kb_solver_body))
+#define KB_FOUR_BODIES_AT(i)                                                                       \
+    KB_BODY_AT(i), KB_BODY_AT((i) + 1), KB_BODY_AT((i) + 2), KB_BODY_AT((i) + 3)
 
 static const uint32_t adjacent_bodies[KB_BLOCK] = {KB_FOUR_BODIES_AT(0), KB_FOUR_BODIES_AT(4),
                                                    KB_FOUR_BODIES_AT(8), KB_FOUR_BODIES_AT(12)};
@@ -14,7 +15,8 @@ KB_INLINE kb_wide3 capped(kb_wide3 v, kb_floats limit) {
 }
 
 // A warm start applies the last substep's impulses again. Their sum on a body is just the change
-// that contacts made to its velocity then, so repeating that change saves a pass over the manifolds.
+// that contacts made to its velocity then, so repeating that change saves a pass over the
+// manifolds.
 static void accelerate_bodies(const kb_solver *solver, uint32_t begin, uint32_t end) {
     kb_floats h = kb_splat(solver->substep);
     for (uint32_t i = begin * KB_BLOCK; i < end * KB_BLOCK; i += KB_LANES) {
@@ -49,6 +51,7 @@ static void advance_bodies(const kb_solver *solver, uint32_t begin, uint32_t end
         kb_wide3 next = kb_wide_add(kb_wide_add_scaled(q, half, w), kb_wide_cross(half, q));
         w -= kb_wide_dot(half, q);
         kb_floats scale = 1.0F / kb_sqrt(kb_wide_dot(next, next) + w * w);
-        kb_wide_store_rows(KB_FIELD(bodies, rotation), adjacent_bodies, kb_wide_scale(next, scale), w * scale);
+        kb_wide_store_rows(KB_FIELD(bodies, rotation), adjacent_bodies, kb_wide_scale(next, scale),
+                           w * scale);
     }
 }

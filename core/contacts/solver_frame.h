@@ -79,8 +79,10 @@ KB_INLINE void apply_impulse(const kb_block *block, uint32_t lane, contact_motio
                              motion *a, motion *b) {
     contact_frame f = load_frame(block, lane);
     kb_wide_axes axes = {f.normal, f.u, f.v};
-    kb_wide3 linear = kb_wide_to_world(axes, (kb_wide3){impulse.normal.x, impulse.slip.x, impulse.slip.y});
-    kb_wide3 angular = kb_wide_to_world(axes, (kb_wide3){impulse.slip.z, impulse.normal.z, -impulse.normal.y});
+    kb_wide3 linear =
+        kb_wide_to_world(axes, (kb_wide3){impulse.normal.x, impulse.slip.x, impulse.slip.y});
+    kb_wide3 angular =
+        kb_wide_to_world(axes, (kb_wide3){impulse.slip.z, impulse.normal.z, -impulse.normal.y});
     kb_wide3 about_a = kb_wide_add(kb_wide_cross(f.arm_a, linear), angular);
     kb_wide3 about_b = kb_wide_add(kb_wide_cross(f.arm_b, linear), angular);
     a->linear = kb_wide_sub(a->linear, over_mass(block->masses[0], lane, linear));
@@ -102,7 +104,8 @@ KB_INLINE void update_gaps(const kb_solver *solver, kb_block *block, uint32_t la
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++) {
         kb_block_point *point = &block->points[i];
-        kb_store(point->gap + lane, kb_load(point->anchor_gap + lane) + at_point(opened, point, lane));
+        kb_store(point->gap + lane,
+                 kb_load(point->anchor_gap + lane) + at_point(opened, point, lane));
     }
 }
 

@@ -26,23 +26,28 @@ KB_INLINE void warm_start_lanes(const kb_solver *solver, const kb_block *block, 
 }
 
 // A point with a gap may close it within the substep, and no more. One that overlaps is a spring
-// when `soft`, and else only stops. Returns the change of the three normal impulses.
+// when `soft`, and else only stops. Stopping takes two sweeps, since what one leaves of a push
+// would stay as speed. Returns the change of the three normal impulses.
 KB_INLINE kb_wide3 solve_points(const kb_solver *solver, kb_block *block, uint32_t lane, bool soft,
                                 kb_wide3 speeds) {
     kb_mask yields = above(kb_load(block->masses[1][0] + lane), 0);
-    kb_floats rate = kb_select(yields, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
-    kb_floats share = kb_select(yields, kb_splat(solver->soft[0].share), kb_splat(solver->soft[1].share));
+    kb_floats rate =
+        kb_select(yields, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
+    kb_floats share =
+        kb_select(yields, kb_splat(solver->soft[0].share), kb_splat(solver->soft[1].share));
     float per_substep = 1 / solver->substep;
     kb_wide3 change = zero3();
     KB_UNROLL
-    for (uint32_t i = 0; i < KB_POINTS; i++) {
+    for (uint32_t turn = 0; turn < (soft ? 1 : 2) * KB_POINTS; turn++) {
+        uint32_t i = turn % KB_POINTS;
         const kb_block_point *point = &block->points[i];
         kb_floats gap = kb_load(point->gap + lane), old = kb_load(point->impulse + lane);
         kb_mask open = above(gap, 0);
         kb_floats allowed = at_least(gap, 0) * per_substep;
         if (soft)
             allowed = kb_select(open, allowed, at_least(gap * rate, -KB_MAX_PUSH));
-        kb_floats impulse = old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
+        kb_floats impulse =
+            old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
         if (soft)
             impulse *= kb_select(open, kb_splat(1), share);
         impulse = at_least(impulse, 0);
@@ -76,7 +81,8 @@ KB_INLINE kb_wide3 solve_friction(kb_block *block, uint32_t lane, kb_wide3 slip,
     v = kb_select(slides, old.y - lighter * slip.y, v);
     kb_floats scale = shortening(u * u + v * v, limit);
     kb_floats twist = old.z - kb_load(rows->slip_mass[3] + lane) * slip.z;
-    kb_wide3 impulse = {u * scale, v * scale, within(twist, limit * kb_load(rows->twist_radius + lane))};
+    kb_wide3 impulse = {u * scale, v * scale,
+                        within(twist, limit * kb_load(rows->twist_radius + lane))};
     put3(block->slip_impulse, lane, impulse);
     return kb_wide_sub(impulse, old);
 }
@@ -87,7 +93,8 @@ KB_INLINE void solve_manifolds(const kb_solver *solver, kb_block *block, uint32_
     contact_frame f = load_frame(block, lane);
     contact_motion speeds = relative_motion(&f, &a, &b), impulse;
     impulse.normal = solve_points(solver, block, lane, soft, speeds.normal);
-    impulse.slip = solve_friction(block, lane, speeds.slip, impulse.normal);
+    // Friction against the push of the springs would make a stack walk.
+    impulse.slip = soft ? zero3() : solve_friction(block, lane, speeds.slip, impulse.normal);
     apply_and_store(solver, block, lane, impulse, &a, &b);
 }
 
@@ -106,7 +113,8 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint
     kb_floats masses[KB_POINTS], impulses[KB_POINTS], total = kb_splat(0);
     for (uint32_t i = 0; i < KB_POINTS; i++) {
         const kb_block_point *point = &block->points[i];
-        kb_mask hit = kb_and(above(kb_load(point->bounce + lane), 0), above(kb_load(point->peak + lane), 0));
+        kb_mask hit =
+            kb_and(above(kb_load(point->bounce + lane), 0), above(kb_load(point->peak + lane), 0));
         masses[i] = or_zero(hit, kb_load(point->mass + lane));
         impulses[i] = kb_splat(0);
         total += masses[i];
@@ -134,13 +142,15 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint
 
 // Keeps the impulses for the next step, unless the bodies have bounced apart.
 KB_INLINE void keep_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {
-    static const uint32_t adjacent_rows[KB_BLOCK] = {0, 8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120};
+    static const uint32_t adjacent_rows[KB_BLOCK] = {0,  8,  16, 24, 32, 40,  48,  56,
+                                                     64, 72, 80, 88, 96, 104, 112, 120};
     kb_floats nearest = kb_splat(KB_APART), bounce = kb_splat(0), impulses[KB_POINTS];
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++) {
         const kb_block_point *point = &block->points[i];
         kb_mask pressed = above(kb_load(point->peak + lane), 0);
-        nearest = kb_lanes_min(nearest, kb_select(pressed, kb_splat(0), kb_load(point->gap + lane)));
+        nearest =
+            kb_lanes_min(nearest, kb_select(pressed, kb_splat(0), kb_load(point->gap + lane)));
         bounce += or_zero(pressed, kb_load(point->bounce + lane));
     }
     kb_store(block->nearest + lane, nearest);
@@ -158,7 +168,9 @@ KB_INLINE void keep_lanes(const kb_solver *solver, kb_block *block, uint32_t lan
     kb_store_rows(rows[0], adjacent_rows, impulses);
     kb_wide_store_rows(rows[0] + 4, adjacent_rows, friction, slip.z + 0.0F);
     for (uint32_t i = 0; i < KB_LANES && lane + i < block->count; i++)
-        memcpy((char *)solver->manifolds + offsetof(kb_manifold, impulses) + block->manifold[lane + i] * sizeof(float), rows[i], sizeof rows[i]);
+        memcpy((char *)solver->manifolds + offsetof(kb_manifold, impulses) +
+                   block->manifold[lane + i] * sizeof(float),
+               rows[i], sizeof rows[i]);
 }
 
 KB_DEFINE_PASS(keep_blocks, keep_lanes)

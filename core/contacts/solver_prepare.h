@@ -42,7 +42,8 @@ KB_INLINE void prepare_geometry(const kb_solver *solver, kb_block *block, uint32
     put3(block->axes[1], lane, f.u);
     put3(block->axes[2], lane, f.v);
     put3(block->arms[0], lane, centre);
-    put3(block->arms[1], lane, kb_wide_sub(centre, load_vector(KB_FIELD(solver->manifolds, offset), at)));
+    put3(block->arms[1], lane,
+         kb_wide_sub(centre, load_vector(KB_FIELD(solver->manifolds, offset), at)));
     kb_store(block->friction + lane, friction);
     kb_store(block->twist_radius + lane, radius * share);
 }
@@ -63,8 +64,8 @@ KB_INLINE void add_response(const kb_solver *solver, kb_block *block, uint32_t l
     contact_frame f = load_frame(done, lane);
     kb_wide3 arm = side ? f.arm_b : f.arm_a;
     kb_wide3 pushes[6] = {f.normal, zero3(), zero3(), f.u, f.v, zero3()};
-    kb_wide3 turns[6] = {kb_wide_cross(arm, f.normal), negate(f.v), f.u,
-                         kb_wide_cross(arm, f.u), kb_wide_cross(arm, f.v), f.normal};
+    kb_wide3 turns[6] = {kb_wide_cross(arm, f.normal), negate(f.v), f.u, kb_wide_cross(arm, f.u),
+                         kb_wide_cross(arm, f.v),      f.normal};
     const bool pushing[6] = {true, false, false, true, true, false};
     KB_UNROLL
     for (int j = 0; j < 6; j++) {
@@ -87,8 +88,10 @@ KB_INLINE void prepare_masses(const kb_solver *solver, kb_block *block, uint32_t
     kb_floats k[6][6];
     add_response(solver, block, lane, 0, k);
     add_response(solver, block, lane, 1, k);
-    kb_floats least = (kb_load(block->masses[0][0] + lane) + kb_load(block->masses[1][0] + lane)) * 1e-3F;
-    kb_wide_axes normal = {{k[0][0], k[1][0], k[2][0]}, {k[1][0], k[1][1], k[2][1]}, {k[2][0], k[2][1], k[2][2]}};
+    kb_floats least =
+        (kb_load(block->masses[0][0] + lane) + kb_load(block->masses[1][0] + lane)) * 1e-3F;
+    kb_wide_axes normal = {
+        {k[0][0], k[1][0], k[2][0]}, {k[1][0], k[1][1], k[2][1]}, {k[2][0], k[2][1], k[2][2]}};
     KB_UNROLL
     for (uint32_t i = 0; i < KB_POINTS; i++) {
         kb_block_point *point = &block->points[i];
@@ -103,7 +106,8 @@ KB_INLINE void prepare_masses(const kb_solver *solver, kb_block *block, uint32_t
     kb_floats uu = k[3][3] + least, vv = k[4][4] + least, uv = k[4][3];
     kb_floats scale = inverse_over(uu * vv - uv * uv, kb_splat(1e-36F));
     put3(block->slip_mass, lane, (kb_wide3){vv * scale, -uv * scale, uu * scale});
-    kb_store(block->slip_mass[3] + lane, inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
+    kb_store(block->slip_mass[3] + lane,
+             inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
 }
 
 // A point bounces with the speed that it will have once it has fallen through its gap.
@@ -121,7 +125,8 @@ KB_INLINE void prepare_bounce(const kb_solver *solver, kb_block *block, uint32_t
         kb_floats closing = -at_point(speeds, point, lane);
         kb_floats fall = at_least(kb_load(point->gap + lane), 0);
         kb_floats speed = kb_sqrt(at_least(closing * closing + 2.0F * pull * fall, 0));
-        kb_store(point->bounce + lane, or_zero(above(closing, KB_BOUNCE_SPEED), speed * restitution));
+        kb_store(point->bounce + lane,
+                 or_zero(above(closing, KB_BOUNCE_SPEED), speed * restitution));
     }
 }
 
@@ -135,8 +140,10 @@ KB_INLINE void prepare_impulses(const kb_solver *solver, kb_block *block, uint32
         kb_store(block->points[i].peak + lane, kb_splat(0));
     }
     contact_frame f = load_frame(block, lane);
-    kb_wide3 friction = kb_wide_load_rows(KB_FIELD(solver->manifolds, friction_impulse), at, &twist);
-    put3(block->slip_impulse, lane, (kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist});
+    kb_wide3 friction =
+        kb_wide_load_rows(KB_FIELD(solver->manifolds, friction_impulse), at, &twist);
+    put3(block->slip_impulse, lane,
+         (kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist});
 }
 
 KB_INLINE void prepare_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {

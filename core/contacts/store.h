@@ -13,17 +13,17 @@
 #include "world/state.h"
 #include <stdatomic.h>
 
-#define KB_COLOURS 24U         // and one more, the overflow, whose manifolds may share bodies
-#define KB_TIME_TO_SLEEP 0.5F  // seconds
+#define KB_COLOURS 24U        // and one more, the overflow, whose manifolds may share bodies
+#define KB_TIME_TO_SLEEP 0.5F // seconds
 #define KB_BODIES_PER_JOB 256U
 
 enum {
-    KB_MOVED = 1 << 0,     // its anchor or its travel is new, so its manifolds are out of date
-    KB_FAST = 1 << 1,      // its manifolds were made with a travel that matters
-    KB_REPLACED = 1 << 2,  // another body, or none, had its place when links were last made
-    KB_DISTURBS = 1 << 3,  // it is not dynamic and it moves, which keeps awake what touches it
+    KB_MOVED = 1 << 0,    // its anchor or its travel is new, so its manifolds are out of date
+    KB_FAST = 1 << 1,     // its manifolds were made with a travel that matters
+    KB_REPLACED = 1 << 2, // another body, or none, had its place when links were last made
+    KB_DISTURBS = 1 << 3, // it is not dynamic and it moves, which keeps awake what touches it
     KB_ROPED = 1 << 4,
-    KB_RESTED = 1 << 5,    // for KB_TIME_TO_SLEEP
+    KB_RESTED = 1 << 5, // for KB_TIME_TO_SLEEP
     KB_ASLEEP = 1 << 6,
     KB_IN_CONTACT = 1 << 7,
 };
@@ -66,10 +66,10 @@ typedef struct kb_link {
 // Islands that are solved together. Group 0 is spread over all workers, a colour at a time; each
 // of the others fits a cache, and is one job.
 typedef struct kb_group {
-    uint32_t first_slot, slots;      // its solver bodies; slot 0 is for idle lanes
+    uint32_t first_slot, slots; // its solver bodies; slot 0 is for idle lanes
     uint32_t first_block;
     uint32_t links;
-    uint32_t starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
+    uint32_t starts[KB_COLOURS + 2];            // of each colour's blocks, from first_block
     uint32_t filled[KB_COLOURS + 1], next_wall; // cursors, while the plan is made
 } kb_group;
 
@@ -184,13 +184,14 @@ typedef struct kb_inverse_inertia {
 } kb_inverse_inertia;
 
 // turning.c
-kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body, kb_quat rotation);
+kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body,
+                                         kb_quat rotation);
 kb_vec3 kb_over_inertia(kb_inverse_inertia inverse, kb_vec3 v);
 
 // bodies.c
 kb_status kb_note_bodies(kb_world *world);
 bool kb_has_changed(const kb_world *world, uint32_t body);
-void kb_wake(kb_contacts *contacts, uint32_t body);
+void kb_wake_body(kb_contacts *contacts, uint32_t body);
 // Puts sleepers back, and stretches the fat box of any body that has left it.
 void kb_settle_bodies(kb_world *world);
 

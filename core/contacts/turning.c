@@ -2,8 +2,10 @@
 #include "contacts/store.h"
 #include "springs/kernels.h"
 
-kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body, kb_quat rotation) {
-    kb_vec3 size = kb_get3(bodies->size, body), s = {size.x * size.x, size.y * size.y, size.z * size.z};
+kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body,
+                                         kb_quat rotation) {
+    kb_vec3 size = kb_get3(bodies->size, body),
+            s = {size.x * size.x, size.y * size.y, size.z * size.z};
     float inverse_mass = bodies->inverse_mass[body];
     bool planar = bodies->record[body].planar;
     if (bodies->shape[body] == KB_SHAPE_SPHERE) {
@@ -14,11 +16,14 @@ kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t b
     kb_axes r = kb_quat_axes(rotation);
     kb_vec3 x = {r.x.x, r.y.x, r.z.x}, y = {r.x.y, r.y.y, r.z.y}, z = {r.x.z, r.y.z, r.z.z};
     if (planar)
-        return (kb_inverse_inertia){.zz = 3 * inverse_mass / kb_dot(moments, kb_v3(z.x * z.x, z.y * z.y, z.z * z.z))};
-    kb_vec3 d = {3 * inverse_mass / moments.x, 3 * inverse_mass / moments.y, 3 * inverse_mass / moments.z};
+        return (kb_inverse_inertia){.zz = 3 * inverse_mass /
+                                          kb_dot(moments, kb_v3(z.x * z.x, z.y * z.y, z.z * z.z))};
+    kb_vec3 d = {3 * inverse_mass / moments.x, 3 * inverse_mass / moments.y,
+                 3 * inverse_mass / moments.z};
     kb_vec3 dx = {d.x * x.x, d.y * x.y, d.z * x.z}, dy = {d.x * y.x, d.y * y.y, d.z * y.z};
     kb_vec3 dz = {d.x * z.x, d.y * z.y, d.z * z.z};
-    return (kb_inverse_inertia){kb_dot(dx, x), kb_dot(dy, y), kb_dot(dz, z), kb_dot(dx, y), kb_dot(dx, z), kb_dot(dy, z)};
+    return (kb_inverse_inertia){kb_dot(dx, x), kb_dot(dy, y), kb_dot(dz, z),
+                                kb_dot(dx, y), kb_dot(dx, z), kb_dot(dy, z)};
 }
 
 kb_vec3 kb_over_inertia(kb_inverse_inertia m, kb_vec3 v) {
@@ -26,8 +31,10 @@ kb_vec3 kb_over_inertia(kb_inverse_inertia m, kb_vec3 v) {
 }
 
 static void add_angular_impulse(const kb_body_store *bodies, uint32_t body, kb_vec3 impulse) {
-    kb_vec3 change = kb_over_inertia(kb_inverse_inertia_of(bodies, body, kb_get4(bodies->rotation, body)), impulse);
-    kb_put3(bodies->angular_velocity, body, kb_make_finite(kb_add(kb_get3(bodies->angular_velocity, body), change)));
+    kb_vec3 change = kb_over_inertia(
+        kb_inverse_inertia_of(bodies, body, kb_get4(bodies->rotation, body)), impulse);
+    kb_put3(bodies->angular_velocity, body,
+            kb_make_finite(kb_add(kb_get3(bodies->angular_velocity, body), change)));
     bodies->flags[body] |= KB_FLAG_SPINNING;
 }
 
@@ -45,15 +52,16 @@ static kb_status check_vectors(const kb_vec3 *vectors, uint32_t count) {
 }
 
 // `pushes` are impulses if `at_once`, and else forces.
-static kb_status push_at(kb_world *world, const kb_body_id *ids, uint32_t count, const kb_vec3 *pushes,
-                         const kb_vec3 *points, bool at_once) {
+static kb_status push_at(kb_world *world, const kb_body_id *ids, uint32_t count,
+                         const kb_vec3 *pushes, const kb_vec3 *points, bool at_once) {
     KB_TRY(check_vectors(points, count));
     KB_TRY((at_once ? kb_world_apply_impulses : kb_world_apply_forces)(world, ids, count, pushes));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t body = ids[i].index;
         if (!(world->bodies.flags[body] & KB_FLAG_DYNAMIC))
             continue;
-        kb_vec3 moment = kb_cross(kb_sub(points[i], kb_get3(world->bodies.position, body)), pushes[i]);
+        kb_vec3 moment =
+            kb_cross(kb_sub(points[i], kb_get3(world->bodies.position, body)), pushes[i]);
         if (at_once)
             add_angular_impulse(&world->bodies, body, moment);
         else
@@ -72,7 +80,8 @@ kb_status kb_world_apply_forces_at(kb_world *world, const kb_body_id *ids, uint3
     KB_RETURN_IN_IEEE_MODE(push_at(world, ids, count, forces, points, false));
 }
 
-static kb_status apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count, const kb_vec3 *torques) {
+static kb_status apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count,
+                               const kb_vec3 *torques) {
     KB_TRY(kb_check_body_ids(world, ids, count));
     KB_TRY(check_vectors(torques, count));
     for (uint32_t i = 0; i < count; i++)
@@ -81,7 +90,8 @@ static kb_status apply_torques(kb_world *world, const kb_body_id *ids, uint32_t 
     return KB_OK;
 }
 
-kb_status kb_world_apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count, const kb_vec3 *torques) {
+kb_status kb_world_apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                 const kb_vec3 *torques) {
     KB_RETURN_IN_IEEE_MODE(apply_torques(world, ids, count, torques));
 }
 
@@ -121,11 +131,13 @@ static void end_range(void *context, uint32_t begin, uint32_t end, uint32_t work
 
 void kb_begin_turning(kb_world *world) {
     if (world->tallies.torqued || world->tallies.planar)
-        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, begin_range, world);
+        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, begin_range,
+               world);
     world->tallies.torqued = false;
 }
 
 void kb_end_turning(kb_world *world) {
     if (world->tallies.planar)
-        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, end_range, &world->bodies);
+        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, end_range,
+               &world->bodies);
 }

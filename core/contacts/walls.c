@@ -1,9 +1,9 @@
 // The last defence against tunnelling.
 //
-// Contacts foresee a hit from the velocities at the start of a step. They miss a body that is struck
-// toward a wall during the step, tumbles wildly, or is crushed by something far heavier. So each
-// centre's path is traced against the walls near it, and cut short if it enters one. A centre that
-// is outside a wall is always pushed out on its own side, so that is enough.
+// Contacts foresee a hit from the velocities at the start of a step. They miss a body that is
+// struck toward a wall during the step, tumbles wildly, or is crushed by something far heavier. So
+// each centre's path is traced against the walls near it, and cut short if it enters one. A centre
+// that is outside a wall is always pushed out on its own side, so that is enough.
 #include "contacts/store.h"
 
 // In the wall's frame. `share` of the way along it, the path enters through a surface that it
@@ -39,7 +39,8 @@ static entry enter_sphere(kb_vec3 from, kb_vec3 path, float radius) {
 }
 
 static entry enter_triangle(kb_vec3 from, kb_vec3 path, const kb_vec3 corners[3]) {
-    kb_vec3 normal = kb_normalize(kb_cross(kb_sub(corners[1], corners[0]), kb_sub(corners[2], corners[0])));
+    kb_vec3 normal =
+        kb_normalize(kb_cross(kb_sub(corners[1], corners[0]), kb_sub(corners[2], corners[0])));
     float height = kb_dot(kb_sub(from, corners[0]), normal), fall = -kb_dot(path, normal);
     if (height * fall <= 0 || fabsf(height) > fabsf(fall))
         return miss;
@@ -60,7 +61,8 @@ static kb_vec3 stop_short(kb_vec3 from, kb_vec3 path, entry hit, float clearance
 static void stop_at_wall(kb_world *world, const kb_link *link) {
     const kb_contacts *contacts = world->contacts;
     kb_body_store *bodies = &world->bodies;
-    kb_vec3 from = contacts->bodies.start[link->a].pose.position, to = kb_get3(bodies->position, link->a);
+    kb_vec3 from = contacts->bodies.start[link->a].pose.position,
+            to = kb_get3(bodies->position, link->a);
     float clearance = kb_least_of(contacts->bodies.collider[link->a].size);
     if (kb_is_triangle(link)) {
         entry hit = enter_triangle(from, kb_sub(to, from), kb_triangle_of(contacts, link).corners);
@@ -69,12 +71,14 @@ static void stop_at_wall(kb_world *world, const kb_link *link) {
         to = stop_short(from, kb_sub(to, from), hit, clearance);
     } else {
         const kb_pose *before = &contacts->bodies.start[link->b].pose;
-        kb_vec3 wall = kb_get3(bodies->position, link->b), size = contacts->bodies.collider[link->b].size;
+        kb_vec3 wall = kb_get3(bodies->position, link->b),
+                size = contacts->bodies.collider[link->b].size;
         kb_axes axes = kb_quat_axes(kb_get4(bodies->rotation, link->b));
         from = kb_to_local(kb_quat_axes(before->rotation), kb_sub(from, before->position));
         kb_vec3 path = kb_sub(kb_to_local(axes, kb_sub(to, wall)), from);
-        entry hit = contacts->bodies.tag[link->b].shape == KB_SHAPE_BOX ? enter_box(from, path, size)
-                                                                       : enter_sphere(from, path, size.x);
+        entry hit = contacts->bodies.tag[link->b].shape == KB_SHAPE_BOX
+                        ? enter_box(from, path, size)
+                        : enter_sphere(from, path, size.x);
         if (hit.share > 1)
             return;
         to = kb_add(wall, kb_to_world(axes, stop_short(from, path, hit, clearance)));

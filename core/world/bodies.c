@@ -137,9 +137,9 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .tether = KB_NOWHERE,
                                             .mesh = KB_NOWHERE,
                                             .mass = def->mass,
-.friction = def->friction,
-.restitution = def->restitution,
-.planar = def->planar,
+                                            .friction = def->friction,
+                                            .restitution = def->restitution,
+                                            .planar = def->planar,
                                             .type = (uint8_t)def->type,
                                             .form = (uint8_t)def->shape};
     world->tallies.planar |= def->planar;

@@ -88,7 +88,8 @@ static void take_substeps(kb_world *world, kb_substep substep) {
     uint32_t turns = in_turns ? substep.count : 1;
     substep.count /= turns;
     for (uint32_t turn = 0; turn < turns; turn++) {
-        kb_advance(&world->runtime, &world->bodies, world->body_slots.count, &world->chains, &substep);
+        kb_advance(&world->runtime, &world->bodies, world->body_slots.count, &world->chains,
+                   &substep);
         if (in_turns)
             kb_substep_contacts(world, turn);
     }

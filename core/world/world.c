@@ -2,7 +2,12 @@
 #include "world/state.h"
 
 kb_world_def kb_default_world_def(void) {
-    return (kb_world_def){.gravity = {0, -9.81F, 0}, .dt = 0.02F, .max_speed = 400, .history = 1, .contacts = true, .sleeping = true};
+    return (kb_world_def){.gravity = {0, -9.81F, 0},
+                          .dt = 0.02F,
+                          .max_speed = 400,
+                          .history = 1,
+                          .contacts = true,
+                          .sleeping = true};
 }
 
 static kb_status check_def(const kb_world_def *def) {
@@ -31,7 +36,7 @@ static void empty(kb_world *world) {
                         .def = world->def,
                         .history = world->history,
                         .search = world->search,
-.contacts = world->contacts};
+                        .contacts = world->contacts};
 }
 
 kb_status kb_world_create(const kb_world_def *def, kb_world **world) {

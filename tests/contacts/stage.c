@@ -2,7 +2,8 @@
 
 #define MAX_CELLS 40U
 
-void check_between(double value, double low, double high, const char *text, const char *file, int line) {
+void check_between(double value, double low, double high, const char *text, const char *file,
+                   int line) {
     if (value >= low && value <= high)
         return;
     print_error("%s is %.7g, outside [%.7g, %.7g]\n", text, value, low, high);
@@ -56,8 +57,10 @@ kb_body_def sheet(uint32_t cells, float cell_size) {
     uint32_t row = cells + 1, count = 0;
     for (uint32_t z = 0; z < row; z++) {
         for (uint32_t x = 0; x < row; x++) {
-            uint32_t at = z * row + x, corners[] = {at, at + row, at + 1, at + 1, at + row, at + row + 1};
-            vertices[at] = kb_scale(kb_v3((float)x - (float)cells / 2, 0, (float)z - (float)cells / 2), cell_size);
+            uint32_t at = z * row + x,
+                     corners[] = {at, at + row, at + 1, at + 1, at + row, at + row + 1};
+            vertices[at] = kb_scale(
+                kb_v3((float)x - (float)cells / 2, 0, (float)z - (float)cells / 2), cell_size);
             for (int i = 0; i < 6 && x < cells && z < cells; i++)
                 indices[count++] = corners[i];
         }

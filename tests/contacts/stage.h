@@ -6,9 +6,12 @@
 
 #define GRAVITY 9.81
 
-#define assert_between(value, low, high) check_between((value), (low), (high), #value, __FILE__, __LINE__)
-#define assert_near(value, expected, tolerance) assert_between(value, (expected) - (tolerance), (expected) + (tolerance))
-void check_between(double value, double low, double high, const char *text, const char *file, int line);
+#define assert_between(value, low, high)                                                           \
+    check_between((value), (low), (high), #value, __FILE__, __LINE__)
+#define assert_near(value, expected, tolerance)                                                    \
+    assert_between(value, (expected) - (tolerance), (expected) + (tolerance))
+void check_between(double value, double low, double high, const char *text, const char *file,
+                   int line);
 
 kb_world *world_from(kb_world_def def);
 kb_world *world_with_gravity(float gravity);

@@ -170,7 +170,8 @@ static void every_isa_and_thread_count_gives_the_same_bits(void **unused) {
 
 static void a_copy_steps_to_the_same_bits(void **unused) {
     (void)unused;
-    kb_world *world = busy_world((kb_runtime){0}, 12, true), *copy = busy_world((kb_runtime){0}, 30, false);
+    kb_world *world = busy_world((kb_runtime){0}, 12, true),
+             *copy = busy_world((kb_runtime){0}, 30, false);
     run(copy, 3);
     for (int round = 0; round < 4; round++) {
         assert_ok(kb_world_copy(copy, world));
