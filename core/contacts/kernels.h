@@ -11,6 +11,7 @@
 #define KB_POINTS 4U          // the most in a manifold
 
 #define KB_CONTACT_MARGIN 0.02F // metres: surfaces this close get a contact before they meet
+#define KB_CLOSED_GAP 0.002F    // surfaces this close have met
 #define KB_APART 1e9F           // the gap of a point that does not exist
 #define KB_BOUNCE_SPEED 1.0F    // slower hits do not bounce, so that bodies come to rest
 
@@ -116,6 +117,7 @@ typedef struct kb_solver {
     kb_block *blocks;
     kb_manifold *manifolds;
     float substep;
+    bool last_substep;
     kb_softness soft[2]; // against a dynamic body, and against any other
 } kb_solver;
 

@@ -165,9 +165,9 @@ KB_INLINE meeting find_meeting(separation (*measure)(const shape_pair *, kb_wide
         kb_floats gap = m.separation.gap, closing = -kb_wide_dot(m.separation.normal, travel);
         m.closed = at_least(closing, 0) * time;
         m.remaining = at_least(closing - m.closed, 0);
-        kb_mask slides = kb_and(above(gap, 0.002F), kb_less(gap, m.remaining));
+        kb_mask slides = kb_and(above(gap, KB_CLOSED_GAP), kb_less(gap, m.remaining));
         if (round == 7 || !kb_any(slides))
             return m;
-        time = kb_select(slides, time + gap / at_least(closing, 0.002F), time);
+        time = kb_select(slides, time + gap / at_least(closing, KB_CLOSED_GAP), time);
     }
 }

@@ -49,11 +49,11 @@ static run make_run(kb_world *world, uint32_t index, void *memory) {
     float hertz = kb_min(STIFFNESS / substep, MAX_HERTZ);
     return (run){.world = world,
                  .group = group,
-                 .solver = {memory,
-                            (kb_block *)((char *)memory + body_memory(group)),
-                            contacts->manifolds.data,
-                            substep,
-                            {softness(hertz, substep), softness(2 * hertz, substep)}},
+                 .solver = {.bodies = memory,
+                            .blocks = (kb_block *)((char *)memory + body_memory(group)),
+                            .manifolds = contacts->manifolds.data,
+                            .substep = substep,
+                            .soft = {softness(hertz, substep), softness(2 * hertz, substep)}},
                  .parallel = index == 0,
                  .body_blocks = (group->slots + KB_BLOCK - 1) / KB_BLOCK,
                  .blocks = group->starts[KB_COLOURS + 1]};
@@ -239,9 +239,10 @@ static void start_group(run *r) {
     run_stage(r, load_blocks, r->blocks);
 }
 
-static void substep_group(run *r, bool first) {
+static void substep_group(run *r, uint32_t substep) {
+    r->solver.last_substep = substep + 1 == r->world->contacts->substeps;
     run_loop(r, NULL, KB_PASS_ACCELERATE, 0, r->body_blocks);
-    if (first)
+    if (substep == 0)
         run_colours(r, KB_PASS_WARM_START);
     run_colours(r, KB_PASS_SOLVE);
     run_loop(r, NULL, KB_PASS_ADVANCE, 0, r->body_blocks);
@@ -257,7 +258,7 @@ static void finish_group(run *r) {
 static void step_group(run *r) {
     start_group(r);
     for (uint32_t i = 0; i < r->world->contacts->substeps; i++)
-        substep_group(r, i == 0);
+        substep_group(r, i);
     finish_group(r);
 }
 
@@ -279,7 +280,7 @@ void kb_start_solving(kb_world *world) {
 void kb_substep_contacts(kb_world *world, uint32_t substep) {
     run shared = make_run(world, 0, world->contacts->plan.shared.data);
     run_stage(&shared, take_rope_forces, shared.body_blocks);
-    substep_group(&shared, substep == 0);
+    substep_group(&shared, substep);
     run_stage(&shared, store_roped_bodies, shared.body_blocks);
 }
 

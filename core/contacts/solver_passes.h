@@ -37,8 +37,9 @@ KB_INLINE kb_wide3 solve_points(const kb_solver *solver, kb_block *block, uint32
         kb_select(yields, kb_splat(solver->soft[0].share), kb_splat(solver->soft[1].share));
     float per_substep = 1 / solver->substep;
     kb_wide3 change = zero3();
+    uint32_t turns = soft ? KB_POINTS : 2 * KB_POINTS;
     KB_UNROLL
-    for (uint32_t turn = 0; turn < (soft ? 1 : 2) * KB_POINTS; turn++) {
+    for (uint32_t turn = 0; turn < turns; turn++) {
         uint32_t i = turn % KB_POINTS;
         const kb_block_point *point = &block->points[i];
         kb_floats gap = kb_load(point->gap + lane), old = kb_load(point->impulse + lane);
@@ -50,6 +51,9 @@ KB_INLINE kb_wide3 solve_points(const kb_solver *solver, kb_block *block, uint32
             old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
         if (soft)
             impulse *= kb_select(open, kb_splat(1), share);
+        // Relaxing looks a substep ahead, but a manifold holds only to the end of its step.
+        if (!soft && solver->last_substep)
+            impulse = kb_select(above(gap, KB_CLOSED_GAP), kb_lanes_min(impulse, old), impulse);
         impulse = at_least(impulse, 0);
         kb_store(block->points[i].impulse + lane, impulse);
         kb_store(block->points[i].peak + lane, kb_lanes_max(kb_load(point->peak + lane), impulse));

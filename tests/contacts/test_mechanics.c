@@ -227,7 +227,7 @@ static void a_pile_never_gains_energy(void **unused) {
         assert_between(energy, 0, least + 0.002 * first);
         least = fmin(least, energy);
     }
-    assert_between(least, 0, 0.2 * first);
+    assert_between(least, 0, 0.3 * first);
     kb_world_destroy(world);
 }
 

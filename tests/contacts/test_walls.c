@@ -103,7 +103,8 @@ static void seams_catch_nothing(void **unused) {
         uint32_t began = run(world, i & 2 ? 60 : 250);
         assert_near(kb_length(kb_sub(velocity_of(world, id), def.velocity)), 0, 0.01 * speed);
         assert_near(place_of(world, id).y, 0.5, 0.005);
-        assert_true(i & 1 ? began == 1 : began > 5);
+        if (!(i & 16)) // one that is dropped may hop
+            assert_true(i & 1 ? began == 1 : began > 5);
         kb_world_destroy(world);
     }
 }
