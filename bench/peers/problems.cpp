@@ -156,6 +156,7 @@ TetherProblem::TetherProblem(const kb_workload_setup &given)
     : setup(given), world(kb_default_world_def()), tethers(given.size) {
     kb_generate_tethers(tethers.data(), setup.size, setup.seed);
     world.runtime = setup.runtime;
+    world.contacts = false;
     world.substeps = KB_WORKLOAD_SUBSTEPS;
     Owned<kb_world> stepped = own(kb_world_create, world, kb_world_destroy);
     require(kb_add_tethers(stepped.get(), tethers.data(), setup.size));

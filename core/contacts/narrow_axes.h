@@ -165,9 +165,11 @@ KB_INLINE meeting find_meeting(separation (*measure)(const shape_pair *, kb_wide
         kb_floats gap = m.separation.gap, closing = -kb_wide_dot(m.separation.normal, travel);
         m.closed = at_least(closing, 0) * time;
         m.remaining = at_least(closing - m.closed, 0);
-        kb_mask slides = kb_and(above(gap, KB_CLOSED_GAP), kb_less(gap, m.remaining));
+        kb_mask slides = kb_and(above(kb_lanes_min(gap, m.remaining), KB_CLOSED_GAP),
+                                below(gap - m.remaining, 2 * KB_CLOSED_GAP));
         if (round == 7 || !kb_any(slides))
             return m;
         time = kb_select(slides, time + gap / at_least(closing, KB_CLOSED_GAP), time);
+        time = kb_lanes_min(time, kb_splat(1));
     }
 }

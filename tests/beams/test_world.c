@@ -8,6 +8,7 @@ static const kb_vec3 zero = {0, 0, 0}, forward = {0, 0, 1};
 static kb_world *make_world(const kb_runtime *runtime, uint32_t history) {
     kb_world_def def = kb_default_world_def();
     def.runtime = *runtime;
+    def.contacts = false;
     def.dt = 0.25F;
     def.history = history;
     kb_world *world = NULL;

@@ -18,6 +18,7 @@
 
 static inline kb_world *world_of(kb_world_def def) {
     kb_world *world;
+    def.contacts = false; // tests/contacts covers them
     assert_ok(kb_world_create(&def, &world));
     return world;
 }
