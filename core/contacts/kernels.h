@@ -54,7 +54,7 @@ typedef enum kb_pair_kind {
     KB_PAIR_KINDS,
 } kb_pair_kind;
 
-// Up to a block of pairs of one kind. The places past `count` repeat the last pair.
+// Up to a block of pairs of one kind. The places past `count` repeat the first pair.
 typedef struct kb_pair_batch {
     uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK];
     float corners[3][3][KB_BLOCK]; // of a triangle, in the world

@@ -30,10 +30,13 @@ static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_b
 static void collide(const kb_world *world, kb_pair_kind kind, kb_link *const *links,
                     uint32_t count) {
     const kb_contacts *contacts = world->contacts;
+    if (count == 0)
+        return;
     kb_pair_batch batch;
     batch.count = count;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
-        put_pair(contacts, links[kb_min_u32(lane, count - 1)], &batch, lane);
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the first `count` links are set
+        put_pair(contacts, links[lane < count ? lane : 0], &batch, lane);
     kb_contact_kernels_for(world->runtime.isa)
         ->collide[kind](contacts->bodies.collider, &batch, contacts->manifolds.data);
     for (uint32_t lane = 0; lane < count; lane++) {
@@ -58,8 +61,7 @@ static void collide_outdated(const kb_world *world, kb_link_range links) {
         }
     }
     for (int kind = 0; kind < KB_PAIR_KINDS; kind++)
-        if (counts[kind])
-            collide(world, (kb_pair_kind)kind, waiting[kind], counts[kind]);
+        collide(world, (kb_pair_kind)kind, waiting[kind], counts[kind]);
 }
 
 // How far the link's solid reaches along a direction, measured from body a.

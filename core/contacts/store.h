@@ -186,7 +186,7 @@ typedef struct kb_inverse_inertia {
 // turning.c
 kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body,
                                          kb_quat rotation);
-kb_vec3 kb_over_inertia(kb_inverse_inertia inverse, kb_vec3 v);
+kb_vec3 kb_over_inertia(kb_inverse_inertia m, kb_vec3 v);
 
 // bodies.c
 kb_status kb_note_bodies(kb_world *world);
