@@ -45,23 +45,30 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
         kb_fly(batch);
     uint16_t number = (uint16_t)batch->flying.count, centre = (uint16_t)batch->ray_count;
     kb_flight *flight = &batch->flights[number];
-    *flight = (kb_flight){.radius = beam->rays > 1 ? beam->radius : 0,
-                          .witness = origin,
-                          .range = beam->range,
-                          .path = path,
-                          .reflections = (uint16_t)beam->reflections,
-                          .centre = centre,
-                          .ring = (uint16_t)(beam->rays - 1),
-                          .first_cast = centre,
-                          .cast_count = 1};
-    batch->rays[centre] = (kb_ray){.origin = origin,
-                                   .slop = kb_magnitude(origin) * KB_POSITION_SLOP,
-                                   .direction = direction,
-                                   .cutoff = beam->range,
-                                   .layers = beam->layers,
-                                   .skip_body = beam->skip,
-                                   .skip_triangle = KB_NO_TRIANGLE,
-                                   .flight = (uint8_t)number};
+    // Field by field: most of the two records is written before it is read, and need not be
+    // cleared.
+    flight->radius = beam->rays > 1 ? beam->radius : 0;
+    flight->witness = flight->point = origin;
+    flight->range = beam->range;
+    flight->pad = 0;
+    flight->mirror = kb_v3(0, 0, 0);
+    flight->path = path;
+    flight->reflections = (uint16_t)beam->reflections;
+    flight->centre = flight->first_cast = centre;
+    flight->ring = (uint16_t)(beam->rays - 1);
+    flight->cast_count = 1;
+    flight->looking = false;
+
+    kb_ray *ray = &batch->rays[centre];
+    ray->origin = origin;
+    ray->slop = kb_magnitude(origin) * KB_POSITION_SLOP;
+    ray->direction = direction;
+    ray->cutoff = beam->range;
+    ray->skip = beam->skip < KB_MAX_ITEMS ? beam->skip : KB_NO_BODY;
+    ray->layers = beam->layers;
+    ray->flight = number;
+    ray->leaves_mirror = ray->has_witness = ray->in_ring = ray->lost = false;
+
     batch->ray_count += beam->rays;
     add_point(batch, flight, origin, KB_NO_BODY);
     start_segment(batch, flight);
@@ -108,6 +115,9 @@ static void sweep(kb_batch *batch, const kb_geometry *geometry, kb_trial_fn *try
                  batch->flying.numbers, batch->flying.count);
     const uint32_t *visits;
     for (uint32_t count; (count = kb_walk_next_items(&batch->walk, &visits)) > 0;) {
+        for (uint32_t i = 0; i < count; i++)
+            __builtin_prefetch((const kb_solid *)geometry->records.data +
+                               kb_visit_target(visits[i]));
         for (uint32_t i = 0, trials = 0; i < count;) {
             i += make_trials(batch, visits + i, count - i, all_thin, &trials);
             kb_pad_list(batch->trials.ray_at, trials);
@@ -174,8 +184,7 @@ static void bounce(kb_batch *batch, const kb_beam_kernels *kernels) {
         kb_flight *flight = &batch->flights[landed->numbers[i]];
         kb_ray *ray = &batch->rays[flight->centre];
         add_point(batch, flight, flight->point, ray->nearest.body);
-        ray->skip_triangle = ray->nearest.triangle;
-        ray->skip_body = ray->nearest.triangle == KB_NO_TRIANGLE ? ray->nearest.body : KB_NO_BODY;
+        ray->skip = ray->nearest.item;
         ray->leaves_mirror = ray->has_witness = true;
         bool goes_on = (flight->reflections-- > 0) & (flight->range > 0);
         if (flight->ring == 0 || goes_on)

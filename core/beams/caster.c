@@ -104,6 +104,7 @@ static void cast_beams(void *context, uint32_t begin, uint32_t end, uint32_t wor
     kb_open_batch(batch, &job->setting);
     for (uint32_t i = begin; i < end; i++) {
         const kb_beam *beam = &caster->beams[i];
+        __builtin_prefetch(&caster->beams[kb_min_u32(i + 16, end - 1)]);
         if (beam->rewind >= job->least_rewind && beam->rewind <= job->most_rewind)
             launch_pattern(batch, beam, caster->result.first_path[i]);
     }

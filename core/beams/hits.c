@@ -10,7 +10,7 @@ static bool wins_tie(const kb_ray *ray, const kb_hit *hit, const kb_hit *held) {
     float held_facing = kb_dot(ray->direction, held->normal);
     if (facing != held_facing)
         return facing < held_facing;
-    return hit->body != held->body ? hit->body < held->body : hit->triangle < held->triangle;
+    return hit->body != held->body ? hit->body < held->body : hit->item < held->item;
 }
 
 static inline void offer(kb_ray *ray, const kb_hit *hit) {
@@ -23,13 +23,9 @@ static inline void offer(kb_ray *ray, const kb_hit *hit) {
     }
 }
 
-static kb_hit result_of(const kb_trials *trials, uint32_t i, uint32_t body, uint32_t triangle) {
-    return (kb_hit){{trials->normal[0][i], trials->normal[1][i], trials->normal[2][i]},
-                    trials->t[i],
-                    trials->key[i],
-                    trials->pad[i],
-                    body,
-                    triangle};
+static bool sees(const kb_ray *ray, const kb_hit *hit, uint32_t layer) {
+    bool skipped = hit->item == ray->skip || hit->body == ray->skip;
+    return (ray->layers >> layer & 1) && !skipped;
 }
 
 static float height_over_mirror(const kb_flight *flight, kb_vec3 point) {
@@ -98,21 +94,21 @@ static bool starts_on_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     return entry_depth < exit_depth && entry_depth <= hit->pad;
 }
 
-void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items,
-                     const kb_trials *trials, uint32_t count) {
+void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items, kb_trials *trials,
+                     uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
-        uint32_t i = trials->met[m], body = trials->item_at[i] / KB_SOLID_FLOATS;
-        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[i]);
-        const kb_solid *solid = (const kb_solid *)items + body;
-        kb_hit hit = result_of(trials, i, body, KB_NO_TRIANGLE);
-        if (hit.key == KB_DELICATE) {
-            hit.t = hit.key = 0;
-            if (!(solid->tag & KB_SOLID_SPHERE ? starts_on_sphere : starts_on_box)(ray, solid,
-                                                                                   &hit))
+        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[trials->met[m]]);
+        kb_hit *hit = &trials->hits[trials->met[m]];
+        const kb_solid *solid = (const kb_solid *)items + hit->item;
+        if (!sees(ray, hit, solid->tag & KB_SOLID_LAYER))
+            continue;
+        if (hit->key == KB_DELICATE) {
+            hit->t = hit->key = 0;
+            if (!(solid->tag & KB_SOLID_SPHERE ? starts_on_sphere : starts_on_box)(ray, solid, hit))
                 continue;
         }
-        if (!solid_is_behind(ray, &flights[ray->flight], solid, &hit))
-            offer(ray, &hit);
+        if (!solid_is_behind(ray, &flights[ray->flight], solid, hit))
+            offer(ray, hit);
     }
 }
 
@@ -150,6 +146,11 @@ static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_trian
     kb_vec3 offset = kb_sub(ray->origin, triangle->a);
     float height = kb_dot(offset, triangle->normal);
     float skin = ray->slop + kb_dot(kb_abs(offset), kb_abs(triangle->normal)) * KB_TRAVEL_SLOP;
+    bool clear_and_leaving =
+        fabsf(height) > skin && height * kb_dot(ray->direction, triangle->normal) > 0 &&
+        height * kb_dot(kb_sub(flight->witness, triangle->a), triangle->normal) > 0;
+    if (clear_and_leaving && !ray->in_ring)
+        return false; // the usual case: a neighbour of the triangle just left
     if (kb_triangle_distance_squared(triangle, ray->origin) <= (double)hit->pad * hit->pad) {
         ray->lost = ray->in_ring;
         if (!ray->has_witness && fabsf(height) <= skin)
@@ -170,13 +171,13 @@ static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_trian
 }
 
 void kb_offer_triangles(kb_ray *rays, const kb_flight *flights, const void *items,
-                        const kb_trials *trials, uint32_t count) {
+                        kb_trials *trials, uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
-        uint32_t i = trials->met[m], number = trials->item_at[i] / KB_TRIANGLE_FLOATS;
-        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[i]);
-        const kb_triangle *triangle = (const kb_triangle *)items + number;
-        kb_hit hit = result_of(trials, i, triangle->body, number);
-        if (hit.key != KB_DELICATE || settle_triangle(ray, &flights[ray->flight], triangle, &hit))
-            offer(ray, &hit);
+        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[trials->met[m]]);
+        kb_hit *hit = &trials->hits[trials->met[m]];
+        const kb_triangle *triangle = (const kb_triangle *)items + (hit->item - KB_TRIANGLE_MARK);
+        if (sees(ray, hit, triangle->layer) &&
+            (hit->key != KB_DELICATE || settle_triangle(ray, &flights[ray->flight], triangle, hit)))
+            offer(ray, hit);
     }
 }

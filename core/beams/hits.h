@@ -5,7 +5,7 @@
 
 // Each offers the `count` trials listed in `met` to their rays.
 typedef void kb_offer_fn(kb_ray *rays, const kb_flight *flights, const void *items,
-                         const kb_trials *trials, uint32_t count);
+                         kb_trials *trials, uint32_t count);
 kb_offer_fn kb_offer_solids, kb_offer_triangles;
 
 static inline void kb_forget_hits(kb_ray *ray) {

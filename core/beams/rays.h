@@ -9,8 +9,6 @@
 #include "index/scenery.h"
 #include "tree/walk.h"
 
-#define KB_NO_TRIANGLE 0xFFFFFFFFU
-
 #define KB_POSITION_SLOP 0x1p-23F // of a world coordinate: one or two float steps
 #define KB_TRAVEL_SLOP 0x1p-22F   // of the distance that a ray has gone
 #define KB_LOCAL_SLOP 0x1p-21F    // of a length that has been through a few operations
@@ -26,28 +24,30 @@ typedef struct kb_hit {
     // When the ray is a pad clear of the face's edges: t itself, but for a hit right at an edge.
     float key;
     float pad;
-    uint32_t body, triangle;
+    uint32_t item; // a body, or a triangle plus KB_TRIANGLE_MARK
+    uint32_t body;
 } kb_hit;
 
 typedef struct kb_ray {
-    kb_vec3 origin;
+    _Alignas(KB_CACHE_LINE) kb_vec3 origin;
     float slop; // how far rounding may have moved the origin
     kb_vec3 direction;
-    float cutoff; // no hit beyond this can matter
-    uint32_t layers, skip_body, skip_triangle;
-    uint8_t flight;
-    bool in_ring : 1;
-    bool lost : 1; // a ring ray that starts on a triangle, perhaps on its far side, is left out
+    float cutoff;  // no hit beyond this can matter
+    uint32_t skip; // a body, or a triangle plus KB_TRIANGLE_MARK
+    uint32_t layers;
+    uint32_t flight;
     bool leaves_mirror; // it moves away from the face that its beam just left
     bool has_witness;   // it did not start where the user put it, so it may be a hair inside a wall
-    kb_hit nearest;     // by t
-    kb_hit cleanest;    // by key
+    bool in_ring;
+    bool lost; // a ring ray that starts on a triangle, perhaps on its far side, is left out
+    _Alignas(KB_CACHE_LINE) kb_hit nearest; // by t
+    kb_hit cleanest;                        // by key
 } kb_ray;
 
 // A beam on its way. It searches its segment in stretches, near to far, since a breadth-first walk
 // cannot stop at the first hit: each stretch is a window long, and the window doubles on a miss.
 typedef struct kb_flight {
-    float horizon; // searched so far; infinite once nothing is left beyond
+    _Alignas(16) float horizon; // searched so far; infinite once nothing is left beyond
     float window;
     float limit; // the search is over when the horizon gets here
     float radius;
@@ -58,6 +58,7 @@ typedef struct kb_flight {
     kb_vec3 mirror; // its normal
     float unused;
     uint32_t path;
+    uint32_t skip;                   // the centre ray's, while it is set aside for looking
     uint16_t reflections;            // left
     uint16_t centre;                 // its first ray; the ring's rays follow
     uint16_t ring;                   // how many there are in full
@@ -68,8 +69,9 @@ typedef struct kb_flight {
 enum {
     KB_RAY_FLOATS = sizeof(kb_ray) / sizeof(float),
     KB_FLIGHT_FLOATS = sizeof(kb_flight) / sizeof(float),
+    KB_HIT_FLOATS = sizeof(kb_hit) / sizeof(float),
     KB_PROBE_FLOATS = sizeof(kb_ray_probe) / sizeof(float),
-    KB_TRIAL_STRIDE = 256,
+    KB_TRIAL_STRIDE = 128,
     KB_TRIAL_ROOM = KB_TRIAL_STRIDE + KB_MAX_RAYS + KB_MAX_LANES,
 };
 
@@ -78,7 +80,7 @@ enum {
 typedef struct kb_trials {
     _Alignas(KB_CACHE_LINE) uint32_t ray_at[KB_TRIAL_ROOM]; // in floats
     uint32_t item_at[KB_TRIAL_ROOM];                        // in floats
-    float t[KB_TRIAL_ROOM], key[KB_TRIAL_ROOM], pad[KB_TRIAL_ROOM], normal[3][KB_TRIAL_ROOM];
+    _Alignas(KB_CACHE_LINE) kb_hit hits[KB_TRIAL_ROOM];
     uint32_t met[KB_TRIAL_ROOM]; // the trials that hit, or are delicate; only they have results
 } kb_trials;
 

@@ -30,6 +30,7 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
             .exit_bias = kb_add_scaled(bias, kb_abs(inverse), -margin),
             .from = from,
             .to = to,
+            .skip = ray->skip,
             .entry_column = {high * (inverse.x < 0), high * (inverse.y < 0),
                              high * (inverse.z < 0)},
         };
@@ -104,17 +105,6 @@ static bool meet_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     return true;
 }
 
-static uint32_t record(kb_trials *trials, uint32_t met, uint32_t i, const kb_hit *hit) {
-    trials->t[i] = hit->t;
-    trials->key[i] = hit->key;
-    trials->pad[i] = hit->pad;
-    trials->normal[0][i] = hit->normal.x;
-    trials->normal[1][i] = hit->normal.y;
-    trials->normal[2][i] = hit->normal.z;
-    trials->met[met] = i;
-    return met + 1;
-}
-
 static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials,
                            uint32_t count) {
     uint32_t met = 0;
@@ -122,14 +112,13 @@ static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *tri
         const kb_ray *ray = &rays[trials->ray_at[i] / KB_RAY_FLOATS];
         uint32_t body = trials->item_at[i] / KB_SOLID_FLOATS;
         const kb_solid *solid = (const kb_solid *)items + body;
-        if (body == ray->skip_body || !(ray->layers >> (solid->tag & KB_SOLID_LAYER) & 1))
-            continue;
-        kb_hit hit;
-        bool meets = solid->tag & KB_SOLID_SPHERE ? meet_sphere(ray, solid, &hit)
-                                                  : meet_box(ray, solid, &hit);
-        if (meets && hit.t <= ray->cutoff) {
-            hit.key = hit.t > 0 ? hit.key : KB_DELICATE;
-            met = record(trials, met, i, &hit);
+        kb_hit *hit = &trials->hits[i];
+        bool meets =
+            solid->tag & KB_SOLID_SPHERE ? meet_sphere(ray, solid, hit) : meet_box(ray, solid, hit);
+        if (meets && hit->t <= ray->cutoff) {
+            hit->key = hit->t > 0 ? hit->key : KB_DELICATE;
+            hit->item = hit->body = body;
+            trials->met[met++] = i;
         }
     }
     return met;
@@ -175,10 +164,12 @@ static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *
         const kb_ray *ray = &rays[trials->ray_at[i] / KB_RAY_FLOATS];
         uint32_t number = trials->item_at[i] / KB_TRIANGLE_FLOATS;
         const kb_triangle *triangle = (const kb_triangle *)items + number;
-        kb_hit hit;
-        if (number != ray->skip_triangle && triangle->body != ray->skip_body &&
-            (ray->layers >> triangle->layer & 1) && meet_triangle(ray, triangle, &hit))
-            met = record(trials, met, i, &hit);
+        kb_hit *hit = &trials->hits[i];
+        if (meet_triangle(ray, triangle, hit)) {
+            hit->item = number + KB_TRIANGLE_MARK;
+            hit->body = triangle->body;
+            trials->met[met++] = i;
+        }
     }
     return met;
 }

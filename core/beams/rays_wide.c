@@ -9,7 +9,7 @@
 typedef struct wide_ray {
     kb_wide3 origin, direction;
     kb_floats slop, cutoff;
-    kb_ints layers, skip_body, skip_triangle;
+
 } wide_ray;
 
 typedef struct wide_hit {
@@ -20,13 +20,9 @@ typedef struct wide_hit {
 
 KB_INLINE wide_ray load_rays(const kb_ray *rays, const uint32_t *at) {
     wide_ray ray;
-    kb_floats filter[4];
+
     ray.origin = kb_wide_load_rows(ROW(rays, kb_ray, origin), at, &ray.slop);
     ray.direction = kb_wide_load_rows(ROW(rays, kb_ray, direction), at, &ray.cutoff);
-    kb_load_rows(ROW(rays, kb_ray, layers), at, filter);
-    ray.layers = (kb_ints)filter[0];
-    ray.skip_body = (kb_ints)filter[1];
-    ray.skip_triangle = (kb_ints)filter[2];
     return ray;
 }
 
@@ -45,7 +41,8 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_store_offsets(flight_at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_FLIGHT_FLOATS);
         kb_store_offsets(probe_at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_PROBE_FLOATS);
         wide_ray ray = load_rays(squad.rays, squad.ray_at + i);
-        kb_floats search[4];
+        kb_floats search[4], filter[4];
+        kb_load_rows(ROW(squad.rays, kb_ray, skip), squad.ray_at + i, filter);
         kb_load_rows(ROW(squad.flights, kb_flight, horizon), flight_at, search);
         kb_floats from = search[0], limit = search[2], radius = search[3];
 
@@ -68,7 +65,7 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_wide_store_rows(ROW(probes, kb_ray_probe, entry_bias), probe_at,
                            kb_wide_add_scaled(bias, size, margin), to);
         kb_wide_store_rows(ROW(probes, kb_ray_probe, exit_bias), probe_at,
-                           kb_wide_add_scaled(bias, size, -margin), to);
+                           kb_wide_add_scaled(bias, size, -margin), filter[0]);
         kb_wide_store_rows(ROW(probes, kb_ray_probe, entry_column), probe_at, columns, to);
     }
 }
@@ -151,13 +148,13 @@ KB_INLINE wide_hit meet_boxes(const wide_ray *ray, const kb_wide_solid *box, kb_
 }
 
 KB_INLINE uint32_t *record(kb_trials *trials, uint32_t *end, uint32_t i, uint32_t count,
-                           wide_hit hit) {
-    kb_store(trials->t + i, hit.t);
-    kb_store(trials->key + i, hit.key);
-    kb_store(trials->pad + i, hit.pad);
-    kb_store(trials->normal[0] + i, hit.normal.x);
-    kb_store(trials->normal[1] + i, hit.normal.y);
-    kb_store(trials->normal[2] + i, hit.normal.z);
+                           wide_hit hit, kb_ints item, kb_ints body) {
+    static const uint32_t at[KB_MAX_LANES] = {0,  8,  16, 24, 32, 40,  48,  56,
+                                              64, 72, 80, 88, 96, 104, 112, 120};
+    _Static_assert(KB_HIT_FLOATS == 8, "the offsets above");
+    const kb_floats rest[4] = {hit.key, hit.pad, (kb_floats)item, (kb_floats)body};
+    kb_wide_store_rows(ROW(trials->hits + i, kb_hit, normal), at, hit.normal, hit.t);
+    kb_store_rows(ROW(trials->hits + i, kb_hit, key), at, rest);
     return kb_append(end, kb_and(hit.met, kb_first_lanes(count - i)), kb_lane_numbers() + i);
 }
 
@@ -180,10 +177,8 @@ static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *tri
                         kb_select(round, sphere.pad, box.pad)};
         hit.key = kb_select(kb_greater(hit.t, kb_splat(0)), hit.key, kb_splat(KB_DELICATE));
         kb_ints body = kb_load_ints(trials->item_at + i) / (uint32_t)KB_SOLID_FLOATS;
-        kb_mask seen =
-            kb_and_not(kb_on_layers(solid.tag, ray.layers), kb_ints_equal(body, ray.skip_body));
-        hit.met = kb_and(kb_and(hit.met, seen), kb_less_equal(hit.t, ray.cutoff));
-        end = record(trials, end, i, count, hit);
+        hit.met = kb_and(hit.met, kb_less_equal(hit.t, ray.cutoff));
+        end = record(trials, end, i, count, hit, body, body);
     }
     return (uint32_t)(end - trials->met);
 }
@@ -234,18 +229,15 @@ static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *
     for (uint32_t i = 0; i < count; i += KB_LANES) {
         wide_ray ray = load_rays(rays, trials->ray_at + i);
         const uint32_t *at = trials->item_at + i;
-        kb_floats layer, body, unused;
-        kb_wide3 a = kb_wide_load_rows(ROW(items, kb_triangle, a), at, &layer);
+        kb_floats body, unused;
+        kb_wide3 a = kb_wide_load_rows(ROW(items, kb_triangle, a), at, &unused);
         kb_wide3 b = kb_wide_load_rows(ROW(items, kb_triangle, b), at, &body);
         kb_wide3 c = kb_wide_load_rows(ROW(items, kb_triangle, c), at, &unused);
         kb_wide3 normal = kb_wide_load_rows(ROW(items, kb_triangle, normal), at, &unused);
         wide_hit hit = meet_triangles(&ray, kb_wide_sub(a, ray.origin), kb_wide_sub(b, ray.origin),
                                       kb_wide_sub(c, ray.origin), normal);
         kb_ints number = kb_load_ints(at) / (uint32_t)KB_TRIANGLE_FLOATS;
-        kb_mask skipped = kb_or(kb_ints_equal(number, ray.skip_triangle),
-                                kb_ints_equal((kb_ints)body, ray.skip_body));
-        hit.met = kb_and_not(kb_and(hit.met, kb_on_layers((kb_ints)layer, ray.layers)), skipped);
-        end = record(trials, end, i, count, hit);
+        end = record(trials, end, i, count, hit, number + KB_TRIANGLE_MARK, (kb_ints)body);
     }
     return (uint32_t)(end - trials->met);
 }

@@ -1,10 +1,15 @@
 #include "beams/thick.h"
 
 #include "beams/hits.h"
+#include <string.h>
 
 kb_beam_frame kb_frame_of(kb_vec3 direction) {
-    bool vertical = direction.x == 0 && direction.z == 0;
-    kb_vec3 right = vertical ? kb_v3(1, 0, 0) : kb_normalize(kb_v3(direction.z, 0, -direction.x));
+    float level = direction.x * direction.x + direction.z * direction.z;
+    kb_vec3 right = {direction.z, 0, -direction.x};
+    if (level > KB_LEAST_SLOPE)
+        right = kb_scale(right, 1 / sqrtf(level));
+    else
+        right = kb_magnitude(right) > 0 ? kb_normalize(right) : kb_v3(1, 0, 0);
     return (kb_beam_frame){right, kb_cross(direction, right)};
 }
 
@@ -18,14 +23,14 @@ static void space_ring(kb_ring *ring, uint32_t count) {
 
 // Copies the fields before the hits.
 static void copy_ray(kb_ray *to, const kb_ray *from) {
-    __builtin_memcpy(to, from, offsetof(kb_ray, nearest));
+    memcpy(to, from, offsetof(kb_ray, lost) + sizeof(bool));
     kb_forget_hits(to);
 }
 
 void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring) {
     if (ring->count != flight->ring)
         space_ring(ring, flight->ring);
-    const kb_ray *centre = &rays[0];
+    kb_ray *centre = &rays[0];
     kb_beam_frame frame = kb_frame_of(centre->direction);
     for (uint32_t i = 0; i < flight->ring; i++) {
         kb_ray *ray = &rays[1 + i];
@@ -38,9 +43,10 @@ void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring) {
         // One that dips under the face just left must be able to hit it.
         bool dips = kb_dot(outward, flight->mirror) * flight->radius < -0.5F * flight->pad;
         ray->leaves_mirror = centre->leaves_mirror & !dips;
-        ray->skip_body |= -(uint32_t)dips;
-        ray->skip_triangle |= -(uint32_t)dips;
+        ray->skip = centre->skip | (dips ? KB_NO_BODY : 0);
     }
+    flight->skip = centre->skip;
+    centre->skip = KB_NO_BODY; // for the probe
     flight->looking = true;
     flight->first_cast = flight->centre + 1;
     flight->cast_count = flight->ring;
@@ -48,7 +54,8 @@ void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring) {
 }
 
 void kb_finish_looking(kb_flight *flight, kb_ray *rays) {
-    const kb_ray *centre = &rays[0];
+    kb_ray *centre = &rays[0];
+    centre->skip = flight->skip;
     uint16_t count = 1;
     for (uint32_t i = 1; i <= flight->ring; i++) {
         bool seen = !kb_has_hit(&rays[i]);

@@ -1,5 +1,8 @@
 #include "index/scenery.h"
 
+// Of the rays that cross a triangle's bounds, about this many hit it.
+static const float triangle_share = 0.2F;
+
 // By Cauchy's formula, a convex body's mean shadow is a quarter of its surface.
 static float cross_section_of(const kb_tree *tree) {
     double total = 0;
@@ -125,7 +128,10 @@ kb_status kb_build_triangles(kb_geometry *geometry, const kb_runtime *runtime, k
     }
     kb_leave_ieee_mode(mode);
     KB_TRY(status);
-    return build(geometry, runtime, scratch, (uint32_t)total, fill_triangles, triangles);
+    geometry->tree.mark = KB_TRIANGLE_MARK;
+    KB_TRY(build(geometry, runtime, scratch, (uint32_t)total, fill_triangles, triangles));
+    geometry->cross_section *= triangle_share;
+    return KB_OK;
 }
 
 void kb_free_geometry(kb_geometry *geometry, const kb_runtime *runtime) {

@@ -21,6 +21,8 @@ enum {
     KB_TRIANGLE_FLOATS = 16
 };
 
+#define KB_TRIANGLE_MARK KB_MAX_ITEMS // of the triangles' tree
+
 // A tree, and the records that its items stand for.
 typedef struct kb_geometry {
     kb_tree tree;

@@ -24,10 +24,12 @@ static uint32_t approach(const kb_tree *tree, uint32_t first_probe, const uint32
     for (uint32_t i = 0; i < count; i++) {
         uint32_t leaf = (first_probe + kb_visit_probe(forward[i])) * KB_NODE_FLOATS;
         uint32_t other = kb_visit_target(forward[i]);
-        for (uint32_t lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
+        for (uint32_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
+            uint32_t lanes = leaf + lane;
             kb_mask near = kb_children_touch(nodes + lanes, boxes[other].low, boxes[other].high, 1);
             kb_store_ints(approaches.b + found, kb_splat_int(other * KB_NODE_FLOATS));
-            found = kb_append(approaches.a + found, near, kb_lane_numbers() + lanes) - approaches.a;
+            kb_append(approaches.a + found, near, kb_lane_numbers() + lanes);
+            found += kb_count(near);
         }
     }
     return (uint32_t)found;
@@ -39,14 +41,15 @@ static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count,
     for (uint32_t i = 0; i < count; i++) {
         uint32_t at = approaches.a[i], leaf = approaches.b[i];
         const float *item = nodes + at;
-        for (uint32_t lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
+        for (uint32_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
+            uint32_t lanes = leaf + lane;
             // Within its own leaf, an item meets only those after it.
             kb_mask after = kb_ints_less(kb_splat_int(at), kb_lane_numbers() + lanes);
             kb_mask touch =
                 kb_children_touch(nodes + lanes, item, item + KB_HIGH * KB_WIDTH, KB_WIDTH);
             kb_store_ints(pairs.a + found, (kb_ints)kb_splat(item[KB_CHILD * KB_WIDTH]));
-            found = kb_append(pairs.b + found, kb_and(after, touch), kb_children(nodes + lanes)) -
-                    pairs.b;
+            kb_append(pairs.b + found, kb_and(after, touch), kb_children(nodes + lanes));
+            found += kb_count(kb_and(after, touch));
         }
     }
     for (size_t i = 0; i < found; i += KB_LANES) {

@@ -85,7 +85,7 @@ KB_INLINE bool kb_any(kb_mask mask) {
 }
 
 KB_INLINE uint32_t kb_count(kb_mask mask) {
-    return (uint32_t)__builtin_popcount(kb_mask_bits(mask));
+    return (uint32_t)__builtin_popcountll(kb_mask_bits(mask));
 }
 
 KB_INLINE kb_floats kb_lanes_abs(kb_floats v) {

@@ -32,7 +32,7 @@ uint32_t kb_put_spring(const kb_spring_columns *springs, uint32_t at, const kb_r
     springs->max_force[at] = def->max_force;
     if (def->pushes)
         return KB_FLAG_OPTIONS | KB_FLAG_PUSHES;
-    return def->tangential_damping > 0 || def->max_force < INFINITY ? KB_FLAG_OPTIONS : 0;
+    return def->max_force < INFINITY ? KB_FLAG_OPTIONS : 0;
 }
 
 static kb_vec3 between(kb_vec3 from, kb_vec3 to, float share) {

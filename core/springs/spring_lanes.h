@@ -28,6 +28,15 @@ KB_INLINE void kb_store_some(float *to, uint32_t room, kb_floats v) {
         kb_store_within(to, room, v);
 }
 
+// A spring of no length has no direction, and its `along` is not a number.
+KB_INLINE kb_wide3 kb_pull_with_drag(kb_wide3 offset, kb_wide3 velocity, kb_floats distance,
+                                     kb_floats along, kb_floats drag) {
+    kb_floats zero = kb_splat(0);
+    kb_mask acts = kb_greater(distance, zero);
+    return kb_wide_add_scaled(kb_wide_scale(offset, kb_select(acts, along, zero)), velocity,
+                              kb_select(acts, drag, zero));
+}
+
 // spring_pull of the reference, a spring to a lane.
 KB_INLINE kb_wide3 kb_spring_pull(const kb_spring_columns *springs, size_t at, uint32_t room,
                                   kb_ints flags, kb_wide3 offset, kb_wide3 velocity,
@@ -37,21 +46,18 @@ KB_INLINE kb_wide3 kb_spring_pull(const kb_spring_columns *springs, size_t at, u
     kb_floats radial_speed = kb_wide_dot(offset, velocity) * inverse;
     kb_floats tension = kb_load_some(springs->stiffness + at, room) * scale * (distance - length) +
                         kb_load_some(springs->damping + at, room) * scale * radial_speed;
-    kb_mask taut = kb_greater(distance, length), options = kb_flagged(flags, KB_FLAG_OPTIONS);
-    kb_wide3 pull =
-        kb_wide_scale(offset, kb_select(taut, kb_lanes_max(tension, zero) * inverse, zero));
-    if (!kb_any(options))
-        return pull;
-
-    tension = kb_select(kb_flagged(flags, KB_FLAG_PUSHES), tension,
-                        kb_select(taut, kb_lanes_max(tension, zero), zero));
-    kb_wide3 across = kb_wide_sub(velocity, kb_wide_scale(offset, radial_speed * inverse));
-    tension = kb_lanes_clamp(tension, kb_load_some(springs->max_force + at, room) * scale) -
-              centrifugal * kb_wide_dot(across, across) * inverse;
-    kb_wide3 full =
-        kb_wide_add_scaled(kb_wide_scale(offset, tension * inverse), across,
-                           kb_load_some(springs->tangential_damping + at, room) * scale);
-    return kb_wide_select(kb_and(options, kb_greater(distance, zero)), full, pull);
+    kb_floats pull = kb_select(kb_greater(distance, length), kb_lanes_max(tension, zero), zero);
+    kb_mask options = kb_flagged(flags, KB_FLAG_OPTIONS);
+    if (kb_any(options)) {
+        tension = kb_select(kb_flagged(flags, KB_FLAG_PUSHES), tension, pull);
+        kb_wide3 across = kb_wide_sub(velocity, kb_wide_scale(offset, radial_speed * inverse));
+        tension = kb_lanes_clamp(tension, kb_load_some(springs->max_force + at, room) * scale) -
+                  centrifugal * kb_wide_dot(across, across) * inverse;
+        pull = kb_select(options, tension, pull);
+    }
+    kb_floats drag = kb_load_some(springs->tangential_damping + at, room) * scale;
+    return kb_pull_with_drag(offset, velocity, distance, (pull - drag * radial_speed) * inverse,
+                             drag);
 }
 
 // The lanes that are over the cap or are not a number, as bits.

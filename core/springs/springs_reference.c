@@ -15,14 +15,15 @@ static inline kb_vec3 spring_pull(const kb_spring_columns *springs, uint32_t at,
                     springs->damping[at] * scale * radial_speed;
     if (!(flags & KB_FLAG_PUSHES))
         tension = distance > springs->length[at] ? kb_max(tension, 0) : 0;
-    if (!(flags & KB_FLAG_OPTIONS))
-        return kb_scale(offset, tension * inverse);
-
-    float most = springs->max_force[at] * scale;
-    kb_vec3 across = kb_sub(velocity, kb_scale(offset, radial_speed * inverse));
-    tension = kb_clamp(tension, -most, most) - centrifugal * kb_dot(across, across) * inverse;
-    return kb_add_scaled(kb_scale(offset, tension * inverse), across,
-                         springs->tangential_damping[at] * scale);
+    if (flags & KB_FLAG_OPTIONS) {
+        float most = springs->max_force[at] * scale;
+        kb_vec3 across = kb_sub(velocity, kb_scale(offset, radial_speed * inverse));
+        tension = kb_clamp(tension, -most, most) - centrifugal * kb_dot(across, across) * inverse;
+    }
+    // Tangential damping, as a drag on the whole velocity less its radial part.
+    float drag = springs->tangential_damping[at] * scale;
+    return kb_add_scaled(kb_scale(offset, (tension - drag * radial_speed) * inverse), velocity,
+                         drag);
 }
 
 static inline kb_vec3 capped(kb_vec3 velocity, float max_speed) {

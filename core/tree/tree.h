@@ -37,6 +37,7 @@ typedef struct kb_tree {
     uint32_t width;
     uint32_t item_count; // 0 for a tree without nodes
     uint32_t root;
+    uint32_t mark; // set by the owner, to tell its items from another tree's: see kb_ray_probe
     uint32_t first_leaf, leaf_count; // a few of the leaves may be empty
     kb_buffer nodes;                 // floats
     kb_buffer boxes;                 // a kb_box round each node

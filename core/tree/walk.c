@@ -23,19 +23,21 @@ static void start(kb_walk *walk, const kb_tree *tree, const void *probes, const 
 void kb_walk_boxes(kb_walk *walk, const kb_tree *tree, kb_isa isa, const kb_box *probes,
                    uint32_t count) {
     walk->kernels = kb_walk_kernels_for(isa);
-    walk->expand = walk->kernels->expand_boxes;
+    walk->expand_inner = walk->expand_leaves = walk->kernels->expand_boxes;
     start(walk, tree, probes, NULL, count);
 }
 
 void kb_walk_rays(kb_walk *walk, const kb_tree *tree, kb_isa isa, const kb_ray_probe *probes,
                   const uint32_t *numbers, uint32_t count) {
     walk->kernels = kb_walk_kernels_for(isa);
-    walk->expand = walk->kernels->expand_rays;
+    walk->expand_inner = walk->kernels->expand_rays;
+    walk->expand_leaves = walk->kernels->expand_rays_in_leaves;
     start(walk, tree, probes, numbers, count);
 }
 
-static uint32_t expand_into_children(kb_walk *walk, const uint32_t *visits, uint32_t count) {
-    uint32_t *end = walk->expand(walk->tree, walk->probes, visits, count, walk->children);
+static uint32_t expand_into_children(kb_walk *walk, kb_expand_fn *expand, const uint32_t *visits,
+                                     uint32_t count) {
+    uint32_t *end = expand(walk->tree, walk->probes, visits, count, walk->children);
     return (uint32_t)(end - walk->children);
 }
 
@@ -47,7 +49,7 @@ static void descend(kb_walk *walk) {
         kb_min_u32(kb_min_u32(KB_WALK_STRIDE, walk->pending_count), kb_max_u32(affordable, 1));
     walk->pending_count -= taken;
     uint32_t *top = walk->pending + walk->pending_count;
-    uint32_t children = expand_into_children(walk, top, taken);
+    uint32_t children = expand_into_children(walk, walk->expand_inner, top, taken);
     uint32_t leaves = walk->kernels->sort_visits(walk->children, children, walk->tree->first_leaf,
                                                  top, walk->leaves + walk->leaf_count);
     walk->leaf_count += leaves;
@@ -67,7 +69,7 @@ uint32_t kb_walk_next_items(kb_walk *walk, const uint32_t **visits) {
     const uint32_t *leaves;
     uint32_t count = 0, taken;
     while (count == 0 && (taken = kb_walk_next_leaves(walk, &leaves)) > 0)
-        count = expand_into_children(walk, leaves, taken);
+        count = expand_into_children(walk, walk->expand_leaves, leaves, taken);
     kb_pad_list(walk->children, count);
     *visits = walk->children;
     return count;

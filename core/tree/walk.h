@@ -40,7 +40,7 @@ typedef struct kb_ray_probe {
     kb_vec3 entry_bias;
     float to;
     kb_vec3 exit_bias;
-    float unused;
+    uint32_t skip;            // an item to pass over, plus its tree's mark
     uint32_t entry_column[4]; // for each axis: KB_LOW or KB_HIGH, times the tree's width
 } kb_ray_probe;
 
@@ -49,8 +49,8 @@ typedef uint32_t *kb_expand_fn(const kb_tree *tree, const void *probes, const ui
                                uint32_t count, uint32_t *end);
 
 typedef struct kb_walk_kernels {
-    kb_expand_fn *expand_boxes; // the probes are kb_box
-    kb_expand_fn *expand_rays;  // the probes are kb_ray_probe
+    kb_expand_fn *expand_boxes;                        // the probes are kb_box
+    kb_expand_fn *expand_rays, *expand_rays_in_leaves; // the probes are kb_ray_probe
     // Copies each visit to one of two lists, and returns how many went to `leaves`.
     uint32_t (*sort_visits)(const uint32_t *visits, uint32_t count, uint32_t first_leaf,
                             uint32_t *inner, uint32_t *leaves);
@@ -62,7 +62,7 @@ KB_DECLARE_KERNELS(kb_walk_kernels)
 typedef struct kb_walk {
     const kb_tree *tree;
     const kb_walk_kernels *kernels;
-    kb_expand_fn *expand;
+    kb_expand_fn *expand_inner, *expand_leaves;
     const void *probes;
     uint32_t pending_count, leaf_count;
     uint32_t pending[KB_WALK_PENDING + KB_MAX_LANES];

@@ -29,18 +29,30 @@ static bool ray_touches(const float *child, const kb_ray_probe *ray) {
     return entry <= exit;
 }
 
-static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,
-                             uint32_t count, uint32_t *end) {
+static inline uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *probes,
+                                        const uint32_t *visits, uint32_t count, uint32_t *end,
+                                        bool in_leaves) {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t probe = kb_visit_probe(visits[i]);
-        const kb_ray_probe ray = ((const kb_ray_probe *)probes)[probe];
+        const kb_ray_probe ray = probes[probe];
         const float *node = kb_tree_node(tree, kb_visit_target(visits[i]));
         for (const float *child = node; child < node + KB_WIDTH; child++) {
             *end = probe << KB_VISIT_SHIFT | kb_child_number(child);
-            end += ray_touches(child, &ray);
+            bool skipped = in_leaves && kb_child_number(child) + tree->mark == ray.skip;
+            end += ray_touches(child, &ray) & !skipped;
         }
     }
     return end;
+}
+
+static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,
+                             uint32_t count, uint32_t *end) {
+    return visit_with_rays(tree, probes, visits, count, end, false);
+}
+
+static uint32_t *expand_rays_in_leaves(const kb_tree *tree, const void *probes,
+                                       const uint32_t *visits, uint32_t count, uint32_t *end) {
+    return visit_with_rays(tree, probes, visits, count, end, true);
 }
 
 static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t first_leaf,
@@ -53,4 +65,5 @@ static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t fir
     return leaf_count;
 }
 
-const kb_walk_kernels KB_KERNELS(kb_walk_kernels) = {expand_boxes, expand_rays, sort_visits};
+const kb_walk_kernels KB_KERNELS(kb_walk_kernels) = {expand_boxes, expand_rays,
+                                                     expand_rays_in_leaves, sort_visits};

@@ -1,16 +1,21 @@
 #include "tree/node_lanes.h"
 #include "tree/walk.h"
 
+// Takes the probe's bits in the vector unit, which spares a move from an integer register.
+KB_INLINE kb_ints visits_of(const uint32_t *visit, kb_ints children) {
+    __asm__("" : "+r"(visit));
+    return (kb_splat_int(*visit) & ~KB_VISIT_TARGET) | children;
+}
+
 static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uint32_t *visits,
                               uint32_t count, uint32_t *end) {
     const float *nodes = tree->nodes.data;
     for (uint32_t i = 0; i < count; i++) {
         const kb_box *box = (const kb_box *)probes + kb_visit_probe(visits[i]);
         const float *node = nodes + kb_visit_target(visits[i]) * KB_NODE_FLOATS;
-        kb_ints probe = kb_splat_int(visits[i]) & ~KB_VISIT_TARGET;
-        for (const float *lanes = node; lanes < node + KB_WIDTH; lanes += KB_LANES)
-            end = kb_append(end, kb_children_touch(lanes, box->low, box->high, 1),
-                            probe | kb_children(lanes));
+        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
+            end = kb_append(end, kb_children_touch(node + lane, box->low, box->high, 1),
+                            visits_of(&visits[i], kb_children(node + lane)));
     }
     return end;
 }
@@ -20,7 +25,7 @@ static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uin
 KB_INLINE void clip(const float *planes, size_t entry_column, float inverse, float entry_bias,
                     float exit_bias, kb_floats *entry, kb_floats *exit) {
     kb_floats near = kb_load(planes + entry_column);
-    kb_floats far = kb_load(planes + KB_HIGH * KB_WIDTH - entry_column);
+    kb_floats far = kb_load(planes + (entry_column ^ (KB_HIGH * KB_WIDTH)));
     near = kb_rough_multiply_subtract(near, kb_splat(inverse), kb_splat(entry_bias));
     far = kb_rough_multiply_subtract(far, kb_splat(inverse), kb_splat(exit_bias));
     *entry = kb_lanes_max(near, *entry);
@@ -38,17 +43,33 @@ KB_INLINE kb_mask ray_touches(const float *lanes, const kb_ray_probe *ray) {
     return kb_less_equal(entry, exit);
 }
 
-static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,
-                             uint32_t count, uint32_t *end) {
+KB_INLINE uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *probes,
+                                    const uint32_t *visits, uint32_t count, uint32_t *end,
+                                    bool in_leaves) {
     const float *nodes = tree->nodes.data;
-    for (uint32_t i = 0; i < count; i++) {
-        const kb_ray_probe *ray = (const kb_ray_probe *)probes + kb_visit_probe(visits[i]);
+    const kb_ints mark = kb_splat_int(tree->mark);
+    for (size_t i = 0; i < count; i++) {
+        const kb_ray_probe *ray = &probes[kb_visit_probe(visits[i])];
         const float *node = nodes + kb_visit_target(visits[i]) * KB_NODE_FLOATS;
-        kb_ints probe = kb_splat_int(visits[i]) & ~KB_VISIT_TARGET;
-        for (const float *lanes = node; lanes < node + KB_WIDTH; lanes += KB_LANES)
-            end = kb_append(end, ray_touches(lanes, ray), probe | kb_children(lanes));
+        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
+            kb_ints children = kb_children(node + lane);
+            kb_mask touch = ray_touches(node + lane, ray);
+            if (in_leaves)
+                touch = kb_and_not(touch, kb_ints_equal(children | mark, kb_splat_int(ray->skip)));
+            end = kb_append(end, touch, visits_of(&visits[i], children));
+        }
     }
     return end;
+}
+
+static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,
+                             uint32_t count, uint32_t *end) {
+    return visit_with_rays(tree, probes, visits, count, end, false);
+}
+
+static uint32_t *expand_rays_in_leaves(const kb_tree *tree, const void *probes,
+                                       const uint32_t *visits, uint32_t count, uint32_t *end) {
+    return visit_with_rays(tree, probes, visits, count, end, true);
 }
 
 static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t first_leaf,
@@ -64,4 +85,5 @@ static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t fir
     return (uint32_t)(leaves_end - leaves);
 }
 
-const kb_walk_kernels KB_KERNELS(kb_walk_kernels) = {expand_boxes, expand_rays, sort_visits};
+const kb_walk_kernels KB_KERNELS(kb_walk_kernels) = {expand_boxes, expand_rays,
+                                                     expand_rays_in_leaves, sort_visits};

@@ -80,6 +80,7 @@ static void evict(kb_world *world, const kb_rope *rope) {
     if (rope->chain == KB_NOWHERE) {
         bodies->flags[body] &= ~(uint32_t)KB_TETHER_FLAGS;
         bodies->tether.stiffness[body] = bodies->tether.damping[body] = 0;
+        bodies->tether.tangential_damping[body] = 0;
         bodies->record[body].tether = KB_NOWHERE;
         return;
     }

@@ -15,7 +15,7 @@ enum {
     KB_FLAG_FORCED = 1 << 3,   // `force` is in use
     KB_FLAG_CHAINED = 1 << 4,  // it holds an end of a chain, so `pull` is in use
     KB_FLAG_TETHERED = 1 << 5,
-    KB_FLAG_OPTIONS = 1 << 6, // its spring pushes, is capped, or has a tangential term
+    KB_FLAG_OPTIONS = 1 << 6, // its spring pushes, is capped, or has a centrifugal gain
     KB_FLAG_PUSHES = 1 << 7,
     KB_FLAG_LIMITED = 1 << 8, // its tether has a max_length
     KB_FLAG_BREAKS = 1 << 9,
@@ -28,7 +28,8 @@ enum {
 // The parameters of a spring at each place. Where there is none, stiffness and damping are 0.
 typedef struct kb_spring_columns {
     float *length, *stiffness, *damping;
-    float *tangential_damping, *max_force; // read only under KB_FLAG_OPTIONS
+    float *tangential_damping;
+    float *max_force; // read only under KB_FLAG_OPTIONS
 } kb_spring_columns;
 
 // What no kernel reads.
