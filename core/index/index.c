@@ -1,7 +1,5 @@
 #include "index/index.h"
 
-#include "overlap/triangle_query.h"
-
 kb_status kb_index_create(const kb_runtime *runtime, kb_index **index) {
     if (!index)
         return KB_INVALID_ARGUMENT;
@@ -23,6 +21,8 @@ void kb_index_destroy(kb_index *index) {
     kb_free_geometry(&index->triangles, &runtime);
     kb_free_buffer(&runtime, &index->build_scratch);
     kb_free_finder(&index->finder, &runtime);
+    kb_free_buffer(&runtime, &index->box_scratch);
+    kb_free_pair_list(&index->near_triangles, &runtime);
     kb_free_caster(&index->caster, &runtime);
     kb_release(&runtime, index, sizeof *index);
 }
@@ -58,12 +58,4 @@ kb_status kb_index_cast(kb_index *index, const kb_beam *beams, uint32_t count, k
     kb_cast(&index->caster, &index->runtime, scenery, 0, KB_MAX_REWIND);
     *paths = index->caster.result;
     return KB_OK;
-}
-
-kb_status kb_index_find_triangles(kb_index *index, const kb_boxes *boxes, kb_pairs *found) {
-    return kb_find_triangles(&index->finder, &index->runtime, &index->triangles, boxes, found);
-}
-
-const kb_triangle *kb_index_triangles(const kb_index *index) {
-    return index->triangles.records.data;
 }

@@ -1,24 +1,44 @@
 #include "overlap/finder.h"
 
+#include "overlap/radix.h"
+#include <stdatomic.h>
+#include <string.h>
+
 enum {
-    QUERIES_PER_BATCH = 128
+    QUERIES_PER_BATCH = 128,
+    LOCAL_KEYS = 4096, // a batch that finds more is searched again, into the pool
+    OVERSHOOT = 32,    // jobs count on to this many times the pool's size, to size the next attempt
 };
 
 typedef struct query_scratch {
     _Alignas(KB_CACHE_LINE) kb_box probes[QUERIES_PER_BATCH];
     kb_query_record records[QUERIES_PER_BATCH];
     kb_walk walk;
-    uint32_t found[2][KB_WALK_YIELD + KB_MAX_LANES];
+    uint32_t kept[KB_WALK_YIELD + KB_MAX_LANES];
+    uint64_t keys[2 * LOCAL_KEYS];
 } query_scratch;
+
+// Where a batch's bodies lie in the pool, and where they go in the result.
+typedef struct batch_place {
+    size_t in_pool;
+    uint32_t count, in_result;
+} batch_place;
 
 typedef struct query_job {
     kb_finder *finder;
     const kb_runtime *runtime;
     kb_scenery scenery;
-    const kb_query *queries; // these, or
-    const kb_boxes *boxes;   // these
+    const kb_query *queries;
     uint32_t count;
+    uint32_t body_bits;
+    atomic_size_t pool_used; // in bytes; it may pass the pool's size
 } query_job;
+
+// Keys, each a query and then a body. It counts on past its capacity.
+typedef struct key_list {
+    uint64_t *keys;
+    size_t count, capacity;
+} key_list;
 
 kb_query kb_sphere_query(kb_vec3 position, float radius) {
     return (kb_query){.shape = KB_SHAPE_SPHERE,
@@ -45,16 +65,10 @@ static kb_status check_query(const kb_query *query) {
     return valid ? kb_check_point(query->position) : KB_INVALID_ARGUMENT;
 }
 
-static kb_box box_between(kb_vec3 low, kb_vec3 high) {
-    const kb_vec3 farthest = {KB_FARTHEST, KB_FARTHEST, KB_FARTHEST};
-    low = kb_highest(kb_scale(farthest, -1), low);
-    high = kb_lowest(farthest, high);
-    return (kb_box){{low.x, low.y, low.z}, {high.x, high.y, high.z}};
-}
-
 static void prepare_query(const kb_query *query, kb_query_record *record, kb_box *probe) {
-    *record = (kb_query_record){.solid = {.centre = query->position, .tag = query->layers},
-                                .radius = query->radius};
+    record->solid.centre = query->position;
+    record->solid.tag = query->layers;
+    record->radius = query->radius;
     kb_vec3 reach = {query->radius, query->radius, query->radius};
     if (query->shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(kb_quat_normalize(query->rotation));
@@ -67,7 +81,7 @@ static void prepare_query(const kb_query *query, kb_query_record *record, kb_box
     float pad =
         kb_magnitude(query->position) * KB_POSITION_PADDING + kb_magnitude(reach) * KB_SIZE_PADDING;
     reach = kb_add(reach, kb_v3(pad, pad, pad));
-    *probe = box_between(kb_sub(query->position, reach), kb_add(query->position, reach));
+    *probe = kb_probe_between(kb_sub(query->position, reach), kb_add(query->position, reach));
 }
 
 static bool query_touches_triangle(const kb_query_record *query, const kb_triangle *triangle) {
@@ -81,110 +95,149 @@ static bool query_touches_triangle(const kb_query_record *query, const kb_triang
            (double)query->radius * query->radius;
 }
 
-// These return false when the list wants no more.
-static bool find_solids(const query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
+static void add_keys(key_list *list, const uint32_t *visits, uint32_t count, uint32_t body_bits) {
+    if (list->count + count <= list->capacity) {
+        uint64_t *keys = list->keys + list->count;
+        for (size_t i = 0; i < count; i++)
+            keys[i] = kb_visit_probe(visits[i]) << body_bits | kb_visit_target(visits[i]);
+    }
+    list->count += count;
+}
+
+static void find_solids(const query_job *job, query_scratch *s, uint32_t count, key_list *list) {
     const kb_geometry *solids = job->scenery.solids;
     const kb_query_kernels *kernels = kb_query_kernels_for(job->runtime->isa);
     kb_walk_boxes(&s->walk, &solids->tree, job->runtime->isa, s->probes, count);
     const uint32_t *visits;
     for (uint32_t visit_count; (visit_count = kb_walk_next_items(&s->walk, &visits)) > 0;) {
-        uint32_t found = kernels->test(s->records, solids->records.data, visits, visit_count, first,
-                                       s->found[0], s->found[1]);
-        if (!kb_add_pairs(&job->finder->list, s->found[0], s->found[1], found))
-            return false;
+        uint32_t kept =
+            kernels->test(s->records, solids->records.data, visits, visit_count, s->kept);
+        add_keys(list, s->kept, kept, job->body_bits);
     }
-    return true;
 }
 
-static bool find_meshes(const query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
+static void find_meshes(const query_job *job, query_scratch *s, uint32_t count, key_list *list) {
     const kb_triangle *triangles = job->scenery.triangles->records.data;
     // One touching triangle settles a mesh, so the rest of it can be passed over.
     uint32_t settled[QUERIES_PER_BATCH];
-    for (uint32_t i = 0; i < count; i++)
-        settled[i] = KB_NO_BODY;
+    memset(settled, 0xFF, sizeof settled);
     kb_walk_boxes(&s->walk, &job->scenery.triangles->tree, job->runtime->isa, s->probes, count);
     const uint32_t *visits;
     for (uint32_t visit_count; (visit_count = kb_walk_next_items(&s->walk, &visits)) > 0;) {
-        uint32_t found = 0;
+        uint32_t kept = 0;
         for (uint32_t i = 0; i < visit_count; i++) {
             uint32_t query = kb_visit_probe(visits[i]);
             const kb_triangle *triangle = &triangles[kb_visit_target(visits[i])];
             if (triangle->body == settled[query] ||
                 !query_touches_triangle(&s->records[query], triangle))
                 continue;
-            s->found[0][found] = first + query;
-            s->found[1][found++] = settled[query] = triangle->body;
+            settled[query] = triangle->body;
+            s->kept[kept++] = query << KB_VISIT_SHIFT | triangle->body;
         }
-        if (!kb_add_pairs(&job->finder->list, s->found[0], s->found[1], found))
-            return false;
+        add_keys(list, s->kept, kept, job->body_bits);
     }
-    return true;
 }
 
-static bool run_queries(const query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
+// NULL when the pool is too small.
+static void *claim(query_job *job, size_t size) {
+    size = kb_round_up(size, KB_CACHE_LINE);
+    size_t start = atomic_fetch_add_explicit(&job->pool_used, size, memory_order_relaxed);
+    return start + size <= job->finder->pool.size ? (char *)job->finder->pool.data + start : NULL;
+}
+
+// Lists each body once, since a mesh may have been found twice. `ends` gets where each query's list
+// ends, or 0 if it is empty. Returns how many bodies there are.
+static uint32_t make_lists(const uint64_t *sorted, size_t count, uint32_t body_bits,
+                           uint32_t *bodies, uint32_t *ends) {
+    uint64_t previous = UINT64_MAX;
+    uint32_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = sorted[i];
+        bodies[kept] = (uint32_t)key & ((1U << body_bits) - 1);
+        kept += key != previous;
+        ends[key >> body_bits] = kept;
+        previous = key;
+    }
+    return kept;
+}
+
+static void run_batch(query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         prepare_query(&job->queries[first + i], &s->records[i], &s->probes[i]);
-    return find_solids(job, s, first, count) && find_meshes(job, s, first, count);
-}
-
-static bool run_boxes(const query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
-    const kb_boxes *boxes = job->boxes;
-    for (uint32_t i = first; i < first + count; i++) {
-        kb_vec3 low = {boxes->low[0][i], boxes->low[1][i], boxes->low[2][i]};
-        kb_vec3 high = {boxes->high[0][i], boxes->high[1][i], boxes->high[2][i]};
-        bool present = low.x <= high.x && low.y <= high.y && low.z <= high.z;
-        s->probes[i - first] = box_between(present ? low : kb_v3(NAN, NAN, NAN), high);
+    key_list list = {.keys = s->keys, .capacity = LOCAL_KEYS};
+    for (;;) {
+        find_solids(job, s, count, &list);
+        find_meshes(job, s, count, &list);
+        if (list.count <= list.capacity)
+            break;
+        list = (key_list){claim(job, 2 * list.count * sizeof(uint64_t)), 0, list.count};
+        if (!list.keys)
+            return;
     }
-    kb_walk_boxes(&s->walk, &job->scenery.triangles->tree, job->runtime->isa, s->probes, count);
-    const uint32_t *visits;
-    for (uint32_t found; (found = kb_walk_next_items(&s->walk, &visits)) > 0;) {
-        for (uint32_t i = 0; i < found; i++) {
-            s->found[0][i] = first + kb_visit_probe(visits[i]);
-            s->found[1][i] = kb_visit_target(visits[i]);
-        }
-        if (!kb_add_pairs(&job->finder->list, s->found[0], s->found[1], found))
-            return false;
-    }
-    return true;
+    uint32_t *bodies = claim(job, list.count * sizeof(uint32_t));
+    if (!bodies)
+        return;
+    const uint64_t *sorted = kb_radix_sort(list.keys, list.keys + list.count, (uint32_t)list.count,
+                                           job->body_bits + kb_bits_for(count));
+    uint32_t *ends = (uint32_t *)job->finder->first.data + first + 1;
+    memset(ends, 0, count * sizeof *ends);
+    batch_place *place = (batch_place *)job->finder->batches.data + first / QUERIES_PER_BATCH;
+    place->in_pool = (size_t)(bodies - (uint32_t *)job->finder->pool.data);
+    place->count = make_lists(sorted, list.count, job->body_bits, bodies, ends);
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    const query_job *job = context;
+    query_job *job = context;
     query_scratch *s = (query_scratch *)job->finder->scratch.data + worker;
-    for (uint32_t first = begin; first < end; first += QUERIES_PER_BATCH) {
-        uint32_t count = kb_min_u32(end - first, QUERIES_PER_BATCH);
-        if (!(job->boxes ? run_boxes : run_queries)(job, s, first, count))
-            return;
-    }
+    for (uint32_t first = begin; first < end && job->pool_used / OVERSHOOT < job->finder->pool.size;
+         first += QUERIES_PER_BATCH)
+        run_batch(job, s, first, kb_min_u32(end - first, QUERIES_PER_BATCH));
 }
 
-static void search(void *context) {
+static void join_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
     const query_job *job = context;
-    kb_run(job->runtime, job->count, QUERIES_PER_BATCH, run_batches, context);
-}
-
-static kb_status collect(query_job *job, uint32_t limit, kb_pairs *found) {
-    KB_TRY(kb_reserve(job->runtime, &job->finder->scratch,
-                      job->runtime->scheduler.workers * sizeof(query_scratch)));
-    return kb_collect_pairs(&job->finder->list, job->runtime, job->count, limit, search, job,
-                            found);
-}
-
-// A mesh may have been found more than once.
-static void make_lists(kb_pairs found, uint32_t count, uint32_t *first, uint32_t *bodies) {
-    for (uint32_t query = 0; query <= count; query++)
-        first[query] = 0;
-    kb_pair previous = {KB_NO_BODY, KB_NO_BODY};
-    uint32_t kept = 0;
-    for (size_t i = 0; i < found.count; i++) {
-        kb_pair pair = found.pairs[i];
-        bodies[kept] = pair.b;
-        kept += (pair.a != previous.a) | (pair.b != previous.b);
-        first[pair.a + 1] = kept;
-        previous = pair;
+    const kb_finder *finder = job->finder;
+    uint32_t *ends = (uint32_t *)finder->first.data + 1;
+    for (uint32_t first = begin; first < end; first += QUERIES_PER_BATCH) {
+        batch_place place = ((const batch_place *)finder->batches.data)[first / QUERIES_PER_BATCH];
+        memcpy((uint32_t *)finder->bodies.data + place.in_result,
+               (const uint32_t *)finder->pool.data + place.in_pool, place.count * sizeof(uint32_t));
+        for (uint32_t i = first, last = 0; i < kb_min_u32(first + QUERIES_PER_BATCH, end); i++) {
+            last = kb_max_u32(last, ends[i]);
+            ends[i] = place.in_result + last;
+        }
     }
-    for (uint32_t query = 0, start = 0; query <= count; query++)
-        first[query] = start = kb_max_u32(start, first[query]);
+}
+
+// Jobs never allocate: if the pool proves too small, the search runs again.
+static kb_status search(query_job *job) {
+    kb_finder *finder = job->finder;
+    const kb_runtime *runtime = job->runtime;
+    size_t batch_count = (job->count + QUERIES_PER_BATCH - 1) / QUERIES_PER_BATCH;
+    KB_TRY(
+        kb_reserve(runtime, &finder->scratch, runtime->scheduler.workers * sizeof(query_scratch)));
+    KB_TRY(kb_reserve(runtime, &finder->batches, batch_count * sizeof(batch_place)));
+    KB_TRY(kb_reserve(runtime, &finder->first, ((size_t)job->count + 1) * sizeof(uint32_t)));
+    job->pool_used = (size_t)job->count * 8 * sizeof(uint32_t);
+    do {
+        KB_TRY(kb_reserve(runtime, &finder->pool, job->pool_used));
+        job->pool_used = 0;
+        kb_run(runtime, job->count, QUERIES_PER_BATCH, run_batches, job);
+    } while (job->pool_used > finder->pool.size);
+
+    size_t total = 0;
+    for (batch_place *place = finder->batches.data, *end = place + batch_count; place < end;
+         place++) {
+        place->in_result = (uint32_t)total;
+        total += place->count;
+    }
+    if (total > UINT32_MAX)
+        return KB_OUT_OF_MEMORY;
+    KB_TRY(kb_reserve(runtime, &finder->bodies, finder->pool.size));
+    *(uint32_t *)finder->first.data = 0;
+    kb_run(runtime, job->count, 16 * QUERIES_PER_BATCH, join_batches, job);
+    return KB_OK;
 }
 
 kb_status kb_find_overlaps(kb_finder *finder, const kb_runtime *runtime, kb_scenery scenery,
@@ -196,26 +249,17 @@ kb_status kb_find_overlaps(kb_finder *finder, const kb_runtime *runtime, kb_scen
         return KB_OVER_LIMIT;
     for (uint32_t i = 0; i < count; i++)
         KB_TRY(check_query(&queries[i]));
-    query_job job = {finder, runtime, scenery, .queries = queries, .count = count};
-    kb_pairs found;
-    KB_TRY(collect(&job, kb_max_u32(scenery.solids->body_limit, scenery.triangles->body_limit),
-                   &found));
-    KB_TRY(kb_reserve(runtime, &finder->first, ((size_t)count + 1) * sizeof(uint32_t)));
-    KB_TRY(kb_reserve(runtime, &finder->bodies, finder->list.capacity * sizeof(uint32_t)));
-    make_lists(found, count, finder->first.data, finder->bodies.data);
+    uint32_t body_limit = kb_max_u32(scenery.solids->body_limit, scenery.triangles->body_limit);
+    query_job job = {finder, runtime, scenery, queries, count, kb_bits_for(body_limit), 0};
+    KB_TRY(search(&job));
     *overlaps = (kb_overlaps){count, finder->first.data, finder->bodies.data};
     return KB_OK;
 }
 
-kb_status kb_find_triangles(kb_finder *finder, const kb_runtime *runtime,
-                            const kb_geometry *triangles, const kb_boxes *boxes, kb_pairs *found) {
-    query_job job = {finder, runtime, {NULL, triangles}, .boxes = boxes, .count = boxes->count};
-    return collect(&job, (uint32_t)(triangles->records.size / sizeof(kb_triangle)), found);
-}
-
 void kb_free_finder(kb_finder *finder, const kb_runtime *runtime) {
     kb_free_buffer(runtime, &finder->scratch);
-    kb_free_pair_list(&finder->list, runtime);
+    kb_free_buffer(runtime, &finder->batches);
+    kb_free_buffer(runtime, &finder->pool);
     kb_free_buffer(runtime, &finder->first);
     kb_free_buffer(runtime, &finder->bodies);
 }

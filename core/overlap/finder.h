@@ -1,9 +1,10 @@
 // Sphere and box queries. A batch of them walks the trees together; the (query, body) visits that
-// come out go through the exact test a vector at a time, and those that pass are sorted into lists.
+// come out go through the exact test a vector at a time, and those that pass are sorted into lists
+// while they are still in the cache.
 #pragma once
 
 #include "index/scenery.h"
-#include "overlap/pair_list.h"
+
 #include "tree/walk.h"
 
 // A query as the exact tests read it, in rows of four floats.
@@ -22,23 +23,20 @@ enum {
 #define KB_PARALLEL_EDGE_SLACK 0x1p-20F
 
 typedef struct kb_query_kernels {
-    // Keeps the visits whose query touches their solid, as two columns, and returns how many.
+    // Keeps the visits whose query touches their solid, and returns how many.
     uint32_t (*test)(const kb_query_record *queries, const kb_solid *solids, const uint32_t *visits,
-                     uint32_t count, uint32_t first_query, uint32_t *found_queries,
-                     uint32_t *found_bodies);
+                     uint32_t count, uint32_t *kept);
 } kb_query_kernels;
 
 KB_DECLARE_KERNELS(kb_query_kernels)
 
 // The memory of queries. All zeros is ready for use.
 typedef struct kb_finder {
-    kb_buffer scratch;
-    kb_pair_list list;
+    kb_buffer scratch, batches;
+    kb_buffer pool; // each batch's bodies, in the order in which the batches finished
     kb_buffer first, bodies;
 } kb_finder;
 
 kb_status kb_find_overlaps(kb_finder *finder, const kb_runtime *runtime, kb_scenery scenery,
                            const kb_query *queries, uint32_t count, kb_overlaps *overlaps);
-kb_status kb_find_triangles(kb_finder *finder, const kb_runtime *runtime,
-                            const kb_geometry *triangles, const kb_boxes *boxes, kb_pairs *found);
 void kb_free_finder(kb_finder *finder, const kb_runtime *runtime);

@@ -3,6 +3,7 @@
 // up.
 #include "overlap/pair_list.h"
 
+#include "overlap/radix.h"
 #include <string.h>
 
 enum {
@@ -10,7 +11,6 @@ enum {
     BUCKET_PAIRS = 4096,
     ONE_BUCKET_PAIRS = 32768, // what a single thread sorts faster without dealing
     MOST_BUCKET_BITS = 10,
-    MOST_DIGIT_BITS = 11,
     MOST_SLICES = 64,
 };
 
@@ -23,10 +23,6 @@ typedef struct sorter {
     uint32_t low_bits;     // of a key, under its bucket's number
     uint32_t *bucket_ends; // [slice][bucket]: counts, then where each writes, then where it ended
 } sorter;
-
-static uint32_t bits_for(uint64_t limit) {
-    return limit > 1 ? 64 - (uint32_t)__builtin_clzll(limit - 1) : 0;
-}
 
 bool kb_add_pairs(kb_pair_list *list, const uint32_t *a, const uint32_t *b, uint32_t count) {
     size_t start = atomic_fetch_add_explicit(&list->count, count, memory_order_relaxed);
@@ -82,35 +78,13 @@ static void deal(sorter *s, const kb_runtime *runtime) {
     kb_run(runtime, s->slices, 1, deal_slices, s);
 }
 
-static void sort_by_digit(const uint64_t *from, uint64_t *to, uint32_t count, uint32_t shift,
-                          uint32_t bits) {
-    uint32_t places[1 << MOST_DIGIT_BITS];
-    uint32_t digits = 1U << bits, mask = digits - 1;
-    memset(places, 0, digits * sizeof *places);
-    for (uint32_t i = 0; i < count; i++)
-        places[from[i] >> shift & mask]++;
-    for (uint32_t digit = 0, place = 0; digit < digits; digit++) {
-        uint32_t here = places[digit];
-        places[digit] = place;
-        place += here;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        to[places[from[i] >> shift & mask]++] = from[i];
-}
-
 // Sorts keys [start, end) of one side, and leaves them as pairs in the same range of keys[0].
 static void sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
-    uint32_t count = end - start;
-    uint32_t widest = kb_min_u32(kb_max_u32(bits_for(count), 4), MOST_DIGIT_BITS);
-    uint32_t passes = count > 1 ? (s->low_bits + widest - 1) / widest : 0;
-    for (uint32_t pass = 0; pass < passes; pass++, side = !side) {
-        uint32_t bits = (s->low_bits + passes - 1) / passes;
-        sort_by_digit(s->keys[side] + start, s->keys[!side] + start, count, pass * bits, bits);
-    }
-    const uint64_t *sorted = s->keys[side];
-    uint64_t *out = s->keys[0];
+    const uint64_t *sorted =
+        kb_radix_sort(s->keys[side] + start, s->keys[!side] + start, end - start, s->low_bits);
+    uint64_t *out = s->keys[0] + start;
     uint32_t shift = s->list->b_bits;
-    for (size_t i = start; i < end; i++) {
+    for (size_t i = 0; i < end - start; i++) {
         kb_pair pair = {(uint32_t)(sorted[i] >> shift), (uint32_t)sorted[i] & ((1U << shift) - 1)};
         memcpy(&out[i], &pair, sizeof pair);
     }
@@ -135,7 +109,7 @@ static void sort(const kb_pair_list *list, const kb_runtime *runtime, uint32_t c
         sort_range(&s, 0, 0, count);
         return;
     }
-    uint32_t bucket_bits = kb_min_u32(bits_for(count / BUCKET_PAIRS) + 1, MOST_BUCKET_BITS);
+    uint32_t bucket_bits = kb_min_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, MOST_BUCKET_BITS);
     bucket_bits = kb_min_u32(bucket_bits, s.low_bits);
     s.buckets = 1U << bucket_bits;
     s.low_bits -= bucket_bits;
@@ -158,8 +132,8 @@ static kb_status make_room(kb_pair_list *list, const kb_runtime *runtime, size_t
 kb_status kb_collect_pairs(kb_pair_list *list, const kb_runtime *runtime, uint32_t a_limit,
                            uint32_t b_limit, kb_pair_search_fn *search, void *context,
                            kb_pairs *pairs) {
-    list->a_bits = bits_for(a_limit);
-    list->b_bits = bits_for(b_limit);
+    list->a_bits = kb_bits_for(a_limit);
+    list->b_bits = kb_bits_for(b_limit);
     size_t slices = kb_min_u32(4 * runtime->scheduler.workers, MOST_SLICES);
     KB_TRY(kb_reserve(runtime, &list->counters, (slices << MOST_BUCKET_BITS) * sizeof(uint32_t)));
     size_t count = 2 * (size_t)a_limit + 256;

@@ -55,13 +55,11 @@ static bool touches(const kb_query_record *query, const kb_solid *solid) {
 }
 
 static uint32_t test(const kb_query_record *queries, const kb_solid *solids, const uint32_t *visits,
-                     uint32_t count, uint32_t first_query, uint32_t *found_queries,
-                     uint32_t *found_bodies) {
+                     uint32_t count, uint32_t *kept) {
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t query = kb_visit_probe(visits[i]), body = kb_visit_target(visits[i]);
-        found_queries[found] = first_query + query;
-        found_bodies[found] = body;
+        kept[found] = visits[i];
         found += touches(&queries[query], &solids[body]);
     }
     return found;

@@ -64,10 +64,11 @@ __attribute__((noinline)) static kb_mask box_queries_touch(const kb_query_record
 }
 
 static uint32_t test(const kb_query_record *queries, const kb_solid *solids, const uint32_t *visits,
-                     uint32_t count, uint32_t first_query, uint32_t *found_queries,
-                     uint32_t *found_bodies) {
+                     uint32_t count, uint32_t *kept) {
     const float *rows = (const float *)queries;
-    size_t found = 0;
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch(&solids[kb_visit_target(visits[i])]);
+    uint32_t *end = kept;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
         kb_ints visit = kb_load_ints(visits + i);
         kb_ints query = visit >> KB_VISIT_SHIFT, body = visit & KB_VISIT_TARGET;
@@ -90,10 +91,9 @@ static uint32_t test(const kb_query_record *queries, const kb_solid *solids, con
                           kb_and(is_box, box_queries_touch(queries, query_at, solids, solid_at)));
         touch = kb_and(touch,
                        kb_and(kb_first_lanes(count - i), kb_on_layers(solid.tag, (kb_ints)layers)));
-        kb_append(found_queries + found, touch, query + first_query);
-        found = kb_append(found_bodies + found, touch, body) - found_bodies;
+        end = kb_append(end, touch, visit);
     }
-    return (uint32_t)found;
+    return (uint32_t)(end - kept);
 }
 
 const kb_query_kernels KB_KERNELS(kb_query_kernels) = {test};

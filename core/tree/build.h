@@ -17,7 +17,8 @@ typedef struct kb_build_kernels {
     void (*measure)(const kb_items *items, uint32_t begin, uint32_t count, kb_spread *spread);
     uint32_t (*count_below)(const kb_items *items, uint32_t begin, uint32_t count, int dimension,
                             float pivot);
-    // Copies the `below` items under the pivot, then the rest, to the same range of `to`.
+    // Copies the `below` items under the pivot, then the rest, to the same range of `to`. The
+    // columns of both are evenly and equally spaced.
     void (*partition)(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
                       int dimension, float pivot, uint32_t below);
     // Makes a node of no more items than the tree is wide, and gives the box round them.

@@ -61,24 +61,37 @@ static uint32_t count_below(const kb_items *items, uint32_t begin, uint32_t coun
 
 // Each vector is packed twice, once for each half. The lanes past the packed ones are rubbish that
 // the next store overwrites; at the end of a half they are held back.
+KB_INLINE void deal_vector(const float *from, float *to, size_t stride, size_t at, uint32_t room,
+                           kb_mask goes_left, size_t left, uint32_t left_room, size_t right,
+                           uint32_t right_room) {
+    kb_mask goes_right = kb_and_not(kb_first_lanes(room), goes_left);
+    for (size_t c = 0; c < KB_TREE_COLUMNS; c++, from += stride, to += stride) {
+        kb_floats values = kb_load_within(from + at, room);
+        kb_store_within(to + left, left_room, kb_pack(goes_left, values));
+        kb_store_within(to + right, right_room, kb_pack(goes_right, values));
+    }
+}
+
 static void partition(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
                       int dimension, float pivot, uint32_t below) {
-    const kb_items source = *from, target = *to;
+    const float *source = from->column[0];
+    float *target = to->column[0];
+    size_t stride = (size_t)(from->column[1] - source);
     uint32_t middle = begin + below, end = begin + count;
-    uint32_t left = begin, right = middle;
-    for (uint32_t at = begin; at < end; at += KB_LANES) {
-        uint32_t room = end - at;
-        kb_mask goes_left = lanes_below(from, at, room, dimension, pivot);
-        kb_mask goes_right = kb_and_not(kb_first_lanes(room), goes_left);
-        kb_floats values[KB_TREE_COLUMNS];
-        for (int c = 0; c < KB_TREE_COLUMNS; c++)
-            values[c] = kb_load_within(source.column[c] + at, room);
-        for (int c = 0; c < KB_TREE_COLUMNS; c++)
-            kb_store_within(target.column[c] + left, middle - left, kb_pack(goes_left, values[c]));
-        for (int c = 0; c < KB_TREE_COLUMNS; c++)
-            kb_store_within(target.column[c] + right, end - right, kb_pack(goes_right, values[c]));
+    uint32_t at = begin, left = begin, right = middle;
+    for (; left + KB_LANES <= middle && right + KB_LANES <= end; at += KB_LANES) {
+        kb_mask goes_left = lanes_below(from, at, KB_LANES, dimension, pivot);
+        deal_vector(source, target, stride, at, KB_LANES, goes_left, left, KB_LANES, right,
+                    KB_LANES);
         left += kb_count(goes_left);
-        right += kb_count(goes_right);
+        right += KB_LANES - kb_count(goes_left);
+    }
+    for (; at < end; at += KB_LANES) {
+        kb_mask goes_left = lanes_below(from, at, end - at, dimension, pivot);
+        deal_vector(source, target, stride, at, end - at, goes_left, left, middle - left, right,
+                    end - right);
+        left += kb_count(goes_left);
+        right += KB_LANES - kb_count(goes_left);
     }
 }
 

@@ -44,6 +44,13 @@ typedef struct kb_ray_probe {
     uint32_t entry_column[4]; // for each axis: KB_LOW or KB_HIGH, times the tree's width
 } kb_ray_probe;
 
+static inline kb_box kb_probe_between(kb_vec3 low, kb_vec3 high) {
+    const kb_vec3 farthest = {KB_FARTHEST, KB_FARTHEST, KB_FARTHEST};
+    low = kb_highest(kb_scale(farthest, -1), low);
+    high = kb_lowest(farthest, high);
+    return (kb_box){{low.x, low.y, low.z}, {high.x, high.y, high.z}};
+}
+
 // Appends a visit for each child that a visit's probe touches, and returns the new end.
 typedef uint32_t *kb_expand_fn(const kb_tree *tree, const void *probes, const uint32_t *visits,
                                uint32_t count, uint32_t *end);
