@@ -15,6 +15,10 @@ extern const kb_command kb_list_command;
 extern const kb_command kb_info_command;
 extern const kb_command kb_verify_command;
 extern const kb_command kb_simulate_command;
+extern const kb_command kb_sweep_command;
+extern const kb_command kb_profile_command;
+extern const kb_command kb_compare_command;
+extern const kb_command kb_report_command;
 
 // The whole program: returns its exit status.
 kb_exit kb_main(int count, char **arguments);

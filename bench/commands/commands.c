@@ -8,7 +8,20 @@
 
 // The first is the default.
 static const kb_command *const commands[] = {
-    &kb_run_command, &kb_list_command, &kb_info_command, &kb_verify_command, &kb_simulate_command,
+    &kb_run_command,     &kb_list_command,     &kb_info_command,
+    &kb_verify_command,  &kb_simulate_command,
+#ifdef KB_HAS_sweep
+    &kb_sweep_command,
+#endif
+#ifdef KB_HAS_profile
+    &kb_profile_command,
+#endif
+#ifdef KB_HAS_compare
+    &kb_compare_command,
+#endif
+#ifdef KB_HAS_report
+    &kb_report_command,
+#endif
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof(const kb_command *))
@@ -26,7 +39,7 @@ static void print_overview(void) {
          "  kinebench --filter beams --isa all  one family, on every instruction set\n"
          "  kinebench --scene FILE              where your own scene's frame time goes\n\n"
          "kinebench COMMAND --help lists a command's options, and --version names the build.\n"
-         "Exit status: 0 fine, 1 a wrong result, 2 bad usage or input.");
+         "Exit status: 0 fine, 1 a wrong result, 2 bad usage or input, 3 a slowdown.");
 }
 
 static const kb_command *find_command(const char *name, kb_error *error) {

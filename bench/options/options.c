@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "options/values.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BENCHMARK_PREFIX "--benchmark_"
@@ -33,6 +34,22 @@ static bool read_seed(const char *text, kb_options *options, kb_error *error) {
     return kb_read_number(text, 0, UINT64_MAX, &options->seed, error);
 }
 
+static bool read_iterations(const char *text, kb_options *options, kb_error *error) {
+    return read_count(text, 1, UINT32_MAX, &options->iterations, error);
+}
+
+static bool read_seconds(const char *text, kb_options *options, kb_error *error) {
+    return read_count(text, 1, 24 * 60 * 60, &options->seconds, error);
+}
+
+static bool read_threshold(const char *text, kb_options *options, kb_error *error) {
+    char *end;
+    options->threshold = strtod(text, &end);
+    bool whole = end > text && (!*end || !strcmp(end, "%"));
+    return (whole && options->threshold >= 0 && options->threshold < 100) ||
+           kb_fail(error, "%s is not a percentage from 0 to under 100, such as 5 or 2.5%%", text);
+}
+
 typedef struct option {
     kb_option bit;
     const char *name;
@@ -59,14 +76,33 @@ static const option table[] = {
     {KB_OPTION_THREADS, "--threads", "N,N", "these thread counts; all is as many as may run",
      .read = kb_read_threads, .list = FIELD(threads), .one_value = "N",
      .one_help = "a thread count, or all [all]"},
+    {KB_OPTION_VARIANT, "--variant", "NAME", "this step of a kernel's ladder, or all [tuned]",
+     .path = FIELD(variant)},
     {KB_OPTION_PIN, "--pin", "WHERE", "none, cores (one thread a core) or CPUs as 0,2,4-7 [none]",
      .read = kb_read_pin},
     {KB_OPTION_REPEAT, "--repeat", "N", "repetitions of each measurement", .read = read_repeat},
     {KB_OPTION_SEED, "--seed", "N", "the seed of the generated worlds [1]", .read = read_seed},
     {KB_OPTION_SCENE, "--scene", "FILE", "time this scene's frame, by phase", .path = FIELD(scene)},
     {KB_OPTION_STEPS, "--steps", "N", "how many steps of the scene to take", .read = read_steps},
+    {KB_OPTION_ITERATIONS, "--iterations", "N",
+     "do exactly this much work, whatever the clock says", .read = read_iterations},
+    {KB_OPTION_SECONDS, "--seconds", "N", "keep going for about this long", .read = read_seconds},
+    {KB_OPTION_CONTROL, "--control", "FIFO[,ACK]", "turn perf on and off through its control FIFO",
+     .path = FIELD(control)},
+    {KB_OPTION_COUNTERS, "--counters",
+     .help = "show cycles, and cache and branch misses, for each item"},
+    {KB_OPTION_EXEC, "--exec", .help = "the operands are kinebench programs: run them in turn"},
+    {KB_OPTION_THRESHOLD, "--threshold", "PERCENT", "the least change that counts [5]",
+     .read = read_threshold},
     {KB_OPTION_JSON, "--json", "FILE", "write JSON; - is stdout", .path = FIELD(json)},
     {KB_OPTION_CSV, "--csv", "FILE", "write CSV; - is stdout", .path = FIELD(csv)},
+    {KB_OPTION_HTML, "--html", "FILE", "write a page of plots; - is stdout", .path = FIELD(html)},
+    {KB_OPTION_MARKDOWN, "--markdown", "FILE", "write Markdown; - is stdout",
+     .path = FIELD(markdown)},
+    {KB_OPTION_REPLAY, "--replay", "FILE", "write a recording, as one HTML page",
+     .path = FIELD(replay)},
+    {KB_OPTION_TRACE, "--trace", "FILE", "write a frame's jobs in Chrome's trace format",
+     .path = FIELD(trace)},
     {KB_OPTION_RECORD, "--record", "FILE", "write the checksums, if every setting agrees",
      .path = FIELD(record)},
     {KB_OPTION_BENCHMARK, BENCHMARK_PREFIX "*", .help = "Google Benchmark's flags, as NAME=VALUE"},
@@ -146,12 +182,15 @@ static bool read_option(const kb_syntax *syntax, int count, char *const *argumen
 }
 
 static bool check_outputs(const kb_options *options, kb_error *error) {
-    const char *const paths[] = {options->json, options->csv, options->record};
-    const char *scene = options->scene ? options->scene : options->operands[0];
+    const char *const paths[] = {options->json,   options->csv,   options->record,  options->html,
+                                 options->replay, options->trace, options->markdown};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!kb_output_check(paths[i], error))
             return false;
-        if (kb_same_output(paths[i], scene))
+        bool is_input = kb_same_output(paths[i], options->scene);
+        for (uint32_t j = 0; j < options->operand_count; j++)
+            is_input = is_input || kb_same_output(paths[i], options->operands[j]);
+        if (is_input)
             return kb_fail(error, "%s: the output would replace the input", paths[i]);
         for (size_t j = 0; j < i; j++)
             if (kb_same_output(paths[i], paths[j]))
@@ -209,7 +248,7 @@ void kb_print_help(const kb_syntax *syntax, const char *command, FILE *stream) {
             continue;
         bool single = syntax->single & row->bit;
         const char *value = single ? row->one_value : row->value;
-        fprintf(stream, "  %s %-*s %s\n", row->name, 17 - (int)strlen(row->name),
+        fprintf(stream, "  %s %-*s %s\n", row->name, 20 - (int)strlen(row->name),
                 value ? value : "", single ? row->one_help : row->help);
     }
 }

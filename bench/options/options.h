@@ -27,6 +27,17 @@ typedef enum kb_option {
     KB_OPTION_RECORD = 1 << 12,
     KB_OPTION_BENCHMARK = 1 << 13, // any of Google Benchmark's --benchmark_* flags
     KB_OPTION_HELP = 1 << 14,      // every command takes it
+    KB_OPTION_HTML = 1 << 15,
+    KB_OPTION_REPLAY = 1 << 16,
+    KB_OPTION_VARIANT = 1 << 17,
+    KB_OPTION_TRACE = 1 << 18,
+    KB_OPTION_ITERATIONS = 1 << 19,
+    KB_OPTION_SECONDS = 1 << 20,
+    KB_OPTION_CONTROL = 1 << 21,
+    KB_OPTION_COUNTERS = 1 << 22,
+    KB_OPTION_THRESHOLD = 1 << 23,
+    KB_OPTION_MARKDOWN = 1 << 24,
+    KB_OPTION_EXEC = 1 << 25,
 } kb_option;
 
 // What one command accepts. The sets are kb_option bits.
@@ -74,7 +85,12 @@ typedef struct kb_options {
     uint64_t seed;
     uint32_t steps;
     const char *scene;
-    const char *json, *csv, *record; // each is writable, and no two are the same file
+    const char *variant;
+    uint32_t iterations, seconds;
+    const char *control;
+    double threshold; // percent
+    // Each is writable, and no two are the same file.
+    const char *json, *csv, *record, *html, *replay, *trace, *markdown;
     const char *benchmark_flags[KB_MAX_LIST];
     uint32_t benchmark_flag_count;
 } kb_options;

@@ -4,9 +4,32 @@
 #include <string.h>
 
 const kb_workload *const kb_workloads[] = {
-    &kb_springs_tether, &kb_springs_rope,  &kb_overlap_pairs, &kb_overlap_clustered,
-    &kb_overlap_query,  &kb_beams_reflect, &kb_beams_fan,     &kb_beams_rewind,
-    &kb_beams_mesh,     &kb_jobs_dispatch,
+    &kb_springs_tether,
+    &kb_springs_rope,
+    &kb_overlap_pairs,
+    &kb_overlap_clustered,
+    &kb_overlap_query,
+    &kb_beams_reflect,
+    &kb_beams_fan,
+    &kb_beams_rewind,
+    &kb_beams_mesh,
+#ifdef KB_HAS_pile
+    &kb_contacts_pile,
+#endif
+#ifdef KB_HAS_frame
+    &kb_world_frame_workload,
+#endif
+    &kb_jobs_dispatch,
+#ifdef KB_HAS_grapple
+    &kb_play_grapple,
+#endif
+#ifdef KB_HAS_jump
+    &kb_play_jump,
+#endif
+#ifdef KB_HAS_demolition
+    &kb_play_demolition,
+#endif
+
 };
 
 const uint32_t kb_workload_count = sizeof kb_workloads / sizeof kb_workloads[0];
