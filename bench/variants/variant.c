@@ -1,0 +1,44 @@
+#include "variants/variant.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+#define MOST_NAMES 256
+
+const kb_variant *kb_next_variant(const char *workload, const kb_variant *previous) {
+    bool past = !previous;
+    for (const kb_variant *const *entry = kb_variants; *entry; entry++) {
+        if (past && strcmp((*entry)->beside->name, workload) == 0)
+            return *entry;
+        past = past || *entry == previous;
+    }
+    return NULL;
+}
+
+const kb_variant *kb_find_variant(const char *workload, const char *name) {
+    const kb_variant *variant = kb_next_variant(workload, NULL);
+    while (variant && strcmp(variant->name, name) != 0)
+        variant = kb_next_variant(workload, variant);
+    return variant;
+}
+
+bool kb_check_variant_name(const char *name, kb_error *error) {
+    const char *known[MOST_NAMES];
+    size_t count = 0;
+    for (const kb_variant *const *entry = kb_variants; *entry; entry++) {
+        if (strcmp((*entry)->name, name) == 0)
+            return true;
+        if (count < MOST_NAMES)
+            known[count++] = (*entry)->name;
+    }
+    return kb_fail(error, "--variant: there is no \"%s\"; the nearest is \"%s\"", name,
+                   kb_nearest_word(name, known, count));
+}
+
+bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *error) {
+    return kb_variant_takes(variant, size) ||
+           kb_fail(error, "--size: %s is too slow beyond %s in the variant %s, and %s was given",
+                   variant->beside->name, kb_count_text(variant->largest_size).text, variant->name,
+                   kb_count_text(size).text);
+}

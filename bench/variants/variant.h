@@ -1,0 +1,40 @@
+// A variant is another way to do a workload's work: the same input, the same items and the same
+// checksum, from different code. Ours are the steps of a ladder, from the obvious code up to the
+// tuned kernel. docs/sweeps.md shows how to add one.
+#pragma once
+
+#include "common/error.h"
+#include "workloads/workload.h"
+
+// The name of the workload's own code, which is the last step of every ladder.
+#define KB_TUNED "tuned"
+
+typedef struct kb_variant {
+    const char *name; // "all-pairs"; unique among the variants of one workload
+    const char *why;  // one sentence: what it does, and why that gains on the step before
+    // Its expected output is this workload's, never its own.
+    const kb_workload *beside;
+    // What runs. It has the `name` and the `unit` of `beside`.
+    const kb_workload *workload;
+    uint32_t largest_size; // for code that would take too long beyond it; 0 for no limit
+} kb_variant;
+
+// Every variant. Those of one workload are in the order of their ladder. Ends with NULL.
+extern const kb_variant *const kb_variants[];
+
+// NULL when the workload of that name has no variant of that name.
+const kb_variant *kb_find_variant(const char *workload, const char *name);
+
+// The variant after `previous` among those of the workload of that name; the first for NULL, and
+// NULL after the last.
+const kb_variant *kb_next_variant(const char *workload, const kb_variant *previous);
+
+// Fails, naming the nearest, unless some workload has a variant of that name.
+bool kb_check_variant_name(const char *name, kb_error *error);
+
+static inline bool kb_variant_takes(const kb_variant *variant, uint32_t size) {
+    return variant->largest_size == 0 || size <= variant->largest_size;
+}
+
+// kb_variant_takes, with a message for the user.
+bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *error);
