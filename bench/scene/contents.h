@@ -4,15 +4,10 @@
 #include "scene/names.h"
 #include "scene/scene.h"
 
-#include <kinebench/kinebench.h>
-
-typedef enum kb_scene_list {
-    KB_BODIES,
-    KB_ROPES,
-    KB_BEAMS,
-    KB_QUERIES,
-    KB_LIST_COUNT,
-} kb_scene_list;
+typedef struct kb_body_mesh {
+    uint32_t body;
+    kb_mesh mesh; // points into the scene's `meshes`
+} kb_body_mesh;
 
 typedef struct kb_pair_query {
     uint32_t index; // in the scene's list of queries
@@ -32,6 +27,8 @@ struct kb_scene {
     kb_array rope_ids;     // kb_rope_id
     kb_array queries;      // kb_query: the spheres and boxes, in order
     kb_array pair_queries; // kb_pair_query, in order
+    kb_array meshes;       // kb_obj, one for each file however many bodies use it
+    kb_array body_meshes;  // kb_body_mesh, by rising body
     uint32_t beam_count;
     uint32_t triangle_count;
     kb_paths paths;

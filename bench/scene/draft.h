@@ -11,12 +11,11 @@
 struct kb_draft {
     kb_scene *scene; // takes the names and queries directly
     kb_world_def world;
-    kb_array bodies;     // kb_body_def
-    kb_array ropes;      // kb_rope_def; its ids, and the beams', are from kb_draft_body
-    kb_array beams;      // kb_emitter_def
-    kb_array generators; // kb_generator
-    kb_array meshes;     // kb_obj, one for each file however many bodies use it
-    kb_names mesh_files;
+    kb_array bodies;                // kb_body_def
+    kb_array ropes;                 // kb_rope_def; its ids, and the beams', are from kb_draft_body
+    kb_array beams;                 // kb_emitter_def
+    kb_array generators;            // kb_generator
+    kb_names mesh_files;            // of the scene's meshes
     uint64_t totals[KB_LIST_COUNT]; // listed and generated
     uint64_t rope_segments;
 };

@@ -91,6 +91,10 @@ bool kb_scene_run_phase(kb_scene *scene, kb_scene_phase phase, kb_error *error) 
     return kb_scene_check(scene, status, kb_scene_phase_name(phase), error);
 }
 
+bool kb_scene_step(kb_scene *scene, kb_error *error) {
+    return kb_scene_run_phase(scene, KB_SCENE_SUBSTEPS, error);
+}
+
 bool kb_scene_observe(kb_scene *scene, kb_error *error) {
     for (kb_scene_phase phase = KB_SCENE_SUBSTEPS + 1; phase < KB_SCENE_PHASE_COUNT; phase++)
         if (!kb_scene_run_phase(scene, phase, error))

@@ -16,6 +16,8 @@ static kb_scene *create_scene(const char *path, kb_budget *budget) {
                         .budget = budget,
                         .body_ids = kb_make_array(allocator, sizeof(kb_body_id)),
                         .rope_ids = kb_make_array(allocator, sizeof(kb_rope_id)),
+                        .meshes = kb_make_array(allocator, sizeof(kb_obj)),
+                        .body_meshes = kb_make_array(allocator, sizeof(kb_body_mesh)),
                         .queries = kb_make_array(allocator, sizeof(kb_query)),
                         .pair_queries = kb_make_array(allocator, sizeof(kb_pair_query))};
     for (int list = 0; list < KB_LIST_COUNT; list++)
@@ -37,6 +39,11 @@ void kb_scene_destroy(kb_scene *scene) {
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         kb_array_free(&pair_queries[i].kept);
     kb_array_free(&scene->pair_queries);
+    kb_obj *meshes = scene->meshes.items;
+    for (size_t i = 0; i < scene->meshes.count; i++)
+        kb_obj_free(&meshes[i]);
+    kb_array_free(&scene->meshes);
+    kb_array_free(&scene->body_meshes);
     kb_array_free(&scene->queries);
     kb_array_free(&scene->rope_ids);
     kb_array_free(&scene->body_ids);
@@ -52,7 +59,6 @@ static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
                       .ropes = kb_make_array(allocator, sizeof(kb_rope_def)),
                       .beams = kb_make_array(allocator, sizeof(kb_emitter_def)),
                       .generators = kb_make_array(allocator, sizeof(kb_generator)),
-                      .meshes = kb_make_array(allocator, sizeof(kb_obj)),
                       .mesh_files = kb_make_names(allocator)};
     draft.world.runtime = *runtime;
     draft.world.runtime.allocator = allocator;
@@ -60,10 +66,6 @@ static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
 }
 
 static void free_draft(kb_draft *draft) {
-    kb_obj *meshes = draft->meshes.items;
-    for (size_t i = 0; i < draft->meshes.count; i++)
-        kb_obj_free(&meshes[i]);
-    kb_array_free(&draft->meshes);
     kb_names_free(&draft->mesh_files);
     kb_array_free(&draft->generators);
     kb_array_free(&draft->beams);

@@ -10,7 +10,8 @@ enum {
     BEAM_BYTES = 96
 };
 
-static const char *const list_keys[KB_LIST_COUNT] = {"bodies", "ropes", "beams", "queries"};
+static const char *const list_keys[KB_LIST_COUNT] = {"bodies",  "ropes",   "beams",     "queries",
+                                                     "jumpers", "players", "grapplers", "lasers"};
 
 typedef struct top_level {
     uint32_t version;
@@ -28,6 +29,8 @@ static const kb_key keys[] = {
     {"substeps", kb_read_count, FIELD(world.substeps), .sign = KB_POSITIVE,
      .limit = KB_MAX_SUBSTEPS},
     {"max_speed", kb_read_float, FIELD(world.max_speed), .sign = KB_POSITIVE},
+    {"contacts", kb_read_flag, FIELD(world.contacts)},
+    {"sleeping", kb_read_flag, FIELD(world.sleeping)},
     {"bodies", kb_read_list, FIELD(lists[KB_BODIES])},
     {"ropes", kb_read_list, FIELD(lists[KB_ROPES])},
     {"beams", kb_read_list, FIELD(lists[KB_BEAMS])},

@@ -7,9 +7,22 @@
 
 #include "common/memory.h"
 
+#include <kinebench/kinebench.h>
 #include <stdio.h>
 
 typedef struct kb_scene kb_scene;
+
+typedef enum kb_scene_list {
+    KB_BODIES,
+    KB_ROPES,
+    KB_BEAMS,
+    KB_QUERIES,
+    KB_JUMPERS,
+    KB_PLAYERS,
+    KB_GRAPPLERS,
+    KB_LASERS,
+    KB_LIST_COUNT,
+} kb_scene_list;
 
 typedef enum kb_scene_phase {
     KB_SCENE_SUBSTEPS, // the only one that changes the world
@@ -54,6 +67,29 @@ bool kb_scene_run_phase(kb_scene *scene, kb_scene_phase phase, kb_error *error);
 
 // Runs the phases after KB_SCENE_SUBSTEPS, so that their results are those of the present state.
 bool kb_scene_observe(kb_scene *scene, kb_error *error);
+
+// Takes one step of the world and of its rules. Beams and queries wait for kb_scene_observe.
+bool kb_scene_step(kb_scene *scene, kb_error *error);
+
+// What a recorder reads; it holds until the scene next runs. An item's index in its list is its
+// index in the world, or in the play, where whatever the rules add comes after the scene's own.
+typedef struct kb_scene_view {
+    const char *path;
+    kb_world *world;
+    struct kb_play *play;
+    struct kb_game *game;     // NULL unless the scene plays a level
+    const kb_body_id *bodies; // kb_scene_count says how many
+    const kb_rope_id *ropes;
+    kb_paths paths; // of the scene's beams, as kb_scene_observe last cast them
+} kb_scene_view;
+
+kb_scene_view kb_view_scene(const kb_scene *scene);
+
+// NULL for an item without a name, and for one past the list's end.
+const char *kb_scene_name(const kb_scene *scene, kb_scene_list list, uint32_t index);
+
+// Local to the body's pose. It has no triangles unless the body is a mesh.
+kb_mesh kb_scene_mesh(const kb_scene *scene, uint32_t body);
 
 // Of the bodies and ropes, and of what the latest beams and queries found.
 uint64_t kb_scene_checksum(const kb_scene *scene);

@@ -53,9 +53,9 @@ static void refuses_bad_keys(void **state) {
 static void refuses_reserved_keys(void **state) {
     (void)state;
     const refusal cases[] = {
-        {BALL(", 'friction': 0.5"), "bodies[0].friction: this key is not supported"},
-        {BALL(", 'restitution': 0"), "bodies[0].restitution: this key is not supported"},
-        {BALL(", 'planar': true"), "bodies[0].planar: this key is not supported"},
+        {BALL(", 'friction': -1"), "bodies[0].friction: must be 0 or more"},
+        {BALL(", 'restitution': 1.5"), "bodies[0].restitution: 1.5 is past the limit of 1"},
+        {BALL(", 'planar': 1"), "bodies[0].planar: must be true or false"},
         {BALL(", 'hp': 10"), "bodies[0].hp: this key is not supported"},
         {BEAM(", 'damage': 1"), "beams[0].damage: this key is not supported"},
         {"'cascade': true", "cascade: this key is not supported"},

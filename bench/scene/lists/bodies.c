@@ -22,9 +22,9 @@ const kb_key kb_body_traits[] = {
     {"mass", kb_read_float, FIELD(def.mass), .sign = KB_POSITIVE},
     {"gravity_scale", kb_read_float, FIELD(def.gravity_scale)},
     {"layer", kb_read_count, FIELD(def.layer), .limit = 31},
-    {"friction", .read = kb_not_supported},
-    {"restitution", .read = kb_not_supported},
-    {"planar", .read = kb_not_supported},
+    {"friction", kb_read_float, FIELD(def.friction), .sign = KB_NOT_NEGATIVE},
+    {"restitution", kb_read_float, FIELD(def.restitution), .sign = KB_NOT_NEGATIVE, .limit = 1},
+    {"planar", kb_read_flag, FIELD(def.planar)},
     {"hp", .read = kb_not_supported},
     {0},
 };
@@ -51,23 +51,26 @@ static bool load_mesh(kb_reader *reader, const char *file, uint32_t *index) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%.*s%s", folder, reader->path, file) >= (int)sizeof path)
         return kb_refuse(reader, "file", "the path is too long");
-    *index = (uint32_t)draft->meshes.count;
-    kb_obj *obj = kb_array_extend(&draft->meshes, 1);
+    *index = (uint32_t)draft->scene->meshes.count;
+    kb_obj *obj = kb_array_extend(&draft->scene->meshes, 1);
     if (!kb_check_memory(reader, obj && kb_names_add(&draft->mesh_files, *index, file)))
         return false;
-    return kb_obj_load(path, draft->meshes.allocator, obj, reader->error) ||
+    return kb_obj_load(path, draft->scene->meshes.allocator, obj, reader->error) ||
            kb_refuse(reader, "file", "%s", reader->error->text);
 }
 
-static bool attach_mesh(kb_reader *reader, body_entry *entry) {
+static bool attach_mesh(kb_reader *reader, body_entry *entry, uint32_t body) {
     kb_draft *draft = reader->draft;
     uint32_t index = kb_names_find(&draft->mesh_files, entry->file);
     if (index == KB_NO_NAME && !load_mesh(reader, entry->file, &index))
         return false;
-    kb_mesh mesh = kb_obj_mesh((const kb_obj *)draft->meshes.items + index);
+    kb_mesh mesh = kb_obj_mesh((const kb_obj *)draft->scene->meshes.items + index);
     entry->def.mesh = mesh;
     draft->scene->triangle_count += mesh.triangle_count;
     if (!kb_check_total(reader, "file", draft->scene->triangle_count, "triangles"))
+        return false;
+    if (!kb_check_memory(
+            reader, kb_array_append(&draft->scene->body_meshes, &(kb_body_mesh){body, mesh}, 1)))
         return false;
     kb_axes axes = kb_quat_axes(kb_quat_normalize(entry->def.rotation));
     for (uint32_t i = 0; i < mesh.vertex_count; i++)
@@ -91,7 +94,7 @@ bool kb_read_body(kb_reader *reader, json_t *object, uint32_t index) {
         if (def->type != KB_BODY_STATIC && json_object_get(object, "type"))
             return kb_refuse(reader, "type", "a mesh is always static");
         def->type = KB_BODY_STATIC;
-        if (!attach_mesh(reader, &entry))
+        if (!attach_mesh(reader, &entry, index))
             return false;
     }
     if (def->type == KB_BODY_STATIC &&

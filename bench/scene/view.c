@@ -1,0 +1,30 @@
+// What a scene shows to a recorder.
+#include "scene/contents.h"
+
+#include <stdlib.h>
+
+kb_scene_view kb_view_scene(const kb_scene *scene) {
+    return (kb_scene_view){.path = scene->path,
+                           .world = scene->world,
+                           .bodies = scene->body_ids.items,
+                           .ropes = scene->rope_ids.items,
+                           .paths = scene->paths};
+}
+
+const char *kb_scene_name(const kb_scene *scene, kb_scene_list list, uint32_t index) {
+    return kb_names_at(&scene->names[list], index);
+}
+
+static int compare_bodies(const void *first, const void *second) {
+    const kb_body_mesh *a = first, *b = second;
+    return (a->body > b->body) - (a->body < b->body);
+}
+
+kb_mesh kb_scene_mesh(const kb_scene *scene, uint32_t body) {
+    const kb_array *list = &scene->body_meshes;
+    if (list->count == 0)
+        return (kb_mesh){0};
+    const kb_body_mesh *found = bsearch(&(kb_body_mesh){.body = body}, list->items, list->count,
+                                        list->item_size, compare_bodies);
+    return found ? found->mesh : (kb_mesh){0};
+}
