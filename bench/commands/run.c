@@ -13,7 +13,7 @@ typedef struct run {
 static bool add_case(run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
                      uint32_t threads) {
     char name[sizeof(kb_result){0}.name];
-    kb_name_case(&(kb_case_key){subject->workload->name, size, isa, NULL, threads}, name,
+    kb_name_case(&(kb_case_key){subject->workload->name, size, isa, .threads = threads}, name,
                  sizeof name);
     return !kb_name_is_selected(&r->settings, name) ||
            kb_add_case(&r->plan, subject, size, isa, threads, r->error);

@@ -45,7 +45,8 @@ static bool add_results(const kb_race *race, uint32_t threads, const char *unit,
         const kb_entrant *entrant = &race->entrants[i];
         if (entrant->missing)
             continue;
-        kb_case_key key = {race->name, race->setup.size, KB_ISA_BEST, entrant->name, threads};
+        kb_case_key key = {race->name, race->setup.size, KB_ISA_BEST, entrant->name,
+                           .threads = threads};
         kb_result *result = entries[i] = kb_add_result(results, &key, unit);
         if (!result || !add_samples(entrant, result))
             return false;

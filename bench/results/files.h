@@ -23,6 +23,7 @@ typedef struct kb_report {
     const kb_results *results;
     json_t *context;       // further members of the file's "context"; may be NULL
     const char *time_unit; // "ns", "us", "ms" or "s"; NULL is "ns"
+    json_t *sweep;         // a sweep's own findings, written as "sweep"; may be NULL
     // Prints the KB_FORMAT_TABLE form; NULL is kb_print_table.
     void (*print_table)(const struct kb_report *report, FILE *stream);
 } kb_report;
@@ -31,10 +32,13 @@ typedef struct kb_report {
 bool kb_write_report(const kb_report *report, const kb_destination *destinations, uint32_t count,
                      kb_error *error);
 
-// {"context": ..., "benchmarks": [...], "wrong_results": [...]}; NULL when memory runs out.
+// The document that docs/method.md describes; NULL when memory runs out.
 json_t *kb_report_json(const kb_report *report, bool aggregates_only);
 
 void kb_print_table(const kb_report *report, FILE *stream);
+
+// A line for each warning, after an empty one; nothing when there are none.
+void kb_print_warnings(const kb_warnings *warnings, FILE *stream);
 
 // Writes an array of flat objects. The columns are `leading` (which ends with NULL, or is NULL),
 // then the other keys in the order that they appear. False when memory runs out.

@@ -135,5 +135,5 @@ json_t *kb_report_json(const kb_report *report, bool aggregates_only) {
             return NULL;
         }
     }
-    return document;
+    return report->sweep ? extend(document, json_pack("{sO}", "sweep", report->sweep)) : document;
 }

@@ -9,9 +9,12 @@ void kb_name_case(const kb_case_key *key, char *name, size_t size) {
     char threads[16] = "all";
     if (key->threads != KB_ALL_THREADS)
         snprintf(threads, sizeof threads, "%u", key->threads);
-    snprintf(name, size, "%s/size:%u/%s:%s/threads:%s", key->workload, key->size,
+    char core[24] = "";
+    if (key->core_kind)
+        snprintf(core, sizeof core, "/core:%u", key->core_kind);
+    snprintf(name, size, "%s/size:%u/%s:%s/threads:%s%s%s%s", key->workload, key->size,
              key->engine ? "engine" : "isa", key->engine ? key->engine : kb_isa_name(key->isa),
-             threads);
+             threads, key->variant ? "/variant:" : "", key->variant ? key->variant : "", core);
 }
 
 kb_result *kb_add_result(kb_results *results, const kb_case_key *key, const char *unit) {

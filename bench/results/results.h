@@ -3,9 +3,11 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "machine/warnings.h"
 
-#define KB_MAX_COUNTERS 16
+#define KB_MAX_COUNTERS 24
 #define KB_BUILD_COUNTER "build_seconds"
+#define KB_WORKING_SET_COUNTER "working_set_bytes"
 #define KB_PHASE_PREFIX "seconds_in_" // and the phase's name: a counter of its time in one frame
 
 typedef struct kb_sample {
@@ -20,15 +22,18 @@ typedef struct kb_case_key {
     const char *workload;
     uint32_t size;
     kb_isa isa;
-    const char *engine; // when set, the name has "engine:NAME" in place of "isa:ISA"
-    uint32_t threads;   // or KB_ALL_THREADS
+    const char *engine;  // when set, the name has "engine:NAME" in place of "isa:ISA"
+    uint32_t threads;    // or KB_ALL_THREADS
+    const char *variant; // NULL for the tuned code
+    uint32_t core_kind;  // when not 0, the thread is bound to that kind of core; 1 is the fastest
 } kb_case_key;
 
 typedef struct kb_result {
     kb_case_key key;
-    char name[160];   // "overlap.pairs/size:1000/isa:best/threads:all"
-    const char *unit; // of the items, in the plural
-    kb_isa isa_used;  // left as KB_ISA_BEST, the label names no ISA
+    char name[160];           // "overlap.pairs/size:1000/isa:best/threads:all"
+    const char *unit;         // of the items, in the plural
+    const char *variant_note; // one sentence on what the variant changes; may be NULL
+    kb_isa isa_used;          // left as KB_ISA_BEST, the label names no ISA
     uint32_t threads_used;
     uint64_t items; // in one iteration
     uint64_t checksum;
@@ -38,12 +43,16 @@ typedef struct kb_result {
     uint32_t counter_count;
     kb_sample *samples;
     uint32_t sample_count; // at most KB_MAX_REPEAT
+    double *frames;        // seconds of each timed frame, in order, for work that is made of frames
+    uint32_t frame_count;
 } kb_result;
 
 // Starts as all zeros.
 typedef struct kb_results {
     kb_result **items;
     uint32_t count;
+    kb_warnings warnings;
+    char counters_absent[160]; // why there are no hardware counters; empty when there are
 } kb_results;
 
 void kb_name_case(const kb_case_key *key, char *name, size_t size);

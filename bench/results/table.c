@@ -218,6 +218,11 @@ static void print_legend(const kb_results *results, FILE *stream) {
         fputs("WRONG means that one did not, and that setting gets no figure.\n", stream);
 }
 
+void kb_print_warnings(const kb_warnings *warnings, FILE *stream) {
+    for (uint32_t i = 0; i < warnings->count; i++)
+        fprintf(stream, "%sWarning: %s\n", i ? "" : "\n", warnings->items[i].text);
+}
+
 void kb_print_table(const kb_report *report, FILE *stream) {
     kb_print_machine(report->machine, stream);
     fputc('\n', stream);

@@ -3,6 +3,7 @@
 #include "timing/clock.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static kb_status time_part(const kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
     // The CPU clock is a system call, so it is read outside the wall clock's interval.
@@ -55,6 +56,8 @@ kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch) {
 kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result *reference) {
     kb_result setting = {.key = c->result->key, .isa_used = KB_ISA_SCALAR}; // and no pool
     kb_case scalar = {.subject = c->subject, .result = &setting};
+    if (c->subject.tuned)
+        scalar.subject = (kb_subject){.workload = c->subject.tuned};
     kb_status status = kb_create_world(rig, &scalar);
     if (status == KB_OK)
         status = iterate(&scalar, &(kb_stopwatch){0}, reference);
@@ -78,7 +81,8 @@ const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c) {
 }
 
 bool kb_same_work(const kb_case *a, const kb_case *b) {
-    return a->subject.workload == b->subject.workload && a->result->key.size == b->result->key.size;
+    return a->result->key.size == b->result->key.size &&
+           !strcmp(a->result->key.workload, b->result->key.workload);
 }
 
 kb_status kb_find_expectation(kb_rig *rig, kb_case *c) {

@@ -28,11 +28,14 @@ bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa
     if (!cases)
         return kb_fail(error, "out of memory");
     plan->cases = cases;
-    kb_case_key key = {subject->workload->name, size, isa, NULL, threads};
-    cases[index] =
-        (kb_case){.subject = *subject,
-                  .result = kb_add_result(&plan->results, &key, subject->workload->unit)};
-    return cases[index].result || kb_fail(error, "out of memory");
+    const kb_workload *named = subject->tuned ? subject->tuned : subject->workload;
+    kb_case_key key = {named->name, size, isa, .threads = threads, .variant = subject->variant};
+    kb_result *result = kb_add_result(&plan->results, &key, named->unit);
+    if (!result)
+        return kb_fail(error, "out of memory");
+    result->variant_note = subject->variant_note;
+    cases[index] = (kb_case){.subject = *subject, .result = result};
+    return true;
 }
 
 kb_list kb_default_sizes(const kb_workload *workload) {

@@ -32,6 +32,10 @@ const kb_record *kb_find_record(const kb_suite *suite, const char *workload, uin
 // What a case runs. For a workload of the suite, the other fields are zero.
 typedef struct kb_subject {
     const kb_workload *workload;
+    // When `workload` is a variant: the suite's workload, which names the case and gives the
+    // expected result; the variant's name; and its one sentence.
+    const kb_workload *tuned;
+    const char *variant, *variant_note;
     // In place of the workload's own, for work that is made from a `source` such as a file.
     kb_status (*create)(void *source, const kb_workload_setup *setup, kb_budget *budget,
                         void **state);

@@ -79,13 +79,13 @@ static void assert_table_has(const char *row) {
 static void the_table_shows_gains_and_fits_its_widest_row(void **state) {
     (void)state;
     const char *name = "overlap.clustered";
-    kb_result *scalar = add((kb_case_key){name, 100000, KB_ISA_SCALAR, NULL, 1}, 0.05);
-    add((kb_case_key){name, 100000, KB_ISA_BEST, NULL, 1}, 0.004);
-    add((kb_case_key){name, 100000, KB_ISA_BEST, NULL, KB_ALL_THREADS}, 0.00002);
+    kb_result *scalar = add((kb_case_key){name, 100000, KB_ISA_SCALAR, .threads = 1}, 0.05);
+    add((kb_case_key){name, 100000, KB_ISA_BEST, .threads = 1}, 0.004);
+    add((kb_case_key){name, 100000, KB_ISA_BEST, .threads = KB_ALL_THREADS}, 0.00002);
     assert_table_has("100,000 springs/s 125 M 75.5% 25.0 G 75.5% 12.5x 200.0x 250 ms ok\n");
     kb_mark_wrong(scalar, "no");
     assert_table_has("25.0 G 75.5% 200.0x 250 ms WRONG\n");
-    add((kb_case_key){name, 100000, KB_ISA_BEST, NULL, 2}, 0.002);
+    add((kb_case_key){name, 100000, KB_ISA_BEST, .threads = 2}, 0.002);
     assert_table_has("avx512 2 springs/s 250 M 75.5% 2.0x 250 ms ok\n");
 }
 
