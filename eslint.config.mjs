@@ -12,6 +12,10 @@ export default [
       sourceType: "script",
       globals: { ...globals.browser, Chart: "readonly", THREE: "readonly" },
     },
+    // They share one scope, which only tsc sees whole.
+    rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  // A test hands some of its functions to the browser.
+  { files: ["tests/**/*.mjs"], languageOptions: { globals: globals.browser } },
 ];

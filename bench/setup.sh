@@ -13,6 +13,7 @@ arguments=()
         libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev
         libjs-chart.js libjs-three)
     test_packages=(libcmocka-dev jq:jq nodejs:node)
+    page_packages=(npm:npm "chromium:${KINEBENCH_CHROMIUM:-chromium}")
     peer_packages=(libembree-dev libbullet-dev libtbb-dev libgomp1)
 }
 
@@ -78,6 +79,17 @@ install_packages() {
         # One unreachable source fails the update, yet the others may have all that is needed.
         apt_get update || true
         apt_get install --yes --no-install-recommends "${missing[@]}"
+    fi
+}
+
+# The packages of package-lock.json, unless node_modules already has them.
+install_node_modules() {
+    [[ $root/package-lock.json -nt $root/node_modules/.package-lock.json ]] || return 0
+    if $may_install && has_command npm; then
+        say "Installing: the packages in package-lock.json"
+        quietly npm ci --prefix "$root" --ignore-scripts --no-audit --no-fund
+    else
+        say "Missing packages, for the tests of pages: run npm ci"
     fi
 }
 
