@@ -52,7 +52,7 @@ class Workload final : public Engine {
     // state.
     uint64_t expected(uint32_t part) {
         if (!reference_) {
-            kb_workload_setup scalar = {{KB_ISA_SCALAR, {}, {}}, setup_.size, setup_.seed};
+            kb_workload_setup scalar = {{KB_ISA_SCALAR, {}, {}}, setup_.size, setup_.seed, {}};
             reference_ = std::make_unique<Workload>(workload_, scalar);
         }
         if (checksums_.count(part) == 0) {

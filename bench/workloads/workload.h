@@ -6,7 +6,7 @@
 // Only `run` is timed.
 #pragma once
 
-#include <kinebench/runtime.h>
+#include <kinebench/frame.h>
 
 #define KB_DEFAULT_SEED 1
 
@@ -14,6 +14,7 @@ typedef struct kb_workload_setup {
     kb_runtime runtime;
     uint32_t size;
     uint64_t seed;
+    kb_observer observer; // told of the phases of each `run`, by a workload that has `frames`
 } kb_workload_setup;
 
 // What one iteration did. It starts as all zeros, and each part's `digest` adds to it.
@@ -29,7 +30,8 @@ typedef struct kb_workload {
     const char *item;   // what one item is
     const char *unit;   // of the rate, in the plural: "bodies"
     bool scored;
-    bool has_kernels;              // false when the ISA makes no difference
+    bool has_kernels; // false when the ISA makes no difference
+    bool frames;      // each part is one frame, so the parts' times have a median and a percentile
     uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
     uint32_t bytes_per_size;       // roughly, to refuse a size that cannot fit before starting it
     uint32_t parts;                // of one iteration

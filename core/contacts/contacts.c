@@ -21,15 +21,16 @@ void kb_contacts_destroy(const kb_runtime *runtime, kb_contacts *contacts) {
     if (!contacts)
         return;
     kb_plan *plan = &contacts->plan;
-    kb_buffer *buffers[] = {&contacts->links,  &contacts->manifolds,  &contacts->free_manifolds,
-                            &contacts->events, &contacts->next_links, &contacts->next_ends,
-                            &plan->nodes,      &plan->groups,         &plan->slots,
-                            &plan->blocks,     &plan->shared,         &plan->batches};
+    kb_buffer *buffers[] = {
+        &contacts->links,       &contacts->manifolds,  &contacts->free_manifolds,
+        &contacts->events,      &contacts->next_links, &contacts->next_ends,
+        &plan->nodes,           &plan->groups,         &plan->slots,
+        &plan->blocks,          &plan->shared,         &plan->batches,
+        &contacts->dynamic_lows};
     for (size_t i = 0; i < sizeof buffers / sizeof(kb_buffer *); i++)
         kb_free_buffer(runtime, buffers[i]);
     kb_table_free(runtime, &contacts->bodies.table);
     kb_broadphase_destroy(contacts->broadphase);
-    kb_free_mesh_finder(runtime, contacts->mesh_finder);
     kb_release(runtime, contacts, sizeof *contacts);
 }
 
@@ -40,7 +41,6 @@ void kb_contacts_clear(kb_contacts *contacts) {
     contacts->event_count = 0;
     contacts->mesh_stamp = 0;
     contacts->info = (kb_contact_info){0};
-    kb_forget_meshes(contacts->mesh_finder);
     kb_raise(contacts, KB_LINKS_STALE | KB_PLAN_STALE);
 }
 
@@ -69,7 +69,6 @@ kb_status kb_contacts_copy(const kb_runtime *runtime, kb_contacts *to, const kb_
     to->event_count = from->event_count;
     to->mesh_stamp = from->mesh_stamp;
     to->info = from->info;
-    kb_forget_meshes(to->mesh_finder);
     kb_lower(to, ~0U);
     kb_raise(to, KB_PLAN_STALE | (kb_is_pending(from, KB_LINKS_STALE) ? KB_LINKS_STALE : 0));
     return KB_OK;
@@ -87,17 +86,21 @@ uint64_t kb_contacts_checksum(const kb_contacts *contacts, uint64_t checksum) {
     return checksum;
 }
 
-kb_status kb_begin_contacts(kb_world *world, uint32_t substeps) {
-    kb_contacts *contacts = world->contacts;
-    contacts->substeps = substeps;
-    contacts->event_count = 0;
+static kb_status find_links(kb_world *world) {
     KB_TRY(kb_index_meshes(world));
     KB_TRY(kb_note_bodies(world));
-    KB_TRY(kb_update_links(world));
-    kb_update_manifolds(world);
-    KB_TRY(kb_update_plan(world));
-    kb_start_solving(world);
-    return KB_OK;
+    return kb_update_links(world);
+}
+
+kb_status kb_begin_contacts(kb_world *world, uint32_t substeps, uint32_t worker) {
+    world->contacts->substeps = substeps;
+    world->contacts->event_count = 0;
+    kb_status status;
+    KB_IN_PHASE(world, KB_PHASE_BROADPHASE, worker, status = find_links(world));
+    KB_TRY(status);
+    KB_IN_PHASE(world, KB_PHASE_NARROW, worker, kb_update_manifolds(world));
+    KB_IN_PHASE(world, KB_PHASE_ISLANDS, worker, status = kb_update_plan(world));
+    return status;
 }
 
 bool kb_contacts_share_substeps(const kb_world *world) {
@@ -105,7 +108,6 @@ bool kb_contacts_share_substeps(const kb_world *world) {
 }
 
 kb_status kb_end_contacts(kb_world *world, atomic_bool *casualties) {
-    kb_finish_solving(world);
     kb_collect_events(world);
     kb_settle_bodies(world);
     kb_status status = kb_update_links(world);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "contacts/kernels.h"
+#include "index/scenery.h"
 #include "world/state.h"
 #include <stdatomic.h>
 
@@ -109,8 +110,6 @@ typedef struct kb_contact_columns {
     uint32_t *links_end;     // of the links that have it as body a
 } kb_contact_columns;
 
-typedef struct kb_mesh_finder kb_mesh_finder;
-
 struct kb_contacts {
     kb_contact_columns bodies;
     uint32_t body_count;
@@ -123,7 +122,8 @@ struct kb_contacts {
 
     // A copy of the world makes the rest again.
     kb_broadphase *broadphase;
-    kb_mesh_finder *mesh_finder;
+    const kb_triangle *triangles; // in the world's index
+    kb_buffer dynamic_lows; // the low x of each fat box, or infinity if its body is not dynamic
     kb_buffer next_links, next_ends;
     kb_plan plan;
     uint32_t substeps;
@@ -203,8 +203,6 @@ void kb_collect_events(kb_world *world);
 
 // solve.c
 size_t kb_group_memory(const kb_group *group);
-void kb_start_solving(kb_world *world);
-void kb_finish_solving(kb_world *world);
 
 // meshes.c
 typedef struct kb_contact_triangle {
@@ -216,5 +214,3 @@ kb_status kb_index_meshes(kb_world *world);
 // The sorted pairs (dynamic body, triangle) whose boxes touch.
 kb_status kb_find_near_triangles(kb_world *world, kb_boxes boxes, kb_pairs *near);
 kb_contact_triangle kb_triangle_of(const kb_contacts *contacts, const kb_link *link);
-void kb_forget_meshes(kb_mesh_finder *finder);
-void kb_free_mesh_finder(const kb_runtime *runtime, kb_mesh_finder *finder);

@@ -71,6 +71,16 @@ kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint32_t co
     return KB_OK;
 }
 
+uint32_t kb_present_beam_layers(const kb_world *world) {
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < world->emitter_slots.count; i++) {
+        const kb_beam *beam = &world->emitters.def[i].beam;
+        if ((world->emitter_slots.generation[i] & 1) && (!beam->rewind || !world->history.filled))
+            layers |= beam->layers;
+    }
+    return layers;
+}
+
 // Returns false if the carrier is dead, or has taken the origin out of the world.
 static bool aim(const kb_world *world, const kb_emitter_def *def, kb_beam *beam) {
     *beam = def->beam;

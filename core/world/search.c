@@ -24,6 +24,7 @@ struct kb_search {
     bool has_meshes;
     kept_tree trees[KEPT_TREES];
     uint64_t uses;
+    kb_scenery held;
 };
 
 kb_status kb_search_create(const kb_runtime *runtime, kb_search **created) {
@@ -89,11 +90,13 @@ static bool is_current(const kb_world *world, const kept_tree *tree) {
 
 // An outdated tree's memory is used again before any more is taken.
 static kept_tree *tree_to_replace(const kb_world *world) {
-    kept_tree *trees = world->search->trees, *oldest = trees;
+    kept_tree *trees = world->search->trees, *oldest = NULL;
     for (kept_tree *tree = trees; tree < trees + KEPT_TREES; tree++) {
+        if (&tree->geometry == world->search->held.solids)
+            continue;
         if (!is_current(world, tree))
             return tree;
-        oldest = tree->last_use < oldest->last_use ? tree : oldest;
+        oldest = !oldest || tree->last_use < oldest->last_use ? tree : oldest;
     }
     return oldest;
 }
@@ -120,6 +123,21 @@ static kb_status scenery_of(kb_world *world, kb_past past, uint32_t layers, kb_s
     tree->last_use = ++search->uses;
     scenery->solids = &tree->geometry;
     return KB_OK;
+}
+
+kb_status kb_search_hold(kb_world *world, uint32_t layers) {
+    return scenery_of(world, kb_world_past(world, 0), layers, &world->search->held);
+}
+
+kb_status kb_search_query_held(kb_world *world, const kb_query *queries, uint32_t count,
+                               kb_overlaps *overlaps) {
+    kb_search *search = world->search;
+    return kb_find_overlaps(&search->index->finder, &world->runtime, search->held, queries, count,
+                            overlaps);
+}
+
+void kb_search_let_go(kb_search *search) {
+    search->held = (kb_scenery){NULL, NULL};
 }
 
 typedef struct world_bounds {

@@ -16,3 +16,10 @@ void kb_search_forget(kb_search *search);
 
 // The index that holds the world's meshes, brought up to date.
 kb_status kb_search_meshes(kb_world *world, kb_index **index);
+
+// Indexes the present poses on these layers, and keeps that index in place until it is let go.
+// Meanwhile kb_search_query_held may run at the same time as a cast, which may build other trees.
+kb_status kb_search_hold(kb_world *world, uint32_t layers);
+kb_status kb_search_query_held(kb_world *world, const kb_query *queries, uint32_t count,
+                               kb_overlaps *overlaps);
+void kb_search_let_go(kb_search *search);

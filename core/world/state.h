@@ -7,7 +7,7 @@
 #include "world/history.h"
 #include "world/meshes.h"
 #include "world/search.h"
-#include <kinebench/emitters.h>
+#include <kinebench/frame.h>
 #include <kinebench/ropes.h>
 
 // A rope has two ends, numbered 2 * rope for the body's and 2 * rope + 1 for the anchor body's.
@@ -49,6 +49,7 @@ typedef struct kb_tallies {
 struct kb_world {
     kb_runtime runtime; // resolved
     kb_world_def def;   // its runtime is the one above
+    kb_observer observer;
     kb_tallies tallies;
 
     kb_slots body_slots; // its `count` is the length of the body columns
@@ -115,8 +116,25 @@ static inline bool kb_can_attach(const kb_world *world, const kb_rope_def *def) 
         return kb_result;                                                                          \
     } while (0)
 
-// step.c: max_speed, or less where that would overflow.
+// Runs `statement`, which must not return, between the observer's two calls.
+#define KB_IN_PHASE(world, phase, worker, statement)                                               \
+    do {                                                                                           \
+        const kb_observer *kb_watcher = &(world)->observer;                                        \
+        if (kb_watcher->begin)                                                                     \
+            kb_watcher->begin(kb_watcher->self, phase, worker);                                    \
+        statement;                                                                                 \
+        if (kb_watcher->end)                                                                       \
+            kb_watcher->end(kb_watcher->self, phase, worker);                                      \
+    } while (0)
+
+// step.c
+// max_speed, or less where that would overflow.
 float kb_speed_cap(const kb_world *world);
+// `worker` is what the observer is told.
+kb_status kb_step_on(kb_world *world, uint32_t worker);
+
+// emitters.c: the layers that stored beams look at in the present poses.
+uint32_t kb_present_beam_layers(const kb_world *world);
 
 // bodies.c
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);

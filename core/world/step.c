@@ -84,34 +84,27 @@ static uint32_t moving_layers(const kb_world *world) {
 
 // A body with both a rope and a contact needs the two to take turns.
 static void take_substeps(kb_world *world, kb_substep substep) {
-    bool in_turns = world->def.contacts && kb_contacts_share_substeps(world);
+    bool contacts = world->def.contacts, in_turns = contacts && kb_contacts_share_substeps(world);
     uint32_t turns = in_turns ? substep.count : 1;
     substep.count /= turns;
+    kb_history_record(world);
+    kb_begin_turning(world);
+    if (contacts)
+        kb_start_solving(world);
     for (uint32_t turn = 0; turn < turns; turn++) {
         kb_advance(&world->runtime, &world->bodies, world->body_slots.count, &world->chains,
                    &substep);
         if (in_turns)
             kb_substep_contacts(world, turn);
     }
+    if (contacts)
+        kb_finish_solving(world);
 }
 
-static kb_status take_step(kb_world *world) {
+static void tidy_up(kb_world *world, bool casualties) {
     const kb_runtime *runtime = &world->runtime;
-    atomic_bool casualties = false;
-    uint32_t count = kb_substeps_to_take(world);
-    float h = world->def.dt / (float)count;
-    kb_substep substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
-                          &casualties};
-
-    if (world->def.contacts)
-        KB_TRY(kb_begin_contacts(world, count));
-    kb_history_record(world);
-    kb_begin_turning(world);
-    take_substeps(world, substep);
-    kb_status status = world->def.contacts ? kb_end_contacts(world, &casualties) : KB_OK;
     kb_end_turning(world);
     kb_stamp_moved(world, moving_layers(world));
-
     if (world->tallies.forced)
         clear_forces(world);
     if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0) {
@@ -119,17 +112,34 @@ static kb_status take_step(kb_world *world) {
         kb_run(runtime, world->chains.point_count, BODIES_PER_JOB, flush_nodes,
                &world->chains.points);
     }
-    if (atomic_load_explicit(&casualties, memory_order_relaxed))
+    if (casualties)
         clear_casualties(world);
+}
+
+static kb_status take_step(kb_world *world, uint32_t worker) {
+    atomic_bool casualties = false;
+    uint32_t count = kb_substeps_to_take(world);
+    float h = world->def.dt / (float)count;
+    kb_substep substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
+                          &casualties};
+    kb_status status = KB_OK;
+    if (world->def.contacts)
+        KB_TRY(kb_begin_contacts(world, count, worker));
+    KB_IN_PHASE(world, KB_PHASE_SUBSTEPS, worker, take_substeps(world, substep));
+    if (world->def.contacts)
+        KB_IN_PHASE(world, KB_PHASE_WALLS, worker, status = kb_end_contacts(world, &casualties));
+    tidy_up(world, atomic_load_explicit(&casualties, memory_order_relaxed));
     return status;
 }
 
-kb_status kb_world_step(kb_world *world) {
-    if (!world)
-        return KB_INVALID_ARGUMENT;
+kb_status kb_step_on(kb_world *world, uint32_t worker) {
     if (world->chains.removed_points)
         kb_pack_chains(world);
     KB_TRY(
         kb_plan_chains(&world->runtime, &world->chains, &world->bodies, world->body_slots.count));
-    KB_RETURN_IN_IEEE_MODE(take_step(world));
+    KB_RETURN_IN_IEEE_MODE(take_step(world, worker));
+}
+
+kb_status kb_world_step(kb_world *world) {
+    return world ? kb_step_on(world, 0) : KB_INVALID_ARGUMENT;
 }

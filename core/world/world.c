@@ -34,6 +34,7 @@ static void empty(kb_world *world) {
         kb_contacts_clear(world->contacts);
     *world = (kb_world){.runtime = world->runtime,
                         .def = world->def,
+                        .observer = world->observer,
                         .history = world->history,
                         .search = world->search,
                         .contacts = world->contacts};

@@ -64,8 +64,8 @@ static void the_checksum_follows_the_seed_alone(void **state) {
     kb_pool_def def = {.threads = 3};
     kb_pool *pool = NULL;
     assert_ok(kb_pool_create(&def, &pool));
-    kb_workload_setup scalar = {{.isa = KB_ISA_SCALAR}, 203, 1};
-    kb_workload_setup threaded = {{.scheduler = kb_pool_scheduler(pool)}, 203, 1};
+    kb_workload_setup scalar = {{.isa = KB_ISA_SCALAR}, 203, 1, {0}};
+    kb_workload_setup threaded = {{.scheduler = kb_pool_scheduler(pool)}, 203, 1, {0}};
     kb_workload_setup reseeded = {.size = 203, .seed = 2};
     for (uint32_t i = 0; i < kb_workload_count; i++) {
         uint64_t checksum = result_of(kb_workloads[i], scalar, 1).checksum;
@@ -111,7 +111,8 @@ static void running_out_of_memory_leaks_nothing(void **state) {
     for (uint32_t i = 0; i < kb_workload_count; i++)
         for (int allowed = 0; allowed < 20; allowed = 2 * allowed + 1) {
             ration blocks = {allowed, 0};
-            kb_workload_setup setup = {{.allocator = {allocate_from, release_to, &blocks}}, 40, 1};
+            kb_workload_setup setup = {
+                {.allocator = {allocate_from, release_to, &blocks}}, 40, 1, {0}};
             kb_workload_result result;
             kb_status status = run_once(kb_workloads[i], &setup, 1, &result);
             assert_int_equal(status, blocks.left < 0 ? KB_OUT_OF_MEMORY : KB_OK);

@@ -5,6 +5,7 @@
 #include <kinebench/broadphase.h>
 #include <kinebench/contacts.h>
 #include <kinebench/emitters.h>
+#include <kinebench/frame.h>
 #include <kinebench/index.h>
 #include <kinebench/jobs.h>
 #include <kinebench/ropes.h>
