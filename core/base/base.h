@@ -27,7 +27,7 @@ static inline size_t kb_round_up(size_t value, size_t step) {
 }
 
 static inline bool kb_is_finite(kb_vec3 v) {
-    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
+    return v.x * 0 + v.y * 0 + v.z * 0 == 0; // one branch, where isfinite would take three
 }
 
 // KB_INVALID_ARGUMENT for a NaN or an infinity, KB_OVER_LIMIT past KB_MAX_COORDINATE.

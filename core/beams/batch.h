@@ -34,7 +34,7 @@ typedef struct kb_batch {
     kb_flight flights[KB_BATCH_FLIGHTS];
     kb_ray rays[KB_BATCH_RAYS];
     kb_walk walk;
-    kb_flight_list flying, landed;
+    kb_flight_list flying, landed, spent;
     kb_ring ring;
     const kb_cast_setting *setting;
     uint32_t ray_count;

@@ -13,14 +13,19 @@ static bool wins_tie(const kb_ray *ray, const kb_hit *hit, const kb_hit *held) {
     return hit->body != held->body ? hit->body < held->body : hit->item < held->item;
 }
 
+// Hits come in no order, so whether one is better is a coin toss, and is settled without a branch.
+static inline void keep_better(const kb_ray *ray, kb_hit *held, float held_rank, const kb_hit *hit, float rank) {
+    bool better = rank < held_rank;
+    if (__builtin_expect(rank == held_rank, 0))
+        better = wins_tie(ray, hit, held);
+    const kb_hit *const choices[2] = {held, hit};
+    *held = *choices[better];
+}
+
 static inline void offer(kb_ray *ray, const kb_hit *hit) {
-    if (hit->t < ray->nearest.t || (hit->t == ray->nearest.t && wins_tie(ray, hit, &ray->nearest)))
-        ray->nearest = *hit;
-    if (hit->key < ray->cleanest.key ||
-        (hit->key == ray->cleanest.key && wins_tie(ray, hit, &ray->cleanest))) {
-        ray->cleanest = *hit;
-        ray->cutoff = kb_min(ray->cutoff, hit->key);
-    }
+    keep_better(ray, &ray->nearest, ray->nearest.t, hit, hit->t);
+    keep_better(ray, &ray->cleanest, ray->cleanest.key, hit, hit->key);
+    ray->cutoff = kb_min(ray->cutoff, hit->key);
 }
 
 static bool sees(const kb_ray *ray, const kb_hit *hit, uint32_t layer) {
@@ -44,9 +49,7 @@ static float top_over_plane(const kb_solid *solid, kb_vec3 point, kb_vec3 normal
 static bool solid_is_behind(const kb_ray *ray, const kb_flight *flight, const kb_solid *solid,
                             const kb_hit *hit) {
     float tolerance = 2 * (flight->pad + hit->pad);
-    float height =
-        height_over_mirror(flight, ray->origin) + hit->t * kb_dot(ray->direction, flight->mirror);
-    if (height > 2 * tolerance || !ray->leaves_mirror)
+    if (ray->height + hit->t * ray->rise > 2 * tolerance)
         return false;
     return top_over_plane(solid, flight->point, flight->mirror) <= tolerance;
 }
@@ -97,7 +100,7 @@ static bool starts_on_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
 void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items, kb_trials *trials,
                      uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
-        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[trials->met[m]]);
+        kb_ray *ray = kb_ray_at(rays, trials->ray_at[trials->met[m]]);
         kb_hit *hit = &trials->hits[trials->met[m]];
         const kb_solid *solid = (const kb_solid *)items + hit->item;
         if (!sees(ray, hit, solid->tag & KB_SOLID_LAYER))
@@ -117,7 +120,7 @@ static bool triangle_is_behind(const kb_ray *ray, const kb_flight *flight,
     float highest = kb_max(
         height_over_mirror(flight, triangle->a),
         kb_max(height_over_mirror(flight, triangle->b), height_over_mirror(flight, triangle->c)));
-    return ray->leaves_mirror && highest <= height_over_mirror(flight, ray->origin);
+    return ray->height < INFINITY && highest <= height_over_mirror(flight, ray->origin);
 }
 
 // A grazing ray's distance to a plane is mostly rounding. This keeps the hit within the triangle's
@@ -173,7 +176,7 @@ static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_trian
 void kb_offer_triangles(kb_ray *rays, const kb_flight *flights, const void *items,
                         kb_trials *trials, uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
-        kb_ray *ray = (kb_ray *)((float *)rays + trials->ray_at[trials->met[m]]);
+        kb_ray *ray = kb_ray_at(rays, trials->ray_at[trials->met[m]]);
         kb_hit *hit = &trials->hits[trials->met[m]];
         const kb_triangle *triangle = (const kb_triangle *)items + (hit->item - KB_TRIANGLE_MARK);
         if (sees(ray, hit, triangle->layer) &&

@@ -10,11 +10,10 @@ kb_offer_fn kb_offer_solids, kb_offer_triangles;
 
 static inline void kb_forget_hits(kb_ray *ray) {
     ray->nearest.t = ray->nearest.key = ray->cleanest.key = INFINITY;
-    ray->nearest.body = KB_NO_BODY;
 }
 
 static inline bool kb_has_hit(const kb_ray *ray) {
-    return ray->nearest.body != KB_NO_BODY;
+    return ray->nearest.t < INFINITY;
 }
 
 // For a nearest hit on the very edge of a box's face: is the cleanest tied with it, or on a face

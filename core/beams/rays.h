@@ -20,12 +20,12 @@
 
 typedef struct kb_hit {
     kb_vec3 normal; // faces the ray
-    float t;
+    uint32_t body;
+    float t; // infinite for no hit
     // When the ray is a pad clear of the face's edges: t itself, but for a hit right at an edge.
     float key;
     float pad;
     uint32_t item; // a body, or a triangle plus KB_TRIANGLE_MARK
-    uint32_t body;
 } kb_hit;
 
 typedef struct kb_ray {
@@ -33,13 +33,15 @@ typedef struct kb_ray {
     float slop; // how far rounding may have moved the origin
     kb_vec3 direction;
     float cutoff;  // no hit beyond this can matter
-    uint32_t skip; // a body, or a triangle plus KB_TRIANGLE_MARK
+    uint32_t skip; // an item, or a mesh's body
     uint32_t layers;
     uint32_t flight;
-    bool leaves_mirror; // it moves away from the face that its beam just left
-    bool has_witness;   // it did not start where the user put it, so it may be a hair inside a wall
+    bool has_witness; // it did not start where the user put it, so it may be a hair inside a wall
     bool in_ring;
     bool lost; // a ring ray that starts on a triangle, perhaps on its far side, is left out
+    // It is height + t · rise over the face that its beam just left. The height is infinite if
+    // there is no such face, or if the ray dips under it.
+    float height, rise, unused[2];
     _Alignas(KB_CACHE_LINE) kb_hit nearest; // by t
     kb_hit cleanest;                        // by key
 } kb_ray;
@@ -57,13 +59,16 @@ typedef struct kb_flight {
     float pad;
     kb_vec3 mirror; // its normal
     float unused;
-    uint32_t path;
-    uint32_t skip;                   // the centre ray's, while it is set aside for looking
-    uint16_t reflections;            // left
-    uint16_t centre;                 // its first ray; the ring's rays follow
-    uint16_t ring;                   // how many there are in full
-    uint16_t first_cast, cast_count; // the rays that are being cast now
-    bool looking;                    // those are the visibility rays
+    // The rays that are being cast now. While it is looking, those are the visibility rays.
+    uint32_t first_cast_at; // in floats
+    uint16_t cast_count;
+    uint16_t ring;      // rays beside the centre, if none is left out
+    uint32_t centre_at; // in floats: its first ray, which the ring's follow
+    uint32_t skip;      // the centre ray's, while it is set aside for looking
+    kb_path *path;
+    uint32_t next_point;
+    uint16_t reflections; // left
+    bool looking;
 } kb_flight;
 
 enum {
@@ -75,6 +80,12 @@ enum {
     KB_TRIAL_ROOM = KB_TRIAL_STRIDE + KB_MAX_RAYS + KB_MAX_LANES,
 };
 
+_Static_assert((int)KB_SOLID_FLOATS == (int)KB_TRIANGLE_FLOATS, "trials use one stride for both");
+
+static inline kb_ray *kb_ray_at(kb_ray *rays, uint32_t floats) {
+    return (kb_ray *)((float *)rays + floats);
+}
+
 // Rays to test against solids or triangles, and what came of it. Lists are padded as by
 // kb_pad_list.
 typedef struct kb_trials {
@@ -82,6 +93,7 @@ typedef struct kb_trials {
     uint32_t item_at[KB_TRIAL_ROOM];                        // in floats
     _Alignas(KB_CACHE_LINE) kb_hit hits[KB_TRIAL_ROOM];
     uint32_t met[KB_TRIAL_ROOM]; // the trials that hit, or are delicate; only they have results
+    uint32_t count;
 } kb_trials;
 
 // Some flights of a batch, with their centre rays. Both lists are padded.
@@ -99,13 +111,19 @@ typedef struct kb_ball {
     float radius;
 } kb_ball;
 
+// Makes a trial of each ray being cast, for the first of the visits. Returns how many of those it
+// took.
+typedef uint32_t kb_list_trials_fn(const kb_flight *flights, const uint32_t *visits, uint32_t count,
+                                   kb_trials *trials);
+
 // Returns how many trials it listed in `met`.
-typedef uint32_t kb_trial_fn(const kb_ray *rays, const void *items, kb_trials *trials,
-                             uint32_t count);
+typedef uint32_t kb_trial_fn(const kb_ray *rays, const void *items, kb_trials *trials);
 
 typedef struct kb_beam_kernels {
     // Moves each flight's horizon on by a stretch, and makes its probe for that stretch.
     void (*aim)(kb_squad squad, kb_ball scenery, kb_ray_probe *probes);
+    kb_list_trials_fn *list_trials;
+    kb_list_trials_fn *list_thin_trials; // when each flight has one ray, with the flight's number
     kb_trial_fn *try_solids, *try_triangles;
     // Takes each flight to its centre ray's nearest hit, and turns it there.
     void (*reflect)(kb_squad squad);

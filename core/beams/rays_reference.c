@@ -1,8 +1,6 @@
 #include "beams/rays.h"
 
-static kb_ray *centre_ray(kb_squad squad, uint32_t i) {
-    return &squad.rays[squad.ray_at[i] / KB_RAY_FLOATS];
-}
+#include <string.h>
 
 static float steep_enough(float slope) {
     return copysignf(kb_max(fabsf(slope), KB_LEAST_SLOPE), slope);
@@ -11,7 +9,7 @@ static float steep_enough(float slope) {
 static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
     for (uint32_t i = 0; i < squad.count; i++) {
         kb_flight *flight = &squad.flights[squad.numbers[i]];
-        const kb_ray *ray = centre_ray(squad, i);
+        const kb_ray *ray = kb_ray_at(squad.rays, squad.ray_at[i]);
         float past = kb_length(kb_sub(ray->origin, scenery.centre)) + scenery.radius;
         float window = kb_max(flight->window, past * KB_LEAST_WINDOW_SHARE);
         float from = flight->horizon, to = kb_min(from + window, flight->limit);
@@ -23,7 +21,10 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_vec3 d = ray->direction, o = ray->origin;
         kb_vec3 inverse = {1 / steep_enough(d.x), 1 / steep_enough(d.y), 1 / steep_enough(d.z)};
         kb_vec3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        uint32_t high = KB_HIGH * kb_tree_width(KB_ISA_SCALAR);
+        uint32_t width = kb_tree_width(KB_ISA_SCALAR);
+        const uint32_t columns[3] = {kb_column_pair(width, 0, inverse.x < 0),
+                                     kb_column_pair(width, 1, inverse.y < 0),
+                                     kb_column_pair(width, 2, inverse.z < 0)};
         probes[squad.numbers[i]] = (kb_ray_probe){
             .inverse = inverse,
             .entry_bias = kb_add_scaled(bias, kb_abs(inverse), margin),
@@ -31,10 +32,23 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
             .from = from,
             .to = to,
             .skip = ray->skip,
-            .entry_column = {high * (inverse.x < 0), high * (inverse.y < 0),
-                             high * (inverse.z < 0)},
         };
+        memcpy(probes[squad.numbers[i]].columns, columns, sizeof columns);
     }
+}
+
+static uint32_t list_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
+                            kb_trials *trials) {
+    uint32_t taken = 0, listed = 0;
+    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
+        const kb_flight *flight = &flights[kb_visit_probe(visits[taken])];
+        for (uint32_t i = 0; i < flight->cast_count; i++, listed++) {
+            trials->ray_at[listed] = flight->first_cast_at + i * KB_RAY_FLOATS;
+            trials->item_at[listed] = kb_visit_target(visits[taken]) * KB_SOLID_FLOATS;
+        }
+    }
+    trials->count = listed;
+    return taken;
 }
 
 // Works from the ray's closest approach to the centre. The textbook quadratic subtracts two squares
@@ -105,10 +119,9 @@ static bool meet_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     return true;
 }
 
-static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials,
-                           uint32_t count) {
+static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials) {
     uint32_t met = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < trials->count; i++) {
         const kb_ray *ray = &rays[trials->ray_at[i] / KB_RAY_FLOATS];
         uint32_t body = trials->item_at[i] / KB_SOLID_FLOATS;
         const kb_solid *solid = (const kb_solid *)items + body;
@@ -157,10 +170,9 @@ static bool meet_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit
     return delicate || (t >= 0 && t <= ray->cutoff);
 }
 
-static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *trials,
-                              uint32_t count) {
+static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *trials) {
     uint32_t met = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < trials->count; i++) {
         const kb_ray *ray = &rays[trials->ray_at[i] / KB_RAY_FLOATS];
         uint32_t number = trials->item_at[i] / KB_TRIANGLE_FLOATS;
         const kb_triangle *triangle = (const kb_triangle *)items + number;
@@ -206,11 +218,14 @@ static void reflect_flight(kb_flight *flight, kb_ray *ray) {
     flight->point = point;
     flight->pad = hit->pad;
     flight->mirror = hit->normal;
+    ray->height = 0;
+    ray->rise = kb_dot(ray->direction, hit->normal);
 }
 
 static void reflect(kb_squad squad) {
     for (uint32_t i = 0; i < squad.count; i++)
-        reflect_flight(&squad.flights[squad.numbers[i]], centre_ray(squad, i));
+        reflect_flight(&squad.flights[squad.numbers[i]], kb_ray_at(squad.rays, squad.ray_at[i]));
 }
 
-const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim, try_solids, try_triangles, reflect};
+const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim,        list_trials,   list_trials,
+                                                     try_solids, try_triangles, reflect};

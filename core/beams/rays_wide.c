@@ -30,9 +30,10 @@ KB_INLINE kb_floats inverse_slope(kb_floats direction) {
     return 1.0F / kb_lanes_max(kb_lanes_abs(direction), kb_splat(KB_LEAST_SLOPE));
 }
 
-KB_INLINE kb_floats entry_column(kb_floats inverse) {
-    return kb_select(kb_less(inverse, kb_splat(0)), (kb_floats)kb_splat_int(KB_HIGH * KB_WIDTH),
-                     kb_splat(0));
+KB_INLINE kb_floats column_pair(uint32_t axis, kb_floats inverse) {
+    return (kb_floats)kb_select_ints(kb_less(inverse, kb_splat(0)),
+                                     kb_splat_int(kb_column_pair(KB_WIDTH, axis, true)),
+                                     kb_splat_int(kb_column_pair(KB_WIDTH, axis, false)));
 }
 
 static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
@@ -59,15 +60,47 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_wide3 size = {inverse_slope(d.x), inverse_slope(d.y), inverse_slope(d.z)};
         kb_wide3 inverse = {kb_flip(size.x, d.x), kb_flip(size.y, d.y), kb_flip(size.z, d.z)};
         kb_wide3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        kb_wide3 columns = {entry_column(inverse.x), entry_column(inverse.y),
-                            entry_column(inverse.z)};
+        kb_wide3 columns = {column_pair(0, inverse.x), column_pair(1, inverse.y),
+                            column_pair(2, inverse.z)};
         kb_wide_store_rows(ROW(probes, kb_ray_probe, inverse), probe_at, inverse, from);
         kb_wide_store_rows(ROW(probes, kb_ray_probe, entry_bias), probe_at,
                            kb_wide_add_scaled(bias, size, margin), to);
         kb_wide_store_rows(ROW(probes, kb_ray_probe, exit_bias), probe_at,
                            kb_wide_add_scaled(bias, size, -margin), filter[0]);
-        kb_wide_store_rows(ROW(probes, kb_ray_probe, entry_column), probe_at, columns, to);
+        kb_wide_store_rows(ROW(probes, kb_ray_probe, columns), probe_at, columns, to);
     }
+}
+
+static uint32_t list_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
+                            kb_trials *trials) {
+    const kb_ints steps = kb_lane_numbers() * (uint32_t)KB_RAY_FLOATS;
+    size_t taken = 0, listed = 0;
+    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
+        const kb_flight *flight = &flights[kb_visit_probe(visits[taken])];
+        kb_ints item = kb_splat_int(kb_visit_target(visits[taken]) * KB_SOLID_FLOATS);
+        uint32_t first = flight->first_cast_at, rays = flight->cast_count, i = 0;
+        do {
+            kb_store_ints(trials->ray_at + listed + i, steps + (first + i * KB_RAY_FLOATS));
+            kb_store_ints(trials->item_at + listed + i, item);
+        } while ((i += KB_LANES) < rays);
+        listed += rays;
+    }
+    kb_pad_list(trials->ray_at, (uint32_t)listed);
+    kb_pad_list(trials->item_at, (uint32_t)listed);
+    trials->count = (uint32_t)listed;
+    return (uint32_t)taken;
+}
+
+static uint32_t list_thin_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
+                                 kb_trials *trials) {
+    (void)flights;
+    count = kb_min_u32(count, KB_TRIAL_STRIDE);
+    for (uint32_t i = 0; i < count; i += KB_LANES) {
+        kb_ints visit = kb_load_ints(visits + i);
+        kb_store_ints(trials->ray_at + i, (visit >> KB_VISIT_SHIFT) * (uint32_t)KB_RAY_FLOATS);
+        kb_store_ints(trials->item_at + i, (visit & KB_VISIT_TARGET) * (uint32_t)KB_SOLID_FLOATS);
+    }
+    return trials->count = count;
 }
 
 KB_INLINE wide_hit meet_spheres(const wide_ray *ray, const kb_wide_solid *sphere, kb_wide3 offset,
@@ -152,16 +185,15 @@ KB_INLINE uint32_t *record(kb_trials *trials, uint32_t *end, uint32_t i, uint32_
     static const uint32_t at[KB_MAX_LANES] = {0,  8,  16, 24, 32, 40,  48,  56,
                                               64, 72, 80, 88, 96, 104, 112, 120};
     _Static_assert(KB_HIT_FLOATS == 8, "the offsets above");
-    const kb_floats rest[4] = {hit.key, hit.pad, (kb_floats)item, (kb_floats)body};
-    kb_wide_store_rows(ROW(trials->hits + i, kb_hit, normal), at, hit.normal, hit.t);
-    kb_store_rows(ROW(trials->hits + i, kb_hit, key), at, rest);
+    const kb_floats rest[4] = {hit.t, hit.key, hit.pad, (kb_floats)item};
+    kb_wide_store_rows(ROW(trials->hits + i, kb_hit, normal), at, hit.normal, (kb_floats)body);
+    kb_store_rows(ROW(trials->hits + i, kb_hit, t), at, rest);
     return kb_append(end, kb_and(hit.met, kb_first_lanes(count - i)), kb_lane_numbers() + i);
 }
 
 // Every lane is tried as both shapes: that costs less than sorting the trials by shape.
-static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials,
-                           uint32_t count) {
-    uint32_t *end = trials->met;
+static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials) {
+    uint32_t *end = trials->met, count = trials->count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
         wide_ray ray = load_rays(rays, trials->ray_at + i);
         kb_wide_solid solid = kb_load_solids(items, trials->item_at + i);
@@ -223,9 +255,8 @@ KB_INLINE wide_hit meet_triangles(const wide_ray *ray, kb_wide3 a, kb_wide3 b, k
                       kb_select(delicate, kb_splat(KB_DELICATE), t), pad};
 }
 
-static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *trials,
-                              uint32_t count) {
-    uint32_t *end = trials->met;
+static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *trials) {
+    uint32_t *end = trials->met, count = trials->count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
         wide_ray ray = load_rays(rays, trials->ray_at + i);
         const uint32_t *at = trials->item_at + i;
@@ -249,9 +280,11 @@ static void reflect(kb_squad squad) {
         uint32_t at[KB_LANES];
         kb_store_offsets(at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_FLIGHT_FLOATS);
         wide_ray ray = load_rays(squad.rays, ray_at);
-        kb_floats t, range, unused;
-        kb_wide3 normal = kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.normal), ray_at, &t);
-        kb_floats pad = kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.key), ray_at, &unused).y;
+        kb_floats range, unused, hit[4];
+        kb_wide3 normal =
+            kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.normal), ray_at, &unused);
+        kb_load_rows(ROW(squad.rays, kb_ray, nearest.t), ray_at, hit);
+        kb_floats t = hit[0], pad = hit[2];
         kb_wide3 witness = kb_wide_load_rows(ROW(squad.flights, kb_flight, witness), at, &range);
         kb_wide3 mirror = kb_wide_load_rows(ROW(squad.flights, kb_flight, mirror), at, &unused);
 
@@ -284,10 +317,13 @@ static void reflect(kb_squad squad) {
 
         kb_wide_store_rows(ROW(squad.rays, kb_ray, origin), ray_at, origin, slop);
         kb_wide_store_rows(ROW(squad.rays, kb_ray, direction), ray_at, direction, range);
+        const kb_floats climb[4] = {zero, kb_wide_dot(direction, normal), zero, zero};
+        kb_store_rows(ROW(squad.rays, kb_ray, height), ray_at, climb);
         kb_wide_store_rows(ROW(squad.flights, kb_flight, witness), at, witness, range);
         kb_wide_store_rows(ROW(squad.flights, kb_flight, point), at, point, pad);
         kb_wide_store_rows(ROW(squad.flights, kb_flight, mirror), at, normal, pad);
     }
 }
 
-const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim, try_solids, try_triangles, reflect};
+const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim,        list_trials,   list_thin_trials,
+                                                     try_solids, try_triangles, reflect};

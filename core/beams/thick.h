@@ -23,8 +23,7 @@ typedef struct kb_ring {
 void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring);
 void kb_finish_looking(kb_flight *flight, kb_ray *rays);
 
-// How far the search must go before the hits so far are known to decide the segment.
-float kb_thick_limit(const kb_flight *flight, const kb_ray *rays, const kb_solid *solids);
-
-// Makes the centre ray the one that won, as if it had been cast from there.
-void kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids);
+// Sets the flight's limit: how far the search must go before the hits so far are known to decide
+// the segment. If it has gone that far, this makes the centre ray the one that won, and returns
+// true.
+bool kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids);

@@ -1,7 +1,7 @@
 # The ISAs of this processor family, and the compiler flags of each.
 set(kinebench_flags_scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
 set(kinebench_flags_sse4 -msse4.2 -mpopcnt)
-set(kinebench_flags_avx2 -mavx2 -mfma -mpopcnt)
+set(kinebench_flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
 set(kinebench_flags_avx512 ${kinebench_flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
 set(kinebench_flags_neon "")
 if(KINEBENCH_EMULATE_AVX512)

@@ -40,9 +40,21 @@ typedef struct kb_ray_probe {
     kb_vec3 entry_bias;
     float to;
     kb_vec3 exit_bias;
-    uint32_t skip;            // an item to pass over, plus its tree's mark
-    uint32_t entry_column[4]; // for each axis: KB_LOW or KB_HIGH, times the tree's width
+    uint32_t skip; // an item to pass over, plus its tree's mark
+    // For each axis, the columns of the planes that the ray enters and leaves by: see
+    // kb_column_pair.
+    uint16_t columns[4][2];
 } kb_ray_probe;
+
+// An axis's two offsets into a node, in floats, as one word of a probe's `columns`.
+static inline uint32_t kb_column_pair(uint32_t width, uint32_t axis, bool backward) {
+    uint16_t low = (uint16_t)((KB_LOW + axis) * width), high = (uint16_t)((KB_HIGH + axis) * width);
+    return (union {
+               uint16_t pair[2];
+               uint32_t word;
+           }){{backward ? high : low, backward ? low : high}}
+        .word;
+}
 
 static inline kb_box kb_probe_between(kb_vec3 low, kb_vec3 high) {
     const kb_vec3 farthest = {KB_FARTHEST, KB_FARTHEST, KB_FARTHEST};

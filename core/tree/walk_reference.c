@@ -21,10 +21,8 @@ static bool ray_touches(const float *child, const kb_ray_probe *ray) {
     const float exit_bias[3] = {ray->exit_bias.x, ray->exit_bias.y, ray->exit_bias.z};
     float entry = ray->from, exit = ray->to;
     for (size_t axis = 0; axis < 3; axis++) {
-        const float *planes = child + axis * KB_WIDTH;
-        size_t near = ray->entry_column[axis], far = KB_HIGH * KB_WIDTH - near;
-        entry = kb_max(entry, planes[near] * inverse[axis] - entry_bias[axis]);
-        exit = kb_min(exit, planes[far] * inverse[axis] - exit_bias[axis]);
+        entry = kb_max(entry, child[ray->columns[axis][0]] * inverse[axis] - entry_bias[axis]);
+        exit = kb_min(exit, child[ray->columns[axis][1]] * inverse[axis] - exit_bias[axis]);
     }
     return entry <= exit;
 }

@@ -22,10 +22,10 @@ static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uin
 
 // Narrows [entry, exit] to one axis's slabs. The ray's signs chose the columns, so no min or max is
 // spent on finding which plane comes first.
-KB_INLINE void clip(const float *planes, size_t entry_column, float inverse, float entry_bias,
+KB_INLINE void clip(const float *lanes, const uint16_t columns[2], float inverse, float entry_bias,
                     float exit_bias, kb_floats *entry, kb_floats *exit) {
-    kb_floats near = kb_load(planes + entry_column);
-    kb_floats far = kb_load(planes + (entry_column ^ (KB_HIGH * KB_WIDTH)));
+    kb_floats near = kb_load(lanes + columns[0]);
+    kb_floats far = kb_load(lanes + columns[1]);
     near = kb_rough_multiply_subtract(near, kb_splat(inverse), kb_splat(entry_bias));
     far = kb_rough_multiply_subtract(far, kb_splat(inverse), kb_splat(exit_bias));
     *entry = kb_lanes_max(near, *entry);
@@ -34,12 +34,12 @@ KB_INLINE void clip(const float *planes, size_t entry_column, float inverse, flo
 
 KB_INLINE kb_mask ray_touches(const float *lanes, const kb_ray_probe *ray) {
     kb_floats entry = kb_splat(ray->from), exit = kb_splat(ray->to);
-    clip(lanes, ray->entry_column[0], ray->inverse.x, ray->entry_bias.x, ray->exit_bias.x, &entry,
+    clip(lanes, ray->columns[0], ray->inverse.x, ray->entry_bias.x, ray->exit_bias.x, &entry,
          &exit);
-    clip(lanes + KB_WIDTH, ray->entry_column[1], ray->inverse.y, ray->entry_bias.y,
-         ray->exit_bias.y, &entry, &exit);
-    clip(lanes + 2 * KB_WIDTH, ray->entry_column[2], ray->inverse.z, ray->entry_bias.z,
-         ray->exit_bias.z, &entry, &exit);
+    clip(lanes, ray->columns[1], ray->inverse.y, ray->entry_bias.y, ray->exit_bias.y, &entry,
+         &exit);
+    clip(lanes, ray->columns[2], ray->inverse.z, ray->entry_bias.z, ray->exit_bias.z, &entry,
+         &exit);
     return kb_less_equal(entry, exit);
 }
 
