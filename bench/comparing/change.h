@@ -1,0 +1,44 @@
+// From times to a verdict. A change is that of the time for one item: 0.1 is 10% slower.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Of one row's interval, between two files.
+#define KB_FILE_CONFIDENCE 0.99
+// That every interval of a comparison of two programs holds, at every look.
+#define KB_PROGRAM_CONFIDENCE 0.95
+
+typedef struct kb_change {
+    double estimate;
+    bool bounded; // false when there are too few values for an interval
+    double low, high;
+} kb_change;
+
+typedef enum kb_verdict {
+    KB_CANNOT_TELL,
+    KB_SAME,
+    KB_FASTER,
+    KB_SLOWER,
+    KB_VERDICT_COUNT,
+} kb_verdict;
+
+// Only the whole interval decides: it lies past the threshold, or within it on both sides.
+kb_verdict kb_judge_change(kb_change change, double threshold);
+
+// These take one or more positive values, and sort them. `risk` is the chance that the interval
+// misses the truth.
+
+// The geometric mean, without the highest and the lowest sixth.
+double kb_typical_time(double *times, uint32_t count);
+
+// Between the typical times of two separate runs, by Yuen's t interval on the logarithms.
+kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_times,
+                             uint32_t new_count, double risk);
+
+// The median of ratios of new to old, with the sign test's interval, which holds for any
+// distribution of noise.
+kb_change kb_paired_change(double *ratios, uint32_t count, double risk);
+
+// The fewest ratios for which that has an interval.
+uint32_t kb_least_ratios(double risk);

@@ -1,0 +1,8 @@
+// A comparison as a table for the terminal, as Markdown and as JSON.
+#pragma once
+
+#include "comparing/comparison.h"
+
+// Writes --json and --markdown where they were given, and the table unless one of them has stdout.
+bool kb_write_comparison(const kb_comparison *comparison, const kb_options *options,
+                         kb_error *error);
