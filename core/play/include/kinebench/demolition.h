@@ -59,13 +59,13 @@ typedef enum kb_judgement {
     KB_MISS,
 } kb_judgement;
 
+// The hammer itself is in the play's rules. No number may be negative, or past 1,000,000 but for
+// the totals.
 typedef struct kb_game_rules {
-    float hammer_impulse;               // [800]
-    float hammer_radius;                // [1.8]
     uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] rising
     float multipliers[KB_MAX_HYPE + 1]; // [1.0 ... 2.5] of the hammer's impulse
-    uint32_t block_reward, core_reward; // before the audience's whim and the hype
-    uint32_t note_reward;               // the base of a note's reward
+    uint32_t block_reward, core_reward; // [15,000, 150,000] before whim and hype
+    uint32_t note_reward;               // [2,000] the base of a note's reward
     float base_viewers;                 // [1200]
     float viewers_per_hype;             // [800]
     float viewer_easing;                // [0.5] a second
@@ -97,8 +97,9 @@ KB_API void kb_game_destroy(kb_game *game);
 // too.
 KB_API kb_status kb_game_copy(kb_game *to, const kb_game *from);
 
-// Plays `stage` at once, locked or not. The last level's bodies are removed; then the blocks are
-// added in the level's order, and then the floor. After a failure the game is at the stage select.
+// Plays `stage` at once, locked or not. The blocks are added in the level's order, and then the
+// floor. If a level was built before, it is removed first, and the play takes one step so that no
+// blast is left waiting. After a failure the game is at the stage select.
 KB_API kb_status kb_game_start(kb_game *game, uint32_t stage);
 
 typedef enum kb_game_state {
