@@ -1,11 +1,33 @@
 # Each folder is one target, and includes the others' headers by their path from here.
 include_directories(.)
 
-enable_language(CXX)
-find_package(PkgConfig REQUIRED)
+# The recorded checksums are compiled in, so a program needs no file beside it.
+set(checksums ${PROJECT_SOURCE_DIR}/datasets/checksums.csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${checksums})
+file(STRINGS ${checksums} records)
+list(POP_FRONT records)
+list(TRANSFORM records REPLACE "^(\".+\"),([0-9]+),([0-9]+),\"([0-9a-f]+)\"$"
+                               "{\\1, \\2, \\3, 0x\\4},\n")
+list(JOIN records "" records)
+file(CONFIGURE OUTPUT records.inc CONTENT "${records}")
 
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list ${lists})
-    get_filename_component(folder ${list} DIRECTORY)
+if(KINEBENCH_BENCH)
+    enable_language(CXX)
+    find_package(PkgConfig REQUIRED)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    list(TRANSFORM lists REPLACE "/CMakeLists\\.txt$" "" OUTPUT_VARIABLE folders)
+else()
+    set(folders workloads mini)
+endif()
+foreach(folder ${folders})
     add_subdirectory(${folder})
 endforeach()
+
+if(KINEBENCH_INSTALL AND KINEBENCH_BENCH)
+    include(GNUInstallDirs)
+    install(TARGETS kinebench)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/datasets DESTINATION ${CMAKE_INSTALL_DATADIR}/kinebench)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN kinebench.1 EXCLUDE)
+    install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+    install(FILES ${PROJECT_SOURCE_DIR}/docs/kinebench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()

@@ -14,7 +14,6 @@ list(FILTER sources EXCLUDE REGEX "_(wide|reference)\\.c$")
 include(simd/isas.cmake)
 
 add_library(kinebench_core ${sources})
-add_library(kinebench::core ALIAS kinebench_core)
 target_include_directories(kinebench_core PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(kinebench_core PRIVATE .)

@@ -2,7 +2,6 @@ find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(kinebench_jobs ${sources})
-add_library(kinebench::jobs ALIAS kinebench_jobs)
 target_include_directories(kinebench_jobs PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(kinebench_jobs PUBLIC Threads::Threads)

@@ -1,0 +1,191 @@
+// kinebench-mini: the workloads, for simulators and bare boards. It needs only libc, opens no file,
+// starts no thread unless asked to, and does the same work whatever the clock says.
+#include "workloads/workload.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { EXIT_WRONG = 1, EXIT_BAD_INPUT = 2 };
+
+static const struct {
+    const char *workload;
+    uint32_t size;
+    uint64_t items, checksum;
+} records[] = {
+#include "records.inc" // made from datasets/checksums.csv
+    {0},
+};
+
+typedef struct request {
+    uint32_t size, iterations, threads;
+    kb_isa isa;
+    uint64_t workloads; // a bit for each
+} request;
+
+static const char usage[] =
+    "Usage: kinebench-mini [WORKLOAD|FAMILY]... [OPTIONS]\n\n"
+    "Runs the named workloads, or all, a fixed number of times, and checks each result.\n\n"
+    "  --size N        [1000]; 1000, 10000 and 100000 have recorded checksums\n"
+    "  --iterations N  [1]\n"
+    "  --isa NAME      scalar, sse4, avx2, avx512, neon or best [best]\n"
+    "  --threads N     [1]\n\n"
+    "Exit status: 0 fine, 1 a wrong result, 2 bad usage.\n";
+
+static bool refuse(const char *subject, const char *cause) {
+    fprintf(stderr, "kinebench-mini: %s: %s\n", subject, cause);
+    return false;
+}
+
+static bool read_count(const char *option, const char *text, uint32_t most, uint32_t *count) {
+    char *end;
+    errno = 0;
+    unsigned long long value = strtoull(text, &end, 10);
+    *count = (uint32_t)value;
+    if (*text >= '0' && *text <= '9' && !*end && !errno && value >= 1 && value <= most)
+        return true;
+    char cause[64];
+    snprintf(cause, sizeof cause, "needs a whole number from 1 to %" PRIu32, most);
+    return refuse(option, cause);
+}
+
+static bool read_isa(const char *text, kb_isa *isa) {
+    for (*isa = 0; *isa < KB_ISA_COUNT; ++*isa)
+        if (!strcmp(text, kb_isa_name(*isa)))
+            return kb_isa_usable(*isa) || refuse(text, "this CPU does not have it");
+    return refuse("--isa", "needs scalar, sse4, avx2, avx512, neon or best");
+}
+
+static bool read_workloads(const char *text, uint64_t *chosen) {
+    uint64_t named = 0;
+    for (uint32_t i = 0; i < kb_workload_count; i++) {
+        const char *name = kb_workloads[i]->name;
+        size_t family = strcspn(name, ".");
+        if (!strcmp(text, name) || (strlen(text) == family && !strncmp(text, name, family)))
+            named |= UINT64_C(1) << i;
+    }
+    *chosen |= named;
+    return named || refuse(text, "not a workload, a family or an option; see --help");
+}
+
+static bool read_request(char **arguments, request *r) {
+    for (const char *word; (word = *arguments++);) {
+        const char *value = *arguments ? *arguments : "";
+        bool fine;
+        if (!strcmp(word, "--size"))
+            fine = read_count(word, value, KB_MAX_ITEMS, &r->size);
+        else if (!strcmp(word, "--iterations"))
+            fine = read_count(word, value, UINT32_MAX, &r->iterations);
+        else if (!strcmp(word, "--threads"))
+            fine = read_count(word, value, KB_MAX_THREADS, &r->threads);
+        else if (!strcmp(word, "--isa"))
+            fine = read_isa(value, &r->isa);
+        else
+            fine = read_workloads(word, &r->workloads);
+        if (!fine)
+            return false;
+        arguments += word[0] == '-';
+    }
+    return true;
+}
+
+// 0 on a board without a clock.
+static double seconds_now(void) {
+    struct timespec now;
+    return timespec_get(&now, TIME_UTC) ? (double)now.tv_sec + (double)now.tv_nsec * 1e-9 : 0;
+}
+
+static kb_status iterate(const kb_workload *workload, void *state, kb_workload_result *result, double *seconds) {
+    *result = (kb_workload_result){0};
+    kb_status status = KB_OK;
+    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
+        if (workload->prepare)
+            status = workload->prepare(state, part);
+        double start = seconds_now();
+        if (status == KB_OK)
+            status = workload->run(state, part);
+        *seconds += seconds_now() - start;
+        if (status == KB_OK)
+            status = workload->digest(state, part, result);
+    }
+    return status;
+}
+
+static bool find_record(const kb_workload *workload, uint32_t size, kb_workload_result *expected) {
+    for (size_t i = 0; records[i].workload; i++) {
+        if (records[i].size == size && !strcmp(records[i].workload, workload->name)) {
+            *expected = (kb_workload_result){.items = records[i].items, .checksum = records[i].checksum};
+            return true;
+        }
+    }
+    return false;
+}
+
+// Prints one row, and returns its exit status. A size without a record is checked only against its own
+// first iteration, and says so.
+static int run(const kb_workload *workload, const request *r, const kb_runtime *runtime) {
+    kb_workload_setup setup = {.runtime = *runtime, .size = r->size, .seed = KB_DEFAULT_SEED};
+    kb_workload_result result = {0}, expected = {0};
+    bool recorded = find_record(workload, r->size, &expected), right = true;
+    double seconds = 0;
+    void *state = NULL;
+    kb_status status = workload->create(&setup, &state);
+    if (status == KB_OK && workload->build)
+        status = workload->build(state);
+    for (uint32_t i = 0; i < r->iterations && status == KB_OK && right; i++) {
+        status = iterate(workload, state, &result, &seconds);
+        if (i == 0 && !recorded)
+            expected = result;
+        right = !result.fault && result.items == expected.items && result.checksum == expected.checksum;
+    }
+    if (state)
+        workload->destroy(state);
+    if (status != KB_OK) {
+        refuse(workload->name, kb_status_text(status));
+        return EXIT_BAD_INPUT;
+    }
+    printf("%-18s %12" PRIu64 "  %016" PRIx64 "  %-10s", workload->name, result.items * r->iterations, result.checksum, !right ? "WRONG" : recorded ? "ok" : "unrecorded");
+    if (right && seconds > 0)
+        printf(" %12.0f", (double)result.items * r->iterations / seconds);
+    putchar('\n');
+    fflush(stdout);
+    return right ? EXIT_SUCCESS : EXIT_WRONG;
+}
+
+int main(int count, char **arguments) {
+    for (int i = 1; i < count; i++)
+        if (!strcmp(arguments[i], "--help") || !strcmp(arguments[i], "-h"))
+            return fputs(usage, stdout) < 0 ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+    request r = {.size = 1000, .iterations = 1, .threads = 1};
+    if (count > 0 && !read_request(arguments + 1, &r))
+        return EXIT_BAD_INPUT;
+
+    kb_runtime runtime = {.isa = r.isa == KB_ISA_BEST ? kb_best_isa() : r.isa};
+    kb_pool *pool = NULL;
+    if (r.threads > 1) {
+        kb_status status = kb_pool_create(&(kb_pool_def){.threads = r.threads}, &pool);
+        if (status != KB_OK) {
+            refuse("--threads", kb_status_text(status));
+            return EXIT_BAD_INPUT;
+        }
+        runtime.scheduler = kb_pool_scheduler(pool);
+    }
+    printf("size %" PRIu32 ", isa %s, threads %" PRIu32 ", iterations %" PRIu32 "\n", r.size, kb_isa_name(runtime.isa), r.threads, r.iterations);
+    printf("%-18s %12s  %-16s  %-10s %12s\n", "workload", "items", "checksum", "check", "items/s");
+    int worst = EXIT_SUCCESS;
+    for (uint32_t i = 0; i < kb_workload_count && worst != EXIT_BAD_INPUT; i++) {
+        if (r.workloads && !(r.workloads >> i & 1))
+            continue;
+        int status = run(kb_workloads[i], &r, &runtime);
+        worst = status > worst ? status : worst;
+    }
+    kb_pool_destroy(pool);
+    if (ferror(stdout)) {
+        refuse("stdout", "cannot be written");
+        return EXIT_BAD_INPUT;
+    }
+    return worst;
+}

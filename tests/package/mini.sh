@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# kinebench-mini, from the outside.
+set -euo pipefail
+mini=$1
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+refuses() {
+    local pattern=$1 said status=0
+    shift
+    said=$("$mini" "$@" 2>&1) || status=$?
+    [[ $status == 2 && $said == *"$pattern"* && $said != *$'\n'* ]] || fail "$*: $status, $said"
+}
+
+table=$("$mini" springs overlap.pairs --iterations 2 --threads 2)
+[[ $(grep -c ' ok ' <<<"$table") == 3 ]] || fail "wanted three checked rows: $table"
+grep -Eq '^springs.tether +400000 ' <<<"$table" || fail "wanted two iterations' items: $table"
+
+checksum() {
+    "$mini" overlap.pairs --size 77 "$@" | awk '$4 == "unrecorded" { print $3 }'
+}
+[[ -n $(checksum) && $(checksum) == "$(checksum --isa scalar)" ]] || fail "ISAs differ at size 77"
+
+refuses "spring: not a workload" spring
+refuses "--size: needs a whole number" --size 0
+refuses "--size: needs a whole number" --size
+refuses "--isa: needs scalar" --isa mmx
