@@ -53,11 +53,15 @@ best=$(build/kinebench-mini springs.tether --size 1 | awk -F '[ ,]+' 'NR == 1 { 
     native gcc-O0 gcc -O0 "$best"
     native clang-O3 clang -O3 "$best"
 } &
+first=$!
 {
     cross riscv64 -O2 scalar
     agrees Nehalem sse4 qemu-x86_64 -cpu Nehalem build/kinebench-mini
     native clang-O0 clang -O0 "$best"
     native emulated clang -O1 avx512 -DKINEBENCH_EMULATE_AVX512=ON
 } &
-wait -n
-wait -n
+second=$!
+status=0
+wait "$first" || status=1
+wait "$second" || status=1
+exit "$status"
