@@ -161,12 +161,10 @@ static kb_status digest(void *state, uint32_t part, kb_workload_result *result) 
     (void)part;
     const casting *self = state;
     const kb_paths *paths = &self->paths;
-    uint64_t sum = result->checksum;
+    uint64_t sum = kb_checksum_paths(result->checksum, paths);
     for (uint32_t i = 0; i < paths->count; i++) {
         kb_path path = paths->paths[i];
         const kb_vec3 *points = paths->points + path.first;
-        sum = kb_checksum(sum + path.hit_count, points, sizeof *points * path.point_count);
-        sum = kb_checksum(sum, paths->bodies + path.first, sizeof(uint32_t) * path.point_count);
         if (path.point_count < 2 || !in_room(self, points[path.point_count - 1]))
             result->fault = "a beam left its closed room";
     }

@@ -17,3 +17,7 @@ kb_status kb_begin_state(const kb_workload_setup *setup, size_t bytes, void **st
 
 // Ends it: after a failure, destroys what there is and leaves `*state` NULL. Returns `status`.
 kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **state);
+
+// Fold a search's results into a running checksum.
+uint64_t kb_checksum_overlaps(uint64_t checksum, const kb_overlaps *found);
+uint64_t kb_checksum_paths(uint64_t checksum, const kb_paths *paths);

@@ -141,6 +141,15 @@ kb_status kb_add_tethers(kb_world *world, const kb_tether *tethers, uint32_t cou
     return status;
 }
 
+kb_body_def kb_floor(float half_side) {
+    kb_body_def floor = kb_default_body_def();
+    floor.shape = KB_SHAPE_BOX;
+    floor.type = KB_BODY_STATIC;
+    floor.half_extents = kb_v3(half_side, 1, half_side);
+    floor.position = kb_v3(0, -1, 0);
+    return floor;
+}
+
 void kb_generate_job_lengths(uint16_t *rounds, uint32_t count, uint64_t seed) {
     kb_random random = kb_open_stream(seed, KB_STREAM_JOBS);
     for (uint32_t i = 0; i < count; i++) {

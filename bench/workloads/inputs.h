@@ -48,6 +48,9 @@ KB_API void kb_generate_chains(kb_tether *chains, uint32_t segments, uint64_t se
 // Adds a body and a rope for each. Both kinds are stable at 4 substeps of the default step.
 KB_API kb_status kb_add_tethers(kb_world *world, const kb_tether *tethers, uint32_t count);
 
+// A static square box whose top is the plane y = 0.
+KB_API kb_body_def kb_floor(float half_side);
+
 // The rounds of each job: mostly short, one in eight long, 60 on average.
 KB_API void kb_generate_job_lengths(uint16_t *rounds, uint32_t count, uint64_t seed);
 

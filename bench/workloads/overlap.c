@@ -107,10 +107,7 @@ static kb_status digest_queries(void *state, uint32_t part, kb_workload_result *
     (void)part;
     const kb_overlaps *found = &((const query_batch *)state)->found;
     result->items += found->count;
-    result->checksum =
-        kb_checksum(result->checksum, found->first, sizeof(uint32_t) * (found->count + 1));
-    result->checksum =
-        kb_checksum(result->checksum, found->bodies, sizeof(uint32_t) * found->first[found->count]);
+    result->checksum = kb_checksum_overlaps(result->checksum, found);
     return KB_OK;
 }
 

@@ -10,6 +10,8 @@ typedef enum kb_stream {
     KB_STREAM_QUERIES,
     KB_STREAM_TETHERS,
     KB_STREAM_JOBS,
+    KB_STREAM_PILE,
+    KB_STREAM_COURTS,
 } kb_stream;
 
 // The gap that a free point keeps from every surface, in metres.

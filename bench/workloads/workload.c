@@ -73,3 +73,19 @@ kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **st
     }
     return status;
 }
+
+uint64_t kb_checksum_overlaps(uint64_t checksum, const kb_overlaps *found) {
+    checksum = kb_checksum(checksum, found->first, sizeof(uint32_t) * (found->count + 1));
+    return kb_checksum(checksum, found->bodies, sizeof(uint32_t) * found->first[found->count]);
+}
+
+uint64_t kb_checksum_paths(uint64_t checksum, const kb_paths *paths) {
+    for (uint32_t i = 0; i < paths->count; i++) {
+        kb_path path = paths->paths[i];
+        checksum = kb_checksum(checksum + path.hit_count, paths->points + path.first,
+                               sizeof(kb_vec3) * path.point_count);
+        checksum =
+            kb_checksum(checksum, paths->bodies + path.first, sizeof(uint32_t) * path.point_count);
+    }
+    return checksum;
+}

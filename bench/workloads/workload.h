@@ -6,6 +6,8 @@
 // Only `run` is timed.
 #pragma once
 
+#include "workloads/pile.h"
+
 #include <kinebench/frame.h>
 
 #define KB_DEFAULT_SEED 1
@@ -22,6 +24,7 @@ typedef struct kb_workload_result {
     uint64_t items;
     uint64_t checksum;
     const char *fault; // set when a check of the workload's own fails
+    kb_sag sag;        // of contacts.pile
 } kb_workload_result;
 
 typedef struct kb_workload {
