@@ -62,7 +62,7 @@ if(jolt)
     # Its inline functions must match the library's, which rules out -march=native.
     set(native_options ${peer_options})
     set(peer_options -O3 ${jolt_options})
-    add_peer(jolt ON SOURCES jolt.cpp LIBRARIES ${jolt} INCLUDES ${prefix}/include
+    add_peer(jolt ON SOURCES jolt.cpp jolt_pile.cpp LIBRARIES ${jolt} INCLUDES ${prefix}/include
              DEFINITIONS ${definitions} NDEBUG)
     set(peer_options ${native_options})
 else()

@@ -50,6 +50,11 @@ void race_beams(kb_race &race) {
     race_against({PEER("embree", KB_HAVE_EMBREE, embree_beams)}, race);
 }
 
+void race_pile(kb_race &race) {
+    PileProblem problem(race.setup);
+    race_against({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, race);
+}
+
 void race_jobs(kb_race &race) {
     JobProblem problem(race.setup);
     race_against(
@@ -86,6 +91,10 @@ const Contest contests[] = {
       "Embree runs without its robust flag, so a ray may slip through an edge; ours\n"
       "are watertight. Both build their index outside the rate."},
      race_beams<BeamProblem::Kind::mesh>},
+    {{"contacts.pile", 1,
+      "Jolt takes one step of 10 velocity and 2 position iterations; we take 4\n"
+      "substeps of 2 passes. Sinking and drift are the worst box's, after 20 steps."},
+     race_pile},
     {{"jobs.dispatch", 2,
       "OpenMP and oneTBB get their best schedule for these jobs, a fixed split\n"
       "included; we get a grain of 1 and no hint."},

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -33,6 +34,10 @@ class Engine {
     // Of our own engine's output; called once, when the race is over. A peer has none.
     virtual uint64_t checksum() {
         return 0;
+    }
+    // How far a pile has given way after the last run.
+    virtual std::optional<kb_sag> sag() {
+        return {};
     }
     // For an engine that does some work only every few parts: samples are multiples of this.
     virtual uint32_t period() const {

@@ -1,7 +1,5 @@
 // Jolt's broadphase on its own, without the locks and the solver of a PhysicsSystem around it.
-#include "peers/peers.hpp"
-
-#include <Jolt/Jolt.h>
+#include "peers/jolt.hpp"
 
 #include <Jolt/Core/Factory.h>
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
@@ -13,13 +11,9 @@
 #include <Jolt/RegisterTypes.h>
 
 namespace peers {
-namespace {
-
-const std::string version =
-    std::to_string(JPH_VERSION_MAJOR) + "." + std::to_string(JPH_VERSION_MINOR) + ", ";
 
 void start_jolt(const kb_workload_setup &setup) {
-    if (setup.size > JPH::BodyID::cMaxBodyIndex)
+    if (setup.size >= JPH::BodyID::cMaxBodyIndex)
         throw std::runtime_error("more bodies than Jolt's limit of 8,388,607");
     if (JPH::Factory::sInstance)
         return;
@@ -28,9 +22,7 @@ void start_jolt(const kb_workload_setup &setup) {
     JPH::RegisterTypes();
 }
 
-JPH::Vec3 vector_of(kb_vec3 v) {
-    return {v.x, v.y, v.z};
-}
+namespace {
 
 struct OneLayer final : JPH::BroadPhaseLayerInterface {
     JPH::uint GetNumBroadPhaseLayers() const override {
@@ -216,15 +208,15 @@ Modes jolt_pairs(PairProblem &problem) {
     uint32_t longest = problem.setup.size < 100000 ? 16 : 8;
     Modes modes;
     for (uint32_t period = 1; period <= longest; period *= 2)
-        modes.push_back(mode<Pairs>(version + "rebuilt 1 frame in " + std::to_string(period),
+        modes.push_back(mode<Pairs>(jolt_version + "rebuilt 1 frame in " + std::to_string(period),
                                     std::ref(problem), period));
     return modes;
 }
 
 Modes jolt_queries(QueryProblem &problem) {
     start_jolt(problem.setup);
-    return {mode<Queries>(version + "CollideSphere", std::cref(problem), false),
-            mode<Queries>(version + "CollideAABox", std::cref(problem), true)};
+    return {mode<Queries>(jolt_version + "CollideSphere", std::cref(problem), false),
+            mode<Queries>(jolt_version + "CollideAABox", std::cref(problem), true)};
 }
 
 } // namespace peers

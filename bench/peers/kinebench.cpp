@@ -47,6 +47,10 @@ class Workload final : public Engine {
         return result_.checksum;
     }
 
+    std::optional<kb_sag> sag() override {
+        return result_.sag.sinking > 0 ? std::optional(result_.sag) : std::nullopt;
+    }
+
   private:
     // This runs one part alone, which holds for every workload whose `prepare` sets its whole
     // state.

@@ -9,6 +9,7 @@ Modes kinebench_workload(const kb_workload &workload, const kb_workload_setup &s
 Modes plain_tethers(TetherProblem &problem);
 Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
+Modes jolt_pile(PileProblem &problem);
 Modes bullet_pairs(PairProblem &problem);
 Modes bullet_queries(QueryProblem &problem);
 Modes embree_beams(BeamProblem &problem);

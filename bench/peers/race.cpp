@@ -82,6 +82,10 @@ class Runner {
         return engine_->checksum();
     }
 
+    std::optional<kb_sag> sag() {
+        return engine_->sag();
+    }
+
     double time_build() {
         if (threaded_)
             wait_for_idle_threads();
@@ -179,6 +183,9 @@ void run_race(const std::vector<Entry> &entries, uint32_t parts, kb_race &race) 
             continue;
         kb_entrant &entrant = race.entrants[i];
         entrant.checksum = runners[i]->checksum();
+        std::optional<kb_sag> sag = runners[i]->sag();
+        entrant.has_sag = sag.has_value();
+        entrant.sag = sag.value_or(kb_sag{});
         std::snprintf(entrant.mode, sizeof entrant.mode, "%s", runners[i]->name.c_str());
         std::snprintf(entrant.fault, sizeof entrant.fault, "%s", runners[i]->fault.c_str());
     }

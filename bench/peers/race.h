@@ -20,6 +20,8 @@ typedef struct kb_entrant {
     char fault[160];      // why its answer is wrong; it then has no rounds
     double build_seconds; // 0 when no index is built outside the rate
     uint64_t checksum;    // 0 for a peer
+    bool has_sag;
+    kb_sag sag;
     uint32_t rounds;
     kb_turn turns[KB_MAX_ROUNDS];
 } kb_entrant;

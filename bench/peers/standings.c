@@ -22,6 +22,10 @@ static bool add_samples(const kb_entrant *entrant, kb_result *result) {
         kb_sample sample = {turn->parts, turn->seconds * share, turn->cpu_seconds * share, {0}};
         if (entrant->build_seconds > 0)
             kb_set_counter(result, &sample, KB_BUILD_COUNTER, entrant->build_seconds);
+        if (entrant->has_sag) {
+            kb_set_counter(result, &sample, "sinking_metres", entrant->sag.sinking);
+            kb_set_counter(result, &sample, "drift_metres", entrant->sag.drift);
+        }
         if (!kb_add_sample(result, &sample))
             return false;
     }
@@ -120,6 +124,9 @@ bool kb_record_peers(const kb_race *race, uint32_t threads, kb_results *results,
         kb_text build = has_build ? kb_seconds_text(entrant->build_seconds) : (kb_text){""};
         fprintf(table, PEERS_LINE, cells.name, cells.size.text, cells.threads.text, entrant->name,
                 cells.rate.text, cells.ratio.text, build.text, cells.remark);
+        if (entrant->has_sag)
+            fprintf(table, "%42s sinking %.1f mm, drift %.1f mm\n", "",
+                    1000.0 * entrant->sag.sinking, 1000.0 * entrant->sag.drift);
     }
     return true;
 }

@@ -30,6 +30,8 @@ holds 'all(.items_per_second > 0)'
 holds 'map(select(.name | contains("engine:kinebench"))) | length >= 8'
 holds 'map(select(.name | startswith("uneven/"))) | length == 6 and all(.ratio > 0)'
 holds 'map(select(.name | test("^beams.*kinebench"))) | all(.build_seconds > 0)'
+holds 'map(select(.name | startswith("contacts.pile"))) |
+       length >= 1 and all(.sinking_metres > 0 and .sinking_metres < 0.25 and .drift_metres < 0.25)'
 holds 'map(select(.name | startswith("springs.tether"))) |
        (.[0].items_per_second / .[1].items_per_second / .[0].ratio - 1 | fabs) < 1e-6'
 grep -q 'jobs.dispatch/size:301/engine:kinebench/threads:2' "$scratch/peers.csv" || fail "the CSV"
