@@ -71,6 +71,16 @@ kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint32_t co
     return KB_OK;
 }
 
+kb_status kb_world_get_beams(const kb_world *world, const kb_beam_id *ids, uint32_t count,
+                             kb_emitter_def *defs) {
+    if (count && !defs)
+        return KB_INVALID_ARGUMENT;
+    KB_TRY(check_ids(world, ids, count));
+    for (uint32_t i = 0; i < count; i++)
+        defs[i] = world->emitters.def[ids[i].index];
+    return KB_OK;
+}
+
 uint32_t kb_present_beam_layers(const kb_world *world) {
     uint32_t layers = 0;
     for (uint32_t i = 0; i < world->emitter_slots.count; i++) {

@@ -127,6 +127,16 @@ kb_status kb_world_set_rope_lengths(kb_world *world, const kb_rope_id *ids, uint
     KB_RETURN_IN_IEEE_MODE(set_lengths(world, ids, count, lengths));
 }
 
+kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *ids, uint32_t count,
+                                      bool *attached) {
+    if (!world || (count && (!ids || !attached)))
+        return KB_INVALID_ARGUMENT;
+    for (uint32_t i = 0; i < count; i++)
+        attached[i] = kb_slots_hold(&world->rope_slots, ids[i].index, ids[i].generation) &&
+                      world->ropes.rope[ids[i].index].attached;
+    return KB_OK;
+}
+
 // An end whose body has been removed stays where the rope came off.
 static kb_point anchor_of(const kb_world *world, const kb_rope *rope) {
     if (kb_is_no_body(rope->def.anchor_body) || kb_has_body(world, rope->def.anchor_body))

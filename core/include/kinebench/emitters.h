@@ -22,6 +22,8 @@ KB_API kb_status kb_world_add_beams(kb_world *world, const kb_emitter_def *defs,
 KB_API kb_status kb_world_remove_beams(kb_world *world, const kb_beam_id *ids, uint32_t count);
 KB_API kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint32_t count,
                                     const kb_emitter_def *defs);
+KB_API kb_status kb_world_get_beams(const kb_world *world, const kb_beam_id *ids, uint32_t count,
+                                    kb_emitter_def *defs);
 
 // Casts every stored beam. In `paths`, a beam goes by the index of its id.
 KB_API kb_status kb_world_cast_stored(kb_world *world, kb_paths *paths);

@@ -58,6 +58,9 @@ KB_API kb_status kb_world_set_rope_lengths(kb_world *world, const kb_rope_id *id
                                            const float *lengths);
 KB_API kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids, uint32_t count,
                                     kb_rope_state *states);
+// Only `attached`, and far cheaper. A stale id gives false.
+KB_API kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *ids,
+                                             uint32_t count, bool *attached);
 
 // Writes the rope's segments + 1 points, from the anchor to the body.
 KB_API kb_status kb_world_get_rope_points(const kb_world *world, kb_rope_id id, kb_vec3 *points,
