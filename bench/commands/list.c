@@ -1,34 +1,40 @@
 #include "commands/command.h"
+#include "common/members.h"
 #include "common/text.h"
 #include "results/files.h"
 #include "timing/plan.h"
-
-#include <string.h>
+#include "variants/variant.h"
 
 #define INDENT 15
-#define WIDTH 100
 
-static void print_field(const char *label, const char *text) {
-    printf("  %-*s", INDENT - 2, label);
-    while (strlen(text) > WIDTH - INDENT) {
-        const char *space = memrchr(text, ' ', WIDTH - INDENT + 1);
-        if (!space)
-            break;
-        printf("%.*s\n%*s", (int)(space - text), text, INDENT, "");
-        text = space + 1;
+static void print_variants(const kb_workload *workload) {
+    const char *label = "  variants";
+    for (const kb_variant *v = NULL; (v = kb_next_variant(workload->name, v)); label = "") {
+        char text[512];
+        snprintf(text, sizeof text, "%s: %s", v->name, v->why);
+        kb_print_wrapped(label, INDENT, text, stdout);
     }
-    puts(text);
+}
+
+static json_t *variants_json(const kb_workload *workload) {
+    json_t *array = json_array();
+    for (const kb_variant *v = NULL; (v = kb_next_variant(workload->name, v));)
+        array = kb_append(array,
+                          json_pack("{ss ss so*}", "name", v->name, "why", v->why, "largest_size",
+                                    v->largest_size ? json_integer(v->largest_size) : NULL));
+    return array;
 }
 
 static void print_workload(const kb_workload *workload) {
     puts(workload->name);
-    print_field("size counts", workload->counts);
-    print_field("one item", workload->item);
+    kb_print_wrapped("  size counts", INDENT, workload->counts, stdout);
+    kb_print_wrapped("  one item", INDENT, workload->item, stdout);
     printf("  %-*s", INDENT - 2, "sizes");
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         printf("%s%s", i ? "  " : "", kb_count_text(sizes.values[i]).text);
-    putchar('\n');
+    puts(workload->scored ? "  (scored)" : "");
+    print_variants(workload);
 }
 
 static json_t *workload_json(const kb_workload *workload) {
@@ -36,10 +42,11 @@ static json_t *workload_json(const kb_workload *workload) {
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         json_array_append_new(array, json_integer(sizes.values[i]));
-    return json_pack("{ss ss ss ss sb so}", "name", workload->name,  //
-                     "size_counts", workload->counts,                //
-                     "item", workload->item, "unit", workload->unit, //
-                     "scored", workload->scored, "sizes", array);
+    return json_pack("{ss ss ss ss sb so so}", "name", workload->name, //
+                     "size_counts", workload->counts,                  //
+                     "item", workload->item, "unit", workload->unit,   //
+                     "scored", workload->scored, "sizes", array,       //
+                     "variants", variants_json(workload));
 }
 
 static kb_exit list_workloads(const kb_options *options, kb_error *error) {
@@ -63,7 +70,7 @@ static kb_exit list_workloads(const kb_options *options, kb_error *error) {
 
 const kb_command kb_list_command = {
     .syntax = {.name = "list",
-               .summary = "Names the workloads, and says what their sizes and items are",
+               .summary = "Names the workloads and their variants, and says what one item is",
                .accepted = KB_OPTION_FILTER | KB_OPTION_JSON | KB_OPTION_CSV},
     .perform = list_workloads,
 };

@@ -1,6 +1,7 @@
 // Verification asks two things of each workload and size: that the scalar code on one thread gives
 // the recorded result, and that every other setting gives what the scalar code gives.
 #include "commands/command.h"
+#include "commands/variant_subject.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "results/files.h"
@@ -19,6 +20,25 @@ typedef struct verifier {
     bool prints;
     kb_error *error;
 } verifier;
+
+// A variant that this size is too large for is left out.
+static bool add_variants(verifier *v, const kb_workload *workload, uint32_t size,
+                         const kb_list *isas, uint32_t threads) {
+    const char *wanted = v->options->variant;
+    if (!wanted && size > KB_SMALLEST_DEFAULT_SIZE)
+        return true;
+    for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
+        kb_subject subject = kb_variant_subject(variant);
+        if (!subject.variant || !kb_variant_takes(variant, size) ||
+            (wanted && !kb_variant_is_chosen(variant, wanted)))
+            continue;
+        for (uint32_t i = 0; i < isas->count; i++)
+            if ((i == 0 || variant->workload->has_kernels) &&
+                !kb_add_case(&v->plan, &subject, size, isas->values[i], threads, v->error))
+                return false;
+    }
+    return true;
+}
 
 // The first case of each workload and size is the scalar one on one thread.
 static bool add_settings(verifier *v, const kb_workload *workload, uint32_t size, uint32_t usable) {
@@ -39,7 +59,7 @@ static bool add_settings(verifier *v, const kb_workload *workload, uint32_t size
             if (isas.values[i] != KB_ISA_SCALAR || threads.values[j] != 1)
                 fine = kb_add_case(&v->plan, &subject, size, isas.values[i], threads.values[j],
                                    v->error);
-    return fine;
+    return fine && add_variants(v, workload, size, &isas, threads.values[threads.count - 1]);
 }
 
 static kb_list sizes_of(const kb_options *options, const kb_workload *workload) {
@@ -61,7 +81,8 @@ static bool make_plan(verifier *v, const kb_machine *machine) {
     if (v->options->record && (v->options->given & narrowing))
         return kb_fail(v->error, "--record: needs every setting to agree, so it does not go with "
                                  "--quick, --size, --isa, --threads or --seed");
-    bool fine = kb_check_filter(suite, v->options, v->error);
+    bool fine = kb_check_filter(suite, v->options, v->error) &&
+                kb_check_variant_choice(suite, v->options, v->error);
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         const kb_workload *workload = suite->workloads[i];
         kb_list sizes = sizes_of(v->options, workload);
@@ -143,8 +164,9 @@ static bool verify_plan(verifier *v) {
 
 static json_t *case_json(const kb_result *result) {
     bool wrong = kb_is_wrong(result);
-    return json_pack("{ss ss si ss si sb ss so* ss*}", "name", result->name,                   //
-                     "workload", result->key.workload, "size", result->key.size,               //
+    return json_pack("{ss ss ss* si ss si sb ss so* ss*}", "name", result->name,               //
+                     "workload", result->key.workload,                                         //
+                     "variant", result->key.variant, "size", result->key.size,                 //
                      "isa", kb_isa_name(result->isa_used),                                     //
                      "threads", result->threads_used, "ok", !wrong,                            //
                      "checked_against", result->checked_against,                               //
@@ -228,9 +250,10 @@ const kb_command kb_verify_command = {
                .summary = "Checks that every ISA and thread count gives the recorded results",
                .details = "Each workload and size runs as scalar code on one thread, which must "
                           "give the recorded\nchecksum. Then each other setting must give the "
-                          "same bits. Nothing is timed.\n",
+                          "same bits, and so must each variant: up to\nsize 1,000, or with "
+                          "--variant at every size. Nothing is timed.\n",
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_SEED | KB_OPTION_JSON |
-                           KB_OPTION_CSV | KB_OPTION_RECORD},
+                           KB_OPTION_CSV | KB_OPTION_RECORD | KB_OPTION_VARIANT},
     .perform = verify,
 };

@@ -1,11 +1,9 @@
 #include "common/memory.h"
 
+#include "common/kernel_files.h"
 #include "common/text.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,74 +17,31 @@ static size_t left_of(size_t limit, size_t used) {
     return limit - least(limit, used);
 }
 
-// The number after `key` at the start of a line of folder/name, or `otherwise`.
-static size_t read_number(const char *folder, const char *name, const char *key, size_t otherwise) {
-    char line[PATH_MAX + 64];
-    snprintf(line, sizeof line, "%s/%s", folder, name);
-    FILE *file = fopen(line, "re");
-    if (!file)
-        return otherwise;
-    size_t value = otherwise;
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, key, strlen(key)) != 0)
-            continue;
-        char *end = NULL;
-        size_t number = strtoull(line + strlen(key), &end, 10);
-        value = end == line + strlen(key) ? otherwise : number;
-        break;
-    }
-    fclose(file);
-    return value;
-}
-
 typedef struct cgroup_files {
-    const char *folder, *limit, *usage;
+    const char *limit, *usage;
     const char *cache[2]; // keys in memory.stat of file pages, which the kernel can drop
 } cgroup_files;
 
-static const cgroup_files version_1 = {"/memory",
-                                       "memory.limit_in_bytes",
+static const cgroup_files version_1 = {"memory.limit_in_bytes",
                                        "memory.usage_in_bytes",
                                        {"total_inactive_file ", "total_active_file "}};
 static const cgroup_files version_2 = {
-    "", "memory.max", "memory.current", {"inactive_file ", "active_file "}};
+    "memory.max", "memory.current", {"inactive_file ", "active_file "}};
 
-// Every ancestor's limit binds too. In a container, only the top folder may exist.
-static size_t left_in_hierarchy(const cgroup_files *files, const char *mount, char *group) {
-    size_t left = SIZE_MAX;
-    for (;;) {
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%s%s%s", mount, files->folder, group);
-        size_t limit = read_number(folder, files->limit, "", SIZE_MAX);
-        size_t used = read_number(folder, files->usage, "", 0);
-        for (int i = 0; i < 2; i++)
-            used = left_of(used, read_number(folder, "memory.stat", files->cache[i], 0));
-        if (limit != SIZE_MAX)
-            left = least(left, left_of(limit, used));
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            return left;
-        *slash = '\0';
-    }
+static void narrow_to_cgroup(void *context, const char *folder, int version) {
+    const cgroup_files *files = version == 1 ? &version_1 : &version_2;
+    size_t limit = kb_read_kernel_number(folder, files->limit, "", SIZE_MAX);
+    size_t used = kb_read_kernel_number(folder, files->usage, "", 0);
+    for (int i = 0; i < 2; i++)
+        used = left_of(used, kb_read_kernel_number(folder, "memory.stat", files->cache[i], 0));
+    size_t *left = context;
+    if (limit != SIZE_MAX)
+        *left = least(*left, left_of(limit, used));
 }
 
 size_t kb_cgroup_memory_left(const char *membership, const char *mount) {
-    FILE *file = fopen(membership, "re");
-    if (!file)
-        return SIZE_MAX;
     size_t left = SIZE_MAX;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, file)) { // ID:CONTROLLERS:GROUP
-        char *rest = line;
-        strsep(&rest, ":");
-        const char *controllers = strsep(&rest, ":");
-        char *group = strsep(&rest, "\n");
-        if (group && !*controllers)
-            left = least(left, left_in_hierarchy(&version_2, mount, group));
-        else if (group && strstr(controllers, "memory"))
-            left = least(left, left_in_hierarchy(&version_1, mount, group));
-    }
-    fclose(file);
+    kb_visit_cgroups(membership, mount, "memory", narrow_to_cgroup, &left);
     return left;
 }
 
@@ -94,12 +49,13 @@ static size_t left_under_limit(int resource, const char *usage_key) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY)
         return SIZE_MAX;
-    return left_of(limit.rlim_cur, read_number("/proc/self", "status", usage_key, 0) * 1024);
+    return left_of(limit.rlim_cur,
+                   kb_read_kernel_number("/proc/self", "status", usage_key, 0) * 1024);
 }
 
 size_t kb_available_memory(void) {
     size_t installed_kib = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 1024;
-    size_t left = read_number("/proc", "meminfo", "MemAvailable:", installed_kib) * 1024;
+    size_t left = kb_read_kernel_number("/proc", "meminfo", "MemAvailable:", installed_kib) * 1024;
     left = least(left, kb_cgroup_memory_left("/proc/self/cgroup", "/sys/fs/cgroup"));
     left = least(left, left_under_limit(RLIMIT_AS, "VmSize:"));
     left = least(left, left_under_limit(RLIMIT_DATA, "VmData:"));
@@ -113,6 +69,9 @@ static void *allocate(void *self, size_t size) {
         if (size > left_of(budget->limit, used))
             return NULL;
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + size));
+    size_t peak = budget->peak;
+    while (peak < used + size && !atomic_compare_exchange_weak(&budget->peak, &peak, used + size))
+        continue;
     void *memory = aligned_alloc(ALIGNMENT, size);
     if (!memory)
         budget->used -= size;

@@ -10,6 +10,7 @@
 typedef struct kb_budget {
     size_t limit; // bytes
     atomic_size_t used;
+    atomic_size_t peak; // of `used`, since it was last set
 } kb_budget;
 
 // Bytes that this process can still take: the least of what the machine, its cgroups (v1 or v2) and

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define PAGE_WIDTH 100
 #define MAX_COMPARED 48 // letters of a word
 
 kb_text kb_count_text(uint64_t count) {
@@ -47,6 +48,19 @@ kb_text kb_rate_text(double rate) {
 
 kb_text kb_seconds_text(double seconds) {
     return scaled(seconds * 1e9, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
+}
+
+void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream) {
+    fprintf(stream, "%-*s", indent, label);
+    size_t room = (size_t)(PAGE_WIDTH - indent);
+    while (strlen(text) > room) {
+        const char *space = memrchr(text, ' ', room + 1);
+        if (!space)
+            break;
+        fprintf(stream, "%.*s\n%*s", (int)(space - text), text, indent, "");
+        text = space + 1;
+    }
+    fprintf(stream, "%s\n", text);
 }
 
 static size_t least(size_t a, size_t b) {

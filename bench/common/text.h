@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 // Returned by value, so it can be used inside a call: printf("%s", kb_count_text(n).text).
 typedef struct kb_text {
@@ -13,6 +14,9 @@ kb_text kb_count_text(uint64_t count);   // "10,000"
 kb_text kb_bytes_text(uint64_t bytes);   // "48 KiB", "1.25 MiB"
 kb_text kb_rate_text(double rate);       // "12.3 M"
 kb_text kb_seconds_text(double seconds); // "1.50 ms"
+
+// Prints `label`, padded to `indent` columns, then `text` in lines that fit 100 columns.
+void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream);
 
 // The known word that takes the fewest edits to reach, the first on a tie; NULL when there is none.
 const char *kb_nearest_word(const char *word, const char *const *known, size_t count);

@@ -1,5 +1,6 @@
 #include "machine/machine.h"
 
+#include "common/members.h"
 #include "common/text.h"
 
 static const char *plural(uint32_t count) {
@@ -47,29 +48,21 @@ void kb_print_machine(const kb_machine *machine, FILE *stream) {
             build->compiler, build->type);
 }
 
-// Returns `array`, or NULL after releasing it when `item` could not be added.
-static json_t *append(json_t *array, json_t *item) {
-    if (!json_array_append_new(array, item))
-        return array;
-    json_decref(array);
-    return NULL;
-}
-
 json_t *kb_machine_json(const kb_machine *machine) {
     json_t *isas = json_array();
     for (kb_isa isa = KB_ISA_SCALAR; isa < KB_ISA_COUNT; isa++)
         if (kb_isa_usable(isa))
-            isas = append(isas, json_string(kb_isa_name(isa)));
+            isas = kb_append(isas, json_string(kb_isa_name(isa)));
     json_t *caches = json_array();
     for (const kb_cache *c = machine->caches; c < machine->caches + machine->cache_count; c++)
-        caches = append(caches, json_pack("{ss si sI si si}", "type", c->type, "level", c->level,
-                                          "size", (json_int_t)c->bytes, "num_sharing", c->sharing,
-                                          "count", c->count));
+        caches = kb_append(caches, json_pack("{ss si sI si si}", "type", c->type, "level", c->level,
+                                             "size", (json_int_t)c->bytes, "num_sharing",
+                                             c->sharing, "count", c->count));
     json_t *kinds = json_array();
     for (const kb_core_kind *k = machine->kinds; k < machine->kinds + machine->kind_count; k++)
-        kinds = append(kinds, json_pack("{ss* si si so*}", "name", *k->name ? k->name : NULL,
-                                        "cores", k->cores, "cpus", k->cpus, "max_mhz",
-                                        k->max_mhz ? json_integer(k->max_mhz) : NULL));
+        kinds = kb_append(kinds, json_pack("{ss* si si so*}", "name", *k->name ? k->name : NULL,
+                                           "cores", k->cores, "cpus", k->cpus, "max_mhz",
+                                           k->max_mhz ? json_integer(k->max_mhz) : NULL));
     const kb_build *build = &kb_this_build;
     return json_pack("{ss ss si si si si sI so so so ss ss ss ss ss ss}",    //
                      "cpu", machine->model, "system", machine->system,       //

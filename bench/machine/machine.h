@@ -59,6 +59,9 @@ bool kb_inspect_machine(kb_machine *machine, kb_error *error);
 uint32_t kb_plan_pinning(const kb_machine *machine, const kb_pin *pin,
                          uint32_t cpus[KB_MAX_THREADS]);
 
+// An allowed CPU of that kind of core, which is an index into `kinds`; NULL when there is none.
+const kb_cpu *kb_find_cpu_of_kind(const kb_machine *machine, uint32_t kind);
+
 // The machine and the build, as labelled lines and as one flat object (NULL without memory).
 void kb_print_machine(const kb_machine *machine, FILE *stream);
 json_t *kb_machine_json(const kb_machine *machine);

@@ -1,9 +1,7 @@
 // What spoils a run, in words for the user.
 #pragma once
 
-#include "common/error.h"
-
-#include <stdint.h>
+#include "machine/machine.h"
 
 #define KB_MAX_WARNINGS 8
 
@@ -19,3 +17,20 @@ typedef struct kb_warnings {
 
 // Replaces an earlier warning of the same kind.
 void kb_warn(kb_warnings *warnings, const char *kind, const char *format, ...) KB_PRINTF(3, 4);
+
+// Running totals. Times are in the kernel's ticks, summed over the CPUs in the affinity mask.
+typedef struct kb_usage {
+    double busy, idle;
+    double stolen; // by the hypervisor, while a CPU had work
+    double own;    // this process's part of `busy`
+    size_t throttled_periods;
+} kb_usage;
+
+// `root` is the folder that holds proc and sys: "" on a real machine.
+kb_usage kb_read_usage(const char *root, const kb_machine *machine);
+
+// Other load, stolen time and throttling since `start`.
+void kb_warn_of_usage(kb_warnings *warnings, const char *root, const kb_machine *machine,
+                      const kb_usage *start);
+void kb_warn_of_governor(kb_warnings *warnings, const char *root, const kb_machine *machine);
+void kb_warn_of_build(kb_warnings *warnings, const kb_build *build);

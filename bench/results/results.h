@@ -5,9 +5,12 @@
 #include "machine/machine.h"
 #include "machine/warnings.h"
 
+#define KB_NAME_SIZE 160
 #define KB_MAX_COUNTERS 24
 #define KB_BUILD_COUNTER "build_seconds"
 #define KB_WORKING_SET_COUNTER "working_set_bytes"
+#define KB_IPC_COUNTER "instructions_per_cycle"
+#define KB_EVENT_SUFFIX "_per_item"   // after an event's name
 #define KB_PHASE_PREFIX "seconds_in_" // and the phase's name: a counter of its time in one frame
 
 typedef struct kb_sample {
@@ -30,7 +33,7 @@ typedef struct kb_case_key {
 
 typedef struct kb_result {
     kb_case_key key;
-    char name[160];           // "overlap.pairs/size:1000/isa:best/threads:all"
+    char name[KB_NAME_SIZE];  // "overlap.pairs/size:1000/isa:best/threads:all"
     const char *unit;         // of the items, in the plural
     const char *variant_note; // one sentence on what the variant changes; may be NULL
     kb_isa isa_used;          // left as KB_ISA_BEST, the label names no ISA
@@ -44,7 +47,8 @@ typedef struct kb_result {
     kb_sample *samples;
     uint32_t sample_count; // at most KB_MAX_REPEAT
     double *frames;        // seconds of each timed frame, in order, for work that is made of frames
-    uint32_t frame_count;
+    uint32_t frame_count, frame_room;
+    bool has_percentile; // false for a run too brief to deserve one
 } kb_result;
 
 // Starts as all zeros.
@@ -61,11 +65,18 @@ void kb_name_case(const kb_case_key *key, char *name, size_t size);
 kb_result *kb_add_result(kb_results *results, const kb_case_key *key, const char *unit);
 void kb_free_results(kb_results *results);
 
+// NULL when there is none.
+const kb_result *kb_find_result(const kb_results *results, const kb_case_key *key);
+
 // False when memory runs out. A wrong result takes no samples.
 bool kb_add_sample(kb_result *result, const kb_sample *sample);
 
+// False when memory runs out.
+bool kb_add_frame(kb_result *result, double seconds);
+
 // Sets a further figure of a sample, which gets a field and a column in the files. Set it in every
-// sample of the result. False when the result has KB_MAX_COUNTERS others.
+// sample of the result, as NaN where it is unknown. False when the result has KB_MAX_COUNTERS
+// others.
 bool kb_set_counter(kb_result *result, kb_sample *sample, const char *name, double value);
 
 // Its index in `counters`, or -1.
@@ -99,3 +110,21 @@ double kb_sample_value(const kb_result *result, uint32_t repetition, int quantit
 
 // All zeros when there are no samples.
 kb_summary kb_summarise(const kb_result *result, int quantity);
+
+// Sorts the values, of which there must be one. All NaN when one of them is.
+kb_summary kb_summarise_values(double *values, uint32_t count);
+
+// 0 when the result has no such counter.
+double kb_counter_median(const kb_result *result, const char *name);
+
+// Seconds. The percentile is the time that 99% of the frames kept to; 0 with under 100 of them.
+typedef struct kb_frame_summary {
+    uint32_t count;
+    double median, p99;
+} kb_frame_summary;
+
+// All zeros when there are no frames, or no memory to sort them in.
+kb_frame_summary kb_summarise_frames(const kb_result *result);
+
+// Names the case whose repetitions differ most, if they differ too much to trust.
+void kb_warn_of_spread(kb_results *results);

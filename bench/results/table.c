@@ -3,12 +3,14 @@
 #include "results/files.h"
 
 #include "common/text.h"
+#include "results/details.h"
 #include "results/grid.h"
 
 #include <string.h>
 
 enum {
     WORKLOAD,
+    VARIANT,
     SIZE,
     ISA,
     THREADS,
@@ -24,19 +26,21 @@ enum {
     COLUMN_COUNT,
 };
 
-static bool same_work(const kb_result *a, const kb_result *b) {
-    return a->key.size == b->key.size && !strcmp(a->key.workload, b->key.workload);
-}
-
-// The same workload and size as `like`, at another setting; NULL when that was not run.
+// The same workload, size and variant as `like`, at another setting; NULL when that was not run.
 static const kb_result *find(const kb_results *results, const kb_result *like, kb_isa isa,
                              uint32_t threads) {
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
-        if (same_work(result, like) && result->key.isa == isa && result->key.threads == threads)
-            return result;
-    }
-    return NULL;
+    kb_case_key key = like->key;
+    key.isa = isa;
+    key.threads = threads;
+    key.core_kind = 0;
+    return kb_find_result(results, &key);
+}
+
+static bool has_variants(const kb_results *results) {
+    for (uint32_t i = 0; i < results->count; i++)
+        if (results->items[i]->key.variant)
+            return true;
+    return false;
 }
 
 static bool has_default_settings(const kb_results *results) {
@@ -45,7 +49,7 @@ static bool has_default_settings(const kb_results *results) {
         bool usual = result->key.isa == KB_ISA_BEST
                          ? result->key.threads <= 1
                          : result->key.isa == KB_ISA_SCALAR && result->key.threads == 1;
-        if (!usual || !find(results, result, KB_ISA_BEST, 1) ||
+        if (!usual || result->key.variant || !find(results, result, KB_ISA_BEST, 1) ||
             !find(results, result, KB_ISA_BEST, KB_ALL_THREADS))
             return false;
     }
@@ -81,7 +85,7 @@ static void set_gain(kb_row *row, int column, const kb_result *result, const kb_
 static bool fill_shared_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
     const kb_result *one = results->items[index];
-    if (one->key.isa != KB_ISA_BEST || one->key.threads != 1)
+    if (one->key.isa != KB_ISA_BEST || one->key.threads != 1 || one->key.core_kind)
         return false;
     const kb_result *all = find(results, one, KB_ISA_BEST, KB_ALL_THREADS);
     const kb_result *scalar = find(results, one, KB_ISA_SCALAR, 1);
@@ -99,13 +103,17 @@ static bool fill_case_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
     const kb_result *result = results->items[index];
     set_work(row, result);
+    if (result->key.variant)
+        kb_set_cell(row, VARIANT, "%s", result->key.variant);
     kb_set_cell(row, ISA, "%s", kb_isa_name(result->isa_used));
     kb_set_cell(row, THREADS, "%u", result->threads_used);
     set_rate(row, RATE, result);
     set_gain(row, SIMD_GAIN, result, find(results, result, KB_ISA_SCALAR, result->key.threads));
     set_gain(row, THREAD_GAIN, result, find(results, result, result->key.isa, 1));
     kb_set_cell(row, CHECK, "%s", kb_is_wrong(result) ? "WRONG" : "ok");
-    return true;
+    if (has_variants(results)) // their names need the room
+        row->cells[BUILD][0] = row->cells[SIMD_GAIN][0] = '\0';
+    return !result->key.core_kind;
 }
 
 static void print_rates(const kb_results *results, FILE *stream) {
@@ -118,6 +126,7 @@ static void print_rates(const kb_results *results, FILE *stream) {
     }
     const kb_column columns[COLUMN_COUNT] = {
         [WORKLOAD] = {{NULL, "workload"}, true},
+        [VARIANT] = {{NULL, "variant"}, true},
         [SIZE] = {{NULL, "size"}, false},
         [ISA] = {{NULL, "ISA"}, true},
         [THREADS] = {{NULL, "threads"}, false},
@@ -133,46 +142,6 @@ static void print_rates(const kb_results *results, FILE *stream) {
     };
     kb_print_grid(columns, COLUMN_COUNT, shared ? fill_shared_row : fill_case_row, results,
                   results->count, stream);
-}
-
-static const char *phase_name(const char *counter) {
-    size_t length = strlen(KB_PHASE_PREFIX);
-    return strncmp(counter, KB_PHASE_PREFIX, length) ? NULL : counter + length;
-}
-
-// Columns: the ISA, the threads, the whole frame, and then one for each counter.
-static bool fill_phase_row(const void *context, uint32_t index, kb_row *row) {
-    const kb_result *result = ((const kb_results *)context)->items[index];
-    double frame = 0;
-    for (int i = 0; i < (int)result->counter_count; i++) {
-        if (!phase_name(result->counter_names[i]))
-            continue;
-        double seconds = kb_summarise(result, i).median;
-        kb_set_cell(row, 3 + i, "%s", kb_seconds_text(seconds).text);
-        frame += seconds;
-    }
-    kb_set_cell(row, 0, "%s", kb_isa_name(result->isa_used));
-    kb_set_cell(row, 1, "%u", result->threads_used);
-    kb_set_cell(row, 2, "%s", kb_seconds_text(frame).text);
-    return frame > 0;
-}
-
-static void print_phases(const kb_results *results, FILE *stream) {
-    kb_column columns[KB_MAX_COLUMNS] = {
-        {{NULL, "ISA"}, true}, {{NULL, "threads"}, false}, {{NULL, "frame"}, false}};
-    bool any = false;
-    for (uint32_t i = 0; i < results->count; i++) {
-        for (uint32_t j = 0; j < results->items[i]->counter_count; j++) {
-            const char *phase = phase_name(results->items[i]->counter_names[j]);
-            if (phase)
-                columns[3 + j].heading[1] = phase;
-            any |= phase != NULL;
-        }
-    }
-    if (!any)
-        return;
-    fputs("\nTime of one frame, by phase:\n", stream);
-    kb_print_grid(columns, KB_MAX_COLUMNS, fill_phase_row, results, results->count, stream);
 }
 
 static void print_legend(const kb_results *results, FILE *stream) {
@@ -208,7 +177,7 @@ static void print_legend(const kb_results *results, FILE *stream) {
               "were timed.\n",
               stream);
     }
-    if (builds)
+    if (builds && !has_variants(results))
         fputs("Index build: the time to build the search index, which the rate leaves out.\n",
               stream);
     fprintf(stream, "Check: ok means that every iteration matched %s%s%s.\n",
@@ -219,14 +188,22 @@ static void print_legend(const kb_results *results, FILE *stream) {
 }
 
 void kb_print_warnings(const kb_warnings *warnings, FILE *stream) {
-    for (uint32_t i = 0; i < warnings->count; i++)
-        fprintf(stream, "%sWarning: %s\n", i ? "" : "\n", warnings->items[i].text);
+    for (uint32_t i = 0; i < warnings->count; i++) {
+        fputs(i ? "" : "\n", stream);
+        kb_print_wrapped("Warning:", 9, warnings->items[i].text, stream);
+    }
 }
 
 void kb_print_table(const kb_report *report, FILE *stream) {
     kb_print_machine(report->machine, stream);
     fputc('\n', stream);
     print_rates(report->results, stream);
-    print_phases(report->results, stream);
     print_legend(report->results, stream);
+    kb_print_variants(report->results, stream);
+    kb_print_frames(report->results, stream);
+    if (report->shows_counters)
+        kb_print_counters(report->results, stream);
+    kb_print_warnings(&report->results->warnings, stream);
+    if (report->verdict)
+        kb_print_verdict(report->verdict, report->machine, stream);
 }

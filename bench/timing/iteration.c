@@ -5,20 +5,29 @@
 #include <inttypes.h>
 #include <string.h>
 
-static kb_status time_part(const kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
-    // The CPU clock is a system call, so it is read outside the wall clock's interval.
+static kb_status time_part(kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
+    const kb_workload *workload = c->subject.workload;
+    c->phase_clock = (kb_phase_clock){0};
+    // The CPU clock and the counters take system calls, which stay out of the wall clock's
+    // interval.
     double cpu_start = kb_cpu_seconds();
+    if (stopwatch->counters)
+        kb_switch_counters(stopwatch->counters, true);
     double start = kb_wall_seconds();
-    kb_status status = c->subject.workload->run(c->state, part);
+    kb_status status = workload->run(c->state, part);
     double seconds = kb_wall_seconds() - start;
+    if (stopwatch->counters)
+        kb_switch_counters(stopwatch->counters, false);
     stopwatch->cpu += kb_cpu_seconds() - cpu_start;
     stopwatch->wall += seconds;
-    if (c->subject.phase_count)
-        stopwatch->phases[part % c->subject.phase_count] += seconds;
+    for (kb_phase phase = 0; phase < KB_PHASE_COUNT; phase++)
+        stopwatch->phases[phase] += c->phase_clock.seconds[phase];
+    if (workload->frames && stopwatch->logs_frames && !kb_add_frame(c->result, seconds))
+        return KB_OUT_OF_MEMORY;
     return status;
 }
 
-static kb_status iterate(const kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
+static kb_status iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
     const kb_workload *workload = c->subject.workload;
     *output = (kb_workload_result){0};
     kb_status status = KB_OK;

@@ -3,12 +3,12 @@
 
 #include "timing/rig.h"
 
-#define KB_MAX_PHASES 8
-
 // Seconds spent in the parts' `run`. An iteration adds to them.
 typedef struct kb_stopwatch {
     double wall, cpu;
-    double phases[KB_MAX_PHASES];
+    double phases[KB_PHASE_COUNT];
+    const kb_counters *counters; // are switched on for each `run`; may be NULL
+    bool logs_frames;            // in the case's result, for a workload that has them
 } kb_stopwatch;
 
 // The world must exist. An output that is not the expected one marks the case's result wrong.

@@ -52,10 +52,21 @@ static void show_progress(const rounds *r, const kb_case *c) {
     kb_show_progress(elapsed / (elapsed + left + 1e-9), left, c->result->name);
 }
 
+// A pool of one binds the calling thread for as long as it exists.
+static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_pace *pace) {
+    uint32_t kind = c->result->key.core_kind;
+    const kb_cpu *cpu = kind ? kb_find_cpu_of_kind(r->rig->machine, kind - 1) : NULL;
+    kb_pool *binding = NULL;
+    kb_status status = cpu ? kb_pool_create(&(kb_pool_def){1, &cpu->number, 1}, &binding) : KB_OK;
+    if (status == KB_OK)
+        status = kb_measure_repetition(r->rig, c, r->method, pace);
+    kb_pool_destroy(binding);
+    return status;
+}
+
 static kb_status try_repetition(rounds *r, uint32_t index) {
     kb_case *c = &r->rig->plan->cases[index];
     kb_budget *budget = &r->rig->budget;
-    size_t others = budget->used - (c->state ? c->bytes : 0);
     kb_status status = kb_find_expectation(r->rig, c);
     if (status != KB_OK || kb_is_wrong(c->result))
         return status;
@@ -63,10 +74,9 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
     kb_pace *pace = &r->paces[index];
     bool is_new = !c->state;
     double start = kb_wall_seconds();
-    status = kb_measure_repetition(r->rig, c, r->method, pace);
+    status = measure_on_its_core(r, c, pace);
     double cost = kb_wall_seconds() - start;
 
-    c->bytes = budget->used - others;
     bool is_last = kb_is_wrong(c->result) || c->result->sample_count == r->method->repetitions;
     if (status != KB_OK || is_last || c->bytes > LARGEST_KEPT_WORLD ||
         budget->used > ALL_KEPT_WORLDS || budget->used > budget->limit / 2)
@@ -114,8 +124,19 @@ static bool run_round(rounds *r, uint32_t round, kb_error *error) {
     return true;
 }
 
+static void note_conditions(const kb_rig *rig, const kb_usage *start) {
+    kb_results *results = &rig->plan->results;
+    kb_warn_of_build(&results->warnings, &kb_this_build);
+    kb_warn_of_governor(&results->warnings, "", rig->machine);
+    kb_warn_of_usage(&results->warnings, "", rig->machine, start);
+    kb_warn_of_spread(results);
+    snprintf(results->counters_absent, sizeof results->counters_absent, "%s",
+             rig->counters.absence);
+}
+
 bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
     uint32_t count = rig->plan->results.count;
+    kb_usage usage = kb_read_usage("", rig->machine);
     rounds r = {.rig = rig,
                 .method = method,
                 .count = count,
@@ -130,6 +151,7 @@ bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
     }
     for (uint32_t round = 0; fine && round < method->repetitions; round++)
         fine = run_round(&r, round, error);
+    note_conditions(rig, &usage);
     kb_clear_progress();
     kb_destroy_worlds(rig);
     free(r.paces);

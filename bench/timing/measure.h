@@ -4,7 +4,8 @@
 #include "timing/rig.h"
 #include "timing/settings.h"
 
-// Fills in the plan's results. A wrong result is no failure: it is marked, and the rest go on.
+// Fills in the plan's results and their warnings. A wrong result is no failure: it is marked, and
+// the rest go on.
 bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error);
 
 // What a case remembers from one repetition to the next.
@@ -13,6 +14,7 @@ typedef struct kb_pace {
     double iteration_seconds; // by the wall clock, untimed work included
     double timed_seconds;     // the timed part of that
     double setup_seconds;     // to create the world and warm it
+    bool frames_are_cold;     // the result has only those of a first iteration
 } kb_pace;
 
 // Adds one sample to the case's result, or marks it wrong. Creates the world if it has to.

@@ -12,6 +12,7 @@ const kb_record *kb_find_record(const kb_suite *suite, const char *workload, uin
 
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,
+                     .events = KB_HARDWARE_EVENTS,
                      .seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED};
 }
 
@@ -36,6 +37,12 @@ bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa
     result->variant_note = subject->variant_note;
     cases[index] = (kb_case){.subject = *subject, .result = result};
     return true;
+}
+
+void kb_bind_last_case(kb_plan *plan, uint32_t kind) {
+    kb_result *result = plan->results.items[plan->results.count - 1];
+    result->key.core_kind = kind + 1;
+    kb_name_case(&result->key, result->name, sizeof result->name);
 }
 
 kb_list kb_default_sizes(const kb_workload *workload) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/memory.h"
+#include "machine/counters.h"
 #include "results/results.h"
 #include "workloads/workload.h"
 
@@ -46,18 +47,27 @@ typedef struct kb_subject {
     uint32_t phase_count;
 } kb_subject;
 
+// Seconds by phase. Each phase has its own slots, so phases on different threads need no lock.
+typedef struct kb_phase_clock {
+    double began[KB_PHASE_COUNT], seconds[KB_PHASE_COUNT];
+} kb_phase_clock;
+
+// Must stay where it is while its world exists.
 typedef struct kb_case {
     kb_subject subject;
     kb_result *result; // has the size, the ISA and the threads
     kb_workload_result expected;
-    void *state;  // the world, while it exists
-    size_t bytes; // that the world held when it was last used
+    void *state;                // the world, while it exists
+    size_t bytes;               // that the world held when it was last used
+    size_t input_bytes;         // that its workload holds beside the counted memory
+    kb_phase_clock phase_clock; // of the latest part
 } kb_case;
 
 typedef struct kb_plan {
     const kb_suite *suite;
     uint64_t seed;
-    kb_case *cases; // in the order of `results`
+    uint32_t events; // to count, as kb_open_counters takes them
+    kb_case *cases;  // in the order of `results`
     kb_results results;
 } kb_plan;
 
@@ -66,6 +76,9 @@ void kb_free_plan(kb_plan *plan);
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
                  uint32_t threads, kb_error *error);
+
+// Binds the latest case, of one thread, to a kind of core: an index into the machine's `kinds`.
+void kb_bind_last_case(kb_plan *plan, uint32_t kind);
 
 // 1,000, 10,000 and so on, up to the workload's largest.
 kb_list kb_default_sizes(const kb_workload *workload);

@@ -4,6 +4,8 @@
 #include "timing/iteration.h"
 #include "timing/shim.h"
 
+#include <math.h>
+
 // Under a time limit, a first iteration this many times as long as a sample is kept as one. What a
 // warm-up would remove is small beside it, and there may be no time for another.
 #define LONG_ITERATION 4
@@ -12,17 +14,35 @@
 // each take this share of a sample's time.
 #define SIDE_SHARE 0.2
 
+// Counters are read over iterations of their own, this many times fewer than a sample's. Switching
+// them on for every worker would disturb the timing of a short part.
+#define TIMED_PER_COUNTED 8
+
 typedef struct trial {
+    kb_rig *rig;
     kb_case *c;
+    size_t other_bytes;      // that other worlds hold
+    uint32_t earlier_frames; // of the result's earlier repetitions
+    bool counting;
+    kb_counts counts; // when the iterations began
     kb_status status;
     kb_stopwatch stopwatch;
     kb_timing timing;
 } trial;
 
+static void start_afresh(trial *t) {
+    const kb_counters *counters = t->counting ? &t->rig->counters : NULL;
+    t->stopwatch = (kb_stopwatch){.counters = counters, .logs_frames = true};
+    t->c->result->frame_count = t->earlier_frames;
+    t->rig->budget.peak = t->rig->budget.used;
+    if (counters)
+        t->counts = kb_read_counters(counters);
+}
+
 static bool iterate(void *context, uint64_t index, double *seconds) {
     trial *t = context;
     if (index == 0)
-        t->stopwatch = (kb_stopwatch){0};
+        start_afresh(t);
     double before = t->stopwatch.wall;
     t->status = kb_iterate_and_check(t->c, &t->stopwatch);
     *seconds = t->stopwatch.wall - before;
@@ -55,6 +75,10 @@ static bool warm_up(trial *t, kb_pace *pace) {
     return fine;
 }
 
+static bool is_long(const kb_method *method, const kb_pace *pace) {
+    return pace->iteration_seconds > method->sample_seconds;
+}
+
 // Leaves the sample's iterations in `t`.
 static bool time_sample(trial *t, const kb_method *method, kb_pace *pace, bool is_new) {
     if (is_new) {
@@ -63,12 +87,16 @@ static bool time_sample(trial *t, const kb_method *method, kb_pace *pace, bool i
         if (method->time_limit > 0 &&
             pace->iteration_seconds > LONG_ITERATION * method->sample_seconds) {
             pace->iterations = 1;
+            pace->frames_are_cold = t->earlier_frames == 0;
             return true;
         }
         pace->setup_seconds += pace->iteration_seconds;
         if (method->warmup_seconds > 0 && !run_trial(t, iterate, 0, method->warmup_seconds))
             return false;
     }
+    if (method->sample_seconds > 0)
+        kb_warm_pool(t->rig, t->c);
+    t->counting &= is_long(method, pace);
     if (pace->iteration_seconds < SIDE_SHARE * method->sample_seconds && !warm_up(t, pace))
         return false;
     // The library counts only timed work, and the checks can take longer than that.
@@ -83,19 +111,72 @@ static bool time_sample(trial *t, const kb_method *method, kb_pace *pace, bool i
 }
 
 static void set_phases(const trial *t, kb_sample *sample) {
-    const kb_subject *subject = &t->c->subject;
-    for (uint32_t i = 0; i < subject->phase_count; i++) {
-        char name[sizeof *t->c->result->counter_names];
-        snprintf(name, sizeof name, KB_PHASE_PREFIX "%s", subject->phases[i]);
-        uint64_t frames = sample->iterations * (subject->workload->parts / subject->phase_count);
-        kb_set_counter(t->c->result, sample, name, t->stopwatch.phases[i] / (double)frames);
+    kb_result *result = t->c->result;
+    double frames = (double)sample->iterations * t->c->subject.workload->parts;
+    for (kb_phase phase = 0; phase < KB_PHASE_COUNT; phase++) {
+        char name[sizeof *result->counter_names];
+        snprintf(name, sizeof name, KB_PHASE_PREFIX "%s", kb_phase_name(phase));
+        if (t->stopwatch.phases[phase] > 0)
+            kb_set_counter(result, sample, name, t->stopwatch.phases[phase] / frames);
     }
+}
+
+// A workload that takes no counted memory and no heap has no figure.
+static void set_working_set(const trial *t, kb_sample *sample) {
+    size_t bytes = t->rig->budget.peak - t->other_bytes + t->c->input_bytes;
+    kb_set_counter(t->c->result, sample, KB_WORKING_SET_COUNTER, bytes ? (double)bytes : NAN);
+}
+
+static void set_events(const trial *t, uint64_t iterations, kb_sample *sample) {
+    kb_result *result = t->c->result;
+    kb_counts now = kb_read_counters(&t->rig->counters);
+    double totals[KB_EVENT_COUNT];
+    for (kb_event event = 0; event < KB_EVENT_COUNT; event++) {
+        char name[sizeof *result->counter_names];
+        snprintf(name, sizeof name, "%s" KB_EVENT_SUFFIX, kb_event_name(event));
+        totals[event] = result->items ? kb_count_between(&t->counts, &now, event) : NAN;
+        if (t->rig->counters.events >> event & 1)
+            kb_set_counter(result, sample, name,
+                           totals[event] / ((double)iterations * (double)result->items));
+    }
+    if (t->rig->counters.events >> KB_EVENT_INSTRUCTIONS & 1)
+        kb_set_counter(result, sample, KB_IPC_COUNTER,
+                       totals[KB_EVENT_INSTRUCTIONS] / totals[KB_EVENT_CYCLES]);
+}
+
+// A long iteration was counted while it was timed. False when the case cannot go on.
+static bool count_events(trial *t, kb_sample *sample) {
+    uint64_t iterations = sample->iterations;
+    if (!t->counting) {
+        iterations = 1 + (iterations - 1) / TIMED_PER_COUNTED;
+        t->counting = true;
+        t->earlier_frames = t->c->result->frame_count;
+        if (!run_trial(t, iterate, iterations, 0))
+            return false;
+        t->c->result->frame_count = t->earlier_frames;
+    }
+    set_events(t, iterations, sample);
+    return true;
+}
+
+// Later repetitions run long enough that together they have the frames for a percentile.
+static void lengthen_for_frames(const kb_workload *workload, const kb_method *method,
+                                kb_pace *pace) {
+    uint64_t fewest = (method->fewest_frames + workload->parts - 1) / workload->parts;
+    if (pace->iterations < fewest)
+        pace->iterations = fewest;
 }
 
 kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method, kb_pace *pace) {
     bool is_new = !c->state;
     double start = kb_wall_seconds();
-    trial t = {.c = c, .status = kb_create_world(rig, c)};
+    trial t = {.rig = rig,
+               .c = c,
+               .other_bytes = rig->budget.used - (is_new ? 0 : c->bytes),
+               .earlier_frames = pace->frames_are_cold ? 0 : c->result->frame_count,
+               .counting = rig->counters.events != 0};
+    pace->frames_are_cold = false;
+    t.status = kb_create_world(rig, c);
     if (t.status != KB_OK)
         return t.status;
     if (is_new)
@@ -113,6 +194,14 @@ kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method
     sample.iterations = t.timing.iterations;
     sample.seconds = t.timing.seconds;
     sample.cpu_seconds = t.stopwatch.cpu / (double)sample.iterations;
-    set_phases(&t, &sample);
+    set_working_set(&t, &sample);
+    if (c->subject.workload->frames) {
+        set_phases(&t, &sample);
+        lengthen_for_frames(c->subject.workload, method, pace);
+        c->result->has_percentile = method->fewest_frames > 0;
+    }
+    if (rig->counters.events && !count_events(&t, &sample))
+        return t.status;
+    c->bytes = rig->budget.used - t.other_bytes;
     return kb_add_sample(c->result, &sample) ? KB_OK : KB_OUT_OF_MEMORY;
 }

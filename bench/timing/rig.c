@@ -1,6 +1,10 @@
 #include "timing/rig.h"
 
 #include "common/text.h"
+#include "timing/clock.h"
+
+#define POOL_WARMUP_SECONDS 0.008
+#define SPIN_SECONDS 100e-6
 
 static bool start_pool(kb_rig *rig, kb_pool_def def, uint32_t threads, kb_error *error) {
     if (rig->pools[threads])
@@ -24,7 +28,8 @@ static bool admit(const kb_rig *rig, const kb_case *c, kb_error *error) {
 
 bool kb_open_rig(kb_rig *rig, kb_plan *plan, const kb_machine *machine, const kb_pin *pin,
                  kb_error *error) {
-    *rig = (kb_rig){.plan = plan};
+    *rig = (kb_rig){.plan = plan, .machine = machine};
+    kb_open_counters(&rig->counters, plan->events); // first, so that the workers inherit them
     uint32_t cpus[KB_MAX_THREADS];
     kb_pool_def def = kb_default_pool_def();
     def.cpu_count = kb_plan_pinning(machine, pin, cpus);
@@ -51,6 +56,25 @@ void kb_close_rig(kb_rig *rig) {
     // Each pool gives this thread back the affinity that it found, so the first must go last.
     while (rig->pool_count > 0)
         kb_pool_destroy(rig->pools[rig->started[--rig->pool_count]]);
+    kb_close_counters(&rig->counters);
+}
+
+static void begin_phase(void *self, kb_phase phase, uint32_t worker) {
+    (void)worker;
+    kb_phase_clock *clock = self;
+    clock->began[phase] = kb_wall_seconds();
+}
+
+static void end_phase(void *self, kb_phase phase, uint32_t worker) {
+    (void)worker;
+    kb_phase_clock *clock = self;
+    clock->seconds[phase] += kb_wall_seconds() - clock->began[phase];
+}
+
+// Workloads take their inputs from the C heap, and the core its memory from the budget.
+static size_t uncounted_bytes(const kb_rig *rig) {
+    size_t heap = kb_heap_bytes();
+    return heap > rig->budget.used ? heap - rig->budget.used : 0;
 }
 
 kb_status kb_create_world(kb_rig *rig, kb_case *c) {
@@ -65,6 +89,9 @@ kb_status kb_create_world(kb_rig *rig, kb_case *c) {
         .size = c->result->key.size,
         .seed = rig->plan->seed,
     };
+    if (subject->workload->frames)
+        setup.observer = (kb_observer){begin_phase, end_phase, &c->phase_clock};
+    size_t before = uncounted_bytes(rig);
     void *state = NULL;
     kb_status status = subject->create
                            ? subject->create(subject->source, &setup, &rig->budget, &state)
@@ -72,6 +99,8 @@ kb_status kb_create_world(kb_rig *rig, kb_case *c) {
     if (status != KB_OK)
         return status;
     c->state = state;
+    size_t after = uncounted_bytes(rig);
+    c->input_bytes = after > before ? after - before : 0;
     return subject->workload->build ? subject->workload->build(state) : KB_OK;
 }
 
@@ -88,6 +117,21 @@ bool kb_destroy_worlds(kb_rig *rig) {
         kb_destroy_world(&rig->plan->cases[i]);
     }
     return any;
+}
+
+static void spin(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)context;
+    (void)worker;
+    double until = kb_wall_seconds() + SPIN_SECONDS * (end - begin);
+    while (kb_wall_seconds() < until)
+        continue;
+}
+
+void kb_warm_pool(const kb_rig *rig, const kb_case *c) {
+    kb_scheduler scheduler = kb_pool_scheduler(rig->pools[c->result->threads_used]);
+    double until = kb_wall_seconds() + POOL_WARMUP_SECONDS;
+    while (scheduler.workers > 1 && kb_wall_seconds() < until)
+        kb_parallel_for(&scheduler, 4 * scheduler.workers, 1, spin, NULL);
 }
 
 bool kb_check_case_status(const kb_rig *rig, const kb_case *c, kb_status status, kb_error *error) {

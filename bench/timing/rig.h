@@ -5,6 +5,8 @@
 
 typedef struct kb_rig {
     kb_plan *plan;
+    const kb_machine *machine;
+    kb_counters counters;
     kb_budget budget;
     kb_pool *pools[KB_MAX_THREADS + 1]; // by thread count
     uint32_t started[KB_MAX_THREADS];   // those thread counts, in the order of creation
@@ -12,7 +14,7 @@ typedef struct kb_rig {
 } kb_rig;
 
 // Starts every thread, and refuses a size that cannot fit, so that neither fails after long work.
-// Call kb_close_rig afterwards, whatever this returns.
+// `machine` must outlive the rig. Call kb_close_rig afterwards, whatever this returns.
 bool kb_open_rig(kb_rig *rig, kb_plan *plan, const kb_machine *machine, const kb_pin *pin,
                  kb_error *error);
 void kb_close_rig(kb_rig *rig);
@@ -23,6 +25,10 @@ void kb_destroy_world(kb_case *c);
 
 // Destroys every world, and returns whether there was any.
 bool kb_destroy_worlds(kb_rig *rig);
+
+// Keeps the case's workers busy for a moment. One that has just been woken can share the caller's
+// CPU for some milliseconds, until the system moves it.
+void kb_warm_pool(const kb_rig *rig, const kb_case *c);
 
 // Describes a failed call on the case. Returns `status == KB_OK`.
 bool kb_check_case_status(const kb_rig *rig, const kb_case *c, kb_status status, kb_error *error);

@@ -13,7 +13,8 @@
 #define MAX_ITERATIONS 1000000000
 
 // The limits leave room, inside the promised 3 minutes and 20 s, for a machine that slows down.
-static const kb_method full_method = {.repetitions = 9, .sample_seconds = 0.08, .time_limit = 150};
+static const kb_method full_method = {
+    .repetitions = 9, .sample_seconds = 0.08, .time_limit = 150, .fewest_frames = 16};
 static const kb_method quick_method = {.repetitions = 3, .sample_seconds = 0.03, .time_limit = 14};
 
 typedef enum flag {
@@ -60,7 +61,7 @@ static const char *const flag_names[FLAG_COUNT] = {
 typedef struct reader {
     kb_settings *settings;
     kb_destination display, out;
-    bool dry_run, aggregates_only;
+    bool aggregates_only;
     kb_error *error;
 } reader;
 
@@ -151,7 +152,7 @@ static bool read_flag(reader *r, flag which, const char *text) {
     case REPETITIONS:
         return read_repetitions(text, method, r->error);
     case DRY_RUN:
-        return read_switch(text, &r->dry_run, r->error);
+        return read_switch(text, &settings->dry_run, r->error);
     case RANDOM_INTERLEAVING:
         return read_switch(text, &method->shuffle, r->error);
     case REPORT_AGGREGATES_ONLY:
@@ -205,7 +206,12 @@ static bool add_destination(reader *r, kb_destination destination) {
 static bool choose_destinations(reader *r, const kb_options *options) {
     if (kb_same_output(r->out.path, options->scene))
         return kb_fail(r->error, "%s: the output would replace the input", r->out.path);
-    bool stdout_taken = !kb_stdout_is_free(options) || kb_is_stdout(r->out.path);
+    if (kb_same_output(r->out.path, options->html) || kb_same_output(r->out.path, options->trace))
+        return kb_fail(r->error, "%s: two outputs cannot go to the same place", r->out.path);
+    bool page_on_stdout = kb_is_stdout(options->html) || kb_is_stdout(options->trace);
+    if (page_on_stdout && r->display.format != KB_FORMAT_TABLE)
+        return kb_fail(r->error, "-: two outputs cannot go to the same place");
+    bool stdout_taken = page_on_stdout || !kb_stdout_is_free(options) || kb_is_stdout(r->out.path);
     if (stdout_taken && r->display.format == KB_FORMAT_TABLE)
         r->display.path = NULL;
     return add_destination(r, r->display) && add_destination(r, r->out) &&
@@ -234,7 +240,7 @@ bool kb_read_settings(const kb_options *options, kb_settings *settings, kb_error
         settings->method.repetitions = options->repeat;
         settings->method.time_limit = 0;
     }
-    if (r.dry_run)
+    if (settings->dry_run)
         settings->method = (kb_method){.repetitions = 1, .iterations = 1};
     return choose_destinations(&r, options);
 }

@@ -1,0 +1,155 @@
+#include "commands/run_plan.h"
+
+#include "commands/variant_subject.h"
+
+#include <string.h>
+
+static bool wants_variants(const kb_options *options) {
+    return options->variant && strcmp(options->variant, KB_TUNED) != 0;
+}
+
+const char *kb_why_unscored(const kb_run *r) {
+    const kb_options *options = r->options;
+    if (options->scene)
+        return "A scene is not part of the suite.";
+    if (options->given & KB_OPTION_QUICK || r->settings.dry_run)
+        return "This run is too short for one. The default run gives it, in at most 3 minutes.";
+    if (r->plan.seed != KB_DEFAULT_SEED)
+        return "Scores are of the default seed.";
+    if (wants_variants(options))
+        return "Scores are of the tuned code alone.";
+    return NULL;
+}
+
+static bool add_case(kb_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
+                     uint32_t threads) {
+    char name[KB_NAME_SIZE];
+    kb_name_case(&(kb_case_key){subject->workload->name, size, isa, .threads = threads,
+                                .variant = subject->variant},
+                 name, sizeof name);
+    return !kb_name_is_selected(&r->settings, name) ||
+           kb_add_case(&r->plan, subject, size, isa, threads, r->error);
+}
+
+// `with_scalar` adds the baseline of the SIMD gain, unless the user has chosen the settings.
+static bool add_settings(kb_run *r, const kb_subject *subject, uint32_t size, bool with_scalar) {
+    const kb_options *options = r->options;
+    kb_list isas = options->isas.count ? options->isas : (kb_list){{KB_ISA_BEST}, 1};
+    kb_list threads = options->threads.count ? options->threads : (kb_list){{1, KB_ALL_THREADS}, 2};
+    bool chosen = options->given & (KB_OPTION_ISA | KB_OPTION_THREADS);
+    if (with_scalar && !chosen && subject->workload->has_kernels &&
+        !add_case(r, subject, size, KB_ISA_SCALAR, 1))
+        return false;
+    for (uint32_t i = 0; i < isas.count; i++)
+        for (uint32_t j = 0; j < threads.count; j++)
+            if (!add_case(r, subject, size, isas.values[i], threads.values[j]))
+                return false;
+    return true;
+}
+
+// A variant sits out a size that is too large for it, unless the user asked for just that.
+static bool add_variants(kb_run *r, const kb_workload *workload, uint32_t size) {
+    const kb_options *options = r->options;
+    for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
+        if (!kb_variant_is_chosen(variant, options->variant))
+            continue;
+        if (options->sizes.count && !strcmp(options->variant, variant->name) &&
+            !kb_check_variant_size(variant, size, r->error))
+            return false;
+        kb_subject subject = kb_variant_subject(variant);
+        if (subject.variant && kb_variant_takes(variant, size) &&
+            !add_settings(r, &subject, size, false))
+            return false;
+    }
+    return strcmp(options->variant, "all") != 0 ||
+           add_settings(r, &(kb_subject){.workload = workload}, size, false);
+}
+
+static bool add_workload(kb_run *r, const kb_workload *workload) {
+    const kb_options *options = r->options;
+    kb_list sizes = options->sizes;
+    if (!sizes.count)
+        sizes = options->given & KB_OPTION_QUICK ? (kb_list){{KB_QUICK_SIZE}, 1}
+                                                 : kb_default_sizes(workload);
+    for (uint32_t i = 0; i < sizes.count; i++) {
+        uint32_t size = sizes.values[i];
+        bool with_scalar = options->sizes.count ? size <= KB_QUICK_SIZE : size == KB_QUICK_SIZE;
+        if (wants_variants(options)
+                ? !add_variants(r, workload, size)
+                : !add_settings(r, &(kb_subject){.workload = workload}, size, with_scalar))
+            return false;
+    }
+    return true;
+}
+
+static bool add_core_kind(kb_run *r, uint32_t kind) {
+    const kb_suite *suite = r->plan.suite;
+    for (uint32_t i = 0; i < suite->workload_count; i++) {
+        kb_subject subject = {.workload = suite->workloads[i]};
+        kb_list sizes = kb_default_sizes(subject.workload);
+        for (uint32_t j = 0; j < sizes.count && subject.workload->scored; j++) {
+            if (!kb_add_case(&r->plan, &subject, sizes.values[j], KB_ISA_BEST, 1, r->error))
+                return false;
+            kb_bind_last_case(&r->plan, kind);
+        }
+    }
+    return true;
+}
+
+// On a hybrid CPU, a whole run repeats the one-thread score's cases on each kind of core.
+static bool add_core_kinds(kb_run *r) {
+    const uint32_t narrowing =
+        KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
+    if (kb_why_unscored(r) || r->options->given & narrowing || r->settings.name_filter ||
+        r->options->pin.mode == KB_PIN_LIST)
+        return true;
+    kb_list kinds = {0};
+    for (uint32_t kind = 0; kind < r->machine.kind_count; kind++)
+        if (kb_find_cpu_of_kind(&r->machine, kind))
+            kb_list_add(&kinds, kind);
+    for (uint32_t i = 0; i < kinds.count && kinds.count > 1; i++)
+        if (!add_core_kind(r, kinds.values[i]))
+            return false;
+    return true;
+}
+
+static bool plan_workloads(kb_run *r) {
+    const kb_suite *suite = r->plan.suite;
+    if (r->options->given & KB_OPTION_STEPS)
+        return kb_fail(r->error, "--steps: goes only with --scene; a workload's steps are fixed");
+    if (!kb_check_filter(suite, r->options, r->error) ||
+        !kb_check_variant_choice(suite, r->options, r->error))
+        return false;
+    for (uint32_t i = 0; i < suite->workload_count; i++)
+        if (kb_filter_passes(r->options, suite->workloads[i]->name) &&
+            !add_workload(r, suite->workloads[i]))
+            return false;
+    json_object_set_new(r->settings.context, "seed",
+                        json_sprintf("%llu", (unsigned long long)r->plan.seed));
+    return add_core_kinds(r);
+}
+
+static bool plan_scene(kb_run *r) {
+    const kb_options *options = r->options;
+    if (options->given & (KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_VARIANT))
+        return kb_fail(r->error, "--scene: does not go with --filter, --size, --seed or --variant, "
+                                 "which choose among the built-in workloads");
+    uint32_t steps = options->given & KB_OPTION_STEPS ? options->steps : KB_DEFAULT_SCENE_STEPS;
+    json_object_set_new(r->settings.context, "scene", json_string(options->scene));
+    json_object_set_new(r->settings.context, "scene_steps", json_integer(steps));
+    return kb_open_scene_subject(&r->scene, options->scene, steps, r->error) &&
+           add_settings(r, &r->scene.subject, r->scene.counts.bodies, true);
+}
+
+bool kb_plan_run(kb_run *r) {
+    if (!(r->options->scene ? plan_scene(r) : plan_workloads(r)))
+        return false;
+    if (r->plan.results.count == 0 && !r->settings.name_filter)
+        return kb_fail(r->error,
+                       "--variant: \"%s\" takes none of these sizes; choose one with --size",
+                       r->options->variant);
+    return r->plan.results.count > 0 ||
+           kb_fail(r->error,
+                   "--benchmark_filter: \"%s\" leaves no case; see --benchmark_list_tests",
+                   r->settings.name_filter);
+}

@@ -1,0 +1,155 @@
+#include "timing/headline.h"
+
+#include "timing/clock.h"
+#include "timing/iteration.h"
+#include "timing/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define FEWEST_BODIES 10
+#define CLOSE_ENOUGH 1.05 // a size that does not fit, over one that does
+#define USUAL_TAIL 1.15   // a first guess at the 99th percentile, over the median
+#define LARGEST_STEP 4.0
+
+// Down to a multiple of 10, 100 or 1,000, whichever moves it by under 2%.
+static uint32_t round_size(double bodies) {
+    uint32_t size = (uint32_t)fmin(fmax(bodies, FEWEST_BODIES), KB_MAX_ITEMS);
+    return size - size % (size >= 50000 ? 1000 : size >= 5000 ? 100 : 10);
+}
+
+static double size_for(double bodies, double frame_seconds) {
+    return bodies * KB_FRAME_BUDGET / fmax(frame_seconds, 1e-9);
+}
+
+uint32_t kb_next_trial_size(const kb_headline *headline) {
+    const kb_trial *best = kb_best_trial(headline);
+    const kb_trial *last = &headline->trials[headline->trial_count - 1];
+    if (!best) {
+        // The more sizes have failed, the longer this machine's tail, and the further to drop.
+        double size = fmin(last->bodies, size_for(last->bodies, last->frames.median * USUAL_TAIL));
+        uint32_t next = round_size(size * pow(0.9, headline->trial_count));
+        return next < last->bodies ? next : 0;
+    }
+    double too_many = INFINITY;
+    for (const kb_trial *trial = headline->trials; trial <= last; trial++)
+        if (!trial->fits && trial->bodies > best->bodies)
+            too_many = fmin(too_many, trial->bodies);
+    if (too_many <= best->bodies * CLOSE_ENOUGH)
+        return 0;
+    double size = size_for(best->bodies, best->frames.p99);
+    size = fmin(fmax(size, best->bodies * CLOSE_ENOUGH), best->bodies * LARGEST_STEP);
+    uint32_t next = round_size(size < too_many ? size : sqrt(best->bodies * too_many));
+    return next > best->bodies ? next : 0;
+}
+
+typedef struct search {
+    kb_rig *rig;
+    kb_case *like;
+    const kb_search_method *method;
+    kb_workload_result outputs[KB_MAX_TRIALS];
+} search;
+
+static kb_result setting_at(const kb_case *like, uint32_t size, kb_isa isa) {
+    kb_result setting = {.key = like->result->key,
+                         .isa_used = isa,
+                         .threads_used = like->result->threads_used,
+                         .has_percentile = true};
+    setting.key.size = size;
+    return setting;
+}
+
+static uint32_t count_late_frames(const kb_result *result) {
+    uint32_t late = 0;
+    for (uint32_t i = 0; i < result->frame_count; i++)
+        late += result->frames[i] > KB_FRAME_BUDGET;
+    return late;
+}
+
+// Stops as soon as too many frames are late, so a size that is too large costs little.
+static kb_status time_frames(search *s, kb_case *c, kb_workload_result *output) {
+    kb_status status = kb_create_world(s->rig, c);
+    if (status == KB_OK)
+        status = kb_workload_iterate(c->subject.workload, c->state, output);
+    if (status != KB_OK)
+        return status;
+    kb_set_expectation(
+        c, &(kb_workload_result){.items = output->items, .checksum = output->checksum}, "first");
+    kb_check_output(c, output);
+    kb_warm_pool(s->rig, c);
+    const kb_result *result = c->result;
+    while (status == KB_OK && !kb_is_wrong(result) && result->frame_count < s->method->frames &&
+           count_late_frames(result) <= s->method->frames / 100)
+        status = kb_iterate_and_check(c, &(kb_stopwatch){.logs_frames = true});
+    return status;
+}
+
+static void end_case(search *s, kb_case *c) {
+    if (kb_is_wrong(c->result))
+        kb_mark_wrong(s->like->result, "at size %u, for the headline, %s", c->result->key.size,
+                      c->result->fault);
+    kb_destroy_world(c);
+    free(c->result->frames);
+}
+
+static kb_status add_trial(search *s, uint32_t size, kb_headline *headline) {
+    kb_result result = setting_at(s->like, size, s->like->result->isa_used);
+    kb_case c = {.subject = s->like->subject, .result = &result};
+    kb_status status = time_frames(s, &c, &s->outputs[headline->trial_count]);
+    if (status == KB_OK) {
+        kb_frame_summary frames = kb_summarise_frames(&result);
+        bool fits = frames.count >= s->method->frames && frames.p99 <= KB_FRAME_BUDGET;
+        headline->trials[headline->trial_count++] = (kb_trial){size, fits, frames};
+    }
+    end_case(s, &c);
+    return status;
+}
+
+// The scalar code keeps the threads, since one thread could take minutes over a large machine's
+// answer.
+static kb_status check_answer(search *s, uint32_t size, const kb_workload_result *found) {
+    kb_result result = setting_at(s->like, size, KB_ISA_SCALAR);
+    kb_case c = {.subject = s->like->subject, .result = &result};
+    kb_workload_result reference;
+    kb_status status = kb_create_world(s->rig, &c);
+    if (status == KB_OK)
+        status = kb_workload_iterate(c.subject.workload, c.state, &reference);
+    if (status == KB_OK) {
+        kb_set_expectation(&c, &reference, "scalar");
+        kb_check_output(&c, found);
+    }
+    end_case(s, &c);
+    return status;
+}
+
+static bool has_memory_for(const search *s, uint32_t size) {
+    uint64_t bytes = (uint64_t)s->like->subject.workload->bytes_per_size * size;
+    return kb_budget_admits(&s->rig->budget, bytes, &(kb_error){{0}});
+}
+
+bool kb_find_headline(kb_rig *rig, kb_case *like, const kb_search_method *method,
+                      kb_headline *headline, kb_error *error) {
+    search s = {.rig = rig, .like = like, .method = method};
+    const kb_result *measured = like->result;
+    *headline = (kb_headline){.threads = measured->threads_used};
+    double guess = size_for(measured->key.size, kb_summarise_frames(measured).median * USUAL_TAIL);
+    uint32_t size = round_size(guess);
+    double start = kb_wall_seconds();
+    double spent = 0;
+    kb_status status = KB_OK;
+    while (size && has_memory_for(&s, size) && spent < method->seconds) {
+        kb_show_progress(spent / method->seconds, -1, "finding how many bodies fit in a frame");
+        status = add_trial(&s, size, headline);
+        if (status != KB_OK || kb_is_wrong(measured) || headline->trial_count == KB_MAX_TRIALS)
+            break;
+        size = kb_next_trial_size(headline);
+        spent = kb_wall_seconds() - start;
+    }
+    const kb_trial *best = kb_best_trial(headline);
+    if (status == KB_OK && best && !kb_is_wrong(measured))
+        status = check_answer(&s, best->bodies, &s.outputs[best - headline->trials]);
+    if (kb_is_wrong(measured))
+        headline->trial_count = 0;
+    kb_clear_progress();
+    return kb_check_case_status(rig, like, status, error);
+}
