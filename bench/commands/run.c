@@ -24,7 +24,7 @@ static kb_case *headline_case(const kb_run *r, uint32_t threads) {
     return found;
 }
 
-static bool measure_with_headlines(kb_run *r, kb_rig *rig, kb_verdict *verdict) {
+static bool measure_with_headlines(kb_run *r, kb_rig *rig, kb_conclusion *conclusion) {
     kb_case *guides[2] = {headline_case(r, 1), headline_case(r, KB_ALL_THREADS)};
     if (guides[0] && guides[1] && guides[1]->result->threads_used == 1)
         guides[1] = NULL;
@@ -38,10 +38,10 @@ static bool measure_with_headlines(kb_run *r, kb_rig *rig, kb_verdict *verdict) 
     for (int i = 0; i < 2; i++) {
         if (!guides[i] || kb_is_wrong(guides[i]->result))
             continue;
-        kb_headline *headline = &verdict->headlines[verdict->headline_count];
+        kb_headline *headline = &conclusion->headlines[conclusion->headline_count];
         if (!kb_find_headline(rig, guides[i], &headline_method, headline, r->error))
             return false;
-        verdict->headline_count += headline->trial_count > 0;
+        conclusion->headline_count += headline->trial_count > 0;
     }
     kb_warn_of_usage(&r->plan.results.warnings, "", &r->machine, &usage);
     return true;
@@ -78,13 +78,13 @@ static void note_pinning(kb_run *r) {
     json_object_set_new(r->settings.context, "pinned_cpus", array);
 }
 
-static kb_exit report(kb_run *r, const kb_verdict *verdict) {
+static kb_exit report(kb_run *r, const kb_conclusion *conclusion) {
     note_pinning(r);
     kb_report report = {.machine = &r->machine,
                         .results = &r->plan.results,
                         .context = r->settings.context,
                         .time_unit = r->settings.time_unit,
-                        .verdict = verdict,
+                        .conclusion = conclusion,
                         .shows_counters = r->options->given & KB_OPTION_COUNTERS};
     bool written =
         kb_write_report(&report, r->settings.destinations, r->settings.destination_count, r->error);
@@ -93,11 +93,11 @@ static kb_exit report(kb_run *r, const kb_verdict *verdict) {
 
 static kb_exit measure_and_report(kb_run *r) {
     kb_rig rig;
-    kb_verdict verdict = {0};
+    kb_conclusion conclusion = {0};
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (kb_open_rig(&rig, &r->plan, &r->machine, &r->options->pin, r->error) &&
-        measure_with_headlines(r, &rig, &verdict) && compute_scores(r, &verdict.scores))
-        status = report(r, &verdict);
+        measure_with_headlines(r, &rig, &conclusion) && compute_scores(r, &conclusion.scores))
+        status = report(r, &conclusion);
     kb_close_rig(&rig);
     return status;
 }

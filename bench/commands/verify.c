@@ -117,7 +117,8 @@ static const char *compare_with_record(verifier *v, kb_case *c, const kb_workloa
     bool same = record->checksum == found->checksum && record->items == found->items;
     if (v->options->record)
         return same ? "same" : "changed";
-    kb_set_expectation(c, &(kb_workload_result){record->items, record->checksum, NULL}, "recorded");
+    kb_set_expectation(
+        c, &(kb_workload_result){.items = record->items, .checksum = record->checksum}, "recorded");
     kb_check_output(c, found);
     return same ? "same" : "DIFFERS";
 }

@@ -21,11 +21,11 @@ typedef struct kb_destination {
 typedef struct kb_report {
     const kb_machine *machine;
     const kb_results *results;
-    json_t *context;           // further members of the file's "context"; may be NULL
-    const char *time_unit;     // "ns", "us", "ms" or "s"; NULL is "ns"
-    const kb_verdict *verdict; // may be NULL
-    bool shows_counters;       // in the table; the files always have them
-    json_t *sweep;             // a sweep's own findings, written as "sweep"; may be NULL
+    json_t *context;                 // further members of the file's "context"; may be NULL
+    const char *time_unit;           // "ns", "us", "ms" or "s"; NULL is "ns"
+    const kb_conclusion *conclusion; // may be NULL
+    bool shows_counters;             // in the table; the files always have them
+    json_t *sweep;                   // a sweep's own findings, written as "sweep"; may be NULL
     // Prints the KB_FORMAT_TABLE form; NULL is kb_print_table.
     void (*print_table)(const struct kb_report *report, FILE *stream);
 } kb_report;

@@ -164,8 +164,9 @@ static json_t *findings_json(const kb_report *report) {
     const char *absent = *results->counters_absent ? results->counters_absent : NULL;
     json_t *object = json_pack("{so so ss* sO*}", "cases", cases, "warnings", warnings, //
                                "counters_absent", absent, "sweep", report->sweep);
-    return report->verdict ? kb_extend(object, kb_verdict_json(report->verdict, report->machine))
-                           : object;
+    return report->conclusion
+               ? kb_extend(object, kb_conclusion_json(report->conclusion, report->machine))
+               : object;
 }
 
 static json_t *context_json(const kb_report *report) {

@@ -54,15 +54,15 @@ typedef struct kb_headline {
 } kb_headline;
 
 // What a run concludes from its cases.
-typedef struct kb_verdict {
+typedef struct kb_conclusion {
     kb_scores scores;
     kb_headline headlines[2]; // for one thread and for all
     uint32_t headline_count;
-} kb_verdict;
+} kb_conclusion;
 
 // The largest trial that fits; NULL when none does.
 const kb_trial *kb_best_trial(const kb_headline *headline);
 
 // "scores" or "scores_absent", and "headline"; NULL when memory runs out.
-json_t *kb_verdict_json(const kb_verdict *verdict, const kb_machine *machine);
-void kb_print_verdict(const kb_verdict *verdict, const kb_machine *machine, FILE *stream);
+json_t *kb_conclusion_json(const kb_conclusion *conclusion, const kb_machine *machine);
+void kb_print_conclusion(const kb_conclusion *conclusion, const kb_machine *machine, FILE *stream);

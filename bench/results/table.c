@@ -204,6 +204,6 @@ void kb_print_table(const kb_report *report, FILE *stream) {
     if (report->shows_counters)
         kb_print_counters(report->results, stream);
     kb_print_warnings(&report->results->warnings, stream);
-    if (report->verdict)
-        kb_print_verdict(report->verdict, report->machine, stream);
+    if (report->conclusion)
+        kb_print_conclusion(report->conclusion, report->machine, stream);
 }

@@ -51,13 +51,13 @@ static json_t *headline_json(const kb_headline *headline) {
     return kb_extend(object, json_pack("{so}", "trials", trials));
 }
 
-json_t *kb_verdict_json(const kb_verdict *verdict, const kb_machine *machine) {
-    const kb_scores *scores = &verdict->scores;
+json_t *kb_conclusion_json(const kb_conclusion *conclusion, const kb_machine *machine) {
+    const kb_scores *scores = &conclusion->scores;
     json_t *object = *scores->absence ? json_pack("{ss}", "scores_absent", scores->absence)
                                       : json_pack("{so}", "scores", scores_json(scores, machine));
     json_t *headlines = json_array();
-    for (uint32_t i = 0; i < verdict->headline_count; i++)
-        headlines = kb_append(headlines, headline_json(&verdict->headlines[i]));
+    for (uint32_t i = 0; i < conclusion->headline_count; i++)
+        headlines = kb_append(headlines, headline_json(&conclusion->headlines[i]));
     return kb_extend_unless_empty(object, "headline", headlines);
 }
 
@@ -122,15 +122,15 @@ static void print_scores(const kb_scores *scores, const kb_machine *machine, FIL
                   &(score_sheet){scores, machine}, machine->kind_count + 2, stream);
 }
 
-void kb_print_verdict(const kb_verdict *verdict, const kb_machine *machine, FILE *stream) {
-    if (verdict->headline_count > 0)
+void kb_print_conclusion(const kb_conclusion *conclusion, const kb_machine *machine, FILE *stream) {
+    if (conclusion->headline_count > 0)
         fputs("\nThe largest world.frame that takes at most 16.7 ms in 99 frames of 100:\n",
               stream);
-    for (uint32_t i = 0; i < verdict->headline_count; i++)
-        print_headline(&verdict->headlines[i], stream);
+    for (uint32_t i = 0; i < conclusion->headline_count; i++)
+        print_headline(&conclusion->headlines[i], stream);
     fputc('\n', stream);
-    if (*verdict->scores.absence)
-        kb_print_wrapped("No score:", 10, verdict->scores.absence, stream);
+    if (*conclusion->scores.absence)
+        kb_print_wrapped("No score:", 10, conclusion->scores.absence, stream);
     else
-        print_scores(&verdict->scores, machine, stream);
+        print_scores(&conclusion->scores, machine, stream);
 }
