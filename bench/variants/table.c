@@ -1,13 +1,11 @@
 #include "variants/variant.h"
 
-#include "workloads/families.h"
+#define KB_VARIANT(symbol) extern const kb_variant symbol;
+#include "variants/list.inc"
+#undef KB_VARIANT
 
-static const kb_variant tuned_tethers = {
-    .name = KB_TUNED,
-    .why = "Keeps each body in registers for all its substeps, with several vectors in flight to "
-           "hide the wait for the square root and the division.",
-    .beside = &kb_springs_tether,
-    .workload = &kb_springs_tether,
+#define KB_VARIANT(symbol) &(symbol),
+const kb_variant *const kb_variants[] = {
+#include "variants/list.inc"
+    NULL,
 };
-
-const kb_variant *const kb_variants[] = {&tuned_tethers, NULL};

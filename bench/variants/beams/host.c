@@ -1,0 +1,82 @@
+#include "variants/beams/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void kb_destroy_beam_host(void *state) {
+    kb_beam_host *host = state;
+    if (!host)
+        return;
+    kb_index_destroy(host->index);
+    kb_free_field(&host->field);
+    kb_free_buffer(&host->runtime, &host->points);
+    kb_free_buffer(&host->runtime, &host->bodies);
+    free(host);
+}
+
+static kb_status set_up(kb_beam_host *host, const kb_workload_setup *setup) {
+    KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
+    KB_TRY(kb_generate_field(&host->field, KB_FIELD_EVEN, setup->size, setup->seed));
+    kb_enclose_field(&host->field);
+    KB_TRY(kb_generate_beams(host->beams, KB_WORKLOAD_BEAMS, &host->field, setup->seed));
+    KB_TRY(kb_index_create(&setup->runtime, &host->index));
+    for (uint32_t i = 0; i < KB_WORKLOAD_BEAMS; i++) {
+        host->room = kb_max_u32(host->room, host->beams[i].reflections + 2);
+        host->first_path[i + 1] = i + 1;
+    }
+    size_t points = (size_t)KB_WORKLOAD_BEAMS * host->room;
+    KB_TRY(kb_reserve(&host->runtime, &host->points, sizeof(kb_vec3) * points));
+    return kb_reserve(&host->runtime, &host->bodies, sizeof(uint32_t) * points);
+}
+
+kb_status kb_host_beams(const kb_workload_setup *setup, void **state) {
+    kb_status status = kb_begin_state(setup, sizeof(kb_beam_host), state);
+    if (status == KB_OK)
+        status = set_up(*state, setup);
+    return kb_end_state(status, kb_destroy_beam_host, state);
+}
+
+kb_status kb_index_hosted_field(void *state) {
+    kb_beam_host *host = state;
+    kb_shapes shapes = kb_field_shapes(&host->field);
+    return kb_index_set_shapes(host->index, &shapes);
+}
+
+// So that a beam which is left out cannot pass with the last iteration's path.
+kb_status kb_clear_hosted_paths(void *state, uint32_t part) {
+    (void)part;
+    kb_beam_host *host = state;
+    memset(host->paths, 0, sizeof host->paths);
+    return KB_OK;
+}
+
+kb_status kb_set_path(kb_beam_host *host, uint32_t beam, kb_path path, const kb_vec3 *points,
+                      const uint32_t *bodies) {
+    if (beam >= KB_WORKLOAD_BEAMS || path.point_count > host->room)
+        return KB_INVALID_ARGUMENT;
+    uint32_t first = beam * host->room;
+    for (uint32_t i = 0; i < path.point_count; i++) {
+        ((kb_vec3 *)host->points.data)[first + i] = points[path.first + i];
+        ((uint32_t *)host->bodies.data)[first + i] = bodies[path.first + i];
+    }
+    host->paths[beam] = (kb_path){first, path.point_count, path.hit_count};
+    return KB_OK;
+}
+
+kb_status kb_digest_hosted_paths(void *state, uint32_t part, kb_workload_result *result) {
+    (void)part;
+    const kb_beam_host *host = state;
+    kb_paths paths = {.count = KB_WORKLOAD_BEAMS,
+                      .paths = host->paths,
+                      .points = host->points.data,
+                      .bodies = host->bodies.data};
+    uint64_t segments = 0;
+    for (uint32_t i = 0; i < paths.count; i++)
+        segments += kb_max_u32(host->paths[i].point_count, 1) - 1;
+    const uint64_t totals[2] = {segments, segments}; // a thin beam has one ray to a segment
+    uint64_t sum = kb_checksum_paths(result->checksum, &paths);
+    sum = kb_checksum(sum, host->first_path, sizeof host->first_path);
+    result->checksum = kb_checksum(sum, totals, sizeof totals);
+    result->items += segments;
+    return KB_OK;
+}

@@ -1,0 +1,48 @@
+// What a variant of overlap.pairs runs on. Its `run` gets a kb_pair_host as its state, once for
+// each frame: it calls kb_begin_pairs, kb_add_pair for each pair in any order, and kb_end_pairs.
+#pragma once
+
+#include "base/base.h"
+#include "variants/variant.h"
+#include "workloads/families.h"
+#include "workloads/field.h"
+
+typedef struct kb_bounded {
+    float low[3], high[3];
+    uint32_t body;
+} kb_bounded;
+
+typedef struct kb_pair_host {
+    kb_runtime runtime; // with a real ISA in place of KB_ISA_BEST
+    uint32_t count;
+    kb_buffer scratch; // for the variant, through kb_reserve; kept from frame to frame
+
+    kb_field field;
+    kb_buffer columns, boxes, pairs;
+    size_t pair_count;
+    kb_status status; // of the frame so far
+} kb_pair_host;
+
+// The tight bounds of this frame's bodies, in the bodies' order. The caller may reorder them.
+kb_bounded *kb_begin_pairs(kb_pair_host *host);
+void kb_add_pair(kb_pair_host *host, uint32_t first_body, uint32_t second_body);
+// Puts the pairs in the order of kb_pairs.
+kb_status kb_end_pairs(kb_pair_host *host);
+
+static inline bool kb_bounds_touch(const kb_bounded *a, const kb_bounded *b) {
+    bool touch = true;
+    for (int axis = 0; axis < 3; axis++)
+        touch &= (a->low[axis] <= b->high[axis]) & (b->low[axis] <= a->high[axis]);
+    return touch;
+}
+
+kb_status kb_host_pairs(const kb_workload_setup *setup, void **state);
+kb_status kb_move_hosted_field(void *state, uint32_t frame);
+kb_status kb_digest_hosted_pairs(void *state, uint32_t frame, kb_workload_result *result);
+void kb_destroy_pair_host(void *state);
+
+// Every member of a kb_workload but `run` and `has_kernels`.
+#define KB_PAIR_HOST                                                                               \
+    .name = "overlap.pairs", .unit = "bodies", .bytes_per_size = 300, .parts = KB_FIELD_FRAMES,    \
+    .create = kb_host_pairs, .prepare = kb_move_hosted_field, .digest = kb_digest_hosted_pairs,    \
+    .destroy = kb_destroy_pair_host

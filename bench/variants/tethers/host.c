@@ -1,0 +1,115 @@
+#include "variants/tethers/host.h"
+
+#include "simd/dispatch.h"
+#include "world/columns.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void kb_destroy_tether_host(void *state) {
+    kb_tether_host *host = state;
+    if (!host)
+        return;
+    kb_world_destroy(host->world);
+    kb_free_buffer(&host->runtime, &host->start);
+    kb_free_buffer(&host->runtime, &host->bodies);
+    free(host);
+}
+
+static kb_status lay_out_structs(kb_tether_host *host) {
+    KB_TRY(kb_reserve(&host->runtime, &host->bodies, sizeof(kb_tether) * host->count));
+    host->tethers = host->bodies.data;
+    return KB_OK;
+}
+
+static kb_status lay_out_columns(kb_tether_host *host) {
+    kb_tether_columns *c = &host->columns;
+    float **columns[] = {&c->position[0], &c->position[1],       &c->position[2], &c->velocity[0],
+                         &c->velocity[1], &c->velocity[2],       &c->anchor[0],   &c->anchor[1],
+                         &c->anchor[2],   &c->inverse_mass,      &c->length,      &c->stiffness,
+                         &c->damping,     &c->tangential_damping};
+    size_t count = sizeof columns / sizeof *columns;
+    // An odd number of cache lines, so that the columns do not compete for one set of the cache.
+    size_t stride = kb_round_up(host->count, KB_MAX_LANES) | KB_MAX_LANES;
+    KB_TRY(kb_reserve(&host->runtime, &host->bodies, count * stride * sizeof(float)));
+    for (size_t i = 0; i < count; i++)
+        *columns[i] = (float *)host->bodies.data + i * stride;
+    return KB_OK;
+}
+
+static kb_status set_up(kb_tether_host *host, const kb_workload_setup *setup) {
+    KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
+    host->count = setup->size;
+    KB_TRY(kb_reserve(&host->runtime, &host->start, sizeof(kb_tether) * host->count));
+    kb_generate_tethers(host->start.data, host->count, setup->seed);
+
+    kb_world_def def = kb_default_world_def();
+    def.contacts = false;
+    def.runtime = setup->runtime;
+    host->h = def.dt / KB_WORKLOAD_SUBSTEPS;
+    host->fall = kb_scale(def.gravity, host->h);
+    KB_TRY(kb_world_create(&def, &host->world));
+    return kb_add_tethers(host->world, host->start.data, host->count);
+}
+
+static kb_status create(const kb_workload_setup *setup, kb_status (*lay_out)(kb_tether_host *),
+                        void **state) {
+    kb_status status = kb_begin_state(setup, sizeof(kb_tether_host), state);
+    if (status == KB_OK)
+        status = set_up(*state, setup);
+    if (status == KB_OK)
+        status = lay_out(*state);
+    return kb_end_state(status, kb_destroy_tether_host, state);
+}
+
+kb_status kb_host_tether_structs(const kb_workload_setup *setup, void **state) {
+    return create(setup, lay_out_structs, state);
+}
+
+kb_status kb_host_tether_columns(const kb_workload_setup *setup, void **state) {
+    return create(setup, lay_out_columns, state);
+}
+
+kb_status kb_restore_tethers(void *state, uint32_t part) {
+    (void)part;
+    const kb_tether_host *host = state;
+    const kb_tether *start = host->start.data;
+    if (host->tethers) {
+        memcpy(host->tethers, start, sizeof *start * host->count);
+        return KB_OK;
+    }
+    const kb_tether_columns *columns = &host->columns;
+    memset(host->bodies.data, 0, host->bodies.size);
+    for (uint32_t i = 0; i < host->count; i++) {
+        kb_put3(columns->position, i, start[i].position);
+        kb_put3(columns->velocity, i, start[i].velocity);
+        kb_put3(columns->anchor, i, start[i].anchor);
+        columns->inverse_mass[i] = 1 / start[i].mass;
+        columns->length[i] = start[i].length;
+        columns->stiffness[i] = start[i].stiffness;
+        columns->damping[i] = start[i].damping;
+        columns->tangential_damping[i] = start[i].tangential_damping;
+    }
+    return KB_OK;
+}
+
+static kb_status put_in_world(const kb_tether_host *host, uint32_t i) {
+    kb_body_id id = kb_world_body_at(host->world, i);
+    kb_pose pose = {host->tethers ? host->tethers[i].position : kb_get3(host->columns.position, i),
+                    kb_no_rotation()};
+    kb_motion motion = {.velocity = host->tethers ? host->tethers[i].velocity
+                                                  : kb_get3(host->columns.velocity, i)};
+    KB_TRY(kb_world_set_poses(host->world, &id, 1, &pose));
+    return kb_world_set_motions(host->world, &id, 1, &motion);
+}
+
+kb_status kb_digest_tethers(void *state, uint32_t part, kb_workload_result *result) {
+    (void)part;
+    const kb_tether_host *host = state;
+    for (uint32_t i = 0; i < host->count; i++)
+        if (put_in_world(host, i) != KB_OK)
+            result->fault = "a body flew away, or its state is not a number";
+    result->items += (uint64_t)host->count * KB_WORKLOAD_STEPS * KB_WORKLOAD_SUBSTEPS;
+    result->checksum = kb_world_checksum(host->world);
+    return KB_OK;
+}

@@ -1,0 +1,1 @@
+#include "variants/tethers/substep.h"

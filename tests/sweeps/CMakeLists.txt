@@ -1,0 +1,5 @@
+if(NOT TARGET kinebench)
+    return()
+endif()
+
+kinebench_add_suites(kinebench_variants)
