@@ -1,0 +1,160 @@
+// `kinebench profile`: one workload in a steady loop, for a profiler to watch.
+#include "commands/command.h"
+#include "commands/scene_subject.h"
+#include "common/output.h"
+#include "common/text.h"
+#include "profiling/loop.h"
+#include "profiling/trace.h"
+#include "variants/variant.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DEFAULT_SECONDS 5
+
+typedef struct profile {
+    const kb_options *options;
+    kb_scene_subject scene;
+    kb_plan plan;
+    kb_loop loop;
+    kb_error *error;
+} profile;
+
+static bool add_case(profile *p, const kb_subject *subject, uint32_t size) {
+    const kb_options *options = p->options;
+    uint32_t threads = options->threads.count ? options->threads.values[0] : 1;
+    return kb_add_case(&p->plan, subject, size, options->isas.values[0], threads, p->error);
+}
+
+static const kb_workload *find_workload(const kb_suite *suite, const char *name, kb_error *error) {
+    const char *rivals[2] = {suite->workloads[0]->name};
+    for (uint32_t i = 0; i < suite->workload_count; i++) {
+        rivals[1] = suite->workloads[i]->name;
+        if (!strcmp(name, rivals[1]))
+            return suite->workloads[i];
+        rivals[0] = kb_nearest_word(name, rivals, 2);
+    }
+    kb_describe_error(error, "%s: unknown workload; did you mean %s? The list command names them",
+                      name, rivals[0]);
+    return NULL;
+}
+
+static bool refuse_variant(const char *workload, const char *name, kb_error *error) {
+    kb_error known = {""};
+    for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload, variant));)
+        kb_describe_error(&known, "%s%s, ", known.text, variant->name);
+    return kb_fail(error, "--variant: %s has no variant \"%.60s\"; it has %s" KB_TUNED, workload,
+                   name, known.text);
+}
+
+static bool plan_workload(profile *p) {
+    const kb_options *options = p->options;
+    if (options->given & KB_OPTION_STEPS)
+        return kb_fail(p->error, "--steps: goes only with --scene; a workload's steps are fixed");
+    const kb_workload *workload = find_workload(p->plan.suite, options->operands[0], p->error);
+    if (!workload)
+        return false;
+    uint32_t size = options->sizes.count ? options->sizes.values[0] : KB_QUICK_SIZE;
+    if (!options->variant || !strcmp(options->variant, KB_TUNED))
+        return add_case(p, &(kb_subject){.workload = workload}, size);
+    const kb_variant *variant = kb_find_variant(workload->name, options->variant);
+    if (!variant)
+        return refuse_variant(workload->name, options->variant, p->error);
+    kb_subject subject = {
+        .workload = variant->workload, .tuned = workload, .variant = variant->name};
+    return kb_check_variant_size(variant, size, p->error) && add_case(p, &subject, size);
+}
+
+static bool plan_scene(profile *p) {
+    const kb_options *options = p->options;
+    if (options->operand_count > 0 ||
+        options->given & (KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_VARIANT))
+        return kb_fail(p->error, "--scene: does not go with a workload, --size, --seed or "
+                                 "--variant, which choose among the built-in workloads");
+    uint32_t steps = options->given & KB_OPTION_STEPS ? options->steps : KB_DEFAULT_SCENE_STEPS;
+    return kb_open_scene_subject(&p->scene, options->scene, steps, p->error) &&
+           add_case(p, &p->scene.subject, p->scene.counts.bodies);
+}
+
+static bool make_plan(profile *p) {
+    const kb_options *options = p->options;
+    if (options->iterations && options->seconds)
+        return kb_fail(p->error, "--iterations: does not go with --seconds; give one of them");
+    if (options->scene)
+        return plan_scene(p);
+    if (options->operand_count == 0)
+        return kb_fail(p->error, "profile: needs a WORKLOAD, which the list command names, or "
+                                 "--scene FILE");
+    return plan_workload(p);
+}
+
+// It has no time or rate: under a profiler, they would mislead.
+static void print_summary(const profile *p, FILE *stream) {
+    const kb_result *result = p->plan.cases[0].result;
+    fprintf(stream, "Case        %s\n", result->name);
+    fprintf(stream, "Ran on      %s, %u thread%s\n", kb_isa_name(result->isa_used),
+            result->threads_used, result->threads_used == 1 ? "" : "s");
+    fprintf(stream, "Iterations  %s\n", kb_count_text(p->loop.done).text);
+    fprintf(stream, "Items       %s %s\n", kb_count_text(p->loop.done * result->items).text,
+            result->unit);
+    fprintf(stream, "Checksum    %016" PRIx64 ", the same as the %s one\n", result->checksum,
+            result->checked_against);
+}
+
+static bool run_case(profile *p, kb_rig *rig) {
+    kb_case *c = &p->plan.cases[0];
+    const char *trace = p->options->trace;
+    if (!kb_run_loop(rig, c, &p->loop, p->error))
+        return false;
+    if (kb_is_wrong(c->result))
+        return true;
+    kb_destroy_world(c);
+    if (trace && !kb_write_trace(rig, c, trace, p->error))
+        return false;
+    print_summary(p, kb_is_stdout(trace) ? stderr : stdout);
+    return true;
+}
+
+static kb_exit run_plan(profile *p) {
+    kb_machine machine;
+    if (!kb_inspect_machine(&machine, p->error))
+        return KB_EXIT_BAD_INPUT;
+    kb_rig rig;
+    bool fine =
+        kb_open_rig(&rig, &p->plan, &machine, &p->options->pin, p->error) && run_case(p, &rig);
+    kb_close_rig(&rig);
+    return kb_final_status(&p->plan.results, fine, p->error);
+}
+
+static kb_exit perform(const kb_options *options, kb_error *error) {
+    kb_suite suite = kb_program_suite();
+    profile p = {.options = options,
+                 .plan = kb_empty_plan(&suite, options),
+                 .loop = {.iterations = options->iterations,
+                          .seconds = options->seconds ? options->seconds : DEFAULT_SECONDS},
+                 .error = error};
+    kb_exit status = KB_EXIT_BAD_INPUT;
+    if (kb_open_control(&p.loop.control, options->control, error) && make_plan(&p))
+        status = run_plan(&p);
+    kb_close_control(&p.loop.control);
+    kb_free_plan(&p.plan);
+    kb_close_scene_subject(&p.scene);
+    return status;
+}
+
+const kb_command kb_profile_command = {
+    .syntax = {.name = "profile",
+               .operands = "[WORKLOAD]",
+               .summary = "Runs one workload in a steady loop, for perf, valgrind or a simulator",
+               .details =
+                   "Here the defaults are size 10,000, the best ISA, one thread and 5 seconds.\n"
+                   "Every iteration is checked. docs/profiling.md shows how to keep that, and\n"
+                   "the set-up, out of the profile.\n",
+               .max_operands = 1,
+               .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |
+                           KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_SCENE | KB_OPTION_STEPS |
+                           KB_OPTION_ITERATIONS | KB_OPTION_SECONDS | KB_OPTION_CONTROL |
+                           KB_OPTION_TRACE,
+               .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS},
+    .perform = perform,
+};
