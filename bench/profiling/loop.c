@@ -1,6 +1,7 @@
 #include "profiling/loop.h"
 
 #include "profiling/markers.h"
+#include "profiling/world.h"
 #include "timing/clock.h"
 #include "timing/iteration.h"
 
@@ -33,7 +34,8 @@ static kb_status warm_up(kb_rig *rig, kb_case *c) {
     kb_workload_result output = {0};
     kb_status status = kb_find_expectation(rig, c);
     if (status == KB_OK)
-        status = kb_create_world(rig, c);
+        status =
+            kb_create_watched_world(rig, c, kb_case_scheduler(rig, c), (kb_observer){0}, &c->state);
     if (status == KB_OK)
         status = kb_workload_iterate(c->subject.workload, c->state, &output);
     if (status == KB_OK)

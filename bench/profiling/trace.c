@@ -2,6 +2,7 @@
 
 #include "common/output.h"
 #include "profiling/tracer.h"
+#include "profiling/world.h"
 #include "timing/clock.h"
 
 #include <stdlib.h>
@@ -14,26 +15,6 @@ typedef struct recording {
     size_t count;  // of its spans
     size_t capacity;
 } recording;
-
-static kb_status create_world(recording *r, kb_rig *rig) {
-    const kb_subject *subject = &r->c->subject;
-    const kb_result *result = r->c->result;
-    r->tracer.inner = kb_pool_scheduler(rig->pools[result->threads_used]);
-    kb_workload_setup setup = {.runtime = {.isa = result->isa_used,
-                                           .scheduler = kb_tracing_scheduler(&r->tracer),
-                                           .allocator = kb_budget_allocator(&rig->budget)},
-                               .size = result->key.size,
-                               .seed = rig->plan->seed,
-                               .observer = kb_tracing_observer(&r->tracer)};
-    void *state = NULL;
-    kb_status status = subject->create
-                           ? subject->create(subject->source, &setup, &rig->budget, &state)
-                           : subject->workload->create(&setup, &state);
-    if (status != KB_OK)
-        return status;
-    r->state = state;
-    return subject->workload->build ? subject->workload->build(state) : KB_OK;
-}
 
 static kb_status run_part(recording *r, uint32_t part) {
     r->tracer.count = 0;
@@ -124,7 +105,10 @@ static bool write_trace(recording *r, const char *path, kb_error *error) {
 
 bool kb_write_trace(kb_rig *rig, const kb_case *c, const char *path, kb_error *error) {
     recording r = {.c = c, .whole = {.phase = c->result->key.workload}};
-    kb_status status = create_world(&r, rig);
+    r.tracer.inner = kb_case_scheduler(rig, c);
+    kb_status status = kb_create_watched_world(rig, c, kb_tracing_scheduler(&r.tracer),
+                                               kb_tracing_observer(&r.tracer), &r.state);
+    kb_warm_pool(rig, c);
     if (status == KB_OK)
         status = record(&r);
     bool written = kb_check_case_status(rig, c, status, error) && write_trace(&r, path, error);
