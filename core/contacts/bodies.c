@@ -16,12 +16,21 @@ static bool is_dynamic(const kb_body_store *bodies, uint32_t i) {
     return bodies->shape[i] != KB_SHAPE_NONE && bodies->record[i].type == KB_BODY_DYNAMIC;
 }
 
-static bool is_pushed(const kb_body_store *bodies, uint32_t i) {
-    return ((bodies->flags[i] & KB_FLAG_FORCED) && !kb_is_zero(kb_get3(bodies->force, i))) ||
-           !kb_is_zero(bodies->record[i].torque) || is_roped(bodies, i);
+// A tether's pull follows from the body's place alone, so a body at rest on one stays at rest.
+// A chain has a life of its own, and a max_length acts on the fall that a sleeper is spared.
+static inline bool is_pushed(const kb_body_store *bodies, uint32_t i) {
+    uint32_t flags = bodies->flags[i];
+    return (flags & (KB_FLAG_TUGGED | KB_FLAG_CHAINED | KB_FLAG_LIMITED)) ||
+           ((flags & KB_FLAG_FORCED) && !kb_is_zero(kb_get3(bodies->force, i))) ||
+           !kb_is_zero(bodies->record[i].torque);
 }
 
-static bool has_moved(const kb_body_store *bodies, uint32_t i, const kb_pose *from) {
+static kb_vec3 within_cap(const kb_contacts *contacts, kb_vec3 velocity) {
+    float cap = contacts->speed_cap;
+    return kb_dot(velocity, velocity) <= cap * cap ? velocity : kb_cap_speed(velocity, cap);
+}
+
+static inline bool has_moved(const kb_body_store *bodies, uint32_t i, const kb_pose *from) {
     kb_quat q = kb_get4(bodies->rotation, i), was = from->rotation;
     return !kb_is_zero(kb_sub(kb_get3(bodies->position, i), from->position)) || q.x != was.x ||
            q.y != was.y || q.z != was.z || q.w != was.w ||
@@ -54,14 +63,6 @@ static void set_fat_box(kb_contact_columns *columns, uint32_t i, kb_vec3 low, kb
     kb_put3(columns->high, i, high);
 }
 
-static kb_vec3 lower_of(kb_vec3 a, kb_vec3 b) {
-    return kb_v3(kb_min(a.x, b.x), kb_min(a.y, b.y), kb_min(a.z, b.z));
-}
-
-static kb_vec3 higher_of(kb_vec3 a, kb_vec3 b) {
-    return kb_v3(kb_max(a.x, b.x), kb_max(a.y, b.y), kb_max(a.z, b.z));
-}
-
 // Returns whether the fat box had to change: it was too small, or far too large.
 static bool fit_fat_box(kb_contact_columns *columns, uint32_t i, bool renewed) {
     const kb_collider *collider = &columns->collider[i];
@@ -69,16 +70,16 @@ static bool fit_fat_box(kb_contact_columns *columns, uint32_t i, bool renewed) {
     if (columns->tag[i].shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(collider->rotation);
         half = kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, half);
-        half = lower_of(kb_add_scaled(half, ones, collider->swing),
-                        kb_scale(ones, kb_length(collider->size)));
+        half = kb_lowest(kb_add_scaled(half, ones, collider->swing),
+                         kb_scale(ones, kb_length(collider->size)));
     }
     half = kb_add_scaled(half, ones, KB_CONTACT_MARGIN / 2);
     kb_vec3 end = kb_add(collider->position, collider->travel);
-    kb_vec3 low = kb_sub(lower_of(collider->position, end), half);
-    kb_vec3 high = kb_add(higher_of(collider->position, end), half);
+    kb_vec3 low = kb_sub(kb_lowest(collider->position, end), half);
+    kb_vec3 high = kb_add(kb_highest(collider->position, end), half);
     kb_vec3 under = kb_sub(low, kb_get3(columns->low, i)),
             over = kb_sub(kb_get3(columns->high, i), high);
-    if (!renewed && kb_least_of(lower_of(under, over)) >= 0 &&
+    if (!renewed && kb_least_of(kb_lowest(under, over)) >= 0 &&
         kb_magnitude(kb_add(under, over)) < 8 * FAT)
         return false;
     float fat = columns->tag[i].dynamic || !renewed ? FAT : 0;
@@ -96,7 +97,7 @@ static bool note_identity(const kb_world *world, uint32_t i) {
     if (!replaced && tag->dynamic == is_dynamic(bodies, i))
         return false;
     uint8_t flags = replaced ? KB_REPLACED : tag->flags & KB_REPLACED;
-    *tag = (kb_body_tag){flags, bodies->shape[i], is_dynamic(bodies, i)};
+    *tag = (kb_body_tag){flags, bodies->shape[i], is_dynamic(bodies, i), bodies->record[i].planar};
     columns->start[i] = (kb_contact_body){.generation = generation};
     columns->collider[i] = (kb_collider){.size = kb_get3(bodies->size, i),
                                          .friction = bodies->record[i].friction,
@@ -110,7 +111,7 @@ static kb_contact_body body_now(const kb_world *world, uint32_t i) {
     const kb_body_record *record = &bodies->record[i];
     kb_contact_body now = world->contacts->bodies.start[i];
     now.pose = (kb_pose){kb_get3(bodies->position, i), kb_get4(bodies->rotation, i)};
-    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, i), kb_speed_cap(world)),
+    now.motion = (kb_motion){within_cap(world->contacts, kb_get3(bodies->velocity, i)),
                              kb_get3(bodies->angular_velocity, i)};
     now.acceleration = (kb_motion){{0, 0, 0}, {0, 0, 0}};
     if (record->planar)
@@ -162,7 +163,7 @@ static bool follow_body(const kb_world *world, uint32_t i, float reach, bool ren
     if (tag->dynamic && (world->bodies.flags[i] & KB_FLAG_FORCED))
         velocity = kb_add_scaled(velocity, kb_get3(world->bodies.force, i),
                                  world->bodies.inverse_mass[i] * dt);
-    kb_vec3 travel = kb_scale(kb_cap_speed(velocity, kb_speed_cap(world)), dt);
+    kb_vec3 travel = kb_scale(within_cap(world->contacts, velocity), dt);
     float swing = kb_min(kb_length(now->motion.angular_velocity) * dt, 1) * reach;
     bool fast = kb_length(travel) + swing > slack;
     if (!renewed && !fast && !(tag->flags & KB_FAST) &&
@@ -187,6 +188,9 @@ static unsigned note_body(const kb_world *world, uint32_t i) {
         return pending;
     bool moved = has_moved(&world->bodies, i, &columns->start[i].pose);
     if (!tag->dynamic && !moved && !renewed && !(tag->flags & KB_DISTURBS))
+        return pending;
+    if ((tag->flags & (KB_ASLEEP | KB_RESTED | KB_FAST)) == (KB_ASLEEP | KB_RESTED) && !moved &&
+        !is_pushed(&world->bodies, i))
         return pending;
 
     kb_contact_body now = body_now(world, i);
@@ -235,9 +239,11 @@ static void settle_range(void *context, uint32_t begin, uint32_t end, uint32_t w
         kb_body_tag *tag = &columns->tag[i];
         kb_contact_body *start = &columns->start[i];
         tag->flags &= (uint8_t)~KB_MOVED;
+        bodies->flags[i] &= ~(uint32_t)KB_FLAG_TUGGED;
         if (!tag->dynamic)
             continue;
         if (tag->flags & KB_ASLEEP) {
+            start->motion = (kb_motion){{0, 0, 0}, {0, 0, 0}};
             kb_put3(bodies->position, i, start->pose.position);
             kb_put4(bodies->rotation, i, start->pose.rotation);
             kb_put3(bodies->velocity, i, kb_v3(0, 0, 0));
@@ -251,8 +257,8 @@ static void settle_range(void *context, uint32_t begin, uint32_t end, uint32_t w
         if (kb_magnitude(at) > KB_MAX_COORDINATE) {
             bodies->flags[i] |= KB_FLAG_ESCAPED;
             pending |= KB_BODY_ESCAPED;
-        } else if (kb_least_of(lower_of(kb_sub(at, low), kb_sub(high, at))) < 0) {
-            set_fat_box(columns, i, lower_of(low, at), higher_of(high, at));
+        } else if (kb_least_of(kb_lowest(kb_sub(at, low), kb_sub(high, at))) < 0) {
+            set_fat_box(columns, i, kb_lowest(low, at), kb_highest(high, at));
             pending |= KB_LINKS_STALE;
         }
     }

@@ -94,6 +94,7 @@ static kb_status find_links(kb_world *world) {
 
 kb_status kb_begin_contacts(kb_world *world, uint32_t substeps, uint32_t worker) {
     world->contacts->substeps = substeps;
+    world->contacts->speed_cap = kb_speed_cap(world);
     world->contacts->event_count = 0;
     kb_status status;
     KB_IN_PHASE(world, KB_PHASE_BROADPHASE, worker, status = find_links(world));

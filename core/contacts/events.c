@@ -1,10 +1,11 @@
 #include "contacts/store.h"
 
 // Two bodies begin to touch once, however many triangles of a mesh are involved.
-static bool begins(kb_link_range links, const kb_link *link) {
+static bool begins(const kb_contacts *contacts, const kb_link *link) {
     if ((link->flags & (KB_LINK_SOLVED | KB_LINK_TOUCHING | KB_LINK_TOUCHED)) !=
         (KB_LINK_SOLVED | KB_LINK_TOUCHING))
         return false;
+    kb_link_range links = kb_links_of(contacts, link->a, link->a + 1);
     for (const kb_link *other = links.begin; kb_is_triangle(link) && other < links.end; other++)
         if (other->b == link->b &&
             (other->flags & (KB_LINK_TOUCHED | (other < link ? KB_LINK_TOUCHING : 0))))
@@ -35,12 +36,10 @@ void kb_collect_events(kb_world *world) {
         return;
     kb_lower(contacts, KB_CONTACTS_BEGAN);
     kb_contact_event *events = contacts->events.data;
-    for (uint32_t body = 0; body < contacts->body_count; body++) {
-        kb_link_range links = kb_links_of(contacts, body, body + 1);
-        for (const kb_link *link = links.begin; link < links.end; link++)
-            if (begins(links, link))
-                events[contacts->event_count++] = event_of(contacts, link);
-    }
+    kb_link_range links = kb_links_of(contacts, 0, contacts->body_count);
+    for (const kb_link *link = links.begin; link < links.end; link++)
+        if (begins(contacts, link))
+            events[contacts->event_count++] = event_of(contacts, link);
 }
 
 kb_contact_events kb_world_contact_events(const kb_world *world) {

@@ -6,6 +6,7 @@
 
 #include "simd/dispatch.h"
 #include <kinebench/math.h>
+#include <stdatomic.h>
 
 #define KB_BLOCK KB_MAX_LANES // manifolds in a block, on every ISA
 #define KB_POINTS 4U          // the most in a manifold
@@ -57,7 +58,9 @@ typedef enum kb_pair_kind {
 // Up to a block of pairs of one kind. The places past `count` repeat the first pair.
 typedef struct kb_pair_batch {
     uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK];
-    float corners[3][3][KB_BLOCK]; // of a triangle, in the world
+    float corners[3][3][KB_BLOCK];        // of a triangle, in the world
+    _Alignas(64) float stretch[KB_BLOCK]; // added to boxes' half extents along z, in the search for
+                                          // a normal
     uint32_t count;
 } kb_pair_batch;
 
@@ -66,7 +69,7 @@ typedef struct kb_solver_body {
     kb_vec3 velocity;
     float max_speed;
     kb_vec3 spin;
-    float max_spin;
+    float max_spin;              // negated once the substeps are over, if a bounce reaches the body
     float shift[4], turn[4];     // from the anchor pose; the turn is a rotation vector
     float inverse_mass[2];       // along x and y, and along z
     float inverse_inertia[6];    // xx, yy, zz, xy, xz, yz, in world axes
@@ -86,8 +89,9 @@ typedef struct kb_block_point {
     kb_block_row mass;
     kb_block_row response[3]; // what a unit impulse here does to the three normal speeds
     kb_block_row impulse;
-    kb_block_row peak;   // the largest impulse of this step
-    kb_block_row bounce; // the speed at which to part after a hit
+    kb_block_row peak;    // the largest impulse of this step
+    kb_block_row bounce;  // the speed at which to part after a hit
+    kb_block_row rebound; // the impulse that does so
 } kb_block_point;
 
 // Up to KB_BLOCK manifolds, one to a lane. Idle lanes name solver body 0, which has no mass.
@@ -118,7 +122,8 @@ typedef struct kb_solver {
     kb_manifold *manifolds;
     float substep;
     bool last_substep;
-    kb_softness soft[2]; // against a dynamic body, and against any other
+    atomic_bool *bounced; // set by the first bounce
+    kb_softness soft[2];  // against a dynamic body, and against any other
 } kb_solver;
 
 typedef enum kb_pass {

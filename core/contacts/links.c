@@ -6,6 +6,7 @@
 
 // The offset of every manifold, in floats, must fit 31 bits.
 #define MAX_LINKS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
+#define BODIES_PER_MERGE 1024U
 
 typedef struct findings {
     kb_pairs pairs;
@@ -36,7 +37,7 @@ static size_t count_links(const kb_contacts *contacts, const findings *found, ui
     for (size_t i = 0; i < found->triangles.count; i++)
         starts[found->triangles.pairs[i].a]++;
     size_t total = 0;
-    for (uint32_t i = 0; i < contacts->body_count; i++) {
+    for (uint32_t i = 0, bodies = contacts->body_count; i < bodies; i++) {
         uint32_t count = starts[i];
         starts[i] = (uint32_t)total;
         total += count;
@@ -89,40 +90,81 @@ static uint64_t key_of(const kb_link *link) {
     return (uint64_t)link->a << 32 | link->other;
 }
 
-// Returns how many manifolds are now free.
-static uint32_t merge_links(kb_contacts *contacts, kb_link *links, uint32_t count,
-                            bool same_meshes) {
-    const kb_link *old = contacts->links.data;
+// The old links are still in `contacts`. Which manifold a new link gets depends on the order of the
+// jobs, but no result does.
+typedef struct merge {
+    kb_contacts *contacts;
+    kb_link *links;
+    const uint32_t *ends;
+    bool same_meshes;
+    atomic_uint free_count, taken;
+} merge;
+
+static kb_link_range new_links_of(const merge *m, uint32_t begin, uint32_t end) {
+    return (kb_link_range){m->links + (begin ? m->ends[begin - 1] : 0),
+                           m->links + m->ends[end - 1]};
+}
+
+// Adds the places of the old links that end to the list of free manifolds.
+static void keep_lasting(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    merge *m = context;
+    const kb_contacts *contacts = m->contacts;
     uint32_t *free_list = contacts->free_manifolds.data;
-    uint32_t free_count = contacts->manifold_count - contacts->link_count, at = 0;
-    for (const kb_link *link = old; link < old + contacts->link_count; link++) {
-        while (at < count && key_of(&links[at]) < key_of(link))
-            at++;
-        if (at < count && key_of(&links[at]) == key_of(link) && !is_replaced(contacts, link) &&
-            (same_meshes || !kb_is_triangle(link))) {
-            links[at++] = *link;
-            continue;
-        }
-        free_list[free_count++] = link->manifold;
+    kb_link_range old = kb_links_of(contacts, begin, end), now = new_links_of(m, begin, end);
+    for (const kb_link *link = old.begin; link < old.end; link++) {
+        while (now.begin < now.end && key_of(now.begin) < key_of(link))
+            now.begin++;
+        if (now.begin < now.end && key_of(now.begin) == key_of(link) &&
+            !is_replaced(contacts, link) && (m->same_meshes || !kb_is_triangle(link)))
+            *now.begin++ = *link;
+        else
+            free_list[atomic_fetch_add(&m->free_count, 1)] =
+                (uint32_t)(link - (const kb_link *)contacts->links.data);
+    }
+}
+
+// Turns those places into their manifolds, and wakes what has lost a contact.
+static void end_links(kb_contacts *contacts, uint32_t begin, uint32_t end) {
+    uint32_t *free_list = contacts->free_manifolds.data;
+    for (uint32_t i = begin; i < end; i++) {
+        const kb_link *link = (const kb_link *)contacts->links.data + free_list[i];
+        free_list[i] = link->manifold;
         if (link->flags & KB_LINK_SOLVED) {
             kb_wake_body(contacts, link->a);
             kb_wake_body(contacts, link->b);
         }
     }
-    return free_count;
 }
 
-static void give_manifolds(kb_contacts *contacts, kb_link *links, uint32_t count,
-                           uint32_t free_count) {
+static void give_manifolds(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    merge *m = context;
+    kb_contacts *contacts = m->contacts;
     const uint32_t *free_list = contacts->free_manifolds.data;
-    for (kb_link *link = links; link < links + count; link++) {
+    uint32_t free_count = m->free_count;
+    kb_link_range now = new_links_of(m, begin, end);
+    for (kb_link *link = now.begin; link < now.end; link++) {
         if (link->manifold == KB_NOWHERE || kb_is_triangle(link))
             inherit_touch(contacts, link);
         if (link->manifold != KB_NOWHERE)
             continue;
-        link->manifold = free_count ? free_list[--free_count] : contacts->manifold_count++;
+        uint32_t turn = atomic_fetch_add(&m->taken, 1);
+        link->manifold = turn < free_count ? free_list[free_count - 1 - turn]
+                                           : contacts->manifold_count + turn - free_count;
         *kb_manifold_of(contacts, link) = (kb_manifold){0};
     }
+}
+
+static void merge_links(kb_world *world, kb_link *links, const uint32_t *ends) {
+    kb_contacts *contacts = world->contacts;
+    uint32_t spare = contacts->manifold_count - contacts->link_count;
+    merge m = {contacts, links, ends, contacts->mesh_stamp == world->meshes.stamp, spare, 0};
+    kb_run(&world->runtime, contacts->body_count, BODIES_PER_MERGE, keep_lasting, &m);
+    end_links(contacts, spare, m.free_count);
+    kb_run(&world->runtime, contacts->body_count, BODIES_PER_MERGE, give_manifolds, &m);
+    if (m.taken > 0 || m.free_count > spare)
+        kb_raise(contacts, KB_PLAN_STALE);
 }
 
 kb_status kb_update_links(kb_world *world) {
@@ -145,20 +187,17 @@ kb_status kb_update_links(kb_world *world) {
 
     kb_buffer next = contacts->next_links;
     list_links(contacts, &found, ends, next.data);
-    uint32_t free_count =
-        merge_links(contacts, next.data, count, contacts->mesh_stamp == world->meshes.stamp);
-    if (count != contacts->link_count || free_count != contacts->manifold_count - count)
-        kb_raise(contacts, KB_PLAN_STALE);
-    give_manifolds(contacts, next.data, count, free_count);
+    merge_links(world, next.data, ends);
 
     contacts->next_links = contacts->links;
     contacts->links = next;
     contacts->link_count = count;
+    contacts->manifold_count = pool;
     contacts->mesh_stamp = world->meshes.stamp;
-    for (uint32_t i = 0; i < contacts->body_count; i++) {
-        contacts->bodies.links_end[i] = ends[i];
-        contacts->bodies.tag[i].flags &= (uint8_t)~KB_REPLACED;
-    }
+    memcpy(contacts->bodies.links_end, ends, contacts->body_count * sizeof *ends);
+    kb_body_tag *tags = contacts->bodies.tag;
+    for (uint32_t i = 0, bodies = contacts->body_count; i < bodies; i++)
+        tags[i].flags &= (uint8_t)~KB_REPLACED;
     kb_lower(contacts, KB_LINKS_STALE);
     return KB_OK;
 }

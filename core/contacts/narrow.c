@@ -12,11 +12,28 @@ static bool is_outdated(const kb_body_tag *tags, const kb_link *link) {
     return (link->flags & KB_LINK_NEW) || ((tags[link->a].flags | tags[link->b].flags) & KB_MOVED);
 }
 
+// Two planar bodies cannot part along z, even if that is the shortest way. Where they share a plane
+// and their boxes are square to it, those count as too deep for any normal to point that way.
+static float stretch_of(const kb_contact_columns *bodies, const kb_link *link) {
+    if (!bodies->tag[link->a].planar || !bodies->tag[link->b].planar)
+        return 0;
+    const kb_collider *a = &bodies->collider[link->a], *b = &bodies->collider[link->b];
+    bool square = true;
+    for (int side = 0; side < 2; side++) {
+        kb_quat q = (side ? b : a)->rotation;
+        square &=
+            bodies->tag[side ? link->b : link->a].shape != KB_SHAPE_BOX || (q.x == 0 && q.y == 0);
+    }
+    bool level = fabsf(a->position.z - b->position.z) <= kb_min(a->size.z, b->size.z);
+    return square && level ? kb_length(a->size) + kb_length(b->size) : 0;
+}
+
 static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_batch *batch,
                      uint32_t lane) {
     batch->a[lane] = link->a * KB_FLOATS_IN(kb_collider);
     batch->b[lane] = link->b * KB_FLOATS_IN(kb_collider);
     batch->manifold[lane] = link->manifold * KB_FLOATS_IN(kb_manifold);
+    batch->stretch[lane] = stretch_of(&contacts->bodies, link);
     if (!kb_is_triangle(link))
         return;
     kb_contact_triangle triangle = kb_triangle_of(contacts, link);

@@ -162,10 +162,14 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
         pair.b[2] = kb_wide_to_local(frame, axes.z);
     }
 
+    pair.size_a.z += kb_load(batch->stretch + lane);
+    pair.size_b.z += kb_load(batch->stretch + lane);
     meeting met = kind == KB_BOX_BOX ? find_meeting(measure_box_box, &pair, offset, travel)
                   : kind == KB_BOX_TRIANGLE
                       ? find_meeting(measure_box_triangle, &pair, offset, travel)
                       : meet_sphere(kind, &pair, offset, travel);
+    pair.size_a = a.size;
+    pair.size_b = b.size;
     kb_floats range = KB_CONTACT_MARGIN + a.swing + b.swing + met.remaining;
     wide_manifold m;
     m.normal = kb_wide_to_world(frame, met.separation.normal);

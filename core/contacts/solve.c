@@ -12,6 +12,8 @@
 #define MAX_TURN (KB_PI / 4) // of a box in one substep; beyond it, gaps are far from linear
 #define TOUCH_GAP 0.0005F    // a contact begins under this, and ends over the next
 #define PART_GAP 0.01F
+#define BOUNCE_ROUNDS 8U
+#define SQUEEZE_ROUNDS 16U // more relaxations a substep, for the colours of squeezed bodies
 
 typedef struct run run;
 typedef void stage_fn(const run *r, uint32_t begin, uint32_t end);
@@ -101,7 +103,7 @@ static void set_row(float row[4], kb_vec3 v) {
 static void load_body(const run *r, uint32_t index, kb_solver_body *body) {
     const kb_body_store *bodies = &r->world->bodies;
     const kb_contact_columns *columns = &r->world->contacts->bodies;
-    *body = (kb_solver_body){.rotation = kb_no_rotation(), .index = KB_NO_BODY};
+    *body = (kb_solver_body){.max_spin = 1, .rotation = kb_no_rotation(), .index = KB_NO_BODY};
     if (index == KB_NO_BODY || columns->tag[index].shape == KB_SHAPE_MESH)
         return;
     const kb_contact_body *start = &columns->start[index];
@@ -109,7 +111,7 @@ static void load_body(const run *r, uint32_t index, kb_solver_body *body) {
     kb_body_tag tag = columns->tag[index];
     body->velocity = start->motion.velocity;
     body->spin = start->motion.angular_velocity;
-    body->max_speed = kb_speed_cap(r->world);
+    body->max_speed = r->world->contacts->speed_cap;
     body->max_spin = tag.dynamic && tag.shape == KB_SHAPE_BOX ? MAX_TURN / r->solver.substep : 1e9F;
     body->rotation = start->pose.rotation;
     body->anchor = collider->position;
@@ -124,7 +126,7 @@ static void load_body(const run *r, uint32_t index, kb_solver_body *body) {
     set_row(body->acceleration[0], start->acceleration.velocity);
     set_row(body->acceleration[1], start->acceleration.angular_velocity);
     body->inverse_mass[0] = bodies->inverse_mass[index];
-    body->inverse_mass[1] = bodies->record[index].planar ? 0 : bodies->inverse_mass[index];
+    body->inverse_mass[1] = tag.planar ? 0 : bodies->inverse_mass[index];
     kb_inverse_inertia inverse = kb_inverse_inertia_of(bodies, index, start->pose.rotation);
     memcpy(body->inverse_inertia, &inverse, sizeof inverse);
 }
@@ -247,10 +249,18 @@ static void substep_group(run *r, uint32_t substep) {
     run_colours(r, KB_PASS_SOLVE);
     run_loop(r, NULL, KB_PASS_ADVANCE, 0, r->body_blocks);
     run_colours(r, KB_PASS_RELAX);
+    const uint32_t *starts = r->group->starts;
+    for (uint32_t i = 0; i < SQUEEZE_ROUNDS && starts[KB_PLAIN_COLOURS] < starts[KB_COLOURS]; i++)
+        for (uint32_t colour = KB_PLAIN_COLOURS; colour < KB_COLOURS; colour++)
+            run_loop(r, NULL, KB_PASS_RELAX, starts[colour], starts[colour + 1]);
 }
 
 static void finish_group(run *r) {
-    run_colours(r, KB_PASS_BOUNCE);
+    atomic_bool bounced = false;
+    r->solver.bounced = &bounced;
+    for (uint32_t round = 0; round < (bounced ? BOUNCE_ROUNDS : r->group->springy); round++)
+        run_colours(r, KB_PASS_BOUNCE);
+    r->solver.bounced = NULL;
     run_stage(r, store_blocks, r->blocks);
     run_stage(r, store_bodies, r->body_blocks);
 }

@@ -112,30 +112,40 @@ KB_INLINE void relax_lanes(const kb_solver *solver, kb_block *block, uint32_t la
     solve_manifolds(solver, block, lane, false);
 }
 
-// Sweeps the points several times, so that a box that lands flat leaves flat.
-KB_INLINE void bounce_lanes(const kb_solver *solver, const kb_block *block, uint32_t lane) {
-    kb_floats masses[KB_POINTS], impulses[KB_POINTS], total = kb_splat(0);
-    for (uint32_t i = 0; i < KB_POINTS; i++) {
-        const kb_block_point *point = &block->points[i];
-        kb_mask hit =
-            kb_and(above(kb_load(point->bounce + lane), 0), above(kb_load(point->peak + lane), 0));
-        masses[i] = or_zero(hit, kb_load(point->mass + lane));
-        impulses[i] = kb_splat(0);
-        total += masses[i];
-    }
-    if (!kb_any(above(total, 0)))
-        return;
+// One round of bouncing. Later rounds may take an impulse back, so a box that lands flat on many
+// triangles leaves flat, and no faster than it should. The other pressed contacts of a bouncing
+// body hold meanwhile, so a crate on the floor returns a ball as the floor would.
+KB_INLINE void bounce_lanes(const kb_solver *solver, kb_block *block, uint32_t lane) {
     motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
     motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
+    kb_mask reached = below(kb_lanes_min(a.fourth[1], b.fourth[1]), 0);
+    kb_floats masses[KB_POINTS], total = kb_splat(0);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
+        const kb_block_point *point = &block->points[i];
+        kb_mask hit = kb_and(kb_or(reached, above(kb_load(point->bounce + lane), 0)),
+                             above(kb_load(point->peak + lane), 0));
+        masses[i] = or_zero(hit, kb_load(point->mass + lane));
+        total += masses[i];
+    }
+    kb_mask acts = above(total, 0);
+    if (!kb_any(acts))
+        return;
+    if (!atomic_load_explicit(solver->bounced, memory_order_relaxed))
+        atomic_store_explicit(solver->bounced, true, memory_order_relaxed);
+    a.fourth[1] = kb_select(acts, -kb_lanes_abs(a.fourth[1]), a.fourth[1]);
+    b.fourth[1] = kb_select(acts, -kb_lanes_abs(b.fourth[1]), b.fourth[1]);
     contact_frame f = load_frame(block, lane);
     kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
     contact_motion sum = {zero3(), zero3()};
-    for (uint32_t turn = 0; turn < 8 * KB_POINTS; turn++) {
+    KB_UNROLL
+    for (uint32_t turn = 0; turn < 2 * KB_POINTS; turn++) {
         uint32_t i = turn % KB_POINTS;
         const kb_block_point *point = &block->points[i];
         kb_floats lacking = kb_load(point->bounce + lane) - at_point(speeds, point, lane);
-        kb_floats change = kb_lanes_max(masses[i] * lacking, -impulses[i]);
-        impulses[i] += change;
+        kb_floats old = kb_load(point->rebound + lane);
+        kb_floats change = kb_lanes_max(masses[i] * lacking, -old);
+        kb_store(block->points[i].rebound + lane, old + change);
         speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), change);
         sum.normal = add_at_point(sum.normal, point, lane, change);
     }

@@ -114,8 +114,10 @@ KB_INLINE void prepare_masses(const kb_solver *solver, kb_block *block, uint32_t
 KB_INLINE void prepare_bounce(const kb_solver *solver, kb_block *block, uint32_t lane) {
     kb_floats restitution;
     kb_wide_load_rows(KB_FIELD(solver->manifolds, offset), block->manifold + lane, &restitution);
-    for (uint32_t i = 0; i < KB_POINTS; i++)
+    for (uint32_t i = 0; i < KB_POINTS; i++) {
         kb_store(block->points[i].bounce + lane, kb_splat(0));
+        kb_store(block->points[i].rebound + lane, kb_splat(0));
+    }
     if (!kb_any(above(restitution, 0)))
         return;
     kb_wide3 speeds = relative_rows(block, lane, KB_FIELD(solver->bodies, velocity)).normal;

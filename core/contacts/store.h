@@ -14,7 +14,8 @@
 #include "world/state.h"
 #include <stdatomic.h>
 
-#define KB_COLOURS 24U        // and one more, the overflow, whose manifolds may share bodies
+#define KB_PLAIN_COLOURS 24U  // the rest are for squeezed bodies; see plan.c
+#define KB_COLOURS 31U        // and one more, the overflow, whose manifolds may share bodies
 #define KB_TIME_TO_SLEEP 0.5F // seconds
 #define KB_BODIES_PER_JOB 256U
 
@@ -42,7 +43,7 @@ typedef struct kb_contact_body {
 typedef struct kb_body_tag {
     uint8_t flags;
     uint8_t shape; // KB_SHAPE_NONE for a dead body or a free place
-    bool dynamic;
+    bool dynamic, planar;
 } kb_body_tag;
 
 enum {
@@ -67,11 +68,12 @@ typedef struct kb_link {
 // Islands that are solved together. Group 0 is spread over all workers, a colour at a time; each
 // of the others fits a cache, and is one job.
 typedef struct kb_group {
-    uint32_t first_slot, slots; // its solver bodies; slot 0 is for idle lanes
+    uint32_t first_slot, slots; // its solver bodies: one for idle lanes, the bodies, the walls
+    uint32_t bodies;
     uint32_t first_block;
     uint32_t links;
-    uint32_t starts[KB_COLOURS + 2];            // of each colour's blocks, from first_block
-    uint32_t filled[KB_COLOURS + 1], next_wall; // cursors, while the plan is made
+    uint32_t starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
+    bool springy;                    // some manifold has restitution
 } kb_group;
 
 typedef struct kb_block_plan {
@@ -127,6 +129,7 @@ struct kb_contacts {
     kb_buffer next_links, next_ends;
     kb_plan plan;
     uint32_t substeps;
+    float speed_cap;
 };
 
 extern const kb_column kb_contact_layout[];

@@ -46,7 +46,7 @@ static void anchor_chain(kb_world *world, const kb_rope *rope) {
 static void put_tether(kb_world *world, uint32_t index, const kb_rope_def *def) {
     const kb_body_store *bodies = &world->bodies;
     uint32_t body = def->body.index;
-    uint32_t flags = KB_FLAG_TETHERED | kb_put_spring(&bodies->tether, body, def);
+    uint32_t flags = KB_FLAG_TETHERED | KB_FLAG_TUGGED | kb_put_spring(&bodies->tether, body, def);
     if (def->centrifugal_gain != 0)
         flags |= KB_FLAG_OPTIONS;
     if (def->max_length < INFINITY)
@@ -79,6 +79,7 @@ static void evict(kb_world *world, const kb_rope *rope) {
     uint32_t body = rope->def.body.index;
     if (rope->chain == KB_NOWHERE) {
         bodies->flags[body] &= ~(uint32_t)KB_TETHER_FLAGS;
+        bodies->flags[body] |= KB_FLAG_TUGGED;
         bodies->tether.stiffness[body] = bodies->tether.damping[body] = 0;
         bodies->tether.tangential_damping[body] = 0;
         bodies->record[body].tether = KB_NOWHERE;

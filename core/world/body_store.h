@@ -21,6 +21,7 @@ enum {
     KB_FLAG_BREAKS = 1 << 9,
     KB_FLAG_SNAPPED = 1 << 10, // its tether broke in this step
     KB_FLAG_ESCAPED = 1 << 11, // it passed KB_MAX_COORDINATE in this step
+    KB_FLAG_TUGGED = 1 << 12,  // since the last step, its tether came, went or changed
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
