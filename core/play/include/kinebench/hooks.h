@@ -66,8 +66,8 @@ KB_API kb_hook_def kb_playable_hook_def(void);
 typedef struct kb_hook_state {
     kb_hook_style style;
     kb_hook_phase phase;
-    bool attached;          // the next three are all zeros without a rope
-    kb_rope_id rope;        // the play's to change and to remove
+    bool attached;   // a rope that came off in the last step is let go of in the next
+    kb_rope_id rope; // the play's to change and to remove; this and the next two may be zeros
     kb_body_id anchor_body; // what the ray hit
     kb_rope_state rope_state;
     float length;   // of the rope, or that of the def when there is none
@@ -88,3 +88,20 @@ KB_API kb_status kb_play_get_hooks(const kb_play *play, const kb_body_id *ids, u
 // while an aimed hook is attached. Each body must have a hook.
 KB_API kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint32_t count,
                                       const kb_vec3 *directions);
+
+// The batches that the hooks gave the world in the last step, in the order of the fields. They
+// serve to draw the rays, and to time the world's share of the work without the rules. Valid until
+// the play next runs a stage or is copied to.
+typedef struct kb_hook_calls {
+    const kb_rope_id *removed;
+    const kb_rope_id *shortened;
+    const float *lengths;
+    const kb_body_id *steered;
+    const kb_vec3 *forces;
+    const kb_beam *looks; // toward the predicted positions, for a wall in the way
+    const kb_beam *shots;
+    const kb_rope_def *added;
+    uint32_t removed_count, shortened_count, steered_count, look_count, shot_count, added_count;
+} kb_hook_calls;
+
+KB_API kb_hook_calls kb_play_hook_calls(const kb_play *play);

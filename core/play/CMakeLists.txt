@@ -1,0 +1,14 @@
+# Files are compiled by their names, as in the core. The core's folder is on the include path for
+# the lane headers in simd/ alone: everything else comes through its public API.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE wide_sources CONFIGURE_DEPENDS *_wide.c)
+file(GLOB_RECURSE reference_sources CONFIGURE_DEPENDS *_reference.c)
+list(REMOVE_ITEM sources ${wide_sources} ${reference_sources})
+
+add_library(kinebench_play ${sources})
+add_library(kinebench::play ALIAS kinebench_play)
+target_include_directories(kinebench_play PUBLIC
+                           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(kinebench_play PRIVATE ..)
+target_link_libraries(kinebench_play PUBLIC kinebench_core)
+kinebench_add_kernels(kinebench_play REFERENCE ${reference_sources} WIDE ${wide_sources})

@@ -1,0 +1,84 @@
+// Finding a body's entry among the roles.
+#include "play/state.h"
+
+bool kb_body_exists(const kb_play *play, kb_body_id id) {
+    return id.generation != 0 &&
+           kb_world_body_at(play->world, id.index).generation == id.generation;
+}
+
+bool kb_body_lives(const kb_play *play, kb_body_id id) {
+    return kb_body_exists(play, id) &&
+           kb_world_body_columns(play->world).shapes.shape[id.index] != KB_SHAPE_NONE;
+}
+
+kb_status kb_check_bodies(const kb_play *play, const kb_body_id *ids, uint32_t count,
+                          const void *items) {
+    if (!play || (count && (!ids || !items)))
+        return KB_INVALID_ARGUMENT;
+    for (uint32_t i = 0; i < count; i++)
+        if (!kb_body_exists(play, ids[i]))
+            return KB_STALE_ID;
+    return KB_OK;
+}
+
+kb_role *kb_find_role(const kb_play *play, kb_body_id id) {
+    if (id.index >= play->lists.roles.count)
+        return NULL;
+    kb_role *role = &play->lists.roles.at[id.index];
+    return role->generation == id.generation ? role : NULL;
+}
+
+kb_role *kb_take_role(kb_play *play, kb_body_id id) {
+    kb_role *role = &play->lists.roles.at[id.index];
+    if (role->generation != id.generation)
+        *role = (kb_role){.generation = id.generation, .hook = role->hook, .laser = role->laser};
+    return role;
+}
+
+static kb_status make_room(kb_play *play, uint32_t bodies) {
+    KB_PLAY_TRY(KB_EXTEND(play, play->lists.doomed, (bodies + 63) / 64));
+    return KB_EXTEND(play, play->lists.roles, bodies);
+}
+
+static uint32_t index_in(const void *defs, size_t def_size, uint32_t place) {
+    return ((const kb_body_id *)((const char *)defs + def_size * place))->index;
+}
+
+kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint32_t count) {
+    if (!play || (count && !defs))
+        return KB_INVALID_ARGUMENT;
+    uint32_t bodies = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const kb_body_id *id = (const kb_body_id *)((const char *)defs + def_size * i);
+        if (!kb_body_exists(play, *id))
+            return KB_STALE_ID;
+        bodies = id->index < bodies ? bodies : id->index + 1;
+    }
+    KB_PLAY_TRY(make_room(play, bodies));
+    // Only the batch's own marks are cleared and read, so a small batch costs little.
+    KB_PLAY_TRY(KB_RENEW(play, play->scratch.seen, bodies));
+    bool *seen = play->scratch.seen.at;
+    for (uint32_t i = 0; i < count; i++)
+        seen[index_in(defs, def_size, i)] = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (seen[index_in(defs, def_size, i)])
+            return KB_INVALID_ARGUMENT;
+        seen[index_in(defs, def_size, i)] = true;
+    }
+    return KB_OK;
+}
+
+kb_status kb_play_set_aims(kb_play *play, const kb_body_id *ids, uint32_t count,
+                           const kb_vec3 *aims) {
+    KB_PLAY_TRY(kb_check_bodies(play, ids, count, aims));
+    uint32_t bodies = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!kb_is_vector(aims[i]))
+            return KB_INVALID_ARGUMENT;
+        bodies = ids[i].index < bodies ? bodies : ids[i].index + 1;
+    }
+    KB_PLAY_TRY(make_room(play, bodies));
+    for (uint32_t i = 0; i < count; i++)
+        kb_take_role(play, ids[i])->aim = aims[i];
+    return KB_OK;
+}
