@@ -1,0 +1,51 @@
+// The simulated live audience: its donations, hype, numbers and chatter. A plain value.
+#pragma once
+
+#include <kinebench/demolition.h>
+
+// An input gives rise to 4 events at most, a note that slips past to 1, and the rest of a step to
+// a handful.
+#define KB_MAX_GAME_EVENTS (4 * KB_MAX_GAME_INPUTS + KB_MAX_NOTES + 16)
+
+typedef struct kb_game_log {
+    uint32_t count;
+    kb_game_event events[KB_MAX_GAME_EVENTS];
+} kb_game_log;
+
+static inline void kb_publish(kb_game_log *log, kb_game_event event) {
+    log->events[log->count++] = event;
+}
+
+typedef struct kb_audience {
+    kb_random random;
+    uint32_t stage;
+    uint64_t total;
+    uint32_t hype;
+    float viewers; // a whole number would stall: one step's easing is often under a half
+    float quiet;   // seconds until the next idle comment
+    uint32_t comment_count, donation_count;
+    kb_comment comments[KB_FEED_LENGTH];
+    kb_donation donations[KB_FEED_LENGTH];
+} kb_audience;
+
+kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t stage, uint64_t seed);
+
+// Eases the number of viewers, and lets them chat.
+void kb_audience_advance(kb_audience *audience, const kb_game_rules *rules, float dt,
+                         kb_game_log *log);
+
+void kb_audience_donate(kb_audience *audience, const kb_game_rules *rules, uint64_t amount,
+                        kb_donation_cause cause, kb_game_log *log);
+
+// Pays for what broke in one step.
+void kb_audience_reward(kb_audience *audience, const kb_game_rules *rules, uint32_t blocks,
+                        uint32_t cores, kb_game_log *log);
+
+void kb_audience_comment(kb_audience *audience, kb_comment_pool pool, kb_game_log *log);
+
+float kb_hype_progress(const kb_audience *audience, const kb_game_rules *rules);
+
+// From comments.c.
+const char *kb_draw_viewer(kb_random *random);
+// Never the line `last`, so that the stream does not stutter.
+const char *kb_draw_line(kb_random *random, kb_comment_pool pool, uint32_t stage, const char *last);

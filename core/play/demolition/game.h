@@ -1,0 +1,62 @@
+// A game's state, for the files that share its work: game.c is its life and read-outs, field.c the
+// bodies of a level, and states.c its inputs, steps and changes of state.
+#pragma once
+
+#include "play/demolition/lane.h"
+#include "play/state.h"
+
+// What is left of the level.
+typedef struct kb_game_field {
+    uint32_t blocks_left, cores_left;
+    kb_body_id floor;
+    kb_vec3 low, high;
+} kb_game_field;
+
+// Everything that starts afresh with a stage.
+typedef struct kb_attempt {
+    uint32_t steps, taps_left, cores_destroyed;
+    float since_tap;   // seconds
+    bool tap_in_doubt; // nothing has broken since the last tap
+    kb_audience audience;
+    kb_lane lane;
+} kb_attempt;
+
+struct kb_game {
+    kb_game_def def;
+    kb_runtime runtime;
+    float dt;
+    KB_LIST(kb_body_id) ids; // by block of the level; empty without one
+
+    // The rest is plain values.
+    kb_game_state state;
+    uint32_t stage, cleared;
+    bool taught;   // the tutorial has been seen
+    bool stepping; // between the two halves of a step
+    kb_random random;
+    kb_game_field field;
+    kb_attempt attempt;
+    uint32_t input_count;
+    kb_game_input inputs[KB_MAX_GAME_INPUTS];
+    kb_game_log log;
+};
+
+static inline const kb_game_level *kb_current_level(const kb_game *game) {
+    return &game->def.levels[game->stage];
+}
+
+static inline uint32_t kb_fewer(uint32_t a, uint32_t b) {
+    return a < b ? a : b;
+}
+
+static inline uint32_t kb_more(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+// Replaces the field with that of the current level. After a failure there is none.
+kb_status kb_build_field(kb_game *game);
+
+// Counts the blocks and cores that are left.
+void kb_survey_field(kb_game *game);
+
+// Blocks that have fallen off the floor count as at rest.
+bool kb_field_at_rest(const kb_game *game);
