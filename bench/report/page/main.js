@@ -1,0 +1,90 @@
+// The page's sections, in order. One without cards is left out.
+"use strict";
+
+/**
+ * @type {{id: string, title: string, text: string, cards: (machines: Machine[]) => HTMLElement[],
+ *         roomy?: boolean}[]}
+ */
+const SECTIONS = [
+  {
+    id: "scores",
+    title: "Scores",
+    text: "Higher is faster, and the reference machine has 1,000. A whisker is the score's interval.",
+    cards: scoreCards,
+    roomy: true,
+  },
+  {
+    id: "throughput",
+    title: "Throughput",
+    text:
+      "Each workload counts its own kind of item. From here on, a figure is the median, and a " +
+      "whisker or band runs from the slowest repetition to the fastest.",
+    cards: throughputCards,
+    roomy: true,
+  },
+  {
+    id: "size",
+    title: "Size",
+    text: "Throughput as the work grows. An upright dashed line is the size of one cache.",
+    cards: sizeCards,
+  },
+  {
+    id: "threads",
+    title: "Threads",
+    text: "What more threads gain. Strong scaling keeps the size, and weak scaling grows it with them.",
+    cards: threadCards,
+  },
+  {
+    id: "isa",
+    title: "Instruction sets",
+    text: "The same work and the same bits, on wider vectors.",
+    cards: isaCards,
+  },
+  {
+    id: "ladders",
+    title: "Ladders",
+    text: "From the obvious code to the tuned kernel. Every step gives the same checksum.",
+    cards: ladderCards,
+  },
+  {
+    id: "ceilings",
+    title: "Ceilings",
+    text: "The most that the machine can compute and read, and the streaming kernels' share of it.",
+    cards: ceilingCards,
+  },
+  {
+    id: "frames",
+    title: "Frames",
+    text: "How long a frame takes, and where the time goes. A histogram's last bin also holds all longer frames.",
+    cards: frameCards,
+    roomy: true,
+  },
+  {
+    id: "peers",
+    title: "Peers",
+    text: "Other libraries on the same inputs. docs/peers.md says how their work differs.",
+    cards: peerCards,
+  },
+  { id: "figures", title: "All figures", text: "Every case of every file.", cards: tableCards },
+];
+
+function buildReport() {
+  const machines = readMachines(JSON.parse(document.getElementById("data")?.textContent ?? "[]"));
+  const main = document.querySelector("main");
+  main?.append(element("section", "", [element("div", "cards roomy", machineCards(machines))]));
+  for (const { id, title, text, cards, roomy } of SECTIONS) {
+    const made = cards(machines);
+    if (made.length === 0) continue;
+    const section = element("section", "", [
+      element("h2", "", [title]),
+      element("p", "", [text]),
+      element("div", roomy ? "cards roomy" : "cards", made),
+    ]);
+    main?.append(Object.assign(section, { id }));
+    document.querySelector("nav")?.append(Object.assign(element("a", "", [title]), { href: `#${id}` }));
+  }
+  drawPlots();
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlots);
+}
+
+buildReport();
