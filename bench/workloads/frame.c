@@ -13,14 +13,15 @@ typedef struct game {
     uint64_t seed;
     kb_query *queries;
     kb_frame_result found;
-    kb_world *start, *world;
+    kb_observer observer;
+    kb_world *empty, *world;
 } game;
 
 static void destroy(void *state) {
     game *self = state;
     if (!self)
         return;
-    kb_world_destroy(self->start);
+    kb_world_destroy(self->empty);
     kb_world_destroy(self->world);
     free(self->queries);
     free(self);
@@ -31,6 +32,7 @@ static kb_status set_up(game *self, const kb_workload_setup *setup) {
         return KB_OVER_LIMIT;
     self->count = setup->size;
     self->seed = setup->seed;
+    self->observer = setup->observer;
     self->queries = malloc(sizeof *self->queries * kb_court_query_count(self->count));
     if (!self->queries)
         return KB_OUT_OF_MEMORY;
@@ -38,15 +40,7 @@ static kb_status set_up(game *self, const kb_workload_setup *setup) {
     def.runtime = setup->runtime;
     def.substeps = KB_WORKLOAD_SUBSTEPS;
     kb_status status = kb_world_create(&def, &self->world);
-    if (status == KB_OK)
-        status = kb_add_courts(self->world, self->count, self->seed);
-    for (int step = 0; step < LEAD_IN && status == KB_OK; step++)
-        status = kb_world_step(self->world);
-    if (status == KB_OK)
-        status = kb_world_create(&def, &self->start);
-    if (status == KB_OK)
-        status = kb_world_copy(self->start, self->world);
-    return status == KB_OK ? kb_world_set_observer(self->world, &setup->observer) : status;
+    return status == KB_OK ? kb_world_create(&def, &self->empty) : status;
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
@@ -56,10 +50,23 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
     return kb_end_state(status, destroy, state);
 }
 
+// The start is played again, since a copy of it would add half as much again to the memory in use.
+// Emptying the world keeps its buffers, so only the first iteration's frames allocate.
+static kb_status restart(const game *self) {
+    kb_status status = kb_world_set_observer(self->world, NULL);
+    if (status == KB_OK)
+        status = kb_world_copy(self->world, self->empty);
+    if (status == KB_OK)
+        status = kb_add_courts(self->world, self->count, self->seed);
+    for (int step = 0; step < LEAD_IN && status == KB_OK; step++)
+        status = kb_world_step(self->world);
+    return status == KB_OK ? kb_world_set_observer(self->world, &self->observer) : status;
+}
+
 static kb_status prepare(void *state, uint32_t part) {
     game *self = state;
     kb_generate_court_queries(self->queries, self->count, self->seed, part);
-    return part == 0 ? kb_world_copy(self->world, self->start) : KB_OK;
+    return part == 0 ? restart(self) : KB_OK;
 }
 
 static kb_status run(void *state, uint32_t part) {

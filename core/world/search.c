@@ -25,6 +25,7 @@ struct kb_search {
     kept_tree trees[KEPT_TREES];
     uint64_t uses;
     kb_scenery held;
+    bool rewinds; // some beam has looked at the past
 };
 
 kb_status kb_search_create(const kb_runtime *runtime, kb_search **created) {
@@ -79,10 +80,11 @@ static bool covers(const kept_tree *tree, const uint64_t *stamps, uint32_t layer
     return same;
 }
 
-// Could any search still use it? Not once its poses have left the history.
+// Could any search still use it? Not once its poses have left the history, nor once they are past
+// in a world whose beams have never rewound.
 static bool is_current(const kb_world *world, const kept_tree *tree) {
-    for (uint32_t steps_ago = 0; tree->layers != 0 && steps_ago <= world->history.filled;
-         steps_ago++)
+    uint32_t oldest = world->search->rewinds ? world->history.filled : 0;
+    for (uint32_t steps_ago = 0; tree->layers != 0 && steps_ago <= oldest; steps_ago++)
         if (covers(tree, kb_world_past(world, steps_ago).stamps, tree->layers))
             return true;
     return false;
@@ -196,6 +198,7 @@ kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, k
         uint32_t frame = kb_min_u32(beams[i].rewind, oldest);
         layers[frame] |= beams[i].layers;
         wanted[frame] = true;
+        world->search->rewinds |= beams[i].rewind > 0;
     }
     for (uint32_t frame = 0; frame <= oldest; frame++) {
         if (!wanted[frame])
