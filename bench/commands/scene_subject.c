@@ -30,11 +30,12 @@ static kb_status create(void *self, const kb_workload_setup *setup, kb_budget *b
     bool fine = kb_scene_parse(source->path, source->file.bytes, source->file.size, &setup->runtime,
                                budget, &running->scene, &source->failure) &&
                 kb_scene_keep_start(running->scene, &source->failure);
-    if (fine)
-        *state = running;
-    else
+    if (!fine) {
         destroy(running);
-    return status_of(fine);
+        return status_of(false);
+    }
+    *state = running;
+    return kb_world_set_observer(kb_view_scene(running->scene).world, &setup->observer);
 }
 
 static kb_status prepare(void *state, uint32_t part) {
@@ -44,18 +45,18 @@ static kb_status prepare(void *state, uint32_t part) {
 
 static kb_status run(void *state, uint32_t part) {
     running_scene *running = state;
-    kb_scene_subject *source = running->source;
-    kb_scene_phase phase = source->phases[part % source->subject.phase_count];
-    return status_of(kb_scene_run_phase(running->scene, phase, &source->failure));
+    (void)part;
+    kb_error *failure = &running->source->failure;
+    return status_of(kb_scene_step(running->scene, failure) &&
+                     kb_scene_observe(running->scene, failure));
 }
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     running_scene *running = state;
-    if ((part + 1) % running->source->subject.phase_count == 0) {
-        uint64_t frame = kb_scene_checksum(running->scene);
-        result->checksum = kb_checksum(result->checksum, &frame, sizeof frame);
-        result->items++;
-    }
+    (void)part;
+    uint64_t frame = kb_scene_checksum(running->scene);
+    result->checksum = kb_checksum(result->checksum, &frame, sizeof frame);
+    result->items++;
     return KB_OK;
 }
 
@@ -66,12 +67,6 @@ static bool survey(kb_scene_subject *scene, kb_error *error) {
                         &loaded, error))
         return false;
     scene->counts = kb_scene_count(loaded);
-    for (kb_scene_phase phase = 0; phase < KB_SCENE_PHASE_COUNT; phase++) {
-        if (phase != KB_SCENE_SUBSTEPS && !kb_scene_has_phase(loaded, phase))
-            continue;
-        scene->phases[scene->subject.phase_count] = phase;
-        scene->phase_names[scene->subject.phase_count++] = kb_scene_phase_name(phase);
-    }
     kb_scene_destroy(loaded);
     return true;
 }
@@ -82,11 +77,12 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
         .subject = {.workload = &scene->workload,
                     .create = create,
                     .source = scene,
-                    .failure = &scene->failure,
-                    .phases = scene->phase_names},
+                    .failure = &scene->failure},
         .workload = {.name = "scene.frame",
                      .unit = "frames",
                      .has_kernels = true,
+                     .frames = true,
+                     .parts = steps,
                      .prepare = prepare,
                      .run = run,
                      .digest = digest,
@@ -97,10 +93,7 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
     if (steps == 0 || steps > KB_MAX_SCENE_STEPS)
         return kb_fail(error, "--steps: an iteration takes from 1 to 1,000,000 steps, not %u",
                        steps);
-    if (!kb_read_input(path, &scene->file, error) || !survey(scene, error))
-        return false;
-    scene->workload.parts = steps * scene->subject.phase_count;
-    return true;
+    return kb_read_input(path, &scene->file, error) && survey(scene, error);
 }
 
 void kb_close_scene_subject(kb_scene_subject *scene) {

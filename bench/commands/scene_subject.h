@@ -1,5 +1,5 @@
 // A user's scene as something to measure. An iteration goes back to the scene as written and takes
-// a fixed number of frames; each phase of each frame is a part.
+// a fixed number of frames; each frame is a part.
 #pragma once
 
 #include "common/input.h"
@@ -15,9 +15,7 @@ typedef struct kb_scene_subject {
     kb_workload workload;
     kb_scene_counts counts;
     const char *path;
-    kb_input file;                               // read once, since it may be a pipe
-    kb_scene_phase phases[KB_SCENE_PHASE_COUNT]; // those that have work
-    const char *phase_names[KB_SCENE_PHASE_COUNT];
+    kb_input file; // read once, since it may be a pipe
     kb_error failure;
 } kb_scene_subject;
 

@@ -5,11 +5,13 @@
 #include "scene/scene.h"
 
 #include <inttypes.h>
+#include <kinebench/play.h>
+#include <string.h>
 
-// Beams and queries change nothing, so only those of the final state are worked out.
+// Observing changes nothing, so it is done only for the final state and for what a replay keeps.
 static bool advance(kb_scene *scene, uint32_t steps, kb_error *error) {
     for (uint32_t step = 0; step < steps; step++)
-        if (!kb_scene_run_phase(scene, KB_SCENE_SUBSTEPS, error))
+        if (!kb_scene_step(scene, error))
             return false;
     return kb_scene_observe(scene, error);
 }
@@ -38,6 +40,33 @@ static void print_escaped(FILE *stream, const char *lead, uint32_t escaped) {
                 counted(escaped, "body", "bodies").text);
 }
 
+static void print_level(const kb_game *game) {
+    kb_game_view view;
+    if (!game || kb_game_get_view(game, &view) != KB_OK)
+        return;
+    printf("Level     %s, with %s left, %s destroyed, %s donated and hype %u\n",
+           kb_game_state_name(view.state), counted(view.taps_left, "tap", "taps").text,
+           counted(view.cores_destroyed, "core", "cores").text, kb_count_text(view.total).text,
+           view.hype);
+}
+
+static void print_rules(const kb_scene *scene, const kb_scene_counts *counts) {
+    kb_scene_view view = kb_view_scene(scene);
+    kb_play_info info = {0};
+    kb_play_get_info(view.play, &info);
+    if (counts->blocks > 0)
+        printf("Blocks    %s, with %s destroyed\n", kb_count_text(counts->blocks).text,
+               kb_count_text(info.blocks_destroyed).text);
+    if (counts->jumpers > 0)
+        printf("Jumpers   %s\n", kb_count_text(counts->jumpers).text);
+    if (counts->grapplers > 0)
+        printf("Grapplers %s\n", kb_count_text(counts->grapplers).text);
+    if (counts->players > 0)
+        printf("Players   %s, with %s\n", kb_count_text(counts->players).text,
+               counted(counts->lasers, "laser", "lasers").text);
+    print_level(view.game);
+}
+
 static void print_summary(const kb_scene *scene) {
     kb_scene_counts counts = kb_scene_count(scene);
     printf("Steps     %s of %g s, each in %s\n", kb_count_text(counts.steps).text,
@@ -59,15 +88,16 @@ static void print_summary(const kb_scene *scene) {
                counted(counts.overlaps, "body", "bodies").text);
     if (counts.pair_queries > 0)
         printf("Pairs     %s\n", kb_count_text(counts.pairs).text);
+    print_rules(scene, &counts);
     printf("Checksum  %016" PRIx64 "\n", kb_scene_checksum(scene));
 }
 
 static bool report(const kb_scene *scene, const kb_options *options, kb_error *error) {
-    if (!options->json) {
+    if (!options->json && !kb_is_stdout(options->replay)) {
         print_summary(scene);
         return true;
     }
-    if (!write_state(scene, options->json, error))
+    if (options->json && !write_state(scene, options->json, error))
         return false;
     print_escaped(stderr, "kinebench: ", kb_scene_count(scene).escaped);
     return true;
@@ -101,16 +131,17 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
 }
 
 const kb_command kb_simulate_command = {
-    .syntax = {.name = "simulate",
-               .operands = "SCENE",
-               .summary = "Steps a scene file, and shows or writes its final state",
-               .details =
-                   "Prints a summary, or with --json writes every body, rope, beam and query.\n"
-                   "--steps 0 shows the scene as written. docs/scenes.md has both formats.\n",
-               .min_operands = 1,
-               .max_operands = 1,
-               .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON,
-               .required = KB_OPTION_STEPS,
-               .single = KB_OPTION_ISA | KB_OPTION_THREADS},
+    .syntax =
+        {.name = "simulate",
+         .operands = "SCENE",
+         .summary = "Steps a scene file, and shows or writes its final state",
+         .details =
+             "Prints a summary, or with --json writes the whole state. --replay records a page to\n"
+             "watch. --steps 0 shows the scene as written. docs/scenes.md has both formats.\n",
+         .min_operands = 1,
+         .max_operands = 1,
+         .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON | 0,
+         .required = KB_OPTION_STEPS,
+         .single = KB_OPTION_ISA | KB_OPTION_THREADS},
     .perform = perform,
 };

@@ -1,27 +1,45 @@
 // Turns a draft into a world.
+#include "levels/levels.h"
 #include "scene/generator.h"
 
-static kb_body_id real_id(const kb_scene *scene, kb_body_id drafted) {
+kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted) {
     const kb_body_id *ids = scene->body_ids.items;
     return drafted.generation > 0 ? ids[drafted.index] : drafted;
 }
 
-static bool create_world(kb_draft *draft, kb_error *error) {
+static uint32_t longest_rewind(const kb_draft *draft) {
     const kb_emitter_def *beams = draft->beams.items;
-    draft->world.history = 0;
+    const kb_laser_def *lasers = draft->lasers.items;
+    uint32_t longest = 0;
     for (size_t i = 0; i < draft->beams.count; i++)
-        if (beams[i].beam.rewind > draft->world.history)
-            draft->world.history = beams[i].beam.rewind;
+        if (beams[i].beam.rewind > longest)
+            longest = beams[i].beam.rewind;
+    for (size_t i = 0; i < draft->lasers.count; i++)
+        if (lasers[i].beam.rewind > longest)
+            longest = lasers[i].beam.rewind;
+    return longest;
+}
+
+static bool load_level(const kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
-    return kb_scene_check(scene, kb_world_create(&draft->world, &scene->world), "top level", error);
+    return !draft->level_path[0] ||
+           kb_game_level_load(draft->level_path, scene->budget, &scene->level, error) ||
+           kb_fail(error, "%s: level.file: %s", scene->path, error->text);
+}
+
+static bool create_world(kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    draft->world.history = longest_rewind(draft);
+    return kb_scene_check(scene, kb_create_progress(scene, &draft->world, &scene->now), "top level",
+                          error);
 }
 
 static bool add_bodies(kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
     uint32_t count = (uint32_t)draft->bodies.count;
     kb_body_id *ids = kb_array_extend(&scene->body_ids, count);
-    kb_status status =
-        ids ? kb_world_add_bodies(scene->world, draft->bodies.items, count, ids) : KB_OUT_OF_MEMORY;
+    kb_status status = ids ? kb_world_add_bodies(scene->now.world, draft->bodies.items, count, ids)
+                           : KB_OUT_OF_MEMORY;
     kb_array_free(&draft->bodies);
     return kb_scene_check(scene, status, "bodies", error);
 }
@@ -37,22 +55,28 @@ static kb_error place_of_rope(const kb_draft *draft, uint32_t rope) {
     return place;
 }
 
+bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t needed,
+                        kb_error *error) {
+    const kb_scene *scene = draft->scene;
+    if (needed <= KB_MAX_SUBSTEPS)
+        return kb_fail(error,
+                       "%s: substeps: too few to keep %s stable: it needs %u substeps, not %u",
+                       scene->path, place, needed, draft->world.substeps);
+    return kb_fail(error,
+                   "%s: %s: needs %s%u substeps to stay stable, past the limit of 1,024; use a "
+                   "smaller dt, more mass, or less stiffness, damping or segments",
+                   scene->path, place, needed == UINT32_MAX ? "over " : "", needed);
+}
+
 static bool refuse_unstable(const kb_draft *draft, kb_error *error) {
     const kb_scene *scene = draft->scene;
     uint32_t needed = 0, worst = 0;
-    kb_status status = kb_world_substeps_for_ropes(scene->world, draft->ropes.items,
+    kb_status status = kb_world_substeps_for_ropes(scene->now.world, draft->ropes.items,
                                                    (uint32_t)draft->ropes.count, &needed, &worst);
     if (!kb_scene_check(scene, status, "ropes", error))
         return false;
     kb_error place = place_of_rope(draft, worst);
-    if (needed <= KB_MAX_SUBSTEPS)
-        return kb_fail(error,
-                       "%s: substeps: too few to keep %s stable: it needs %u substeps, not %u",
-                       scene->path, place.text, needed, draft->world.substeps);
-    return kb_fail(error,
-                   "%s: %s: needs %s%u substeps to stay stable, past the limit of 1,024; use a "
-                   "smaller dt, more mass, or less stiffness, damping or segments",
-                   scene->path, place.text, needed == UINT32_MAX ? "over " : "", needed);
+    return kb_refuse_substeps(draft, place.text, needed, error);
 }
 
 static bool add_ropes(kb_draft *draft, kb_error *error) {
@@ -60,11 +84,12 @@ static bool add_ropes(kb_draft *draft, kb_error *error) {
     kb_rope_def *ropes = draft->ropes.items;
     uint32_t count = (uint32_t)draft->ropes.count;
     for (uint32_t i = 0; i < count; i++) {
-        ropes[i].body = real_id(scene, ropes[i].body);
-        ropes[i].anchor_body = real_id(scene, ropes[i].anchor_body);
+        ropes[i].body = kb_real_body(scene, ropes[i].body);
+        ropes[i].anchor_body = kb_real_body(scene, ropes[i].anchor_body);
     }
     kb_rope_id *ids = kb_array_extend(&scene->rope_ids, count);
-    kb_status status = ids ? kb_world_add_ropes(scene->world, ropes, count, ids) : KB_OUT_OF_MEMORY;
+    kb_status status =
+        ids ? kb_world_add_ropes(scene->now.world, ropes, count, ids) : KB_OUT_OF_MEMORY;
     if (status == KB_UNSTABLE)
         return refuse_unstable(draft, error);
     return kb_scene_check(scene, status, "ropes", error);
@@ -75,12 +100,19 @@ static bool add_beams(kb_draft *draft, kb_error *error) {
     kb_emitter_def *beams = draft->beams.items;
     scene->beam_count = (uint32_t)draft->beams.count;
     for (uint32_t i = 0; i < scene->beam_count; i++)
-        beams[i].body = real_id(scene, beams[i].body);
-    return kb_scene_check(scene, kb_world_add_beams(scene->world, beams, scene->beam_count, NULL),
-                          "beams", error);
+        beams[i].body = kb_real_body(scene, beams[i].body);
+    kb_array list = kb_make_array(draft->beams.allocator, sizeof(kb_beam_id));
+    kb_beam_id *ids = kb_array_extend(&list, scene->beam_count);
+    kb_status status = ids ? kb_world_add_beams(scene->now.world, beams, scene->beam_count, ids)
+                           : KB_OUT_OF_MEMORY;
+    if (status == KB_OK)
+        status =
+            kb_play_set_beam_damage(scene->now.play, ids, scene->beam_count, draft->damages.items);
+    kb_array_free(&list);
+    return kb_scene_check(scene, status, "beams", error);
 }
 
 bool kb_build_world(kb_draft *draft, kb_error *error) {
-    return create_world(draft, error) && add_bodies(draft, error) && add_ropes(draft, error) &&
-           add_beams(draft, error);
+    return load_level(draft, error) && create_world(draft, error) && add_bodies(draft, error) &&
+           add_ropes(draft, error) && add_beams(draft, error);
 }

@@ -3,6 +3,9 @@
 
 #include "scene/names.h"
 #include "scene/scene.h"
+#include "scene/script.h"
+
+#include <kinebench/play.h>
 
 typedef struct kb_body_mesh {
     uint32_t body;
@@ -16,20 +19,34 @@ typedef struct kb_pair_query {
     kb_array kept; // kb_pair: a copy, when a later search would overwrite the world's list
 } kb_pair_query;
 
-// An item's index in its list is also its index in the world.
+// All that changes as a scene runs.
+typedef struct kb_progress {
+    kb_world *world;
+    kb_play *play;
+    kb_game *game; // NULL without a level
+    kb_bot bot;
+    size_t next_cue;
+} kb_progress;
+
 struct kb_scene {
     char *path;
     kb_budget *budget;
-    kb_world *world;
-    kb_world *start; // NULL until kb_scene_keep_start
+    kb_progress now;
+    kb_progress start; // all zeros until kb_scene_keep_start
+    kb_play_def play_def;
+    kb_game_def game_def; // its rules also give the hammer's multipliers without a level
+    kb_game_level *level;
+    bool has_bot;
     kb_names names[KB_LIST_COUNT];
-    kb_array body_ids;     // kb_body_id
-    kb_array rope_ids;     // kb_rope_id
-    kb_array queries;      // kb_query: the spheres and boxes, in order
-    kb_array pair_queries; // kb_pair_query, in order
-    kb_array meshes;       // kb_obj, one for each file however many bodies use it
-    kb_array body_meshes;  // kb_body_mesh, by rising body
-    uint32_t beam_count;
+    kb_array body_ids;                   // kb_body_id
+    kb_array rope_ids;                   // kb_rope_id
+    kb_array queries;                    // kb_query: the spheres and boxes, in order
+    kb_array pair_queries;               // kb_pair_query, in order
+    kb_array meshes;                     // kb_obj, one for each file however many bodies use it
+    kb_array body_meshes;                // kb_body_mesh, by rising body
+    kb_array players, grapplers, lasers; // kb_body_id
+    kb_array cues;                       // kb_cue, in the order of firing
+    uint32_t beam_count, block_count;
     uint32_t triangle_count;
     kb_paths paths;
     kb_overlaps overlaps;
@@ -40,3 +57,6 @@ extern const char *const kb_body_type_words[];
 
 // Fails with "FILE: WHAT: CAUSE" unless `status` is KB_OK.
 bool kb_scene_check(const kb_scene *scene, kb_status status, const char *what, kb_error *error);
+
+// Gives `progress` an empty world with these settings, its play and, with a level, its game.
+kb_status kb_create_progress(const kb_scene *scene, const kb_world_def *def, kb_progress *progress);

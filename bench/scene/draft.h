@@ -8,16 +8,47 @@
 #include "scene/contents.h"
 #include "scene/keys.h"
 
+#include <limits.h>
+
+// What a body is besides a body.
+typedef enum kb_role {
+    KB_ROLE_BLOCK = 1 << 0,
+    KB_ROLE_PLAYER = 1 << 1,
+    KB_ROLE_INSTANT_HOOK = 1 << 2,
+    KB_ROLE_AIMED_HOOK = 1 << 3,
+    KB_ROLE_LASER = 1 << 4,
+    KB_ROLE_HOOK = KB_ROLE_INSTANT_HOOK | KB_ROLE_AIMED_HOOK,
+} kb_role;
+
+typedef struct kb_body_plan {
+    kb_body_def def;
+    kb_block_def block; // its hp is 0 for a body that is not a block
+} kb_body_plan;
+
+typedef struct kb_beam_plan {
+    kb_beam beam;
+    float damage;
+} kb_beam_plan;
+
 struct kb_draft {
-    kb_scene *scene; // takes the names and queries directly
+    kb_scene *scene; // takes the names, queries, cues and rules directly
     kb_world_def world;
     kb_array bodies;                // kb_body_def
     kb_array ropes;                 // kb_rope_def; its ids, and the beams', are from kb_draft_body
     kb_array beams;                 // kb_emitter_def
+    kb_array damages;               // float, for each beam
+    kb_array roles;                 // uint8_t, for each body: kb_role bits
+    kb_array blocks;                // kb_block_def
+    kb_array grounds;               // float, for each jumper
+    kb_array players;               // kb_player_def
+    kb_array hooks;                 // kb_hook_def
+    kb_array lasers;                // kb_laser_def
     kb_array generators;            // kb_generator
     kb_names mesh_files;            // of the scene's meshes
     uint64_t totals[KB_LIST_COUNT]; // listed and generated
     uint64_t rope_segments;
+    uint32_t hype;
+    char level_path[PATH_MAX]; // empty without a level
 };
 
 // Stands for the body at `index` until the world has given it an id.
@@ -25,19 +56,53 @@ static inline kb_body_id kb_draft_body(uint32_t index) {
     return (kb_body_id){index, 1};
 }
 
+// The id that the world gave for a drafted one. All zeros stays so.
+kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted);
+
 bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error);
 bool kb_build_world(kb_draft *draft, kb_error *error);
+bool kb_build_play(kb_draft *draft, kb_error *error);
+
+// Fails with the number of substeps that `place` needs.
+bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t needed, kb_error *error);
 
 typedef bool kb_item_fn(kb_reader *reader, json_t *object, uint32_t index);
 
 kb_item_fn kb_read_body, kb_read_rope, kb_read_beam, kb_read_query, kb_read_generator;
+kb_item_fn kb_read_jumper, kb_read_player, kb_read_grappler, kb_read_laser, kb_read_cue;
+
+// Puts the events in the order of firing.
+bool kb_order_events(kb_reader *reader);
+
+// The top level's objects. They go into a kb_blast, a kb_destruction_rules and a kb_jump_rules.
+extern const kb_key kb_hammer_keys[], kb_destruction_keys[], kb_jump_keys[];
+
+// Into the draft and its scene; it has no field.
+kb_value_fn kb_read_level;
 
 // The keys that a generator's `body`, `rope` and `beam` share with the lists: all but names, shapes
-// and places. They go into a kb_body_def, a kb_rope_def and a kb_beam.
+// and places. They go into a kb_body_plan, a kb_rope_def and a kb_beam_plan.
 extern const kb_key kb_body_traits[], kb_rope_traits[], kb_beam_traits[];
+
+// kb_read_nested for a kb_body_plan, which also checks and completes a block's keys.
+kb_value_fn kb_read_body_plan;
+
+// Makes the body at `index` a block, if the plan has hp.
+bool kb_draft_block(kb_reader *reader, const kb_body_plan *plan, uint32_t index);
+
+// Finds an item of a list by its name or index. `what` is "body" or "jumper".
+bool kb_read_reference(kb_reader *reader, kb_scene_list list, const char *what, json_t *value,
+                       uint32_t *index);
 
 // Into a kb_body_id, from a body's name or index.
 kb_value_fn kb_read_body_reference;
+
+static inline uint8_t *kb_roles_of(const kb_reader *reader, kb_body_id body) {
+    return (uint8_t *)reader->draft->roles.items + body.index;
+}
+
+// The path of a `file` that the scene names, which is relative to the scene's own.
+bool kb_resolve_file(const kb_reader *reader, const char *file, char path[PATH_MAX]);
 
 // Checks what no single key decides, and adds `count` such ropes to the total of segments.
 bool kb_count_ropes(kb_reader *reader, const kb_rope_def *def, uint32_t count);

@@ -1,6 +1,8 @@
 // Running a loaded scene.
 #include "scene/contents.h"
 
+#include <inttypes.h>
+
 bool kb_scene_check(const kb_scene *scene, kb_status status, const char *what, kb_error *error) {
     return kb_check_status(status, scene->budget, what, error) ||
            kb_fail(error, "%s: %s", scene->path, error->text);
@@ -8,15 +10,22 @@ bool kb_scene_check(const kb_scene *scene, kb_status status, const char *what, k
 
 static kb_world_info info_of(const kb_scene *scene) {
     kb_world_info info = {0};
-    kb_world_get_info(scene->world, &info);
+    kb_world_get_info(scene->now.world, &info);
     return info;
+}
+
+static kb_status copy_progress(kb_progress *to, const kb_progress *from) {
+    to->bot = from->bot;
+    to->next_cue = from->next_cue;
+    kb_status status = kb_play_copy(to->play, from->play);
+    return status == KB_OK && from->game ? kb_game_copy(to->game, from->game) : status;
 }
 
 bool kb_scene_keep_start(kb_scene *scene, kb_error *error) {
     kb_world_def def = info_of(scene).def;
-    kb_status status = scene->start ? KB_OK : kb_world_create(&def, &scene->start);
+    kb_status status = scene->start.world ? KB_OK : kb_create_progress(scene, &def, &scene->start);
     if (status == KB_OK)
-        status = kb_world_copy(scene->start, scene->world);
+        status = copy_progress(&scene->start, &scene->now);
     return kb_scene_check(scene, status, "a copy of the first state", error);
 }
 
@@ -26,26 +35,36 @@ bool kb_scene_restart(kb_scene *scene, kb_error *error) {
     kb_pair_query *queries = scene->pair_queries.items;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         queries[i].found = (kb_pairs){0};
-    return kb_scene_check(scene, kb_world_copy(scene->world, scene->start), "restart", error);
+    return kb_scene_check(scene, copy_progress(&scene->now, &scene->start), "restart", error);
 }
 
-const char *kb_scene_phase_name(kb_scene_phase phase) {
-    static const char *const names[KB_SCENE_PHASE_COUNT] = {"substeps", "beams", "queries",
-                                                            "pairs"};
-    return names[phase];
+// The world goes on once a level is won or lost, so that what is falling lands.
+static kb_status step_level(kb_scene *scene) {
+    kb_progress *now = &scene->now;
+    kb_status status = scene->has_bot ? kb_bot_play(&now->bot, now->game) : KB_OK;
+    if (status == KB_OK)
+        status = kb_game_begin_step(now->game);
+    if (status == KB_OK)
+        status = kb_play_step(now->play);
+    return status == KB_OK ? kb_game_end_step(now->game) : status;
 }
 
-bool kb_scene_has_phase(const kb_scene *scene, kb_scene_phase phase) {
-    switch (phase) {
-    case KB_SCENE_BEAMS:
-        return scene->beam_count > 0;
-    case KB_SCENE_QUERIES:
-        return scene->queries.count > 0;
-    case KB_SCENE_PAIRS:
-        return scene->pair_queries.count > 0;
-    default:
+bool kb_scene_step(kb_scene *scene, kb_error *error) {
+    uint64_t step = info_of(scene).steps;
+    kb_status status = kb_fire_cues(scene, step);
+    if (status == KB_OK)
+        status = scene->now.game ? step_level(scene) : kb_play_step(scene->now.play);
+    if (status == KB_OK)
         return true;
-    }
+    if (status == KB_UNSTABLE)
+        return kb_fail(error,
+                       "%s: substeps: too few at step %" PRIu64
+                       " for the rope of a hook, or of a block that began to move; give more, or "
+                       "leave the key out",
+                       scene->path, step);
+    kb_error place;
+    kb_describe_error(&place, "step %" PRIu64, step);
+    return kb_scene_check(scene, status, place.text, error);
 }
 
 static kb_status keep_pairs(kb_pair_query *query) {
@@ -56,50 +75,42 @@ static kb_status keep_pairs(kb_pair_query *query) {
     return KB_OK;
 }
 
-static bool find_pairs(kb_scene *scene, kb_error *error) {
-    kb_pair_query *queries = scene->pair_queries.items;
-    for (size_t i = 0; i < scene->pair_queries.count; i++) {
-        kb_status status = kb_world_find_pairs(scene->world, queries[i].layers, &queries[i].found);
-        if (status == KB_OK && i + 1 < scene->pair_queries.count)
-            status = keep_pairs(&queries[i]);
-        if (status != KB_OK) {
-            kb_error what;
-            kb_describe_error(&what, "queries[%u]: the pair list", queries[i].index);
-            return kb_scene_check(scene, status, what.text, error);
-        }
-    }
-    return true;
-}
-
-bool kb_scene_run_phase(kb_scene *scene, kb_scene_phase phase, kb_error *error) {
-    if (!kb_scene_has_phase(scene, phase))
+static bool find_pairs_alone(kb_scene *scene, kb_pair_query *query, kb_error *error) {
+    kb_frame_result found;
+    kb_status status =
+        kb_world_run_frame(scene->now.world, &(kb_frame_def){.pair_layers = query->layers}, &found);
+    query->found = found.pairs;
+    if (status == KB_OK)
+        status = keep_pairs(query);
+    if (status == KB_OK)
         return true;
-    kb_status status = KB_OK;
-    switch (phase) {
-    case KB_SCENE_BEAMS:
-        status = kb_world_cast_stored(scene->world, &scene->paths);
-        break;
-    case KB_SCENE_QUERIES:
-        status = kb_world_query(scene->world, scene->queries.items, (uint32_t)scene->queries.count,
-                                &scene->overlaps);
-        break;
-    case KB_SCENE_PAIRS:
-        return find_pairs(scene, error);
-    default:
-        status = kb_world_step(scene->world);
-    }
-    return kb_scene_check(scene, status, kb_scene_phase_name(phase), error);
+    kb_error what;
+    kb_describe_error(&what, "queries[%u]: the pair list", query->index);
+    return kb_scene_check(scene, status, what.text, error);
 }
 
-bool kb_scene_step(kb_scene *scene, kb_error *error) {
-    return kb_scene_run_phase(scene, KB_SCENE_SUBSTEPS, error);
-}
-
+// The frame's graph has one search for pairs, which goes to the scene's last.
 bool kb_scene_observe(kb_scene *scene, kb_error *error) {
-    for (kb_scene_phase phase = KB_SCENE_SUBSTEPS + 1; phase < KB_SCENE_PHASE_COUNT; phase++)
-        if (!kb_scene_run_phase(scene, phase, error))
+    kb_pair_query *queries = scene->pair_queries.items, *last = NULL;
+    for (size_t i = 0; i < scene->pair_queries.count; i++) {
+        if (last && !find_pairs_alone(scene, last, error))
             return false;
-    return true;
+        last = &queries[i];
+    }
+    kb_frame_def def = {.queries = scene->queries.items,
+                        .query_count = (uint32_t)scene->queries.count,
+                        .beams = true,
+                        .pair_layers = last ? last->layers : 0};
+    kb_frame_result found;
+    kb_status status = kb_world_run_frame(scene->now.world, &def, &found);
+    scene->paths = found.paths;
+    scene->overlaps = found.overlaps;
+    if (last)
+        last->found = found.pairs;
+    // The graph does not say which search failed, so the pairs are tried by themselves.
+    if (status != KB_OK && last && !find_pairs_alone(scene, last, error))
+        return false;
+    return kb_scene_check(scene, status, "the beams and queries", error);
 }
 
 // Path by path, since what lies between the paths is unspecified.
@@ -119,7 +130,9 @@ static uint32_t count_overlaps(const kb_overlaps *overlaps) {
 }
 
 uint64_t kb_scene_checksum(const kb_scene *scene) {
-    uint64_t checksum = add_paths(kb_world_checksum(scene->world), &scene->paths);
+    const uint64_t parts[] = {kb_play_checksum(scene->now.play),
+                              scene->now.game ? kb_game_checksum(scene->now.game) : 0};
+    uint64_t checksum = add_paths(kb_checksum(0, parts, sizeof parts), &scene->paths);
     const kb_overlaps *overlaps = &scene->overlaps;
     checksum = kb_checksum(checksum, overlaps->first, overlaps->count * sizeof(uint32_t));
     checksum = kb_checksum(checksum, overlaps->bodies, count_overlaps(overlaps) * sizeof(uint32_t));
@@ -142,6 +155,11 @@ kb_scene_counts kb_scene_count(const kb_scene *scene) {
                               .beams = scene->beam_count,
                               .queries = (uint32_t)scene->queries.count,
                               .pair_queries = (uint32_t)scene->pair_queries.count,
+                              .blocks = scene->block_count,
+                              .jumpers = kb_play_jumper_columns(scene->now.play).count,
+                              .players = (uint32_t)scene->players.count,
+                              .grapplers = (uint32_t)scene->grapplers.count,
+                              .lasers = (uint32_t)scene->lasers.count,
                               .escaped = info.escaped,
                               .paths = scene->paths.count,
                               .beam_segments = scene->paths.segments,

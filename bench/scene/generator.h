@@ -24,9 +24,9 @@ typedef struct kb_generator {
     kb_vec3 half_extents;
     float radius, spacing, gap, shift, swing, thickness;
     // What each item starts as.
-    kb_body_def body;
+    kb_body_plan body;
     kb_rope_def rope;
-    kb_beam beam;
+    kb_beam_plan beam;
     // Its share of each list.
     uint32_t first[KB_LIST_COUNT], made[KB_LIST_COUNT];
 } kb_generator;

@@ -81,4 +81,3 @@ kb_value_fn kb_read_rotation;  // kb_quat
 kb_value_fn kb_read_layers;    // uint32_t, with a bit for each
 kb_value_fn kb_read_list;      // json_t *, for its owner to go through
 kb_value_fn kb_read_nested;    // the struct of the row's `keys`
-kb_value_fn kb_not_supported;  // none: the format reserves the key, and this version refuses it

@@ -4,7 +4,7 @@
 
 // `offset` is from the generator's position.
 static kb_body_def make_box(const kb_generator *generator, kb_vec3 offset, kb_vec3 half_extents) {
-    kb_body_def def = generator->body;
+    kb_body_def def = generator->body.def;
     def.shape = KB_SHAPE_BOX;
     def.position = kb_add(generator->position, offset);
     def.half_extents = half_extents;
@@ -57,7 +57,7 @@ static void lay_curtain(const kb_generator *generator, kb_body_def *bodies, kb_r
 
         float angle = kb_random_between(&random, -generator->swing, generator->swing);
         kb_vec3 hanging = {0, -kb_cos_degrees(angle), kb_sin_degrees(angle)};
-        bodies[i] = generator->body;
+        bodies[i] = generator->body.def;
         bodies[i].shape = KB_SHAPE_SPHERE;
         bodies[i].radius = generator->radius;
         bodies[i].position = kb_add_scaled(ropes[i].anchor, hanging, ropes[i].length);
@@ -94,7 +94,7 @@ static void lay_mirrors(const kb_generator *generator, kb_body_def *bodies) {
 static void lay_spray(const kb_generator *generator, kb_emitter_def *beams) {
     kb_random random = {generator->seed};
     for (uint32_t i = 0; i < generator->count; i++) {
-        kb_beam beam = generator->beam;
+        kb_beam beam = generator->beam.beam;
         beam.direction = kb_random_direction(&random);
         beam.origin = kb_add_scaled(generator->position, beam.direction, generator->radius);
         beams[i] = (kb_emitter_def){.beam = beam};

@@ -1,5 +1,5 @@
 // A scene's life: from text, through a draft, to its end.
-#include "common/input.h"
+#include "levels/levels.h"
 #include "scene/document.h"
 #include "scene/generator.h"
 #include "scene/obj.h"
@@ -14,6 +14,11 @@ static kb_scene *create_scene(const char *path, kb_budget *budget) {
     kb_allocator allocator = kb_budget_allocator(budget);
     *scene = (kb_scene){.path = strdup(path),
                         .budget = budget,
+                        .game_def = kb_default_game_def(),
+                        .players = kb_make_array(allocator, sizeof(kb_body_id)),
+                        .grapplers = kb_make_array(allocator, sizeof(kb_body_id)),
+                        .lasers = kb_make_array(allocator, sizeof(kb_body_id)),
+                        .cues = kb_make_array(allocator, sizeof(kb_cue)),
                         .body_ids = kb_make_array(allocator, sizeof(kb_body_id)),
                         .rope_ids = kb_make_array(allocator, sizeof(kb_rope_id)),
                         .meshes = kb_make_array(allocator, sizeof(kb_obj)),
@@ -28,11 +33,33 @@ static kb_scene *create_scene(const char *path, kb_budget *budget) {
     return NULL;
 }
 
+kb_status kb_create_progress(const kb_scene *scene, const kb_world_def *def,
+                             kb_progress *progress) {
+    kb_status status = kb_world_create(def, &progress->world);
+    if (status == KB_OK)
+        status = kb_play_create(progress->world, &scene->play_def, &progress->play);
+    if (status != KB_OK || !scene->level)
+        return status;
+    kb_game_def game = scene->game_def;
+    game.world = progress->world;
+    game.play = progress->play;
+    game.levels = scene->level;
+    game.level_count = 1;
+    return kb_game_create(&game, &progress->game);
+}
+
+static void destroy_progress(kb_progress *progress) {
+    kb_game_destroy(progress->game);
+    kb_play_destroy(progress->play);
+    kb_world_destroy(progress->world);
+}
+
 void kb_scene_destroy(kb_scene *scene) {
     if (!scene)
         return;
-    kb_world_destroy(scene->world);
-    kb_world_destroy(scene->start);
+    destroy_progress(&scene->now);
+    destroy_progress(&scene->start);
+    kb_game_level_free(scene->level);
     for (int list = 0; list < KB_LIST_COUNT; list++)
         kb_names_free(&scene->names[list]);
     kb_pair_query *pair_queries = scene->pair_queries.items;
@@ -44,6 +71,10 @@ void kb_scene_destroy(kb_scene *scene) {
         kb_obj_free(&meshes[i]);
     kb_array_free(&scene->meshes);
     kb_array_free(&scene->body_meshes);
+    kb_array_free(&scene->cues);
+    kb_array_free(&scene->lasers);
+    kb_array_free(&scene->grapplers);
+    kb_array_free(&scene->players);
     kb_array_free(&scene->queries);
     kb_array_free(&scene->rope_ids);
     kb_array_free(&scene->body_ids);
@@ -58,6 +89,13 @@ static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
                       .bodies = kb_make_array(allocator, sizeof(kb_body_def)),
                       .ropes = kb_make_array(allocator, sizeof(kb_rope_def)),
                       .beams = kb_make_array(allocator, sizeof(kb_emitter_def)),
+                      .damages = kb_make_array(allocator, sizeof(float)),
+                      .roles = kb_make_array(allocator, sizeof(uint8_t)),
+                      .blocks = kb_make_array(allocator, sizeof(kb_block_def)),
+                      .grounds = kb_make_array(allocator, sizeof(float)),
+                      .players = kb_make_array(allocator, sizeof(kb_player_def)),
+                      .hooks = kb_make_array(allocator, sizeof(kb_hook_def)),
+                      .lasers = kb_make_array(allocator, sizeof(kb_laser_def)),
                       .generators = kb_make_array(allocator, sizeof(kb_generator)),
                       .mesh_files = kb_make_names(allocator)};
     draft.world.runtime = *runtime;
@@ -68,6 +106,13 @@ static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
 static void free_draft(kb_draft *draft) {
     kb_names_free(&draft->mesh_files);
     kb_array_free(&draft->generators);
+    kb_array_free(&draft->lasers);
+    kb_array_free(&draft->hooks);
+    kb_array_free(&draft->players);
+    kb_array_free(&draft->grounds);
+    kb_array_free(&draft->blocks);
+    kb_array_free(&draft->roles);
+    kb_array_free(&draft->damages);
     kb_array_free(&draft->beams);
     kb_array_free(&draft->ropes);
     kb_array_free(&draft->bodies);
@@ -81,7 +126,7 @@ static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_
     kb_draft draft = make_draft(scene, runtime);
     bool read = kb_read_draft(&draft, document.root, error);
     kb_document_free(&document);
-    bool built = read && kb_build_world(&draft, error);
+    bool built = read && kb_build_world(&draft, error) && kb_build_play(&draft, error);
     free_draft(&draft);
     return built;
 }
@@ -96,15 +141,4 @@ bool kb_scene_parse(const char *path, const char *text, size_t size, const kb_ru
     kb_scene_destroy(*scene);
     *scene = NULL;
     return false;
-}
-
-bool kb_scene_load(const char *path, const kb_runtime *runtime, kb_budget *budget, kb_scene **scene,
-                   kb_error *error) {
-    *scene = NULL;
-    kb_input input;
-    if (!kb_read_input(path, &input, error))
-        return false;
-    bool loaded = kb_scene_parse(path, input.bytes, input.size, runtime, budget, scene, error);
-    free(input.bytes);
-    return loaded;
 }

@@ -17,7 +17,9 @@ typedef struct top_level {
     uint32_t version;
     kb_world_def world;
     json_t *lists[KB_LIST_COUNT];
-    json_t *generators;
+    json_t *generators, *events;
+    kb_play_def play;
+    uint32_t hype;
 } top_level;
 
 #define FIELD(member) .offset = offsetof(top_level, member)
@@ -36,9 +38,17 @@ static const kb_key keys[] = {
     {"beams", kb_read_list, FIELD(lists[KB_BEAMS])},
     {"queries", kb_read_list, FIELD(lists[KB_QUERIES])},
     {"generators", kb_read_list, FIELD(generators)},
-    {"cascade", .read = kb_not_supported},
-    {"jumpers", .read = kb_not_supported},
-    {"events", .read = kb_not_supported},
+    {"jumpers", kb_read_list, FIELD(lists[KB_JUMPERS])},
+    {"players", kb_read_list, FIELD(lists[KB_PLAYERS])},
+    {"grapplers", kb_read_list, FIELD(lists[KB_GRAPPLERS])},
+    {"lasers", kb_read_list, FIELD(lists[KB_LASERS])},
+    {"events", kb_read_list, FIELD(events)},
+    {"cascade", kb_read_flag, FIELD(play.destruction.cascade)},
+    {"hype", kb_read_count, FIELD(hype), .limit = KB_MAX_HYPE},
+    {"hammer", kb_read_nested, FIELD(play.destruction.hammer), .keys = kb_hammer_keys},
+    {"destruction", kb_read_nested, FIELD(play.destruction), .keys = kb_destruction_keys},
+    {"jump", kb_read_nested, FIELD(play.jump), .keys = kb_jump_keys},
+    {"level", .read = kb_read_level},
     {0},
 };
 
@@ -103,21 +113,48 @@ static bool make_room(const kb_reader *reader) {
     if (!kb_budget_admits(draft->scene->budget, bytes, reader->error))
         return kb_fail(reader->error, "%s: the scene %s", reader->path, reader->error->text);
     return kb_check_memory(reader, kb_array_extend(&draft->bodies, totals[KB_BODIES]) &&
+                                       kb_array_extend(&draft->roles, totals[KB_BODIES]) &&
+                                       kb_array_extend(&draft->damages, totals[KB_BEAMS]) &&
                                        kb_array_extend(&draft->ropes, totals[KB_ROPES]) &&
                                        kb_array_extend(&draft->beams, totals[KB_BEAMS]));
 }
 
+static bool take_settings(const kb_reader *reader, const json_t *root, const top_level *top) {
+    kb_draft *draft = reader->draft;
+    draft->world = top->world;
+    draft->hype = top->hype;
+    draft->scene->play_def = top->play;
+    if (!draft->level_path[0])
+        return true;
+    if (json_object_get(root, "hype"))
+        return kb_refuse(reader, "hype", "does not go with \"level\", whose donations set it");
+    if (!top->world.contacts)
+        return kb_refuse(reader, "contacts", "must be true in a scene with a \"level\"");
+    return true;
+}
+
+// Each list may refer to those before it.
+static bool read_roles(kb_reader *reader, const top_level *top) {
+    return read_items(reader, "jumpers", top->lists[KB_JUMPERS], kb_read_jumper) &&
+           read_items(reader, "players", top->lists[KB_PLAYERS], kb_read_player) &&
+           read_items(reader, "grapplers", top->lists[KB_GRAPPLERS], kb_read_grappler) &&
+           read_items(reader, "lasers", top->lists[KB_LASERS], kb_read_laser) &&
+           read_items(reader, "events", top->events, kb_read_cue) && kb_order_events(reader);
+}
+
 bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error) {
     kb_reader reader = {.path = draft->scene->path, .draft = draft, .error = error};
-    top_level top = {.world = draft->world};
-    if (!check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top))
+    top_level top = {.world = draft->world, .play = kb_default_play_def()};
+    top.play.destruction.cascade = json_object_get(root, "level") != NULL;
+    if (!check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top) ||
+        !take_settings(&reader, root, &top))
         return false;
-    draft->world = top.world;
     // Generators run once the bodies are read, so that ropes and beams can name what they make.
     return count_items(&reader, &top) && make_room(&reader) &&
            read_items(&reader, "bodies", top.lists[KB_BODIES], kb_read_body) &&
            read_items(&reader, "generators", top.generators, kb_run_generator) &&
            read_items(&reader, "ropes", top.lists[KB_ROPES], kb_read_rope) &&
            read_items(&reader, "beams", top.lists[KB_BEAMS], kb_read_beam) &&
-           read_items(&reader, "queries", top.lists[KB_QUERIES], kb_read_query);
+           read_items(&reader, "queries", top.lists[KB_QUERIES], kb_read_query) &&
+           read_roles(&reader, &top);
 }

@@ -170,10 +170,3 @@ bool kb_read_list(kb_reader *reader, const kb_key *key, json_t *value, void *fie
 bool kb_read_nested(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
     return kb_read_object(reader, value, key->keys, field);
 }
-
-bool kb_not_supported(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
-    (void)key;
-    (void)value;
-    (void)field;
-    return kb_refuse(reader, NULL, "this key is not supported yet");
-}

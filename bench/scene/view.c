@@ -5,9 +5,14 @@
 
 kb_scene_view kb_view_scene(const kb_scene *scene) {
     return (kb_scene_view){.path = scene->path,
-                           .world = scene->world,
+                           .world = scene->now.world,
+                           .play = scene->now.play,
+                           .game = scene->now.game,
                            .bodies = scene->body_ids.items,
                            .ropes = scene->rope_ids.items,
+                           .players = scene->players.items,
+                           .grapplers = scene->grapplers.items,
+                           .lasers = scene->lasers.items,
                            .paths = scene->paths};
 }
 

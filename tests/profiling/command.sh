@@ -48,3 +48,4 @@ holds out '.traceEvents | (.[] | select(.cat == "frame").dur) as $frame |
 
 exits 0 kinebench profile --scene "$scenes/corridor.json" --steps 2 --iterations 2 --trace scene.json
 has out '^Items +4 frames$'
+holds scene.json 'any(.traceEvents[]; .cat == "phase" and .name == "beams")'

@@ -41,7 +41,7 @@ json_t *simulate(const char *members, uint32_t steps) {
     if (!scene)
         fail_msg("%s", error.text);
     for (uint32_t i = 0; i < steps; i++)
-        assert_true(kb_scene_run_phase(scene, KB_SCENE_SUBSTEPS, &error));
+        assert_true(kb_scene_step(scene, &error));
     assert_true(kb_scene_observe(scene, &error));
     json_t *state = state_of(scene);
     kb_scene_destroy(scene);

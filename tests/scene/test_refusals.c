@@ -7,6 +7,8 @@
 #define TIED(keys) ROPE(", 'body': 'ball', 'stiffness': 10" keys)
 #define BEAM(keys) "'beams': [{'origin': [0, 0, 0], 'direction': [1, 0, 0]" keys "}]"
 #define GENERATOR(keys) "'generators': [{" keys "}]"
+#define EVENT(keys) "'events': [{'step': 0, " keys "}]"
+#define GRAPPLER(keys) BALL("") ", 'grapplers': [{'body': 0, " keys "}]"
 #define CHECK(cases) check_refusals(cases, sizeof(cases) / sizeof *(cases))
 
 typedef struct refusal {
@@ -50,17 +52,37 @@ static void refuses_bad_keys(void **state) {
     CHECK(cases);
 }
 
-static void refuses_reserved_keys(void **state) {
+static void refuses_bad_rules(void **state) {
     (void)state;
     const refusal cases[] = {
         {BALL(", 'friction': -1"), "bodies[0].friction: must be 0 or more"},
         {BALL(", 'restitution': 1.5"), "bodies[0].restitution: 1.5 is past the limit of 1"},
         {BALL(", 'planar': 1"), "bodies[0].planar: must be true or false"},
-        {BALL(", 'hp': 10"), "bodies[0].hp: this key is not supported"},
-        {BEAM(", 'damage': 1"), "beams[0].damage: this key is not supported"},
-        {"'cascade': true", "cascade: this key is not supported"},
-        {"'jumpers': []", "jumpers: this key is not supported"},
-        {"'events': []", "events: this key is not supported"},
+        {BALL(", 'hp': 0"), "bodies[0].hp: must be positive"},
+        {BALL(", 'core': true"), "bodies[0].core: a core is a block"},
+        {BALL(", 'hp': 1, 'shield': 1"), "bodies[0].shield: applies only where"},
+        {BEAM(", 'damage': -1"), "beams[0].damage: must be 0 or more"},
+        {"'hype': 6", "hype: 6 is past the limit of 5"},
+        {"'jump': {'high_tick': 1}", "jump.high_tick: unknown key; did you mean \"high_ticks\"?"},
+        {"'jumpers': [{'name': 'j'}, {'name': 'j'}]", "jumpers[1].name: duplicate name"},
+        {BALL(", 'hp': 1") ", 'players': [{'body': 0}]", "a block cannot be a player"},
+        {BALL("") ", 'players': [{'body': 0}, {'body': 0}]", "players[1].body: that body is a"},
+        {BALL("") ", 'lasers': [{'body': 0}]", "lasers[0].body: only a player"},
+        {GRAPPLER("'style': 'aimed', 'retract_speed': 1"), "retract_speed: applies only where"},
+        {GRAPPLER("'style': 'playable', 'length': 1"), "grapplers[0].length: applies only where"},
+        {GRAPPLER("'style': 'playable'") ", 'substeps': 2", "grapplers[0] stable: it needs 12"},
+        {"'events': [{'step': -1, 'action': 'beat'}]", "events[0].step: must be 0 or more"},
+        {EVENT("'action': 'blast', 'position': [0, 0, 0], 'radius': 1"), "impulse: this key is"},
+        {EVENT("'action': 'beat'"), "events[0].action: a beat needs"},
+        {"'jumpers': [{'name': 'jo'}], " EVENT(
+             "'action': 'press', 'target': 'j', 'button': 'jump'"),
+         "events[0].target: no jumper is named \"j\"; did you mean \"jo\"?"},
+        {GRAPPLER("'style': 'aimed'") ", " EVENT(
+             "'action': 'press', 'target': 0, 'button': 'fire'"),
+         "events[0].target: this event needs a body that has a laser"},
+        {GRAPPLER("'style': 'aimed'") ", " EVENT("'action': 'aim', 'target': 0"), "an aim needs"},
+        {"'level': {'file': 'absent.json'}", "level.file: "},
+        {"'level': {'file': 'a.json'}, 'hype': 1", "hype: does not go with \"level\""},
     };
     CHECK(cases);
 }
@@ -180,7 +202,10 @@ static void survives_any_budget(void **state) {
         "'bodies': [{'name': 'm', 'shape': 'mesh', 'file': 'corridor.obj'}], 'generators': ["
         "{'kind': 'curtain', 'name': 'c', 'count': 40, 'rope': {'length': 1, 'stiffness': 9, "
         "'segments': 3}}, {'kind': 'spray', 'count': 9}], 'queries': [{'kind': 'pairs'}, "
-        "{'kind': 'pairs'}, {'kind': 'sphere', 'position': [0, 0, 0], 'radius': 2}]";
+        "{'kind': 'pairs'}, {'kind': 'sphere', 'position': [0, 0, 0], 'radius': 2}], "
+        "'players': [{'body': 1}], 'lasers': [{'body': 1}], 'jumpers': [{}], "
+        "'grapplers': [{'body': 1, 'style': 'aimed'}], 'level': {'file': '../levels/e1.json'}, "
+        "'events': [{'step': 0, 'action': 'beat'}]";
     bool done = false;
     for (size_t limit = 0; !done; limit += 64 + limit / 64) {
         kb_budget budget = {.limit = limit};
@@ -211,7 +236,7 @@ static void refuses_a_pair_list_that_does_not_fit(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(refuses_bad_keys),
-        cmocka_unit_test(refuses_reserved_keys),
+        cmocka_unit_test(refuses_bad_rules),
         cmocka_unit_test(refuses_bad_values),
         cmocka_unit_test(refuses_bad_references),
         cmocka_unit_test(refuses_what_is_past_a_limit),

@@ -8,8 +8,9 @@ static void an_empty_scene_has_every_list(void **state) {
     assert_json(result, "steps", "3");
     assert_json(result, "substeps", "4");
     assert_int_equal(json_string_length(value_at(result, "checksum")), 16);
-    const char *const lists[] = {"bodies", "ropes", "beams", "queries", "jumpers"};
-    for (int i = 0; i < 5; i++)
+    const char *const lists[] = {"bodies",  "ropes",     "beams",  "queries", "jumpers",
+                                 "players", "grapplers", "lasers", "debris"};
+    for (int i = 0; i < 9; i++)
         assert_json(result, lists[i], "[]");
     json_decref(result);
 }
@@ -30,7 +31,8 @@ static void shows_a_scene_as_written(void **state) {
     assert_json(
         result, "bodies.0",
         "{'name': 'a\\\"\\n\xC3\xA9', 'type': 'dynamic', 'alive': true, 'position': [0.1, 0, 1e-7],"
-        "'rotation': [0, 0, 0, 1], 'velocity': [0, 0, 3], 'angular_velocity': [0, 0, 0]}");
+        "'rotation': [0, 0, 0, 1], 'velocity': [0, 0, 3], 'angular_velocity': [0, 0, 0], "
+        "'sleeping': false}");
     assert_json(result, "bodies.1.name", "1");
     assert_json(result, "bodies.1.type", "'kinematic'");
     assert_json(result, "bodies.1.angular_velocity", "[0, 1, 0]");
@@ -104,8 +106,7 @@ static kb_scene *load_example(const char *path, kb_isa isa, kb_budget *budget) {
 static uint64_t run_frames(kb_scene *scene, int frames) {
     kb_error error;
     for (int frame = 0; frame < frames; frame++)
-        for (kb_scene_phase phase = 0; phase < KB_SCENE_PHASE_COUNT; phase++)
-            assert_true(kb_scene_run_phase(scene, phase, &error));
+        assert_true(kb_scene_step(scene, &error) && kb_scene_observe(scene, &error));
     return kb_scene_checksum(scene);
 }
 

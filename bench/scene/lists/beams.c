@@ -1,7 +1,7 @@
 #include "scene/draft.h"
 
 typedef struct beam_entry {
-    kb_beam beam; // first, for kb_beam_traits
+    kb_beam_plan plan; // first, for kb_beam_traits
     kb_body_id body;
     const char *name;
 } beam_entry;
@@ -11,39 +11,40 @@ typedef struct beam_entry {
 static const char *const patterns[] = {"single", "fan", "parallel", NULL};
 
 const kb_key kb_beam_traits[] = {
-    {"range", kb_read_float, FIELD(beam.range), .sign = KB_POSITIVE},
-    {"reflections", kb_read_count, FIELD(beam.reflections), .limit = KB_MAX_REFLECTIONS},
-    {"radius", kb_read_float, FIELD(beam.radius), .sign = KB_NOT_NEGATIVE,
+    {"range", kb_read_float, FIELD(plan.beam.range), .sign = KB_POSITIVE},
+    {"reflections", kb_read_count, FIELD(plan.beam.reflections), .limit = KB_MAX_REFLECTIONS},
+    {"radius", kb_read_float, FIELD(plan.beam.radius), .sign = KB_NOT_NEGATIVE,
      .limit = KB_MAX_COORDINATE},
-    {"rays", kb_read_count, FIELD(beam.rays), .sign = KB_POSITIVE, .limit = KB_MAX_RAYS},
-    {"pattern", kb_read_word, FIELD(beam.pattern), .words = patterns},
-    {"count", kb_read_count, FIELD(beam.count), .required = true, .sign = KB_POSITIVE,
+    {"rays", kb_read_count, FIELD(plan.beam.rays), .sign = KB_POSITIVE, .limit = KB_MAX_RAYS},
+    {"pattern", kb_read_word, FIELD(plan.beam.pattern), .words = patterns},
+    {"count", kb_read_count, FIELD(plan.beam.count), .required = true, .sign = KB_POSITIVE,
      .limit = KB_MAX_RAYS, .only = {"pattern", {"fan", "parallel"}}},
-    {"spread", kb_read_float, FIELD(beam.spread), .required = true, .sign = KB_NOT_NEGATIVE,
+    {"spread", kb_read_float, FIELD(plan.beam.spread), .required = true, .sign = KB_NOT_NEGATIVE,
      .only = {"pattern", {"fan"}}},
-    {"width", kb_read_float, FIELD(beam.width), .required = true, .sign = KB_NOT_NEGATIVE,
+    {"width", kb_read_float, FIELD(plan.beam.width), .required = true, .sign = KB_NOT_NEGATIVE,
      .limit = KB_MAX_COORDINATE, .only = {"pattern", {"parallel"}}},
-    {"layers", kb_read_layers, FIELD(beam.layers)},
-    {"rewind", kb_read_count, FIELD(beam.rewind), .limit = KB_MAX_REWIND},
-    {"damage", .read = kb_not_supported},
+    {"layers", kb_read_layers, FIELD(plan.beam.layers)},
+    {"rewind", kb_read_count, FIELD(plan.beam.rewind), .limit = KB_MAX_REWIND},
+    {"damage", kb_read_float, FIELD(plan.damage), .sign = KB_NOT_NEGATIVE},
     {0},
 };
 
 static const kb_key keys[] = {
     {"name", kb_read_text, FIELD(name)},
     {"body", kb_read_body_reference, FIELD(body)},
-    {"origin", kb_read_vector, FIELD(beam.origin), .limit = KB_MAX_COORDINATE},
-    {"direction", kb_read_direction, FIELD(beam.direction), .required = true},
+    {"origin", kb_read_vector, FIELD(plan.beam.origin), .limit = KB_MAX_COORDINATE},
+    {"direction", kb_read_direction, FIELD(plan.beam.direction), .required = true},
     {.keys = kb_beam_traits},
 };
 
 bool kb_read_beam(kb_reader *reader, json_t *object, uint32_t index) {
-    beam_entry entry = {.beam = kb_default_beam()};
+    beam_entry entry = {.plan.beam = kb_default_beam()};
     if (!kb_read_object(reader, object, keys, &entry))
         return false;
     if (!json_object_get(object, "origin") && !json_object_get(object, "body"))
         return kb_refuse(reader, "origin", "this key is required without \"body\"");
     kb_emitter_def *defs = reader->draft->beams.items;
-    defs[index] = (kb_emitter_def){entry.beam, entry.body};
+    defs[index] = (kb_emitter_def){entry.plan.beam, entry.body};
+    ((float *)reader->draft->damages.items)[index] = entry.plan.damage;
     return kb_name_item(reader, KB_BEAMS, index, entry.name);
 }

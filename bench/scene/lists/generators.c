@@ -33,8 +33,7 @@ static const kb_key keys[] = {
     {"thickness", kb_read_float, FIELD(thickness), .sign = KB_POSITIVE, .limit = KB_MAX_COORDINATE,
      FOR("room")},
     {"mirrors", kb_read_count, FIELD(mirrors), .limit = KB_MAX_ITEMS, FOR("room")},
-    {"body", kb_read_nested, FIELD(body), .keys = kb_body_traits,
-     FOR("field", "wall", "curtain", "room")},
+    {"body", kb_read_body_plan, FIELD(body), FOR("field", "wall", "curtain", "room")},
     {"rope", kb_read_nested, FIELD(rope), .required = true, .keys = kb_rope_traits, FOR("curtain")},
     {"beam", kb_read_nested, FIELD(beam), .keys = kb_beam_traits, FOR("spray")},
     {0},
@@ -45,13 +44,13 @@ static kb_generator default_generator(const char *kind) {
                               .spacing = 0.5F,
                               .swing = 30,
                               .thickness = 1,
-                              .body = kb_default_body_def(),
+                              .body.def = kb_default_body_def(),
                               .rope = kb_default_rope_def(),
-                              .beam = kb_default_beam()};
+                              .beam.beam = kb_default_beam()};
     if (kind && strcmp(kind, "curtain") == 0)
         generator.radius = 0.2F;
     if (kind && strcmp(kind, "room") == 0)
-        generator.body.type = KB_BODY_STATIC;
+        generator.body.def.type = KB_BODY_STATIC;
     return generator;
 }
 
@@ -120,6 +119,16 @@ static float reach(const kb_generator *generator, const kb_draft *draft) {
     return largest;
 }
 
+static bool apply_rules(kb_reader *reader, const kb_generator *generator) {
+    float *damages = reader->draft->damages.items;
+    for (uint32_t i = 0; i < generator->made[KB_BEAMS]; i++)
+        damages[generator->first[KB_BEAMS] + i] = generator->beam.damage;
+    for (uint32_t i = 0; i < generator->made[KB_BODIES]; i++)
+        if (!kb_draft_block(reader, &generator->body, generator->first[KB_BODIES] + i))
+            return false;
+    return true;
+}
+
 bool kb_run_generator(kb_reader *reader, json_t *object, uint32_t index) {
     (void)object;
     kb_draft *draft = reader->draft;
@@ -130,5 +139,5 @@ bool kb_run_generator(kb_reader *reader, json_t *object, uint32_t index) {
     if (largest > KB_MAX_COORDINATE)
         return kb_refuse(reader, NULL, "reaches %.8g, past the coordinate limit of 1,000,000",
                          (double)largest);
-    return !generator->name || name_items(reader, generator);
+    return apply_rules(reader, generator) && (!generator->name || name_items(reader, generator));
 }
