@@ -16,6 +16,7 @@ typedef struct kb_game_field {
 typedef struct kb_attempt {
     uint32_t steps, taps_left, cores_destroyed;
     float since_tap;   // seconds
+    float still;       // seconds that the field has been at rest, with no tap left
     bool tap_in_doubt; // nothing has broken since the last tap
     kb_audience audience;
     kb_lane lane;

@@ -3,6 +3,8 @@
 
 // Seconds that a tap gets to break something, directly or by a fall, before it counts as wasted.
 #define TAP_GRACE 1.0F
+// Seconds that rest must last, since a block thrown straight up is also still for a moment.
+#define SETTLING_TIME 1.0F
 
 static void change_state(kb_game *game, kb_game_state to) {
     kb_publish(&game->log,
@@ -173,20 +175,18 @@ static void count_damage(kb_game *game) {
     }
 }
 
-static kb_status decide(kb_game *game) {
-    const kb_attempt *attempt = &game->attempt;
+static void decide(kb_game *game) {
+    kb_attempt *attempt = &game->attempt;
     const kb_game_level *level = kb_current_level(game);
     if (attempt->cores_destroyed >= level->cores && attempt->audience.total >= level->donations) {
         game->cleared = kb_more(game->cleared, game->stage + 1);
         game->taught = true;
         change_state(game, KB_GAME_STAGE_CLEAR);
-    } else if (attempt->taps_left == 0 && attempt->since_tap >= TAP_GRACE) {
-        kb_play_info info;
-        KB_PLAY_TRY(kb_play_get_info(game->def.play, &info));
-        if (info.pending_cores == 0 && kb_field_at_rest(game))
+    } else if (attempt->taps_left == 0) {
+        attempt->still = kb_field_at_rest(game) ? attempt->still + game->dt : 0;
+        if (attempt->still >= SETTLING_TIME)
             change_state(game, KB_GAME_OVER);
     }
-    return KB_OK;
 }
 
 // The dust goes on settling behind the screens that end a stage.
@@ -205,8 +205,8 @@ static kb_status follow_field(kb_game *game) {
     attempt->steps++;
     count_damage(game);
     kb_lane_advance(&attempt->lane, &game->def.rules, attempt->audience.hype, game->dt, &game->log);
-    KB_PLAY_TRY(kb_play_set_hype(game->def.play, attempt->audience.hype));
-    return decide(game);
+    decide(game);
+    return kb_play_set_hype(game->def.play, attempt->audience.hype);
 }
 
 kb_status kb_game_end_step(kb_game *game) {

@@ -1,0 +1,5 @@
+if(TARGET kinebench_levels)
+    include_directories(${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR}/bench)
+    add_compile_definitions(KB_LEVELS="${PROJECT_SOURCE_DIR}/datasets/levels/")
+    kinebench_add_suites(kinebench_levels geometry_test_support)
+endif()
