@@ -1,6 +1,6 @@
 // Records a scene as it runs, and writes a page that plays it back. docs/replay.md describes it.
 //
-//     begin; then for each step: KB_SCENE_SUBSTEPS, record; then write; then destroy
+//     begin; then for each step: kb_scene_step, record; then write; then destroy
 #pragma once
 
 #include "scene/scene.h"
@@ -15,7 +15,7 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
 // Call after every step. It calls kb_scene_observe itself for the steps that it keeps.
 bool kb_replay_record(kb_replay *replay, kb_error *error);
 
-// Writes the page, and says on stderr if the recording was thinned.
+// Call once, after the last step. Writes the page, and says on stderr if the recording was thinned.
 bool kb_replay_write(kb_replay *replay, const char *path, kb_error *error);
 
 // Accepts NULL.

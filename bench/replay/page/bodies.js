@@ -1,0 +1,193 @@
+// Spheres, boxes and jumpers.
+"use strict";
+
+const PALETTE = [0xffb347, 0x4fc3f7, 0xf06f8e, 0x7ddc8c, 0xb392f0, 0xffe066, 0x5fd6c9].map(linear);
+const TEAM_COLORS = [0x38b6ff, 0xff5470, 0x6be585, 0xffd23f, 0xc084fc, 0xff9142];
+const BLOCK_COLORS = [0xd9824b, 0xe0a458, 0xc96a4a].map(linear);
+const CORE_COLOR = linear(0xff3d81);
+const SCENERY_COLOR = linear(0x66738c);
+const WALL_COLOR = linear(0x3b455a);
+const GLASS_COLOR = linear(0x8fb4e6);
+const SPENT_COLOR = new THREE.Color(0.4, 0.4, 0.4).convertSRGBToLinear();
+const WHITE = new THREE.Color(1, 1, 1);
+const FLASH_SECONDS = 0.15;
+const JITTER_METRES = 0.06;
+
+/** @param {number} team */
+function teamColor(team) {
+  return TEAM_COLORS[team % TEAM_COLORS.length];
+}
+
+class Bodies {
+  /**
+   * @param {THREE.Scene} scene
+   * @param {Survey} survey
+   */
+  constructor(scene, survey) {
+    const capacity = capacityOf("bodies") + capacityOf("jumpers");
+    this.survey = survey;
+    this.spheres = new Solids(scene, SHAPE.sphere, capacity);
+    this.boxes = new Solids(scene, SHAPE.box, capacity);
+    // A roof that cast a shadow would leave its room dark.
+    this.walls = new Solids(scene, SHAPE.box, capacity, { casts: false, edgeShade: 1.8 });
+    this.glass = new Solids(scene, SHAPE.box, capacity, {
+      casts: false,
+      opacity: 0.035,
+      edgeShade: 2,
+    });
+    this.halos = new Flats(scene, capacity, "SQUARE", GLOW_PAINT, LIGHT);
+    this.shields = new Flats(
+      scene,
+      capacity,
+      "SQUARE",
+      `float r = length(vAt);
+       float ripple = 0.85 + 0.15 * sin(18.0 * r - 5.0 * time);
+       gl_FragColor = vec4(vTint.rgb, (0.1 + pow(r, 6.0)) * ripple * smoothstep(1.0, 0.96, r));`,
+      LIGHT,
+    );
+    this.position = new THREE.Vector3();
+    this.rotation = new THREE.Quaternion();
+    this.nextRotation = new THREE.Quaternion();
+    this.size = new THREE.Vector3();
+    this.matrix = new THREE.Matrix4();
+    this.color = new THREE.Color();
+  }
+
+  /**
+   * @param {Moment} moment
+   * @param {Sight} sight
+   */
+  draw(moment, sight) {
+    const { bodies, jumpers } = moment.now;
+    for (let row = 0; row < bodies.count; row++) {
+      const shape = bodies.shape[row];
+      if (shape === SHAPE.sphere || shape === SHAPE.box) this.drawBody(moment, row, sight);
+    }
+    for (let row = 0; row < jumpers.count; row++) this.drawJumper(moment, row);
+    for (const batch of [
+      this.spheres,
+      this.boxes,
+      this.walls,
+      this.glass,
+      this.halos,
+      this.shields,
+    ])
+      batch.upload();
+  }
+
+  /**
+   * @param {Moment} moment
+   * @param {number} row
+   * @param {Sight} sight
+   */
+  drawBody(moment, row, sight) {
+    const { bodies } = moment.now;
+    const { position, rotation, size, matrix, color } = this;
+    positionAt(moment, row, position);
+    rotationAt(moment.next.bodies, row, this.nextRotation);
+    rotationAt(bodies, row, rotation).slerp(this.nextRotation, blendOf(moment, row));
+    sizeAt(bodies, row, size).clampScalar(1e-3, Infinity);
+    const hitAt = bodies.hit_at[row];
+    const flash = hitAt > 0 ? Math.max(0, 1 - (moment.time - hitAt) / FLASH_SECONDS) : 0;
+    if (flash > 0) {
+      position.x += JITTER_METRES * flash * noise(row, moment.time);
+      position.y += JITTER_METRES * flash * noise(moment.time, row);
+    }
+    matrix.compose(position, rotation, size);
+    const round = bodies.shape[row] === SHAPE.sphere;
+    if (!round && this.isWall(bodies, row)) {
+      if (this.hides(sight)) this.glass.add(matrix, GLASS_COLOR, 0.5);
+      else this.walls.add(matrix, WALL_COLOR);
+      return;
+    }
+    this.paint(bodies, row).lerp(WHITE, flash);
+    const role = bodies.role[row];
+    const core = role === ROLE.core || role === ROLE.shieldedCore;
+    (round ? this.spheres : this.boxes).add(matrix, color, core ? 0.7 : 0.6 * flash);
+    if (core) this.drawAura(role === ROLE.shieldedCore, moment.time);
+  }
+
+  /**
+   * Sets `color` to the body's own, greyed by the damage that it has taken.
+   * @param {BodyTable} bodies
+   * @param {number} row
+   */
+  paint(bodies, row) {
+    const { color } = this;
+    const role = bodies.role[row];
+    const index = bodies.index[row];
+    if (isScenery(bodies, row)) return color.copy(SCENERY_COLOR);
+    if (role === ROLE.none) return color.copy(PALETTE[index % PALETTE.length]);
+    if (role === ROLE.player) color.set(teamColor(bodies.team[row])).convertSRGBToLinear();
+    else if (bodies.color[row] > 0) color.set(bodies.color[row]).convertSRGBToLinear();
+    else color.copy(role === ROLE.block ? BLOCK_COLORS[index % BLOCK_COLORS.length] : CORE_COLOR);
+    return color.lerp(SPENT_COLOR, 1 - Math.max(0, bodies.health[row]));
+  }
+
+  /**
+   * Whether the box in hand is a slab as large as the action: a floor, a wall or a roof.
+   * @param {BodyTable} bodies
+   * @param {number} row
+   */
+  isWall(bodies, row) {
+    if (bodies.type[row] === TYPE.dynamic || bodies.role[row] !== ROLE.none) return false;
+    const [thin, middle, long] = this.size.toArray().sort((a, b) => a - b);
+    return thin < 0.6 * middle && long > 0.4 * this.survey.radius;
+  }
+
+  /**
+   * Whether the wall in hand has the camera on one side, and what it looks at on the other.
+   * @param {Sight} sight
+   */
+  hides({ eye, target, cutaway }) {
+    const sides = this.size.toArray();
+    const normal = new THREE.Vector3()
+      .setComponent(sides.indexOf(Math.min(...sides)), 1)
+      .applyQuaternion(this.rotation);
+    const wall = normal.dot(this.position);
+    const isFloor =
+      Math.abs(normal.y) > 0.7 && eye.y > this.position.y && this.position.y < this.survey.centre.y;
+    return cutaway && !isFloor && (normal.dot(eye) - wall) * (normal.dot(target) - wall) < 0;
+  }
+
+  /**
+   * @param {boolean} shielded
+   * @param {number} time
+   */
+  drawAura(shielded, time) {
+    const { position } = this;
+    const size = this.size.length();
+    const color = this.color.clone().convertLinearToSRGB();
+    const alpha = 0.55 + 0.15 * Math.sin(4 * time);
+    this.halos.add(position, position, { color, alpha, size: 2.4 * size, pixels: 0 });
+    if (!shielded) return;
+    color.set(0x5ad1ff);
+    this.shields.add(position, position, { color, alpha: 1, size: 1.3 * size, pixels: 0 });
+  }
+
+  /**
+   * A ball over a pad, which marks its ground.
+   * @param {Moment} moment
+   * @param {number} row
+   */
+  drawJumper(moment, row) {
+    const { jumpers } = moment.now;
+    const { matrix } = this;
+    matrix
+      .makeScale(JUMPER_RADIUS, JUMPER_RADIUS, JUMPER_RADIUS)
+      .setPosition(jumperAt(moment, row));
+    this.spheres.add(matrix, PALETTE[row % PALETTE.length]);
+    const pad = jumperPlace(row, jumpers.count, jumpers.ground[row] - 0.05);
+    this.boxes.add(matrix.makeScale(0.6, 0.05, 0.6).setPosition(pad), SCENERY_COLOR);
+  }
+}
+
+/**
+ * The centre of a jumper's ball.
+ * @param {Moment} moment
+ * @param {number} row
+ */
+function jumperAt({ now, next, blend }, row) {
+  const altitude = THREE.Math.lerp(now.jumpers.altitude[row], next.jumpers.altitude[row], blend);
+  return jumperPlace(row, now.jumpers.count, altitude + JUMPER_RADIUS);
+}

@@ -1,0 +1,106 @@
+// The tables of a recording. ../tables.h says what each column means.
+
+/** One array for each column, of which the first `count` places are in use. */
+type Table<Column extends string> = Record<Column, Float64Array> & { count: number };
+
+type ClockTable = Table<"step" | "time" | "time_scale" | "shot_at">;
+type BodyTable = Table<
+  | "index"
+  | "generation"
+  | "name"
+  | "shape"
+  | "type"
+  | "role"
+  | "x"
+  | "y"
+  | "z"
+  | "qx"
+  | "qy"
+  | "qz"
+  | "qw"
+  | "sx"
+  | "sy"
+  | "sz"
+  | "color"
+  | "team"
+  | "health"
+  | "hit_at"
+  | "hook"
+  | "rounds"
+>;
+type RopeTable = Table<"index" | "generation" | "name" | "points" | "tension" | "hook">;
+type PathTable = Table<"source" | "laser" | "team" | "points" | "hits" | "route">;
+type PointTable = Table<"x" | "y" | "z">;
+type JumperTable = Table<"name" | "phase" | "altitude" | "ground">;
+type GameTable = Table<
+  | "state"
+  | "level"
+  | "level_name"
+  | "phrase"
+  | "taps_left"
+  | "taps"
+  | "cores_destroyed"
+  | "cores"
+  | "shield"
+  | "total"
+  | "quota"
+  | "hype"
+  | "viewers"
+  | "tempo"
+  | "combo"
+  | "hype_progress"
+  | "multiplier"
+  | "judgement"
+  | "judged_at"
+>;
+type MessageTable = Table<"viewer" | "text" | "kind" | "amount">;
+type NoteTable = Table<"number" | "multiplier" | "position">;
+type BlastTable = Table<"time" | "x" | "y" | "z" | "radius" | "core">;
+type MeshTable = Table<"body" | "first" | "corners">;
+
+interface Frame {
+  clock: ClockTable;
+  bodies: BodyTable;
+  ropes: RopeTable;
+  rope_points: PointTable;
+  paths: PathTable;
+  path_points: PointTable;
+  jumpers: JumperTable;
+  game: GameTable;
+  comments: MessageTable;
+  donations: MessageTable;
+  notes: NoteTable;
+}
+
+interface Fixed {
+  blasts: BlastTable;
+  meshes: MeshTable;
+  corners: PointTable;
+}
+
+interface TapeData {
+  tables: { name: string; capacity: number; scales: Record<string, number> }[];
+  bytes: string;
+}
+
+interface Recording {
+  frames: TapeData;
+  fixed: TapeData;
+  texts: string[];
+  notices: string[];
+}
+
+/** A moment of playback: `blend` of the way from one recorded frame to the next. */
+interface Moment {
+  time: number;
+  now: Frame;
+  next: Frame;
+  blend: number;
+}
+
+/** Where the camera is and what it looks at, and whether walls in between are seen through. */
+interface Sight {
+  eye: THREE.Vector3;
+  target: THREE.Vector3;
+  cutaway: boolean;
+}

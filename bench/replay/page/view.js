@@ -1,0 +1,139 @@
+// The 3D picture and its camera.
+"use strict";
+
+const FIELD_OF_VIEW = 35; // degrees, from top to bottom
+
+class View {
+  /**
+   * @param {Film} film
+   * @param {Survey} survey
+   * @param {() => void} onChange called when the picture is out of date
+   */
+  constructor(film, survey, onChange) {
+    const canvas = /** @type {HTMLCanvasElement} */ (element("picture"));
+    this.film = film;
+    this.survey = survey;
+    this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+    this.renderer.gammaOutput = true;
+    this.renderer.gammaFactor = 2.2;
+    this.renderer.shadowMap.enabled = true;
+    this.renderer.shadowMap.type = THREE.PCFSoftShadowMap;
+    this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW);
+    this.controls = new THREE.OrbitControls(this.camera, canvas);
+    this.controls.enableKeys = false;
+    this.controls.screenSpacePanning = true;
+    this.controls.addEventListener("change", onChange);
+    this.controls.addEventListener("start", () => (this.moved = true));
+    this.moved = false;
+    this.cutaway = true;
+    this.shakes = true;
+    /** The row of the body that the camera follows, or -1. */
+    this.followed = -1;
+
+    const scene = (this.scene = new THREE.Scene());
+    scene.background = backdrop();
+    addLights(scene, survey);
+    addGrid(scene, survey);
+    /** @type {{draw(moment: Moment, sight: Sight): void}[]} */
+    this.layers = [
+      new Bodies(scene, survey),
+      new Meshes(scene, film, survey),
+      new Ropes(scene, survey),
+      new Beams(scene),
+      new Trails(scene, film, survey),
+      new Rings(scene, film.fixed.blasts),
+      ...(survey.isGame ? [new Drone(scene, survey)] : []),
+    ];
+    this.resize();
+    new ResizeObserver(() => {
+      this.resize();
+      onChange();
+    }).observe(element("field"));
+  }
+
+  resize() {
+    const width = Math.max(1, element("field").clientWidth);
+    const height = Math.max(1, element("field").clientHeight);
+    this.renderer.setPixelRatio(Math.min(2, devicePixelRatio));
+    this.renderer.setSize(width, height, false);
+    this.camera.aspect = width / height;
+    flatUniforms.pixel.value = (2 * Math.tan(THREE.Math.degToRad(FIELD_OF_VIEW / 2))) / height;
+    if (!this.moved) this.frameAction();
+  }
+
+  /** Looks at the action's broad side, from just far enough to see all of it. */
+  frameAction() {
+    const { box, centre, radius } = this.survey;
+    const size = box.getSize(new THREE.Vector3());
+    const flat = Math.min(size.x, size.z) < 0.35 * Math.max(size.x, size.y, size.z);
+    const turn = (size.z > 1.5 * size.x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.5);
+    const back = new THREE.Vector3().setFromSphericalCoords(1, flat ? 1.36 : 0.95, turn);
+    const right = new THREE.Vector3(0, 1, 0).cross(back).normalize();
+    const up = back.clone().cross(right);
+    const slope = Math.tan(THREE.Math.degToRad(FIELD_OF_VIEW / 2)) / 1.15;
+    let distance = 2 * radius;
+    for (let corner = 0; corner < 8; corner++) {
+      const at = new THREE.Vector3(corner & 1, (corner >> 1) & 1, corner >> 2)
+        .subScalar(0.5)
+        .multiply(size);
+      const aside = Math.max(Math.abs(at.dot(up)), Math.abs(at.dot(right)) / this.camera.aspect);
+      distance = Math.max(distance, at.dot(back) + (aside + 0.3) / slope);
+    }
+    this.controls.target.copy(centre);
+    this.camera.position.copy(centre).addScaledVector(back, distance);
+    this.controls.update();
+    this.moved = false;
+  }
+
+  /**
+   * Moves the camera round its target, for the keyboard.
+   * @param {number} turn radians
+   * @param {number} tilt radians
+   * @param {number} zoom a factor on the distance
+   */
+  orbit(turn, tilt, zoom) {
+    const { position } = this.camera;
+    const place = new THREE.Spherical().setFromVector3(position.sub(this.controls.target));
+    place.set(place.radius * zoom, place.phi + tilt, place.theta + turn).makeSafe();
+    position.setFromSpherical(place).add(this.controls.target);
+    this.controls.update();
+    this.moved = true;
+  }
+
+  /** @param {Moment} moment */
+  draw(moment) {
+    const { camera } = this;
+    const { target } = this.controls;
+    if (this.followed >= 0) {
+      const shift = positionAt(moment, this.followed).sub(target);
+      target.add(shift);
+      camera.position.add(shift);
+    }
+    const eye = camera.position.clone();
+    const distance = eye.distanceTo(target);
+    camera.near = distance / 50;
+    camera.far = 20 * (distance + this.survey.radius);
+    camera.updateProjectionMatrix();
+    flatUniforms.time.value = moment.time % (200 * Math.PI); // a whole number of every period
+    for (const layer of this.layers) layer.draw(moment, { eye, target, cutaway: this.cutaway });
+
+    const shake = this.shakes ? shakeAt(this.film.fixed.blasts, moment) : 0;
+    camera.translateX(shake * noise(moment.time, 1)).translateY(shake * noise(moment.time, 2));
+    this.renderer.render(this.scene, camera);
+    camera.position.copy(eye);
+  }
+}
+
+/** A dark sky, lighter toward the middle. */
+function backdrop() {
+  const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 256 });
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const gradient = context.createRadialGradient(128, 110, 0, 128, 110, 200);
+  gradient.addColorStop(0, "#1f2942");
+  gradient.addColorStop(1, "#0a0d17");
+  context.fillStyle = gradient;
+  context.fillRect(0, 0, 256, 256);
+  const texture = new THREE.CanvasTexture(canvas);
+  texture.encoding = THREE.GammaEncoding;
+  return texture;
+}
