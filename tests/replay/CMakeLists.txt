@@ -1,0 +1,3 @@
+if(TARGET kinebench_replay)
+    kinebench_add_suites(kinebench_replay)
+endif()
