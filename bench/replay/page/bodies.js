@@ -5,8 +5,8 @@ const PALETTE = [0xffb347, 0x4fc3f7, 0xf06f8e, 0x7ddc8c, 0xb392f0, 0xffe066, 0x5
 const TEAM_COLORS = [0x38b6ff, 0xff5470, 0x6be585, 0xffd23f, 0xc084fc, 0xff9142];
 const BLOCK_COLORS = [0xd9824b, 0xe0a458, 0xc96a4a].map(linear);
 const CORE_COLOR = linear(0xff3d81);
-const SCENERY_COLOR = linear(0x66738c);
-const WALL_COLOR = linear(0x3b455a);
+const SCENERY_COLOR = linear(0x5c7099);
+const WALL_COLOR = linear(0x27314a);
 const GLASS_COLOR = linear(0x8fb4e6);
 const SPENT_COLOR = new THREE.Color(0.4, 0.4, 0.4).convertSRGBToLinear();
 const WHITE = new THREE.Color(1, 1, 1);
@@ -29,10 +29,14 @@ class Bodies {
     this.spheres = new Solids(scene, SHAPE.sphere, capacity);
     this.boxes = new Solids(scene, SHAPE.box, capacity);
     // A roof that cast a shadow would leave its room dark.
-    this.walls = new Solids(scene, SHAPE.box, capacity, { casts: false, edgeShade: 1.8 });
+    this.walls = new Solids(scene, SHAPE.box, capacity, {
+      casts: false,
+      edgeShade: 2.5,
+      tiled: true,
+    });
     this.glass = new Solids(scene, SHAPE.box, capacity, {
       casts: false,
-      opacity: 0.035,
+      opacity: 0.02,
       edgeShade: 2,
     });
     this.halos = new Flats(scene, capacity, "SQUARE", GLOW_PAINT, LIGHT);

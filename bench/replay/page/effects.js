@@ -45,7 +45,7 @@ const RING_PAINT = `
   vec3 color = age < 0.3 ? mix(vec3(1.0), vec3(1.0, 0.9, 0.3), age / 0.3)
              : age < 0.6 ? mix(vec3(1.0, 0.9, 0.3), vec3(1.0, 0.5, 0.1), (age - 0.3) / 0.3)
                          : mix(vec3(1.0, 0.5, 0.1), vec3(0.9, 0.1, 0.05), (age - 0.6) / 0.4);
-  float band = pow(max(0.0, (r - 0.6) / 0.4), 1.5) * smoothstep(1.0, 0.97, r);
+  float band = smoothstep(0.58, 0.62, r) * mix(0.2, 1.0, pow(max(0.0, r - 0.6) / 0.4, 2.0)) * smoothstep(1.0, 0.97, r);
   gl_FragColor = vec4(color, band * min(1.0, (1.0 - age) / 0.4));`;
 
 class Rings {

@@ -29,7 +29,8 @@ function uploadAttribute(attribute, count) {
 
 /**
  * three.js r111 has no colour for an instance, so this adds one, with a glow. It also marks a box's
- * edges, to tell stacked boxes apart, and a sphere's equator, to show it turn.
+ * edges, to tell stacked boxes apart, and a sphere's equator, to show it turn. Walls get 2 m
+ * tiles, for scale.
  * @param {THREE.Shader} shader
  */
 function tintInstances(shader) {
@@ -55,6 +56,10 @@ function tintInstances(shader) {
       diffuseColor.rgb *= mix(1.0, EDGE_SHADE, edge);
       diffuseColor.a = mix(diffuseColor.a, min(1.0, 6.0 * diffuseColor.a), edge);
     #endif
+    #ifdef TILED
+      vec3 tile = floor(0.999 * vLocal * vSize / 2.0 + 0.25);
+      diffuseColor.rgb *= 1.0 + 0.18 * mod(tile.x + tile.y + tile.z, 2.0);
+    #endif
     totalEmissiveRadiance = diffuseColor.rgb * vTint.a;`,
   );
 }
@@ -64,9 +69,14 @@ class Solids {
    * @param {THREE.Scene} scene
    * @param {number} shape a SHAPE
    * @param {number} capacity
-   * @param {{casts?: boolean, opacity?: number, edgeShade?: number}} [look]
+   * @param {{casts?: boolean, opacity?: number, edgeShade?: number, tiled?: boolean}} [look]
    */
-  constructor(scene, shape, capacity, { casts = true, opacity = 1, edgeShade = 0.45 } = {}) {
+  constructor(
+    scene,
+    shape,
+    capacity,
+    { casts = true, opacity = 1, edgeShade = 0.45, tiled = false } = {},
+  ) {
     const round = shape === SHAPE.sphere;
     const detail = capacity > 5000 ? 4 : capacity > 400 ? 8 : 20;
     const geometry = round
@@ -82,6 +92,7 @@ class Solids {
       depthWrite: opacity === 1,
     });
     Object.assign(material.defines, round ? { ROUND: "" } : { EDGE_SHADE: edgeShade.toFixed(2) });
+    if (tiled) material.defines.TILED = "";
     material.onBeforeCompile = tintInstances;
     this.mesh = new THREE.InstancedMesh(geometry, material, Math.max(1, capacity));
     this.mesh.frustumCulled = false;

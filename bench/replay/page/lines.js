@@ -3,7 +3,8 @@
 
 /** From slack to the survey's full tension. The legend has the same stops. */
 const TENSION_COLORS = ["#4d8dff", "#3fdcc0", "#ffe14d", "#ff4d4d"];
-const BEAM_HUES = [0.52, 0.08, 0.33, 0.72];
+const BEAM_HUES = [0.08, 0.5, 0.33, 0.95];
+const BOLD_PATHS = 16;
 const TRAIL_SECONDS = 2.5;
 const TRAIL_SEGMENTS = 250;
 
@@ -90,11 +91,11 @@ class Ropes {
 const BEAM_PAINT = `
   float along = mix(vExtra.x, vExtra.y, 0.5 + 0.5 * vAt.x);
   float share = along / max(vExtra.z, 1e-6);
-  vec3 color = mix(vTint.rgb, mix(vTint.brg, vec3(0.9, 0.2, 1.0), 0.6), share);
+  vec3 color = mix(vTint.rgb, mix(vTint.rgb, vec3(0.85, 0.15, 1.0), 0.7), share);
   float pattern = 0.75 + 0.25 * sin(4.0 * along - 25.0 * time);
   float near = 1.0 - abs(vAt.y);
   float core = smoothstep(0.7, 1.0, near);
-  gl_FragColor = vec4(color + 0.6 * core * vTint.a,
+  gl_FragColor = vec4(color + 0.25 * core * vTint.a,
                       vTint.a * pattern * (1.0 - 0.55 * share) * (0.6 * near * near + core));`;
 
 class Beams {
@@ -107,8 +108,8 @@ class Beams {
   /** @param {Moment} moment */
   draw({ now, next, blend }) {
     const { paths } = now;
-    // Light adds up, so a crowd of beams is drawn faint. The first few, and lasers, stand out.
-    const crowd = Math.min(1, (150 / now.path_points.count) ** 0.65);
+    // Light adds up, so a crowd of beams is drawn faint. The first, and lasers, stand out.
+    const crowd = Math.min(1, (150 / now.path_points.count) ** 0.75);
     const color = new THREE.Color();
     const bright = { color, alpha: 1, size: 0.07, pixels: 5 };
     const faint = { color, alpha: crowd, size: 0, pixels: 2 };
@@ -119,9 +120,10 @@ class Beams {
       ["source", "laser", "route"],
       (row, points, count) => {
         const laser = paths.laser[row] > 0;
-        const bold = crowd > 0.5 || (laser ? paths.count < 200 : paths.source[row] === 0);
+        const bold =
+          crowd > 0.5 || (laser ? paths.count < 200 : row < BOLD_PATHS && paths.source[row] === 0);
         if (laser) color.set(teamColor(paths.team[row]));
-        else color.setHSL(bold ? BEAM_HUES[paths.source[row] % BEAM_HUES.length] : 0.62, 1, 0.55);
+        else color.setHSL(bold ? BEAM_HUES[paths.source[row] % BEAM_HUES.length] : 0.58, 1, 0.55);
         this.drawPath(points, count, paths.hits[row], bold ? bright : faint);
       },
     );

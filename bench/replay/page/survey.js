@@ -142,7 +142,8 @@ function surveyFilm(film) {
     tensions.push(...frame.ropes.tension.slice(0, ropes).map(Math.abs));
   }
   const box = all.length > 0 ? actionBounds(start, all) : sceneryBounds(first.bodies, film.fixed);
-  if (first.game.count > 0) box.max.y += 2.5; // for the drone
+  // Room for the drone, and for blocks to fall.
+  if (first.game.count > 0) box.expandByVector(new THREE.Vector3(0.8, 0, 0)).max.y += 2.5;
   return {
     box,
     centre: box.getCenter(new THREE.Vector3()),

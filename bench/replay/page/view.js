@@ -33,7 +33,7 @@ class View {
     const scene = (this.scene = new THREE.Scene());
     scene.background = backdrop();
     addLights(scene, survey);
-    addGrid(scene, survey);
+    if (!survey.isGame) addGrid(scene, survey);
     /** @type {{draw(moment: Moment, sight: Sight): void}[]} */
     this.layers = [
       new Bodies(scene, survey),
@@ -66,12 +66,12 @@ class View {
     const { box, centre, radius } = this.survey;
     const size = box.getSize(new THREE.Vector3());
     const flat = Math.min(size.x, size.z) < 0.35 * Math.max(size.x, size.y, size.z);
-    const turn = (size.z > 1.5 * size.x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.5);
+    const turn = (size.z > 1.5 * size.x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.35);
     const back = new THREE.Vector3().setFromSphericalCoords(1, flat ? 1.36 : 0.95, turn);
     const right = new THREE.Vector3(0, 1, 0).cross(back).normalize();
     const up = back.clone().cross(right);
-    const slope = Math.tan(THREE.Math.degToRad(FIELD_OF_VIEW / 2)) / 1.15;
-    let distance = 2 * radius;
+    const slope = Math.tan(THREE.Math.degToRad(FIELD_OF_VIEW / 2)) / 1.06;
+    let distance = 1.2 * radius;
     for (let corner = 0; corner < 8; corner++) {
       const at = new THREE.Vector3(corner & 1, (corner >> 1) & 1, corner >> 2)
         .subScalar(0.5)
