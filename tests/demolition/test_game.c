@@ -7,7 +7,7 @@ static kb_placement blocks[2];
 static kb_game_level make_level(uint32_t taps, uint64_t donations, uint32_t shield) {
     blocks[0] = (kb_placement){kb_find_prefab("core"), core_place, 0};
     blocks[1] = (kb_placement){kb_find_prefab("brick"), brick_place, 0};
-    return (kb_game_level){"T", "Test", taps, 1, donations, shield, blocks, 2};
+    return (kb_game_level){"T", "Test", taps, 1, donations, blocks, 2, shield};
 }
 
 static table start_level(const kb_game_level *level) {

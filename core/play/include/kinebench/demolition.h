@@ -47,9 +47,9 @@ typedef struct kb_game_level {
     uint32_t taps;      // allowed; at least 1
     uint32_t cores;     // to destroy; no more than it has
     uint64_t donations; // required; 0 for none
-    uint32_t shield;    // of each core, to KB_MAX_HYPE
     const kb_placement *blocks;
     uint32_t block_count;
+    uint32_t shield; // of each core, to KB_MAX_HYPE
 } kb_game_level;
 
 typedef enum kb_judgement {
