@@ -8,7 +8,7 @@
 
 const kb_key kb_hammer_keys[] = {
     {"radius", POSITIVE(kb_blast, radius), BOUNDED},
-    {"impulse", AMOUNT(kb_blast, impulse)},
+    {"impulse", AMOUNT(kb_blast, impulse), .limit = 1e9}, // so that hype cannot overflow it
     {0},
 };
 

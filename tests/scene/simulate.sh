@@ -35,6 +35,12 @@ echo '{"version": 1, "bodies": [{"shape": "sphere", "radius": 1, "position": [0,
 "$kinebench" simulate falling.json --steps 50 --json - 2>err | jq -e '.escaped == 1' >out
 [[ $(<err) == *"1 body died"* ]] || fail "no death shown beside --json"
 
+"$kinebench" run --scene "$scenes/laser-duel.json" --threads 1 --repeat 1 \
+    --benchmark_min_time=2x --json - >timed.json
+jq -e '.cases[0] | .frames.count == 100 and .frames.p99 >= .frames.median and
+    (["narrow", "substeps", "beams"] - (.phases | keys) == [])' timed.json >out ||
+    fail "no breakdown: $(jq -c .cases timed.json)"
+
 mkdir level
 printf 'v 0 0 0\nv 1 0 0\nf 1 2 3\n' >level/bad.obj
 echo '{"version": 1, "bodies": [{"shape": "mesh", "file": "bad.obj"}]}' >level/mesh.json

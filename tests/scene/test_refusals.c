@@ -62,6 +62,7 @@ static void refuses_bad_rules(void **state) {
         {BALL(", 'core': true"), "bodies[0].core: a core is a block"},
         {BALL(", 'hp': 1, 'shield': 1"), "bodies[0].shield: applies only where"},
         {BEAM(", 'damage': -1"), "beams[0].damage: must be 0 or more"},
+        {"'hammer': {'impulse': 3e38}", "hammer.impulse: 3e+38 is past the limit"},
         {"'hype': 6", "hype: 6 is past the limit of 5"},
         {"'jump': {'high_tick': 1}", "jump.high_tick: unknown key; did you mean \"high_ticks\"?"},
         {"'jumpers': [{'name': 'j'}, {'name': 'j'}]", "jumpers[1].name: duplicate name"},
