@@ -42,7 +42,8 @@ static const kb_workload *find_workload(const kb_suite *suite, const char *name,
 static bool refuse_variant(const char *workload, const char *name, kb_error *error) {
     kb_error known = {""};
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload, variant));)
-        kb_describe_error(&known, "%s%s, ", known.text, variant->name);
+        if (strcmp(variant->name, KB_TUNED) != 0)
+            kb_describe_error(&known, "%s%s, ", known.text, variant->name);
     return kb_fail(error, "--variant: %s has no variant \"%.60s\"; it has %s" KB_TUNED, workload,
                    name, known.text);
 }

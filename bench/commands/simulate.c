@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
+#include "replay/replay.h"
 #include "scene/scene.h"
 
 #include <inttypes.h>
@@ -9,11 +10,23 @@
 #include <string.h>
 
 // Observing changes nothing, so it is done only for the final state and for what a replay keeps.
-static bool advance(kb_scene *scene, uint32_t steps, kb_error *error) {
+static bool advance(kb_scene *scene, uint32_t steps, kb_replay *replay, kb_error *error) {
     for (uint32_t step = 0; step < steps; step++)
-        if (!kb_scene_step(scene, error))
+        if (!kb_scene_step(scene, error) || (replay && !kb_replay_record(replay, error)))
             return false;
     return kb_scene_observe(scene, error);
+}
+
+static bool play(kb_scene *scene, const kb_options *options, kb_error *error) {
+    if (!options->replay)
+        return advance(scene, options->steps, NULL, error);
+    const char *path = options->operands[0], *slash = strrchr(path, '/');
+    kb_replay *replay = NULL;
+    bool done = kb_replay_begin(scene, slash ? slash + 1 : path, options->steps, &replay, error) &&
+                advance(scene, options->steps, replay, error) &&
+                kb_replay_write(replay, options->replay, error);
+    kb_replay_destroy(replay);
+    return done;
 }
 
 static bool write_state(const kb_scene *scene, const char *path, kb_error *error) {
@@ -109,7 +122,7 @@ static bool simulate_on(kb_pool *pool, const kb_options *options, kb_error *erro
     kb_budget budget = {.limit = kb_available_memory()};
     kb_scene *scene = NULL;
     bool done = kb_scene_load(options->operands[0], &runtime, &budget, &scene, error) &&
-                advance(scene, options->steps, error) && report(scene, options, error);
+                play(scene, options, error) && report(scene, options, error);
     kb_scene_destroy(scene);
     return done;
 }
@@ -140,7 +153,8 @@ const kb_command kb_simulate_command = {
              "watch. --steps 0 shows the scene as written. docs/scenes.md has both formats.\n",
          .min_operands = 1,
          .max_operands = 1,
-         .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON | 0,
+         .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON |
+                     KB_OPTION_REPLAY,
          .required = KB_OPTION_STEPS,
          .single = KB_OPTION_ISA | KB_OPTION_THREADS},
     .perform = perform,

@@ -41,6 +41,11 @@ jq -e '.cases[0] | .frames.count == 100 and .frames.p99 >= .frames.median and
     (["narrow", "substeps", "beams"] - (.phases | keys) == [])' timed.json >out ||
     fail "no breakdown: $(jq -c .cases timed.json)"
 
+"$kinebench" simulate "$scenes/swing.json" --steps 30 --json plain.json
+"$kinebench" simulate "$scenes/swing.json" --steps 30 --json recorded.json --replay - >swing.html
+cmp plain.json recorded.json || fail "recording changed the state"
+[[ $(tail -n 1 swing.html) == *"</html>" ]] || fail "stdout holds more than the page"
+
 mkdir level
 printf 'v 0 0 0\nv 1 0 0\nf 1 2 3\n' >level/bad.obj
 echo '{"version": 1, "bodies": [{"shape": "mesh", "file": "bad.obj"}]}' >level/mesh.json
