@@ -9,7 +9,8 @@
 
 #define FEWEST_BODIES 10
 #define CLOSE_ENOUGH 1.05 // a size that does not fit, over one that does
-#define USUAL_TAIL 1.15   // a first guess at the 99th percentile, over the median
+#define USUAL_TAIL 1.15   // the 99th percentile over the median
+#define LONGEST_TAIL 2.0  // that is taken for more than a passing disturbance
 #define LARGEST_STEP 4.0
 
 // Down to a multiple of 10, 100 or 1,000, whichever moves it by under 2%.
@@ -22,13 +23,18 @@ static double size_for(double bodies, double frame_seconds) {
     return bodies * KB_FRAME_BUDGET / fmax(frame_seconds, 1e-9);
 }
 
+static double likely_percentile(const kb_frame_summary *frames) {
+    return frames->p99 > 0 ? fmin(frames->p99, frames->median * LONGEST_TAIL)
+                           : frames->median * USUAL_TAIL;
+}
+
 uint32_t kb_next_trial_size(const kb_headline *headline) {
     const kb_trial *best = kb_best_trial(headline);
     const kb_trial *last = &headline->trials[headline->trial_count - 1];
     if (!best) {
         // The more sizes have failed, the longer this machine's tail, and the further to drop.
-        double size = fmin(last->bodies, size_for(last->bodies, last->frames.median * USUAL_TAIL));
-        uint32_t next = round_size(size * pow(0.9, headline->trial_count));
+        double size = fmin(last->bodies, size_for(last->bodies, likely_percentile(&last->frames)));
+        uint32_t next = round_size(size * pow(0.95, headline->trial_count));
         return next < last->bodies ? next : 0;
     }
     double too_many = INFINITY;
@@ -66,21 +72,26 @@ static uint32_t count_late_frames(const kb_result *result) {
     return late;
 }
 
-// Stops as soon as too many frames are late, so a size that is too large costs little.
+// A new world's first iteration is a warm-up, unless most of its frames are late: then it has
+// already shown that the size is too large. Later ones stop once too many frames are late.
 static kb_status time_frames(search *s, kb_case *c, kb_workload_result *output) {
+    kb_result *result = c->result;
+    kb_stopwatch stopwatch = {.logs_frames = true};
     kb_status status = kb_create_world(s->rig, c);
     if (status == KB_OK)
-        status = kb_workload_iterate(c->subject.workload, c->state, output);
+        status = kb_iterate(c, &stopwatch, output);
     if (status != KB_OK)
         return status;
-    kb_set_expectation(
-        c, &(kb_workload_result){.items = output->items, .checksum = output->checksum}, "first");
+    kb_workload_result first = {.items = output->items, .checksum = output->checksum};
+    kb_set_expectation(c, &first, "first");
     kb_check_output(c, output);
+    if (count_late_frames(result) > result->frame_count / 2)
+        return KB_OK;
+    result->frame_count = 0;
     kb_warm_pool(s->rig, c);
-    const kb_result *result = c->result;
     while (status == KB_OK && !kb_is_wrong(result) && result->frame_count < s->method->frames &&
            count_late_frames(result) <= s->method->frames / 100)
-        status = kb_iterate_and_check(c, &(kb_stopwatch){.logs_frames = true});
+        status = kb_iterate_and_check(c, &stopwatch);
     return status;
 }
 
@@ -132,8 +143,8 @@ bool kb_find_headline(kb_rig *rig, kb_case *like, const kb_search_method *method
     search s = {.rig = rig, .like = like, .method = method};
     const kb_result *measured = like->result;
     *headline = (kb_headline){.threads = measured->threads_used};
-    double guess = size_for(measured->key.size, kb_summarise_frames(measured).median * USUAL_TAIL);
-    uint32_t size = round_size(guess);
+    kb_frame_summary frames = kb_summarise_frames(measured);
+    uint32_t size = round_size(size_for(measured->key.size, likely_percentile(&frames)));
     double start = kb_wall_seconds();
     double spent = 0;
     kb_status status = KB_OK;

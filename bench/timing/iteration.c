@@ -27,7 +27,7 @@ static kb_status time_part(kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
     return status;
 }
 
-static kb_status iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
+kb_status kb_iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
     const kb_workload *workload = c->subject.workload;
     *output = (kb_workload_result){0};
     kb_status status = KB_OK;
@@ -56,7 +56,7 @@ void kb_check_output(kb_case *c, const kb_workload_result *found) {
 
 kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch) {
     kb_workload_result output;
-    kb_status status = iterate(c, stopwatch, &output);
+    kb_status status = kb_iterate(c, stopwatch, &output);
     if (status == KB_OK)
         kb_check_output(c, &output);
     return status;
@@ -69,7 +69,7 @@ kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result
         scalar.subject = (kb_subject){.workload = c->subject.tuned};
     kb_status status = kb_create_world(rig, &scalar);
     if (status == KB_OK)
-        status = iterate(&scalar, &(kb_stopwatch){0}, reference);
+        status = kb_iterate(&scalar, &(kb_stopwatch){0}, reference);
     kb_destroy_world(&scalar);
     return status;
 }

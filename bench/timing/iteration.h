@@ -11,7 +11,10 @@ typedef struct kb_stopwatch {
     bool logs_frames;            // in the case's result, for a workload that has them
 } kb_stopwatch;
 
-// The world must exist. An output that is not the expected one marks the case's result wrong.
+// The world must exist.
+kb_status kb_iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output);
+
+// The same. An output that is not the expected one marks the case's result wrong.
 kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch);
 
 // Runs the scalar code on one thread, in a world of its own, on the work of `c`.

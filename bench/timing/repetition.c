@@ -159,14 +159,6 @@ static bool count_events(trial *t, kb_sample *sample) {
     return true;
 }
 
-// Later repetitions run long enough that together they have the frames for a percentile.
-static void lengthen_for_frames(const kb_workload *workload, const kb_method *method,
-                                kb_pace *pace) {
-    uint64_t fewest = (method->fewest_frames + workload->parts - 1) / workload->parts;
-    if (pace->iterations < fewest)
-        pace->iterations = fewest;
-}
-
 kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method, kb_pace *pace) {
     bool is_new = !c->state;
     double start = kb_wall_seconds();
@@ -197,8 +189,7 @@ kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method
     set_working_set(&t, &sample);
     if (c->subject.workload->frames) {
         set_phases(&t, &sample);
-        lengthen_for_frames(c->subject.workload, method, pace);
-        c->result->has_percentile = method->fewest_frames > 0;
+        c->result->has_percentile = method->percentiles;
     }
     if (rig->counters.events && !count_events(&t, &sample))
         return t.status;

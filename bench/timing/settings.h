@@ -14,9 +14,9 @@ typedef struct kb_method {
     double min_seconds;    // when not 0, of its timed work, in place of `sample_seconds`
     uint64_t iterations;   // when not 0, of one repetition, in place of both
     double warmup_seconds;
-    double time_limit;      // for the whole run, met by repeating slow cases less; 0 for none
-    uint32_t fewest_frames; // of one repetition of work that has frames; 0 gives no percentile
-    bool shuffle;           // the cases of each round
+    double time_limit; // for the whole run, met by repeating slow cases less; 0 for none
+    bool percentiles;  // of frame times
+    bool shuffle;      // the cases of each round
 } kb_method;
 
 typedef struct kb_settings {

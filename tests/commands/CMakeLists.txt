@@ -2,7 +2,7 @@ if(NOT TARGET kinebench)
     return()
 endif()
 
-kinebench_add_suites(kinebench_options)
+kinebench_add_suites(kinebench_machine)
 
 # The real commands, on workloads that are wrong on purpose.
 enable_language(CXX) # to link the timing shim

@@ -23,6 +23,26 @@ static void a_large_machine_gets_every_core_before_any_sibling(void **state) {
         assert_int_equal(cpus[i], i % 128 * 2 + i / 128);
 }
 
+// Linux numbers every core's first thread before any second one.
+static void pinning_fills_a_socket_then_the_next_whatever_the_numbering(void **state) {
+    (void)state;
+    for (uint32_t cores = 1; cores <= 32; cores *= 2) {
+        for (uint32_t siblings = 2; siblings <= 4; siblings *= 2) {
+            char text[96];
+            snprintf(text, sizeof text, "package:2 core:%u pu:%u(indexes=%u*%u:1*%u)", cores,
+                     siblings, siblings, 2 * cores, siblings);
+            setenv("HWLOC_SYNTHETIC", text, 1);
+            kb_error error;
+            assert_true(kb_inspect_machine(&machine, &error));
+            assert_int_equal(machine.cores, 2 * cores);
+            uint32_t count = kb_plan_pinning(&machine, &(kb_pin){.mode = KB_PIN_CORES}, cpus);
+            assert_int_equal(count, 2 * cores * siblings);
+            for (uint32_t i = 0; i < count; i++)
+                assert_int_equal(cpus[i], i);
+        }
+    }
+}
+
 static void fast_cores_come_first_on_a_hybrid(void **state) {
     (void)state;
     machine = (kb_machine){
@@ -33,11 +53,15 @@ static void fast_cores_come_first_on_a_hybrid(void **state) {
     assert_int_equal(kb_plan_pinning(&machine, &(kb_pin){KB_PIN_LIST, {3, 1}, 2}, cpus), 2);
     assert_int_equal(cpus[0], 3);
     assert_int_equal(kb_plan_pinning(&machine, &(kb_pin){0}, cpus), 0);
+    assert_int_equal(kb_find_cpu_of_kind(&machine, 0)->number, 5);
+    assert_int_equal(kb_find_cpu_of_kind(&machine, 1)->number, 1);
+    assert_null(kb_find_cpu_of_kind(&machine, 2));
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_large_machine_gets_every_core_before_any_sibling),
+        cmocka_unit_test(pinning_fills_a_socket_then_the_next_whatever_the_numbering),
         cmocka_unit_test(fast_cores_come_first_on_a_hybrid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,8 +56,9 @@ static uint32_t measure(size_t memory_kib, double time_limit) {
     for (const kb_record *record = records; record->workload; record++)
         assert_true(kb_add_case(&plan, &(kb_subject){.workload = &workload}, record->size,
                                 KB_ISA_BEST, 1, &error));
+    static const kb_machine machine = {.usable_threads = 1};
     kb_rig rig;
-    assert_true(kb_open_rig(&rig, &plan, &(kb_machine){.usable_threads = 1}, &(kb_pin){0}, &error));
+    assert_true(kb_open_rig(&rig, &plan, &machine, &(kb_pin){0}, &error));
     rig.budget.limit = memory_kib * 1024;
     kb_method method = {.repetitions = 3, .iterations = 4, .time_limit = time_limit};
     uint32_t samples = kb_measure(&rig, &method, &error) ? plan.cases[0].result->sample_count : 0;
