@@ -1,5 +1,7 @@
 #include "commands/command.h"
 #include "commands/run_plan.h"
+#include "profiling/trace.h"
+#include "report/report.h"
 #include "timing/headline.h"
 #include "timing/measure.h"
 
@@ -78,7 +80,24 @@ static void note_pinning(kb_run *r) {
     json_object_set_new(r->settings.context, "pinned_cpus", array);
 }
 
-static kb_exit report(kb_run *r, const kb_conclusion *conclusion) {
+static bool write_page(const kb_report *report, const char *path, kb_error *error) {
+    json_t *document = kb_report_json(report, false);
+    bool written = kb_write_report_page(&(kb_page_source){NULL, document}, 1, path, error);
+    json_decref(document);
+    return written;
+}
+
+// Of the last right case, which has the largest size and the most threads; a frame if there is one.
+static bool write_trace(const kb_run *r, kb_rig *rig) {
+    const kb_case *traced = NULL;
+    for (const kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++)
+        if (!kb_is_wrong(c->result) && !c->result->key.core_kind &&
+            (!traced || c->subject.workload->frames || !traced->subject.workload->frames))
+            traced = c;
+    return !traced || kb_write_trace(rig, traced, r->options->trace, r->error);
+}
+
+static kb_exit write_outputs(kb_run *r, kb_rig *rig, const kb_conclusion *conclusion) {
     note_pinning(r);
     kb_report report = {.machine = &r->machine,
                         .results = &r->plan.results,
@@ -88,6 +107,10 @@ static kb_exit report(kb_run *r, const kb_conclusion *conclusion) {
                         .shows_counters = r->options->given & KB_OPTION_COUNTERS};
     bool written =
         kb_write_report(&report, r->settings.destinations, r->settings.destination_count, r->error);
+    if (r->options->html)
+        written &= write_page(&report, r->options->html, r->error);
+    if (r->options->trace)
+        written &= write_trace(r, rig);
     return kb_final_status(&r->plan.results, written, r->error);
 }
 
@@ -97,7 +120,7 @@ static kb_exit measure_and_report(kb_run *r) {
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (kb_open_rig(&rig, &r->plan, &r->machine, &r->options->pin, r->error) &&
         measure_with_headlines(r, &rig, &conclusion) && compute_scores(r, &conclusion.scores))
-        status = report(r, &conclusion);
+        status = write_outputs(r, &rig, &conclusion);
     kb_close_rig(&rig);
     return status;
 }
@@ -132,6 +155,7 @@ const kb_command kb_run_command = {
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
-                           KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS},
+                           KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS |
+                           KB_OPTION_HTML | KB_OPTION_TRACE},
     .perform = run_benchmark,
 };

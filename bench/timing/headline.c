@@ -34,7 +34,7 @@ uint32_t kb_next_trial_size(const kb_headline *headline) {
     if (!best) {
         // The more sizes have failed, the longer this machine's tail, and the further to drop.
         double size = fmin(last->bodies, size_for(last->bodies, likely_percentile(&last->frames)));
-        uint32_t next = round_size(size * pow(0.95, headline->trial_count));
+        uint32_t next = round_size(size * pow(0.95, headline->trial_count * headline->trial_count));
         return next < last->bodies ? next : 0;
     }
     double too_many = INFINITY;
@@ -124,7 +124,7 @@ static kb_status check_answer(search *s, uint32_t size, const kb_workload_result
     kb_workload_result reference;
     kb_status status = kb_create_world(s->rig, &c);
     if (status == KB_OK)
-        status = kb_workload_iterate(c.subject.workload, c.state, &reference);
+        status = kb_iterate(&c, &(kb_stopwatch){0}, &reference);
     if (status == KB_OK) {
         kb_set_expectation(&c, &reference, "scalar");
         kb_check_output(&c, found);

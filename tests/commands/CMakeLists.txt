@@ -15,3 +15,9 @@ foreach(script bad_input end_to_end wrong_results)
                      $<TARGET_FILE:kinebench_trial>)
     set_tests_properties(commands.${script} PROPERTIES TIMEOUT 300 LABELS commands)
 endforeach()
+
+add_executable(kinebench_scored scored/main.c)
+target_link_libraries(kinebench_scored PRIVATE kinebench_commands)
+add_test(NAME commands.scores COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/scores.sh
+                                      $<TARGET_FILE:kinebench> $<TARGET_FILE:kinebench_scored>)
+set_tests_properties(commands.scores PROPERTIES TIMEOUT 300 LABELS commands)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int enter_scratch(void **state) {
@@ -32,6 +33,11 @@ int leave_scratch(void **state) {
 }
 
 void write_file(const char *path, const char *text) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char folder[256];
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        mkdir(folder, 0700);
+    }
     FILE *file = fopen(path, "w");
     assert_non_null(file);
     fputs(text, file);

@@ -1,0 +1,57 @@
+// A program with the real commands, two tiny scored workloads, and a reference machine of its own.
+#include "commands/command.h"
+#include "results/files.h"
+#include "timing/plan.h"
+
+#define TEXT(number) #number
+#define VERSION(number) "\"suite_version\": " TEXT(number)
+
+// The linker takes this in place of the library's.
+const char kb_reference_text[] =
+    "{" VERSION(KB_SUITE_VERSION) ", \"machine\": \"Abacus\", \"rates\": {"
+                                  "\"plain.a/size:1000/isa:best/threads:1\": 1e9,"
+                                  "\"plain.a/size:1000/isa:best/threads:all\": 2e9,"
+                                  "\"framed.b/size:1000/isa:best/threads:1\": 4e9,"
+                                  "\"framed.b/size:1000/isa:best/threads:all\": 8e9}}";
+
+static kb_status create(const kb_workload_setup *setup, void **state) {
+    (void)setup;
+    static int world;
+    *state = &world;
+    return KB_OK;
+}
+
+static kb_status run(void *state, uint32_t part) {
+    (void)state;
+    (void)part;
+    return KB_OK;
+}
+
+static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
+    (void)state;
+    (void)part;
+    result->items += 1000;
+    return KB_OK;
+}
+
+static void destroy(void *state) {
+    (void)state;
+}
+
+#define SCORED(title, has_frames)                                                                  \
+    &(const kb_workload) {                                                                         \
+        .name = (title), .unit = "things", .scored = true, .frames = (has_frames),                 \
+        .largest_default_size = 1000, .parts = 50, .create = create, .run = run, .digest = digest, \
+        .destroy = destroy                                                                         \
+    }
+
+static const kb_workload *const workloads[] = {SCORED("plain.a", false), SCORED("framed.b", true)};
+static const kb_record records[] = {{0}};
+
+kb_suite kb_program_suite(void) {
+    return (kb_suite){workloads, 2, records};
+}
+
+int main(int count, char **arguments) {
+    return (int)kb_main(count, arguments);
+}
