@@ -42,9 +42,6 @@ typedef struct kb_subject {
                         void **state);
     void *source;
     const kb_error *failure; // why the latest call failed, in more words than its status
-    // Part i belongs to phase i % phase_count, and the time of each phase is reported.
-    const char *const *phases;
-    uint32_t phase_count;
 } kb_subject;
 
 // Seconds by phase. Each phase has its own slots, so phases on different threads need no lock.

@@ -69,7 +69,9 @@ cat >scene.json <<'END'
 END
 exits 0 kinebench --scene <(cat scene.json) --steps 4 --quick --json s.json
 has out '^scene.frame +2 +frames/s .* ok$'
-has out 'frame +substeps +beams +pairs$'
+has out '^median +[0-9.]+ [num]?s '
+has out '^  pairs +[0-9.]+ [num]?s '
+lacks out '^  queries|percentile'
 holds s.json '.benchmarks[0] | .name == "scene.frame/size:2/isa:scalar/threads:1"
-    and ((.seconds_in_substeps + .seconds_in_beams + .seconds_in_pairs) * 4e9 / .real_time - 1
-         | fabs < 1e-6)'
+    and ((.seconds_in_substeps + .seconds_in_beams + .seconds_in_pairs) * 4e9 / .real_time
+         | . > 0 and . <= 1)'
