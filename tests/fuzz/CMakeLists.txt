@@ -1,0 +1,27 @@
+# With fuzzer-no-link among KINEBENCH_SANITIZE these are libFuzzer programs: see the `run` script.
+# In any build, a test gives each its seeds and all that fuzzing has ever found.
+if(NOT TARGET kinebench)
+    return()
+endif()
+
+set(seeds_scene ${PROJECT_SOURCE_DIR}/datasets/scenes/*.json)
+set(seeds_obj ${PROJECT_SOURCE_DIR}/datasets/scenes/*.obj)
+set(seeds_level ${PROJECT_SOURCE_DIR}/datasets/levels/*.json)
+set(seeds_result ${PROJECT_SOURCE_DIR}/tests/promises/result*.json)
+
+add_custom_target(fuzzers)
+foreach(reader scene obj level result)
+    add_executable(fuzz_${reader} ${reader}.c)
+    add_dependencies(fuzzers fuzz_${reader})
+    target_link_libraries(fuzz_${reader} PRIVATE kinebench_commands kinebench_workloads)
+    if(KINEBENCH_SANITIZE MATCHES fuzzer-no-link)
+        target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_sources(fuzz_${reader} PRIVATE main.c)
+    endif()
+    file(GLOB inputs CONFIGURE_DEPENDS ${seeds_${reader}} findings/${reader}-*)
+    list(JOIN inputs "\n" lines)
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/${reader}.seeds "${lines}\n")
+    add_test(NAME fuzz.${reader} COMMAND fuzz_${reader} ${inputs})
+    set_tests_properties(fuzz.${reader} PROPERTIES TIMEOUT 300 LABELS fuzz)
+endforeach()
