@@ -1,0 +1,1 @@
+kinebench_add_suites(kinebench_workloads geometry_test_support)
