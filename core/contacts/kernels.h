@@ -122,7 +122,7 @@ typedef struct kb_solver {
     kb_manifold *manifolds;
     float substep;
     bool last_substep;
-    atomic_bool *bounced; // set by the first bounce
+    atomic_bool *bounced; // set by a round of bouncing that changes anything
     kb_softness soft[2];  // against a dynamic body, and against any other
 } kb_solver;
 

@@ -135,7 +135,7 @@ static void bury_links(const kb_contacts *contacts, kb_link_range links) {
             link->flags &= (uint8_t)~KB_LINK_BURIED;
 }
 
-// Returns whether the link joins or leaves those that are solved.
+// Returns whether the link joins or leaves those that are solved, or those that may be landing.
 static bool review_link(const kb_contacts *contacts, kb_link *link) {
     uint8_t old = link->flags, flags = old & (KB_LINK_NEAR | KB_LINK_BURIED | KB_LINK_LOST);
     if (old & KB_LINK_TOUCHING)
@@ -151,7 +151,7 @@ static bool review_link(const kb_contacts *contacts, kb_link *link) {
         flags |= KB_LINK_LOST;
     }
     link->flags = flags;
-    return ((old ^ flags) & KB_LINK_SOLVED) != 0;
+    return ((old ^ flags) & (KB_LINK_SOLVED | (kb_is_triangle(link) ? KB_LINK_TOUCHED : 0))) != 0;
 }
 
 static void update_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

@@ -6,7 +6,8 @@
 //
 // A light body between a heavy one and a wall passes on only its own small share of each impulse,
 // so the heavy one would sink through it. The links of such a squeezed body get colours of their
-// own, which the solver repeats.
+// own, which the solver repeats. So do those of a box that lands on a mesh: if one triangle had its
+// way before the others, the box would tip, and friction would throw it sideways.
 //
 // One thread finds the islands and deals them into groups. Each group is then a job.
 #include "contacts/store.h"
@@ -62,6 +63,7 @@ static void join_bodies(kb_world *world, node *nodes) {
         nodes[a].links++;
         if (!tags[b].dynamic) {
             nodes[a].walls++;
+            nodes[a].squeezed |= kb_is_landing(contacts, &links[i]);
             if (tags[b].flags & KB_DISTURBS)
                 kb_wake_body(contacts, a);
             continue;

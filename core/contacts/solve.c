@@ -12,7 +12,7 @@
 #define MAX_TURN (KB_PI / 4) // of a box in one substep; beyond it, gaps are far from linear
 #define TOUCH_GAP 0.0005F    // a contact begins under this, and ends over the next
 #define PART_GAP 0.01F
-#define BOUNCE_ROUNDS 8U
+#define BOUNCE_ROUNDS 16U  // at most
 #define SQUEEZE_ROUNDS 16U // more relaxations a substep, for the colours of squeezed bodies
 
 typedef struct run run;
@@ -256,9 +256,9 @@ static void substep_group(run *r, uint32_t substep) {
 }
 
 static void finish_group(run *r) {
-    atomic_bool bounced = false;
+    atomic_bool bounced = r->group->springy;
     r->solver.bounced = &bounced;
-    for (uint32_t round = 0; round < (bounced ? BOUNCE_ROUNDS : r->group->springy); round++)
+    for (uint32_t round = 0; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
         run_colours(r, KB_PASS_BOUNCE);
     r->solver.bounced = NULL;
     run_stage(r, store_blocks, r->blocks);

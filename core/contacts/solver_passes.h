@@ -5,6 +5,8 @@
 #include "contacts/solver_frame.h"
 
 #define KB_MAX_PUSH 3.0F // metres a second at which overlapping bodies part
+// Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
+#define KB_BOUNCE_TOLERANCE 0.002F
 
 KB_INLINE void apply_and_store(const kb_solver *solver, const kb_block *block, uint32_t lane,
                                contact_motion impulse, motion *a, motion *b) {
@@ -128,13 +130,9 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, kb_block *block, uint32_t l
         masses[i] = or_zero(hit, kb_load(point->mass + lane));
         total += masses[i];
     }
-    kb_mask acts = above(total, 0);
-    if (!kb_any(acts))
+    if (!kb_any(above(total, 0)))
         return;
-    if (!atomic_load_explicit(solver->bounced, memory_order_relaxed))
-        atomic_store_explicit(solver->bounced, true, memory_order_relaxed);
-    a.fourth[1] = kb_select(acts, -kb_lanes_abs(a.fourth[1]), a.fourth[1]);
-    b.fourth[1] = kb_select(acts, -kb_lanes_abs(b.fourth[1]), b.fourth[1]);
+    total = kb_splat(0);
     contact_frame f = load_frame(block, lane);
     kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
     contact_motion sum = {zero3(), zero3()};
@@ -145,10 +143,19 @@ KB_INLINE void bounce_lanes(const kb_solver *solver, kb_block *block, uint32_t l
         kb_floats lacking = kb_load(point->bounce + lane) - at_point(speeds, point, lane);
         kb_floats old = kb_load(point->rebound + lane);
         kb_floats change = kb_lanes_max(masses[i] * lacking, -old);
+        change = or_zero(kb_greater(kb_lanes_abs(change), masses[i] * KB_BOUNCE_TOLERANCE), change);
+        total += kb_lanes_abs(change);
         kb_store(block->points[i].rebound + lane, old + change);
         speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), change);
         sum.normal = add_at_point(sum.normal, point, lane, change);
     }
+    kb_mask acted = above(total, 0);
+    if (!kb_any(acted))
+        return;
+    if (!atomic_load_explicit(solver->bounced, memory_order_relaxed))
+        atomic_store_explicit(solver->bounced, true, memory_order_relaxed);
+    a.fourth[1] = kb_select(acted, -kb_lanes_abs(a.fourth[1]), a.fourth[1]);
+    b.fourth[1] = kb_select(acted, -kb_lanes_abs(b.fourth[1]), b.fourth[1]);
     // Adding nothing can still turn -0 into 0, which depends on the lane's neighbours. The driver
     // clears the sign of zeros when it takes the velocities back.
     apply_and_store(solver, block, lane, sum, &a, &b);

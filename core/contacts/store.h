@@ -162,6 +162,12 @@ static inline bool kb_is_triangle(const kb_link *link) {
     return link->other >= KB_MAX_ITEMS;
 }
 
+// Of a solved link.
+static inline bool kb_is_landing(const kb_contacts *contacts, const kb_link *link) {
+    return kb_is_triangle(link) && !(link->flags & KB_LINK_TOUCHED) &&
+           contacts->bodies.tag[link->a].shape == KB_SHAPE_BOX;
+}
+
 static inline kb_manifold *kb_manifold_of(const kb_contacts *contacts, const kb_link *link) {
     return (kb_manifold *)contacts->manifolds.data + link->manifold;
 }

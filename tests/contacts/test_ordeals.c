@@ -197,7 +197,7 @@ static void bounces_keep_their_height_on_any_floor(void **unused) {
         }
         double expected = height * def.restitution * def.restitution;
         assert_between(place_of(world, id).y - 0.5, 0.9 * expected, 1.03 * expected);
-        assert_near(place_of(world, id).x, 0, i % 4 == 3 ? 1 : i & 1 ? 0.1 : 0.05);
+        assert_near(place_of(world, id).x, 0, i & 1 ? 0.1 : 0.05);
         kb_world_destroy(world);
     }
 }
