@@ -68,15 +68,52 @@ bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t neede
                    scene->path, place, needed == UINT32_MAX ? "over " : "", needed);
 }
 
-static bool refuse_unstable(const kb_draft *draft, kb_error *error) {
+// Refuses ropes that need more substeps than the world may take.
+static bool check_stability(const kb_draft *draft, kb_error *error) {
     const kb_scene *scene = draft->scene;
     uint32_t needed = 0, worst = 0;
     kb_status status = kb_world_substeps_for_ropes(scene->now.world, draft->ropes.items,
                                                    (uint32_t)draft->ropes.count, &needed, &worst);
     if (!kb_scene_check(scene, status, "ropes", error))
         return false;
+    if (needed <= (draft->world.substeps ? draft->world.substeps : KB_MAX_SUBSTEPS))
+        return true;
     kb_error place = place_of_rope(draft, worst);
     return kb_refuse_substeps(draft, place.text, needed, error);
+}
+
+static kb_status list_waiting_blocks(const kb_draft *draft, kb_array *waiting) {
+    const kb_block_def *blocks = draft->blocks.items;
+    for (size_t i = 0; i < draft->blocks.count; i++) {
+        kb_body_id id = kb_real_body(draft->scene, blocks[i].body);
+        kb_body_state body;
+        kb_status status = kb_world_get_bodies(draft->scene->now.world, &id, 1, &body);
+        if (status != KB_OK)
+            return status;
+        if (body.type == KB_BODY_KINEMATIC && !kb_array_append(waiting, &id, 1))
+            return KB_OUT_OF_MEMORY;
+    }
+    return KB_OK;
+}
+
+// A rope asks nothing of a kinematic body, but any block may be activated. So the ropes are also
+// tried with every block dynamic, and a scene is refused now and not in the middle of its run.
+static bool check_active_blocks(const kb_draft *draft, kb_error *error) {
+    if (draft->blocks.count == 0 || draft->ropes.count == 0)
+        return true;
+    const kb_scene *scene = draft->scene;
+    kb_world *world = scene->now.world;
+    kb_array waiting = kb_make_array(draft->blocks.allocator, sizeof(kb_body_id));
+    kb_status status = list_waiting_blocks(draft, &waiting);
+    uint32_t count = (uint32_t)waiting.count;
+    if (status == KB_OK)
+        status = kb_world_set_types(world, waiting.items, count, KB_BODY_DYNAMIC);
+    bool stable =
+        kb_scene_check(scene, status, "bodies", error) && check_stability(draft, error) &&
+        kb_scene_check(scene, kb_world_set_types(world, waiting.items, count, KB_BODY_KINEMATIC),
+                       "bodies", error);
+    kb_array_free(&waiting);
+    return stable;
 }
 
 static bool add_ropes(kb_draft *draft, kb_error *error) {
@@ -87,11 +124,13 @@ static bool add_ropes(kb_draft *draft, kb_error *error) {
         ropes[i].body = kb_real_body(scene, ropes[i].body);
         ropes[i].anchor_body = kb_real_body(scene, ropes[i].anchor_body);
     }
+    if (!check_active_blocks(draft, error))
+        return false;
     kb_rope_id *ids = kb_array_extend(&scene->rope_ids, count);
     kb_status status =
         ids ? kb_world_add_ropes(scene->now.world, ropes, count, ids) : KB_OUT_OF_MEMORY;
-    if (status == KB_UNSTABLE)
-        return refuse_unstable(draft, error);
+    if (status == KB_UNSTABLE && !check_stability(draft, error))
+        return false;
     return kb_scene_check(scene, status, "ropes", error);
 }
 

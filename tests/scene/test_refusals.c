@@ -63,6 +63,9 @@ static void refuses_bad_rules(void **state) {
         {BALL(", 'hp': 1, 'shield': 1"), "bodies[0].shield: applies only where"},
         {BEAM(", 'damage': -1"), "beams[0].damage: must be 0 or more"},
         {"'hammer': {'impulse': 3e38}", "hammer.impulse: 3e+38 is past the limit"},
+        {"'substeps': 4, " BALL(", 'hp': 1") ", 'ropes': [{'body': 0, 'anchor': [0, 3, 0], "
+                                             "'length': 3, 'stiffness': 90000}]",
+         "ropes[0] stable: it needs 17 substeps"},
         {"'hype': 6", "hype: 6 is past the limit of 5"},
         {"'jump': {'high_tick': 1}", "jump.high_tick: unknown key; did you mean \"high_ticks\"?"},
         {"'jumpers': [{'name': 'j'}, {'name': 'j'}]", "jumpers[1].name: duplicate name"},
