@@ -52,7 +52,7 @@ const kb_variant kb_beams_at_every_body = {
     .beside = &kb_beams_reflect,
     .workload = &(const kb_workload){KB_BEAM_HOST, .create = host_scalar_beams,
                                      .build = index_without_culling, .run = cast_one_at_a_time},
-    .largest_size = 20000,
+    .largest_size = 2000,
 };
 
 const kb_variant kb_beams_in_a_tree = {
