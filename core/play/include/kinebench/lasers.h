@@ -47,6 +47,7 @@ typedef struct kb_laser_state {
 } kb_laser_state;
 
 KB_API kb_laser_def kb_default_laser_def(void);
+// This counts as a cast on the world, whose last paths it ends.
 KB_API kb_status kb_play_add_lasers(kb_play *play, const kb_laser_def *defs, uint32_t count);
 
 // In these three, each body must have a laser.
