@@ -103,16 +103,16 @@ static bool fill_case_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
     const kb_result *result = results->items[index];
     set_work(row, result);
-    if (result->key.variant)
-        kb_set_cell(row, VARIANT, "%s", result->key.variant);
     kb_set_cell(row, ISA, "%s", kb_isa_name(result->isa_used));
     kb_set_cell(row, THREADS, "%u", result->threads_used);
     set_rate(row, RATE, result);
     set_gain(row, SIMD_GAIN, result, find(results, result, KB_ISA_SCALAR, result->key.threads));
     set_gain(row, THREAD_GAIN, result, find(results, result, result->key.isa, 1));
     kb_set_cell(row, CHECK, "%s", kb_is_wrong(result) ? "WRONG" : "ok");
-    if (has_variants(results)) // their names need the room
-        row->cells[BUILD][0] = row->cells[SIMD_GAIN][0] = '\0';
+    if (has_variants(results)) {
+        kb_set_cell(row, VARIANT, "%s", result->key.variant ? result->key.variant : "tuned");
+        row->cells[BUILD][0] = row->cells[SIMD_GAIN][0] = '\0'; // the names need the room
+    }
     return !result->key.core_kind;
 }
 

@@ -121,7 +121,6 @@ static void set_phases(const trial *t, kb_sample *sample) {
     }
 }
 
-// A workload that takes no counted memory and no heap has no figure.
 static void set_working_set(const trial *t, kb_sample *sample) {
     size_t bytes = t->rig->budget.peak - t->other_bytes + t->c->input_bytes;
     kb_set_counter(t->c->result, sample, KB_WORKING_SET_COUNTER, bytes ? (double)bytes : NAN);

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The scores and the headline on tiny workloads, then variants, pages and traces on real ones.
-recipe=$(realpath "$(dirname -- "${BASH_SOURCE[0]}")/../../datasets/reference.jq")
+here=$(realpath "$(dirname -- "${BASH_SOURCE[0]}")")
+recipe=$here/../../datasets/reference.jq
 # shellcheck source=tests/commands/harness.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/harness.sh"
 
@@ -33,6 +34,14 @@ for partial in '--filter plain' '--threads 1' '--size 999' '--seed 2' --benchmar
 done
 holds r.json '.headline == null and (.cases[2].frames | .median > 0 and .p99 == null)'
 exits 5 jq -f "$recipe" r.json
+
+# On a hybrid CPU, only a whole run has cases for each kind of core.
+HWLOC_XMLFILE=$here/hybrid.xml exits 0 trial info --json -
+holds out '[.core_kinds[].name] == ["Big", "Small"]'
+HWLOC_XMLFILE=$here/hybrid.xml exits 0 trial --benchmark_list_tests
+[[ $(grep -c 'threads:1/core:[12]$' out) == 4 ]] || fail "the cases of each kind of core"
+HWLOC_XMLFILE=$here/hybrid.xml exits 0 trial --benchmark_list_tests --filter plain
+lacks out core:
 
 exits 0 kinebench list --filter tether --json l.json
 has out '^  variants '

@@ -183,6 +183,12 @@ static void a_counter_that_missed_a_repetition_is_left_out(void **state) {
     assert_non_null(strstr(text, " 1,234       -       -       -\n"));
 }
 
+static void the_compiled_reference_is_readable(void **state) {
+    (void)state;
+    reference = json_loads(kb_reference_text, 0, NULL);
+    assert_true(json_is_object(json_object_get(reference, "rates")));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(scores_are_geometric_means_over_the_right_sizes, clear),
@@ -192,6 +198,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_percentile_needs_a_hundred_frames, clear),
         cmocka_unit_test_teardown(a_wide_spread_is_named, clear),
         cmocka_unit_test_teardown(a_counter_that_missed_a_repetition_is_left_out, clear),
+        cmocka_unit_test_teardown(the_compiled_reference_is_readable, clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
