@@ -1,0 +1,261 @@
+// `simulate --replay`, from a scene file to the picture in a browser.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { withBrowser, withPage } from "./browser.mjs";
+
+/** @typedef {import("./browser.mjs").Page} Page */
+/** @typedef {import("./browser.mjs").Browser} Browser */
+
+const SIZE_LIMIT = 15e6;
+// Small, since the processor draws it, and paused.
+const WINDOW = /** @type {const} */ ({
+  viewport: { width: 640, height: 360 },
+  reducedMotion: "reduce",
+});
+const scenes = fileURLToPath(new URL("../../datasets/scenes", import.meta.url));
+const folder = mkdtempSync(join(tmpdir(), "kinebench-replay-"));
+
+/**
+ * @param {string} name
+ * @param {object} contents
+ */
+function writeScene(name, contents) {
+  const path = join(folder, name);
+  writeFileSync(path, JSON.stringify({ version: 1, ...contents }));
+  return path;
+}
+
+/**
+ * @param {string} scene
+ * @param {number} steps
+ */
+function record(scene, steps) {
+  const [path, json] = [join(folder, "replay.html"), join(folder, "state.json")];
+  const options = ["--steps", String(steps), "--threads", "1", "--replay", path, "--json", json];
+  const run = spawnSync(process.argv[2], ["simulate", scene, ...options], { encoding: "utf8" });
+  assert.equal(run.status, 0, run.stderr);
+  assert.ok(statSync(path).size < SIZE_LIMIT);
+  return { path, stderr: run.stderr, state: JSON.parse(readFileSync(json, "utf8")) };
+}
+
+/**
+ * The canvas's pixels as the page next draws them.
+ * @param {Page} page
+ */
+function picture(page) {
+  return page.evaluate(() => {
+    document.getElementById("cutaway")?.dispatchEvent(new Event("change"));
+    return new Promise((resolve) =>
+      requestAnimationFrame(() => resolve(document.querySelector("canvas")?.toDataURL())),
+    );
+  });
+}
+
+/**
+ * @param {Page} page
+ * @param {number} seconds
+ */
+async function scrub(page, seconds) {
+  await page.locator("#scrubber").evaluate((scrubber, value) => {
+    Object.assign(scrubber, { value }).dispatchEvent(new Event("input"));
+  }, seconds);
+  return picture(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} key
+ */
+async function press(page, key) {
+  await page.keyboard.press(key);
+  return picture(page);
+}
+
+/**
+ * The page's own reader must end on the state file's positions, also after winding back.
+ * @param {Page} page
+ * @param {{bodies: {position: number[]}[]}} state
+ */
+async function assertEndsAt(page, state) {
+  /** @type {[number, number[]][]} */
+  const rows = await page.evaluate(`{
+    const film = new Film();
+    film.momentAt(0);
+    const { bodies } = film.momentAt(film.duration).now;
+    Array.from({ length: bodies.count }, (_, row) => [bodies.index[row], pointAt(bodies, row).toArray()]);
+  }`);
+  assert.ok(rows.length > 0);
+  for (const [index, position] of rows)
+    position.forEach((value, axis) =>
+      assert.ok(Math.abs(value - state.bodies[index].position[axis]) < 3e-4),
+    );
+}
+
+/** @param {Browser} browser */
+async function controlsWorkAndNamesStayText(browser) {
+  const names = [
+    "</script><script>alert(1)</script>",
+    "<!--<script>",
+    "<img src=x onerror=alert(1)> é",
+  ];
+  const title = "<title>&amp; <b>.json";
+  const scene = writeScene(title, {
+    bodies: [
+      { name: names[0], shape: "sphere", radius: 0.5, position: [3, 5, 0] },
+      {
+        name: names[1],
+        shape: "box",
+        half_extents: [0.5, 0.5, 0.5],
+        position: [0, 0, 1],
+        type: "kinematic",
+      },
+    ],
+    ropes: [{ name: names[2], body: 0, anchor: [0, 5, 0], length: 3, stiffness: 200 }],
+    beams: [{ origin: [-3, 0, 1], direction: [1, 0, 0], reflections: 1 }],
+  });
+  const { path, stderr, state } = record(scene, 100);
+  assert.equal(stderr, "");
+  await withPage(
+    browser,
+    path,
+    async (page) => {
+      await assertEndsAt(page, state);
+      const start = await picture(page);
+      assert.ok((await page.title()).endsWith(title));
+      assert.deepEqual(await page.locator(".label b").allTextContents(), names.slice(0, 2));
+      assert.equal(await page.textContent("#readings .name"), names[2]);
+      assert.equal(await page.locator("script, img").count(), 3);
+
+      assert.ok((await scrub(page, 0.7)) !== start, "scrubbing changes the picture");
+      assert.ok((await press(page, "Home")) === start, "a time has one picture");
+      await press(page, "ArrowRight");
+      assert.equal(await page.textContent("#step"), "step 1");
+      const end = await press(page, "End");
+      assert.equal(await page.textContent("#time"), "2.00 / 2.00 s");
+
+      await page.mouse.move(300, 100);
+      await page.mouse.down();
+      await page.mouse.move(380, 120);
+      await page.mouse.up();
+      assert.ok((await picture(page)) !== end, "dragging orbits");
+      await page.keyboard.press("ArrowUp");
+      assert.equal(await page.inputValue("#speed"), "2");
+      await page.keyboard.press(" ");
+      assert.equal(await page.textContent("#play"), "Pause");
+      await page.locator("#step", { hasNotText: /^step (0|100)$/ }).waitFor();
+    },
+    WINDOW,
+  );
+}
+
+/** @param {Browser} browser */
+async function closedRoomsOpen(browser) {
+  const ball = {
+    shape: "sphere",
+    radius: 0.5,
+    type: "kinematic",
+    position: [2, 1, 2],
+    velocity: [0, 1, 0],
+  };
+  const rooms = [
+    {
+      bodies: [ball],
+      generators: [{ kind: "room", position: [2, 2, 2], half_extents: [1.5, 1.6, 1.5] }],
+    },
+    { bodies: [ball, { shape: "mesh", file: join(scenes, "corridor.obj") }] },
+  ];
+  for (const room of rooms) {
+    await withPage(
+      browser,
+      record(writeScene("room.json", room), 50).path,
+      async (page) => {
+        for (let i = 0; i < 8; i++) await page.keyboard.press("q");
+        assert.ok((await picture(page)) !== (await scrub(page, 1)), "the ball is seen to move");
+        assert.ok((await press(page, "c")) === (await scrub(page, 0)), "closed walls hide it");
+      },
+      WINDOW,
+    );
+  }
+}
+
+/** @param {Browser} browser */
+async function theGameHasItsStream(browser) {
+  await withPage(
+    browser,
+    record(join(scenes, "demolition.json"), 300).path,
+    async (page) => {
+      const start = await picture(page);
+      assert.equal(await page.textContent("#total"), "0");
+      assert.equal((await page.locator("#field").boundingBox())?.width, WINDOW.viewport.width / 2);
+      assert.ok((await scrub(page, 5)) !== start);
+      assert.match((await page.textContent("#total")) ?? "", /^[1-9]/);
+      for (const items of ["#comments li", "#donations li"])
+        assert.ok((await page.locator(items).count()) > 0, items);
+      assert.ok(await page.evaluate("new Film().fixed.blasts.count > 0"));
+    },
+    WINDOW,
+  );
+}
+
+/** @param {Browser} browser */
+async function longAndLargeRecordingsAreThinned(browser) {
+  // Boxes in layers that never meet, so that all of them fly and spin to the end.
+  const bodies = Array.from({ length: 1000 }, (_, i) => ({
+    shape: "box",
+    half_extents: [0.2, 0.2, 0.2],
+    position: [0, i, 0],
+    velocity: [20 + (i % 50), 0, -20 - (i % 7)],
+    angular_velocity: [3, 5 + (i % 9), 7],
+  }));
+  const busy = writeScene("busy.json", { bodies });
+  assert.equal(record(busy, 500).stderr, "");
+
+  const long = record(busy, 1001);
+  assert.match(long.stderr, /^kinebench: .* thinned to 1 step in 2,.*\n$/);
+  await withPage(
+    browser,
+    long.path,
+    async (page) => {
+      assert.match((await page.textContent("#notices")) ?? "", /thinned to 1 step in 2,/);
+      await assertEndsAt(page, long.state);
+    },
+    WINDOW,
+  );
+
+  const large = writeScene("large.json", { generators: [{ kind: "field", count: 26000 }] });
+  assert.match(record(large, 0).stderr, /1 in 2 of the scene's bodies/);
+}
+
+/** @param {Browser} browser */
+async function anEmptySceneOpens(browser) {
+  await withPage(
+    browser,
+    record(writeScene("empty.json", {}), 0).path,
+    async (page) => {
+      await press(page, " ");
+      assert.equal(await page.textContent("#time"), "0.00 / 0.00 s");
+    },
+    WINDOW,
+  );
+}
+
+try {
+  await withBrowser(async (browser) => {
+    for (const test of [
+      controlsWorkAndNamesStayText,
+      closedRoomsOpen,
+      theGameHasItsStream,
+      longAndLargeRecordingsAreThinned,
+      anEmptySceneOpens,
+    ]) {
+      await test(browser);
+      console.log(`passed: ${test.name}`);
+    }
+  });
+} finally {
+  rmSync(folder, { recursive: true });
+}
