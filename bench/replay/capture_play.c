@@ -1,13 +1,17 @@
 // Reads each step's events, and the demolition game's screen.
 #include "replay/recorder.h"
 
+#define BEAM_FLASH_GAP 0.4 // seconds
+
 static void note_event(kb_replay *replay, const kb_play_event *event) {
     double now = replay->clock.time;
     if (event->kind == KB_EVENT_SHOT)
         replay->clock.shot_at = now;
     if (event->kind == KB_EVENT_DAMAGE) {
         double *hit_at = kb_replay_slot(replay, &replay->hit_times, event->body.index);
-        if (hit_at)
+        // A beam hurts in every step, which would hold its target at white.
+        if (hit_at &&
+            (event->cause != KB_CAUSE_BEAM || *hit_at == 0 || now - *hit_at > BEAM_FLASH_GAP))
             *hit_at = now;
     }
     if (event->kind == KB_EVENT_BLAST && replay->blasts++ < KB_MAX_BLASTS)

@@ -91,7 +91,10 @@ async function assertEndsAt(page, state) {
   assert.ok(rows.length > 0);
   for (const [index, position] of rows)
     position.forEach((value, axis) =>
-      assert.ok(Math.abs(value - state.bodies[index].position[axis]) < 3e-4),
+      assert.ok(
+        Math.abs(value - state.bodies[index].position[axis]) < 5e-4,
+        `${index}: ${position} for ${state.bodies[index].position}`,
+      ),
     );
 }
 

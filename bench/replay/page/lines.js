@@ -95,8 +95,8 @@ const BEAM_PAINT = `
   float pattern = 0.75 + 0.25 * sin(4.0 * along - 25.0 * time);
   float near = 1.0 - abs(vAt.y);
   float core = smoothstep(0.7, 1.0, near);
-  gl_FragColor = vec4(color + 0.25 * core * vTint.a,
-                      vTint.a * pattern * (1.0 - 0.55 * share) * (0.6 * near * near + core));`;
+  gl_FragColor = vec4(color + 0.1 * core * vTint.a,
+                      vTint.a * pattern * (1.0 - 0.55 * share) * (0.55 * near * near + 0.7 * core));`;
 
 class Beams {
   /** @param {THREE.Scene} scene */
@@ -111,7 +111,7 @@ class Beams {
     // Light adds up, so a crowd of beams is drawn faint. The first, and lasers, stand out.
     const crowd = Math.min(1, (150 / now.path_points.count) ** 0.75);
     const color = new THREE.Color();
-    const bright = { color, alpha: 1, size: 0.07, pixels: 5 };
+    const bright = { color, alpha: 1, size: 0.09, pixels: 6 };
     const faint = { color, alpha: crowd, size: 0, pixels: 2 };
     eachLine(
       [paths, now.path_points],

@@ -35,7 +35,7 @@ function addLights(scene, { centre, radius }) {
  * @param {THREE.Scene} scene
  * @param {Survey} survey
  */
-function addGrid(scene, { box, centre, radius }) {
+function addGrid(scene, { ground, centre, radius }) {
   const reach = 4 * radius;
   const cell = 10 ** Math.round(Math.log10(radius / 8));
   const material = new THREE.ShaderMaterial({
@@ -60,7 +60,7 @@ function addGrid(scene, { box, centre, radius }) {
   const grid = new THREE.Mesh(new THREE.PlaneBufferGeometry(2, 2), material);
   grid.scale.setScalar(reach);
   grid.rotateX(-Math.PI / 2);
-  grid.position.set(centre.x, box.min.y - 0.1 * radius, centre.z);
+  grid.position.set(centre.x, ground - 0.05 * radius, centre.z);
   scene.add(grid);
 }
 

@@ -71,7 +71,7 @@ function quantile(values, share) {
 }
 
 /**
- * The bounds of a scene in which nothing moves.
+ * Rough bounds of every body and mesh.
  * @param {BodyTable} bodies
  * @param {Fixed} fixed
  */
@@ -124,7 +124,9 @@ function surveyFilm(film) {
   const movers = actors.filter(
     (row) => first.bodies.type[row] === TYPE.dynamic && first.bodies.role[row] !== ROLE.block,
   );
-  const trails = (movers.length <= MAX_TRAILS ? movers : []).map((row) => ({
+  const stars =
+    movers.length <= MAX_TRAILS ? movers : movers.filter((row) => labelled.includes(row));
+  const trails = (stars.length <= MAX_TRAILS ? stars : []).map((row) => ({
     row,
     points: /** @type {THREE.Vector3[]} */ ([]),
   }));
@@ -148,6 +150,7 @@ function surveyFilm(film) {
     box,
     centre: box.getCenter(new THREE.Vector3()),
     radius: Math.max(0.5, box.getSize(new THREE.Vector3()).length() / 2),
+    ground: Math.min(box.min.y, sceneryBounds(first.bodies, film.fixed).min.y),
     start,
     named,
     labelled: labelled.length <= MAX_LABELS ? labelled : [],
