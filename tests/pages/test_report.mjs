@@ -48,20 +48,35 @@ function writeEveryKind() {
     warnings: [{ text: MARKUP }],
     wrong_results: [{ name: "c.d", error_message: MARKUP }],
   };
-  const [plain, pair] = [`${named(1000)}/variant:plain`, named(1000, "best", 2)];
+  const [plain, pair] = [`${named(1000, "scalar")}/variant:plain`, named(1000, "best", 2)];
   /** @type {(axis: string, rates: Record<string, number>, rows: object[]) => string} */
   const sweep = (axis, rates, rows) =>
     writeResults(`${axis}.json`, cpu, rates, { sweep: { axis, rows } });
   return [
-    writeResults("one.json", cpu, { [named(1000)]: 800, [named(10000)]: 600, [named(10000, "scalar")]: 150, "c.d": 5 }, run),
+    writeResults(
+      "one.json",
+      cpu,
+      { [named(1000)]: 800, [named(10000)]: 600, [named(10000, "scalar")]: 150, "c.d": 5 },
+      run,
+    ),
     sweep("variant", { [plain]: 100, [named(1000)]: 800 }, [{ name: plain, why: MARKUP }]),
     sweep("threads", { [named(1000)]: 800, [pair]: 1200 }, [
       { name: named(1000), scaling: "strong", speedup: 1 },
       { name: pair, scaling: "strong", speedup: 1.5, serial_fraction: 1 / 3 },
     ]),
-    sweep("ceiling", { "ceiling.read": 5e9 }, [{ name: "ceiling.read", kind: "bandwidth", fits_in: "L1" }]),
-    writeResults("peers.json", cpu, { "a.b/size:9/engine:kinebench": 7, "a.b/size:9/engine:other": 3 }),
-    writeResults("two.json", "Second", { [named(10000)]: 300 }, { scores: 5, cases: [null], warnings: "" }),
+    sweep("ceiling", { "ceiling.read": 5e9 }, [
+      { name: "ceiling.read", kind: "bandwidth", fits_in: "L1" },
+    ]),
+    writeResults("peers.json", cpu, {
+      "a.b/size:9/engine:kinebench": 7,
+      "a.b/size:9/engine:other": 3,
+    }),
+    writeResults(
+      "two.json",
+      "Second",
+      { [named(10000)]: 300 },
+      { scores: 5, cases: [null], warnings: "" },
+    ),
   ];
 }
 
@@ -72,17 +87,20 @@ function writeEveryKind() {
  * @returns {Promise<{values: unknown[][], axis: string, colour: string, inked: boolean}>}
  */
 function plotIn(page, section) {
-  return page.locator(`#${section} canvas`).first().evaluate((canvas) => {
-    const plot = Reflect.get(window, "Chart").getChart(canvas);
-    /** @type {{data: unknown[]}[]} */
-    const datasets = plot.data.datasets;
-    return {
-      values: datasets.map(({ data }) => data),
-      axis: plot.options.scales.x.title.text,
-      colour: plot.options.color,
-      inked: plot.ctx.getImageData(0, 0, plot.width, plot.height).data.some(Boolean),
-    };
-  });
+  return page
+    .locator(`#${section} canvas`)
+    .first()
+    .evaluate((canvas) => {
+      const plot = Reflect.get(window, "Chart").getChart(canvas);
+      /** @type {{data: unknown[]}[]} */
+      const datasets = plot.data.datasets;
+      return {
+        values: datasets.map(({ data }) => data),
+        axis: plot.options.scales.x.title.text,
+        colour: plot.options.color,
+        inked: plot.ctx.getImageData(0, 0, plot.width, plot.height).data.some(Boolean),
+      };
+    });
 }
 
 /** @type {(page: Page) => Promise<string[]>} */
@@ -94,8 +112,22 @@ async function checkFigures(page) {
   const expected = {
     scores: [[1234, 900]],
     throughput: [[600], [300]],
-    size: [[{ x: 1e4, y: 800 }, { x: 1e5, y: 600 }]],
-    threads: [[{ x: 1, y: 1 }, { x: 2, y: 1.5 }], [{ x: 1, y: 1 }, { x: 2, y: 2 }]],
+    size: [
+      [
+        { x: 1e4, y: 800 },
+        { x: 1e5, y: 600 },
+      ],
+    ],
+    threads: [
+      [
+        { x: 1, y: 1 },
+        { x: 2, y: 1.5 },
+      ],
+      [
+        { x: 1, y: 1 },
+        { x: 2, y: 2 },
+      ],
+    ],
     isa: [[4]],
     ladders: [[100, 800]],
     ceilings: [[5e9]],
@@ -137,8 +169,7 @@ try {
   kinebench("report", ...writeEveryKind(), "--html", "made.html");
   const cases = ["--filter", "world.frame", "--size", "100,200", "--isa", "scalar,best"];
   const briefly = ["--threads", "1", "--repeat", "2", "--benchmark_min_time=1x"];
-  kinebench("run", ...cases, ...briefly, "--json", "real.json");
-  kinebench("report", "real.json", "--html", "real.html");
+  kinebench("run", ...cases, ...briefly, "--html", "real.html");
   await withBrowser(async (browser) => {
     /** @param {Page} page */
     const checkMade = (page) => checkFigures(page).then(() => checkTextAndLooks(page));

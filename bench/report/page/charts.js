@@ -3,7 +3,7 @@
 "use strict";
 
 /** @typedef {{name: string, alpha?: number, dashed?: boolean}} Ink */
-/** @typedef {{title: string, format: Format, base?: number, whole?: boolean}} Axis with a `base`, logarithmic */
+/** @typedef {{title: string, format: Format, base?: number, whole?: boolean}} Axis */
 /** @typedef {{at: number, text: string, ink: Ink}} Mark a line across the x axis */
 /** @typedef {{machine: Machine, series: string, ink?: Ink}} Owner */
 /** @typedef {Owner & Figure & {row: string}} Bar */
@@ -25,7 +25,12 @@ const seriesInk = (index) => ({ name: `series-${index % PALETTE_SIZE}` });
 /** @param {Ink} ink */
 function colourOf({ name, alpha = 1 }) {
   const hex = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-  return hex + Math.round(255 * alpha).toString(16).padStart(2, "0");
+  return (
+    hex +
+    Math.round(255 * alpha)
+      .toString(16)
+      .padStart(2, "0")
+  );
 }
 
 /** @param {Ink} ink */
@@ -80,7 +85,7 @@ function plotCard({ title, note = "" }, series, height, configure) {
 }
 
 /**
- * @param {Axis} axis
+ * @param {Axis} axis logarithmic when it has a `base`
  * @param {number[]} values that it must reach
  */
 function scaleOf({ title, format, base, whole }, values) {
@@ -184,24 +189,37 @@ function annotateBars(plot, table, format) {
             ]
           : [],
       );
-      plot.ctx.fillText(format(bar.value), right + 5, y + 1);
+      const text = format(bar.value);
+      plot.ctx.fillStyle = colourOf({ name: "card" });
+      plot.ctx.fillRect(right + 3, y - 6, plot.ctx.measureText(text).width + 4, 12);
+      plot.ctx.fillStyle = colourOf({ name: "text" });
+      plot.ctx.fillText(text, right + 5, y + 1);
     }),
   );
 }
 
 /**
  * Horizontal bars, with a whisker and the value at the end of each.
- * @param {Caption & {axis: Axis, stacked?: boolean}} spec
+ * @param {Caption & {axis: Axis, stacked?: boolean, order?: string[], reach?: number[]}} spec
+ *   `order` is that of the series, and `reach` has further values for the axis to take in
  * @param {Bar[]} bars
  * @returns {HTMLElement[]} a card, unless there are no bars
  */
 function barCard(spec, bars) {
   if (bars.length === 0) return [];
-  const { axis, stacked = false, marks = [] } = spec;
+  const { axis, stacked = false, marks = [], order = [] } = spec;
   const rows = distinct(bars.map((bar) => bar.row));
-  const series = seriesOf(bars, (place, count) => ({ alpha: (place + 2) / (count + 1) }));
+  const ordered = [...bars].sort(
+    (a, b) =>
+      a.machine.index - b.machine.index || order.indexOf(a.series) - order.indexOf(b.series),
+  );
+  const series = seriesOf(ordered, (place, count) => ({ alpha: (place + 2) / (count + 1) }));
   const table = series.map(({ members }) => rows.map((row) => members.find((b) => b.row === row)));
-  const reach = [...bars.flatMap((bar) => [bar.low, bar.high]), ...marks.map((mark) => mark.at)];
+  const reach = [
+    ...bars.flatMap((bar) => [bar.low, bar.high]),
+    ...marks.map((mark) => mark.at),
+    ...(spec.reach ?? []),
+  ];
   /** @param {import("chart.js").TooltipItem<"bar">} item */
   const label = ({ datasetIndex, dataIndex }) => {
     const text = figureText(table[datasetIndex][dataIndex] ?? exactFigure(0), axis.format);
@@ -215,14 +233,20 @@ function barCard(spec, bars) {
         data: table[index].map((bar) => bar?.value ?? null),
         backgroundColor: table[index].map((bar) => colourOf(bar?.ink ?? ink)),
         borderRadius: 2,
+        skipNull: true,
+        maxBarThickness: 22,
         categoryPercentage: 0.8,
       })),
     },
     options: {
       indexAxis: "y",
-      layout: { padding: { right: stacked ? 8 : 40, top: marks.length ? 14 : 0 } },
+      layout: { padding: { right: stacked ? 8 : 50, top: marks.length ? 14 : 0 } },
       scales: {
-        x: { ...scaleOf(axis, reach), stacked, ...(axis.base ? {} : { bounds: "data" }) },
+        x: {
+          ...scaleOf(axis, reach),
+          stacked,
+          ...(axis.base || stacked ? {} : { min: 0, max: bestOf(reach, (at) => at) }),
+        },
         y: {
           stacked,
           grid: { display: false, drawBorder: false },
@@ -255,14 +279,18 @@ function drawRanges({ ctx: pen, scales: { x, y } }, series) {
 
 /**
  * Lines, each in a band from its low values to its high ones. A histogram has filled steps instead.
- * @param {Caption & {x: Axis, y: Axis, histogram?: boolean, ideal?: boolean}} spec `ideal` adds y = x
+ * @param {Caption & {x: Axis, y: Axis, histogram?: boolean, ideal?: boolean}} spec
+ *   `ideal` adds the line y = x
  * @param {Point[]} points
  * @returns {HTMLElement[]} a card, unless there are no points
  */
 function lineCard(spec, points) {
   if (points.length === 0) return [];
   const { marks = [], histogram = false } = spec;
-  const series = seriesOf(points, (place) => ({ dashed: place % 2 === 1, alpha: 1 / (1 + (place >> 1)) }));
+  const series = seriesOf(points, (place) => ({
+    dashed: place % 2 === 1,
+    alpha: 1 / (1 + (place >> 1)),
+  }));
   for (const { members } of series) members.sort((a, b) => a.x - b.x);
   const xs = distinct(points.map((point) => point.x)).sort((a, b) => a - b);
   if (spec.ideal) {

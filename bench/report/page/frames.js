@@ -47,7 +47,7 @@ function histogramCard(cases) {
         ink: machine.label ? seriesInk(machine.index) : MUTED,
       })),
   );
-  const threads = distinct(cases.map((c) => threadsText(c.threads))).join(" or ");
+  const threads = usedThreadsText(cases);
   const spec = {
     title: `${cases[0].workload}: frame times`,
     note: joined([sizesText(cases), threads, codeText(cases[0])]),
@@ -56,7 +56,10 @@ function histogramCard(cases) {
     histogram: true,
     marks,
   };
-  return lineCard(spec, cases.flatMap((c) => histogramPoints(c, least, (most - least) / BINS)));
+  return lineCard(
+    spec,
+    cases.flatMap((c) => histogramPoints(c, least, (most - least) / BINS)),
+  );
 }
 
 /** @param {Case[]} cases of one workload and size */
@@ -67,13 +70,13 @@ function phaseCard(cases) {
     Object.entries(asObject(c.summary.phases)).map(([series, seconds]) => ({
       machine,
       series,
-      row: joined([c.machine.label, c.asked.threads === "all" ? "all threads" : threadsText(c.threads), codeText(c)]),
+      row: joined([c.machine.label, askedThreadsText(c), codeText(c)]),
       ...exactFigure(asAmount(seconds)),
     })),
   );
   const spec = {
     title: `${cases[0].workload}: phases`,
-    note: sizesText(cases),
+    note: `${sizesText(cases)}; on several threads, phases can overlap`,
     axis: { title: "time in one frame", format: millisecondsText },
     stacked: true,
   };
@@ -86,7 +89,8 @@ function frameCards(machines) {
   const timed = withoutBaselines(casesAlong(machines, "run"));
   const distributions = atUsualSize(timed.filter((c) => frameTimes(c).length > 1));
   const phased = atUsualSize(timed.filter((c) => c.summary.phases));
-  const phases = groupsOf(phased, (c) => c.workload).flatMap(phaseCard);
-  for (const card of phases) card.classList.add("wide");
+  const phases = groupsOf(phased, (c) => c.workload)
+    .flatMap(phaseCard)
+    .map(widened);
   return [...groupsOf(distributions, (c) => c.name).flatMap(histogramCard), ...phases];
 }

@@ -81,7 +81,9 @@ function buildReport() {
       element("div", roomy ? "cards roomy" : "cards", made),
     ]);
     main?.append(Object.assign(section, { id }));
-    document.querySelector("nav")?.append(Object.assign(element("a", "", [title]), { href: `#${id}` }));
+    document
+      .querySelector("nav")
+      ?.append(Object.assign(element("a", "", [title]), { href: `#${id}` }));
   }
   drawPlots();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlots);

@@ -195,7 +195,9 @@ function readMachines(sources) {
 function casesAlong(machines, axis) {
   return machines.flatMap(({ cases }) => {
     const swept = new Set(cases.filter((c) => c.file.kind === axis).map((c) => c.workload));
-    return cases.filter((c) => c.file.kind === (swept.has(c.workload) ? axis : "run") && !c.core);
+    return groupsOf(cases, (c) => c.workload)
+      .flat()
+      .filter((c) => c.file.kind === (swept.has(c.workload) ? axis : "run") && !c.core);
   });
 }
 
@@ -223,4 +225,20 @@ function sweepRows(machines, axis) {
  */
 function codeText(c) {
   return joined([c.asked.isa === "best" ? "" : c.asked.isa, c.variant]);
+}
+
+/** @param {Case} c */
+function askedThreadsText(c) {
+  return c.asked.threads === "all" ? "all threads" : threadsText(c.threads);
+}
+
+/** @param {Case[]} cases */
+function usedThreadsText(cases) {
+  return distinct(cases.map((c) => threadsText(c.threads))).join(" or ");
+}
+
+/** @param {Case[]} cases */
+function sizesText(cases) {
+  const sizes = distinct(cases.map((c) => c.size)).sort((a, b) => a - b);
+  return `size ${sizes.map(countText).join(" or ")}`;
 }

@@ -1,6 +1,11 @@
 // What the speed depends on: size, threads, instruction set, the code itself, and the ceilings.
 "use strict";
 
+const WIDEST_LINEAR_RANGE = 50;
+
+/** @type {(c: Case) => string} */
+const settingKey = (c) => [c.workload, c.size, c.asked.threads].join("/");
+
 /** @type {(c: Case) => Axis} */
 const rateAxis = (c) => ({ title: `${c.unit} per second`, format: rateText });
 
@@ -44,7 +49,7 @@ function sizeCards(machines) {
       { title: cases[0].workload, x, y: rateAxis(cases[0]), marks },
       cases.map((c) => ({
         machine: c.machine,
-        series: joined([c.asked.threads === "all" ? "all threads" : threadsText(c.threads), codeText(c)]),
+        series: joined([askedThreadsText(c), codeText(c)]),
         x: inBytes ? c.bytes : c.size,
         detail: `size ${countText(c.size)}`,
         ...c.rate,
@@ -54,18 +59,21 @@ function sizeCards(machines) {
 }
 
 /**
- * @param {(Case & {row: Members})[]} rows of one machine, workload and kind of scaling
+ * @param {(Case & {row: Members})[]} rows of one workload
  * @returns {Point[]}
  */
 function speedupPoints(rows) {
+  /** @type {(c: (typeof rows)[0]) => string} */
+  const startOf = (c) => countText(asAmount(c.row.size_per_thread) || c.size);
+  const hasSizes = distinct(rows.map(startOf)).length > 1;
   return rows
     .filter(({ row }) => asAmount(row.speedup))
-    .map(({ machine, row, threads, rate, size }) => ({
-      machine,
-      series: asText(row.scaling),
-      x: threads,
-      detail: `size ${countText(size)}, efficiency ${percentText(asAmount(row.efficiency))}`,
-      ...dividedFigure(rate, rate.value / asAmount(row.speedup)),
+    .map((c) => ({
+      machine: c.machine,
+      series: joined([asText(c.row.scaling), hasSizes ? `size ${startOf(c)}` : "", codeText(c)]),
+      x: c.threads,
+      detail: `size ${countText(c.size)}, efficiency ${percentText(asAmount(c.row.efficiency))}`,
+      ...dividedFigure(c.rate, c.rate.value / asAmount(c.row.speedup)),
     }));
 }
 
@@ -112,14 +120,18 @@ function threadCards(machines) {
     (c) => [c.size, codeText(c)],
     (c) => c.threads,
   );
-  const gains = gainsOf(groups, (c) => c.threads === 1, (c) => c.size);
+  const gains = gainsOf(
+    groups,
+    (c) => c.threads === 1,
+    (c) => c.size,
+  );
   const spec = {
     title: "Speed-up at each workload's largest size",
     axis: { title: "rate over that of one thread", format: timesText },
     marks: [{ at: 1, text: "1 thread", ink: MUTED }],
   };
   const bars = gains.map((c) => ({ ...c, series: threadsText(c.threads) }));
-  return [...sweptThreadCards(machines), ...barCard(spec, bars)];
+  return [...sweptThreadCards(machines), ...barCard(spec, bars).map(widened)];
 }
 
 /** @param {Machine[]} machines */
@@ -136,11 +148,15 @@ function isaCards(machines) {
   );
   const spec = {
     title: "Gain over scalar code",
-    note: joined([sizesText(gains), distinct(gains.map((c) => threadsText(c.threads))).join(" or ")]),
+    note: joined([sizesText(gains), usedThreadsText(gains)]),
     axis: { title: "rate over that of scalar code", format: timesText },
     marks: [{ at: 1, text: "scalar", ink: MUTED }],
+    order: machines.flatMap(({ context }) => asList(context.isas).map(asText)),
   };
-  return barCard(spec, gains.map((c) => ({ ...c, series: c.isa })));
+  return barCard(
+    spec,
+    gains.map((c) => ({ ...c, series: c.isa })),
+  );
 }
 
 /** @param {Machine[]} machines */
@@ -148,15 +164,26 @@ function ladderCards(machines) {
   const reasons = new Map(sweepRows(machines, "variant").map((c) => [c.name, asText(c.row.why)]));
   const groups = variedGroups(
     casesAlong(machines, "variant"),
-    (c) => [c.size, c.asked.isa, c.asked.threads],
+    (c) => [c.size, c.asked.threads],
     (c) => c.variant,
   );
-  return groupsOf(groups.flat(), (c) => c.name.split("/variant:")[0]).flatMap((cases) => {
-    const bars = cases.map((c) => ({ ...c, series: "", row: c.variant || "tuned", ...c.rate }));
+  return groupsOf(groups.flat(), settingKey).flatMap((cases) => {
+    // The first steps are scalar code. A step that was timed on several ISAs shows its last.
+    const bars = groupsOf(cases, (c) => `${c.machine.index} ${c.variant}`)
+      .map((own) => own[own.length - 1])
+      .map((c) => ({ ...c, series: "", row: c.variant || "tuned", ...c.rate }));
+    const rates = figureOf(bars.map((bar) => bar.value));
+    const axis = rateAxis(cases[0]);
+    if (rates.high > WIDEST_LINEAR_RANGE * rates.low)
+      Object.assign(axis, { title: `${axis.title} (log scale)`, base: 10 });
     const note = joined([sizesText(cases), threadsText(cases[0].threads)]);
-    const cards = barCard({ title: cases[0].workload, note, axis: rateAxis(cases[0]) }, bars);
+    const cards = barCard({ title: cases[0].workload, note, axis }, bars);
     const steps = groupsOf(bars, (bar) => bar.row).map(([{ row, name, summary }]) =>
-      element("li", "", [element("b", "", [row]), " ", reasons.get(name) ?? asText(summary.variant_note)]),
+      element("li", "", [
+        element("b", "", [row]),
+        " ",
+        reasons.get(name) ?? asText(summary.variant_note),
+      ]),
     );
     cards[0].append(element("ol", "steps", steps));
     return cards;
@@ -169,7 +196,8 @@ function ceilingCards(machines) {
   /** @type {(kind: string) => typeof rows} */
   const ofKind = (kind) => rows.filter(({ row }) => row.kind === kind);
   /** @type {(c: (typeof rows)[0]) => string} */
-  const placeOf = (c) => joined([c.workload.replace(/^ceiling\.(read)?/, ""), asText(c.row.fits_in)]);
+  const placeOf = (c) =>
+    joined([c.workload.replace(/^ceiling\.(read)?/, ""), asText(c.row.fits_in)]);
   /** @type {(kind: string) => Bar[]} */
   const ratesOf = (kind) =>
     ofKind(kind).map((c) => ({ ...c, ...c.rate, series: threadsText(c.threads), row: placeOf(c) }));
@@ -180,24 +208,30 @@ function ceilingCards(machines) {
       bandwidth: asAmount(c.row.bandwidth_share),
     })
       .filter(([, share]) => share)
-      .map(([series, share]) => ({ ...c, ...dividedFigure(c.rate, c.rate.value / share), series, row: placeOf(c) })),
+      .map(([series, share]) => ({
+        ...c,
+        ...dividedFigure(c.rate, c.rate.value / share),
+        series,
+        row: placeOf(c),
+      })),
   );
   /** @type {(title: string, unit: string, format: Format, bars: Bar[]) => HTMLElement[]} */
-  const cardOf = (title, unit, format, bars) => barCard({ title, axis: { title: unit, format } }, bars);
+  const cardOf = (title, unit, format, bars) =>
+    barCard({ title, axis: { title: unit, format } }, bars);
   return [
     ...cardOf("Arithmetic", "operations per second", rateText, ratesOf("arithmetic")),
     ...cardOf("Bandwidth", "bytes read per second", rateText, ratesOf("bandwidth")),
-    ...cardOf("What the kernels use", "share of the ceiling", percentText, shares),
+    ...cardOf("What the kernels use", "share of the ceiling", percentText, shares).map(widened),
   ];
 }
 
 /** @param {Machine[]} machines */
 function peerCards(machines) {
   const entrants = machines.flatMap(({ cases }) => cases.filter((c) => c.engine));
-  return groupsOf(entrants, (c) => [c.workload, c.size, c.asked.threads].join("/"))
+  return groupsOf(entrants, settingKey)
     .filter((cases) => cases.some((c) => c.engine === "kinebench"))
     .flatMap((cases) => {
-      const threads = distinct(cases.map((c) => threadsText(c.threads))).join(" or ");
+      const threads = usedThreadsText(cases);
       const bars = cases.map((c) => ({
         ...c.rate,
         machine: c.machine,

@@ -2,6 +2,7 @@
 "use strict";
 
 const USUAL_SIZE = 10000;
+const MOST_UNFOLDED_WARNINGS = 2;
 const SCORE_KINDS = [
   ["one_thread", "One thread"],
   ["all_threads", "All threads"],
@@ -56,7 +57,11 @@ function scoreTiles(machine) {
   return tiles
     .filter(({ value }) => value)
     .map(({ title, value, note }) =>
-      element("div", "", [title, element("strong", "", [countText(value)]), element("p", "note", [note])]),
+      element("div", "", [
+        title,
+        element("strong", "", [countText(value)]),
+        element("p", "note", [note]),
+      ]),
     );
 }
 
@@ -94,16 +99,31 @@ function machineFacts(machine) {
  */
 function machineNotices(machine, first) {
   const roots = machine.files.map((file) => file.root);
-  const warnings = roots.flatMap((root) => asObjects(root.warnings).map(({ text }) => asText(text)));
-  if (machine.context.suite_version !== first.context.suite_version)
-    warnings.unshift(`Its suite version is not that of ${first.label}: they time different work.`);
+  const warnings = machine.files
+    .flatMap(({ name, root }) =>
+      asObjects(root.warnings).map(({ text }) =>
+        joined([roots.length > 1 ? name : "", asText(text)], ": "),
+      ),
+    )
+    .map((text) => element("p", "warning", [text]));
+  const folded = () =>
+    element("details", "", [
+      element("summary", "warning", [`${warnings.length} warnings`]),
+      ...warnings,
+    ]);
   const faults = roots
     .flatMap(wrongEntries)
-    .map((entry) => `Wrong result, so no figure: ${entryName(entry)}: ${asText(entry.error_message)}`);
-  const absence = machineMember(machine, "scores") ? "" : asText(machineMember(machine, "scores_absent"));
+    .map(
+      (entry) => `Wrong result, so no figure: ${entryName(entry)}: ${asText(entry.error_message)}`,
+    );
+  if (machine.context.suite_version !== first.context.suite_version)
+    faults.unshift(`Its suite version is not that of ${first.label}: they time different work.`);
+  const absence = machineMember(machine, "scores")
+    ? ""
+    : asText(machineMember(machine, "scores_absent"));
   return [
     ...distinct(faults).map((text) => element("p", "wrong", [text])),
-    ...distinct(warnings).map((text) => element("p", "warning", [text])),
+    ...(warnings.length > MOST_UNFOLDED_WARNINGS ? [folded()] : warnings),
     ...(absence ? [element("p", "warning", [`No score: ${absence}`])] : []),
   ];
 }
@@ -122,13 +142,30 @@ function machineCards(machines) {
   });
 }
 
+/**
+ * Where no hue is needed for machines, a family of workloads has one.
+ * @param {Machine} machine
+ * @param {string} name of a family or a workload
+ */
+function familyInk(machine, name) {
+  const families = distinct(machine.cases.map((c) => c.workload.split(".")[0]));
+  const place = families.indexOf(name.split(".")[0]);
+  return machine.label ? undefined : place < 0 ? NEUTRAL : seriesInk(place);
+}
+
 /** @param {Machine[]} machines */
 function scoreCards(machines) {
   return SCORE_KINDS.flatMap(([key, title]) => {
     const bars = machines.flatMap((machine) => {
       const score = asObject(asObject(machineMember(machine, "scores"))[key]);
       return Object.entries({ overall: score, ...asObject(score.families) })
-        .map(([row, part]) => ({ machine, series: "", row, ...scoreFigure(asObject(part)) }))
+        .map(([row, part]) => ({
+          machine,
+          series: "",
+          row,
+          ink: familyInk(machine, row),
+          ...scoreFigure(asObject(part)),
+        }))
         .filter(({ value }) => value);
     });
     const marks = [{ at: 1000, text: "reference", ink: MUTED }];
@@ -157,26 +194,25 @@ function withoutBaselines(cases) {
   );
 }
 
-/**
- * @param {Case[]} cases
- * @returns {string} such as "size 1,000 and 10,000"
- */
-function sizesText(cases) {
-  const sizes = distinct(cases.map((c) => c.size)).sort((a, b) => a - b);
-  return `size ${sizes.map(countText).join(" or ")}`;
-}
-
 /** @param {Machine[]} machines */
 function throughputCards(machines) {
   const cases = atUsualSize(withoutBaselines(casesAlong(machines, "run")));
+  const hasSeries = cases.some(codeText);
   return groupsOf(cases, (c) => c.asked.threads).flatMap((own) =>
     barCard(
       {
         title: own[0].asked.threads === "all" ? "All threads" : threadsText(own[0].threads),
+        reach: cases.flatMap((c) => [c.rate.low, c.rate.high]),
         note: sizesText(own),
         axis: { title: "items per second (log scale)", format: rateText, base: 10 },
       },
-      own.map((c) => ({ machine: c.machine, series: codeText(c), row: c.workload, ...c.rate })),
+      own.map((c) => ({
+        machine: c.machine,
+        series: codeText(c),
+        row: c.workload,
+        ink: hasSeries ? undefined : familyInk(c.machine, c.workload),
+        ...c.rate,
+      })),
     ),
   );
 }
@@ -184,7 +220,12 @@ function throughputCards(machines) {
 /** @param {Machine[]} machines */
 function tableCards(machines) {
   /** @type {(tag: "th" | "td", cells: string[]) => HTMLElement} */
-  const rowOf = (tag, cells) => element("tr", "", cells.map((cell) => element(tag, "", [cell])));
+  const rowOf = (tag, cells) =>
+    element(
+      "tr",
+      "",
+      cells.map((cell) => element(tag, "", [cell])),
+    );
   const headings = ["case", "used", "median", "slowest", "fastest", "unit", "working set"];
   return machines.flatMap((machine) =>
     groupsOf(machine.cases, (c) => c.file).map((cases) => {

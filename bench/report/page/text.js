@@ -87,3 +87,12 @@ function distinct(items) {
 function bestOf(items, merit) {
   return items.reduce((best, item) => (merit(item) > merit(best) ? item : best));
 }
+
+/**
+ * Gives a card a row of its own.
+ * @param {HTMLElement} card
+ */
+function widened(card) {
+  card.classList.add("wide");
+  return card;
+}
