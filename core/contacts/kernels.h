@@ -104,6 +104,7 @@ typedef struct kb_block {
     kb_block_point points[KB_POINTS];
     kb_block_row slip_response[3][3]; // of the three slip speeds, to the three normal impulses
     kb_block_row slip_mass[4];        // a symmetric 2 x 2 for the tangents, then the twist
+    kb_block_row sliding_mass;        // the lesser eigenvalue of that 2 x 2
     kb_block_row slip_impulse[3];
     kb_block_row friction, twist_radius;
     kb_block_row nearest; // the least gap after the step; at most 0 if any point was pressed

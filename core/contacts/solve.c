@@ -8,7 +8,8 @@
 // shivers.
 #define STIFFNESS 0.15F
 #define MAX_HERTZ 60.0F
-#define DAMPING_RATIO 10.0F
+// More is not calmer: one pass cannot solve so firm a contact, and a tall frame then never rests.
+#define DAMPING_RATIO 1.0F
 #define MAX_TURN (KB_PI / 4) // of a box in one substep; beyond it, gaps are far from linear
 #define TOUCH_GAP 0.0005F    // a contact begins under this, and ends over the next
 #define PART_GAP 0.01F

@@ -82,7 +82,7 @@ KB_INLINE kb_wide3 solve_friction(kb_block *block, uint32_t lane, kb_wide3 slip,
     kb_floats v = old.y - (mass.y * slip.x + mass.z * slip.y);
     // Once it slides, that matrix would turn the impulse away from the direction of the slip.
     kb_mask slides = kb_greater(u * u + v * v, limit * limit);
-    kb_floats lighter = kb_lanes_min(mass.x, mass.z) - kb_lanes_abs(mass.y) * 0.5F;
+    kb_floats lighter = kb_load(rows->sliding_mass + lane);
     u = kb_select(slides, old.x - lighter * slip.x, u);
     v = kb_select(slides, old.y - lighter * slip.y, v);
     kb_floats scale = shortening(u * u + v * v, limit);

@@ -106,6 +106,10 @@ KB_INLINE void prepare_masses(const kb_solver *solver, kb_block *block, uint32_t
     kb_floats uu = k[3][3] + least, vv = k[4][4] + least, uv = k[4][3];
     kb_floats scale = inverse_over(uu * vv - uv * uv, kb_splat(1e-36F));
     put3(block->slip_mass, lane, (kb_wide3){vv * scale, -uv * scale, uu * scale});
+    // Anything heavier overshoots, and a planar body's matrix is too lopsided for an estimate.
+    kb_floats skew = (uu - vv) * 0.5F;
+    kb_store(block->sliding_mass + lane,
+             inverse_over((uu + vv) * 0.5F + kb_sqrt(skew * skew + uv * uv), kb_splat(1e-18F)));
     kb_store(block->slip_mass[3] + lane,
              inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
 }

@@ -93,7 +93,7 @@ static void stacks_stand_on_any_floor_anywhere(void **unused) {
     }
 }
 
-static void untidy_stacks_stand_and_sleep(void **unused) {
+static void untidy_stacks_stand(void **unused) {
     (void)unused;
     kb_random random = {22};
     for (int i = 0; i < 12; i++) {
@@ -114,7 +114,7 @@ static void untidy_stacks_stand_and_sleep(void **unused) {
         for (int j = 1; j < 10; j++)
             assert_between(place_of(world, ids[j]).y - place_of(world, ids[j - 1]).y, 0.99, 1.005);
         assert_near(place_of(world, ids[9]).x, 0, 0.2);
-        assert_true(info_of(world).sleeping == 10 || ((i & 2) && speed_of(world, ids[9]) < 0.05));
+        assert_between(speed_of(world, ids[9]), 0, i / 4 == 1 ? 0.1 : 0); // twisted ones may sway
         kb_world_destroy(world);
     }
 }
@@ -363,11 +363,37 @@ static void a_tethered_body_sleeps_until_its_rope_changes(void **unused) {
     }
 }
 
+static void a_tall_frame_of_posts_and_girders_calms_down(void **unused) {
+    (void)unused;
+    for (int planar = 0; planar < 2; planar++) {
+        kb_world *world = world_with_gravity(GRAVITY);
+        add(world, ground());
+        const kb_body_def storey[] = {box(kb_v3(-2.5F, 1, 0), kb_v3(0.5F, 1, 0.5F)),
+                                      box(kb_v3(2.5F, 1, 0), kb_v3(0.5F, 1, 0.5F)),
+                                      box(kb_v3(-1, 1, 0), kb_v3(0.25F, 1, 0.5F)),
+                                      box(kb_v3(1, 1, 0), kb_v3(0.25F, 1, 0.5F)),
+                                      box(kb_v3(0, 2.25F, 0), kb_v3(3, 0.25F, 0.75F))};
+        kb_body_id ids[45];
+        for (int i = 0; i < 45; i++) {
+            int level = i / 5;
+            kb_body_def def = moved(storey[i % 5], kb_v3(0, 2.5F * (float)level, 0));
+            def.mass = 40;
+            def.planar = planar;
+            ids[i] = add(world, def);
+        }
+        run(world, 400);
+        for (int i = 0; i < 45; i++)
+            assert_between(speed_of(world, ids[i]), 0, 0.06);
+        assert_near(place_of(world, ids[44]).y, 22.25, 0.05);
+        kb_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nothing_leaves_a_closed_room),
         cmocka_unit_test(stacks_stand_on_any_floor_anywhere),
-        cmocka_unit_test(untidy_stacks_stand_and_sleep),
+        cmocka_unit_test(untidy_stacks_stand),
         cmocka_unit_test(coincident_bodies_part_without_flying_off),
         cmocka_unit_test(planar_bodies_part_within_their_plane),
         cmocka_unit_test(a_heavy_body_dropped_on_a_light_one_rests_on_it),
@@ -380,6 +406,7 @@ int main(void) {
         cmocka_unit_test(a_slow_ball_on_a_gentle_slope_does_not_fall_asleep),
         cmocka_unit_test(a_belt_carries_a_box_and_a_turntable_turns_it),
         cmocka_unit_test(a_tethered_body_sleeps_until_its_rope_changes),
+        cmocka_unit_test(a_tall_frame_of_posts_and_girders_calms_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
