@@ -35,15 +35,14 @@ static kb_file_row *row_of(kb_result_file *file, const json_t *entry, kb_error *
         kb_describe_error(error, "needs a name of 1 to %d bytes", KB_NAME_BYTES - 1);
         return NULL;
     }
-    kb_file_row *row = find_row(file, name);
-    if (row)
-        return row;
+    if (json_object_get(file->places, name))
+        return find_row(file, name);
     if (json_object_set_new(file->places, name, json_integer(file->row_count))) {
         kb_describe_error(error, "out of memory");
         return NULL;
     }
     const char *label = kb_text_member(entry, "label");
-    row = &file->rows[file->row_count++];
+    kb_file_row *row = &file->rows[file->row_count++];
     *row = (kb_file_row){.name = name, .label = label ? label : ""};
     return row;
 }
