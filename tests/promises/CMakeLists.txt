@@ -1,0 +1,15 @@
+kinebench_add_suites(kinebench::kinebench)
+
+function(add_promise script target)
+    add_test(NAME promises.${script}
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:${target}> none)
+    set_tests_properties(promises.${script} PROPERTIES TIMEOUT 300 LABELS promises)
+endfunction()
+
+if(KINEBENCH_INSTALL) # which builds the shared library
+    add_promise(exports kinebench_shared)
+endif()
+if(TARGET kinebench)
+    add_promise(commands kinebench)
+    add_promise(files kinebench)
+endif()

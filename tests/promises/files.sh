@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Files of each released format still open, and the writers still write all their keys.
+here=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=tests/commands/harness.sh
+source "$here/../commands/harness.sh"
+frozen=$here/frozen
+
+# keeps_keys OLD NEW [FILTER]: each path in OLD, with its value's type, is in NEW. A list's entries
+# count as one. FILTER drops what only some machines write.
+keeps_keys() {
+    jq --null-input --raw-output --slurpfile old "$1" --slurpfile new "$2" '
+        def shape: [paths as $path | (getpath($path) | type) as $type | select($type != "null")
+            | ($path | map(strings // "[]") | join(".")) + ": " + $type] | unique;
+        ($old[0] | '"${3:-.}"' | shape) - ($new[0] | shape) | .[]' >out
+    [[ ! -s out ]] || fail "the writer of $1 has lost keys"
+}
+
+# The scene names the OBJ file and the level.
+exits 0 kinebench simulate "$frozen/scene.json" --steps 4 --threads 1 --json state.json
+keeps_keys "$frozen/state.json" state.json
+for fact in '[.bodies[].name]' '[.ropes[].name]' '.queries[0]' '.beams[0].paths[0].hits' \
+    '.game.level'; do
+    [[ $(jq -c "$fact" state.json) == "$(jq -c "$fact" "$frozen/state.json")" ]] ||
+        fail "the scene now gives another $fact"
+done
+exits 0 kinebench simulate "$frozen/scene-hype.json" --steps 2 --threads 1 --json hype.json
+holds hype.json '.hype == 3'
+
+exits 0 kinebench report "$frozen/result.json" --html report.html
+exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --threads 1 --repeat 5 \
+    --benchmark_min_time=1x --json result.json
+keeps_keys "$frozen/result.json" result.json \
+    'del(.warnings[]?, .context.warnings[]?, (.context[] | iterables | .[]))'
