@@ -3,7 +3,7 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-configure_with_sanitizers build-address address,undefined
+configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
 run_sanitized_tests build-address
 
