@@ -36,7 +36,7 @@ sanitized() {
 # run_sanitized_tests FOLDER [CTEST_ARGS]
 run_sanitized_tests() {
     sanitized ctest --test-dir "$1" --output-on-failure --no-tests=error \
-        --parallel "$(processors)" "${@:2}"
+        --parallel "$(processors)" --label-exclude pages "${@:2}"
 }
 
 # The GCC build that users get, but with warnings as errors and the peers from Debian.

@@ -1,11 +1,15 @@
 #!/usr/bin/env bash
-# The tests under Clang with AddressSanitizer and UBSan, and Clang's checksums against GCC's.
+# The tests under Clang with AddressSanitizer and UBSan, a little fuzzing, and Clang's checksums against GCC's.
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
 run_sanitized_tests build-address
+
+for reader in scene obj level result; do
+    quietly tests/fuzz/run $reader -seed=1 -runs=3000
+done
 
 configure_main_build
 build build kinebench

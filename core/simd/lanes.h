@@ -8,7 +8,12 @@
 #include "simd/dispatch.h"
 #include <string.h>
 
+// A kernel is fast only as one function, but takes minutes to compile as one with sanitizers.
+#if defined(__OPTIMIZE__) && !defined(KB_SANITIZED)
 #define KB_INLINE static inline __attribute__((always_inline))
+#else
+#define KB_INLINE static inline
+#endif
 
 #if defined(KB_TARGET_SCALAR)
 #include "simd/lanes_1.h"
