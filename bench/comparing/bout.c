@@ -1,8 +1,9 @@
 // A neighbour on the core changes its speed for a tenth of a second or longer, so turns of a few
 // milliseconds meet the same conditions, and the ratio of two of them is steady when neither is.
 //
-// A pair of times always covers whole iterations. Parts differ in their work, and a median over
-// single parts would overlook a slowdown that only a few of them have.
+// A pair of times covers whole iterations. Parts differ in their work, and a median over single
+// parts would overlook a slowdown that only a few of them have. Only a long iteration of very many
+// parts gives several pairs: its turns are dealt into strands, each a fair sample of the whole.
 #include "comparing/bout.h"
 
 #include "timing/clock.h"
@@ -11,6 +12,9 @@
 
 #define TURN_SECONDS 0.002            // when parts allow a choice
 #define SHORT_ITERATION_SECONDS 0.004 // below this, refilling the caches would count for much
+#define LONG_ITERATION_SECONDS 0.1
+#define LEAST_STRAND_TURNS 16
+#define MAX_STRANDS 8
 #define LEAST_TIMED_SECONDS 0.0005
 #define MAX_TURN_ITERATIONS 100
 #define MAX_PARTS 1000000
@@ -23,6 +27,7 @@ typedef struct pace {
     bool warms;          // each turn starts with an untimed iteration
     uint32_t iterations; // timed, in one turn
     uint32_t turns;      // that one iteration is cut into
+    uint32_t strands;    // pairs that those turns give
 } pace;
 
 static bool blame(const kb_bout *bout, int side, kb_error *error) {
@@ -65,20 +70,27 @@ static bool run_parts(kb_bout *bout, int side, uint32_t count, double *seconds, 
     return true;
 }
 
-// The first iteration allocates and touches memory, so it only sets the pace.
+// The first iteration allocates and touches memory, so it only sets the pace. In a long one that
+// counts for little, and it is spared once the pace is known.
 static bool set_pace(kb_bout *bout, pace *p, kb_error *error) {
-    double seconds = 0;
+    bool is_spared = bout->iteration_seconds > LONG_ITERATION_SECONDS;
+    double both = 0;
     for (int place = 0; place < KB_SIDES; place++) {
         int side = bout->leader ^ place;
         if (!open_case(bout, side, p, error) ||
-            !run_parts(bout, side, p->parts[side], &seconds, error))
+            !(is_spared || run_parts(bout, side, p->parts[side], &both, error)))
             return false;
     }
-    seconds /= KB_SIDES;
+    if (!is_spared)
+        bout->iteration_seconds = both / KB_SIDES;
+    double seconds = bout->iteration_seconds;
     p->warms = seconds < SHORT_ITERATION_SECONDS;
     p->iterations = (uint32_t)fmin(ceil(LEAST_TIMED_SECONDS / seconds), MAX_TURN_ITERATIONS);
     double most_turns = fmin(p->parts[KB_OLD], p->parts[KB_NEW]);
     p->turns = p->warms ? 1 : (uint32_t)fmin(seconds / TURN_SECONDS, most_turns);
+    double strands =
+        fmin(floor((double)p->turns / LEAST_STRAND_TURNS), fmin(bout->least_pairs, MAX_STRANDS));
+    p->strands = seconds > LONG_ITERATION_SECONDS ? (uint32_t)fmax(strands, 1) : 1;
     return true;
 }
 
@@ -94,14 +106,23 @@ static bool time_pair(kb_bout *bout, const pace *p, kb_error *error) {
     // Changing the order gives one side two turns running, and so warm caches. Where turns do not
     // warm them anyway, it therefore changes only from one bout to the next.
     int leader = bout->leader ^ (p->warms && bout->pair_count % 2);
-    double seconds[KB_SIDES] = {0};
-    for (uint32_t turn = 0; turn < p->turns; turn++)
-        for (int place = 0; place < KB_SIDES; place++)
-            if (!take_turn(bout, p, leader ^ place, turn, &seconds[leader ^ place], error))
-                return false;
-    for (int side = 0; side < KB_SIDES; side++)
-        bout->times[side][bout->pair_count] = seconds[side] / (p->iterations * p->items[side]);
-    bout->pair_count++;
+    double seconds[MAX_STRANDS][KB_SIDES] = {0};
+    for (uint32_t turn = 0, strand = 0; turn < p->turns; turn++) {
+        double *sums = seconds[strand];
+        if (!take_turn(bout, p, leader, turn, &sums[leader], error) ||
+            !take_turn(bout, p, !leader, turn, &sums[!leader], error))
+            return false;
+        strand = strand + 1 < p->strands ? strand + 1 : 0;
+    }
+    double old_seconds = 0;
+    for (uint32_t strand = 0; strand < p->strands; strand++)
+        old_seconds += seconds[strand][KB_OLD];
+    for (uint32_t strand = 0; strand < p->strands; strand++, bout->pair_count++) {
+        double iterations = p->iterations * seconds[strand][KB_OLD] / old_seconds;
+        for (int side = 0; side < KB_SIDES; side++)
+            bout->times[side][bout->pair_count] =
+                seconds[strand][side] / (iterations * p->items[side]);
+    }
     return true;
 }
 
@@ -110,7 +131,7 @@ bool kb_run_bout(kb_bout *bout, kb_error *error) {
     if (!set_pace(bout, &p, error))
         return false;
     double end = kb_wall_seconds() + bout->seconds;
-    while (!kb_row_is_wrong(bout->row) && bout->pair_count < KB_MAX_BOUT_PAIRS &&
+    while (!kb_row_is_wrong(bout->row) && bout->pair_count + p.strands <= KB_MAX_BOUT_PAIRS &&
            (bout->pair_count < bout->least_pairs || kb_wall_seconds() < end))
         if (!time_pair(bout, &p, error))
             return false;

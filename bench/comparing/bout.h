@@ -12,7 +12,8 @@ typedef struct kb_bout {
     kb_compared_row *row;       // gets the checksums and any fault
     int leader;                 // the side that goes first
     uint32_t least_pairs;
-    double seconds; // to go on for, once it has that many
+    double seconds;           // to go on for, once it has that many
+    double iteration_seconds; // as the case's last bout left it; 0 at first
 
     double times[KB_SIDES][KB_MAX_BOUT_PAIRS]; // for one item
     uint32_t pair_count;

@@ -22,6 +22,7 @@ typedef struct record {
     json_t *opening;            // NULL unless the case is open
     double *old_times, *ratios; // one allocation
     uint32_t count;
+    double iteration_seconds;
 } record;
 
 typedef struct match {
@@ -147,9 +148,11 @@ static bool time_case(match *m, uint32_t index, int leader) {
                     .row = &m->comparison->rows[index],
                     .leader = leader,
                     .least_pairs = (kb_least_ratios(m->risk) + FIRST_LOOK - 1) / FIRST_LOOK,
-                    .seconds = m->seconds / MAX_ROUNDS};
+                    .seconds = m->seconds / MAX_ROUNDS,
+                    .iteration_seconds = r->iteration_seconds};
     if (!kb_run_bout(&bout, m->error))
         return false;
+    r->iteration_seconds = bout.iteration_seconds;
     for (uint32_t i = 0; i < bout.pair_count; i++, r->count++) {
         r->old_times[r->count] = bout.times[KB_OLD][i];
         r->ratios[r->count] = bout.times[KB_NEW][i] / bout.times[KB_OLD][i];

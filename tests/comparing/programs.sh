@@ -41,6 +41,13 @@ holds out '.rows[0] | .verdict == "slower" and (.change * 1000 | round) == 100'
 [[ $(grep -c '^old start' log) == 5 ]] || fail "not one start to list, and one for each of 4 rounds"
 [[ $(grep -v start log | uniq -c | awk '$1 > 2' | wc -l) == 0 ]] || fail "they did not take turns"
 
+# A long iteration gives several ratios, and a slowdown in a few of its parts is not called the same.
+scripted long parts=32
+scripted longer parts=32 last_part=14
+exits 0 compare long longer --json -
+holds out '.rows[0] | (.verdict | startswith("can")) and .low == 0 and (.high * 100 | round) == 20'
+holds out '.rows[0].old.seconds_per_item * 1e4 | round == 32'
+
 scripted other checksum=ff 'workloads=\"a.b\",\"a.c\"'
 exits 0 compare old other
 has out 'a.b/.*same, CHECKSUM CHANGED'

@@ -14,6 +14,6 @@ while read -r request; do
         echo "$0 turn" >>log
         echo "{\"seconds\": ${milliseconds}e-3, \"a later key\": true}"
     else
-        echo "{\"parts\": 4, \"items\": 100, \"checksum\": \"${checksum:-aa}\"}"
+        echo "{\"parts\": ${parts:-4}, \"items\": 100, \"checksum\": \"${checksum:-aa}\"}"
     fi
 done
