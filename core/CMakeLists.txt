@@ -21,7 +21,4 @@ target_include_directories(kinebench_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(kinebench_core PUBLIC kinebench_jobs m)
 kinebench_add_kernels(kinebench_core REFERENCE ${reference_sources} WIDE ${wide_sources})
 
-file(GLOB play CONFIGURE_DEPENDS play/CMakeLists.txt)
-if(play)
-    add_subdirectory(play)
-endif()
+add_subdirectory(play)

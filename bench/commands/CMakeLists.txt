@@ -1,19 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(kinebench_commands STATIC ${sources})
-target_link_libraries(kinebench_commands PUBLIC kinebench_timing kinebench_scene)
+target_link_libraries(kinebench_commands PUBLIC kinebench_timing kinebench_scene kinebench_replay
+                      kinebench_variants kinebench_sweeps kinebench_profiling kinebench_comparing
+                      kinebench_report)
 
 add_executable(kinebench main.c)
 target_include_directories(kinebench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/..)
 target_link_libraries(kinebench PRIVATE kinebench_commands kinebench_workloads)
 set_target_properties(kinebench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-foreach(source ${sources})
-    get_filename_component(name ${source} NAME_WE)
-    set_property(SOURCE commands.c APPEND PROPERTY COMPILE_DEFINITIONS KB_HAS_${name})
-endforeach()
-foreach(folder replay pages levels variants sweeps profiling comparing report)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/bench/${folder}/CMakeLists.txt)
-        target_link_libraries(kinebench_commands PUBLIC kinebench_${folder})
-    endif()
-endforeach()

@@ -9,19 +9,8 @@
 // The first is the default.
 static const kb_command *const commands[] = {
     &kb_run_command,     &kb_list_command,     &kb_info_command,
-    &kb_verify_command,  &kb_simulate_command,
-#ifdef KB_HAS_sweep
-    &kb_sweep_command,
-#endif
-#ifdef KB_HAS_profile
-    &kb_profile_command,
-#endif
-#ifdef KB_HAS_compare
-    &kb_compare_command,
-#endif
-#ifdef KB_HAS_report
-    &kb_report_command,
-#endif
+    &kb_verify_command,  &kb_simulate_command, &kb_sweep_command,
+    &kb_profile_command, &kb_compare_command,  &kb_report_command,
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof(const kb_command *))

@@ -2,4 +2,4 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 add_library(kinebench_levels STATIC levels.c)
 target_link_libraries(kinebench_levels PUBLIC kinebench_common kinebench_play
-                      PRIVATE kinebench_scene PkgConfig::JANSSON)
+                      PRIVATE kinebench_keys PkgConfig::JANSSON)

@@ -65,7 +65,7 @@ typedef struct option {
 #define FIELD(name) offsetof(kb_options, name)
 
 static const option table[] = {
-    {KB_OPTION_QUICK, "--quick", .help = "a short run, at size 10,000 alone"},
+    {KB_OPTION_QUICK, "--quick", .help = "short samples, and fewer sizes"},
     {KB_OPTION_FILTER, "--filter", "REGEX", "only the workloads whose name matches",
      .read = read_filter},
     {KB_OPTION_SIZE, "--size", "N,N", "these sizes, such as 1000,10000", .read = kb_read_sizes,

@@ -1,12 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(kinebench_workloads STATIC ${sources})
 target_include_directories(kinebench_workloads PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
-target_link_libraries(kinebench_workloads PUBLIC kinebench_core)
-
-foreach(source ${sources})
-    get_filename_component(name ${source} NAME_WE)
-    set_property(SOURCE workload.c APPEND PROPERTY COMPILE_DEFINITIONS KB_HAS_${name})
-endforeach()
-if(TARGET kinebench_play)
-    target_link_libraries(kinebench_workloads PUBLIC kinebench_play)
-endif()
+target_link_libraries(kinebench_workloads PUBLIC kinebench_core kinebench_play)

@@ -13,22 +13,12 @@ const kb_workload *const kb_workloads[] = {
     &kb_beams_fan,
     &kb_beams_rewind,
     &kb_beams_mesh,
-#ifdef KB_HAS_pile
     &kb_contacts_pile,
-#endif
-#ifdef KB_HAS_frame
     &kb_world_frame_workload,
-#endif
     &kb_jobs_dispatch,
-#ifdef KB_HAS_grapple
     &kb_play_grapple,
-#endif
-#ifdef KB_HAS_jump
     &kb_play_jump,
-#endif
-#ifdef KB_HAS_demolition
     &kb_play_demolition,
-#endif
 
 };
 

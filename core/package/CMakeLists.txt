@@ -2,12 +2,8 @@
 # kinebench::kinebench (static) and kinebench::shared.
 include(GNUInstallDirs)
 
-set(parts kinebench_jobs kinebench_core)
-set(header_folders jobs/include core/include)
-if(TARGET kinebench_play)
-    list(APPEND parts kinebench_play)
-    list(APPEND header_folders core/play/include)
-endif()
+set(parts kinebench_jobs kinebench_core kinebench_play)
+set(header_folders jobs/include core/include core/play/include)
 get_property(kernels GLOBAL PROPERTY kinebench_kernel_targets)
 list(TRANSFORM header_folders PREPEND ${PROJECT_SOURCE_DIR}/)
 set(objects ${parts} ${kernels})
