@@ -12,7 +12,7 @@ arguments=()
     bench_packages=(gcc:cc g++:c++ libc6-dev make:make cmake:cmake pkg-config:pkg-config
         libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev
         libjs-chart.js libjs-three)
-    test_packages=(libcmocka-dev jq:jq nodejs:node)
+    test_packages=(libbenchmark-tools python3-scipy libcmocka-dev jq:jq nodejs:node)
     page_packages=(npm:npm "chromium:${KINEBENCH_CHROMIUM:-chromium}")
     peer_packages=(libembree-dev libbullet-dev libtbb-dev libgomp1)
 }

@@ -98,5 +98,5 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
 
 void kb_close_scene_subject(kb_scene_subject *scene) {
     free(scene->file.bytes);
-    scene->file = (kb_input){0};
+    scene->file = (kb_file_text){0};
 }

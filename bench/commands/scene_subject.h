@@ -15,7 +15,7 @@ typedef struct kb_scene_subject {
     kb_workload workload;
     kb_scene_counts counts;
     const char *path;
-    kb_input file; // read once, since it may be a pipe
+    kb_file_text file; // read once, since it may be a pipe
     kb_error failure;
 } kb_scene_subject;
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 // Returns 0 or an errno value. A pipe has no size, so the buffer grows until a read comes up short.
-static int read_stream(FILE *stream, kb_input *input) {
+static int read_stream(FILE *stream, kb_file_text *input) {
     struct stat file;
     if (fstat(fileno(stream), &file))
         return errno;
@@ -28,8 +28,8 @@ static int read_stream(FILE *stream, kb_input *input) {
     return EFBIG;
 }
 
-bool kb_read_input(const char *path, kb_input *input, kb_error *error) {
-    *input = (kb_input){0};
+bool kb_read_input(const char *path, kb_file_text *input, kb_error *error) {
+    *input = (kb_file_text){0};
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
@@ -38,7 +38,7 @@ bool kb_read_input(const char *path, kb_input *input, kb_error *error) {
     if (!cause)
         return true;
     free(input->bytes);
-    *input = (kb_input){0};
+    *input = (kb_file_text){0};
     if (cause == EFBIG)
         return kb_fail(error, "%s: the file is past the limit of 256 MiB", path);
     return kb_fail(error, "%s: cannot read: %s", path, strerror(cause));

@@ -133,7 +133,7 @@ bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_bu
 bool kb_read_result_file(const char *path, kb_budget *budget, kb_result_file *file,
                          kb_error *error) {
     *file = (kb_result_file){0};
-    kb_input input;
+    kb_file_text input;
     bool fine = kb_read_input(path, &input, error) &&
                 kb_parse_result_file(path, input.bytes, input.size, budget, file, error);
     free(input.bytes);

@@ -204,7 +204,7 @@ bool kb_game_level_parse(const char *path, const char *text, size_t size, kb_bud
 bool kb_game_level_load(const char *path, kb_budget *budget, kb_game_level **level,
                         kb_error *error) {
     *level = NULL;
-    kb_input input;
+    kb_file_text input;
     if (!kb_read_input(path, &input, error))
         return false;
     bool loaded = kb_game_level_parse(path, input.bytes, input.size, budget, level, error);

@@ -1,6 +1,8 @@
 #include <kinebench/math.h>
 
 uint64_t kb_random_bits(kb_random *random) {
+    if (!random)
+        return 0;
     uint64_t z = random->state += 0x9E3779B97F4A7C15U;
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9U;
     z = (z ^ (z >> 27)) * 0x94D049BB133111EBU;
@@ -31,6 +33,8 @@ kb_vec3 kb_random_point(kb_random *random, kb_vec3 low, kb_vec3 high) {
 
 // A point in the unit ball, though not near its centre, has a uniform direction.
 kb_vec3 kb_random_direction(kb_random *random) {
+    if (!random)
+        return kb_v3(0, 0, 1);
     for (;;) {
         kb_vec3 v = kb_random_point(random, kb_v3(-1, -1, -1), kb_v3(1, 1, 1));
         float squared = kb_dot(v, v);
@@ -40,6 +44,8 @@ kb_vec3 kb_random_direction(kb_random *random) {
 }
 
 kb_quat kb_random_rotation(kb_random *random) {
+    if (!random)
+        return kb_no_rotation();
     for (;;) {
         kb_vec3 v = kb_random_point(random, kb_v3(-1, -1, -1), kb_v3(1, 1, 1));
         float w = kb_random_between(random, -1, 1);

@@ -6,7 +6,6 @@ file(GLOB_RECURSE reference_sources CONFIGURE_DEPENDS *_reference.c)
 list(REMOVE_ITEM sources ${wide_sources} ${reference_sources})
 
 add_library(kinebench_play ${sources})
-add_library(kinebench::play ALIAS kinebench_play)
 target_include_directories(kinebench_play PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(kinebench_play PRIVATE ..)

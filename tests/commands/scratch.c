@@ -45,7 +45,7 @@ void write_file(const char *path, const char *text) {
 }
 
 void assert_file_holds(const char *path, const char *text) {
-    kb_input input;
+    kb_file_text input;
     kb_error error;
     assert_true(kb_read_input(path, &input, &error));
     assert_string_equal(input.bytes, text);

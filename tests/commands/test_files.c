@@ -107,7 +107,7 @@ static void input_past_the_limit_is_refused(void **state) {
     write_file("big", "");
     assert_file_holds("big", "");
     assert_int_equal(truncate("big", KB_MAX_INPUT_BYTES + 1), 0);
-    kb_input input;
+    kb_file_text input;
     assert_false(kb_read_input("big", &input, &error));
     assert_non_null(strstr(error.text, "256 MiB"));
     assert_false(kb_read_input(".", &input, &error));

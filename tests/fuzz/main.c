@@ -4,7 +4,7 @@
 
 int main(int count, char **paths) {
     for (int i = 1; i < count; i++) {
-        kb_input input;
+        kb_file_text input;
         kb_error error;
         require(kb_read_input(paths[i], &input, &error), "the input can be read", error.text);
         LLVMFuzzerTestOneInput((const uint8_t *)input.bytes, input.size);

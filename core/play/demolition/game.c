@@ -63,6 +63,7 @@ static kb_status check_level(const kb_game_level *level) {
         if (!block->prefab || !isfinite(block->rotation))
             return KB_INVALID_ARGUMENT;
         KB_PLAY_TRY(kb_check_place(block->position));
+        KB_PLAY_TRY(kb_check_place(block->prefab->half_extents));
         cores += block->prefab->core;
     }
     return level->cores <= cores ? KB_OK : KB_INVALID_ARGUMENT;
