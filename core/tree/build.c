@@ -16,6 +16,7 @@
 enum {
     FILL_GRAIN = 4096,
     PARALLEL_ITEMS = 2048, // the halves of a larger range are separate jobs
+    LOPSIDED = 4,          // a cut is, if it leaves no more than one item in this many on a side
     DEEPEST_CUT = 40,      // below this, ranges are halved by count, which bounds the recursion
     LEAVES_PER_CLAIM = 32, // a worker takes leaves in runs, so neighbours in space stay together
     MOST_NODES = 1 << 24,  // a walk keeps a node's number in 24 bits
@@ -47,6 +48,7 @@ typedef struct builder {
 typedef struct range {
     uint32_t begin, count;
     uint32_t side, depth;
+    kb_spread spread; // holds all its items, but may be loose
 } range;
 
 // Nodes that have no parent yet.
@@ -61,7 +63,7 @@ static void write_node(const builder *b, uint32_t node, const kb_items *items, u
                           (kb_box *)kb_tree_box(b->tree, node));
 }
 
-static uint32_t make_leaf(builder *b, range r, uint32_t worker) {
+static uint32_t make_leaf(builder *b, const range *r, uint32_t worker) {
     leaf_claim *claim = &b->claims[worker];
     if (claim->next == claim->end) {
         claim->next = b->tree->first_leaf + atomic_fetch_add(&b->leaf_count, LEAVES_PER_CLAIM);
@@ -70,7 +72,7 @@ static uint32_t make_leaf(builder *b, range r, uint32_t worker) {
     uint32_t node = claim->next++;
     if (node >= b->node_capacity)
         return MOST_NODES;
-    write_node(b, node, &b->sides[r.side], r.begin, r.count);
+    write_node(b, node, &b->sides[r->side], r->begin, r->count);
     return node;
 }
 
@@ -116,29 +118,51 @@ static void pool(builder *b, orphans *into, orphans *other) {
         into->node[into->count++] = other->node[i];
 }
 
-static void cut(const builder *b, range r, range halves[2]) {
-    const kb_items *items = &b->sides[r.side];
-    kb_spread spread;
-    b->kernels->measure(items, r.begin, r.count, &spread);
+typedef struct cut_plane {
+    int dimension;
+    float pivot;
+    uint32_t below; // items
+} cut_plane;
+
+static inline cut_plane plane_through_middle(const builder *b, const range *r) {
+    const kb_spread *spread = &r->spread;
     int dimension = KB_BY_SIZE;
-    float longest = size_weight * (spread.high[KB_BY_SIZE] - spread.low[KB_BY_SIZE]);
+    float longest = size_weight * (spread->high[KB_BY_SIZE] - spread->low[KB_BY_SIZE]);
     for (int axis = 0; axis < 3; axis++) {
-        float length = spread.high[axis] - spread.low[axis];
-        dimension = length > longest ? axis : dimension;
+        float length = spread->high[axis] - spread->low[axis];
+        dimension += (axis - dimension) * (length > longest);
         longest = kb_max(length, longest);
     }
-    float pivot = (spread.low[dimension] + spread.high[dimension]) / 2;
-    uint32_t below = b->kernels->count_below(items, r.begin, r.count, dimension, pivot);
+    float pivot = (spread->low[dimension] + spread->high[dimension]) / 2;
+    return (cut_plane){
+        dimension, pivot,
+        b->kernels->count_below(&b->sides[r->side], r->begin, r->count, dimension, pivot)};
+}
 
-    uint32_t side = r.side;
-    if (below == 0 || below == r.count || r.depth >= DEEPEST_CUT) {
-        below = r.count / 2; // the items coincide, or nearly: any halves will do
-    } else {
-        side = !side;
-        b->kernels->partition(items, &b->sides[side], r.begin, r.count, dimension, pivot, below);
+// A half starts from its parent's spread. It is measured only if that gives a lopsided cut.
+static void cut(const builder *b, range *r, range halves[2]) {
+    const kb_items *items = &b->sides[r->side];
+    cut_plane plane = {0};
+    if (r->depth > 0)
+        plane = plane_through_middle(b, r);
+    if (kb_min_u32(plane.below, r->count - plane.below) <= r->count / LOPSIDED) {
+        b->kernels->measure(items, r->begin, r->count, &r->spread);
+        plane = plane_through_middle(b, r);
     }
-    halves[0] = (range){r.begin, below, side, r.depth + 1};
-    halves[1] = (range){r.begin + below, r.count - below, side, r.depth + 1};
+    r->depth++;
+    halves[0] = halves[1] = *r;
+    if (plane.below == 0 || plane.below == r->count || r->depth > DEEPEST_CUT) {
+        plane.below = r->count / 2; // the items coincide, or nearly: any halves will do
+    } else {
+        b->kernels->partition(items, &b->sides[!r->side], r->begin, r->count, plane.dimension,
+                              plane.pivot, plane.below);
+        halves[0].side = halves[1].side = !r->side;
+        halves[0].spread.high[plane.dimension] = halves[1].spread.low[plane.dimension] =
+            plane.pivot;
+    }
+    halves[0].count = plane.below;
+    halves[1].begin += plane.below;
+    halves[1].count -= plane.below;
 }
 
 typedef struct halves_job {
@@ -147,26 +171,29 @@ typedef struct halves_job {
     orphans *results[2];
 } halves_job;
 
-static void build_range(builder *b, range r, uint32_t worker, orphans *result);
+static void build_range(builder *b, range *r, uint32_t worker, orphans *result);
 
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CUT bounds it
 static void build_halves(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    const halves_job *job = context;
+    halves_job *job = context;
     for (uint32_t i = begin; i < end; i++)
-        build_range(job->builder, job->halves[i], worker, job->results[i]);
+        build_range(job->builder, &job->halves[i], worker, job->results[i]);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void build_range(builder *b, range r, uint32_t worker, orphans *result) {
-    if (r.count <= b->tree->width) {
+static void build_range(builder *b, range *r, uint32_t worker, orphans *result) {
+    if (r->count <= b->tree->width) {
         result->count = 1;
         result->node[0] = make_leaf(b, r, worker);
         return;
     }
     orphans second;
-    halves_job job = {.builder = b, .results = {result, &second}};
+    halves_job job;
+    job.builder = b;
+    job.results[0] = result;
+    job.results[1] = &second;
     cut(b, r, job.halves);
-    if (r.count > PARALLEL_ITEMS)
+    if (r->count > PARALLEL_ITEMS)
         kb_run(b->runtime, 2, 1, build_halves, &job);
     else
         build_halves(&job, 0, 2, worker);
@@ -198,7 +225,7 @@ static void build_root(void *context, uint32_t begin, uint32_t end, uint32_t wor
     if (all.count == 0)
         return;
     orphans top;
-    build_range(b, all, worker, &top);
+    build_range(b, &all, worker, &top);
     adopt(b, &top);
     b->tree->root = top.node[0];
 }
@@ -241,7 +268,7 @@ static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t 
     tree->leaf_count = atomic_load(&b->leaf_count);
     for (uint32_t worker = 0; worker < workers; worker++)
         while (b->claims[worker].next < b->claims[worker].end)
-            make_leaf(b, (range){0}, worker);
+            make_leaf(b, &(range){0}, worker);
     return KB_OK;
 }
 
