@@ -14,7 +14,7 @@ namespace {
 
 constexpr double sample_seconds = 0.05;
 constexpr double trial_seconds = 0.02;
-constexpr size_t finalists = 3;
+constexpr size_t finalists = 5;
 
 double read_clock(clockid_t clock) {
     timespec time{};
@@ -68,9 +68,13 @@ class Runner {
         return sample;
     }
 
+    // Keeps the best of several trials, so that one slow spell does not cost a peer its best mode.
     void try_out() {
-        kb_turn trial = sample(trial_seconds);
-        best_rate = std::max(best_rate, double(trial.items) / trial.seconds);
+        double deadline = now() + 3 * trial_seconds;
+        do {
+            kb_turn trial = sample(trial_seconds / 2);
+            best_rate = std::max(best_rate, double(trial.items) / trial.seconds);
+        } while (now() < deadline);
     }
 
     bool check() {
@@ -128,7 +132,7 @@ using Runners = std::vector<std::unique_ptr<Runner>>;
 void keep_fastest(Runners &runners, size_t count) {
     std::sort(runners.begin(), runners.end(),
               [](const auto &a, const auto &b) { return a->best_rate > b->best_rate; });
-    while (runners.size() > count || runners.back()->best_rate < 0.6 * runners[0]->best_rate)
+    while (runners.size() > count || runners.back()->best_rate < 0.5 * runners[0]->best_rate)
         runners.pop_back();
 }
 
@@ -144,10 +148,10 @@ std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, bool threaded
         runners.push_back(std::move(runner));
         keep_fastest(runners, finalists);
     }
-    for (int round = 0; round < 2 && runners.size() > 1; round++) {
+    for (int round = 0; round < 3 && runners.size() > 1; round++) {
         for (auto &runner : runners)
             runner->try_out();
-        keep_fastest(runners, finalists);
+        keep_fastest(runners, finalists - 1 - size_t(round));
     }
     return std::move(runners[0]);
 }
