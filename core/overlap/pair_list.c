@@ -12,6 +12,8 @@ enum {
     ONE_BUCKET_PAIRS = 32768, // what a single thread sorts faster without dealing
     MOST_BUCKET_BITS = 10,
     MOST_SLICES = 64,
+    SPARSE_A_BITS = 14,
+    SPARSE_MEETINGS = 2, // for each key
 };
 
 static const size_t most_pairs = UINT32_MAX;
@@ -78,10 +80,53 @@ static void deal(sorter *s, const kb_runtime *runtime) {
     kb_run(runtime, s->slices, 1, deal_slices, s);
 }
 
+// Where few pairs share an a, one counting sort by a leaves each key within a step or two of its
+// place, and insertion finishes sooner than the radix sort's other passes. Returns false, with the
+// keys untouched, where that is not so.
+static bool sort_sparse(const uint64_t *keys, uint64_t *sorted, uint32_t count, uint32_t b_bits,
+                        uint32_t a_bits) {
+    uint16_t places[1 << SPARSE_A_BITS];
+    uint32_t a_count = 1U << a_bits, mask = a_count - 1;
+    memset(places, 0, a_count * sizeof *places);
+    uint64_t meetings = 0; // of two keys with one a, which is what insertion costs
+    for (size_t i = 0; i < count; i++)
+        meetings += places[keys[i] >> b_bits & mask]++;
+    if (meetings > (uint64_t)SPARSE_MEETINGS * count)
+        return false;
+    for (uint32_t a = 0, place = 0; a < a_count; a++) {
+        uint32_t here = places[a];
+        places[a] = (uint16_t)place;
+        place += here;
+    }
+    for (size_t i = 0; i < count; i++)
+        sorted[places[keys[i] >> b_bits & mask]++] = keys[i];
+    // Each key is first ordered against the highest so far, without a branch. Few need more.
+    uint64_t highest = sorted[0];
+    for (size_t i = 1; i < count; i++) {
+        uint64_t next = sorted[i], key = next < highest ? next : highest;
+        highest = next < highest ? highest : next;
+        size_t place = i - 1;
+        for (; place > 0 && key < sorted[place - 1]; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = key;
+    }
+    sorted[count - 1] = highest;
+    return true;
+}
+
+static const uint64_t *sort_keys(const sorter *s, uint64_t *keys, uint64_t *spare, uint32_t count) {
+    uint32_t b_bits = s->list->b_bits, a_bits = s->low_bits - b_bits;
+    bool may_be_sparse = s->low_bits > b_bits && a_bits <= SPARSE_A_BITS && count <= UINT16_MAX &&
+                         count > (1U << a_bits) / 8 && count < (SPARSE_MEETINGS * 2U << a_bits);
+    if (may_be_sparse && sort_sparse(keys, spare, count, b_bits, a_bits))
+        return spare;
+    return kb_radix_sort(keys, spare, count, s->low_bits);
+}
+
 // Sorts keys [start, end) of one side, and leaves them as pairs in the same range of keys[0].
 static void sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
     const uint64_t *sorted =
-        kb_radix_sort(s->keys[side] + start, s->keys[!side] + start, end - start, s->low_bits);
+        sort_keys(s, s->keys[side] + start, s->keys[!side] + start, end - start);
     uint64_t *out = s->keys[0] + start;
     uint32_t shift = s->list->b_bits;
     for (size_t i = 0; i < end - start; i++) {

@@ -36,15 +36,18 @@ static uint32_t approach(const kb_tree *tree, uint32_t first_probe, const uint32
 }
 
 static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count, kb_columns pairs) {
+    static const float steps[2 * KB_MAX_LANES] = {
+        [KB_MAX_LANES] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     const float *nodes = tree->nodes.data;
     size_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t at = approaches.a[i], leaf = approaches.b[i];
         const float *item = nodes + at;
+        // Within its own leaf, an item meets only those after it.
+        size_t passed = kb_max_u32(at + 1, leaf) - leaf;
         for (uint32_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
             uint32_t lanes = leaf + lane;
-            // Within its own leaf, an item meets only those after it.
-            kb_mask after = kb_ints_less(kb_splat_int(at), kb_lane_numbers() + lanes);
+            kb_mask after = kb_less(kb_splat(0), kb_load(steps + KB_MAX_LANES - passed + lane));
             kb_mask touch =
                 kb_children_touch(nodes + lanes, item, item + KB_HIGH * KB_WIDTH, KB_WIDTH);
             kb_store_ints(pairs.a + found, (kb_ints)kb_splat(item[KB_CHILD * KB_WIDTH]));

@@ -80,8 +80,8 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm_blendv_ps(no, yes, mask);
 }
 
-// Moves the chosen lanes to the front, in order. The other lanes are unspecified.
-KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
+// kb_pack in two steps, for packing several vectors by one mask.
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
     enum {
         A = 0x03020100,
         B = 0x07060504,
@@ -91,8 +91,16 @@ KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
     static const uint32_t orders[16][4] = {
         {0}, {A},    {B},    {A, B},    {C},    {A, C},    {B, C},    {A, B, C},
         {D}, {A, D}, {B, D}, {A, B, D}, {C, D}, {A, C, D}, {B, C, D}, {A, B, C, D}};
-    simde__m128i order = simde_mm_loadu_si128((const simde__m128i *)orders[kb_mask_bits(chosen)]);
-    return (kb_floats)simde_mm_shuffle_epi8((simde__m128i)v, order);
+    return (kb_ints)simde_mm_loadu_si128((const simde__m128i *)orders[kb_mask_bits(chosen)]);
+}
+
+KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
+    return (kb_floats)simde_mm_shuffle_epi8((simde__m128i)v, (simde__m128i)order);
+}
+
+// Moves the chosen lanes to the front, in order. The other lanes are unspecified.
+KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
+    return kb_reorder(kb_pack_order(chosen), v);
 }
 
 // Touches no more than `room` floats, which may exceed KB_LANES. Lanes past it load as 0.

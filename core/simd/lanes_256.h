@@ -77,9 +77,17 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
 // For each of the 256 masks, the numbers of its lanes, one to a byte (pack_orders.c).
 extern const uint64_t kb_pack_orders[256];
 
-KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
     simde__m128i order = simde_mm_cvtsi64_si128((int64_t)kb_pack_orders[kb_mask_bits(chosen)]);
-    return simde_mm256_permutevar8x32_ps(v, simde_mm256_cvtepu8_epi32(order));
+    return (kb_ints)simde_mm256_cvtepu8_epi32(order);
+}
+
+KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
+    return simde_mm256_permutevar8x32_ps(v, (simde__m256i)order);
+}
+
+KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
+    return kb_reorder(kb_pack_order(chosen), v);
 }
 
 KB_INLINE simde__m256i kb_room_mask(uint32_t room) {

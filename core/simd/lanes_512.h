@@ -13,6 +13,7 @@
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/mov.h>
+#include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/sqrt.h>
 #include <simde/x86/avx512/test.h>
@@ -92,6 +93,15 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
 // The merging form: the zeroing one has a false dependency on Zen 4 and 5.
 KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
     return simde_mm512_mask_compress_ps(v, chosen, v);
+}
+
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
+    return (kb_ints)kb_pack(
+        chosen, (kb_floats)(kb_ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+}
+
+KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
+    return simde_mm512_permutexvar_ps((simde__m512i)order, v);
 }
 
 #if defined(SIMDE_X86_AVX512F_NATIVE)

@@ -1,4 +1,4 @@
-// Builds a tree the way quicksort sorts: measure a range of items, cut it in the middle of its
+// Builds a tree the way quicksort sorts: cut a range of items in the middle of its
 // longest dimension, and go on with each half until it fits a leaf. Every pass streams through
 // columns.
 //
@@ -9,21 +9,16 @@
 // On the way back up, halves pool their children until a node is full:
 //
 //     [a b c] + [d e]  ->  [a b c d e]          [a b c d e] + [f g h i]  ->  [node node]
-#include "tree/build.h"
+#include "tree/cut.h"
 
 #include <stdatomic.h>
 
 enum {
     FILL_GRAIN = 4096,
     PARALLEL_ITEMS = 2048, // the halves of a larger range are separate jobs
-    LOPSIDED = 4,          // a cut is, if it leaves no more than one item in this many on a side
-    DEEPEST_CUT = 40,      // below this, ranges are halved by count, which bounds the recursion
     LEAVES_PER_CLAIM = 32, // a worker takes leaves in runs, so neighbours in space stay together
     MOST_NODES = 1 << 24,  // a walk keeps a node's number in 24 bits
 };
-
-// Size counts for this much beside low + high, which is twice the position.
-static const float size_weight = 3;
 
 typedef struct leaf_claim {
     _Alignas(KB_CACHE_LINE) uint32_t next;
@@ -32,11 +27,9 @@ typedef struct leaf_claim {
 
 typedef struct builder {
     kb_tree *tree;
-    const kb_runtime *runtime;
-    const kb_build_kernels *kernels;
+    kb_cutter cutter;
     kb_fill_fn *fill;
     const void *context;
-    kb_items sides[2]; // each cut copies its range from one side to the other
     leaf_claim *claims;
     uint32_t node_capacity;
     // These count on past the capacity, so a build that overflows learns how much it needs.
@@ -44,12 +37,6 @@ typedef struct builder {
     atomic_uint leaf_count;
     atomic_bool invalid;
 } builder;
-
-typedef struct range {
-    uint32_t begin, count;
-    uint32_t side, depth;
-    kb_spread spread; // holds all its items, but may be loose
-} range;
 
 // Nodes that have no parent yet.
 typedef struct orphans {
@@ -59,11 +46,11 @@ typedef struct orphans {
 
 static void write_node(const builder *b, uint32_t node, const kb_items *items, uint32_t begin,
                        uint32_t count) {
-    b->kernels->make_node(items, begin, count, (float *)kb_tree_node(b->tree, node),
-                          (kb_box *)kb_tree_box(b->tree, node));
+    b->cutter.kernels->make_node(items, begin, count, (float *)kb_tree_node(b->tree, node),
+                                 (kb_box *)kb_tree_box(b->tree, node));
 }
 
-static uint32_t make_leaf(builder *b, const range *r, uint32_t worker) {
+static uint32_t make_leaf(builder *b, const kb_item_range *r, uint32_t worker) {
     leaf_claim *claim = &b->claims[worker];
     if (claim->next == claim->end) {
         claim->next = b->tree->first_leaf + atomic_fetch_add(&b->leaf_count, LEAVES_PER_CLAIM);
@@ -72,7 +59,7 @@ static uint32_t make_leaf(builder *b, const range *r, uint32_t worker) {
     uint32_t node = claim->next++;
     if (node >= b->node_capacity)
         return MOST_NODES;
-    write_node(b, node, &b->sides[r->side], r->begin, r->count);
+    write_node(b, node, &b->cutter.sides[r->side], r->begin, r->count);
     return node;
 }
 
@@ -118,62 +105,15 @@ static void pool(builder *b, orphans *into, orphans *other) {
         into->node[into->count++] = other->node[i];
 }
 
-typedef struct cut_plane {
-    int dimension;
-    float pivot;
-    uint32_t below; // items
-} cut_plane;
-
-static inline cut_plane plane_through_middle(const builder *b, const range *r) {
-    const kb_spread *spread = &r->spread;
-    int dimension = KB_BY_SIZE;
-    float longest = size_weight * (spread->high[KB_BY_SIZE] - spread->low[KB_BY_SIZE]);
-    for (int axis = 0; axis < 3; axis++) {
-        float length = spread->high[axis] - spread->low[axis];
-        dimension += (axis - dimension) * (length > longest);
-        longest = kb_max(length, longest);
-    }
-    float pivot = (spread->low[dimension] + spread->high[dimension]) / 2;
-    return (cut_plane){
-        dimension, pivot,
-        b->kernels->count_below(&b->sides[r->side], r->begin, r->count, dimension, pivot)};
-}
-
-// A half starts from its parent's spread. It is measured only if that gives a lopsided cut.
-static void cut(const builder *b, range *r, range halves[2]) {
-    const kb_items *items = &b->sides[r->side];
-    cut_plane plane = {0};
-    if (r->depth > 0)
-        plane = plane_through_middle(b, r);
-    if (kb_min_u32(plane.below, r->count - plane.below) <= r->count / LOPSIDED) {
-        b->kernels->measure(items, r->begin, r->count, &r->spread);
-        plane = plane_through_middle(b, r);
-    }
-    r->depth++;
-    halves[0] = halves[1] = *r;
-    if (plane.below == 0 || plane.below == r->count || r->depth > DEEPEST_CUT) {
-        plane.below = r->count / 2; // the items coincide, or nearly: any halves will do
-    } else {
-        b->kernels->partition(items, &b->sides[!r->side], r->begin, r->count, plane.dimension,
-                              plane.pivot, plane.below);
-        halves[0].side = halves[1].side = !r->side;
-        halves[0].spread.high[plane.dimension] = halves[1].spread.low[plane.dimension] =
-            plane.pivot;
-    }
-    halves[0].count = plane.below;
-    halves[1].begin += plane.below;
-    halves[1].count -= plane.below;
-}
-
 typedef struct halves_job {
     builder *builder;
-    range halves[2];
+    kb_item_range halves[2];
     orphans *results[2];
 } halves_job;
 
-static void build_range(builder *b, range *r, uint32_t worker, orphans *result);
+static void build_range(builder *b, kb_item_range *r, uint32_t worker, orphans *result);
 
-// NOLINTNEXTLINE(misc-no-recursion): DEEPEST_CUT bounds it
+// NOLINTNEXTLINE(misc-no-recursion): cut.c bounds the depth
 static void build_halves(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     halves_job *job = context;
     for (uint32_t i = begin; i < end; i++)
@@ -181,7 +121,7 @@ static void build_halves(void *context, uint32_t begin, uint32_t end, uint32_t w
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void build_range(builder *b, range *r, uint32_t worker, orphans *result) {
+static void build_range(builder *b, kb_item_range *r, uint32_t worker, orphans *result) {
     if (r->count <= b->tree->width) {
         result->count = 1;
         result->node[0] = make_leaf(b, r, worker);
@@ -192,9 +132,9 @@ static void build_range(builder *b, range *r, uint32_t worker, orphans *result) 
     job.builder = b;
     job.results[0] = result;
     job.results[1] = &second;
-    cut(b, r, job.halves);
+    kb_cut(&b->cutter, r, job.halves);
     if (r->count > PARALLEL_ITEMS)
-        kb_run(b->runtime, 2, 1, build_halves, &job);
+        kb_run(b->cutter.runtime, 2, 1, build_halves, &job);
     else
         build_halves(&job, 0, 2, worker);
     pool(b, result, &second);
@@ -203,24 +143,15 @@ static void build_range(builder *b, range *r, uint32_t worker, orphans *result) 
 static void fill_items(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     builder *b = context;
-    if (!b->fill(b->context, &b->sides[0], begin, end))
+    if (!b->fill(b->context, &b->cutter.sides[0], begin, end))
         atomic_store(&b->invalid, true);
-}
-
-// The range of the items that were not left out.
-static range present_items(const builder *b, uint32_t count) {
-    uint32_t present = b->kernels->count_below(&b->sides[0], 0, count, 0, INFINITY);
-    if (present == count)
-        return (range){.count = count};
-    b->kernels->partition(&b->sides[0], &b->sides[1], 0, count, 0, INFINITY, present);
-    return (range){.count = present, .side = 1};
 }
 
 static void build_root(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)begin;
     (void)end;
     builder *b = context;
-    range all = present_items(b, b->tree->item_count);
+    kb_item_range all = kb_present_items(&b->cutter, b->tree->item_count);
     b->tree->item_count = all.count;
     if (all.count == 0)
         return;
@@ -233,50 +164,50 @@ static void build_root(void *context, uint32_t begin, uint32_t end, uint32_t wor
 static kb_status lay_out_scratch(builder *b, kb_buffer *scratch, uint32_t count) {
     // An odd number of cache lines keeps the columns out of each other's cache sets.
     size_t stride = (kb_round_up(count, KB_MAX_LANES) / KB_MAX_LANES | 1) * KB_MAX_LANES;
-    size_t claims = b->runtime->scheduler.workers * sizeof(leaf_claim);
-    KB_TRY(kb_reserve(b->runtime, scratch, claims + stride * sizeof(float) * 2 * KB_TREE_COLUMNS));
+    size_t claims = b->cutter.runtime->scheduler.workers * sizeof(leaf_claim);
+    KB_TRY(kb_reserve(b->cutter.runtime, scratch,
+                      claims + stride * sizeof(float) * 2 * KB_TREE_COLUMNS));
     b->claims = scratch->data;
     float *column = (float *)((char *)scratch->data + claims);
     for (int side = 0; side < 2; side++)
         for (int c = 0; c < KB_TREE_COLUMNS; c++, column += stride)
-            b->sides[side].column[c] = column;
+            b->cutter.sides[side].column[c] = column;
     return KB_OK;
 }
 
 // One attempt, with room for so many nodes.
 static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t leaves) {
     kb_tree *tree = b->tree;
-    uint32_t workers = b->runtime->scheduler.workers;
+    uint32_t workers = b->cutter.runtime->scheduler.workers;
     tree->first_leaf = inner;
     b->node_capacity = inner + leaves + workers * LEAVES_PER_CLAIM;
     if (b->node_capacity >= MOST_NODES)
         return KB_OVER_LIMIT;
     size_t node_size = sizeof(float) * KB_TREE_COLUMNS * tree->width;
-    KB_TRY(kb_reserve(b->runtime, &tree->nodes, b->node_capacity * node_size));
-    KB_TRY(kb_reserve(b->runtime, &tree->boxes, b->node_capacity * sizeof(kb_box)));
+    KB_TRY(kb_reserve(b->cutter.runtime, &tree->nodes, b->node_capacity * node_size));
+    KB_TRY(kb_reserve(b->cutter.runtime, &tree->boxes, b->node_capacity * sizeof(kb_box)));
 
     atomic_store(&b->inner_count, 0);
     atomic_store(&b->leaf_count, 0);
     for (uint32_t worker = 0; worker < workers; worker++)
         b->claims[worker] = (leaf_claim){0};
-    kb_run(b->runtime, count, FILL_GRAIN, fill_items, b);
+    kb_run(b->cutter.runtime, count, FILL_GRAIN, fill_items, b);
     if (atomic_load(&b->invalid))
         return KB_INVALID_ARGUMENT;
     tree->item_count = count;
-    kb_run(b->runtime, 1, 1, build_root, b);
+    kb_run(b->cutter.runtime, 1, 1, build_root, b);
 
     tree->leaf_count = atomic_load(&b->leaf_count);
     for (uint32_t worker = 0; worker < workers; worker++)
         while (b->claims[worker].next < b->claims[worker].end)
-            make_leaf(b, &(range){0}, worker);
+            make_leaf(b, &(kb_item_range){0}, worker);
     return KB_OK;
 }
 
 kb_status kb_build_tree(kb_tree *tree, const kb_runtime *runtime, kb_buffer *scratch,
                         uint32_t count, kb_fill_fn *fill, const void *context) {
     builder b = {.tree = tree,
-                 .runtime = runtime,
-                 .kernels = kb_build_kernels_for(runtime->isa),
+                 .cutter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
                  .fill = fill,
                  .context = context};
     tree->width = kb_tree_width(runtime->isa);

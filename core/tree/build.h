@@ -13,14 +13,19 @@ typedef struct kb_spread {
     float low[KB_DIMENSIONS], high[KB_DIMENSIONS];
 } kb_spread;
 
+// Of some items, the `below` that are under a pivot go to `left` onward, and the rest to `right`.
+typedef struct kb_deal {
+    uint32_t begin, count, below;
+    uint32_t left, right;
+} kb_deal;
+
 typedef struct kb_build_kernels {
     void (*measure)(const kb_items *items, uint32_t begin, uint32_t count, kb_spread *spread);
     uint32_t (*count_below)(const kb_items *items, uint32_t begin, uint32_t count, int dimension,
                             float pivot);
-    // Copies the `below` items under the pivot, then the rest, to the same range of `to`. The
-    // columns of both are evenly and equally spaced.
-    void (*partition)(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
-                      int dimension, float pivot, uint32_t below);
+    // The columns of `from` and `to` must be evenly and equally spaced.
+    void (*partition)(const kb_items *from, const kb_items *to, const kb_deal *deal, int dimension,
+                      float pivot);
     // Makes a node of no more items than the tree is wide, and gives the box round them.
     void (*make_node)(const kb_items *items, uint32_t begin, uint32_t count, float *node,
                       kb_box *box);

@@ -28,10 +28,10 @@ static uint32_t count_below(const kb_items *items, uint32_t begin, uint32_t coun
     return below;
 }
 
-static void partition(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
-                      int dimension, float pivot, uint32_t below) {
-    uint32_t left = begin, right = begin + below;
-    for (uint32_t i = begin; i < begin + count; i++) {
+static void partition(const kb_items *from, const kb_items *to, const kb_deal *deal, int dimension,
+                      float pivot) {
+    uint32_t left = deal->left, right = deal->right;
+    for (uint32_t i = deal->begin, end = i + deal->count; i < end; i++) {
         bool goes_left = coordinate(from, i, dimension) < pivot;
         uint32_t place = goes_left ? left : right;
         for (int c = 0; c < KB_TREE_COLUMNS; c++)

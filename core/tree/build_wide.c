@@ -64,22 +64,24 @@ static uint32_t count_below(const kb_items *items, uint32_t begin, uint32_t coun
 KB_INLINE void deal_vector(const float *from, float *to, size_t stride, size_t at, uint32_t room,
                            kb_mask goes_left, size_t left, uint32_t left_room, size_t right,
                            uint32_t right_room) {
-    kb_mask goes_right = kb_and_not(kb_first_lanes(room), goes_left);
+    kb_ints to_left = kb_pack_order(goes_left),
+            to_right = kb_pack_order(kb_and_not(kb_first_lanes(room), goes_left));
     for (size_t c = 0; c < KB_TREE_COLUMNS; c++, from += stride, to += stride) {
         kb_floats values = kb_load_within(from + at, room);
-        kb_store_within(to + left, left_room, kb_pack(goes_left, values));
-        kb_store_within(to + right, right_room, kb_pack(goes_right, values));
+        kb_store_within(to + left, left_room, kb_reorder(to_left, values));
+        kb_store_within(to + right, right_room, kb_reorder(to_right, values));
     }
 }
 
-static void partition(const kb_items *from, const kb_items *to, uint32_t begin, uint32_t count,
-                      int dimension, float pivot, uint32_t below) {
+static void partition(const kb_items *from, const kb_items *to, const kb_deal *deal, int dimension,
+                      float pivot) {
     const float *source = from->column[0];
     float *target = to->column[0];
     size_t stride = (size_t)(from->column[1] - source);
-    uint32_t middle = begin + below, end = begin + count;
-    uint32_t at = begin, left = begin, right = middle;
-    for (; left + KB_LANES <= middle && right + KB_LANES <= end; at += KB_LANES) {
+    uint32_t at = deal->begin, left = deal->left, right = deal->right;
+    uint32_t end = at + deal->count, left_end = left + deal->below,
+             right_end = right + deal->count - deal->below;
+    for (; left + KB_LANES <= left_end && right + KB_LANES <= right_end; at += KB_LANES) {
         kb_mask goes_left = lanes_below(from, at, KB_LANES, dimension, pivot);
         deal_vector(source, target, stride, at, KB_LANES, goes_left, left, KB_LANES, right,
                     KB_LANES);
@@ -88,8 +90,8 @@ static void partition(const kb_items *from, const kb_items *to, uint32_t begin, 
     }
     for (; at < end; at += KB_LANES) {
         kb_mask goes_left = lanes_below(from, at, end - at, dimension, pivot);
-        deal_vector(source, target, stride, at, end - at, goes_left, left, middle - left, right,
-                    end - right);
+        deal_vector(source, target, stride, at, end - at, goes_left, left, left_end - left, right,
+                    right_end - right);
         left += kb_count(goes_left);
         right += KB_LANES - kb_count(goes_left);
     }
