@@ -14,7 +14,8 @@ static bool wins_tie(const kb_ray *ray, const kb_hit *hit, const kb_hit *held) {
 }
 
 // Hits come in no order, so whether one is better is a coin toss, and is settled without a branch.
-static inline void keep_better(const kb_ray *ray, kb_hit *held, float held_rank, const kb_hit *hit, float rank) {
+static inline void keep_better(const kb_ray *ray, kb_hit *held, float held_rank, const kb_hit *hit,
+                               float rank) {
     bool better = rank < held_rank;
     if (__builtin_expect(rank == held_rank, 0))
         better = wins_tie(ray, hit, held);

@@ -2,14 +2,20 @@
 #include <kinebench/kinebench.h>
 #include <stdio.h>
 
-enum { BEAMS = 4 };
+enum {
+    BEAMS = 4
+};
 
 int main(void) {
     // Two walls, 1 m thick, whose faces are at x = -2 and x = 2.
     const uint8_t shape[] = {KB_SHAPE_BOX, KB_SHAPE_BOX};
     const float x[] = {-2.5F, 2.5F}, zero[] = {0, 0}, one[] = {1, 1};
     const float thin[] = {0.5F, 0.5F}, wide[] = {100, 100};
-    const kb_shapes walls = {.count = 2, .shape = shape, .position = {x, zero, zero}, .rotation = {zero, zero, zero, one}, .size = {thin, wide, wide}};
+    const kb_shapes walls = {.count = 2,
+                             .shape = shape,
+                             .position = {x, zero, zero},
+                             .rotation = {zero, zero, zero, one},
+                             .size = {thin, wide, wide}};
 
     kb_beam beams[BEAMS];
     for (int i = 0; i < BEAMS; i++) {

@@ -21,9 +21,10 @@ static void release(void *self, void *memory, size_t size) {
     free(memory);
 }
 
-// An engine would hand each grain to its job system, pass that thread's number, and wait. Order does
-// not matter, and to show it this one runs them last first.
-static void parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_fn *fn, void *context) {
+// An engine would hand each grain to its job system, pass that thread's number, and wait. Order
+// does not matter, and to show it this one runs them last first.
+static void parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_fn *fn,
+                         void *context) {
     for (uint32_t end = count; end > 0;) {
         uint32_t begin = (end - 1) / grain * grain;
         fn(context, begin, end, 0);
@@ -59,8 +60,10 @@ static uint64_t drop_balls(kb_runtime runtime) {
 
 int main(void) {
     engine own = {0};
-    uint64_t checksum = drop_balls((kb_runtime){.scheduler = {parallel_for, &own, 1}, .allocator = {allocate, release, &own}});
+    uint64_t checksum = drop_balls(
+        (kb_runtime){.scheduler = {parallel_for, &own, 1}, .allocator = {allocate, release, &own}});
     bool same = checksum != 0 && checksum == drop_balls((kb_runtime){0});
-    printf("%u jobs, %zu bytes left in use, %s bits\n", own.jobs_run, (size_t)own.bytes_in_use, same ? "the same" : "other");
+    printf("%u jobs, %zu bytes left in use, %s bits\n", own.jobs_run, (size_t)own.bytes_in_use,
+           same ? "the same" : "other");
     return !same || own.bytes_in_use != 0;
 }

@@ -2,7 +2,9 @@
 #include <kinebench/kinebench.h>
 #include <stdio.h>
 
-enum { COUNT = 10000 };
+enum {
+    COUNT = 10000
+};
 
 int main(void) {
     // A row of boxes along x, each overlapping the next.

@@ -22,7 +22,8 @@ static kb_status swing(kb_world *world, float *top_speed) {
             status = kb_world_get_bodies(world, &rope.body, 1, &state);
         *top_speed = kb_max(*top_speed, kb_length(state.motion.velocity));
         if (step % 20 == 0)
-            printf("%.1f s: at %5.2f, %5.2f\n", step * 0.02, state.pose.position.x, state.pose.position.y);
+            printf("%.1f s: at %5.2f, %5.2f\n", step * 0.02, state.pose.position.x,
+                   state.pose.position.y);
     }
     return status;
 }
@@ -37,6 +38,7 @@ int main(void) {
     kb_world_destroy(world);
 
     float expected = sqrtf(2 * 9.81F * 5);
-    printf("%s: top speed %.2f m/s; a fall of 5 m gives %.2f\n", kb_status_text(status), top_speed, expected);
+    printf("%s: top speed %.2f m/s; a fall of 5 m gives %.2f\n", kb_status_text(status), top_speed,
+           expected);
     return status != KB_OK || fabsf(top_speed - expected) > 0.1F;
 }

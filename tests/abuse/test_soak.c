@@ -4,7 +4,12 @@
 #include <kinebench/kinebench.h>
 #include <stdlib.h>
 
-enum { STEPS = 100000, BODIES = 12, ROPES = 4, BEAMS = 2 };
+enum {
+    STEPS = 100000,
+    BODIES = 12,
+    ROPES = 4,
+    BEAMS = 2
+};
 
 typedef struct churn {
     kb_world *world;

@@ -101,17 +101,21 @@ static void events_of_one_step_keep_the_files_order(void **state) {
 
 static void hype_lifts_a_shield_and_strengthens_the_hammer(void **state) {
     (void)state;
-    const char
-        *scene =
-            WEIGHTLESS "'hammer': {'impulse': 100}, 'hype': 1, 'destruction': {'debris': 5}, "
-                       "'bodies': [" CUBE("0, 0, 0", ", 'hp': 70, 'mass': 1000, 'core': true, "
-                                                     "'shield': 2") "], 'events': [" EVENT(
-                           0, "tap",
-                           "'position': [0, 0, 0]") ", " EVENT(1, "hype",
-                                                               "'level': 2") ", " EVENT(1, "tap",
-                                                                                        "'position'"
-                                                                                        ": [0, 0, "
-                                                                                        "0]") "]";
+    const char *scene = WEIGHTLESS
+        "'hammer': {'impulse': 100}, 'hype': 1, 'destruction': {'debris': 5}, "
+        "'bodies': [" CUBE(
+            "0, 0, 0",
+            ", 'hp': 70, 'mass': 1000, 'core': true, "
+            "'shield': 2") "], 'events': [" EVENT(0,
+                                                  "tap", "'position': [0, 0, 0]") ", " EVENT(1,
+                                                                                             "hype",
+                                                                                             "'leve"
+                                                                                             "l': "
+                                                                                             "2") ", " EVENT(1,
+                                                                                                             "tap",
+                                                                                                             "'position'"
+                                                                                                             ": [0, 0, "
+                                                                                                             "0]") "]";
     expect(scene, 1, "bodies.0.hp", "70");
     expect(scene, 1, "bodies.0.shielded", "true");
     expect_near(scene, 2, "bodies.0.hp", -10, 1e-4);
@@ -123,20 +127,18 @@ static void hype_lifts_a_shield_and_strengthens_the_hammer(void **state) {
 
 static void both_hooks_follow_their_events(void **state) {
     (void)state;
-#define HOOKED(style, events)                                                                           \
-    WEIGHTLESS                                                                                          \
-        "'bodies': [" BALL("me", "0, 0, 0", ", 'mass': 70") ", " CUBE(                                  \
-            "0, 8.5, 0", ", 'type': 'static', 'name': 'roof'") "], "                                    \
-                                                               "'grapplers': [{'body': 'me', "          \
-                                                               "'style': '" style                       \
-                                                               "'}], 'events': [" EVENT(                \
-                                                                   0, "aim",                            \
-                                                                   "'target': 'me', 'at': [0, 8, "      \
-                                                                   "0]") ", " BUTTON(0, "press",        \
-                                                                                     "me",              \
-                                                                                     "hook") ","        \
-                                                                                             " " events \
-                                                                                             "]"
+#define HOOKED(style, events)                                                                      \
+    WEIGHTLESS                                                                                     \
+    "'bodies': [" BALL("me", "0, 0, 0", ", 'mass': 70") ", " CUBE(                                 \
+        "0, 8.5, 0",                                                                               \
+        ", 'type': 'static', 'name': 'roof'") "], "                                                \
+                                              "'grapplers': [{'body': 'me', "                      \
+                                              "'style': '" style "'}], 'events': [" EVENT(         \
+                                                  0, "aim",                                        \
+                                                  "'target': 'me', 'at': [0, 8, "                  \
+                                                  "0]") ", " BUTTON(0, "press", "me",              \
+                                                                    "hook") ","                    \
+                                                                            " " events "]"
     const char *playable = HOOKED(
         "playable", BUTTON(4, "press", "me", "retract") ", " BUTTON(9, "release", "me", "hook"));
     expect(playable, 0, "grapplers.0.state", "'idle'");
