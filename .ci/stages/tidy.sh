@@ -26,6 +26,8 @@ while read -r file; do
     fi
 done < <(if (($#)); then project_files "$@"; else project_files '*.c' '*.cc' '*.cpp'; fi)
 
+# The analyser spends most of its default 225,000 nodes a function on unrolling the same loops.
+budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000})
 printf '%s\n' "${files[@]}" |
-    xargs -d '\n' -n 1 -P "$(processors)" clang-tidy --quiet -p build/tidy 2>&1 |
+    xargs -d '\n' -n 1 -P "$(processors)" clang-tidy --quiet -p build/tidy "${budget[@]}" 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'

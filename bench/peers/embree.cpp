@@ -32,11 +32,13 @@ class Tracer {
 #endif
     }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them
 #if KB_EMBREE_MAJOR >= 4
 #define RAYS(type, settings) scene_, static_cast<std::add_pointer_t<type>>(rays), &(settings)
 #else
 #define RAYS(type, settings) scene_, &(settings), static_cast<std::add_pointer_t<type>>(rays)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
     void intersect(int width, const int *valid, void *rays) {
         if (width == 1)

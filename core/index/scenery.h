@@ -43,6 +43,6 @@ kb_status kb_build_triangles(kb_geometry *geometry, const kb_runtime *runtime, k
 void kb_free_geometry(kb_geometry *geometry, const kb_runtime *runtime);
 
 // Zero for a point on the triangle.
-double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 point);
+double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 from);
 bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
                              kb_vec3 half);

@@ -32,8 +32,10 @@ typedef struct builder {
     const void *context;
     leaf_claim *claims;
     uint32_t node_capacity;
+    char
+        apart[KB_CACHE_LINE]; // keeps the counters off the line of the fields that all workers read
     // These count on past the capacity, so a build that overflows learns how much it needs.
-    _Alignas(KB_CACHE_LINE) atomic_uint inner_count;
+    atomic_uint inner_count;
     atomic_uint leaf_count;
     atomic_bool invalid;
 } builder;

@@ -8,7 +8,7 @@
 
 typedef struct kb_search kb_search;
 
-kb_status kb_search_create(const kb_runtime *runtime, kb_search **search);
+kb_status kb_search_create(const kb_runtime *runtime, kb_search **created);
 void kb_search_destroy(kb_search *search);
 
 // Drops every index, for a world whose whole state has been replaced.

@@ -60,6 +60,7 @@ static void every_isa_gives_the_bits_of_scalar_code(void **state) {
     for (kb_isa isa = KB_ISA_SCALAR + 1; isa < KB_ISA_COUNT; isa++) {
         for (int i = 0; kb_isa_usable(isa) && i < 3000; i++) {
             probe p = random_probe(&random);
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): only the scalar table is empty
             probe_kernels_for(isa)->run(&p);
             check(&p);
         }
