@@ -63,13 +63,17 @@ static void each_pool_has_lines_of_its_own(void **state) {
     for (uint32_t pool = 0; pool < 8; pool++) {
         kb_comment_pool kind = pool < 5 ? KB_COMMENTS_STAGE : (kb_comment_pool)(pool - 4);
         for (uint32_t i = 0; i < 40; i++) {
-            const char *last = i > 0 ? lines[pool][i - 1] : NULL;
-            lines[pool][i] = kb_draw_line(&audience.random, kind, 10 + pool, last);
-            assert_ptr_not_equal(lines[pool][i], last);
+            audience.stage = 10 + pool;
+            published.count = 0;
+            kb_audience_comment(&audience, kind, &published);
+            lines[pool][i] = audience.comments[audience.comment_count - 1].text;
+            for (uint32_t back = 1; back < KB_FEED_LENGTH && back <= i; back++)
+                assert_ptr_not_equal(lines[pool][i], lines[pool][i - back]);
             for (uint32_t other = 0; other < 40 * pool; other++)
                 assert_string_not_equal(lines[pool][i], lines[other / 40][other % 40]);
         }
     }
+    audience.comment_count = 0;
     wait_steps(500);
     assert_in_range(audience.comment_count, 5, KB_FEED_LENGTH);
 }

@@ -19,10 +19,9 @@ static uint32_t scroll(void *feed, size_t entry_size, uint32_t *count) {
 
 void kb_audience_comment(kb_audience *audience, kb_comment_pool pool, kb_game_log *log) {
     uint32_t *count = &audience->comment_count;
-    const char *last = *count > 0 ? audience->comments[*count - 1].text : NULL;
     kb_comment comment = {.pool = pool};
     comment.viewer = kb_draw_viewer(&audience->random);
-    comment.text = kb_draw_line(&audience->random, pool, audience->stage, last);
+    comment.text = kb_draw_line(audience, pool);
     audience->comments[scroll(audience->comments, sizeof comment, count)] = comment;
     kb_publish(log, (kb_game_event){.kind = KB_GAME_COMMENTED, .comment = comment});
 }

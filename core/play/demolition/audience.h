@@ -47,5 +47,5 @@ float kb_hype_progress(const kb_audience *audience, const kb_game_rules *rules);
 
 // From comments.c.
 const char *kb_draw_viewer(kb_random *random);
-// Never the line `last`, so that the stream does not stutter.
-const char *kb_draw_line(kb_random *random, kb_comment_pool pool, uint32_t stage, const char *last);
+// Never a line among the latest comments, so that the stream does not stutter.
+const char *kb_draw_line(kb_audience *audience, kb_comment_pool pool);

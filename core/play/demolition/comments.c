@@ -49,12 +49,22 @@ const char *kb_draw_viewer(kb_random *random) {
     return viewers[kb_random_below(random, sizeof viewers / sizeof *viewers)];
 }
 
-const char *kb_draw_line(kb_random *random, kb_comment_pool pool, uint32_t stage,
-                         const char *last) {
-    const char *const *pools[] = {[KB_COMMENTS_STAGE] = stage_lines[stage % KB_STAGES_PER_RANK],
+// Looks back over fewer comments than a pool has lines, so that one line is always fresh.
+static bool said_lately(const kb_audience *audience, const char *line) {
+    for (uint32_t back = 1; back < LINES && back <= audience->comment_count; back++)
+        if (audience->comments[audience->comment_count - back].text == line)
+            return true;
+    return false;
+}
+
+const char *kb_draw_line(kb_audience *audience, kb_comment_pool pool) {
+    const char *const *pools[] = {[KB_COMMENTS_STAGE] =
+                                      stage_lines[audience->stage % KB_STAGES_PER_RANK],
                                   [KB_COMMENTS_CORE] = core_lines,
                                   [KB_COMMENTS_DANCE] = dance_lines,
                                   [KB_COMMENTS_BAD_PRESS] = bad_press_lines};
-    uint32_t line = kb_random_below(random, LINES);
-    return pools[pool][pools[pool][line] == last ? (line + 1) % LINES : line];
+    uint32_t line = kb_random_below(&audience->random, LINES);
+    while (said_lately(audience, pools[pool][line]))
+        line = (line + 1) % LINES;
+    return pools[pool][line];
 }
