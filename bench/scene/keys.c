@@ -84,7 +84,7 @@ static bool read_key(kb_reader *reader, const json_t *object, const kb_key *key,
     if (!value)
         return true;
     if (!applies(key, object))
-        return refuse_misplaced(reader, key);
+        return key->skipped_elsewhere || refuse_misplaced(reader, key);
     kb_enter_key(reader, key->name);
     bool read = key->read(reader, key, value, (char *)target + key->offset);
     kb_leave(reader);

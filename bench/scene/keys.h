@@ -47,8 +47,13 @@ struct kb_key {
     struct {
         const char *key; // from an earlier row
         const char *words[5];
-    } only; // when set, this key applies only where that one has one of these words
+    } only;                 // when set, this key applies only where that one has one of these words
+    bool skipped_elsewhere; // where it does not apply, it is passed over instead of refused
 };
+
+// For the sizes of a shape or a pattern, which a program that writes scenes may give for every
+// kind.
+#define KB_USED_WITH(key, ...) .only = {key, {__VA_ARGS__}}, .skipped_elsewhere = true
 
 // Fields whose keys are absent keep what they hold.
 bool kb_read_object(kb_reader *reader, json_t *object, const kb_key *keys, void *target);

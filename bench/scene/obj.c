@@ -160,8 +160,8 @@ static bool read_face(obj_reader *reader, char *statement) {
         if (!read_corner(reader, word, vertex))
             return false;
     }
-    if (face->count < 3)
-        return kb_fail(reader->error, "a face needs 3 vertices, and this has %zu", face->count);
+    if (face->count < 3) // it has no area
+        return true;
     kb_obj *obj = reader->obj;
     bool fits = face->count - 2 <= KB_MAX_ITEMS;
     if (fits &&

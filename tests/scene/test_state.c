@@ -156,10 +156,40 @@ static void reads_a_file_as_windows_saves_it(void **state) {
     kb_scene_destroy(scene);
 }
 
+static void keys_that_do_not_apply_have_no_effect(void **state) {
+    (void)state;
+    json_t *result = simulate(
+        "'bodies': [{'shape': 'box', 'half_extents': [1, 1, 1], 'radius': 0, 'type': 'static', "
+        "  'velocity': [3, 0, 0], 'angular_velocity': [0, 2, 0]}],"
+        "'ropes': [{'body': 0, 'anchor': [0, 9, 0], 'length': 1, 'stiffness': 1, "
+        "  'at_max': 'break'}],"
+        "'beams': [{'origin': [4, 0, 0], 'direction': [-1, 0, 0], 'count': 3, 'spread': 40}],"
+        "'queries': [{'kind': 'sphere', 'position': [2, 0, 0], 'radius': 1, "
+        "  'rotation': [0, 1, 0, 1]}]",
+        5);
+    assert_json(result, "bodies.0.position", "[0, 0, 0]");
+    assert_json(result, "bodies.0.velocity", "[0, 0, 0]");
+    assert_json(result, "ropes.0.attached", "true");
+    assert_json(result, "beams.0.paths", "[{'points': [[4, 0, 0], [1, 0, 0]], 'hits': [0]}]");
+    assert_json(result, "queries.0.bodies", "[0]");
+    json_decref(result);
+}
+
+static void a_negative_width_reverses_the_beams(void **state) {
+    (void)state;
+    json_t *result = simulate("'beams': [{'origin': [0, 0, 0], 'direction': [0, 0, 1], "
+                              "  'pattern': 'parallel', 'count': 3, 'width': -8}]",
+                              0);
+    assert_json(result, "beams.0.paths.0.points.0", "[2, 0, 0]");
+    json_decref(result);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_scene_has_every_list),
         cmocka_unit_test(shows_a_scene_as_written),
+        cmocka_unit_test(keys_that_do_not_apply_have_no_effect),
+        cmocka_unit_test(a_negative_width_reverses_the_beams),
         cmocka_unit_test(keeps_the_order_of_mixed_queries),
         cmocka_unit_test(counts_the_bodies_that_escape),
         cmocka_unit_test(the_checksum_covers_every_list),

@@ -30,10 +30,10 @@ static const kb_key keys[] = {
     {"name", kb_read_text, FIELD(name)},
     {"shape", kb_read_word, FIELD(plan.def.shape), .required = true, .words = shapes},
     {"radius", kb_read_float, FIELD(plan.def.radius), .required = true, .sign = KB_POSITIVE,
-     .limit = KB_MAX_COORDINATE, .only = {"shape", {"sphere"}}},
+     .limit = KB_MAX_COORDINATE, KB_USED_WITH("shape", "sphere")},
     {"half_extents", kb_read_vector, FIELD(plan.def.half_extents), .required = true,
-     .sign = KB_POSITIVE, .limit = KB_MAX_COORDINATE, .only = {"shape", {"box"}}},
-    {"file", kb_read_text, FIELD(file), .required = true, .only = {"shape", {"mesh"}}},
+     .sign = KB_POSITIVE, .limit = KB_MAX_COORDINATE, KB_USED_WITH("shape", "box")},
+    {"file", kb_read_text, FIELD(file), .required = true, KB_USED_WITH("shape", "mesh")},
     {"position", kb_read_vector, FIELD(plan.def.position), .limit = KB_MAX_COORDINATE},
     {"rotation", kb_read_rotation, FIELD(plan.def.rotation)},
     {"velocity", kb_read_vector, FIELD(plan.def.velocity)},
@@ -76,10 +76,6 @@ static bool attach_mesh(kb_reader *reader, body_entry *entry, uint32_t body) {
     return true;
 }
 
-static bool check_at_rest(const kb_reader *reader, const char *key, kb_vec3 velocity) {
-    return kb_magnitude(velocity) == 0 || kb_refuse(reader, key, "a static body cannot move");
-}
-
 static bool complete_block(const kb_reader *reader, const json_t *object, kb_body_plan *plan) {
     if (plan->block.core && plan->block.hp == 0)
         return kb_refuse(reader, "core", "a core is a block, so it needs \"hp\"");
@@ -118,10 +114,8 @@ bool kb_read_body(kb_reader *reader, json_t *object, uint32_t index) {
         if (!attach_mesh(reader, &entry, index))
             return false;
     }
-    if (def->type == KB_BODY_STATIC &&
-        !(check_at_rest(reader, "velocity", def->velocity) &&
-          check_at_rest(reader, "angular_velocity", def->angular_velocity)))
-        return false;
+    if (def->type == KB_BODY_STATIC)
+        def->velocity = def->angular_velocity = (kb_vec3){0, 0, 0};
     ((kb_body_def *)reader->draft->bodies.items)[index] = *def;
     return kb_draft_block(reader, &entry.plan, index) &&
            kb_name_item(reader, KB_BODIES, index, entry.name);

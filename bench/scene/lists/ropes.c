@@ -33,8 +33,6 @@ static const kb_key keys[] = {
 };
 
 bool kb_count_ropes(kb_reader *reader, const kb_rope_def *def, uint32_t count) {
-    if (def->at_max == KB_AT_MAX_BREAK && isinf(def->max_length))
-        return kb_refuse(reader, "at_max", "needs a \"max_length\" to break at");
     reader->draft->rope_segments += (uint64_t)count * def->segments;
     return kb_check_total(reader, "segments", reader->draft->rope_segments, "rope segments");
 }
