@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PAGE_WIDTH 100
 #define MAX_COMPARED 48 // letters of a word
 
 kb_text kb_count_text(uint64_t count) {
@@ -52,7 +51,7 @@ kb_text kb_seconds_text(double seconds) {
 
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream) {
     fprintf(stream, "%-*s", indent, label);
-    size_t room = (size_t)(PAGE_WIDTH - indent);
+    size_t room = (size_t)(KB_PAGE_WIDTH - indent);
     while (strlen(text) > room) {
         const char *space = memrchr(text, ' ', room + 1);
         if (!space)

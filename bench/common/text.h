@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define KB_PAGE_WIDTH 100 // columns
+
 // Returned by value, so it can be used inside a call: printf("%s", kb_count_text(n).text).
 typedef struct kb_text {
     char text[96];

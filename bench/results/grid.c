@@ -1,5 +1,7 @@
 #include "results/grid.h"
 
+#include "common/text.h"
+
 #include <stdarg.h>
 #include <string.h>
 
@@ -15,8 +17,17 @@ static void widen(int *width, const char *text) {
         *width = (int)strlen(text);
 }
 
+// Columns are two spaces apart. Where that is too wide for the page, the first gaps lose one each.
+static int count_narrow_gaps(const int *widths, int count) {
+    int total = -2;
+    for (int i = 0; i < count; i++)
+        total += widths[i] ? widths[i] + 2 : 0;
+    return total > KB_PAGE_WIDTH ? total - KB_PAGE_WIDTH : 0;
+}
+
 static void print_row(const kb_column *columns, const int *widths, int count, const kb_row *row,
                       FILE *stream) {
+    int narrow_gaps = count_narrow_gaps(widths, count);
     int owed = 0; // spaces wait for the next text, so that no line ends with them
     for (int i = 0; i < count; i++) {
         if (widths[i] == 0)
@@ -27,7 +38,7 @@ static void print_row(const kb_column *columns, const int *widths, int count, co
             fprintf(stream, "%*s%s", owed, "", row->cells[i]);
             owed = 0;
         }
-        owed += (columns[i].left ? padding : 0) + 2;
+        owed += (columns[i].left ? padding : 0) + (narrow_gaps-- > 0 ? 1 : 2);
     }
     fputc('\n', stream);
 }

@@ -1,5 +1,6 @@
 #include "results/files.h"
 #include "testing.h"
+#include "workloads/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,8 @@ static kb_results results;
 static const kb_report report = {.machine = &machine, .results = &results, .time_unit = "ms"};
 
 // A million items, in 1, 2 and 6 times `seconds`.
-static kb_result *add(kb_case_key key, double seconds) {
-    kb_result *result = kb_add_result(&results, &key, "springs");
+static kb_result *add_with(kb_case_key key, const char *unit, double seconds, double build) {
+    kb_result *result = kb_add_result(&results, &key, unit);
     result->items = 1000000;
     result->checksum = 0xABC;
     result->isa_used = key.engine ? KB_ISA_BEST : KB_ISA_AVX512;
@@ -18,10 +19,14 @@ static kb_result *add(kb_case_key key, double seconds) {
     const double factors[] = {6, 1, 2};
     for (int i = 0; i < 3; i++) {
         kb_sample sample = {.iterations = 5, .seconds = factors[i] * seconds};
-        assert_true(kb_set_counter(result, &sample, KB_BUILD_COUNTER, 0.25));
+        assert_true(kb_set_counter(result, &sample, KB_BUILD_COUNTER, build));
         assert_true(kb_add_sample(result, &sample));
     }
     return result;
+}
+
+static kb_result *add(kb_case_key key, double seconds) {
+    return add_with(key, "springs", seconds, 0.25);
 }
 
 static int clear(void **state) {
@@ -76,6 +81,22 @@ static void assert_table_has(const char *row) {
     free(text);
 }
 
+static void the_table_of_the_real_workloads_fits(void **state) {
+    (void)state;
+    for (uint32_t i = 0; i < kb_workload_count; i++) {
+        const kb_workload *workload = kb_workloads[i];
+        const kb_case_key keys[] = {
+            {workload->name, 100000, KB_ISA_SCALAR, .threads = 1},
+            {workload->name, 100000, KB_ISA_BEST, .threads = 1},
+            {workload->name, 100000, KB_ISA_BEST, .threads = KB_ALL_THREADS}};
+        const double seconds[] = {0.5, 0.04, 0.02};
+        for (int k = 0; k < 3; k++)
+            add_with(keys[k], workload->unit, seconds[k], 22.9e-6);
+    }
+    assert_table_has(
+        "overlap.clustered 100,000 bodies/s 12.5 M 75.5% 25.0 M 75.5% 12.5x 2.0x 22.9 us ok\n");
+}
+
 static void the_table_shows_gains_and_fits_its_widest_row(void **state) {
     (void)state;
     const char *name = "overlap.clustered";
@@ -103,6 +124,7 @@ static void text_in_a_csv_stays_text(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(repetitions_are_followed_by_their_aggregates, clear),
+        cmocka_unit_test_teardown(the_table_of_the_real_workloads_fits, clear),
         cmocka_unit_test_teardown(the_table_shows_gains_and_fits_its_widest_row, clear),
         cmocka_unit_test(text_in_a_csv_stays_text),
     };
