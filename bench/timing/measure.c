@@ -134,6 +134,12 @@ static void note_conditions(const kb_rig *rig, const kb_usage *start) {
              rig->counters.absence);
 }
 
+// A score's interval rests on its cases' repetitions, so those are sure of a third of theirs.
+static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
+    bool scored = c->subject.workload->scored && c->result->key.isa == KB_ISA_BEST;
+    return scored ? method->repetitions / 3 : 0;
+}
+
 bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
     uint32_t count = rig->plan->results.count;
     kb_usage usage = kb_read_usage("", rig->machine);
@@ -146,7 +152,9 @@ bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
                 .start = kb_wall_seconds()};
     bool fine = (r.paces && r.shares && r.order) || kb_fail(error, "out of memory");
     for (uint32_t i = 0; fine && i < count; i++) {
-        r.shares[i] = (kb_share){.wanted = method->repetitions, .planned = method->repetitions};
+        r.shares[i] = (kb_share){.wanted = method->repetitions,
+                                 .planned = method->repetitions,
+                                 .needed = needed_repetitions(&rig->plan->cases[i], method)};
         r.order[i] = i;
     }
     for (uint32_t round = 0; fine && round < method->repetitions; round++)

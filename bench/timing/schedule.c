@@ -1,9 +1,15 @@
 #include "timing/schedule.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 static double total_with_one_more(const kb_share *share) {
     return share->cost * (share->planned + 1);
+}
+
+static bool comes_before(const kb_share *a, const kb_share *b) {
+    bool a_lacks = a->planned < a->needed, b_lacks = b->planned < b->needed;
+    return a_lacks != b_lacks ? a_lacks : total_with_one_more(a) < total_with_one_more(b);
 }
 
 void kb_share_time(kb_share *shares, uint32_t count, double seconds) {
@@ -13,7 +19,7 @@ void kb_share_time(kb_share *shares, uint32_t count, double seconds) {
         kb_share *next = NULL;
         for (kb_share *share = shares; share < shares + count; share++)
             if (share->planned < share->wanted && share->cost <= seconds &&
-                (!next || total_with_one_more(share) < total_with_one_more(next)))
+                (!next || comes_before(share, next)))
                 next = share;
         if (!next)
             return;

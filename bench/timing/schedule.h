@@ -8,8 +8,10 @@ typedef struct kb_share {
     uint32_t done;    // repetitions so far
     uint32_t wanted;  // at most
     uint32_t planned; // the answer: from `done` to `wanted`
+    uint32_t needed;  // this many come before any other case's spare ones
 } kb_share;
 
-// Plans as many further repetitions as fit in `seconds`. Each goes to the case that would then have
-// had the least time, so quick cases get all of theirs and slow ones share what is left.
+// Plans as many further repetitions as fit in `seconds`. The needed ones come first. Each goes to
+// the case that would then have had the least time, so quick cases get all of theirs and slow ones
+// share what is left.
 void kb_share_time(kb_share *shares, uint32_t count, double seconds);

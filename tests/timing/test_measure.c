@@ -94,12 +94,21 @@ static void every_case_is_measured_once_however_short_the_time(void **state) {
 
 static void slow_cases_share_what_quick_ones_leave(void **state) {
     (void)state;
-    kb_share shares[] = {{3, 1, 9, 0}, {0.125, 1, 9, 0}, {1.5, 1, 9, 0}, {50, 1, 9, 0}};
+    kb_share shares[] = {{3, 1, 9, 0, 0}, {0.125, 1, 9, 0, 0}, {1.5, 1, 9, 0, 0}, {50, 1, 9, 0, 0}};
     kb_share_time(shares, 4, 9);
     assert_int_equal(shares[0].planned, 2);
     assert_int_equal(shares[1].planned, 9);
     assert_int_equal(shares[2].planned, 4);
     assert_int_equal(shares[3].planned, 1);
+}
+
+static void needed_repetitions_come_first_if_they_fit(void **state) {
+    (void)state;
+    kb_share shares[] = {{0.5, 1, 9, 0, 0}, {4, 1, 9, 0, 3}, {50, 1, 9, 0, 3}};
+    kb_share_time(shares, 3, 9);
+    assert_int_equal(shares[0].planned, 3);
+    assert_int_equal(shares[1].planned, 3);
+    assert_int_equal(shares[2].planned, 1);
 }
 
 int main(void) {
@@ -108,6 +117,7 @@ int main(void) {
         cmocka_unit_test(worlds_that_do_not_fit_together_take_turns),
         cmocka_unit_test(every_case_is_measured_once_however_short_the_time),
         cmocka_unit_test(slow_cases_share_what_quick_ones_leave),
+        cmocka_unit_test(needed_repetitions_come_first_if_they_fit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
