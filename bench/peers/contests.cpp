@@ -18,10 +18,13 @@ namespace {
         }()                                                                                        \
     }
 
-void race_against(std::vector<Entry> entries, kb_race &race) {
-    const kb_workload &workload = *kb_find_workload(race.name);
+void race_against(std::vector<Entry> entries, const kb_workload &workload, kb_race &race) {
     entries.insert(entries.begin(), {"kinebench", kinebench_workload(workload, race.setup)});
     run_race(entries, workload.parts, race);
+}
+
+void race_against(std::vector<Entry> entries, kb_race &race) {
+    race_against(std::move(entries), *kb_find_workload(race.name), race);
 }
 
 void race_tethers(kb_race &race) {
@@ -50,9 +53,22 @@ void race_beams(kb_race &race) {
     race_against({PEER("embree", KB_HAVE_EMBREE, embree_beams)}, race);
 }
 
+// A race runs and checks each part alone, so the pile's steps are joined into one part.
 void race_pile(kb_race &race) {
+    static const kb_workload &stepwise = *kb_find_workload(race.name);
+    kb_workload whole = stepwise;
+    whole.parts = 1;
+    whole.run = [](void *state, uint32_t) {
+        kb_status status = KB_OK;
+        for (uint32_t part = 0; part < stepwise.parts && status == KB_OK; part++)
+            status = stepwise.run(state, part);
+        return status;
+    };
+    whole.digest = [](void *state, uint32_t, kb_workload_result *result) {
+        return stepwise.digest(state, stepwise.parts - 1, result);
+    };
     PileProblem problem(race.setup);
-    race_against({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, race);
+    race_against({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, whole, race);
 }
 
 void race_jobs(kb_race &race) {

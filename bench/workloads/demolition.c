@@ -109,7 +109,8 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status prepare(void *state, uint32_t part) {
-    (void)part;
+    if (part > 0)
+        return KB_OK;
     demolition *self = state;
     self->bot = self->first_bot;
     kb_status status = kb_play_copy(self->now.play, self->start.play);
@@ -119,17 +120,13 @@ static kb_status prepare(void *state, uint32_t part) {
 static kb_status run(void *state, uint32_t part) {
     (void)part;
     demolition *self = state;
-    kb_status status = KB_OK;
-    for (int step = 0; step < STEPS && status == KB_OK; step++) {
-        status = kb_bot_play(&self->bot, self->now.game);
-        if (status == KB_OK)
-            status = kb_game_step(self->now.game);
-    }
-    return status;
+    kb_status status = kb_bot_play(&self->bot, self->now.game);
+    return status == KB_OK ? kb_game_step(self->now.game) : status;
 }
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
-    (void)part;
+    if (part + 1 < STEPS)
+        return KB_OK;
     const demolition *self = state;
     kb_game_view view;
     kb_status status = kb_game_get_view(self->now.game, &view);
@@ -151,7 +148,7 @@ const kb_workload kb_play_demolition = {
     .has_kernels = true,
     .largest_default_size = 10000,
     .bytes_per_size = 4000,
-    .parts = 1,
+    .parts = STEPS,
     .create = create,
     .prepare = prepare,
     .run = run,

@@ -56,22 +56,18 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status prepare(void *state, uint32_t part) {
-    (void)part;
     grapple *self = state;
-    return kb_play_copy(self->play, self->start);
+    return part == 0 ? kb_play_copy(self->play, self->start) : KB_OK;
 }
 
 static kb_status run(void *state, uint32_t part) {
-    (void)part;
     grapple *self = state;
-    kb_status status = KB_OK;
-    for (uint32_t step = 0; step < KB_GRAPPLE_STEPS && status == KB_OK; step++)
-        status = kb_step_grapplers(self->play, &self->script, KB_GRAPPLE_WARM_UP + step);
-    return status;
+    return kb_step_grapplers(self->play, &self->script, KB_GRAPPLE_WARM_UP + part);
 }
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
-    (void)part;
+    if (part + 1 < KB_GRAPPLE_STEPS)
+        return KB_OK;
     const grapple *self = state;
     kb_world_info info;
     kb_status status = kb_world_get_info(self->world, &info);
@@ -90,7 +86,7 @@ const kb_workload kb_play_grapple = {
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 2600,
-    .parts = 1,
+    .parts = KB_GRAPPLE_STEPS,
     .create = create,
     .prepare = prepare,
     .run = run,
@@ -151,16 +147,13 @@ static kb_status replay(kb_world *world, const kb_hook_calls *calls) {
 }
 
 static kb_status run_alone(void *state, uint32_t part) {
-    (void)part;
     grapple *self = state;
-    kb_status status = KB_OK;
-    for (uint32_t step = 0; step < KB_GRAPPLE_STEPS && status == KB_OK; step++)
-        status = replay(self->world, &self->calls[step]);
-    return status;
+    return replay(self->world, &self->calls[part]);
 }
 
 static kb_status digest_alone(void *state, uint32_t part, kb_workload_result *result) {
-    (void)part;
+    if (part + 1 < KB_GRAPPLE_STEPS)
+        return KB_OK;
     const grapple *self = state;
     result->items += (uint64_t)self->count * KB_GRAPPLE_STEPS;
     result->checksum = kb_world_checksum(self->world);
@@ -177,7 +170,7 @@ const kb_workload kb_play_grapple_alone = {
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 3600,
-    .parts = 1,
+    .parts = KB_GRAPPLE_STEPS,
     .create = create_alone,
     .prepare = prepare,
     .run = run_alone,

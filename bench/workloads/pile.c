@@ -56,10 +56,7 @@ static void destroy(void *state) {
 static kb_status run(void *state, uint32_t part) {
     (void)part;
     pile *self = state;
-    kb_status status = KB_OK;
-    for (int step = 0; step < KB_PILE_STEPS && status == KB_OK; step++)
-        status = kb_world_step(self->world);
-    return status;
+    return kb_world_step(self->world);
 }
 
 static kb_status add_bodies(pile *self, uint64_t seed) {
@@ -89,8 +86,8 @@ static kb_status set_up(pile *self, const kb_workload_setup *setup) {
     kb_status status = kb_world_create(&def, &self->world);
     if (status == KB_OK)
         status = add_bodies(self, setup->seed);
-    if (status == KB_OK)
-        status = run(self, 0);
+    for (uint32_t step = 0; step < KB_PILE_STEPS && status == KB_OK; step++)
+        status = run(self, step);
     if (status == KB_OK)
         status = kb_world_create(&def, &self->start);
     return status == KB_OK ? kb_world_copy(self->start, self->world) : status;
@@ -104,13 +101,13 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status prepare(void *state, uint32_t part) {
-    (void)part;
     pile *self = state;
-    return kb_world_copy(self->world, self->start);
+    return part == 0 ? kb_world_copy(self->world, self->start) : KB_OK;
 }
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
-    (void)part;
+    if (part + 1 < KB_PILE_STEPS)
+        return KB_OK;
     const pile *self = state;
     kb_shapes shapes = kb_world_body_columns(self->world).shapes;
     const float *const *now = shapes.position;
@@ -134,7 +131,7 @@ const kb_workload kb_contacts_pile = {
     .has_kernels = true,
     .largest_default_size = 10000,
     .bytes_per_size = 2500,
-    .parts = 1,
+    .parts = KB_PILE_STEPS,
     .create = create,
     .prepare = prepare,
     .run = run,

@@ -20,6 +20,7 @@ typedef struct kb_workload_setup {
 } kb_workload_setup;
 
 // What one iteration did. It starts as all zeros, and each part's `digest` adds to it.
+// A workload that checks only its final state leaves all of that to the last part.
 typedef struct kb_workload_result {
     uint64_t items;
     uint64_t checksum;
