@@ -1,5 +1,7 @@
 #include "comparing/change.h"
 
+#include "common/student.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -47,22 +49,6 @@ double kb_typical_time(double *times, uint32_t count) {
     return exp(trim(times, count).mean);
 }
 
-// The t that |T| exceeds with chance `risk`. With t = sqrt(freedom) tan(angle), the density is
-// proportional to cos(angle)^(freedom - 1), so the tail is summed from a right angle downwards.
-static double student_quantile(double freedom, double risk) {
-    const double step = M_PI_2 / 4096;
-    double whole = sqrt(M_PI) / 2 * exp(lgamma(freedom / 2) - lgamma((freedom + 1) / 2));
-    double left = risk * whole;
-    double angle = M_PI_2;
-    double density = pow(cos(angle - step / 2), freedom - 1);
-    while (density * step < left && angle > step) {
-        left -= density * step;
-        angle -= step;
-        density = pow(cos(angle - step / 2), freedom - 1);
-    }
-    return sqrt(freedom) * tan(angle - left / density);
-}
-
 kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_times,
                              uint32_t new_count, double risk) {
     trimmed_mean a = trim(old_times, old_count), b = trim(new_times, new_count);
@@ -75,7 +61,7 @@ kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_
     if (variance > 0) {
         double share = a.variance / variance;
         double freedom = 1 / (share * share / a.freedom + (1 - share) * (1 - share) / b.freedom);
-        margin = student_quantile(freedom, risk) * sqrt(variance);
+        margin = kb_student_quantile(freedom, risk) * sqrt(variance);
     }
     change.low = expm1(shift - margin);
     change.high = expm1(shift + margin);

@@ -3,6 +3,8 @@
 // interval comes from how whole rounds differ, and never treats the cases as independent.
 #include "results/score.h"
 
+#include "common/student.h"
+
 #include "results/files.h"
 
 #include <math.h>
@@ -28,13 +30,6 @@ typedef struct scorer {
     bool lacks_rate;
 } scorer;
 
-// Two-sided 95% quantile of Student's t. Past the table, the series is within 0.3%.
-static double student_quantile(uint32_t freedom) {
-    static const double first[] = {12.706, 4.303, 3.182, 2.776};
-    double f = freedom;
-    return freedom <= 4 ? first[freedom - 1] : 1.96 + 2.372 / f + 3.3 / (f * f);
-}
-
 // A case that was too slow for every round lends its repetitions to the others in turn. Its offsets
 // are widened, so that it adds the uncertainty of the few that it really had.
 static void add_case(tally *t, const kb_result *result, double reference_rate) {
@@ -55,7 +50,7 @@ static kb_estimate estimate(tally *t) {
         return (kb_estimate){.value = value};
     double deviation = kb_summarise_values(t->offsets, t->rounds).deviation / t->cases;
     double error = MEDIAN_PENALTY * deviation / sqrt(t->rounds);
-    double factor = exp(student_quantile(t->rounds - 1) * error);
+    double factor = exp(kb_student_quantile(t->rounds - 1, 0.05) * error);
     return (kb_estimate){value, value / factor, value * factor};
 }
 
