@@ -38,8 +38,9 @@ typedef enum kb_sign {
 struct kb_key {
     const char *name;
     kb_value_fn *read;
-    size_t offset; // of the field
-    bool required; // wherever it applies
+    size_t offset;          // of the field
+    bool required;          // wherever it applies
+    bool skipped_elsewhere; // where it does not apply, it is passed over instead of refused
     kb_sign sign;
     double limit;             // of a number's size; 0 for any that the field can hold
     const char *const *words; // by value, up to a NULL; "" for a value that has no word
@@ -47,8 +48,7 @@ struct kb_key {
     struct {
         const char *key; // from an earlier row
         const char *words[5];
-    } only;                 // when set, this key applies only where that one has one of these words
-    bool skipped_elsewhere; // where it does not apply, it is passed over instead of refused
+    } only; // when set, this key applies only where that one has one of these words
 };
 
 // For the sizes of a shape or a pattern, which a program that writes scenes may give for every
