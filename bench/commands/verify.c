@@ -188,7 +188,7 @@ static bool write_files(const verifier *v, bool passed) {
 
 // A workload that --filter left out keeps the record that this program was built with.
 static void print_record(const kb_plan *plan, const char *workload, uint32_t size, FILE *stream) {
-    const kb_record *old = kb_find_record(plan->suite, workload, size);
+    const kb_record *old = kb_find_record(plan->suite->records, workload, size);
     kb_record record = old ? *old : (kb_record){0};
     for (uint32_t i = 0; i < plan->results.count; i++) {
         const kb_result *result = plan->results.items[i];

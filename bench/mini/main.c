@@ -9,13 +9,12 @@
 #include <string.h>
 #include <time.h>
 
-enum { EXIT_WRONG = 1, EXIT_BAD_INPUT = 2 };
+enum {
+    EXIT_WRONG = 1,
+    EXIT_BAD_INPUT = 2
+};
 
-static const struct {
-    const char *workload;
-    uint32_t size;
-    uint64_t items, checksum;
-} records[] = {
+static const kb_record records[] = {
 #include "records.inc" // made from datasets/checksums.csv
     {0},
 };
@@ -98,48 +97,40 @@ static double seconds_now(void) {
     return timespec_get(&now, TIME_UTC) ? (double)now.tv_sec + (double)now.tv_nsec * 1e-9 : 0;
 }
 
-static kb_status iterate(const kb_workload *workload, void *state, kb_workload_result *result, double *seconds) {
-    *result = (kb_workload_result){0};
-    kb_status status = KB_OK;
-    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
-        if (workload->prepare)
-            status = workload->prepare(state, part);
-        double start = seconds_now();
-        if (status == KB_OK)
-            status = workload->run(state, part);
-        *seconds += seconds_now() - start;
-        if (status == KB_OK)
-            status = workload->digest(state, part, result);
-    }
+typedef struct stopwatch {
+    const kb_workload *workload;
+    void *state;
+    double seconds;
+} stopwatch;
+
+static kb_status time_part(void *context, uint32_t part) {
+    stopwatch *watch = context;
+    double start = seconds_now();
+    kb_status status = watch->workload->run(watch->state, part);
+    watch->seconds += seconds_now() - start;
     return status;
 }
 
-static bool find_record(const kb_workload *workload, uint32_t size, kb_workload_result *expected) {
-    for (size_t i = 0; records[i].workload; i++) {
-        if (records[i].size == size && !strcmp(records[i].workload, workload->name)) {
-            *expected = (kb_workload_result){.items = records[i].items, .checksum = records[i].checksum};
-            return true;
-        }
-    }
-    return false;
-}
-
-// Prints one row, and returns its exit status. A size without a record is checked only against its own
-// first iteration, and says so.
+// Prints one row, and returns its exit status. A size without a record is checked only against its
+// own first iteration, and says so.
 static int run(const kb_workload *workload, const request *r, const kb_runtime *runtime) {
     kb_workload_setup setup = {.runtime = *runtime, .size = r->size, .seed = KB_DEFAULT_SEED};
     kb_workload_result result = {0}, expected = {0};
-    bool recorded = find_record(workload, r->size, &expected), right = true;
-    double seconds = 0;
+    const kb_record *recorded = kb_find_record(records, workload->name, r->size);
+    if (recorded)
+        expected = (kb_workload_result){.items = recorded->items, .checksum = recorded->checksum};
+    bool right = true;
     void *state = NULL;
     kb_status status = workload->create(&setup, &state);
     if (status == KB_OK && workload->build)
         status = workload->build(state);
+    stopwatch watch = {workload, state, 0};
     for (uint32_t i = 0; i < r->iterations && status == KB_OK && right; i++) {
-        status = iterate(workload, state, &result, &seconds);
+        status = kb_workload_iterate_through(workload, state, time_part, &watch, &result);
         if (i == 0 && !recorded)
             expected = result;
-        right = !result.fault && result.items == expected.items && result.checksum == expected.checksum;
+        right =
+            !result.fault && result.items == expected.items && result.checksum == expected.checksum;
     }
     if (state)
         workload->destroy(state);
@@ -147,9 +138,13 @@ static int run(const kb_workload *workload, const request *r, const kb_runtime *
         refuse(workload->name, kb_status_text(status));
         return EXIT_BAD_INPUT;
     }
-    printf("%-18s %12" PRIu64 "  %016" PRIx64 "  %-10s", workload->name, result.items * r->iterations, result.checksum, !right ? "WRONG" : recorded ? "ok" : "unrecorded");
-    if (right && seconds > 0)
-        printf(" %12.0f", (double)result.items * r->iterations / seconds);
+    printf("%-18s %12" PRIu64 "  %016" PRIx64 "  %-10s", workload->name,
+           result.items * r->iterations, result.checksum,
+           !right     ? "WRONG"
+           : recorded ? "ok"
+                      : "unrecorded");
+    if (right && watch.seconds > 0)
+        printf(" %12.0f", (double)result.items * r->iterations / watch.seconds);
     putchar('\n');
     fflush(stdout);
     return right ? EXIT_SUCCESS : EXIT_WRONG;
@@ -173,7 +168,8 @@ int main(int count, char **arguments) {
         }
         runtime.scheduler = kb_pool_scheduler(pool);
     }
-    printf("size %" PRIu32 ", isa %s, threads %" PRIu32 ", iterations %" PRIu32 "\n", r.size, kb_isa_name(runtime.isa), r.threads, r.iterations);
+    printf("size %" PRIu32 ", isa %s, threads %" PRIu32 ", iterations %" PRIu32 "\n", r.size,
+           kb_isa_name(runtime.isa), r.threads, r.iterations);
     printf("%-18s %12s  %-16s  %-10s %12s\n", "workload", "items", "checksum", "check", "items/s");
     int worst = EXIT_SUCCESS;
     for (uint32_t i = 0; i < kb_workload_count && worst != EXIT_BAD_INPUT; i++) {

@@ -16,7 +16,8 @@ typedef struct recording {
     size_t capacity;
 } recording;
 
-static kb_status run_part(recording *r, uint32_t part) {
+static kb_status run_part(void *context, uint32_t part) {
+    recording *r = context;
     r->tracer.count = 0;
     r->tracer.capacity = r->capacity;
     r->whole.start = kb_wall_seconds();
@@ -29,18 +30,8 @@ static kb_status run_part(recording *r, uint32_t part) {
 
 // Each part's spans take the place of those before.
 static kb_status iterate(recording *r) {
-    const kb_workload *workload = r->c->subject.workload;
-    kb_status status = KB_OK;
-    kb_workload_result output = {0};
-    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
-        if (workload->prepare)
-            status = workload->prepare(r->state, part);
-        if (status == KB_OK)
-            status = run_part(r, part);
-        if (status == KB_OK)
-            status = workload->digest(r->state, part, &output);
-    }
-    return status;
+    kb_workload_result output;
+    return kb_workload_iterate_through(r->c->subject.workload, r->state, run_part, r, &output);
 }
 
 // The first iteration warms the world and counts the spans, so that no traced one allocates. How a

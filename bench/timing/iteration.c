@@ -5,7 +5,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-static kb_status time_part(kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
+typedef struct timed_case {
+    kb_case *c;
+    kb_stopwatch *stopwatch;
+} timed_case;
+
+static kb_status time_part(void *context, uint32_t part) {
+    const timed_case *timed = context;
+    kb_case *c = timed->c;
+    kb_stopwatch *stopwatch = timed->stopwatch;
     const kb_workload *workload = c->subject.workload;
     c->phase_clock = (kb_phase_clock){0};
     // The CPU clock and the counters take system calls, which stay out of the wall clock's
@@ -28,18 +36,8 @@ static kb_status time_part(kb_case *c, uint32_t part, kb_stopwatch *stopwatch) {
 }
 
 kb_status kb_iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *output) {
-    const kb_workload *workload = c->subject.workload;
-    *output = (kb_workload_result){0};
-    kb_status status = KB_OK;
-    for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
-        if (workload->prepare)
-            status = workload->prepare(c->state, part);
-        if (status == KB_OK)
-            status = time_part(c, part, stopwatch);
-        if (status == KB_OK)
-            status = workload->digest(c->state, part, output);
-    }
-    return status;
+    return kb_workload_iterate_through(c->subject.workload, c->state, time_part,
+                                       &(timed_case){c, stopwatch}, output);
 }
 
 void kb_check_output(kb_case *c, const kb_workload_result *found) {
@@ -86,7 +84,7 @@ void kb_set_expectation(kb_case *c, const kb_workload_result *expected, const ch
 const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c) {
     if (plan->seed != KB_DEFAULT_SEED)
         return NULL;
-    return kb_find_record(plan->suite, c->result->key.workload, c->result->key.size);
+    return kb_find_record(plan->suite->records, c->result->key.workload, c->result->key.size);
 }
 
 bool kb_same_work(const kb_case *a, const kb_case *b) {

@@ -1,14 +1,6 @@
 #include "timing/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-const kb_record *kb_find_record(const kb_suite *suite, const char *workload, uint32_t size) {
-    for (const kb_record *record = suite->records; record->workload; record++)
-        if (record->size == size && !strcmp(record->workload, workload))
-            return record;
-    return NULL;
-}
 
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,

@@ -10,13 +10,6 @@
 #define KB_QUICK_SIZE 10000
 #define KB_SMALLEST_DEFAULT_SIZE 1000
 
-// What one iteration gives, with the default seed.
-typedef struct kb_record {
-    const char *workload;
-    uint32_t size;
-    uint64_t items, checksum;
-} kb_record;
-
 // The workloads that a program knows, and their recorded results.
 typedef struct kb_suite {
     const kb_workload *const *workloads;
@@ -26,9 +19,6 @@ typedef struct kb_suite {
 
 // Defined beside main, so that another program can run the same commands on its own workloads.
 kb_suite kb_program_suite(void);
-
-// NULL when there is none.
-const kb_record *kb_find_record(const kb_suite *suite, const char *workload, uint32_t size);
 
 // What a case runs. For a workload of the suite, the other fields are zero.
 typedef struct kb_subject {

@@ -31,15 +31,27 @@ const kb_workload *kb_find_workload(const char *name) {
     return NULL;
 }
 
+const kb_record *kb_find_record(const kb_record *records, const char *workload, uint32_t size) {
+    for (const kb_record *record = records; record->workload; record++)
+        if (record->size == size && !strcmp(record->workload, workload))
+            return record;
+    return NULL;
+}
+
 kb_status kb_workload_iterate(const kb_workload *workload, void *state,
                               kb_workload_result *result) {
+    return kb_workload_iterate_through(workload, state, workload->run, state, result);
+}
+
+kb_status kb_workload_iterate_through(const kb_workload *workload, void *state, kb_run_part_fn *run,
+                                      void *context, kb_workload_result *result) {
     *result = (kb_workload_result){0};
     kb_status status = KB_OK;
     for (uint32_t part = 0; part < workload->parts && status == KB_OK; part++) {
         if (workload->prepare)
             status = workload->prepare(state, part);
         if (status == KB_OK)
-            status = workload->run(state, part);
+            status = run(context, part);
         if (status == KB_OK)
             status = workload->digest(state, part, result);
     }

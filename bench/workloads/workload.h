@@ -61,3 +61,21 @@ KB_API const kb_workload *kb_find_workload(const char *name);
 // One whole iteration, untimed.
 KB_API kb_status kb_workload_iterate(const kb_workload *workload, void *state,
                                      kb_workload_result *result);
+
+// The same, with `run` in place of the workload's own, so that a caller can time or trace each
+// part.
+typedef kb_status kb_run_part_fn(void *context, uint32_t part);
+KB_API kb_status kb_workload_iterate_through(const kb_workload *workload, void *state,
+                                             kb_run_part_fn *run, void *context,
+                                             kb_workload_result *result);
+
+// What one iteration gives, with the default seed.
+typedef struct kb_record {
+    const char *workload;
+    uint32_t size;
+    uint64_t items, checksum;
+} kb_record;
+
+// `records` ends with one whose `workload` is NULL. Returns NULL when there is no such record.
+KB_API const kb_record *kb_find_record(const kb_record *records, const char *workload,
+                                       uint32_t size);
