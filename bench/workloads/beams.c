@@ -1,7 +1,7 @@
 // The beams workloads. Three cast at an index that is built outside their rate. beams.rewind casts
 // at a world's past poses, and pays in each iteration for the indexes that those need.
 #include "workloads/families.h"
-#include "workloads/states.h"
+#include "workloads/inputs.h"
 
 #include <kinebench/index.h>
 #include <stdlib.h>
@@ -10,8 +10,19 @@ enum {
     REWIND_FRAMES = 8,
 };
 
+typedef struct casting {
+    kb_field field;
+    kb_level level;
+    kb_index *index;
+    kb_world *start, *world;
+    kb_vec3 low, high; // of the room
+    kb_paths paths;
+    uint32_t count;
+    kb_beam beams[KB_WORKLOAD_BEAMS];
+} casting;
+
 static void destroy(void *state) {
-    kb_casting *self = state;
+    casting *self = state;
     if (!self)
         return;
     kb_index_destroy(self->index);
@@ -23,8 +34,8 @@ static void destroy(void *state) {
 }
 
 static kb_status begin_room(const kb_workload_setup *setup, kb_field_kind kind, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_casting), state);
-    kb_casting *self = *state;
+    kb_status status = kb_begin_state(setup, sizeof(casting), state);
+    casting *self = *state;
     if (status == KB_OK && setup->size > KB_MAX_ITEMS - KB_FIELD_WALLS)
         status = KB_OVER_LIMIT;
     if (status == KB_OK)
@@ -43,7 +54,7 @@ static kb_status begin_room(const kb_workload_setup *setup, kb_field_kind kind, 
 }
 
 static kb_status end_with_index(kb_status status, const kb_workload_setup *setup, void **state) {
-    kb_casting *self = *state;
+    casting *self = *state;
     if (status == KB_OK)
         status = kb_index_create(&setup->runtime, &self->index);
     return kb_end_state(status, destroy, state);
@@ -58,8 +69,8 @@ static kb_status create_fan(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status create_mesh(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_casting), state);
-    kb_casting *self = *state;
+    kb_status status = kb_begin_state(setup, sizeof(casting), state);
+    casting *self = *state;
     if (status == KB_OK)
         status = kb_generate_level(&self->level, setup->size, setup->seed);
     if (status == KB_OK) {
@@ -72,20 +83,20 @@ static kb_status create_mesh(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status index_shapes(void *state) {
-    kb_casting *self = state;
+    casting *self = state;
     kb_shapes shapes = kb_field_shapes(&self->field);
     return kb_index_set_shapes(self->index, &shapes);
 }
 
 static kb_status index_level(void *state) {
-    kb_casting *self = state;
+    casting *self = state;
     kb_placed_mesh placed = {.mesh = kb_level_mesh(&self->level), .rotation = kb_no_rotation()};
     return kb_index_set_meshes(self->index, &placed, 1);
 }
 
 static kb_status cast_at_index(void *state, uint32_t part) {
     (void)part;
-    kb_casting *self = state;
+    casting *self = state;
     return kb_index_cast(self->index, self->beams, self->count, &self->paths);
 }
 
@@ -102,7 +113,7 @@ static kb_status add_field(kb_world *world, const kb_field *field) {
     return status;
 }
 
-static kb_status record_history(kb_casting *self, const kb_runtime *runtime) {
+static kb_status record_history(casting *self, const kb_runtime *runtime) {
     kb_world_def def = kb_default_world_def();
     def.contacts = false;
     def.runtime = *runtime;
@@ -128,17 +139,17 @@ static kb_status create_rewind(const kb_workload_setup *setup, void **state) {
 // A copy has no indexes, so none is carried from one iteration to the next.
 static kb_status restore_world(void *state, uint32_t part) {
     (void)part;
-    kb_casting *self = state;
+    casting *self = state;
     return kb_world_copy(self->world, self->start);
 }
 
 static kb_status cast_at_world(void *state, uint32_t part) {
     (void)part;
-    kb_casting *self = state;
+    casting *self = state;
     return kb_world_cast(self->world, self->beams, self->count, &self->paths);
 }
 
-static bool in_room(const kb_casting *self, kb_vec3 point) {
+static bool in_room(const casting *self, kb_vec3 point) {
     const float slack = 0.01F;
     return point.x > self->low.x - slack && point.x < self->high.x + slack &&
            point.y > self->low.y - slack && point.y < self->high.y + slack &&
@@ -148,19 +159,15 @@ static bool in_room(const kb_casting *self, kb_vec3 point) {
 // Where a path lies in the arrays is the kernel's own affair, so only its contents count.
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     (void)part;
-    const kb_casting *self = state;
+    const casting *self = state;
     const kb_paths *paths = &self->paths;
-    uint64_t sum = kb_checksum_paths(result->checksum, paths);
     for (uint32_t i = 0; i < paths->count; i++) {
         kb_path path = paths->paths[i];
         const kb_vec3 *points = paths->points + path.first;
         if (path.point_count < 2 || !in_room(self, points[path.point_count - 1]))
             result->fault = "a beam left its closed room";
     }
-    const uint64_t totals[2] = {paths->segments, paths->rays};
-    sum = kb_checksum(sum, paths->first_path, sizeof(uint32_t) * (self->count + 1));
-    result->checksum = kb_checksum(sum, totals, sizeof totals);
-    result->items += paths->rays; // a thin beam has one to a segment
+    kb_digest_paths(result, self->count, paths);
     return KB_OK;
 }
 

@@ -1,13 +1,19 @@
 // overlap.pairs and overlap.clustered search a moving field, a frame to a part. overlap.query asks
 // an index of a still one.
 #include "workloads/families.h"
-#include "workloads/states.h"
+#include "workloads/inputs.h"
 
 #include <kinebench/index.h>
 #include <stdlib.h>
 
+typedef struct pair_search {
+    kb_field field;
+    kb_broadphase *broadphase;
+    kb_pairs found;
+} pair_search;
+
 static void destroy_pairs(void *state) {
-    kb_pair_search *self = state;
+    pair_search *self = state;
     if (!self)
         return;
     kb_broadphase_destroy(self->broadphase);
@@ -16,8 +22,8 @@ static void destroy_pairs(void *state) {
 }
 
 static kb_status create_pairs(const kb_workload_setup *setup, kb_field_kind kind, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_pair_search), state);
-    kb_pair_search *self = *state;
+    kb_status status = kb_begin_state(setup, sizeof(pair_search), state);
+    pair_search *self = *state;
     if (status == KB_OK)
         status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
     if (status == KB_OK)
@@ -34,26 +40,22 @@ static kb_status create_clustered(const kb_workload_setup *setup, void **state) 
 }
 
 static kb_status move(void *state, uint32_t frame) {
-    kb_pair_search *self = state;
+    pair_search *self = state;
     kb_move_field(&self->field, frame);
     return KB_OK;
 }
 
 static kb_status find_pairs(void *state, uint32_t frame) {
     (void)frame;
-    kb_pair_search *self = state;
+    pair_search *self = state;
     kb_shapes shapes = kb_field_shapes(&self->field);
     return kb_broadphase_find_pairs(self->broadphase, &shapes, KB_ALL_LAYERS, &self->found);
 }
 
 static kb_status digest_pairs(void *state, uint32_t frame, kb_workload_result *result) {
     (void)frame;
-    const kb_pair_search *self = state;
-    uint64_t count = self->found.count;
-    result->items += self->field.count;
-    result->checksum = kb_checksum(result->checksum, &count, sizeof count);
-    result->checksum =
-        kb_checksum(result->checksum, self->found.pairs, sizeof(kb_pair) * self->found.count);
+    const pair_search *self = state;
+    kb_digest_pairs(result, self->field.count, self->found.pairs, self->found.count);
     return KB_OK;
 }
 

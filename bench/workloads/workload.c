@@ -91,3 +91,18 @@ uint64_t kb_checksum_paths(uint64_t checksum, const kb_paths *paths) {
     }
     return checksum;
 }
+
+void kb_digest_pairs(kb_workload_result *result, uint32_t bodies, const kb_pair *pairs,
+                     uint64_t count) {
+    result->items += bodies;
+    result->checksum = kb_checksum(result->checksum, &count, sizeof count);
+    result->checksum = kb_checksum(result->checksum, pairs, sizeof(kb_pair) * count);
+}
+
+void kb_digest_paths(kb_workload_result *result, uint32_t beams, const kb_paths *paths) {
+    const uint64_t totals[2] = {paths->segments, paths->rays};
+    uint64_t sum = kb_checksum_paths(result->checksum, paths);
+    sum = kb_checksum(sum, paths->first_path, sizeof(uint32_t) * (beams + 1));
+    result->checksum = kb_checksum(sum, totals, sizeof totals);
+    result->items += paths->rays; // a thin beam has one to a segment
+}

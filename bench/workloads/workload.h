@@ -79,3 +79,8 @@ typedef struct kb_record {
 // `records` ends with one whose `workload` is NULL. Returns NULL when there is no such record.
 KB_API const kb_record *kb_find_record(const kb_record *records, const char *workload,
                                        uint32_t size);
+
+// Add one part's answer to `result`, for a workload and for its variants.
+KB_API void kb_digest_pairs(kb_workload_result *result, uint32_t bodies, const kb_pair *pairs,
+                            uint64_t count);
+KB_API void kb_digest_paths(kb_workload_result *result, uint32_t beams, const kb_paths *paths);

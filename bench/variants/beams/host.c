@@ -68,15 +68,12 @@ kb_status kb_digest_hosted_paths(void *state, uint32_t part, kb_workload_result 
     const kb_beam_host *host = state;
     kb_paths paths = {.count = KB_WORKLOAD_BEAMS,
                       .paths = host->paths,
+                      .first_path = host->first_path,
                       .points = host->points.data,
                       .bodies = host->bodies.data};
-    uint64_t segments = 0;
     for (uint32_t i = 0; i < paths.count; i++)
-        segments += kb_max_u32(host->paths[i].point_count, 1) - 1;
-    const uint64_t totals[2] = {segments, segments}; // a thin beam has one ray to a segment
-    uint64_t sum = kb_checksum_paths(result->checksum, &paths);
-    sum = kb_checksum(sum, host->first_path, sizeof host->first_path);
-    result->checksum = kb_checksum(sum, totals, sizeof totals);
-    result->items += segments;
+        paths.segments += kb_max_u32(host->paths[i].point_count, 1) - 1;
+    paths.rays = paths.segments; // the beams are thin
+    kb_digest_paths(result, KB_WORKLOAD_BEAMS, &paths);
     return KB_OK;
 }

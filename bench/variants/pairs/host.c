@@ -45,10 +45,7 @@ kb_status kb_move_hosted_field(void *state, uint32_t frame) {
 kb_status kb_digest_hosted_pairs(void *state, uint32_t frame, kb_workload_result *result) {
     (void)frame;
     const kb_pair_host *host = state;
-    uint64_t count = host->pair_count;
-    result->items += host->count;
-    result->checksum = kb_checksum(kb_checksum(result->checksum, &count, sizeof count),
-                                   host->pairs.data, sizeof(kb_pair) * count);
+    kb_digest_pairs(result, host->count, host->pairs.data, host->pair_count);
     return KB_OK;
 }
 
