@@ -183,7 +183,8 @@ static void bounces_keep_their_height_on_any_floor(void **unused) {
     (void)unused;
     for (int i = 0; i < 32; i++) {
         kb_world *world = world_with_gravity(GRAVITY);
-        float height = 2 + 0.37F * (float)(i / 8);
+        int tier = i / 8;
+        float height = 2 + 0.37F * (float)tier;
         kb_body_def def = cube(0, 0.5F + height, 0);
         def.shape = i & 1 ? KB_SHAPE_BOX : KB_SHAPE_SPHERE;
         def.restitution = i & 4 ? 1 : 0.6F;
@@ -291,7 +292,7 @@ static void a_body_half_in_a_floor_comes_out_on_top(void **unused) {
         if (i / 2 < 2)
             add(world, i / 2 ? sheet(20, 0.3F) : ground());
         for (int x = 0; i / 2 == 2 && x < 36; x++)
-            add(world, fixed(cube((float)(x % 6) - 2.5F, -0.5F, (float)(x / 6) - 2.5F)));
+            add(world, fixed(cube((float)(x % 6) - 2.5F, -0.5F, floorf((float)x / 6) - 2.5F)));
         kb_body_def def = cube(0.2F, 0.1F, 0.1F);
         def.shape = i & 1 ? KB_SHAPE_BOX : KB_SHAPE_SPHERE;
         kb_body_id id = add(world, def);
