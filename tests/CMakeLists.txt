@@ -26,8 +26,6 @@ function(kinebench_add_suites)
     endforeach()
 endfunction()
 
-include_directories(${PROJECT_BINARY_DIR}/bench) # for records.inc
-
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
     get_filename_component(folder ${list} DIRECTORY)

@@ -190,7 +190,7 @@ static bool check_outputs(const kb_options *options, kb_error *error) {
         bool is_input = kb_same_output(paths[i], options->scene);
         for (uint32_t j = 0; j < options->operand_count; j++)
             is_input = is_input || kb_same_output(paths[i], options->operands[j]);
-        if (is_input)
+        if (is_input && strcmp(paths[i], "-") != 0)
             return kb_fail(error, "%s: the output would replace the input", paths[i]);
         for (size_t j = 0; j < i; j++)
             if (kb_same_output(paths[i], paths[j]))

@@ -38,7 +38,7 @@ class Tracer {
 #else
 #define RAYS(type, settings) scene_, &(settings), static_cast<std::add_pointer_t<type>>(rays)
 #endif
-// NOLINTEND(bugprone-macro-parentheses)
+    // NOLINTEND(bugprone-macro-parentheses)
 
     void intersect(int width, const int *valid, void *rays) {
         if (width == 1)

@@ -133,7 +133,7 @@ static json_t *frames_json(const kb_result *result) {
 static json_t *case_json(const kb_result *result) {
     const kb_case_key *key = &result->key;
     kb_summary rate = kb_summarise(result, KB_ITEMS_PER_SECOND);
-    json_int_t bytes = (json_int_t)kb_counter_median(result, KB_WORKING_SET_COUNTER);
+    json_int_t bytes = (json_int_t)fmax(kb_counter_median(result, KB_WORKING_SET_COUNTER), 0);
     json_t *object = json_pack(
         "{ss ss si ss* ss* si ss* ss* ss* sI so sf so* so*}", "name", result->name,       //
         "workload", key->workload, "size", key->size,                                     //

@@ -7,7 +7,7 @@ kinebench_add_suites(kinebench_comparing)
 
 # The real program, except that one workload does a tenth more work.
 add_executable(kinebench_heavier heavier/main.c)
-target_include_directories(kinebench_heavier PRIVATE ${PROJECT_BINARY_DIR}/bench/commands)
+target_include_directories(kinebench_heavier PRIVATE ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(kinebench_heavier PRIVATE kinebench_commands kinebench_workloads)
 
 foreach(script files programs)

@@ -106,16 +106,16 @@ static void hype_lifts_a_shield_and_strengthens_the_hammer(void **state) {
         "'bodies': [" CUBE(
             "0, 0, 0",
             ", 'hp': 70, 'mass': 1000, 'core': true, "
-            "'shield': 2") "], 'events': [" EVENT(0,
-                                                  "tap", "'position': [0, 0, 0]") ", " EVENT(1,
-                                                                                             "hype",
-                                                                                             "'leve"
-                                                                                             "l': "
-                                                                                             "2") ", " EVENT(1,
-                                                                                                             "tap",
-                                                                                                             "'position'"
-                                                                                                             ": [0, 0, "
-                                                                                                             "0]") "]";
+            "'shield': 2") "], 'events': [" EVENT(0, "tap",
+                                                  "'position': [0, 0, 0]") ", " EVENT(1, "hype",
+                                                                                      "'leve"
+                                                                                      "l': "
+                                                                                      "2") ","
+                                                                                           " " EVENT(1,
+                                                                                                     "tap",
+                                                                                                     "'position'"
+                                                                                                     ": [0, 0, "
+                                                                                                     "0]") "]";
     expect(scene, 1, "bodies.0.hp", "70");
     expect(scene, 1, "bodies.0.shielded", "true");
     expect_near(scene, 2, "bodies.0.hp", -10, 1e-4);

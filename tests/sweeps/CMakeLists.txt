@@ -21,7 +21,7 @@ file(CONFIGURE OUTPUT variants/list.inc
 add_executable(kinebench_extended ${PROJECT_SOURCE_DIR}/bench/commands/main.c ${variants}/table.c
                ${variants}/example/my_tethers.c ${CMAKE_CURRENT_BINARY_DIR}/faulty_tethers.c)
 target_include_directories(kinebench_extended PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
-                           ${PROJECT_BINARY_DIR}/bench/commands ${PROJECT_SOURCE_DIR}/core)
+                           ${PROJECT_BINARY_DIR}/bench ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(kinebench_extended PRIVATE kinebench_commands)
 
 add_test(NAME sweeps.commands
