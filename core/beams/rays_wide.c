@@ -80,8 +80,8 @@ static uint32_t list_trials(const kb_flight *flights, const uint32_t *visits, ui
         kb_ints item = kb_splat_int(kb_visit_target(visits[taken]) * KB_SOLID_FLOATS);
         uint32_t first = flight->first_cast_at, rays = flight->cast_count, i = 0;
         do {
-            kb_store_ints(trials->ray_at + listed + i, steps + (first + i * KB_RAY_FLOATS));
-            kb_store_ints(trials->item_at + listed + i, item);
+            kb_store_few(trials->ray_at + listed + i, rays, steps + (first + i * KB_RAY_FLOATS));
+            kb_store_few(trials->item_at + listed + i, rays, item);
         } while ((i += KB_LANES) < rays);
         listed += rays;
     }

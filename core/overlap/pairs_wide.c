@@ -50,9 +50,11 @@ static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count,
             kb_mask after = kb_less(kb_splat(0), kb_load(steps + KB_MAX_LANES - passed + lane));
             kb_mask touch =
                 kb_children_touch(nodes + lanes, item, item + KB_HIGH * KB_WIDTH, KB_WIDTH);
-            kb_store_ints(pairs.a + found, (kb_ints)kb_splat(item[KB_CHILD * KB_WIDTH]));
-            kb_append(pairs.b + found, kb_and(after, touch), kb_children(nodes + lanes));
-            found += kb_count(kb_and(after, touch));
+            touch = kb_and(after, touch);
+            kb_store_few(pairs.a + found, kb_count(touch),
+                         (kb_ints)kb_splat(item[KB_CHILD * KB_WIDTH]));
+            kb_append_few(pairs.b + found, touch, kb_children(nodes + lanes));
+            found += kb_count(touch);
         }
     }
     for (size_t i = 0; i < found; i += KB_LANES) {

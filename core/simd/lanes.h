@@ -109,6 +109,25 @@ KB_INLINE uint32_t *kb_append(uint32_t *end, kb_mask chosen, kb_ints v) {
     return end + kb_count(chosen);
 }
 
+// Stores at least the first `count` lanes, where that is seldom over eight. A 64-byte store at a
+// list's end nearly always straddles two cache lines, and costs several times what half of one
+// does.
+KB_INLINE void kb_store_few(uint32_t *to, uint32_t count, kb_ints v) {
+#if KB_LANES > 8
+    simde_mm256_storeu_ps((float *)to, simde_mm512_castps512_ps256((kb_floats)v));
+    if (__builtin_expect(count <= 8, 1))
+        return;
+#endif
+    (void)count;
+    kb_store_ints(to, v);
+}
+
+// kb_append, for a mask that seldom chooses more than eight lanes.
+KB_INLINE uint32_t *kb_append_few(uint32_t *end, kb_mask chosen, kb_ints v) {
+    kb_store_few(end, kb_count(chosen), (kb_ints)kb_pack(chosen, (kb_floats)v));
+    return end + kb_count(chosen);
+}
+
 // Stores offsets for kb_load_rows. The empty statement hides where they came from, or the compiler
 // would pull each out of the vector with shuffles, which is slower than loading it.
 KB_INLINE void kb_store_offsets(uint32_t to[KB_LANES], kb_ints offsets) {

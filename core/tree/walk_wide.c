@@ -56,7 +56,7 @@ KB_INLINE uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *pro
             kb_mask touch = ray_touches(node + lane, ray);
             if (in_leaves)
                 touch = kb_and_not(touch, kb_ints_equal(children | mark, kb_splat_int(ray->skip)));
-            end = kb_append(end, touch, visits_of(&visits[i], children));
+            end = kb_append_few(end, touch, visits_of(&visits[i], children));
         }
     }
     return end;
