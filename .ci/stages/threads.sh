@@ -14,6 +14,7 @@ while IFS=$'\t' read -r name program; do
     fi
 done < <(ctest --test-dir build-thread --show-only=json-v1 |
     jq --raw-output '.tests[] | [.name, .command[0]] | @tsv')
-run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
+# The hunts for leaking beams are long, and thread the cast exactly as beams.fields does.
+run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$" -E _rooms
 
 sanitized build-thread/kinebench verify --quick --isa best --threads 3
