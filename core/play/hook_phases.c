@@ -21,18 +21,19 @@ static void let_go(kb_play *play, uint32_t row) {
 }
 
 void kb_enter_phase(kb_play *play, uint32_t row, kb_hook_phase phase) {
-    const kb_hook_def *def = &play->lists.hook_defs.at[row];
     kb_grip *grip = &play->lists.grips.at[row];
     if (kb_holds_rope(grip->phase) && !kb_holds_rope(phase))
         let_go(play, row);
-    if (kb_body_exists(play, def->body))
+    if (kb_body_exists(play, kb_gripper(grip)))
         kb_report(play, (kb_play_event){.kind = KB_EVENT_HOOK,
-                                        .body = def->body,
+                                        .body = kb_gripper(grip),
                                         .from = (uint16_t)grip->phase,
                                         .to = (uint16_t)phase});
-    grip->phase = phase;
+    grip->phase = (uint8_t)phase;
     grip->landed = false;
-    play->lists.duties.at[row] = duty_in[def->style][phase];
+    play->lists.duties.at[row] = duty_in[grip->style][phase];
+    if (play->lists.duties.at[row] == KB_DUTY_SLOWING)
+        grip->threshold = play->lists.hook_defs.at[row].rest_speed;
 }
 
 void kb_start_cooldown(kb_play *play, uint32_t row) {
@@ -82,7 +83,7 @@ void kb_work_hook(kb_play *play, kb_input input) {
     uint32_t number = kb_hook_of(play, input.body);
     if (!number || !kb_body_lives(play, input.body))
         return;
-    if (play->lists.hook_defs.at[number - 1].style == KB_HOOK_INSTANT)
+    if (play->lists.grips.at[number - 1].style == KB_HOOK_INSTANT)
         work_instant(play, number - 1, input);
     else
         work_aimed(play, number - 1, input);

@@ -69,10 +69,10 @@ static void watch_aimed(void *context, uint32_t begin, uint32_t end, uint32_t wo
         kb_vec3 d = kb_sub(relative(self.bodies.shapes.position, grip), arm);
         kb_vec3 spin = kb_vector_at(self.bodies.angular_velocity, grip->anchor_body);
         kb_vec3 v = kb_sub(relative(self.bodies.velocity, grip), kb_cross(spin, arm));
-        kb_vec3 u = kb_scale(d, 1 / sqrtf(kb_max(kb_dot(d, d), FLT_MIN)));
-        kb_vec3 across = kb_add_scaled(v, u, -kb_dot(v, u));
+        float inverse = -1 / kb_max(kb_dot(d, d), FLT_MIN);
+        kb_vec3 across = kb_add_scaled(v, d, kb_dot(v, d) * inverse);
         swinging[i] = kb_dot(across, across) > grip->threshold * grip->threshold;
-        forces[i] = kb_add_scaled(steering[row], u, -kb_dot(steering[row], u));
+        forces[i] = kb_add_scaled(steering[row], d, kb_dot(steering[row], d) * inverse);
     }
 }
 
@@ -82,8 +82,10 @@ static kb_status watch_ropes(kb_play *play, roster hooks, kb_range_fn *fn) {
     KB_PLAY_TRY(KB_RENEW(play, scratch->ropes, hooks.count));
     KB_PLAY_TRY(KB_RENEW(play, scratch->attached, hooks.count));
     KB_PLAY_TRY(KB_RENEW(play, scratch->swinging, hooks.count));
-    for (uint32_t i = 0; i < hooks.count; i++)
-        scratch->ropes.at[i] = play->lists.ropes.at[hooks.rows[i]];
+    kb_rope_id *restrict watched = scratch->ropes.at;
+    const kb_rope_id *ropes = play->lists.ropes.at;
+    for (size_t i = 0; i < hooks.count; i++)
+        watched[i] = ropes[hooks.rows[i]];
     watch self = {play, kb_world_body_columns(play->world), hooks};
     kb_share_out(play, hooks.count, GRIPS_PER_JOB, fn, &self);
     return kb_world_get_ropes_attached(play->world, scratch->ropes.at, hooks.count,
@@ -141,10 +143,10 @@ static kb_status tend_aimed_ropes(kb_play *play, roster hooks) {
         }
         if (grips[row].phase != due)
             kb_enter_phase(play, row, due);
-        if (kb_magnitude(forces[i]) > 0) {
-            KB_NEXT(lists->steered) = lists->hook_defs.at[row].body;
-            KB_NEXT(lists->forces) = forces[i];
-        }
+        // Written in any case and then kept or not, since who steers is a coin toss.
+        lists->steered.at[lists->steered.count] = kb_gripper(&grips[row]);
+        lists->forces.at[lists->steered.count] = forces[i];
+        lists->forces.count = lists->steered.count += kb_magnitude(forces[i]) > 0;
     }
     return KB_OK;
 }
@@ -153,9 +155,9 @@ static kb_status tend_aimed_ropes(kb_play *play, roster hooks) {
 static void tend_slowing(kb_play *play, roster hooks) {
     kb_body_columns bodies = kb_world_body_columns(play->world);
     for (uint32_t i = 0; i < hooks.count; i++) {
-        const kb_hook_def *def = &play->lists.hook_defs.at[hooks.rows[i]];
-        kb_vec3 velocity = kb_vector_at(bodies.velocity, def->body.index);
-        if (kb_dot(velocity, velocity) < def->rest_speed * def->rest_speed)
+        const kb_grip *grip = &play->lists.grips.at[hooks.rows[i]];
+        kb_vec3 velocity = kb_vector_at(bodies.velocity, grip->body);
+        if (kb_dot(velocity, velocity) < grip->threshold * grip->threshold)
             kb_enter_phase(play, hooks.rows[i], KB_HOOK_IDLE);
     }
 }

@@ -49,8 +49,8 @@ const char *kb_hook_phase_name(kb_hook_phase phase) {
 
 uint32_t kb_hook_of(const kb_play *play, kb_body_id id) {
     const kb_role *role = kb_find_role(play, id);
-    bool own = role && role->hook &&
-               play->lists.hook_defs.at[role->hook - 1].body.generation == id.generation;
+    bool own =
+        role && role->hook && play->lists.grips.at[role->hook - 1].generation == id.generation;
     return own ? role->hook : 0;
 }
 
@@ -126,7 +126,9 @@ kb_status kb_play_add_hooks(kb_play *play, const kb_hook_def *defs, uint32_t cou
         uint32_t row = take_row(play, defs[i].body);
         lists->hook_defs.at[row] = defs[i];
         lists->hooks.at[row] = (kb_hook){.length = defs[i].length, .mass = body.mass};
-        lists->grips.at[row] = (kb_grip){.body = defs[i].body.index};
+        lists->grips.at[row] = (kb_grip){.body = defs[i].body.index,
+                                         .generation = defs[i].body.generation,
+                                         .style = (uint8_t)defs[i].style};
         lists->ropes.at[row] = (kb_rope_id){0};
         lists->steering.at[row] = kb_v3(0, 0, 0);
         lists->duties.at[row] = KB_DUTY_NONE;

@@ -45,12 +45,19 @@ typedef struct kb_role {
 
 // What an attached hook reads in every step. The rest of it stays out of the cache.
 typedef struct kb_grip {
-    uint32_t body, anchor_body;
-    kb_vec3 anchor;  // local to anchor_body
-    float threshold; // between grappling and swinging: a length, or a tangential speed
-    uint32_t phase;
-    uint32_t landed; // it touched the ground in the last step
+    uint32_t body, generation;
+    uint32_t anchor_body;
+    kb_vec3 anchor; // local to anchor_body
+    // Between grappling and swinging: a length, or a tangential speed. Once released, the speed of
+    // rest.
+    float threshold;
+    uint8_t style, phase;
+    uint16_t landed; // it touched the ground in the last step
 } kb_grip;
+
+static inline kb_body_id kb_gripper(const kb_grip *grip) {
+    return (kb_body_id){grip->body, grip->generation};
+}
 
 typedef struct kb_hook {
     uint64_t deadline; // the step at which aiming times out, or the cooldown ends
