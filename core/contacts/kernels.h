@@ -123,8 +123,9 @@ typedef struct kb_solver {
     kb_manifold *manifolds;
     float substep;
     bool last_substep;
-    atomic_bool *bounced; // set by a round of bouncing that changes anything
-    kb_softness soft[2];  // against a dynamic body, and against any other
+    // Set by a round of bouncing that changes anything. A word, since RISC-V cannot swap a byte.
+    atomic_uint *bounced;
+    kb_softness soft[2]; // against a dynamic body, and against any other
 } kb_solver;
 
 typedef enum kb_pass {

@@ -257,7 +257,7 @@ static void substep_group(run *r, uint32_t substep) {
 }
 
 static void finish_group(run *r) {
-    atomic_bool bounced = r->group->springy;
+    atomic_uint bounced = r->group->springy;
     r->solver.bounced = &bounced;
     for (uint32_t round = 0; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
         run_colours(r, KB_PASS_BOUNCE);

@@ -101,21 +101,14 @@ static void events_of_one_step_keep_the_files_order(void **state) {
 
 static void hype_lifts_a_shield_and_strengthens_the_hammer(void **state) {
     (void)state;
-    const char *scene = WEIGHTLESS
-        "'hammer': {'impulse': 100}, 'hype': 1, 'destruction': {'debris': 5}, "
-        "'bodies': [" CUBE(
-            "0, 0, 0",
-            ", 'hp': 70, 'mass': 1000, 'core': true, "
-            "'shield': 2") "], 'events': [" EVENT(0, "tap",
-                                                  "'position': [0, 0, 0]") ", " EVENT(1, "hype",
-                                                                                      "'leve"
-                                                                                      "l': "
-                                                                                      "2") ","
-                                                                                           " " EVENT(1,
-                                                                                                     "tap",
-                                                                                                     "'position'"
-                                                                                                     ": [0, 0, "
-                                                                                                     "0]") "]";
+    // clang-format off
+    const char *scene =
+        WEIGHTLESS "'hammer': {'impulse': 100}, 'hype': 1, 'destruction': {'debris': 5}, "
+        "'bodies': [" CUBE("0, 0, 0", ", 'hp': 70, 'mass': 1000, 'core': true, 'shield': 2")
+        "], 'events': [" EVENT(0, "tap", "'position': [0, 0, 0]")
+        ", " EVENT(1, "hype", "'level': 2")
+        ", " EVENT(1, "tap", "'position': [0, 0, 0]") "]";
+    // clang-format on
     expect(scene, 1, "bodies.0.hp", "70");
     expect(scene, 1, "bodies.0.shielded", "true");
     expect_near(scene, 2, "bodies.0.hp", -10, 1e-4);
