@@ -16,6 +16,8 @@ if(KINEBENCH_BENCH)
     find_package(PkgConfig REQUIRED)
     file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
     list(TRANSFORM lists REPLACE "/CMakeLists\\.txt$" "" OUTPUT_VARIABLE folders)
+    list(PREPEND folders ${CMAKE_CURRENT_SOURCE_DIR}/platform) # the others call its functions
+    list(REMOVE_DUPLICATES folders)
 else()
     set(folders workloads mini)
 endif()

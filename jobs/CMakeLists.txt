@@ -1,3 +1,5 @@
+option(KINEBENCH_PORTABLE "Leave out all that is particular to Linux, as on any other system" OFF)
+
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -5,3 +7,6 @@ add_library(kinebench_jobs ${sources})
 target_include_directories(kinebench_jobs PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(kinebench_jobs PUBLIC Threads::Threads)
+if(KINEBENCH_PORTABLE)
+    target_compile_definitions(kinebench_jobs PRIVATE KB_PORTABLE)
+endif()

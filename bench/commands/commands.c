@@ -73,6 +73,7 @@ static kb_exit dispatch(int count, char **arguments, kb_error *error) {
 }
 
 kb_exit kb_main(int count, char **arguments) {
+    kb_program_path = arguments[0];
     kb_guard_outputs();
     kb_error error;
     kb_exit status = dispatch(count - 1, arguments + 1, &error);

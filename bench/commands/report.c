@@ -1,14 +1,15 @@
 #include "report/report.h"
 #include "commands/command.h"
+#include "common/text.h"
 #include "comparing/result_file.h"
 
 #include <string.h>
 
 // A page is made to be passed on, so it names no folder unless two files have the same name.
 static const char *short_name(const kb_options *options, uint32_t index) {
-    const char *name = basename(options->operands[index]);
+    const char *name = kb_file_name(options->operands[index]);
     for (uint32_t i = 0; i < options->operand_count; i++)
-        if (i != index && !strcmp(name, basename(options->operands[i])))
+        if (i != index && !strcmp(name, kb_file_name(options->operands[i])))
             return options->operands[index];
     return name;
 }

@@ -20,9 +20,9 @@ static bool advance(kb_scene *scene, uint32_t steps, kb_replay *replay, kb_error
 static bool play(kb_scene *scene, const kb_options *options, kb_error *error) {
     if (!options->replay)
         return advance(scene, options->steps, NULL, error);
-    const char *path = options->operands[0], *slash = strrchr(path, '/');
+    const char *name = kb_file_name(options->operands[0]);
     kb_replay *replay = NULL;
-    bool done = kb_replay_begin(scene, slash ? slash + 1 : path, options->steps, &replay, error) &&
+    bool done = kb_replay_begin(scene, name, options->steps, &replay, error) &&
                 advance(scene, options->steps, replay, error) &&
                 kb_replay_write(replay, options->replay, error);
     kb_replay_destroy(replay);

@@ -1,5 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(kinebench_common STATIC ${sources})
-target_include_directories(kinebench_common PUBLIC ..)
-target_compile_definitions(kinebench_common PUBLIC _GNU_SOURCE)
-target_link_libraries(kinebench_common PUBLIC kinebench_core)
+target_link_libraries(kinebench_common PUBLIC kinebench_core kinebench_platform)

@@ -1,9 +1,12 @@
 #include "common/error.h"
 
+#include "common/text.h"
+
 #include <ctype.h>
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+
+const char *kb_program_path = "kinebench";
 
 void kb_describe_error(kb_error *error, const char *format, ...) {
     kb_error line;
@@ -18,5 +21,5 @@ void kb_describe_error(kb_error *error, const char *format, ...) {
 }
 
 void kb_print_error(const kb_error *error) {
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, error->text);
+    fprintf(stderr, "%s: %s\n", kb_file_name(kb_program_path), error->text);
 }

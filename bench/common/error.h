@@ -28,5 +28,8 @@ static inline bool kb_failure(void) {
     return false;
 }
 
+// As the user typed it. Set it at the start of main.
+extern const char *kb_program_path;
+
 // Writes "PROGRAM: TEXT" to stderr.
 void kb_print_error(const kb_error *error);

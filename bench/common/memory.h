@@ -13,13 +13,8 @@ typedef struct kb_budget {
     atomic_size_t peak; // of `used`, since it was last set
 } kb_budget;
 
-// Bytes that this process can still take: the least of what the machine, its cgroups (v1 or v2) and
-// its resource limits leave, less a margin for stacks and the C heap.
+// Bytes that this process can still take, less a margin for stacks and the C heap.
 size_t kb_available_memory(void);
-
-// The least that any memory cgroup of this process leaves; SIZE_MAX when none has a limit.
-// `membership` is /proc/self/cgroup and `mount` is /sys/fs/cgroup.
-size_t kb_cgroup_memory_left(const char *membership, const char *mount);
 
 // Thread-safe; returns NULL past the limit. Start with `kb_budget b = {.limit = ...}`.
 kb_allocator kb_budget_allocator(kb_budget *budget);

@@ -1,5 +1,7 @@
 #include "common/output.h"
 
+#include "common/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -56,14 +58,16 @@ bool kb_is_stdout(const char *path) {
 }
 
 static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
+    return (int)(kb_file_name(path) - path);
 }
 
 // `name` in the folder that holds `path`.
 static char *beside(const char *path, const char *name) {
-    char *joined = NULL;
-    return asprintf(&joined, "%.*s%s", folder_length(path), path, name) < 0 ? NULL : joined;
+    size_t size = (size_t)folder_length(path) + strlen(name) + 1;
+    char *joined = malloc(size);
+    if (joined)
+        snprintf(joined, size, "%.*s%s", folder_length(path), path, name);
+    return joined;
 }
 
 // Unlike realpath, this also follows a link to a file that does not exist yet.
@@ -136,13 +140,14 @@ static FILE *open_temporary(kb_output *output) {
     output->target = follow_links(output->path);
     char *name = output->target ? beside(output->target, ".kinebench-XXXXXX") : NULL;
     // The handler learns the name first, so there is no moment at which it would miss the file.
-    int file = name && swap_temporary(NULL, name) ? mkostemp(name, O_CLOEXEC) : -1;
+    int file = name && swap_temporary(NULL, name) ? mkstemp(name) : -1;
     if (file < 0) {
         swap_temporary(name, NULL);
         free(name);
         return NULL;
     }
     output->temporary = name;
+    fcntl(file, F_SETFD, FD_CLOEXEC);
     fchmod(file, mode); // some file systems have no permissions, and that is no failure
     FILE *stream = fdopen(file, "w");
     if (!stream)

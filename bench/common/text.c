@@ -49,12 +49,19 @@ kb_text kb_seconds_text(double seconds) {
     return scaled(seconds * 1e9, 1000, (const char *const[]){"ns", "us", "ms", "s", NULL});
 }
 
+const char *kb_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream) {
     fprintf(stream, "%-*s", indent, label);
     size_t room = (size_t)(KB_PAGE_WIDTH - indent);
     while (strlen(text) > room) {
-        const char *space = memrchr(text, ' ', room + 1);
-        if (!space)
+        const char *space = text + room;
+        while (space > text && *space != ' ')
+            space--;
+        if (*space != ' ')
             break;
         fprintf(stream, "%.*s\n%*s", (int)(space - text), text, indent, "");
         text = space + 1;

@@ -17,6 +17,9 @@ kb_text kb_bytes_text(uint64_t bytes);   // "48 KiB", "1.25 MiB"
 kb_text kb_rate_text(double rate);       // "12.3 M"
 kb_text kb_seconds_text(double seconds); // "1.50 ms"
 
+// What follows the last slash.
+const char *kb_file_name(const char *path);
+
 // Prints `label`, padded to `indent` columns, then `text` in lines that fit 100 columns.
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream);
 

@@ -15,6 +15,8 @@
 #define GREETING_SECONDS 20
 #define REPLY_SECONDS 1800
 
+extern char **environ;
+
 // Returns 0 or an errno value. The program's stderr is dropped: Kinebench gives its errors in a
 // reply, and another program's complaints would bury the one line that says what is wrong.
 static int spawn(kb_contestant *contestant, int input, int output) {
@@ -33,11 +35,17 @@ static int spawn(kb_contestant *contestant, int input, int output) {
     return cause;
 }
 
+// A program that is started later must not hold these ends open.
+static bool open_pipe(int ends[2]) {
+    return !pipe(ends) && !fcntl(ends[0], F_SETFD, FD_CLOEXEC) &&
+           !fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+}
+
 static int launch(kb_contestant *contestant) {
     int requests[2] = {-1, -1}, replies[2] = {-1, -1};
-    int cause = pipe2(requests, O_CLOEXEC) || pipe2(replies, O_CLOEXEC)
-                    ? errno
-                    : spawn(contestant, requests[0], replies[1]);
+    int cause = open_pipe(requests) && open_pipe(replies)
+                    ? spawn(contestant, requests[0], replies[1])
+                    : errno;
     close(requests[0]);
     close(replies[1]);
     contestant->requests = requests[1];

@@ -1,14 +1,10 @@
 #include "machine/counters.h"
 
-#include "common/kernel_files.h"
-
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define UNITS_FOLDER "/sys/bus/event_source/devices"
 
 const char *kb_event_name(kb_event event) {
     static const char *const names[KB_EVENT_COUNT] = {
@@ -67,11 +63,8 @@ static bool any_advances(const kb_counters *counters) {
 
 void kb_open_counters(kb_counters *counters, uint32_t events) {
     uint32_t units[KB_MAX_COUNTING_UNITS] = {0};
-    if (!(events & ~KB_HARDWARE_EVENTS)) {
-        units[0] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_core/type", "", 0);
-        units[1] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_atom/type", "", 0);
-    }
-    *counters = (kb_counters){.unit_count = units[1] ? 2 : 1};
+    bool hardware = !(events & ~KB_HARDWARE_EVENTS);
+    *counters = (kb_counters){.unit_count = hardware ? kb_find_counting_units(units) : 1};
     int cause = 0;
     for (kb_event event = 0; event < KB_EVENT_COUNT; event++)
         if (events >> event & 1)

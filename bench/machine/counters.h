@@ -1,10 +1,9 @@
 // Performance counters, summed over this thread and the threads that it starts after opening them.
 #pragma once
 
-#include "machine/system.h"
+#include "platform/platform.h"
 
 #define KB_HARDWARE_EVENTS ((1U << KB_EVENT_TASK_CLOCK) - 1)
-#define KB_MAX_COUNTING_UNITS 2 // Intel's hybrid CPUs have one for each kind of core
 
 // All zeros is closed.
 typedef struct kb_counters {

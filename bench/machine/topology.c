@@ -99,10 +99,11 @@ static void read_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t mask, kb_m
 
 static bool read_topology(hwloc_topology_t topology, hwloc_cpuset_t mask, kb_machine *machine) {
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-    // For a made-up machine, the binding is all of its CPUs.
-    if (!mask || hwloc_topology_load(topology) ||
-        hwloc_get_cpubind(topology, mask, HWLOC_CPUBIND_THREAD))
+    if (!mask || hwloc_topology_load(topology))
         return false;
+    // A made-up machine allows all of its CPUs, and so does a system without affinity masks.
+    if (hwloc_get_cpubind(topology, mask, HWLOC_CPUBIND_THREAD))
+        hwloc_bitmap_fill(mask);
     uint32_t sockets = count_of(topology, HWLOC_OBJ_PACKAGE);
     machine->sockets = sockets ? sockets : 1;
     machine->memory_bytes = hwloc_get_root_obj(topology)->total_memory;

@@ -1,11 +1,7 @@
 #include "machine/warnings.h"
 
-#include "common/kernel_files.h"
-
-#include <limits.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define FEWEST_TICKS 50 // of a run whose load can be told from the ticks' rounding
@@ -28,63 +24,11 @@ void kb_warn(kb_warnings *warnings, const char *kind, const char *format, ...) {
     va_end(arguments);
 }
 
-static void read_fields(char *text, double *fields, int count) {
-    for (int i = 0; i < count; i++)
-        fields[i] = (double)strtoll(text, &text, 10);
-}
-
-static void add_cpu(kb_usage *usage, const char *root, uint32_t cpu) {
-    enum {
-        USER,
-        NICE,
-        SYSTEM,
-        IDLE,
-        WAITING,
-        INTERRUPTS,
-        SOFT_INTERRUPTS,
-        STOLEN,
-        FIELD_COUNT
-    };
-    char key[16];
-    snprintf(key, sizeof key, "cpu%u ", cpu);
-    char line[256] = "";
-    kb_read_kernel_text(root, "proc/stat", key, line, sizeof line);
-    double ticks[FIELD_COUNT];
-    read_fields(line, ticks, FIELD_COUNT);
-    usage->busy +=
-        ticks[USER] + ticks[NICE] + ticks[SYSTEM] + ticks[INTERRUPTS] + ticks[SOFT_INTERRUPTS];
-    usage->idle += ticks[IDLE] + ticks[WAITING];
-    usage->stolen += ticks[STOLEN];
-}
-
-// The line reads "PID (NAME) STATE", ten more numbers, and then the user and the system time.
-static double own_ticks(const char *root) {
-    char line[512] = "";
-    kb_read_kernel_text(root, "proc/self/stat", "", line, sizeof line);
-    char *name_end = strrchr(line, ')');
-    if (!name_end || strlen(name_end) < strlen(") R "))
-        return 0;
-    double fields[12];
-    read_fields(name_end + strlen(") R "), fields, 12);
-    return fields[10] + fields[11];
-}
-
-static void add_throttling(void *context, const char *folder, int version) {
-    (void)version;
-    kb_usage *usage = context;
-    usage->throttled_periods += kb_read_kernel_number(folder, "cpu.stat", "nr_throttled ", 0);
-}
-
 kb_usage kb_read_usage(const char *root, const kb_machine *machine) {
-    kb_usage usage = {.own = own_ticks(root)};
+    uint32_t cpus[KB_MAX_THREADS];
     for (uint32_t i = 0; i < machine->allowed_count; i++)
-        add_cpu(&usage, root, machine->allowed[i].number);
-    char membership[PATH_MAX];
-    char mount[PATH_MAX];
-    snprintf(membership, sizeof membership, "%s/proc/self/cgroup", root);
-    snprintf(mount, sizeof mount, "%s/sys/fs/cgroup", root);
-    kb_visit_cgroups(membership, mount, "cpu", add_throttling, &usage);
-    return usage;
+        cpus[i] = machine->allowed[i].number;
+    return kb_read_cpu_usage(root, cpus, machine->allowed_count);
 }
 
 void kb_warn_of_usage(kb_warnings *warnings, const char *root, const kb_machine *machine,
@@ -110,24 +54,14 @@ void kb_warn_of_usage(kb_warnings *warnings, const char *root, const kb_machine 
                 100 * stolen / (busy + stolen));
 }
 
-// Intel's and AMD's own drivers call their usual mode "powersave", and reach full speed in it. With
-// them, it is the energy preference that holds a CPU back.
 void kb_warn_of_governor(kb_warnings *warnings, const char *root, const kb_machine *machine) {
     for (uint32_t i = 0; i < machine->allowed_count; i++) {
-        char folder[PATH_MAX];
-        snprintf(folder, sizeof folder, "%s/sys/devices/system/cpu/cpu%u/cpufreq", root,
-                 machine->allowed[i].number);
-        char governor[32] = "";
-        char preference[32] = "";
-        kb_read_kernel_text(folder, "scaling_governor", "", governor, sizeof governor);
-        kb_read_kernel_text(folder, "energy_performance_preference", "", preference,
-                            sizeof preference);
-        bool saves = !strcmp(governor, "powersave") || !strcmp(governor, "conservative");
-        if (saves && !strstr(preference, "performance")) {
+        kb_governor governor;
+        if (kb_saves_power(root, machine->allowed[i].number, &governor)) {
             kb_warn(warnings, "governor",
                     "CPU %u saves power, under the %s governor. For full speed: sudo cpupower "
                     "frequency-set -g performance",
-                    machine->allowed[i].number, governor);
+                    machine->allowed[i].number, governor.name);
             return;
         }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "platform/platform.h"
 
 #define KB_MAX_WARNINGS 8
 
@@ -18,15 +19,7 @@ typedef struct kb_warnings {
 // Replaces an earlier warning of the same kind.
 void kb_warn(kb_warnings *warnings, const char *kind, const char *format, ...) KB_PRINTF(3, 4);
 
-// Running totals. Times are in the kernel's ticks, summed over the CPUs in the affinity mask.
-typedef struct kb_usage {
-    double busy, idle;
-    double stolen; // by the hypervisor, while a CPU had work
-    double own;    // this process's part of `busy`
-    size_t throttled_periods;
-} kb_usage;
-
-// `root` is the folder that holds proc and sys: "" on a real machine.
+// Of the CPUs in the affinity mask. `root` is as in platform.h.
 kb_usage kb_read_usage(const char *root, const kb_machine *machine);
 
 // Other load, stolen time and throttling since `start`.

@@ -3,9 +3,8 @@
 #include "common/output.h"
 #include "common/text.h"
 #include "peers/standings.h"
+#include "platform/platform.h"
 #include "results/files.h"
-
-#include <sched.h>
 
 #define UNEVEN "uneven"
 
@@ -149,11 +148,7 @@ static bool confine(program *self) {
         uint32_t asked = threads->values[i] == KB_ALL_THREADS ? count : threads->values[i];
         most = asked > most ? asked : most;
     }
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    for (uint32_t i = 0; i < count && i < most; i++)
-        CPU_SET(cpus[i], &set);
-    return count == 0 || sched_setaffinity(0, sizeof set, &set) == 0 ||
+    return count == 0 || kb_confine_to_cpus(cpus, count < most ? count : most) ||
            kb_fail(&self->error, "--pin: the system refused those CPUs");
 }
 
@@ -200,6 +195,7 @@ static bool perform(program *self, int count, char **arguments) {
 
 int main(int count, char **arguments) {
     static program self;
+    kb_program_path = arguments[0];
     kb_guard_outputs();
     bool done = perform(&self, count - 1, arguments + 1);
     if (done && (fflush(stdout) != 0 || ferror(stdout)))

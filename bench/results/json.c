@@ -4,7 +4,6 @@
 
 #include "common/members.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -177,10 +176,10 @@ static json_t *context_json(const kb_report *report) {
     gethostname(host, sizeof host - 1);
     double load[3] = {0};
     getloadavg(load, 3);
-    json_t *context = json_pack("{ss so* so* s[fff] si}", "date", date,             //
-                                "host_name", json_string(host),                     //
-                                "executable", json_string(program_invocation_name), //
-                                "load_avg", load[0], load[1], load[2],              //
+    json_t *context = json_pack("{ss so* so* s[fff] si}", "date", date,     //
+                                "host_name", json_string(host),             //
+                                "executable", json_string(kb_program_path), //
+                                "load_avg", load[0], load[1], load[2],      //
                                 "suite_version", KB_SUITE_VERSION);
     context = kb_extend(context, kb_machine_json(report->machine));
     return report->context ? kb_extend(context, json_incref(report->context)) : context;

@@ -3,7 +3,8 @@
 // does not check every allocation.
 #include "scene/document.h"
 
-#include <malloc.h>
+#include "platform/platform.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,20 +16,21 @@ typedef struct parse {
 
 static parse *current; // jansson passes its allocator no context
 
-static size_t cost_of(void *block) {
-    return block ? malloc_usable_size(block) + sizeof(size_t) : 0;
+// Where a block's size cannot be asked, freeing it takes little off, and the count errs upwards.
+static size_t cost_of(void *block, size_t size) {
+    return block ? kb_block_bytes(block, size) + sizeof(size_t) : 0;
 }
 
 static void *counted_malloc(size_t size) {
     void *block = malloc(size);
-    current->used += cost_of(block);
+    current->used += cost_of(block, size);
     if (!block || current->used > current->room)
         current->exhausted = true;
     return block;
 }
 
 static void counted_free(void *block) {
-    current->used -= cost_of(block);
+    current->used -= cost_of(block, 0);
     free(block);
 }
 

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -25,7 +24,6 @@ typedef struct obj_reader {
     kb_array statement; // char: its lines joined, without comments
     kb_array face;      // uint32_t
     size_t vertices_before;
-    locale_t plain; // a decimal point is '.', whatever the program's locale
     kb_obj *obj;
     kb_error *error;
 } obj_reader;
@@ -89,7 +87,7 @@ static bool check_keyword(const obj_reader *reader, const char *word) {
 
 static bool read_number(const obj_reader *reader, const char *word, double *number) {
     char *end = NULL;
-    *number = strtod_l(word, &end, reader->plain);
+    *number = strtod(word, &end);
     // strtod also takes "nan", "inf" and hexadecimal.
     return (*end == '\0' && word[strspn(word, DIGITS "+-.eE")] == '\0') ||
            kb_fail(reader->error, "\"%.40s\" is not a number", word);
@@ -186,8 +184,6 @@ static bool read_pass(obj_reader *reader, const char *text, statement_fn *handle
 }
 
 static bool read_mesh(obj_reader *reader, const char *text) {
-    if (!reader->plain)
-        return out_of_memory(reader);
     if (!read_pass(reader, text, read_vertex) || !read_pass(reader, text, read_face))
         return false;
     return reader->obj->indices.count > 0 ||
@@ -203,14 +199,11 @@ bool kb_obj_parse(const char *path, const char *text, size_t size, kb_allocator 
                          .line = 1,
                          .statement = kb_make_array(allocator, 1),
                          .face = kb_make_array(allocator, sizeof(uint32_t)),
-                         .plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0),
                          .obj = obj,
                          .error = error};
     bool done = read_mesh(&reader, text);
     kb_array_free(&reader.statement);
     kb_array_free(&reader.face);
-    if (reader.plain)
-        freelocale(reader.plain);
     if (!done)
         kb_obj_free(obj);
     return done || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // for nftw
 #include "scratch.h"
 
 #include "common/input.h"

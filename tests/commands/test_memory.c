@@ -1,8 +1,7 @@
 #include "common/memory.h"
+#include "platform/platform.h"
 #include "scratch.h"
 #include "testing.h"
-
-#include <sys/stat.h>
 
 static void the_budget_refuses_past_its_limit(void **state) {
     (void)state;
@@ -43,26 +42,25 @@ static void the_count_is_exact_across_threads(void **state) {
 
 static void a_version_2_parent_binds_its_child(void **state) {
     (void)state;
-    write_file("self", "0::/outer/inner\n");
-    assert_true(kb_cgroup_memory_left("self", ".") == SIZE_MAX);
-    mkdir("outer", 0700);
-    mkdir("outer/inner", 0700);
-    write_file("outer/inner/memory.max", "max\n");
-    write_file("outer/memory.max", "9000\n");
-    write_file("outer/memory.current", "5000\n");
-    write_file("outer/memory.stat", "anon 2000\ninactive_file 1000\nactive_file 2000\n");
-    assert_int_equal(kb_cgroup_memory_left("self", "."), 7000);
+    write_file("proc/self/cgroup", "0::/outer/inner\n");
+    write_file("proc/meminfo", "MemTotal: 90 kB\nMemAvailable: 50 kB\n");
+    assert_int_equal(kb_memory_left("."), 50 * 1024);
+    write_file("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+    write_file("sys/fs/cgroup/outer/memory.max", "9000\n");
+    write_file("sys/fs/cgroup/outer/memory.current", "5000\n");
+    write_file("sys/fs/cgroup/outer/memory.stat",
+               "anon 2000\ninactive_file 1000\nactive_file 2000\n");
+    assert_int_equal(kb_memory_left("."), 7000);
 }
 
 static void a_version_1_container_sees_its_group_at_the_top(void **state) {
     (void)state;
-    write_file("self", "5:cpu,cpuacct:/other\n4:memory:/container/abc\n");
-    mkdir("memory", 0700);
-    write_file("memory/memory.limit_in_bytes", "4000\n");
-    write_file("memory/memory.usage_in_bytes", "1000\n");
-    assert_int_equal(kb_cgroup_memory_left("self", "."), 3000);
-    write_file("memory/memory.usage_in_bytes", "4100\n");
-    assert_int_equal(kb_cgroup_memory_left("self", "."), 0);
+    write_file("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/container/abc\n");
+    write_file("sys/fs/cgroup/memory/memory.limit_in_bytes", "4000\n");
+    write_file("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
+    assert_int_equal(kb_memory_left("."), 3000);
+    write_file("sys/fs/cgroup/memory/memory.usage_in_bytes", "4100\n");
+    assert_int_equal(kb_memory_left("."), 0);
 }
 
 int main(void) {

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // for asprintf
 #include "scenes.h"
 
 #include <stdlib.h>

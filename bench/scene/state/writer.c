@@ -12,7 +12,8 @@ bool kb_note_status(kb_writer *out, kb_status status) {
 }
 
 void kb_put(const kb_writer *out, const char *text) {
-    fputs_unlocked(text, out->stream);
+    for (; *text; text++)
+        putc_unlocked(*text, out->stream);
 }
 
 void kb_put_separator(const kb_writer *out, size_t index) {

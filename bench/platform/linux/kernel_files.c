@@ -1,4 +1,4 @@
-#include "common/kernel_files.h"
+#include "platform/linux/kernel_files.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -39,12 +39,13 @@ static bool lists(char *names, const char *name) {
     return false;
 }
 
-void kb_visit_cgroups(const char *membership, const char *mount, const char *controller,
-                      kb_cgroup_fn *visit, void *context) {
-    FILE *file = fopen(membership, "re");
+void kb_visit_cgroups(const char *root, const char *controller, kb_cgroup_fn *visit,
+                      void *context) {
+    char line[PATH_MAX];
+    snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+    FILE *file = fopen(line, "re");
     if (!file)
         return;
-    char line[PATH_MAX];
     while (fgets(line, sizeof line, file)) { // ID:CONTROLLERS:GROUP
         char *rest = line;
         strsep(&rest, ":");
@@ -58,7 +59,8 @@ void kb_visit_cgroups(const char *membership, const char *mount, const char *con
         for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
             *end = '\0';
             char folder[PATH_MAX];
-            snprintf(folder, sizeof folder, "%s/%s%s", mount, unified ? "" : controller, group);
+            snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%s", root,
+                     unified ? "" : controller, group);
             visit(context, folder, unified ? 2 : 1);
         }
     }

@@ -1,15 +1,19 @@
-#include "machine/system.h"
-
-#include <errno.h>
-#include <unistd.h>
-
-#if defined(__linux__) && !defined(KB_PORTABLE)
+#include "platform/linux/kernel_files.h"
+#include "platform/platform.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
+#define UNITS_FOLDER "/sys/bus/event_source/devices"
 #define UNIT_SHIFT 32 // PERF_PMU_TYPE_SHIFT, which headers before Linux 5.13 lack
+
+uint32_t kb_find_counting_units(uint32_t units[KB_MAX_COUNTING_UNITS]) {
+    units[0] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_core/type", "", 0);
+    units[1] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_atom/type", "", 0);
+    return units[1] ? 2 : 1;
+}
 
 int kb_open_event(kb_event event, uint32_t unit) {
     static const uint64_t configs[KB_EVENT_COUNT] = {
@@ -37,41 +41,8 @@ void kb_switch_event(int descriptor, bool on) {
     ioctl(descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-#else
-
-int kb_open_event(kb_event event, uint32_t unit) {
-    (void)event;
-    (void)unit;
-    errno = ENOSYS;
-    return -1;
-}
-
-void kb_switch_event(int descriptor, bool on) {
-    (void)descriptor;
-    (void)on;
-}
-
-#endif
-
 kb_event_reading kb_read_event(int descriptor) {
     kb_event_reading reading;
     bool whole = read(descriptor, &reading, sizeof reading) == (ssize_t)sizeof reading;
     return whole ? reading : (kb_event_reading){0};
 }
-
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233 && !defined(KB_PORTABLE)
-
-#include <malloc.h>
-
-size_t kb_heap_bytes(void) {
-    struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
-}
-
-#else
-
-size_t kb_heap_bytes(void) {
-    return 0;
-}
-
-#endif

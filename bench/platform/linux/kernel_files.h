@@ -1,4 +1,4 @@
-// Reading what Linux tells in /proc and /sys. Elsewhere the files are missing, and so is the fact.
+// Reading what Linux tells in /proc and /sys.
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,5 @@ size_t kb_read_kernel_number(const char *folder, const char *name, const char *k
 typedef void kb_cgroup_fn(void *context, const char *folder, int version);
 
 // Visits the folder of each cgroup (v1 or v2) of this process under `controller`, and those of its
-// ancestors, whose limits bind too. In a container, only the top folder may exist. `membership` is
-// /proc/self/cgroup and `mount` is /sys/fs/cgroup.
-void kb_visit_cgroups(const char *membership, const char *mount, const char *controller,
-                      kb_cgroup_fn *visit, void *context);
+// ancestors, whose limits bind too. In a container, only the top folder may exist.
+void kb_visit_cgroups(const char *root, const char *controller, kb_cgroup_fn *visit, void *context);

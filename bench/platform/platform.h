@@ -1,0 +1,70 @@
+// All that the programs ask of Linux or glibc in particular. linux/ answers for those, portable/
+// for any other POSIX system, and CMakeLists.txt chooses between them.
+//
+// `root` is the folder that holds proc and sys: "" on a real machine.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KB_MAX_COUNTING_UNITS 2 // Intel's hybrid CPUs have one for each kind of core
+
+typedef enum kb_event {
+    KB_EVENT_CYCLES,
+    KB_EVENT_INSTRUCTIONS,
+    KB_EVENT_CACHE_MISSES,
+    KB_EVENT_BRANCH_MISSES,
+    // The kernel counts these itself, so they exist where the hardware's do not.
+    KB_EVENT_TASK_CLOCK,
+    KB_EVENT_PAGE_FAULTS,
+    KB_EVENT_COUNT,
+} kb_event;
+
+typedef struct kb_event_reading {
+    uint64_t count;
+    uint64_t enabled, running; // nanoseconds: switched on, and really on a hardware counter
+} kb_event_reading;
+
+// Running totals, all 0 where the system does not tell. Times are in the kernel's ticks.
+typedef struct kb_usage {
+    double busy, idle;
+    double stolen; // by the hypervisor, while a CPU had work
+    double own;    // this process's part of `busy`
+    size_t throttled_periods;
+} kb_usage;
+
+typedef struct kb_governor {
+    char name[32];
+} kb_governor;
+
+// Writes the types of the units that count hardware events, and returns how many there are.
+uint32_t kb_find_counting_units(uint32_t units[KB_MAX_COUNTING_UNITS]);
+
+// Opens a counter, switched off, of user code in this thread and in every thread that it starts
+// from now on. `unit` is the type of one kind of core's counters, or 0 for the default. Returns a
+// descriptor to close, or -1 with errno set.
+int kb_open_event(kb_event event, uint32_t unit);
+void kb_switch_event(int descriptor, bool on);
+
+// The totals so far, over all those threads; zeros after a failure.
+kb_event_reading kb_read_event(int descriptor);
+
+// The usage of these CPUs, summed, and of this process and its cgroups.
+kb_usage kb_read_cpu_usage(const char *root, const uint32_t *cpus, uint32_t count);
+
+// Whether the CPU is held below its full speed to save power, and if so, by which governor.
+bool kb_saves_power(const char *root, uint32_t cpu, kb_governor *governor);
+
+// Keeps this thread, and those that it starts from now on, on these CPUs. False when refused.
+bool kb_confine_to_cpus(const uint32_t *cpus, uint32_t count);
+
+// Bytes that this process can still take: the least of what the machine, its cgroups (v1 or v2) and
+// its resource limits leave. Where the system does not tell what is in use, that counts as nothing.
+size_t kb_memory_left(const char *root);
+
+// Bytes of the C heap in use; 0 when the C library does not tell.
+size_t kb_heap_bytes(void);
+
+// The real size of a block from malloc, or `otherwise` when the C library does not tell.
+size_t kb_block_bytes(void *block, size_t otherwise);
