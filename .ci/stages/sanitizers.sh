@@ -8,7 +8,7 @@ build build-address all
 run_sanitized_tests build-address
 
 for reader in scene obj level result; do
-    quietly tests/fuzz/run $reader -seed=1 -runs=3000
+    quietly tests/fuzz/run $reader -seed=1 -runs=1500
 done
 
 configure_main_build

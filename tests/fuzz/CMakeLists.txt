@@ -1,21 +1,28 @@
 # With fuzzer-no-link among KINEBENCH_SANITIZE these are libFuzzer programs: see the `run` script.
 # In any build, a test gives each its seeds and all that fuzzing has ever found.
-if(NOT TARGET kinebench)
+if(NOT TARGET kinebench) # the readers are part of that program
     return()
 endif()
 
-set(seeds_scene ${PROJECT_SOURCE_DIR}/datasets/scenes/*.json)
-set(seeds_obj ${PROJECT_SOURCE_DIR}/datasets/scenes/*.obj)
-set(seeds_level ${PROJECT_SOURCE_DIR}/datasets/levels/*.json)
-set(seeds_result ${PROJECT_SOURCE_DIR}/tests/promises/frozen/result*.json)
+set(frozen ${PROJECT_SOURCE_DIR}/tests/promises/frozen)
+set(seeds_scene ${PROJECT_SOURCE_DIR}/datasets/scenes/*.json ${frozen}/scene*.json)
+set(seeds_obj ${PROJECT_SOURCE_DIR}/datasets/scenes/*.obj ${frozen}/*.obj comb.obj)
+set(seeds_level ${PROJECT_SOURCE_DIR}/datasets/levels/*.json ${frozen}/level*.json)
+set(seeds_result ${frozen}/result*.json)
 
 add_custom_target(fuzzers)
+add_library(fuzz_mutate_json OBJECT mutate_json.c)
+target_link_libraries(fuzz_mutate_json PRIVATE kinebench_common)
 foreach(reader scene obj level result)
     add_executable(fuzz_${reader} ${reader}.c)
     add_dependencies(fuzzers fuzz_${reader})
     target_link_libraries(fuzz_${reader} PRIVATE kinebench_scene kinebench_levels kinebench_comparing)
+    target_compile_definitions(fuzz_${reader} PRIVATE FUZZ_FOLDER="${frozen}")
     if(KINEBENCH_SANITIZE MATCHES fuzzer-no-link)
         target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+        if(NOT reader STREQUAL obj)
+            target_link_libraries(fuzz_${reader} PRIVATE fuzz_mutate_json)
+        endif()
     else()
         target_sources(fuzz_${reader} PRIVATE main.c)
     endif()

@@ -11,8 +11,8 @@
 // Small, so that an input which asks for a vast scene is refused at once.
 #define FUZZ_BUDGET ((size_t)24 << 20)
 
-// In a folder that does not exist, so a name in the input reaches no file by accident.
-#define FUZZ_PATH "no-such-folder/input"
+// Beside a mesh and a level, so that a scene can name them.
+#define FUZZ_PATH FUZZ_FOLDER "/input"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -27,6 +27,6 @@ static inline void require_clean_end(bool accepted, const kb_error *error, kb_bu
     require(budget->used == 0, "all memory is given back", "");
     if (accepted)
         return;
-    require(strstr(error->text, FUZZ_PATH), "a refusal names the file", error->text);
+    require(strstr(error->text, FUZZ_FOLDER), "a refusal names the file", error->text);
     require(!strchr(error->text, '\n'), "a refusal is one line", error->text);
 }
