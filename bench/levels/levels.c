@@ -57,12 +57,6 @@ static bool read_prefab(kb_reader *reader, const kb_key *key, json_t *value, voi
                      kb_nearest_word(name, known, count));
 }
 
-static bool read_version(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
-    return kb_read_count(reader, key, value, field) &&
-           (*(uint32_t *)field == 1 ||
-            kb_refuse(reader, NULL, "must be 1, not %u", *(uint32_t *)field));
-}
-
 #define RUN(member) .offset = offsetof(block_run, member)
 #define TOP(member) .offset = offsetof(top_level, member)
 
@@ -80,7 +74,7 @@ static const kb_key run_keys[] = {
 };
 
 static const kb_key top_keys[] = {
-    {"version", read_version, TOP(version), .required = true},
+    {"version", kb_read_count, TOP(version), .required = true},
     {"id", kb_read_text, TOP(level.id), .required = true},
     {"name", kb_read_text, TOP(level.name)},
     {"taps", kb_read_count, TOP(level.taps), .required = true, .sign = KB_POSITIVE},
@@ -179,8 +173,8 @@ static stored_level *store(const kb_game_level *level, uint32_t count, kb_budget
 static bool read_level(kb_reader *reader, json_t *root, kb_budget *budget, kb_game_level **level) {
     top_level top = {0};
     tally counted = {0};
-    if (!kb_read_object(reader, root, top_keys, &top) || !read_runs(reader, top.runs, &counted) ||
-        !check_goal(reader, &top.level, &counted))
+    if (!kb_check_version(reader, root) || !kb_read_object(reader, root, top_keys, &top) ||
+        !read_runs(reader, top.runs, &counted) || !check_goal(reader, &top.level, &counted))
         return false;
     stored_level *stored = store(&top.level, counted.count, budget);
     if (!stored)

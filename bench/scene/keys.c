@@ -114,3 +114,9 @@ bool kb_read_object(kb_reader *reader, json_t *object, const kb_key *keys, void 
             return false;
     return true;
 }
+
+bool kb_check_version(const kb_reader *reader, const json_t *root) {
+    const json_t *version = json_object_get(root, "version");
+    return !json_is_number(version) || json_number_value(version) == 1 ||
+           kb_refuse(reader, "version", "must be 1, not %.10g", json_number_value(version));
+}

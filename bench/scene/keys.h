@@ -58,6 +58,9 @@ struct kb_key {
 // Fields whose keys are absent keep what they hold.
 bool kb_read_object(kb_reader *reader, json_t *object, const kb_key *keys, void *target);
 
+// Call it before reading a file's other keys, which another version may not share.
+bool kb_check_version(const kb_reader *reader, const json_t *root);
+
 // Adds to the key path that errors give, until kb_leave.
 void kb_enter_key(kb_reader *reader, const char *key);
 void kb_enter_index(kb_reader *reader, size_t index);

@@ -87,13 +87,6 @@ static bool read_items(kb_reader *reader, const char *key, const json_t *list, k
     return fine;
 }
 
-// Comes before the other keys, which another version may not share.
-static bool check_version(const kb_reader *reader, const json_t *root) {
-    const json_t *version = json_object_get(root, "version");
-    return !json_is_number(version) || json_number_value(version) == 1 ||
-           kb_refuse(reader, "version", "must be 1, not %.10g", json_number_value(version));
-}
-
 static bool count_items(kb_reader *reader, const top_level *top) {
     uint64_t *totals = reader->draft->totals;
     for (int list = 0; list < KB_LIST_COUNT; list++) {
@@ -146,7 +139,7 @@ bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error) {
     kb_reader reader = {.path = draft->scene->path, .draft = draft, .error = error};
     top_level top = {.world = draft->world, .play = kb_default_play_def()};
     top.play.destruction.cascade = json_object_get(root, "level") != NULL;
-    if (!check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top) ||
+    if (!kb_check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top) ||
         !take_settings(&reader, root, &top))
         return false;
     // Generators run once the bodies are read, so that ropes and beams can name what they make.

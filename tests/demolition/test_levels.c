@@ -66,7 +66,7 @@ static void runs_expand_into_blocks(void **state) {
 static void faults_are_named(void **state) {
     (void)state;
     const char *const rows[][3] = {
-        {"'version': 2", CORE "}", "x.json: version: must be 1, not 2"},
+        {"'version': 2, 'wind': 3", CORE "}", "x.json: version: must be 1, not 2"},
         {"'version': 1, 'cores': 1", CORE "}", "x.json: taps: this key is required"},
         {HEAD ", 'shield': 6", CORE "}", "x.json: shield: 6 is past the limit of 5"},
         {HEAD ", 'sheild': 1", CORE "}", "did you mean \"shield\"?"},
