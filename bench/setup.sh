@@ -82,6 +82,11 @@ install_packages() {
     fi
 }
 
+# install_from_conda_forge PREFIX PACKAGE...
+install_from_conda_forge() {
+    quietly micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
 # The packages of package-lock.json, unless node_modules already has them.
 install_node_modules() {
     [[ $root/package-lock.json -nt $root/node_modules/.package-lock.json ]] || return 0

@@ -6,10 +6,6 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 install_packages shellcheck:shellcheck
 project_files '*.sh' '*/run' | xargs -d '\n' shellcheck --external-sources
 
-if [[ -z $(project_files 'bench/*.js' 'tests/*.mjs') ]]; then
-    echo "No JavaScript to check."
-    exit 0
-fi
 install_packages nodejs:node npm:npm
-quietly npm ci --ignore-scripts --no-audit --no-fund
+install_node_modules
 npm run --silent lint
