@@ -105,11 +105,38 @@ static const option table[] = {
      .path = FIELD(trace)},
     {KB_OPTION_RECORD, "--record", "FILE", "write the checksums, if every setting agrees",
      .path = FIELD(record)},
-    {KB_OPTION_BENCHMARK, BENCHMARK_PREFIX "*", .help = "Google Benchmark's flags, as NAME=VALUE"},
+    {KB_OPTION_BENCHMARK, BENCHMARK_PREFIX "*",
+     .help = "Google Benchmark's flags, such as --benchmark_min_time=0.5s"},
     {KB_OPTION_HELP, "--help", .help = "show this help"},
 };
 
 #define OPTION_COUNT (sizeof table / sizeof *table)
+
+// The help of an option whose meaning or default depends on the command.
+static const struct {
+    const char *command;
+    kb_option bit;
+    const char *help;
+} own_helps[] = {
+    {"run", KB_OPTION_QUICK, "size 10,000 alone, with short samples and no score"},
+    {"run", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
+    {"verify", KB_OPTION_QUICK, "size 10,000 alone"},
+    {"verify", KB_OPTION_VARIANT, "check this step of a kernel's ladder, or all, at every size"},
+    {"sweep", KB_OPTION_QUICK, "short samples"},
+    {"profile", KB_OPTION_THREADS, "a thread count, or all [1]"},
+    {"profile", KB_OPTION_VARIANT, "this step of the workload's ladder [tuned]"},
+    {"profile", KB_OPTION_SCENE, "run this scene, in place of a workload"},
+    {"profile", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
+    {"compare", KB_OPTION_PIN, "none, cores (one thread a core) or CPUs as 0,2,4-7 [cores]"},
+    {"compare", KB_OPTION_SECONDS, "with --exec, stop after about this long [30]"},
+};
+
+static const char *help_of(const kb_syntax *syntax, const option *row) {
+    for (size_t i = 0; i < sizeof own_helps / sizeof *own_helps; i++)
+        if (own_helps[i].bit == row->bit && !strcmp(own_helps[i].command, syntax->name))
+            return own_helps[i].help;
+    return syntax->single & row->bit ? row->one_help : row->help;
+}
 
 static bool accepts(const kb_syntax *syntax, const option *row) {
     return (syntax->accepted | KB_OPTION_HELP) & row->bit;
@@ -142,7 +169,7 @@ static bool read_value(const kb_syntax *syntax, const option *row, const char *v
     if (!row->value)
         return !value || kb_fail(error, "takes no value");
     if (!value || !*value)
-        return kb_fail(error, "needs a value: %s", row->help);
+        return kb_fail(error, "needs a value: %s", help_of(syntax, row));
     // Lists add up. For anything else, letting the last one win would drop the first in silence.
     if (!row->list && (options->given & row->bit))
         return kb_fail(error, "given twice");
@@ -246,9 +273,8 @@ void kb_print_help(const kb_syntax *syntax, const char *command, FILE *stream) {
     for (const option *row = table; row < table + OPTION_COUNT; row++) {
         if (!accepts(syntax, row))
             continue;
-        bool single = syntax->single & row->bit;
-        const char *value = single ? row->one_value : row->value;
+        const char *value = syntax->single & row->bit ? row->one_value : row->value;
         fprintf(stream, "  %s %-*s %s\n", row->name, 20 - (int)strlen(row->name),
-                value ? value : "", single ? row->one_help : row->help);
+                value ? value : "", help_of(syntax, row));
     }
 }

@@ -69,6 +69,16 @@ static void mistakes_are_named(void **state) {
             fail_msg("%s: %s", mistakes[i].line, error.text);
 }
 
+static void a_command_may_have_its_own_help(void **state) {
+    (void)state;
+    kb_syntax profile = strict;
+    profile.name = "profile";
+    assert_false(parse(&profile, "--threads"));
+    assert_non_null(strstr(error.text, "or all [1]"));
+    assert_false(parse(&strict, "--threads"));
+    assert_non_null(strstr(error.text, "or all [all]"));
+}
+
 static void the_nearest_word_is_suggested(void **state) {
     (void)state;
     const char *const known[] = {"mass", "position", "radius", "rays"};
@@ -90,6 +100,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_keep_their_order_and_drop_repeats),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(a_command_may_have_its_own_help),
         cmocka_unit_test(the_nearest_word_is_suggested),
         cmocka_unit_test(numbers_round_into_the_next_unit),
     };
