@@ -1,6 +1,8 @@
-// What every part of the core needs: the runtime, memory, and running jobs.
+// What the core and the game rules all need: checks of numbers, memory, and running jobs. It holds
+// no state.
 #pragma once
 
+#include <float.h>
 #include <kinebench/math.h>
 #include <kinebench/runtime.h>
 
@@ -24,6 +26,22 @@ static inline uint32_t kb_max_u32(uint32_t a, uint32_t b) {
 
 static inline size_t kb_round_up(size_t value, size_t step) {
     return (value + step - 1) / step * step;
+}
+
+static inline bool kb_is_amount(float value) {
+    return value >= 0 && value <= FLT_MAX;
+}
+
+static inline bool kb_is_size(float value) {
+    return value > 0 && value <= FLT_MAX;
+}
+
+static inline bool kb_is_zero(kb_vec3 v) {
+    return v.x == 0 && v.y == 0 && v.z == 0;
+}
+
+static inline float kb_least_of(kb_vec3 size) {
+    return kb_min(kb_min(size.x, size.y), size.z);
 }
 
 static inline bool kb_is_finite(kb_vec3 v) {
@@ -63,11 +81,20 @@ kb_status kb_reserve(const kb_runtime *runtime, kb_buffer *buffer, size_t size);
 kb_status kb_grow(const kb_runtime *runtime, kb_buffer *buffer, size_t size);
 void kb_free_buffer(const kb_runtime *runtime, kb_buffer *buffer);
 
-// Engines often flush denormals or change the rounding, which would change our bits. Public calls
-// that compute, and all jobs, run between these two; they cost little when the mode is IEEE
-// already.
+// Engines often flush denormals or change the rounding, which would change our bits, and some trap
+// the overflows and NaNs that idle lanes make. Public calls that compute, and all jobs, run between
+// these two; they cost little when the mode is IEEE's default already.
 uint64_t kb_enter_ieee_mode(void);
 void kb_leave_ieee_mode(uint64_t saved);
+
+// Returns what `call` gives, evaluated in IEEE mode.
+#define KB_RETURN_IN_IEEE_MODE(call)                                                               \
+    do {                                                                                           \
+        uint64_t kb_mode = kb_enter_ieee_mode();                                                   \
+        kb_status kb_result = (call);                                                              \
+        kb_leave_ieee_mode(kb_mode);                                                               \
+        return kb_result;                                                                          \
+    } while (0)
 
 // kb_parallel_for on the runtime's scheduler, in IEEE mode.
 void kb_run(const kb_runtime *runtime, uint32_t count, uint32_t grain, kb_range_fn *fn,

@@ -33,52 +33,6 @@ kb_status kb_resolve_runtime(const kb_runtime *given, kb_runtime *resolved) {
     return KB_OK;
 }
 
-#if defined(__x86_64__)
-static const uint64_t non_ieee_bits = 0xE040; // MXCSR: flush to zero, rounding, denormals are zero
-
-static uint64_t read_mode(void) {
-    return __builtin_ia32_stmxcsr();
-}
-
-static void write_mode(uint64_t mode) {
-    __builtin_ia32_ldmxcsr((unsigned)mode);
-}
-#elif defined(__aarch64__)
-static const uint64_t non_ieee_bits = 0x1C00000; // FPCR: flush to zero, rounding
-
-static uint64_t read_mode(void) {
-    uint64_t mode;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-}
-
-static void write_mode(uint64_t mode) {
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-}
-#else
-static const uint64_t non_ieee_bits = 0;
-
-static uint64_t read_mode(void) {
-    return 0;
-}
-
-static void write_mode(uint64_t mode) {
-    (void)mode;
-}
-#endif
-
-uint64_t kb_enter_ieee_mode(void) {
-    uint64_t saved = read_mode();
-    if (saved & non_ieee_bits)
-        write_mode(saved & ~non_ieee_bits);
-    return saved;
-}
-
-void kb_leave_ieee_mode(uint64_t saved) {
-    if (saved & non_ieee_bits)
-        write_mode(saved);
-}
-
 typedef struct range_job {
     kb_range_fn *fn;
     void *context;

@@ -2,6 +2,7 @@
 // call that moves, pushes, kills or replaces a body has to tell them.
 #include "contacts/store.h"
 #include "springs/kernels.h"
+#include "tree/bounds.h"
 
 #define ANCHOR_SLACK 0.004F // of a body's thinnest half extent, up to MAX_ANCHOR_SLACK
 #define MAX_ANCHOR_SLACK 0.002F
@@ -68,8 +69,7 @@ static bool fit_fat_box(kb_contact_columns *columns, uint32_t i, bool renewed) {
     const kb_collider *collider = &columns->collider[i];
     kb_vec3 half = collider->size, ones = {1, 1, 1};
     if (columns->tag[i].shape == KB_SHAPE_BOX) {
-        kb_axes axes = kb_quat_axes(collider->rotation);
-        half = kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, half);
+        half = kb_box_reach(kb_quat_axes(collider->rotation), half);
         half = kb_lowest(kb_add_scaled(half, ones, collider->swing),
                          kb_scale(ones, kb_length(collider->size)));
     }

@@ -1,3 +1,4 @@
+// The contacts' life, and the order of their work in a step. store.h has a map of the files.
 #include "contacts/store.h"
 
 #include <string.h>

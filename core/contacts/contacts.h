@@ -29,7 +29,3 @@ void kb_finish_solving(kb_world *world);
 kb_status kb_end_contacts(kb_world *world, atomic_bool *casualties);
 
 bool kb_is_asleep(const kb_world *world, uint32_t body);
-
-// Torques and planar bodies, which hold with or without contacts. These go around the substeps.
-void kb_begin_turning(kb_world *world);
-void kb_end_turning(kb_world *world);

@@ -1,3 +1,4 @@
+// Lists the contacts that began in a step.
 #include "contacts/store.h"
 
 // Two bodies begin to touch once, however many triangles of a mesh are involved.

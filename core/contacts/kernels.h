@@ -58,9 +58,9 @@ typedef enum kb_pair_kind {
 // Up to a block of pairs of one kind. The places past `count` repeat the first pair.
 typedef struct kb_pair_batch {
     uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK];
-    float corners[3][3][KB_BLOCK];        // of a triangle, in the world
-    _Alignas(64) float stretch[KB_BLOCK]; // added to boxes' half extents along z, in the search for
-                                          // a normal
+    float corners[3][3][KB_BLOCK]; // of a triangle, in the world
+    // Added to boxes' half extents along z, in the search for a normal.
+    _Alignas(64) float stretch[KB_BLOCK];
     uint32_t count;
 } kb_pair_batch;
 
@@ -85,7 +85,7 @@ typedef float kb_block_row[KB_BLOCK];
 // A point lies at (u, v) in the plane of the tangents, from the manifold's centre.
 typedef struct kb_block_point {
     kb_block_row u, v;
-    kb_block_row anchor_gap, gap;
+    kb_block_row anchor_gap, gap; // between the anchor poses, and now
     kb_block_row mass;
     kb_block_row response[3]; // what a unit impulse here does to the three normal speeds
     kb_block_row impulse;
@@ -98,9 +98,9 @@ typedef struct kb_block_point {
 typedef struct kb_block {
     _Alignas(64) uint32_t a[KB_BLOCK];
     uint32_t b[KB_BLOCK], manifold[KB_BLOCK];
-    kb_block_row axes[3][3]; // the normal and two tangents
-    kb_block_row arms[2][3]; // from each body's centre to the manifold's
-    kb_block_row masses[2][8];
+    kb_block_row axes[3][3];   // the normal and two tangents
+    kb_block_row arms[2][3];   // from each body's centre to the manifold's
+    kb_block_row masses[2][8]; // each body's inverse_mass and inverse_inertia
     kb_block_point points[KB_POINTS];
     kb_block_row slip_response[3][3]; // of the three slip speeds, to the three normal impulses
     kb_block_row slip_mass[4];        // a symmetric 2 x 2 for the tangents, then the twist

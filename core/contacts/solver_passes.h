@@ -4,6 +4,8 @@
 
 #include "contacts/solver_frame.h"
 
+#include <string.h>
+
 #define KB_MAX_PUSH 3.0F // metres a second at which overlapping bodies part
 // Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
 #define KB_BOUNCE_TOLERANCE 0.002F

@@ -1,7 +1,9 @@
 // Everything that contacts keep, and the calls that their files make on each other.
 //
+//   contacts.c  runs the files below in turn, and creates, copies and hashes the whole
 //   bodies.c    notes each body's start, moves anchors and fat boxes, and times rest
 //   links.c     keeps a link for every two fat boxes that overlap
+//   meshes.c    finds the triangles near each body, which get links too
 //   narrow.c    renews the manifolds of links whose anchors moved
 //   plan.c      sorts links with points into islands, groups, colours and blocks
 //   solve.c     runs the substeps
@@ -19,6 +21,7 @@
 #define KB_TIME_TO_SLEEP 0.5F // seconds
 #define KB_BODIES_PER_JOB 256U
 
+// The flags of a kb_body_tag.
 enum {
     KB_MOVED = 1 << 0,    // its anchor or its travel is new, so its manifolds are out of date
     KB_FAST = 1 << 1,     // its manifolds were made with a travel that matters
@@ -95,7 +98,7 @@ typedef struct kb_plan {
     size_t batch_size;
 } kb_plan;
 
-// Jobs raise these in `pending`.
+// Work that is due, in kb_contacts.pending. Any job may raise these.
 enum {
     KB_LINKS_STALE = 1 << 0,
     KB_PLAN_STALE = 1 << 1,
@@ -172,30 +175,12 @@ static inline kb_manifold *kb_manifold_of(const kb_contacts *contacts, const kb_
     return (kb_manifold *)contacts->manifolds.data + link->manifold;
 }
 
-static inline bool kb_is_zero(kb_vec3 v) {
-    return v.x == 0 && v.y == 0 && v.z == 0;
-}
-
-static inline float kb_least_of(kb_vec3 size) {
-    return kb_min(kb_min(size.x, size.y), size.z);
-}
-
 // The rotation vector that takes `from` to `to`, if they are close.
 static inline kb_vec3 kb_turn_between(kb_quat from, kb_quat to) {
     kb_vec3 f = {from.x, from.y, from.z}, t = {to.x, to.y, to.z};
     kb_vec3 half = kb_add(kb_sub(kb_scale(t, from.w), kb_scale(f, to.w)), kb_cross(f, t));
     return kb_scale(half, kb_dot(f, t) + from.w * to.w < 0 ? -2.0F : 2.0F);
 }
-
-// The inverse of an inertia tensor in world axes.
-typedef struct kb_inverse_inertia {
-    float xx, yy, zz, xy, xz, yz;
-} kb_inverse_inertia;
-
-// turning.c
-kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body,
-                                         kb_quat rotation);
-kb_vec3 kb_over_inertia(kb_inverse_inertia m, kb_vec3 v);
 
 // bodies.c
 kb_status kb_note_bodies(kb_world *world);
@@ -204,6 +189,7 @@ void kb_wake_body(kb_contacts *contacts, uint32_t body);
 // Puts sleepers back, and stretches the fat box of any body that has left it.
 void kb_settle_bodies(kb_world *world);
 
+// The one call each of links.c, narrow.c, plan.c, walls.c and events.c.
 kb_status kb_update_links(kb_world *world);
 void kb_update_manifolds(kb_world *world);
 kb_status kb_update_plan(kb_world *world);

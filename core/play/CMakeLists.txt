@@ -1,5 +1,5 @@
 # Files are compiled by their names, as in the core. The core's folder is on the include path for
-# the lane headers in simd/ alone: everything else comes through its public API.
+# base/ and simd/ alone, which hold no state: the world is reached through its public API.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE wide_sources CONFIGURE_DEPENDS *_wide.c)
 file(GLOB_RECURSE reference_sources CONFIGURE_DEPENDS *_reference.c)

@@ -10,18 +10,18 @@ kb_blast kb_default_blast(void) {
 kb_status kb_check_blast(const kb_blast *blast) {
     if (!kb_is_size(blast->radius) || !kb_is_amount(blast->impulse) || !kb_is_amount(blast->damage))
         return KB_INVALID_ARGUMENT;
-    return blast->radius > KB_MAX_COORDINATE ? KB_OVER_LIMIT : kb_check_place(blast->position);
+    return blast->radius > KB_MAX_COORDINATE ? KB_OVER_LIMIT : kb_check_point(blast->position);
 }
 
 // Lists in scratch.ids, once each, the bodies that the queries touch, and reads their states.
 static kb_status find_bodies(kb_play *play, const kb_query *queries, uint32_t count) {
     kb_play_scratch *scratch = &play->scratch;
     kb_overlaps overlaps;
-    KB_PLAY_TRY(kb_world_query(play->world, queries, count, &overlaps));
+    KB_TRY(kb_world_query(play->world, queries, count, &overlaps));
     uint32_t found = overlaps.first[count];
-    KB_PLAY_TRY(KB_RENEW(play, scratch->ids, found));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->states, found));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->seen, kb_world_body_columns(play->world).shapes.count));
+    KB_TRY(KB_RENEW(play, scratch->ids, found));
+    KB_TRY(KB_RENEW(play, scratch->states, found));
+    KB_TRY(KB_RENEW(play, scratch->seen, kb_world_body_columns(play->world).shapes.count));
     for (uint32_t i = 0; i < found; i++)
         scratch->seen.at[overlaps.bodies[i]] = false;
     for (uint32_t i = 0; i < found; i++) {
@@ -46,9 +46,9 @@ static kb_query probe_over(const kb_destruction_rules *rules, const kb_body_stat
 static kb_status activate_found(kb_play *play) {
     kb_play_scratch *scratch = &play->scratch;
     const kb_destruction_rules *rules = &play->def.destruction;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->waking, scratch->ids.count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->rows, scratch->ids.count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->probes, scratch->ids.count));
+    KB_TRY(KB_RENEW(play, scratch->waking, scratch->ids.count));
+    KB_TRY(KB_RENEW(play, scratch->rows, scratch->ids.count));
+    KB_TRY(KB_RENEW(play, scratch->probes, scratch->ids.count));
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
         if (scratch->states.at[i].type == KB_BODY_KINEMATIC &&
             kb_is_block(kb_find_target(play, scratch->ids.at[i]))) {
@@ -79,15 +79,15 @@ static kb_status activate_found(kb_play *play) {
 
 static kb_status follow_probes(kb_play *play) {
     while (play->scratch.probes.count > 0) {
-        KB_PLAY_TRY(find_bodies(play, play->scratch.probes.at, play->scratch.probes.count));
-        KB_PLAY_TRY(activate_found(play));
+        KB_TRY(find_bodies(play, play->scratch.probes.at, play->scratch.probes.count));
+        KB_TRY(activate_found(play));
     }
     return KB_OK;
 }
 
 kb_status kb_probe_above(kb_play *play) {
     kb_play_scratch *scratch = &play->scratch;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->probes, scratch->states.count));
+    KB_TRY(KB_RENEW(play, scratch->probes, scratch->states.count));
     for (uint32_t i = 0; i < scratch->states.count; i++)
         KB_NEXT(scratch->probes) = probe_over(&play->def.destruction, &scratch->states.at[i]);
     return follow_probes(play);
@@ -111,9 +111,9 @@ kb_status kb_explode(kb_play *play, const kb_caused_blast *caused) {
                                     .radius = blast->radius});
     kb_query sphere = kb_sphere_query(blast->position, blast->radius);
     sphere.layers = blast->layers;
-    KB_PLAY_TRY(find_bodies(play, &sphere, 1));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->vectors, scratch->ids.count));
-    KB_PLAY_TRY(activate_found(play));
+    KB_TRY(find_bodies(play, &sphere, 1));
+    KB_TRY(KB_RENEW(play, scratch->vectors, scratch->ids.count));
+    KB_TRY(activate_found(play));
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
         kb_vec3 centre = scratch->states.at[i].pose.position;
         scratch->vectors.at[i] = impulse_on(blast, centre);
@@ -126,7 +126,7 @@ kb_status kb_explode(kb_play *play, const kb_caused_blast *caused) {
                                     .position = centre,
                                     .amount = blast->damage * blast->impulse});
     }
-    KB_PLAY_TRY(kb_world_apply_impulses(play->world, scratch->ids.at, scratch->ids.count,
-                                        scratch->vectors.at));
+    KB_TRY(kb_world_apply_impulses(play->world, scratch->ids.at, scratch->ids.count,
+                                   scratch->vectors.at));
     return follow_probes(play);
 }

@@ -7,9 +7,9 @@ static kb_status scatter_debris(kb_play *play, kb_dead_core core) {
     const kb_destruction_rules *rules = &play->def.destruction;
     kb_play_scratch *scratch = &play->scratch;
     uint32_t count = rules->debris_count;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->bodies, count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->ids, count));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.debris, count));
+    KB_TRY(KB_RENEW(play, scratch->bodies, count));
+    KB_TRY(KB_RENEW(play, scratch->ids, count));
+    KB_TRY(KB_ROOM(play, play->lists.debris, count));
     for (uint32_t i = 0; i < count; i++) {
         float degrees = 360 * (float)i / (float)count;
         kb_vec3 out = {kb_cos_degrees(degrees), kb_sin_degrees(degrees), 0};
@@ -19,7 +19,7 @@ static kb_status scatter_debris(kb_play *play, kb_dead_core core) {
         piece.velocity = kb_scale(out, rules->debris_speed);
         KB_NEXT(scratch->bodies) = piece;
     }
-    KB_PLAY_TRY(kb_world_add_bodies(play->world, scratch->bodies.at, count, scratch->ids.at));
+    KB_TRY(kb_world_add_bodies(play->world, scratch->bodies.at, count, scratch->ids.at));
     uint64_t expiry = play->tallies.steps + kb_whole_steps(play, rules->debris_lifetime);
     for (uint32_t i = 0; i < count; i++) {
         KB_NEXT(play->lists.debris) = (kb_debris){scratch->ids.at[i], expiry};
@@ -39,10 +39,10 @@ kb_status kb_explode_cores(kb_play *play) {
     for (uint32_t i = 0; i < count; i++) {
         kb_caused_blast caused = {play->def.destruction.core_blast, KB_CAUSE_CORE, cores[i].body};
         caused.blast.position = cores[i].position;
-        KB_PLAY_TRY(kb_explode(play, &caused));
+        KB_TRY(kb_explode(play, &caused));
     }
     for (uint32_t i = 0; i < count; i++)
-        KB_PLAY_TRY(scatter_debris(play, cores[i]));
+        KB_TRY(scatter_debris(play, cores[i]));
     return KB_OK;
 }
 
@@ -53,7 +53,7 @@ kb_status kb_clear_debris(kb_play *play) {
         expired++;
     if (expired == 0)
         return KB_OK;
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.ids, expired));
+    KB_TRY(KB_RENEW(play, play->scratch.ids, expired));
     for (uint32_t i = 0; i < expired; i++)
         if (kb_body_exists(play, debris[i].body))
             KB_NEXT(play->scratch.ids) = debris[i].body;

@@ -7,7 +7,7 @@ static kb_status hurt_by_impact(kb_play *play, const kb_contact_event *contact, 
     if (!kb_is_block(target))
         return KB_OK;
     kb_body_state state;
-    KB_PLAY_TRY(kb_world_get_bodies(play->world, &body, 1, &state));
+    KB_TRY(kb_world_get_bodies(play->world, &body, 1, &state));
     if (state.type == KB_BODY_DYNAMIC)
         kb_hurt(play, target,
                 (kb_play_event){.cause = KB_CAUSE_IMPACT,
@@ -23,8 +23,8 @@ kb_status kb_run_impacts(kb_play *play) {
     for (uint32_t i = 0; i < contacts.count; i++) {
         const kb_contact_event *contact = &contacts.events[i];
         if (contact->speed > play->def.destruction.impact_speed) {
-            KB_PLAY_TRY(hurt_by_impact(play, contact, contact->a, contact->b));
-            KB_PLAY_TRY(hurt_by_impact(play, contact, contact->b, contact->a));
+            KB_TRY(hurt_by_impact(play, contact, contact->a, contact->b));
+            KB_TRY(hurt_by_impact(play, contact, contact->b, contact->a));
         }
     }
     return KB_OK;
@@ -45,9 +45,9 @@ kb_status kb_play_set_beam_damage(kb_play *play, const kb_beam_id *ids, uint32_t
             return KB_INVALID_ARGUMENT;
         if (!beam_exists(play, ids[i]))
             return KB_STALE_ID;
-        beams = ids[i].index < beams ? beams : ids[i].index + 1;
+        beams = kb_max_u32(beams, ids[i].index + 1);
     }
-    KB_PLAY_TRY(KB_EXTEND(play, play->lists.beam_damages, beams));
+    KB_TRY(KB_EXTEND(play, play->lists.beam_damages, beams));
     for (uint32_t i = 0; i < count; i++)
         play->lists.beam_damages.at[ids[i].index] = (kb_beam_damage){ids[i], damages[i]};
     return KB_OK;
@@ -73,7 +73,7 @@ kb_status kb_run_stored_beams(kb_play *play) {
         if (harm.damage == 0 || !beam_exists(play, harm.beam))
             continue;
         if (!paths.first_path) // nothing is cast until a beam that hurts is found
-            KB_PLAY_TRY(kb_world_cast_stored(play->world, &paths));
+            KB_TRY(kb_world_cast_stored(play->world, &paths));
         for (uint32_t path = paths.first_path[beam]; path < paths.first_path[beam + 1]; path++)
             hurt_along(play, &paths, paths.paths[path], harm.damage);
     }
@@ -109,13 +109,13 @@ kb_status kb_run_deaths(kb_play *play) {
     uint32_t most = play->tallies.doomed;
     if (most == 0)
         return KB_OK;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->ids, most));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->states, most));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.dead_cores, most));
+    KB_TRY(KB_RENEW(play, scratch->ids, most));
+    KB_TRY(KB_RENEW(play, scratch->states, most));
+    KB_TRY(KB_ROOM(play, play->lists.dead_cores, most));
     list_doomed(play);
     const kb_body_id *ids = scratch->ids.at;
-    KB_PLAY_TRY(kb_world_get_bodies(play->world, ids, scratch->ids.count, scratch->states.at));
-    KB_PLAY_TRY(kb_world_kill_bodies(play->world, ids, scratch->ids.count));
+    KB_TRY(kb_world_get_bodies(play->world, ids, scratch->ids.count, scratch->states.at));
+    KB_TRY(kb_world_kill_bodies(play->world, ids, scratch->ids.count));
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
         const kb_target *target = &play->lists.roles.at[ids[i].index].target;
         kb_body_state state = scratch->states.at[i];

@@ -58,7 +58,7 @@ static kb_status stop_at_walls(kb_play *play) {
     if (lists->looks.count == 0)
         return KB_OK;
     kb_paths paths;
-    KB_PLAY_TRY(kb_world_cast(play->world, lists->looks.at, lists->looks.count, &paths));
+    KB_TRY(kb_world_cast(play->world, lists->looks.at, lists->looks.count, &paths));
     for (uint32_t i = 0; i < paths.count; i++) {
         if (paths.paths[i].hit_count == 0)
             continue;
@@ -74,7 +74,7 @@ static kb_status cast_shots(kb_play *play, const kb_shapes *shapes) {
     kb_play_lists *lists = &play->lists;
     uint32_t *shooters = play->scratch.shooters.at;
     kb_paths paths;
-    KB_PLAY_TRY(kb_world_cast(play->world, lists->shots.at, lists->shots.count, &paths));
+    KB_TRY(kb_world_cast(play->world, lists->shots.at, lists->shots.count, &paths));
     for (uint32_t i = 0; i < paths.count; i++) {
         uint32_t row = shooters[i];
         if (paths.paths[i].hit_count == 0) {
@@ -132,15 +132,15 @@ kb_status kb_shoot_hooks(kb_play *play) {
     uint32_t count = play->scratch.shooters.count;
     if (count == 0)
         return KB_OK;
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.looks, count));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.shots, count));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.added, count));
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.rows, count));
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.ropes, count));
+    KB_TRY(KB_ROOM(play, play->lists.looks, count));
+    KB_TRY(KB_ROOM(play, play->lists.shots, count));
+    KB_TRY(KB_ROOM(play, play->lists.added, count));
+    KB_TRY(KB_RENEW(play, play->scratch.rows, count));
+    KB_TRY(KB_RENEW(play, play->scratch.ropes, count));
     kb_body_columns bodies = kb_world_body_columns(play->world);
     aim_shots(play, &bodies);
-    KB_PLAY_TRY(stop_at_walls(play));
-    KB_PLAY_TRY(cast_shots(play, &bodies.shapes));
+    KB_TRY(stop_at_walls(play));
+    KB_TRY(cast_shots(play, &bodies.shapes));
     attach_ropes(play);
     return KB_OK;
 }

@@ -79,15 +79,15 @@ static void watch_aimed(void *context, uint32_t begin, uint32_t end, uint32_t wo
 // Fills scratch.attached and scratch.swinging for a roster of attached hooks.
 static kb_status watch_ropes(kb_play *play, roster hooks, kb_range_fn *fn) {
     kb_play_scratch *scratch = &play->scratch;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->ropes, hooks.count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->attached, hooks.count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->swinging, hooks.count));
+    KB_TRY(KB_RENEW(play, scratch->ropes, hooks.count));
+    KB_TRY(KB_RENEW(play, scratch->attached, hooks.count));
+    KB_TRY(KB_RENEW(play, scratch->swinging, hooks.count));
     kb_rope_id *restrict watched = scratch->ropes.at;
     const kb_rope_id *ropes = play->lists.ropes.at;
     for (size_t i = 0; i < hooks.count; i++)
         watched[i] = ropes[hooks.rows[i]];
     watch self = {play, kb_world_body_columns(play->world), hooks};
-    kb_share_out(play, hooks.count, GRIPS_PER_JOB, fn, &self);
+    kb_run(&play->runtime, hooks.count, GRIPS_PER_JOB, fn, &self);
     return kb_world_get_ropes_attached(play->world, scratch->ropes.at, hooks.count,
                                        scratch->attached.at);
 }
@@ -107,9 +107,9 @@ static void retract(kb_play *play, uint32_t row) {
 }
 
 static kb_status tend_instant_ropes(kb_play *play, roster hooks) {
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.shortened, hooks.count));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.lengths, hooks.count));
-    KB_PLAY_TRY(watch_ropes(play, hooks, watch_instant));
+    KB_TRY(KB_ROOM(play, play->lists.shortened, hooks.count));
+    KB_TRY(KB_ROOM(play, play->lists.lengths, hooks.count));
+    KB_TRY(watch_ropes(play, hooks, watch_instant));
     const kb_grip *grips = play->lists.grips.at;
     const bool *attached = play->scratch.attached.at, *swinging = play->scratch.swinging.at;
     for (uint32_t i = 0; i < hooks.count; i++) {
@@ -127,10 +127,10 @@ static kb_status tend_instant_ropes(kb_play *play, roster hooks) {
 
 static kb_status tend_aimed_ropes(kb_play *play, roster hooks) {
     kb_play_lists *lists = &play->lists;
-    KB_PLAY_TRY(KB_ROOM(play, lists->steered, hooks.count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->forces, hooks.count));
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.vectors, hooks.count));
-    KB_PLAY_TRY(watch_ropes(play, hooks, watch_aimed));
+    KB_TRY(KB_ROOM(play, lists->steered, hooks.count));
+    KB_TRY(KB_ROOM(play, lists->forces, hooks.count));
+    KB_TRY(KB_RENEW(play, play->scratch.vectors, hooks.count));
+    KB_TRY(watch_ropes(play, hooks, watch_aimed));
     const kb_grip *grips = lists->grips.at;
     const bool *attached = play->scratch.attached.at, *swinging = play->scratch.swinging.at;
     const kb_vec3 *forces = play->scratch.vectors.at;
@@ -191,12 +191,12 @@ static void tend_aiming(kb_play *play, roster hooks) {
 
 static kb_status tend_hooks(kb_play *play) {
     uint32_t count = play->lists.hooks.count;
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.shooters, count));
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.rosters, (size_t)count * KB_DUTY_COUNT));
+    KB_TRY(KB_RENEW(play, play->scratch.shooters, count));
+    KB_TRY(KB_RENEW(play, play->scratch.rosters, (size_t)count * KB_DUTY_COUNT));
     roster rosters[KB_DUTY_COUNT];
     deal_rosters(play, rosters);
-    KB_PLAY_TRY(tend_instant_ropes(play, rosters[KB_DUTY_INSTANT_ROPE]));
-    KB_PLAY_TRY(tend_aimed_ropes(play, rosters[KB_DUTY_AIMED_ROPE]));
+    KB_TRY(tend_instant_ropes(play, rosters[KB_DUTY_INSTANT_ROPE]));
+    KB_TRY(tend_aimed_ropes(play, rosters[KB_DUTY_AIMED_ROPE]));
     tend_slowing(play, rosters[KB_DUTY_SLOWING]);
     tend_cooling(play, rosters[KB_DUTY_COOLING]);
     tend_aiming(play, rosters[KB_DUTY_AIMING]);
@@ -218,10 +218,10 @@ kb_status kb_run_hooks(kb_play *play) {
     lists->looks.count = lists->shots.count = lists->added.count = 0;
     kb_status status = tend_hooks(play);
     remove_ropes(play->world, lists->removed.at, lists->removed.count);
-    KB_PLAY_TRY(status);
-    KB_PLAY_TRY(kb_world_set_rope_lengths(play->world, lists->shortened.at, lists->shortened.count,
-                                          lists->lengths.at));
-    KB_PLAY_TRY(kb_world_apply_forces(play->world, lists->steered.at, lists->steered.count,
-                                      lists->forces.at));
+    KB_TRY(status);
+    KB_TRY(kb_world_set_rope_lengths(play->world, lists->shortened.at, lists->shortened.count,
+                                     lists->lengths.at));
+    KB_TRY(kb_world_apply_forces(play->world, lists->steered.at, lists->steered.count,
+                                 lists->forces.at));
     return kb_shoot_hooks(play);
 }

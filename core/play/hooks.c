@@ -82,7 +82,7 @@ static bool is_valid(const kb_hook_def *def) {
 
 // The world checks the ropes' numbers, and says how many substeps they would need.
 static kb_status check_defs(kb_play *play, const kb_hook_def *defs, uint32_t count) {
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.rope_defs, count));
+    KB_TRY(KB_RENEW(play, play->scratch.rope_defs, count));
     for (uint32_t i = 0; i < count; i++) {
         if (!is_valid(&defs[i]) || kb_hook_of(play, defs[i].body))
             return KB_INVALID_ARGUMENT;
@@ -90,9 +90,9 @@ static kb_status check_defs(kb_play *play, const kb_hook_def *defs, uint32_t cou
     }
     uint32_t needed;
     kb_world_info info;
-    KB_PLAY_TRY(
+    KB_TRY(
         kb_world_substeps_for_ropes(play->world, play->scratch.rope_defs.at, count, &needed, NULL));
-    KB_PLAY_TRY(kb_world_get_info(play->world, &info));
+    KB_TRY(kb_world_get_info(play->world, &info));
     return needed > (info.def.substeps ? info.def.substeps : KB_MAX_SUBSTEPS) ? KB_UNSTABLE : KB_OK;
 }
 
@@ -111,18 +111,18 @@ static uint32_t take_row(kb_play *play, kb_body_id body) {
 }
 
 kb_status kb_play_add_hooks(kb_play *play, const kb_hook_def *defs, uint32_t count) {
-    KB_PLAY_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
-    KB_PLAY_TRY(check_defs(play, defs, count));
+    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(check_defs(play, defs, count));
     kb_play_lists *lists = &play->lists;
-    KB_PLAY_TRY(KB_ROOM(play, lists->hook_defs, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->hooks, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->grips, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->ropes, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->steering, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->duties, count));
+    KB_TRY(KB_ROOM(play, lists->hook_defs, count));
+    KB_TRY(KB_ROOM(play, lists->hooks, count));
+    KB_TRY(KB_ROOM(play, lists->grips, count));
+    KB_TRY(KB_ROOM(play, lists->ropes, count));
+    KB_TRY(KB_ROOM(play, lists->steering, count));
+    KB_TRY(KB_ROOM(play, lists->duties, count));
     for (uint32_t i = 0; i < count; i++) {
         kb_body_state body;
-        KB_PLAY_TRY(kb_world_get_bodies(play->world, &defs[i].body, 1, &body));
+        KB_TRY(kb_world_get_bodies(play->world, &defs[i].body, 1, &body));
         uint32_t row = take_row(play, defs[i].body);
         lists->hook_defs.at[row] = defs[i];
         lists->hooks.at[row] = (kb_hook){.length = defs[i].length, .mass = body.mass};
@@ -138,7 +138,7 @@ kb_status kb_play_add_hooks(kb_play *play, const kb_hook_def *defs, uint32_t cou
 
 static kb_status check_hooks(const kb_play *play, const kb_body_id *ids, uint32_t count,
                              const void *items) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, items));
+    KB_TRY(kb_check_bodies(play, ids, count, items));
     for (uint32_t i = 0; i < count; i++)
         if (!kb_hook_of(play, ids[i]))
             return KB_INVALID_ARGUMENT;
@@ -162,7 +162,7 @@ static kb_hook_state state_of(const kb_play *play, uint32_t row) {
 
 kb_status kb_play_get_hooks(const kb_play *play, const kb_body_id *ids, uint32_t count,
                             kb_hook_state *states) {
-    KB_PLAY_TRY(check_hooks(play, ids, count, states));
+    KB_TRY(check_hooks(play, ids, count, states));
     for (uint32_t i = 0; i < count; i++)
         states[i] = state_of(play, kb_hook_of(play, ids[i]) - 1);
     return KB_OK;
@@ -170,12 +170,12 @@ kb_status kb_play_get_hooks(const kb_play *play, const kb_body_id *ids, uint32_t
 
 kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint32_t count,
                                const kb_vec3 *directions) {
-    KB_PLAY_TRY(check_hooks(play, ids, count, directions));
+    KB_TRY(check_hooks(play, ids, count, directions));
     for (uint32_t i = 0; i < count; i++)
-        if (!kb_is_vector(directions[i]))
+        if (!kb_is_finite(directions[i]))
             return KB_INVALID_ARGUMENT;
     const float strongest = 1e30F; // leaves room to project it without overflow
-    kb_float_mode mode = kb_enter_default_mode();
+    uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = kb_hook_of(play, ids[i]) - 1;
         kb_vec3 input = directions[i];
@@ -183,7 +183,7 @@ kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint32_t co
         play->lists.steering.at[row] = kb_scale(
             kb_dot(input, input) > 1 ? kb_normalize(input) : input, kb_min(force, strongest));
     }
-    kb_leave_default_mode(&mode);
+    kb_leave_ieee_mode(mode);
     return KB_OK;
 }
 

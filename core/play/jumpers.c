@@ -22,15 +22,15 @@ kb_status kb_play_add_jumpers(kb_play *play, const float *grounds, uint32_t coun
     if (count > KB_MAX_ITEMS - first)
         return KB_OVER_LIMIT;
     for (uint32_t i = 0; grounds && i < count; i++)
-        KB_PLAY_TRY(kb_check_place(kb_v3(0, grounds[i], 0)));
+        KB_TRY(kb_check_point(kb_v3(0, grounds[i], 0)));
     uint32_t groups = groups_for(first + count), padded = groups * KB_JUMP_GROUP;
-    KB_PLAY_TRY(KB_EXTEND(play, lists->queued_jumps, groups));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->due_jumps, groups));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->jump_phase, padded));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->jump_counter, padded));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->altitude, padded));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->jump_velocity, padded));
-    KB_PLAY_TRY(KB_EXTEND(play, lists->ground, padded));
+    KB_TRY(KB_EXTEND(play, lists->queued_jumps, groups));
+    KB_TRY(KB_EXTEND(play, lists->due_jumps, groups));
+    KB_TRY(KB_EXTEND(play, lists->jump_phase, padded));
+    KB_TRY(KB_EXTEND(play, lists->jump_counter, padded));
+    KB_TRY(KB_EXTEND(play, lists->altitude, padded));
+    KB_TRY(KB_EXTEND(play, lists->jump_velocity, padded));
+    KB_TRY(KB_EXTEND(play, lists->ground, padded));
     for (uint32_t i = 0; grounds && i < count; i++)
         lists->altitude.at[first + i] = lists->ground.at[first + i] = grounds[i];
     play->tallies.jumpers += count;
@@ -104,12 +104,12 @@ static void tick_range(void *context, uint32_t begin, uint32_t end, uint32_t wor
 
 kb_status kb_run_jumpers(kb_play *play) {
     uint32_t count = play->tallies.jumpers, watched = play->def.jump.events ? count : 0;
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.rows, watched));
+    KB_TRY(KB_RENEW(play, play->scratch.rows, watched));
     uint32_t *before = play->scratch.rows.at;
     const uint32_t *phase = play->lists.jump_phase.at;
     for (uint32_t i = 0; i < watched; i++)
         before[i] = phase[i];
-    kb_share_out(play, groups_for(count), GROUPS_PER_JOB, tick_range, play);
+    kb_run(&play->runtime, groups_for(count), GROUPS_PER_JOB, tick_range, play);
     for (uint32_t i = 0; i < watched; i++)
         if (phase[i] != before[i])
             kb_report(play, (kb_play_event){.kind = KB_EVENT_JUMPER,

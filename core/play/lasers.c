@@ -27,14 +27,14 @@ static uint32_t laser_of(const kb_play *play, kb_body_id id) {
 
 // The world checks the beams, in a cast that sees nothing.
 static kb_status check_defs(kb_play *play, const kb_laser_def *defs, uint32_t count) {
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.beams, count));
+    KB_TRY(KB_RENEW(play, play->scratch.beams, count));
     for (uint32_t i = 0; i < count; i++) {
         const kb_role *role = kb_find_role(play, defs[i].body);
         if (!role || role->target.kind != KB_TARGET_IS_PLAYER || laser_of(play, defs[i].body) ||
             !kb_is_amount(defs[i].damage) || !kb_is_size(defs[i].fire_rate) ||
             !kb_is_amount(defs[i].draw_offset))
             return KB_INVALID_ARGUMENT;
-        KB_PLAY_TRY(kb_check_place(defs[i].muzzle));
+        KB_TRY(kb_check_point(defs[i].muzzle));
         play->scratch.beams.at[i] = defs[i].beam;
         play->scratch.beams.at[i].layers = 0;
     }
@@ -43,11 +43,11 @@ static kb_status check_defs(kb_play *play, const kb_laser_def *defs, uint32_t co
 }
 
 kb_status kb_play_add_lasers(kb_play *play, const kb_laser_def *defs, uint32_t count) {
-    KB_PLAY_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
-    KB_PLAY_TRY(check_defs(play, defs, count));
+    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(check_defs(play, defs, count));
     kb_play_lists *lists = &play->lists;
-    KB_PLAY_TRY(KB_ROOM(play, lists->lasers, count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->laser_defs, count));
+    KB_TRY(KB_ROOM(play, lists->lasers, count));
+    KB_TRY(KB_ROOM(play, lists->laser_defs, count));
     for (uint32_t i = 0; i < count; i++) {
         kb_role *role = kb_take_role(play, defs[i].body);
         if (!role->laser)
@@ -60,7 +60,7 @@ kb_status kb_play_add_lasers(kb_play *play, const kb_laser_def *defs, uint32_t c
 
 static kb_status check_lasers(const kb_play *play, const kb_body_id *ids, uint32_t count,
                               const void *items) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, items));
+    KB_TRY(kb_check_bodies(play, ids, count, items));
     for (uint32_t i = 0; i < count; i++)
         if (!laser_of(play, ids[i]))
             return KB_INVALID_ARGUMENT;
@@ -69,7 +69,7 @@ static kb_status check_lasers(const kb_play *play, const kb_body_id *ids, uint32
 
 kb_status kb_play_get_lasers(const kb_play *play, const kb_body_id *ids, uint32_t count,
                              kb_laser_state *states) {
-    KB_PLAY_TRY(check_lasers(play, ids, count, states));
+    KB_TRY(check_lasers(play, ids, count, states));
     for (uint32_t i = 0; i < count; i++) {
         const kb_laser *laser = &play->lists.lasers.at[laser_of(play, ids[i]) - 1];
         states[i] = (kb_laser_state){laser->path_count > 0, laser->fired, laser->ammunition,
@@ -80,7 +80,7 @@ kb_status kb_play_get_lasers(const kb_play *play, const kb_body_id *ids, uint32_
 
 kb_status kb_play_set_ammunition(kb_play *play, const kb_body_id *ids, uint32_t count,
                                  const uint32_t *rounds) {
-    KB_PLAY_TRY(check_lasers(play, ids, count, rounds));
+    KB_TRY(check_lasers(play, ids, count, rounds));
     for (uint32_t i = 0; i < count; i++)
         play->lists.lasers.at[laser_of(play, ids[i]) - 1].ammunition = rounds[i];
     return KB_OK;
@@ -88,7 +88,7 @@ kb_status kb_play_set_ammunition(kb_play *play, const kb_body_id *ids, uint32_t 
 
 kb_status kb_play_set_rewinds(kb_play *play, const kb_body_id *ids, uint32_t count,
                               const uint32_t *steps) {
-    KB_PLAY_TRY(check_lasers(play, ids, count, steps));
+    KB_TRY(check_lasers(play, ids, count, steps));
     for (uint32_t i = 0; i < count; i++)
         if (steps[i] > KB_MAX_REWIND)
             return KB_OVER_LIMIT;
@@ -117,7 +117,7 @@ static kb_vec3 point_on(const kb_shapes *shapes, uint32_t body, kb_vec3 local) {
 
 kb_status kb_play_draw_laser(const kb_play *play, kb_body_id id, uint32_t member,
                              kb_drawn_path *drawn) {
-    KB_PLAY_TRY(check_lasers(play, &id, 1, drawn));
+    KB_TRY(check_lasers(play, &id, 1, drawn));
     const kb_play_lists *lists = &play->lists;
     uint32_t row = laser_of(play, id) - 1;
     const kb_laser_def *def = &lists->laser_defs.at[row];
@@ -210,19 +210,19 @@ static void follow_path(kb_play *play, uint32_t row, const kb_paths *cast, kb_pa
 kb_status kb_run_lasers(kb_play *play) {
     kb_play_lists *lists = &play->lists;
     kb_play_scratch *scratch = &play->scratch;
-    KB_PLAY_TRY(KB_RENEW(play, scratch->beams, lists->lasers.count));
-    KB_PLAY_TRY(KB_RENEW(play, scratch->rows, lists->lasers.count));
+    KB_TRY(KB_RENEW(play, scratch->beams, lists->lasers.count));
+    KB_TRY(KB_RENEW(play, scratch->rows, lists->lasers.count));
     aim_lasers(play);
     lists->paths.count = lists->path_points.count = lists->path_bodies.count = 0;
     play->tallies.laser_rays = 0;
     if (scratch->beams.count == 0)
         return KB_OK;
     kb_paths cast;
-    KB_PLAY_TRY(kb_world_cast(play->world, scratch->beams.at, scratch->beams.count, &cast));
-    KB_PLAY_TRY(KB_RENEW(play, lists->first_paths, scratch->beams.count + 1));
-    KB_PLAY_TRY(KB_ROOM(play, lists->paths, cast.count));
-    KB_PLAY_TRY(KB_ROOM(play, lists->path_points, cast.count + cast.segments));
-    KB_PLAY_TRY(KB_ROOM(play, lists->path_bodies, cast.count + cast.segments));
+    KB_TRY(kb_world_cast(play->world, scratch->beams.at, scratch->beams.count, &cast));
+    KB_TRY(KB_RENEW(play, lists->first_paths, scratch->beams.count + 1));
+    KB_TRY(KB_ROOM(play, lists->paths, cast.count));
+    KB_TRY(KB_ROOM(play, lists->path_points, cast.count + cast.segments));
+    KB_TRY(KB_ROOM(play, lists->path_bodies, cast.count + cast.segments));
     play->tallies.laser_rays = cast.rays;
     KB_NEXT(lists->first_paths) = 0;
     for (uint32_t i = 0; i < scratch->beams.count; i++) {

@@ -1,7 +1,7 @@
 // Typed arrays that only grow, so that a steady step stops allocating. All zeros is empty.
 #pragma once
 
-#include <kinebench/runtime.h>
+#include "base/base.h"
 
 typedef struct kb_list {
     void *data;
@@ -19,7 +19,7 @@ typedef struct kb_list {
         };                                                                                         \
     }
 
-// On failure each leaves the list as it was. `runtime` must have an allocator.
+// On failure each leaves the list as it was.
 kb_status kb_list_reserve(const kb_runtime *runtime, kb_list *list, size_t item_size, size_t count);
 // Raises the count to at least `count`, with items of all zeros.
 kb_status kb_list_extend(const kb_runtime *runtime, kb_list *list, size_t item_size, size_t count);

@@ -1,4 +1,4 @@
-// Finding a body's entry among the roles.
+// A body's entry among the roles, and the aim that its hook and its laser share.
 #include "play/state.h"
 
 bool kb_body_exists(const kb_play *play, kb_body_id id) {
@@ -36,12 +36,12 @@ kb_role *kb_take_role(kb_play *play, kb_body_id id) {
 }
 
 static kb_status make_room(kb_play *play, uint32_t bodies) {
-    KB_PLAY_TRY(KB_EXTEND(play, play->lists.doomed, (bodies + 63) / 64));
+    KB_TRY(KB_EXTEND(play, play->lists.doomed, (bodies + 63) / 64));
     return KB_EXTEND(play, play->lists.roles, bodies);
 }
 
-static uint32_t index_in(const void *defs, size_t def_size, uint32_t place) {
-    return ((const kb_body_id *)((const char *)defs + def_size * place))->index;
+static kb_body_id id_in(const void *defs, size_t def_size, uint32_t place) {
+    return *(const kb_body_id *)((const char *)defs + def_size * place);
 }
 
 kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint32_t count) {
@@ -49,35 +49,35 @@ kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint
         return KB_INVALID_ARGUMENT;
     uint32_t bodies = 0;
     for (uint32_t i = 0; i < count; i++) {
-        const kb_body_id *id = (const kb_body_id *)((const char *)defs + def_size * i);
-        if (!kb_body_exists(play, *id))
+        kb_body_id id = id_in(defs, def_size, i);
+        if (!kb_body_exists(play, id))
             return KB_STALE_ID;
-        bodies = id->index < bodies ? bodies : id->index + 1;
+        bodies = kb_max_u32(bodies, id.index + 1);
     }
-    KB_PLAY_TRY(make_room(play, bodies));
+    KB_TRY(make_room(play, bodies));
     // Only the batch's own marks are cleared and read, so a small batch costs little.
-    KB_PLAY_TRY(KB_RENEW(play, play->scratch.seen, bodies));
+    KB_TRY(KB_RENEW(play, play->scratch.seen, bodies));
     bool *seen = play->scratch.seen.at;
     for (uint32_t i = 0; i < count; i++)
-        seen[index_in(defs, def_size, i)] = false;
+        seen[id_in(defs, def_size, i).index] = false;
     for (uint32_t i = 0; i < count; i++) {
-        if (seen[index_in(defs, def_size, i)])
+        if (seen[id_in(defs, def_size, i).index])
             return KB_INVALID_ARGUMENT;
-        seen[index_in(defs, def_size, i)] = true;
+        seen[id_in(defs, def_size, i).index] = true;
     }
     return KB_OK;
 }
 
 kb_status kb_play_set_aims(kb_play *play, const kb_body_id *ids, uint32_t count,
                            const kb_vec3 *aims) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, aims));
+    KB_TRY(kb_check_bodies(play, ids, count, aims));
     uint32_t bodies = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!kb_is_vector(aims[i]))
+        if (!kb_is_finite(aims[i]))
             return KB_INVALID_ARGUMENT;
-        bodies = ids[i].index < bodies ? bodies : ids[i].index + 1;
+        bodies = kb_max_u32(bodies, ids[i].index + 1);
     }
-    KB_PLAY_TRY(make_room(play, bodies));
+    KB_TRY(make_room(play, bodies));
     for (uint32_t i = 0; i < count; i++)
         kb_take_role(play, ids[i])->aim = aims[i];
     return KB_OK;

@@ -10,17 +10,8 @@
 #include "play/jump_kernels.h"
 #include "play/list.h"
 
-#include <fenv.h>
-#include <float.h>
 #include <kinebench/contacts.h>
 #include <kinebench/play.h>
-
-#define KB_PLAY_TRY(call)                                                                          \
-    do {                                                                                           \
-        kb_status outcome = (call);                                                                \
-        if (outcome != KB_OK)                                                                      \
-            return outcome;                                                                        \
-    } while (0)
 
 typedef enum kb_target_kind {
     KB_TARGET_IS_NONE = 0,
@@ -191,38 +182,6 @@ struct kb_play {
     kb_play_scratch scratch;
 };
 
-// Engines often flush denormals or change the rounding, which would change our bits.
-typedef fenv_t kb_float_mode;
-
-static inline kb_float_mode kb_enter_default_mode(void) {
-    fenv_t saved;
-    fegetenv(&saved);
-    fesetenv(FE_DFL_ENV);
-    return saved;
-}
-
-static inline void kb_leave_default_mode(const kb_float_mode *saved) {
-    fesetenv(saved);
-}
-
-static inline bool kb_is_amount(float value) {
-    return value >= 0 && value <= FLT_MAX;
-}
-
-static inline bool kb_is_size(float value) {
-    return value > 0 && value <= FLT_MAX;
-}
-
-static inline bool kb_is_vector(kb_vec3 v) {
-    return isfinite(v.x) && isfinite(v.y) && isfinite(v.z);
-}
-
-static inline kb_status kb_check_place(kb_vec3 point) {
-    if (!kb_is_vector(point))
-        return KB_INVALID_ARGUMENT;
-    return kb_magnitude(point) > KB_MAX_COORDINATE ? KB_OVER_LIMIT : KB_OK;
-}
-
 // The nearest point that the world accepts.
 static inline kb_vec3 kb_within_world(kb_vec3 point) {
     kb_vec3 limit = {KB_MAX_COORDINATE, KB_MAX_COORDINATE, KB_MAX_COORDINATE};
@@ -238,14 +197,17 @@ static inline kb_axes kb_axes_at(const kb_shapes *shapes, uint32_t body) {
     return kb_quat_axes((kb_quat){q[0][body], q[1][body], q[2][body], q[3][body]});
 }
 
-// play.c
+// rules.c
+kb_status kb_check_rules(const kb_runtime *runtime, const kb_play_def *def);
+
+// queue.c: plays the queue, and empties it.
+void kb_run_queue(kb_play *play);
+
+// step.c
 void kb_note_trouble(kb_play *play, kb_status status);
 void kb_report(kb_play *play, kb_play_event event);
 // Rounded up, but not for the error in dt: 0.2 s is 10 steps of 0.02.
 uint64_t kb_whole_steps(const kb_play *play, float seconds);
-// kb_parallel_for, in the default floating-point mode.
-void kb_share_out(const kb_play *play, uint32_t count, uint32_t grain, kb_range_fn *fn,
-                  void *context);
 
 // roles.c
 bool kb_body_exists(const kb_play *play, kb_body_id id);

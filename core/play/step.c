@@ -1,75 +1,23 @@
-// The queue of input, and the stages of a step.
+// The stages of a step, and what they report.
 #include "play/state.h"
 
-kb_status kb_play_queue_input(kb_play *play, const kb_input *inputs, uint32_t count) {
-    if (!play || (count && !inputs))
-        return KB_INVALID_ARGUMENT;
-    for (uint32_t i = 0; i < count; i++) {
-        if ((unsigned)inputs[i].button >= KB_BUTTON_COUNT)
-            return KB_INVALID_ARGUMENT;
-        if (!kb_body_exists(play, inputs[i].body))
-            return KB_STALE_ID;
-    }
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.orders, count));
-    for (uint32_t i = 0; i < count; i++)
-        KB_NEXT(play->lists.orders) = (kb_order){.kind = KB_ORDER_BUTTON, .input = inputs[i]};
-    return KB_OK;
+// KB_UNSTABLE gives way to any other fault, since it alone promises a complete step.
+void kb_note_trouble(kb_play *play, kb_status status) {
+    if (status != KB_OK && (play->trouble == KB_OK || play->trouble == KB_UNSTABLE))
+        play->trouble = status;
 }
 
-static kb_status queue_blasts(kb_play *play, const kb_blast *blasts, uint32_t count,
-                              kb_cause cause) {
-    for (uint32_t i = 0; i < count; i++)
-        KB_PLAY_TRY(kb_check_blast(&blasts[i]));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.orders, count));
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.blasts, count));
-    for (uint32_t i = 0; i < count; i++) {
-        KB_NEXT(play->lists.orders) = (kb_order){.kind = KB_ORDER_BLAST};
-        KB_NEXT(play->lists.blasts) = (kb_caused_blast){.blast = blasts[i], .cause = cause};
-    }
-    return KB_OK;
+void kb_report(kb_play *play, kb_play_event event) {
+    kb_status status = KB_ROOM(play, play->lists.events, 1);
+    if (status == KB_OK)
+        KB_NEXT(play->lists.events) = event;
+    kb_note_trouble(play, status);
 }
 
-kb_status kb_play_queue_blasts(kb_play *play, const kb_blast *blasts, uint32_t count) {
-    if (!play || (count && !blasts))
-        return KB_INVALID_ARGUMENT;
-    return queue_blasts(play, blasts, count, KB_CAUSE_BLAST);
-}
-
-kb_status kb_play_queue_hammer(kb_play *play, kb_vec3 position, float multiplier) {
-    if (!play || !kb_is_amount(multiplier))
-        return KB_INVALID_ARGUMENT;
-    kb_float_mode mode = kb_enter_default_mode();
-    kb_blast blast = play->def.destruction.hammer;
-    blast.position = position;
-    blast.impulse *= multiplier;
-    kb_status status = queue_blasts(play, &blast, 1, KB_CAUSE_HAMMER);
-    kb_leave_default_mode(&mode);
-    return status;
-}
-
-kb_status kb_play_queue_damage(kb_play *play, const kb_body_id *ids, uint32_t count,
-                               const float *amounts) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, amounts));
-    for (uint32_t i = 0; i < count; i++)
-        if (!kb_is_amount(amounts[i]))
-            return KB_INVALID_ARGUMENT;
-    KB_PLAY_TRY(KB_ROOM(play, play->lists.orders, count));
-    for (uint32_t i = 0; i < count; i++)
-        KB_NEXT(play->lists.orders) = (kb_order){KB_ORDER_DAMAGE, {.body = ids[i]}, amounts[i]};
-    return KB_OK;
-}
-
-static void deal_damage(kb_play *play, const kb_order *order) {
-    kb_body_id body = order->input.body;
-    kb_target *target = kb_find_target(play, body);
-    if (!target)
-        return;
-    kb_shapes shapes = kb_world_body_columns(play->world).shapes;
-    kb_hurt(play, target,
-            (kb_play_event){.cause = KB_CAUSE_DIRECT,
-                            .body = body,
-                            .position = kb_vector_at(shapes.position, body.index),
-                            .amount = order->amount});
+uint64_t kb_whole_steps(const kb_play *play, float seconds) {
+    const double forever = 0x1p60;
+    double steps = ceil((double)seconds / play->dt * (1 - 0x1p-20));
+    return (uint64_t)(steps < forever ? steps : forever);
 }
 
 static kb_status run_events(kb_play *play) {
@@ -78,23 +26,12 @@ static kb_status run_events(kb_play *play) {
     kb_take_jump_input(play);
     kb_note_trouble(play, kb_clear_debris(play));
     kb_note_trouble(play, kb_explode_cores(play));
-    for (uint32_t i = 0, blast = 0; i < lists->orders.count; i++) {
-        const kb_order *order = &lists->orders.at[i];
-        if (order->kind == KB_ORDER_BLAST)
-            kb_note_trouble(play, kb_explode(play, &lists->blasts.at[blast++]));
-        else if (order->kind == KB_ORDER_DAMAGE)
-            deal_damage(play, order);
-        else if (order->input.button == KB_BUTTON_FIRE)
-            kb_work_laser(play, order->input);
-        else
-            kb_work_hook(play, order->input);
-    }
-    lists->orders.count = lists->blasts.count = 0;
+    kb_run_queue(play);
     return KB_OK;
 }
 
 static kb_status run_substeps(kb_play *play) {
-    KB_PLAY_TRY(kb_world_step(play->world));
+    KB_TRY(kb_world_step(play->world));
     kb_note_landings(play);
     return KB_OK;
 }
@@ -119,7 +56,7 @@ const char *kb_play_stage_name(kb_play_stage stage) {
 
 static kb_status run_up_to(kb_play *play, uint32_t end) {
     kb_play_tallies *tallies = &play->tallies;
-    kb_float_mode mode = kb_enter_default_mode();
+    uint64_t mode = kb_enter_ieee_mode();
     play->trouble = KB_OK;
     while (tallies->stage < end && (play->trouble == KB_OK || play->trouble == KB_UNSTABLE))
         kb_note_trouble(play, stages[tallies->stage++].run(play));
@@ -127,7 +64,7 @@ static kb_status run_up_to(kb_play *play, uint32_t end) {
         tallies->stage = KB_STAGE_EVENTS;
         tallies->steps++;
     }
-    kb_leave_default_mode(&mode);
+    kb_leave_ieee_mode(mode);
     return play->trouble;
 }
 

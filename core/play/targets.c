@@ -43,10 +43,14 @@ void kb_hurt(kb_play *play, kb_target *target, kb_play_event damage) {
     }
 }
 
+static bool can_become_target(const kb_play *play, kb_body_id id, float hp) {
+    return kb_is_size(hp) && target_of(play, id).kind == KB_TARGET_IS_NONE;
+}
+
 kb_status kb_play_add_blocks(kb_play *play, const kb_block_def *defs, uint32_t count) {
-    KB_PLAY_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
     for (uint32_t i = 0; i < count; i++)
-        if (!kb_is_size(defs[i].hp) || target_of(play, defs[i].body).kind != KB_TARGET_IS_NONE)
+        if (!can_become_target(play, defs[i].body, defs[i].hp))
             return KB_INVALID_ARGUMENT;
     for (const kb_block_def *def = defs; count > 0; count--, def++)
         kb_take_role(play, def->body)->target =
@@ -58,9 +62,9 @@ kb_status kb_play_add_blocks(kb_play *play, const kb_block_def *defs, uint32_t c
 }
 
 kb_status kb_play_add_players(kb_play *play, const kb_player_def *defs, uint32_t count) {
-    KB_PLAY_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
     for (uint32_t i = 0; i < count; i++)
-        if (!kb_is_size(defs[i].health) || target_of(play, defs[i].body).kind != KB_TARGET_IS_NONE)
+        if (!can_become_target(play, defs[i].body, defs[i].health))
             return KB_INVALID_ARGUMENT;
     for (const kb_player_def *def = defs; count > 0; count--, def++)
         kb_take_role(play, def->body)->target = (kb_target){.kind = KB_TARGET_IS_PLAYER,
@@ -72,14 +76,13 @@ kb_status kb_play_add_players(kb_play *play, const kb_player_def *defs, uint32_t
 
 kb_status kb_play_get_blocks(const kb_play *play, const kb_body_id *ids, uint32_t count,
                              kb_block_state *states) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, states));
-    const uint8_t *shape = kb_world_body_columns(play->world).shapes.shape;
+    KB_TRY(kb_check_bodies(play, ids, count, states));
     for (uint32_t i = 0; i < count; i++) {
         kb_target target = target_of(play, ids[i]);
         states[i] = (kb_block_state){0};
         if (kb_is_block(&target))
             states[i] = (kb_block_state){.block = true,
-                                         .alive = shape[ids[i].index] != KB_SHAPE_NONE,
+                                         .alive = kb_body_lives(play, ids[i]),
                                          .core = target.kind == KB_TARGET_IS_CORE,
                                          .shielded = is_shielded(play, &target),
                                          .shield = target.shield,
@@ -91,14 +94,13 @@ kb_status kb_play_get_blocks(const kb_play *play, const kb_body_id *ids, uint32_
 
 kb_status kb_play_get_players(const kb_play *play, const kb_body_id *ids, uint32_t count,
                               kb_player_state *states) {
-    KB_PLAY_TRY(kb_check_bodies(play, ids, count, states));
-    const uint8_t *shape = kb_world_body_columns(play->world).shapes.shape;
+    KB_TRY(kb_check_bodies(play, ids, count, states));
     for (uint32_t i = 0; i < count; i++) {
         kb_target target = target_of(play, ids[i]);
         states[i] = (kb_player_state){0};
         if (target.kind == KB_TARGET_IS_PLAYER)
             states[i] = (kb_player_state){.player = true,
-                                          .alive = shape[ids[i].index] != KB_SHAPE_NONE,
+                                          .alive = kb_body_lives(play, ids[i]),
                                           .team = target.team,
                                           .health = target.hp,
                                           .full_health = target.full_hp};

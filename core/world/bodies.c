@@ -1,8 +1,6 @@
 // Adding, killing and removing bodies.
 #include "world/state.h"
 
-#include <float.h>
-
 const kb_column kb_body_layout[] = {
     KB_COLUMN(kb_body_store, flags, uint32_t),
     KB_COLUMNS(kb_body_store, position, float, 3),
@@ -63,10 +61,9 @@ static kb_vec3 size_of(const kb_body_def *def) {
 static kb_status check_def(const kb_body_def *def) {
     if ((unsigned)def->type > KB_BODY_STATIC || def->layer >= KB_LAYER_COUNT ||
         !kb_is_finite(def->velocity) || !kb_is_finite(def->angular_velocity) ||
-        !isfinite(def->mass) || def->mass <= 0 || !isfinite(def->gravity_scale))
+        !kb_is_size(def->mass) || !isfinite(def->gravity_scale))
         return KB_INVALID_ARGUMENT;
-    if (!isfinite(def->friction) || def->friction < 0 ||
-        !(def->restitution >= 0 && def->restitution <= 1))
+    if (!kb_is_amount(def->friction) || !(def->restitution >= 0 && def->restitution <= 1))
         return KB_INVALID_ARGUMENT;
     kb_pose pose = {def->position, def->rotation};
     if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC) {

@@ -1,5 +1,5 @@
 // Reading and changing bodies that exist. Each call checks its whole batch before it changes any.
-#include "springs/kernels.h"
+#include "tree/bounds.h"
 #include "world/state.h"
 
 static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -12,10 +12,8 @@ static kb_mesh_bounds bounds_of(const kb_world *world, uint32_t body, kb_pose po
     if (record->mesh != KB_NOWHERE)
         return world->meshes.bounds[record->mesh];
     kb_vec3 reach = kb_get3(world->bodies.size, body);
-    if (record->form == KB_SHAPE_BOX) {
-        kb_axes axes = kb_quat_axes(pose.rotation);
-        reach = kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, reach);
-    }
+    if (record->form == KB_SHAPE_BOX)
+        reach = kb_box_reach(kb_quat_axes(pose.rotation), reach);
     return (kb_mesh_bounds){kb_sub(pose.position, reach), kb_add(pose.position, reach)};
 }
 
@@ -134,53 +132,6 @@ static kb_status set_types(kb_world *world, const kb_body_id *ids, uint32_t coun
 kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
                              kb_body_type type) {
     KB_RETURN_IN_IEEE_MODE(set_types(world, ids, count, type));
-}
-
-static kb_status check_pushes(const kb_world *world, const kb_body_id *ids, uint32_t count,
-                              const kb_vec3 *pushes) {
-    KB_TRY(check_batch(world, ids, count, pushes));
-    for (uint32_t i = 0; i < count; i++)
-        if (!kb_is_finite(pushes[i]))
-            return KB_INVALID_ARGUMENT;
-    return KB_OK;
-}
-
-kb_status kb_world_apply_impulses(kb_world *world, const kb_body_id *ids, uint32_t count,
-                                  const kb_vec3 *impulses) {
-    KB_TRY(check_pushes(world, ids, count, impulses));
-    const kb_body_store *bodies = &world->bodies;
-    uint64_t mode = kb_enter_ieee_mode();
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = ids[i].index;
-        if (!(bodies->flags[body] & KB_FLAG_DYNAMIC))
-            continue;
-        // The cap waits for the step, so that opposed impulses cancel whatever their order.
-        kb_vec3 velocity =
-            kb_add_scaled(kb_get3(bodies->velocity, body), impulses[i], bodies->inverse_mass[body]);
-        kb_put3(bodies->velocity, body, kb_make_finite(velocity));
-    }
-    kb_leave_ieee_mode(mode);
-    return KB_OK;
-}
-
-kb_status kb_world_apply_forces(kb_world *world, const kb_body_id *ids, uint32_t count,
-                                const kb_vec3 *forces) {
-    KB_TRY(check_pushes(world, ids, count, forces));
-    const kb_body_store *bodies = &world->bodies;
-    uint64_t mode = kb_enter_ieee_mode();
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = ids[i].index;
-        if (!(bodies->flags[body] & KB_FLAG_DYNAMIC))
-            continue;
-        kb_vec3 sum = forces[i];
-        if (bodies->flags[body] & KB_FLAG_FORCED)
-            sum = kb_make_finite(kb_add(kb_get3(bodies->force, body), sum));
-        kb_put3(bodies->force, body, sum);
-        bodies->flags[body] |= KB_FLAG_FORCED;
-        world->tallies.forced = true;
-    }
-    kb_leave_ieee_mode(mode);
-    return KB_OK;
 }
 
 kb_body_columns kb_world_body_columns(const kb_world *world) {

@@ -49,8 +49,7 @@ static void step(void *context, uint32_t worker) {
 
 static kb_status hold_index(kb_world *world, const kb_frame_def *def) {
     uint32_t layers = def->beams ? kb_present_beam_layers(world) : 0;
-    for (uint32_t i = 0; i < def->query_count; i++)
-        layers |= def->queries[i].layers;
+    layers |= kb_query_layers(def->queries, def->query_count);
     KB_RETURN_IN_IEEE_MODE(kb_search_hold(world, layers));
 }
 

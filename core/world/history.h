@@ -1,7 +1,7 @@
 // The ring of past poses, and the stamps that say when a layer last changed.
 //
-// Every frame covers every present body: a new body's first pose is written into the older frames.
-// Shapes and layers have no history, so a dead body is gone from the past as well.
+// Every snapshot covers every present body: a new body's first pose is written into the older
+// snapshots. Shapes and layers have no history, so a dead body is gone from the past as well.
 #pragma once
 
 #include "world/columns.h"
@@ -9,14 +9,14 @@
 
 #define KB_LAYER_COUNT 32U
 
-typedef struct kb_frame {
+typedef struct kb_snapshot {
     kb_table table;
     float *position[3], *rotation[4];
     uint64_t stamps[KB_LAYER_COUNT];
-} kb_frame;
+} kb_snapshot;
 
 typedef struct kb_history {
-    kb_frame *frames;
+    kb_snapshot *snapshots;
     uint32_t length; // of the ring
     uint32_t filled;
     uint32_t newest;
@@ -38,7 +38,7 @@ void kb_stamp_moved(kb_world *world, uint32_t layers);
 // The same for bodies that were added or killed, which changes the past too.
 void kb_stamp_membership(kb_world *world, uint32_t layers);
 
-// Empties the ring, and gives it this many frames.
+// Empties the ring, and gives it this many snapshots.
 kb_status kb_history_reset(const kb_runtime *runtime, kb_history *history, uint32_t length);
 kb_status kb_history_reserve(const kb_runtime *runtime, kb_history *history, uint32_t bodies);
 kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_history *from,
@@ -46,5 +46,5 @@ kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_hi
 void kb_history_free(const kb_runtime *runtime, kb_history *history);
 
 void kb_history_add_body(kb_history *history, uint32_t body, kb_vec3 position, kb_quat rotation);
-// Makes the present poses the newest frame.
+// Makes the present poses the newest snapshot.
 void kb_history_record(kb_world *world);

@@ -26,8 +26,8 @@ kb_mesh_bounds kb_bound_mesh(const kb_mesh *mesh, kb_vec3 position, kb_quat rota
     kb_vec3 low = {INFINITY, INFINITY, INFINITY}, high = kb_scale(low, -1);
     for (uint32_t i = 0; i < 3 * mesh->triangle_count; i++) {
         kb_vec3 v = kb_add(position, kb_to_world(axes, mesh->vertices[mesh->indices[i]]));
-        low = kb_v3(kb_min(low.x, v.x), kb_min(low.y, v.y), kb_min(low.z, v.z));
-        high = kb_v3(kb_max(high.x, v.x), kb_max(high.y, v.y), kb_max(high.z, v.z));
+        low = kb_lowest(low, v);
+        high = kb_highest(high, v);
     }
     return (kb_mesh_bounds){low, high};
 }

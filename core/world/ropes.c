@@ -1,16 +1,10 @@
 // The public calls on ropes.
 #include "world/state.h"
 
-#include <float.h>
-
 const kb_column kb_rope_layout[] = {KB_COLUMN(kb_rope_store, rope, kb_rope), {0}};
 
 kb_rope_def kb_default_rope_def(void) {
     return (kb_rope_def){.max_force = INFINITY, .max_length = INFINITY, .segments = 1, .mass = 1};
-}
-
-static bool is_amount(float value) {
-    return value >= 0 && value <= FLT_MAX;
 }
 
 static bool has_rope(const kb_world *world, kb_rope_id id) {
@@ -27,10 +21,11 @@ static kb_status check_ids(const kb_world *world, const kb_rope_id *ids, uint32_
 }
 
 static kb_status check_def(const kb_world *world, const kb_rope_def *def) {
-    if (!is_amount(def->length) || !is_amount(def->stiffness) || !is_amount(def->damping) ||
-        !is_amount(def->tangential_damping) || !(def->max_force >= 0) || !(def->max_length >= 0) ||
+    if (!kb_is_amount(def->length) || !kb_is_amount(def->stiffness) ||
+        !kb_is_amount(def->damping) || !kb_is_amount(def->tangential_damping) ||
+        !(def->max_force >= 0) || !(def->max_length >= 0) ||
         (unsigned)def->at_max > KB_AT_MAX_BREAK || !isfinite(def->centrifugal_gain) ||
-        def->segments == 0 || !is_amount(def->mass) || (def->segments > 1 && def->mass == 0))
+        def->segments == 0 || !kb_is_amount(def->mass) || (def->segments > 1 && def->mass == 0))
         return KB_INVALID_ARGUMENT;
     KB_TRY(kb_check_point(def->anchor));
     if (!kb_has_body(world, def->body))
@@ -109,7 +104,7 @@ static kb_status set_lengths(kb_world *world, const kb_rope_id *ids, uint32_t co
                              const float *lengths) {
     KB_TRY(check_ids(world, ids, count));
     for (uint32_t i = 0; i < count; i++)
-        if (!lengths || !is_amount(lengths[i]))
+        if (!lengths || !kb_is_amount(lengths[i]))
             return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++) {
         kb_rope *rope = &world->ropes.rope[ids[i].index];
@@ -134,8 +129,7 @@ kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *i
     if (!world || (count && (!ids || !attached)))
         return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++)
-        attached[i] = kb_slots_hold(&world->rope_slots, ids[i].index, ids[i].generation) &&
-                      world->ropes.rope[ids[i].index].attached;
+        attached[i] = has_rope(world, ids[i]) && world->ropes.rope[ids[i].index].attached;
     return KB_OK;
 }
 

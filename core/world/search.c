@@ -127,6 +127,13 @@ static kb_status scenery_of(kb_world *world, kb_past past, uint32_t layers, kb_s
     return KB_OK;
 }
 
+uint32_t kb_query_layers(const kb_query *queries, uint32_t count) {
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < count; i++)
+        layers |= queries[i].layers;
+    return layers;
+}
+
 kb_status kb_search_hold(kb_world *world, uint32_t layers) {
     return scenery_of(world, kb_world_past(world, 0), layers, &world->search->held);
 }
@@ -175,11 +182,8 @@ kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t coun
         return KB_INVALID_ARGUMENT;
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    uint32_t layers = 0;
-    for (uint32_t i = 0; i < count; i++)
-        layers |= queries[i].layers;
     kb_scenery scenery;
-    KB_TRY(scenery_of(world, kb_world_past(world, 0), layers, &scenery));
+    KB_TRY(scenery_of(world, kb_world_past(world, 0), kb_query_layers(queries, count), &scenery));
     return kb_find_overlaps(&world->search->index->finder, &world->runtime, scenery, queries, count,
                             overlaps);
 }
@@ -190,22 +194,22 @@ kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, k
     *paths = (kb_paths){0};
     kb_caster *caster = &world->search->index->caster;
     KB_TRY(kb_plan_cast(caster, &world->runtime, beams, count));
-    // Beams are cast in groups, one for each frame that any of them looks at.
+    // Beams are cast in groups, one for each past step that any of them looks at.
     uint32_t oldest = kb_world_past(world, KB_MAX_REWIND).steps_ago;
     uint32_t layers[KB_MAX_REWIND + 1] = {0};
     bool wanted[KB_MAX_REWIND + 1] = {false};
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t frame = kb_min_u32(beams[i].rewind, oldest);
-        layers[frame] |= beams[i].layers;
-        wanted[frame] = true;
+        uint32_t ago = kb_min_u32(beams[i].rewind, oldest);
+        layers[ago] |= beams[i].layers;
+        wanted[ago] = true;
         world->search->rewinds |= beams[i].rewind > 0;
     }
-    for (uint32_t frame = 0; frame <= oldest; frame++) {
-        if (!wanted[frame])
+    for (uint32_t ago = 0; ago <= oldest; ago++) {
+        if (!wanted[ago])
             continue;
         kb_scenery scenery;
-        KB_TRY(scenery_of(world, kb_world_past(world, frame), layers[frame], &scenery));
-        kb_cast(caster, &world->runtime, scenery, frame, frame == oldest ? KB_MAX_REWIND : frame);
+        KB_TRY(scenery_of(world, kb_world_past(world, ago), layers[ago], &scenery));
+        kb_cast(caster, &world->runtime, scenery, ago, ago == oldest ? KB_MAX_REWIND : ago);
     }
     *paths = caster->result;
     return KB_OK;

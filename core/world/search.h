@@ -17,6 +17,9 @@ void kb_search_forget(kb_search *search);
 // The index that holds the world's meshes, brought up to date.
 kb_status kb_search_meshes(kb_world *world, kb_index **index);
 
+// Every layer that some query sees.
+uint32_t kb_query_layers(const kb_query *queries, uint32_t count);
+
 // Indexes the present poses on these layers, and keeps that index in place until it is let go.
 // Meanwhile kb_search_query_held may run at the same time as a cast, which may build other trees.
 kb_status kb_search_hold(kb_world *world, uint32_t layers);

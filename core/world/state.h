@@ -7,6 +7,7 @@
 #include "world/history.h"
 #include "world/meshes.h"
 #include "world/search.h"
+#include "world/turning.h"
 #include <kinebench/frame.h>
 #include <kinebench/ropes.h>
 
@@ -106,15 +107,6 @@ static inline bool kb_can_attach(const kb_world *world, const kb_rope_def *def) 
     return kb_is_alive(world, def->body.index) &&
            (kb_is_no_body(def->anchor_body) || kb_is_alive(world, def->anchor_body.index));
 }
-
-// Returns what `call` gives, evaluated in IEEE mode.
-#define KB_RETURN_IN_IEEE_MODE(call)                                                               \
-    do {                                                                                           \
-        uint64_t kb_mode = kb_enter_ieee_mode();                                                   \
-        kb_status kb_result = (call);                                                              \
-        kb_leave_ieee_mode(kb_mode);                                                               \
-        return kb_result;                                                                          \
-    } while (0)
 
 // Runs `statement`, which must not return, between the observer's two calls.
 #define KB_IN_PHASE(world, phase, worker, statement)                                               \

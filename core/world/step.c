@@ -25,18 +25,15 @@ static void flush_column(float *column, const uint32_t *flags, uint32_t begin, u
     }
 }
 
-static void flush_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const kb_body_store *bodies = context;
-    for (int axis = 0; axis < 3; axis++) {
-        flush_column(bodies->position[axis], bodies->flags, begin, end);
-        flush_column(bodies->velocity[axis], bodies->flags, begin, end);
-    }
-}
+// The bodies, or the nodes of the chains.
+typedef struct moving_points {
+    const uint32_t *flags;
+    float *const *position, *const *velocity;
+} moving_points;
 
-static void flush_nodes(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void flush_points(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const kb_point_store *points = context;
+    const moving_points *points = context;
     for (int axis = 0; axis < 3; axis++) {
         flush_column(points->position[axis], points->flags, begin, end);
         flush_column(points->velocity[axis], points->flags, begin, end);
@@ -108,9 +105,12 @@ static void tidy_up(kb_world *world, bool casualties) {
     if (world->tallies.forced)
         clear_forces(world);
     if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0) {
-        kb_run(runtime, world->body_slots.count, BODIES_PER_JOB, flush_bodies, &world->bodies);
-        kb_run(runtime, world->chains.point_count, BODIES_PER_JOB, flush_nodes,
-               &world->chains.points);
+        const kb_body_store *bodies = &world->bodies;
+        const kb_point_store *nodes = &world->chains.points;
+        kb_run(runtime, world->body_slots.count, BODIES_PER_JOB, flush_points,
+               &(moving_points){bodies->flags, bodies->position, bodies->velocity});
+        kb_run(runtime, world->chains.point_count, BODIES_PER_JOB, flush_points,
+               &(moving_points){nodes->flags, nodes->position, nodes->velocity});
     }
     if (casualties)
         clear_casualties(world);

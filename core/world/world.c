@@ -11,7 +11,7 @@ kb_world_def kb_default_world_def(void) {
 }
 
 static kb_status check_def(const kb_world_def *def) {
-    if (!kb_is_finite(def->gravity) || !isfinite(def->dt) || def->dt <= 0 || !(def->max_speed > 0))
+    if (!kb_is_finite(def->gravity) || !kb_is_size(def->dt) || !(def->max_speed > 0))
         return KB_INVALID_ARGUMENT;
     return def->substeps > KB_MAX_SUBSTEPS || def->history > KB_MAX_REWIND ? KB_OVER_LIMIT : KB_OK;
 }
@@ -71,8 +71,7 @@ void kb_world_destroy(kb_world *world) {
     kb_runtime runtime = world->runtime;
     empty(world);
     kb_history_free(&runtime, &world->history);
-    if (world->search)
-        kb_search_destroy(world->search);
+    kb_search_destroy(world->search);
     kb_contacts_destroy(&runtime, world->contacts);
     kb_release(&runtime, world, sizeof *world);
 }

@@ -44,7 +44,7 @@ static kb_status find_crowd(kb_bot *bot, const sight *seen, kb_vec3 *point, bool
             glances[count++] = kb_sphere_query(place_of(seen, block), GLANCE_RADIUS);
     }
     kb_overlaps overlaps;
-    KB_PLAY_TRY(kb_world_query(seen->world, glances, count, &overlaps));
+    KB_TRY(kb_world_query(seen->world, glances, count, &overlaps));
     uint32_t most = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t crowd = overlaps.first[i + 1] - overlaps.first[i];
@@ -78,8 +78,8 @@ static kb_status send_tap(kb_bot *bot, kb_game *game, kb_vec3 point) {
 static kb_status swing(kb_bot *bot, kb_game *game, const sight *seen) {
     const kb_game_view *view = &seen->view;
     const kb_game_level *level = view->level;
-    uint32_t wanted = level->cores - kb_fewer(view->cores_destroyed, level->cores);
-    uint32_t taps_a_core = kb_more(view->hype, level->shield) >= ONE_TAP_HYPE ? 1 : 2;
+    uint32_t wanted = level->cores - kb_min_u32(view->cores_destroyed, level->cores);
+    uint32_t taps_a_core = kb_max_u32(view->hype, level->shield) >= ONE_TAP_HYPE ? 1 : 2;
     uint32_t kept = wanted * taps_a_core + SPARE_TAPS;
     // Out of taps, the game would end before the lane could make up the quota.
     uint32_t last = view->total < level->donations ? 1 : 0;
@@ -89,10 +89,10 @@ static kb_status swing(kb_bot *bot, kb_game *game, const sight *seen) {
         bool found =
             hand < wanted && view->hype >= level->shield && find_core(seen, &next_core, &point);
         if (!found && taps > kept)
-            KB_PLAY_TRY(find_crowd(bot, seen, &point, &found));
+            KB_TRY(find_crowd(bot, seen, &point, &found));
         if (!found)
             break;
-        KB_PLAY_TRY(send_tap(bot, game, point));
+        KB_TRY(send_tap(bot, game, point));
         bot->waited = 0;
     }
     return KB_OK;
@@ -115,18 +115,18 @@ static kb_status keep_beat(kb_bot *bot, kb_game *game, const kb_game_view *view,
 
 static bool bot_holds(const kb_bot *bot) {
     kb_vec3 numbers = {bot->pause, bot->aim_error, bot->timing_error};
-    return kb_check_place(numbers) == KB_OK && bot->pause >= 0 && bot->aim_error >= 0 &&
+    return kb_check_point(numbers) == KB_OK && bot->pause >= 0 && bot->aim_error >= 0 &&
            bot->timing_error >= 0 && bot->hands < KB_MAX_GAME_INPUTS;
 }
 
 static kb_status take_turn(kb_bot *bot, kb_game *game) {
     sight seen = {.world = game->def.world,
                   .bodies = kb_world_body_columns(game->def.world).shapes};
-    KB_PLAY_TRY(kb_game_get_view(game, &seen.view));
+    KB_TRY(kb_game_get_view(game, &seen.view));
     bot->waited += game->dt;
     bool ready = bot->waited >= bot->pause;
     if (seen.view.state == KB_GAME_PLAYING) {
-        KB_PLAY_TRY(keep_beat(bot, game, &seen.view, game->def.rules.note_speed * game->dt));
+        KB_TRY(keep_beat(bot, game, &seen.view, game->def.rules.note_speed * game->dt));
         return ready ? swing(bot, game, &seen) : KB_OK;
     }
     if (!bot->menus || !ready || seen.view.state == KB_GAME_ENDING)
@@ -138,8 +138,5 @@ static kb_status take_turn(kb_bot *bot, kb_game *game) {
 kb_status kb_bot_play(kb_bot *bot, kb_game *game) {
     if (!bot || !game || !bot_holds(bot))
         return KB_INVALID_ARGUMENT;
-    kb_float_mode mode = kb_enter_default_mode();
-    kb_status status = take_turn(bot, game);
-    kb_leave_default_mode(&mode);
-    return status;
+    KB_RETURN_IN_IEEE_MODE(take_turn(bot, game));
 }

@@ -14,9 +14,9 @@ static kb_status remove_body(kb_world *world, kb_body_id id) {
 }
 
 static kb_status remove_field(kb_game *game) {
-    KB_PLAY_TRY(remove_body(game->def.world, game->field.floor));
+    KB_TRY(remove_body(game->def.world, game->field.floor));
     for (uint32_t i = game->ids.count; i-- > 0;)
-        KB_PLAY_TRY(remove_body(game->def.world, game->ids.at[i]));
+        KB_TRY(remove_body(game->def.world, game->ids.at[i]));
     game->ids.count = 0;
     game->field = (kb_game_field){0};
     return KB_OK;
@@ -40,12 +40,12 @@ static kb_status add_batch(kb_game *game, const kb_placement *blocks, uint32_t c
     kb_body_def bodies[BATCH];
     for (uint32_t i = 0; i < count; i++)
         bodies[i] = body_of(&blocks[i]);
-    KB_PLAY_TRY(kb_world_add_bodies(game->def.world, bodies, count, ids));
+    KB_TRY(kb_world_add_bodies(game->def.world, bodies, count, ids));
     game->ids.count += count;
 
     kb_body_state states[BATCH];
     kb_block_def roles[BATCH];
-    KB_PLAY_TRY(kb_world_get_bodies(game->def.world, ids, count, states));
+    KB_TRY(kb_world_get_bodies(game->def.world, ids, count, states));
     for (uint32_t i = 0; i < count; i++) {
         field->low = kb_lowest(field->low, states[i].low);
         field->high = kb_highest(field->high, states[i].high);
@@ -70,19 +70,19 @@ static kb_status add_floor(kb_game *game) {
 
 static kb_status add_field(kb_game *game) {
     const kb_game_level *level = kb_current_level(game);
-    KB_PLAY_TRY(KB_ROOM(game, game->ids, level->block_count));
+    KB_TRY(KB_ROOM(game, game->ids, level->block_count));
     game->field.low = game->field.high = level->blocks[0].position;
     for (uint32_t i = 0; i < level->block_count; i += BATCH)
-        KB_PLAY_TRY(add_batch(game, level->blocks + i, kb_fewer(BATCH, level->block_count - i)));
+        KB_TRY(add_batch(game, level->blocks + i, kb_min_u32(BATCH, level->block_count - i)));
     kb_survey_field(game);
     return game->def.floor ? add_floor(game) : KB_OK;
 }
 
 kb_status kb_build_field(kb_game *game) {
     if (game->ids.count > 0) {
-        KB_PLAY_TRY(remove_field(game));
+        KB_TRY(remove_field(game));
         // A core that died in the last step, or a queued tap, would go off in the new level.
-        KB_PLAY_TRY(kb_play_step(game->def.play));
+        KB_TRY(kb_play_step(game->def.play));
     }
     kb_status status = add_field(game);
     if (status != KB_OK)

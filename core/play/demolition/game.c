@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define LARGEST_RULE 1000000
-#define GAME_BYTES ((sizeof(kb_game) + 63) / 64 * 64)
 
 kb_game_def kb_default_game_def(void) {
     return (kb_game_def){.seed = 1,
@@ -62,8 +61,8 @@ static kb_status check_level(const kb_game_level *level) {
         const kb_placement *block = &level->blocks[i];
         if (!block->prefab || !isfinite(block->rotation))
             return KB_INVALID_ARGUMENT;
-        KB_PLAY_TRY(kb_check_place(block->position));
-        KB_PLAY_TRY(kb_check_place(block->prefab->half_extents));
+        KB_TRY(kb_check_point(block->position));
+        KB_TRY(kb_check_point(block->prefab->half_extents));
         cores += block->prefab->core;
     }
     return level->cores <= cores ? KB_OK : KB_INVALID_ARGUMENT;
@@ -76,7 +75,7 @@ static kb_status check_def(const kb_game_def *def) {
     if (def->level_count > KB_MAX_STAGES)
         return KB_OVER_LIMIT;
     for (uint32_t i = 0; i < def->level_count; i++)
-        KB_PLAY_TRY(check_level(&def->levels[i]));
+        KB_TRY(check_level(&def->levels[i]));
     return KB_OK;
 }
 
@@ -84,14 +83,12 @@ kb_status kb_game_create(const kb_game_def *def, kb_game **game) {
     if (!game)
         return KB_INVALID_ARGUMENT;
     *game = NULL;
-    KB_PLAY_TRY(check_def(def));
+    KB_TRY(check_def(def));
     kb_world_info info;
-    KB_PLAY_TRY(kb_world_get_info(def->world, &info));
-    kb_allocator allocator = info.def.runtime.allocator;
-    kb_game *made = allocator.allocate(allocator.self, GAME_BYTES);
+    KB_TRY(kb_world_get_info(def->world, &info));
+    kb_game *made = kb_allocate(&info.def.runtime, sizeof *made);
     if (!made)
         return KB_OUT_OF_MEMORY;
-    memset(made, 0, sizeof *made);
     made->def = *def;
     made->runtime = info.def.runtime;
     made->dt = info.def.dt;
@@ -108,7 +105,7 @@ void kb_game_destroy(kb_game *game) {
         return;
     kb_runtime runtime = game->runtime;
     kb_list_free(&runtime, &game->ids.raw);
-    runtime.allocator.release(runtime.allocator.self, game, GAME_BYTES);
+    kb_release(&runtime, game, sizeof *game);
 }
 
 kb_status kb_game_copy(kb_game *to, const kb_game *from) {
@@ -116,7 +113,7 @@ kb_status kb_game_copy(kb_game *to, const kb_game *from) {
         return KB_INVALID_ARGUMENT;
     if (to == from)
         return KB_OK;
-    KB_PLAY_TRY(kb_list_copy(&to->runtime, &to->ids.raw, &from->ids.raw));
+    KB_TRY(kb_list_copy(&to->runtime, &to->ids.raw, &from->ids.raw));
     kb_game_def def = from->def;
     def.world = to->def.world;
     def.play = to->def.play;

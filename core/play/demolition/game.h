@@ -45,14 +45,6 @@ static inline const kb_game_level *kb_current_level(const kb_game *game) {
     return &game->def.levels[game->stage];
 }
 
-static inline uint32_t kb_fewer(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
-
-static inline uint32_t kb_more(uint32_t a, uint32_t b) {
-    return a > b ? a : b;
-}
-
 // Replaces the field with that of the current level. After a failure there is none.
 kb_status kb_build_field(kb_game *game);
 

@@ -34,17 +34,14 @@ kb_status kb_game_start(kb_game *game, uint32_t stage) {
     if (!game || stage >= game->def.level_count)
         return KB_INVALID_ARGUMENT;
     game->log.count = game->input_count = 0;
-    kb_float_mode mode = kb_enter_default_mode();
-    kb_status status = play_stage(game, stage);
-    kb_leave_default_mode(&mode);
-    return status;
+    KB_RETURN_IN_IEEE_MODE(play_stage(game, stage));
 }
 
 kb_status kb_game_send(kb_game *game, kb_game_input input) {
     if (!game || (uint32_t)input.button > KB_GAME_CHOOSE)
         return KB_INVALID_ARGUMENT;
     if (input.button == KB_GAME_TAP)
-        KB_PLAY_TRY(kb_check_place(input.point));
+        KB_TRY(kb_check_point(input.point));
     if (game->input_count == KB_MAX_GAME_INPUTS)
         return KB_OVER_LIMIT;
     game->inputs[game->input_count++] = input;
@@ -56,7 +53,7 @@ static kb_status tap(kb_game *game, kb_vec3 point) {
     if (attempt->taps_left == 0)
         return KB_OK;
     float multiplier = game->def.rules.multipliers[attempt->audience.hype];
-    KB_PLAY_TRY(kb_play_queue_hammer(game->def.play, point, multiplier));
+    KB_TRY(kb_play_queue_hammer(game->def.play, point, multiplier));
     attempt->taps_left--;
     attempt->since_tap = 0;
     attempt->tap_in_doubt = true;
@@ -80,7 +77,7 @@ static kb_status confirm(kb_game *game) {
         change_state(game, KB_GAME_STAGE_SELECT);
         break;
     case KB_GAME_STAGE_SELECT:
-        return choose(game, kb_fewer(game->cleared, last));
+        return choose(game, kb_min_u32(game->cleared, last));
     case KB_GAME_TUTORIAL:
         game->taught = true;
         return play_stage(game, 0);
@@ -140,17 +137,14 @@ static kb_status take_inputs(kb_game *game) {
     game->log.count = game->input_count = 0;
     game->stepping = true;
     for (uint32_t i = 0; i < count; i++)
-        KB_PLAY_TRY(take_input(game, &game->inputs[i]));
+        KB_TRY(take_input(game, &game->inputs[i]));
     return kb_play_set_hype(game->def.play, game->attempt.audience.hype);
 }
 
 kb_status kb_game_begin_step(kb_game *game) {
     if (!game)
         return KB_INVALID_ARGUMENT;
-    kb_float_mode mode = kb_enter_default_mode();
-    kb_status status = take_inputs(game);
-    kb_leave_default_mode(&mode);
-    return status;
+    KB_RETURN_IN_IEEE_MODE(take_inputs(game));
 }
 
 static uint32_t fall_in(uint32_t before, uint32_t after) {
@@ -179,7 +173,7 @@ static void decide(kb_game *game) {
     kb_attempt *attempt = &game->attempt;
     const kb_game_level *level = kb_current_level(game);
     if (attempt->cores_destroyed >= level->cores && attempt->audience.total >= level->donations) {
-        game->cleared = kb_more(game->cleared, game->stage + 1);
+        game->cleared = kb_max_u32(game->cleared, game->stage + 1);
         game->taught = true;
         change_state(game, KB_GAME_STAGE_CLEAR);
     } else if (attempt->taps_left == 0) {
@@ -215,15 +209,12 @@ kb_status kb_game_end_step(kb_game *game) {
     game->stepping = false;
     if (!field_runs(game))
         return KB_OK;
-    kb_float_mode mode = kb_enter_default_mode();
-    kb_status status = follow_field(game);
-    kb_leave_default_mode(&mode);
-    return status;
+    KB_RETURN_IN_IEEE_MODE(follow_field(game));
 }
 
 kb_status kb_game_step(kb_game *game) {
-    KB_PLAY_TRY(kb_game_begin_step(game));
+    KB_TRY(kb_game_begin_step(game));
     if (field_runs(game))
-        KB_PLAY_TRY(kb_play_step(game->def.play));
+        KB_TRY(kb_play_step(game->def.play));
     return kb_game_end_step(game);
 }

@@ -1,6 +1,10 @@
-// Inertia, pushes off centre, and keeping planar bodies in their plane.
-#include "contacts/store.h"
+// Inertia, and what a step does for torques and planar bodies, with or without contacts.
+#include "world/turning.h"
+
 #include "springs/kernels.h"
+#include "world/state.h"
+
+#define BODIES_PER_JOB 4096U
 
 kb_inverse_inertia kb_inverse_inertia_of(const kb_body_store *bodies, uint32_t body,
                                          kb_quat rotation) {
@@ -30,69 +34,12 @@ kb_vec3 kb_over_inertia(kb_inverse_inertia m, kb_vec3 v) {
     return kb_to_local((kb_axes){{m.xx, m.xy, m.xz}, {m.xy, m.yy, m.yz}, {m.xz, m.yz, m.zz}}, v);
 }
 
-static void add_angular_impulse(const kb_body_store *bodies, uint32_t body, kb_vec3 impulse) {
+void kb_add_angular_impulse(const kb_body_store *bodies, uint32_t body, kb_vec3 impulse) {
     kb_vec3 change = kb_over_inertia(
         kb_inverse_inertia_of(bodies, body, kb_get4(bodies->rotation, body)), impulse);
     kb_put3(bodies->angular_velocity, body,
             kb_make_finite(kb_add(kb_get3(bodies->angular_velocity, body), change)));
     bodies->flags[body] |= KB_FLAG_SPINNING;
-}
-
-static void add_torque(kb_world *world, uint32_t body, kb_vec3 torque) {
-    kb_vec3 *sum = &world->bodies.record[body].torque;
-    *sum = kb_make_finite(kb_add(*sum, torque));
-    world->tallies.torqued = true;
-}
-
-static kb_status check_vectors(const kb_vec3 *vectors, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        if (!vectors || !kb_is_finite(vectors[i]))
-            return KB_INVALID_ARGUMENT;
-    return KB_OK;
-}
-
-// `pushes` are impulses if `at_once`, and else forces.
-static kb_status push_at(kb_world *world, const kb_body_id *ids, uint32_t count,
-                         const kb_vec3 *pushes, const kb_vec3 *points, bool at_once) {
-    KB_TRY(check_vectors(points, count));
-    KB_TRY((at_once ? kb_world_apply_impulses : kb_world_apply_forces)(world, ids, count, pushes));
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = ids[i].index;
-        if (!(world->bodies.flags[body] & KB_FLAG_DYNAMIC))
-            continue;
-        kb_vec3 moment =
-            kb_cross(kb_sub(points[i], kb_get3(world->bodies.position, body)), pushes[i]);
-        if (at_once)
-            add_angular_impulse(&world->bodies, body, moment);
-        else
-            add_torque(world, body, moment);
-    }
-    return KB_OK;
-}
-
-kb_status kb_world_apply_impulses_at(kb_world *world, const kb_body_id *ids, uint32_t count,
-                                     const kb_vec3 *impulses, const kb_vec3 *points) {
-    KB_RETURN_IN_IEEE_MODE(push_at(world, ids, count, impulses, points, true));
-}
-
-kb_status kb_world_apply_forces_at(kb_world *world, const kb_body_id *ids, uint32_t count,
-                                   const kb_vec3 *forces, const kb_vec3 *points) {
-    KB_RETURN_IN_IEEE_MODE(push_at(world, ids, count, forces, points, false));
-}
-
-static kb_status apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count,
-                               const kb_vec3 *torques) {
-    KB_TRY(kb_check_body_ids(world, ids, count));
-    KB_TRY(check_vectors(torques, count));
-    for (uint32_t i = 0; i < count; i++)
-        if (world->bodies.flags[ids[i].index] & KB_FLAG_DYNAMIC)
-            add_torque(world, ids[i].index, torques[i]);
-    return KB_OK;
-}
-
-kb_status kb_world_apply_torques(kb_world *world, const kb_body_id *ids, uint32_t count,
-                                 const kb_vec3 *torques) {
-    KB_RETURN_IN_IEEE_MODE(apply_torques(world, ids, count, torques));
 }
 
 static void flatten_motion(const kb_body_store *bodies, uint32_t body) {
@@ -109,7 +56,7 @@ static void begin_range(void *context, uint32_t begin, uint32_t end, uint32_t wo
     for (uint32_t i = begin; i < end; i++) {
         kb_body_record *record = &bodies->record[i];
         if (!kb_is_zero(record->torque) && (bodies->flags[i] & KB_FLAG_DYNAMIC))
-            add_angular_impulse(bodies, i, kb_scale(record->torque, world->def.dt));
+            kb_add_angular_impulse(bodies, i, kb_scale(record->torque, world->def.dt));
         record->torque = kb_v3(0, 0, 0);
         if (record->planar) {
             record->plane = bodies->position[2][i];
@@ -131,13 +78,11 @@ static void end_range(void *context, uint32_t begin, uint32_t end, uint32_t work
 
 void kb_begin_turning(kb_world *world) {
     if (world->tallies.torqued || world->tallies.planar)
-        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, begin_range,
-               world);
+        kb_run(&world->runtime, world->body_slots.count, BODIES_PER_JOB, begin_range, world);
     world->tallies.torqued = false;
 }
 
 void kb_end_turning(kb_world *world) {
     if (world->tallies.planar)
-        kb_run(&world->runtime, world->body_slots.count, 16 * KB_BODIES_PER_JOB, end_range,
-               &world->bodies);
+        kb_run(&world->runtime, world->body_slots.count, BODIES_PER_JOB, end_range, &world->bodies);
 }
