@@ -122,6 +122,20 @@ static void minus_zero_hashes_as_zero(void **state) {
     kb_world_destroy(worlds[1]);
 }
 
+static void max_speed_may_be_infinite(void **state) {
+    (void)state;
+    kb_world_def def = kb_default_world_def();
+    def.max_speed = INFINITY;
+    kb_world *world = world_of(def);
+    kb_body_id fast = add_ball(world, KB_BODY_DYNAMIC, 1, zero, kb_v3(1e6F, 0, 0));
+    kb_body_id wild = add_ball(world, KB_BODY_DYNAMIC, 1, zero, kb_v3(3e38F, 0, 0));
+    take_steps(world, 1);
+    assert_close(body_state(world, fast).pose.position.x, 20000, 0.01);
+    assert_false(body_state(world, wild).alive);
+    assert_close(body_state(world, wild).pose.position.x, KB_MAX_COORDINATE, 0);
+    kb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fall_is_semi_implicit_euler),
@@ -131,6 +145,7 @@ int main(void) {
         cmocka_unit_test(the_dead_stay_put_and_the_removed_go_stale),
         cmocka_unit_test(bad_bodies_are_refused_and_change_nothing),
         cmocka_unit_test(minus_zero_hashes_as_zero),
+        cmocka_unit_test(max_speed_may_be_infinite),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,17 +17,17 @@ typedef enum kb_pattern {
 typedef struct kb_beam {
     kb_vec3 origin;
     kb_vec3 direction; // any length but 0
-    float range;
+    float range;       // of the whole path; finite, and not negative
     uint32_t reflections;
-    float radius;  // a thick beam has one ray in the centre and the rest on a circle this wide
+    float radius;  // a thick beam has one ray in the centre and the rest this far from it
     uint32_t rays; // 1 for a thin beam
     kb_pattern pattern;
-    uint32_t count;
-    float spread; // degrees
+    uint32_t count; // at least 1; not used by a single beam
+    float spread;   // degrees
     float width;
     uint32_t layers; // a bit for each layer that the beam sees
     uint32_t skip;   // a body that the first segment passes through, or KB_NO_BODY
-    uint32_t rewind; // cast against the poses of this many steps ago; an index has only one set
+    uint32_t rewind; // steps ago, or the oldest poses that a world keeps; an index ignores it
 } kb_beam;
 
 // A thin beam from the origin along +z: range 50, no reflections, all layers.

@@ -22,20 +22,21 @@ typedef struct kb_pose {
 
 typedef struct kb_motion {
     kb_vec3 velocity;
-    kb_vec3 angular_velocity;
+    kb_vec3 angular_velocity; // radians a second, in world axes
 } kb_motion;
 
+// Every number must be finite. Only the size of the chosen shape is read.
 typedef struct kb_body_def {
     kb_shape shape;       // [sphere]
-    float radius;         // [0.5]
-    kb_vec3 half_extents; // [0.5 each]
-    kb_mesh mesh;         // copied; a mesh body must be static
+    float radius;         // [0.5] above 0
+    kb_vec3 half_extents; // [0.5 each] above 0
+    kb_mesh mesh;         // copied; a mesh body must be static, and have a triangle
     kb_body_type type;    // [dynamic]
     kb_vec3 position;
-    kb_quat rotation;
+    kb_quat rotation; // [none] normalised on the way in, so not all zeros
     kb_vec3 velocity;
     kb_vec3 angular_velocity;
-    float mass;          // [1]
+    float mass;          // [1] above 0, whatever the type
     float gravity_scale; // [1]
     uint32_t layer;      // 0 to 31
     float friction;      // [0.6], not negative; two bodies mix theirs as sqrt(a * b)
@@ -76,11 +77,14 @@ KB_API kb_status kb_world_set_poses(kb_world *world, const kb_body_id *ids, uint
 // Static bodies stay at rest.
 KB_API kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,
                                       const kb_motion *motions);
+// A mesh must stay static. KB_UNSTABLE means that a body's ropes are too stiff for it to be
+// dynamic.
 KB_API kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
                                     kb_body_type type);
 
 // At the centres of dynamic bodies; other bodies are left alone. An impulse changes the velocity at
-// once. Forces add up, act through all of the next step, and are then cleared.
+// once. Forces add up, act through all of the next step, and are then cleared. contacts.h
+// has the same off centre.
 KB_API kb_status kb_world_apply_impulses(kb_world *world, const kb_body_id *ids, uint32_t count,
                                          const kb_vec3 *impulses);
 KB_API kb_status kb_world_apply_forces(kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -93,7 +97,7 @@ KB_API kb_status kb_world_interpolate(const kb_world *world, const kb_body_id *i
 
 // The store itself, by index, for code that reads many bodies. A dead or free place has
 // KB_SHAPE_NONE. Each column is aligned to 64 bytes and readable up to a multiple of 16 places. The
-// pointers hold until bodies are next added.
+// pointers hold until bodies are next added, or the world is copied to.
 typedef struct kb_body_columns {
     kb_shapes shapes;
     const float *velocity[3];

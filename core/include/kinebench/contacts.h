@@ -6,7 +6,7 @@
 
 // Two bodies that did not touch before the last step, and did during it.
 typedef struct kb_contact_event {
-    kb_body_id a, b; // a is dynamic
+    kb_body_id a, b; // a is dynamic; if both are, a has the lower index
     kb_vec3 point;
     kb_vec3 normal; // from a to b
     float speed;    // of one centre relative to the other, at the start of the step

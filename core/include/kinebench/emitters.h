@@ -1,4 +1,5 @@
-// Beams that the world keeps, fixed in place or carried by a body.
+// Beams that the world keeps, fixed in place or carried by a body. Such a stored beam is defined by
+// an emitter: the beam, and its carrier.
 #pragma once
 
 #include <kinebench/bodies.h>
@@ -10,7 +11,8 @@ typedef struct kb_beam_id {
 typedef struct kb_emitter_def {
     kb_beam beam;
     // All zeros, or the carrier: the beam's origin and direction are then local to it, and the
-    // first segment skips it. A beam whose carrier is dead has paths without points.
+    // first segment skips it. Its paths have no points while the carrier is dead or removed, or
+    // holds the origin past KB_MAX_COORDINATE.
     kb_body_id body;
 } kb_emitter_def;
 
@@ -25,5 +27,6 @@ KB_API kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint
 KB_API kb_status kb_world_get_beams(const kb_world *world, const kb_beam_id *ids, uint32_t count,
                                     kb_emitter_def *defs);
 
-// Casts every stored beam. In `paths`, a beam goes by the index of its id.
+// Casts every stored beam. In `paths`, a beam goes by the index of its id, and a free index has no
+// paths. This counts as a cast on the world.
 KB_API kb_status kb_world_cast_stored(kb_world *world, kb_paths *paths);

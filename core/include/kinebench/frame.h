@@ -48,7 +48,8 @@ typedef struct kb_frame_def {
     uint32_t pair_layers; // [0] find the pairs on these layers, if any
 } kb_frame_def;
 
-// What was not asked for is all zeros. Each part is valid as long as its own call's would be.
+// What was not asked for is all zeros, and so are the paths of a world that never stored a beam.
+// Each part is valid as long as its own call's would be.
 typedef struct kb_frame_result {
     kb_overlaps overlaps;
     kb_paths paths;

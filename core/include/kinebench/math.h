@@ -1,5 +1,6 @@
-// Vectors, rotations and random numbers that give the same bits on every machine, provided that the
-// calling file is compiled with -ffp-contract=off.
+// Vectors, rotations, random numbers and checksums. They give the same bits on every machine,
+// provided that the calling file is compiled with -ffp-contract=off, and that the caller rounds to
+// nearest and keeps denormals.
 #pragma once
 
 #include <kinebench/status.h>
@@ -82,7 +83,7 @@ static inline float kb_length(kb_vec3 a) {
     return sqrtf(kb_dot(a, a));
 }
 
-// The size of the largest component.
+// The size of the largest component. For the length, see kb_length.
 static inline float kb_magnitude(kb_vec3 a) {
     return kb_max(kb_max(fabsf(a.x), fabsf(a.y)), fabsf(a.z));
 }
@@ -102,6 +103,7 @@ static inline kb_quat kb_no_rotation(void) {
     return q;
 }
 
+// This and kb_rotate take a unit quaternion.
 static inline kb_axes kb_quat_axes(kb_quat q) {
     float x2 = q.x + q.x, y2 = q.y + q.y, z2 = q.z + q.z;
     float xx = q.x * x2, yy = q.y * y2, zz = q.z * z2;
@@ -129,6 +131,7 @@ static inline kb_vec3 kb_rotate(kb_quat q, kb_vec3 v) {
 KB_API kb_quat kb_quat_normalize(kb_quat q);
 // The rotation `b`, then `a`.
 KB_API kb_quat kb_quat_multiply(kb_quat a, kb_quat b);
+// Anticlockwise, seen from the tip of `axis`, which has any length; no rotation for zero.
 KB_API kb_quat kb_quat_from_axis(kb_vec3 axis, float degrees);
 
 // libm's sine and cosine differ between systems; these do not. Exact at multiples of 90.

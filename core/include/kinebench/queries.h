@@ -13,6 +13,7 @@ typedef struct kb_query {
     uint32_t layers;      // a bit for each layer that the query sees
 } kb_query;
 
+// Both see all layers.
 KB_API kb_query kb_sphere_query(kb_vec3 position, float radius);
 KB_API kb_query kb_box_query(kb_vec3 position, kb_vec3 half_extents, kb_quat rotation);
 

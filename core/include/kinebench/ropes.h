@@ -13,9 +13,11 @@ typedef enum kb_at_max {
     KB_AT_MAX_BREAK,
 } kb_at_max;
 
+// No amount may be negative, but for the centrifugal gain, and only the two maxima may be INFINITY.
+// A rope on a dead body is accepted, and starts off detached.
 typedef struct kb_rope_def {
     kb_body_id body;
-    kb_body_id anchor_body; // all zeros for an anchor fixed in the world
+    kb_body_id anchor_body; // another body, or all zeros for an anchor fixed in the world
     kb_vec3 anchor;         // local to anchor_body, if there is one
     float length;           // 0 is valid
     float stiffness;        // N/m, of the whole rope
@@ -54,6 +56,7 @@ KB_API kb_status kb_world_remove_ropes(kb_world *world, const kb_rope_id *ids, u
 KB_API kb_status kb_world_substeps_for_ropes(kb_world *world, const kb_rope_def *defs,
                                              uint32_t count, uint32_t *substeps, uint32_t *worst);
 
+// The `length` of each def. The ends stay where they are.
 KB_API kb_status kb_world_set_rope_lengths(kb_world *world, const kb_rope_id *ids, uint32_t count,
                                            const float *lengths);
 KB_API kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids, uint32_t count,
@@ -62,6 +65,7 @@ KB_API kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids
 KB_API kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *ids,
                                              uint32_t count, bool *attached);
 
-// Writes the rope's segments + 1 points, from the anchor to the body.
+// Writes the rope's segments + 1 points, from the anchor to the body. A smaller `capacity` is
+// KB_INVALID_ARGUMENT.
 KB_API kb_status kb_world_get_rope_points(const kb_world *world, kb_rope_id id, kb_vec3 *points,
                                           uint32_t capacity);

@@ -1,5 +1,6 @@
 // How the kernels run: on which instruction set, which threads and whose memory. None of the three
-// changes a single bit of any result.
+// changes a single bit of any result. Nor does the caller's floating-point mode: a step, and every
+// job, runs in IEEE's default mode and then puts the caller's back.
 #pragma once
 
 #include <kinebench/jobs.h>
@@ -24,8 +25,9 @@ KB_API const char *kb_isa_name(kb_isa isa);
 KB_API bool kb_isa_usable(kb_isa isa);
 KB_API kb_isa kb_best_isa(void);
 
-// All zeros means aligned_alloc and free. `allocate` returns NULL or memory aligned to 64 bytes,
-// and `size` is a multiple of 64. Both may be called from any of the scheduler's threads.
+// All zeros means aligned_alloc and free; otherwise both functions are needed. `allocate` returns
+// NULL or memory aligned to 64 bytes, and `size` is a multiple of 64. Both may be called from any
+// of the scheduler's threads.
 typedef struct kb_allocator {
     void *(*allocate)(void *self, size_t size);
     void (*release)(void *self, void *memory, size_t size);

@@ -15,9 +15,11 @@ typedef enum kb_shape {
     KB_SHAPE_MESH, // its triangles come from a kb_mesh; in a kb_shapes view it counts as none
 } kb_shape;
 
+// Every column but `layer` is needed, even if all shapes are spheres. A sphere or a box with a
+// negative size, a NaN or a layer past 31 gets KB_INVALID_ARGUMENT from a call that looks at it.
 typedef struct kb_shapes {
     uint32_t count;
-    const uint8_t *shape;     // a kb_shape each
+    const uint8_t *shape;     // a kb_shape each; any but a sphere or a box is an empty place
     const uint8_t *layer;     // 0 to 31; NULL puts all on layer 0
     const float *position[3]; // x, y and z columns
     const float *rotation[4]; // unit quaternions: x, y, z and w columns

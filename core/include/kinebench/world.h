@@ -15,9 +15,9 @@ typedef struct kb_world kb_world;
 typedef struct kb_world_def {
     kb_runtime runtime;
     kb_vec3 gravity;   // [0, -9.81, 0]
-    float dt;          // [0.02]
-    uint32_t substeps; // [0]: 4, or as many more as the ropes need
-    float max_speed;   // [400]
+    float dt;          // [0.02] above 0
+    uint32_t substeps; // [0]: 4, or as many more as the ropes need; or a fixed count
+    float max_speed;   // [400] above 0; INFINITY leaves only a cap that prevents overflow
     uint32_t history;  // [1] past poses kept, for interpolation and rewind; to KB_MAX_REWIND
     bool contacts;     // [true]; without them, bodies pass through each other
     bool sleeping;     // [true] bodies that rest on something stop being solved
@@ -31,14 +31,15 @@ KB_API void kb_world_destroy(kb_world *world);
 // step to the same bits, which serves rollback and restarts. After a failure `to` is empty.
 KB_API kb_status kb_world_copy(kb_world *to, const kb_world *from);
 
-// Advances by dt. It allocates only when the world, or its number of contacts, has grown.
+// Advances by dt. It allocates only when the world, or its number of contacts, has grown. It can
+// then fail, either before anything has moved or after the whole step: see kb_world_info.steps.
 KB_API kb_status kb_world_step(kb_world *world);
 
 typedef struct kb_world_info {
-    kb_world_def def;  // with the ISA in use in place of KB_ISA_BEST
-    uint64_t steps;    // taken so far
-    uint32_t substeps; // of the next step
-    uint32_t bodies, ropes, rope_segments, beams;
+    kb_world_def def;                             // with the ISA in use in place of KB_ISA_BEST
+    uint64_t steps;                               // taken so far
+    uint32_t substeps;                            // of the next step
+    uint32_t bodies, ropes, rope_segments, beams; // not removed, though perhaps dead or detached
     uint32_t escaped; // bodies that have died by flying past KB_MAX_COORDINATE
 } kb_world_info;
 
@@ -47,8 +48,9 @@ KB_API kb_status kb_world_get_info(const kb_world *world, kb_world_info *info);
 // Of every body's, rope's and contact's moving state.
 KB_API uint64_t kb_world_checksum(const kb_world *world);
 
-// Searches see the living bodies as they are now, and name each by the `index` of its id. They
-// share a spatial index, which is rebuilt only when a body on the layers asked for has changed.
+// Searches see the living bodies as they are now, and name each by the `index` of its id.
+// Queries and beams share a spatial index, which is rebuilt only when a body on the layers asked
+// for has changed. Pairs are of tight bounds, a mesh's included, and are found afresh each time.
 KB_API kb_status kb_world_find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs);
 KB_API kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t count,
                                 kb_overlaps *overlaps);

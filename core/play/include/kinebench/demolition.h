@@ -22,11 +22,11 @@
 typedef struct kb_play kb_play;
 typedef struct kb_game kb_game;
 
-// A kind of block. Each is a planar box of 40 kg with 600 hp.
+// A kind of block. Each is a planar box of 40 kg with 600 hp. A level may bring its own.
 typedef struct kb_prefab {
     const char *name;
-    kb_vec3 half_extents;
-    uint32_t color; // 0xRRGGBB
+    kb_vec3 half_extents; // above 0
+    uint32_t color;       // 0xRRGGBB
     bool core;
 } kb_prefab;
 
@@ -41,6 +41,7 @@ typedef struct kb_placement {
     float rotation;          // degrees about z
 } kb_placement;
 
+// The game only passes `id` and `name` on to the view, so either may be NULL.
 typedef struct kb_game_level {
     const char *id;     // "E-1"
     const char *name;   // "Garden wall"
@@ -48,8 +49,8 @@ typedef struct kb_game_level {
     uint32_t cores;     // to destroy; no more than it has
     uint64_t donations; // required; 0 for none
     const kb_placement *blocks;
-    uint32_t block_count;
-    uint32_t shield; // of each core, to KB_MAX_HYPE
+    uint32_t block_count; // at least 1
+    uint32_t shield;      // of each core, to KB_MAX_HYPE
 } kb_game_level;
 
 typedef enum kb_judgement {
@@ -62,15 +63,15 @@ typedef enum kb_judgement {
 // The hammer itself is in the play's rules. No number may be negative, or past 1,000,000 but for
 // the totals.
 typedef struct kb_game_rules {
-    uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] rising
+    uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] above 0, and rising
     float multipliers[KB_MAX_HYPE + 1]; // [1.0 ... 2.5] of the hammer's impulse
     uint32_t block_reward, core_reward; // [15,000, 150,000] before whim and hype
     uint32_t note_reward;               // [2,000] the base of a note's reward
     float base_viewers;                 // [1200]
     float viewers_per_hype;             // [800]
     float viewer_easing;                // [0.5] a second
-    float tempo, tempo_per_hype;        // [130, 12] beats a minute
-    float note_speed;                   // [300] units a second
+    float tempo, tempo_per_hype;        // [130, 12] beats a minute; the first is above 0
+    float note_speed;                   // [300] units a second, above 0
     float windows[KB_MISS];             // [15, 30, 50] units from the mark, rising
     float bonuses[KB_MISS];             // [2, 1.5, 1]
 } kb_game_rules;
@@ -97,9 +98,9 @@ KB_API void kb_game_destroy(kb_game *game);
 // too.
 KB_API kb_status kb_game_copy(kb_game *to, const kb_game *from);
 
-// Plays `stage` at once, locked or not. The blocks are added in the level's order, and then the
-// floor. If a level was built before, it is removed first, and the play takes one step so that no
-// blast is left waiting. After a failure the game is at the stage select.
+// Plays `stage` at once, locked or not, and drops any queued input. The blocks are added in the
+// level's order, and then the floor. If a level was built before, it is removed first, and the play
+// takes one step so that no blast is left waiting. After a failure the game is at the stage select.
 KB_API kb_status kb_game_start(kb_game *game, uint32_t stage);
 
 typedef enum kb_game_state {
@@ -129,12 +130,16 @@ typedef struct kb_game_input {
 } kb_game_input;
 
 // Queues an input for the start of the next step. One that means nothing by then is ignored.
+// KB_OVER_LIMIT if KB_MAX_GAME_INPUTS are waiting.
 KB_API kb_status kb_game_send(kb_game *game, kb_game_input input);
 
 // Takes the inputs, steps the play unless the game is paused or in a menu, and counts what broke.
+// A block that the caller kills or removes counts too. As in kb_play_step, the step is complete
+// after KB_UNSTABLE.
 KB_API kb_status kb_game_step(kb_game *game);
 
-// Its two halves, for a caller that steps the play itself, in between.
+// Its two halves, for a caller that steps the play itself in between: when the state is playing,
+// stage clear or game over.
 KB_API kb_status kb_game_begin_step(kb_game *game);
 KB_API kb_status kb_game_end_step(kb_game *game);
 

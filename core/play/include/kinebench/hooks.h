@@ -21,7 +21,7 @@ typedef enum kb_hook_phase {
 } kb_hook_phase;
 
 // Two defaults are the instant hook's, then the aimed hook's. No number may be negative, but for
-// the centrifugal gain and the ground's slope. Times are rounded up to whole steps.
+// the centrifugal gain. Times are rounded up to whole steps.
 typedef struct kb_hook_def {
     kb_body_id body; // without a hook yet
     kb_hook_style style;

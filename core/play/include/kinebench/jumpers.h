@@ -18,7 +18,7 @@ typedef enum kb_jump_phase {
     KB_JUMP_FALLING,
 } kb_jump_phase;
 
-// Velocities and gravities are from 0 to KB_MAX_COORDINATE.
+// Velocities and gravities are from 0 to KB_MAX_COORDINATE, and ticks to KB_MAX_JUMP_TICKS.
 typedef struct kb_jump_rules {
     uint32_t start_ticks; // [12] a release within them makes the jump short
     float start_velocity; // [0.09]
@@ -37,7 +37,8 @@ KB_API const char *kb_jump_phase_name(kb_jump_phase phase);
 // `grounds` may be NULL for 0.
 KB_API kb_status kb_play_add_jumpers(kb_play *play, const float *grounds, uint32_t count);
 
-// Queues a press, or else a release, of the jump button of each of these jumpers.
+// Queues a press, or else a release, of the jump button of each of these jumpers. A number that
+// no jumper has is KB_STALE_ID.
 KB_API kb_status kb_play_queue_jumps(kb_play *play, const uint32_t *jumpers, uint32_t count,
                                      bool pressed);
 

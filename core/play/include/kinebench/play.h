@@ -22,6 +22,7 @@ KB_API kb_play_def kb_default_play_def(void);
 // The play borrows `world`, which must outlive it, and uses its runtime. A world has one play, and
 // is then stepped and copied only through it; all its other calls stay open.
 KB_API kb_status kb_play_create(kb_world *world, const kb_play_def *def, kb_play **play);
+// The world keeps its bodies, the debris, and the ropes of attached hooks.
 KB_API void kb_play_destroy(kb_play *play);
 KB_API kb_world *kb_play_world(const kb_play *play);
 
