@@ -1,4 +1,4 @@
-#include <kinebench/math.h>
+#include "base/base.h"
 
 kb_quat kb_quat_normalize(kb_quat q) {
     // In double, no finite float overflows or vanishes when squared.
@@ -18,6 +18,8 @@ kb_quat kb_quat_multiply(kb_quat a, kb_quat b) {
 }
 
 kb_quat kb_quat_from_axis(kb_vec3 axis, float degrees) {
+    if (kb_is_zero(axis))
+        return kb_no_rotation();
     kb_vec3 v = kb_scale(kb_normalize(axis), kb_sin_degrees(degrees / 2));
     return (kb_quat){v.x, v.y, v.z, kb_cos_degrees(degrees / 2)};
 }

@@ -82,10 +82,12 @@ uint64_t kb_play_checksum(const kb_play *play) {
     sum = KB_FOLD(sum, lists->steering);
     sum = KB_FOLD(sum, lists->lasers);
     sum = KB_FOLD(sum, lists->path_points);
-    sum = KB_FOLD(sum, lists->jump_phase);
-    sum = KB_FOLD(sum, lists->jump_counter);
-    sum = KB_FOLD(sum, lists->altitude);
-    return KB_FOLD(sum, lists->jump_velocity);
+    // The same goes for the jumpers' columns.
+    size_t jumpers = kb_round_up(play->tallies.jumpers, KB_JUMP_GROUP);
+    sum = kb_checksum(sum, lists->jump_phase.at, jumpers * sizeof(uint32_t));
+    sum = kb_checksum(sum, lists->jump_counter.at, jumpers * sizeof(uint32_t));
+    sum = kb_checksum(sum, lists->altitude.at, jumpers * sizeof(float));
+    return kb_checksum(sum, lists->jump_velocity.at, jumpers * sizeof(float));
 }
 
 kb_status kb_play_get_info(const kb_play *play, kb_play_info *info) {

@@ -109,7 +109,24 @@ static void a_game_gets_over_any_refused_allocation(void **state) {
     }
 }
 
+static void jumpers_that_are_refused_leave_no_mark(void **state) {
+    (void)state;
+    kb_status status = KB_OUT_OF_MEMORY;
+    for (uint64_t i = 0; status != KB_OK; i++) {
+        heap h = {.refused = UINT64_MAX};
+        rig r = create_rig((kb_runtime){.allocator = {allocate, release, &h}});
+        uint64_t before = kb_play_checksum(r.play);
+        h.refused = h.asked + i;
+        status = kb_play_add_jumpers(r.play, NULL, 100);
+        assert_int_equal(kb_play_checksum(r.play) != before, status == KB_OK);
+        destroy_rig(&r);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_game_gets_over_any_refused_allocation)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_game_gets_over_any_refused_allocation),
+        cmocka_unit_test(jumpers_that_are_refused_leave_no_mark),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

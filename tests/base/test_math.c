@@ -97,6 +97,12 @@ static void half_filled_runtimes_are_refused(void **state) {
                      KB_INVALID_ARGUMENT);
 }
 
+static void a_turn_about_no_axis_is_no_rotation(void **state) {
+    (void)state;
+    kb_quat q = kb_quat_from_axis(zero, 180);
+    assert_true(q.x == 0 && q.y == 0 && q.z == 0 && q.w == 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sines_are_right_to_a_float_and_exact_at_right_angles),
@@ -105,6 +111,7 @@ int main(void) {
         cmocka_unit_test(random_numbers_are_splitmix64_with_the_stated_shapes),
         cmocka_unit_test(the_callers_rounding_is_neither_used_nor_lost),
         cmocka_unit_test(half_filled_runtimes_are_refused),
+        cmocka_unit_test(a_turn_about_no_axis_is_no_rotation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -251,6 +251,59 @@ static void any_allocation_may_fail(void **state) {
     refuse_each_allocation(start_and_copy, &level);
 }
 
+static void a_body_in_a_removed_blocks_place_is_no_block(void **state) {
+    (void)state;
+    kb_game_level level = make_level(5, 1000000000, 0);
+    table t = start_level(&level);
+    kb_body_id core = view_of(&t).blocks[0], ball;
+    kb_body_def def = kb_default_body_def();
+    def.position = sky;
+    for (int round = 0; round < 2; round++) {
+        assert_ok(kb_world_remove_bodies(t.world, round ? &ball : &core, 1));
+        run_steps(&t, 1);
+        assert_ok(kb_world_add_bodies(t.world, &def, 1, &ball));
+        assert_int_equal(ball.index, core.index);
+        run_steps(&t, 1);
+        assert_int_equal(view_of(&t).blocks_left, 1);
+        assert_int_equal(view_of(&t).cores_destroyed, 1);
+    }
+    lose(&t); // the field is at rest, though the ball still falls
+    clear_table(&t);
+}
+
+static void a_step_is_complete_though_a_rope_holds_a_block_back(void **state) {
+    (void)state;
+    kb_game_level level = make_level(5, 0, 0);
+    level.id = level.name = NULL;
+    table t = start_level(&level);
+    kb_rope_def rope = kb_default_rope_def();
+    rope.body = view_of(&t).blocks[1];
+    rope.stiffness = 1e15F;
+    assert_ok(kb_world_add_ropes(t.world, &rope, 1, NULL));
+    send_tap(&t, brick_place);
+    smash(&t, core_place);
+    assert_int_equal(kb_game_step(t.game), KB_UNSTABLE);
+    assert_int_equal(view_of(&t).steps, 1);
+    assert_int_equal(view_of(&t).state, KB_GAME_STAGE_CLEAR);
+    clear_table(&t);
+}
+
+static void a_flat_prefab_is_refused_when_the_game_is_made(void **state) {
+    (void)state;
+    kb_game_level level = make_level(1, 0, 0);
+    table t = lay_table(&level, 1, 1, NULL);
+    const kb_prefab sheet = {.half_extents = {1, 0, 1}};
+    blocks[1].prefab = &sheet;
+    kb_game_def def = kb_default_game_def();
+    def.world = t.world;
+    def.play = t.play;
+    def.levels = &level;
+    def.level_count = 1;
+    kb_game *game;
+    assert_int_equal(kb_game_create(&def, &game), KB_INVALID_ARGUMENT);
+    clear_table(&t);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_change_of_state_is_published),
@@ -261,6 +314,9 @@ int main(void) {
         cmocka_unit_test(the_game_is_over_only_at_rest),
         cmocka_unit_test(bad_arguments_get_a_status),
         cmocka_unit_test(any_allocation_may_fail),
+        cmocka_unit_test(a_body_in_a_removed_blocks_place_is_no_block),
+        cmocka_unit_test(a_step_is_complete_though_a_rope_holds_a_block_back),
+        cmocka_unit_test(a_flat_prefab_is_refused_when_the_game_is_made),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
 }

@@ -17,12 +17,12 @@ kb_bot kb_make_bot(uint64_t seed) {
 
 typedef struct sight {
     kb_game_view view;
-    kb_world *world;
+    const kb_play *play;
     kb_shapes bodies;
 } sight;
 
 static bool stands(const sight *seen, uint32_t block) {
-    return seen->bodies.shape[seen->view.blocks[block].index] != KB_SHAPE_NONE;
+    return kb_block_stands(seen->play, seen->bodies.shape, seen->view.blocks[block]);
 }
 
 static bool is_core(const sight *seen, uint32_t block) {
@@ -44,7 +44,7 @@ static kb_status find_crowd(kb_bot *bot, const sight *seen, kb_vec3 *point, bool
             glances[count++] = kb_sphere_query(place_of(seen, block), GLANCE_RADIUS);
     }
     kb_overlaps overlaps;
-    KB_TRY(kb_world_query(seen->world, glances, count, &overlaps));
+    KB_TRY(kb_world_query(kb_play_world(seen->play), glances, count, &overlaps));
     uint32_t most = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t crowd = overlaps.first[i + 1] - overlaps.first[i];
@@ -120,8 +120,7 @@ static bool bot_holds(const kb_bot *bot) {
 }
 
 static kb_status take_turn(kb_bot *bot, kb_game *game) {
-    sight seen = {.world = game->def.world,
-                  .bodies = kb_world_body_columns(game->def.world).shapes};
+    sight seen = {.play = game->def.play, .bodies = kb_world_body_columns(game->def.world).shapes};
     KB_TRY(kb_game_get_view(game, &seen.view));
     bot->waited += game->dt;
     bool ready = bot->waited >= bot->pause;

@@ -8,15 +8,15 @@
 #define FALLEN (-20.0F)
 #define REST_SPEED 0.2F // in m/s, and in radians a second
 
-static kb_status remove_body(kb_world *world, kb_body_id id) {
-    bool there = id.generation && kb_world_body_at(world, id.index).generation == id.generation;
-    return there ? kb_world_remove_bodies(world, &id, 1) : KB_OK;
+static kb_status remove_body(const kb_game *game, kb_body_id id) {
+    return kb_body_exists(game->def.play, id) ? kb_world_remove_bodies(game->def.world, &id, 1)
+                                              : KB_OK;
 }
 
 static kb_status remove_field(kb_game *game) {
-    KB_TRY(remove_body(game->def.world, game->field.floor));
+    KB_TRY(remove_body(game, game->field.floor));
     for (uint32_t i = game->ids.count; i-- > 0;)
-        KB_TRY(remove_body(game->def.world, game->ids.at[i]));
+        KB_TRY(remove_body(game, game->ids.at[i]));
     game->ids.count = 0;
     game->field = (kb_game_field){0};
     return KB_OK;
@@ -96,7 +96,7 @@ void kb_survey_field(kb_game *game) {
     const kb_body_id *ids = game->ids.at;
     uint32_t left = 0, cores = 0;
     for (uint32_t i = 0; i < game->ids.count; i++) {
-        bool alive = shapes[ids[i].index] != KB_SHAPE_NONE;
+        bool alive = kb_block_stands(game->def.play, shapes, ids[i]);
         left += alive;
         cores += alive && blocks[i].prefab->core;
     }
@@ -107,6 +107,8 @@ void kb_survey_field(kb_game *game) {
 bool kb_field_at_rest(const kb_game *game) {
     kb_body_columns bodies = kb_world_body_columns(game->def.world);
     for (uint32_t i = 0; i < game->ids.count; i++) {
+        if (!kb_block_stands(game->def.play, bodies.shapes.shape, game->ids.at[i]))
+            continue;
         uint32_t at = game->ids.at[i].index;
         kb_vec3 motion = {bodies.velocity[0][at], bodies.velocity[1][at],
                           bodies.angular_velocity[2][at]};

@@ -59,7 +59,8 @@ static kb_status check_level(const kb_game_level *level) {
     uint32_t cores = 0;
     for (uint32_t i = 0; i < level->block_count; i++) {
         const kb_placement *block = &level->blocks[i];
-        if (!block->prefab || !isfinite(block->rotation))
+        if (!block->prefab || !isfinite(block->rotation) ||
+            kb_least_of(block->prefab->half_extents) <= 0)
             return KB_INVALID_ARGUMENT;
         KB_TRY(kb_check_point(block->position));
         KB_TRY(kb_check_point(block->prefab->half_extents));

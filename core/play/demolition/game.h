@@ -48,6 +48,11 @@ static inline const kb_game_level *kb_current_level(const kb_game *game) {
 // Replaces the field with that of the current level. After a failure there is none.
 kb_status kb_build_field(kb_game *game);
 
+// `shapes` is the world's column. The caller may have removed the block, and filled its place.
+static inline bool kb_block_stands(const kb_play *play, const uint8_t *shapes, kb_body_id block) {
+    return kb_body_exists(play, block) && shapes[block.index] != KB_SHAPE_NONE;
+}
+
 // Counts the blocks and cores that are left.
 void kb_survey_field(kb_game *game);
 

@@ -214,7 +214,8 @@ kb_status kb_game_end_step(kb_game *game) {
 
 kb_status kb_game_step(kb_game *game) {
     KB_TRY(kb_game_begin_step(game));
-    if (field_runs(game))
-        KB_TRY(kb_play_step(game->def.play));
-    return kb_game_end_step(game);
+    kb_status status = field_runs(game) ? kb_play_step(game->def.play) : KB_OK;
+    if (status == KB_OK || status == KB_UNSTABLE) // the play's step is complete
+        KB_TRY(kb_game_end_step(game));
+    return status;
 }
