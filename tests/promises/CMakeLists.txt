@@ -1,8 +1,13 @@
 kinebench_add_suites(kinebench::kinebench)
 
+# A second target is the script's `trial` program.
 function(add_promise script target)
+    set(trial none)
+    if(ARGN)
+        set(trial $<TARGET_FILE:${ARGN}>)
+    endif()
     add_test(NAME promises.${script}
-             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:${target}> none)
+             COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:${target}> ${trial})
     set_tests_properties(promises.${script} PROPERTIES TIMEOUT 300 LABELS promises)
 endfunction()
 
@@ -11,5 +16,5 @@ if(KINEBENCH_INSTALL) # which builds the shared library
 endif()
 if(TARGET kinebench)
     add_promise(commands kinebench)
-    add_promise(files kinebench)
+    add_promise(files kinebench kinebench_scored)
 endif()

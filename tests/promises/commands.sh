@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The commands, options, workloads and exit statuses as released.
+# The commands, options, workloads, variants, sweep axes and exit statuses as released.
 here=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=tests/commands/harness.sh
 source "$here/../commands/harness.sh"
@@ -17,6 +17,20 @@ exits 0 kinebench list --json list.json
 while read -r name; do
     holds list.json "any(.. | strings; . == \"$name\")"
 done <"$here/frozen/names.txt"
+while read -r workload variants; do
+    for variant in $variants; do
+        holds list.json "any(.workloads[]; .name == \"$workload\"
+            and any(.variants[]; .name == \"$variant\"))"
+    done
+done <"$here/frozen/variants.txt"
+
+# A sweep takes long, so each is stopped by its filter, which is looked at only on a known axis.
+exits 2 kinebench sweep no-such-axis --filter no-such-workload
+lacks err no-such-workload
+while read -r axis; do
+    exits 2 kinebench sweep "$axis" --filter no-such-workload
+    has err no-such-workload
+done <"$here/frozen/axes.txt"
 
 # With no command it runs; each of Google Benchmark's flags is still taken.
 exits 0 kinebench --quick --isa scalar,best,all --threads 1,all --pin none \

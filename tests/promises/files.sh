@@ -31,3 +31,7 @@ exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --thread
     --benchmark_min_time=1x --json result.json
 keeps_keys "$frozen/result.json" result.json \
     'del(.warnings[]?, .context.warnings[]?, (.context[] | iterables | .[]))'
+
+# Only a whole run has scores. `trial` is the program on tiny workloads.
+exits 0 trial --repeat 3 --benchmark_min_time=1x --json scored.json
+keeps_keys "$frozen/scores.json" scored.json
