@@ -33,13 +33,10 @@ static void destroy(void *state) {
     free(self);
 }
 
-static kb_status begin_room(const kb_workload_setup *setup, kb_field_kind kind, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(casting), state);
-    casting *self = *state;
-    if (status == KB_OK && setup->size > KB_MAX_ITEMS - KB_FIELD_WALLS)
-        status = KB_OVER_LIMIT;
-    if (status == KB_OK)
-        status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
+static kb_status fill_room(casting *self, const kb_workload_setup *setup, kb_field_kind kind) {
+    if (setup->size > KB_MAX_ITEMS - KB_FIELD_WALLS)
+        return KB_OVER_LIMIT;
+    kb_status status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
     if (status != KB_OK)
         return status;
     kb_enclose_field(&self->field);
@@ -53,33 +50,40 @@ static kb_status begin_room(const kb_workload_setup *setup, kb_field_kind kind, 
     return kb_generate_beams(self->beams, self->count, &self->field, setup->seed);
 }
 
-static kb_status end_with_index(kb_status status, const kb_workload_setup *setup, void **state) {
-    casting *self = *state;
-    if (status == KB_OK)
-        status = kb_index_create(&setup->runtime, &self->index);
-    return kb_end_state(status, destroy, state);
+static kb_status set_up_reflect(void *state, const kb_workload_setup *setup) {
+    casting *self = state;
+    kb_status status = fill_room(self, setup, KB_FIELD_EVEN);
+    return status == KB_OK ? kb_index_create(&setup->runtime, &self->index) : status;
+}
+
+static kb_status set_up_fan(void *state, const kb_workload_setup *setup) {
+    casting *self = state;
+    kb_status status = fill_room(self, setup, KB_FIELD_CLUSTERED);
+    return status == KB_OK ? kb_index_create(&setup->runtime, &self->index) : status;
+}
+
+static kb_status set_up_mesh(void *state, const kb_workload_setup *setup) {
+    casting *self = state;
+    kb_status status = kb_generate_level(&self->level, setup->size, setup->seed);
+    if (status != KB_OK)
+        return status;
+    self->low = kb_v3(-KB_LEVEL_WIDTH / 2, 0, -KB_LEVEL_WIDTH / 2);
+    self->high = kb_v3(KB_LEVEL_WIDTH / 2, KB_LEVEL_HEIGHT, KB_LEVEL_WIDTH / 2);
+    self->count = KB_WORKLOAD_BEAMS;
+    kb_generate_level_beams(self->beams, self->count, &self->level, setup->seed);
+    return kb_index_create(&setup->runtime, &self->index);
 }
 
 static kb_status create_reflect(const kb_workload_setup *setup, void **state) {
-    return end_with_index(begin_room(setup, KB_FIELD_EVEN, state), setup, state);
+    return kb_create_state(setup, sizeof(casting), set_up_reflect, destroy, state);
 }
 
 static kb_status create_fan(const kb_workload_setup *setup, void **state) {
-    return end_with_index(begin_room(setup, KB_FIELD_CLUSTERED, state), setup, state);
+    return kb_create_state(setup, sizeof(casting), set_up_fan, destroy, state);
 }
 
 static kb_status create_mesh(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(casting), state);
-    casting *self = *state;
-    if (status == KB_OK)
-        status = kb_generate_level(&self->level, setup->size, setup->seed);
-    if (status == KB_OK) {
-        self->low = kb_v3(-KB_LEVEL_WIDTH / 2, 0, -KB_LEVEL_WIDTH / 2);
-        self->high = kb_v3(KB_LEVEL_WIDTH / 2, KB_LEVEL_HEIGHT, KB_LEVEL_WIDTH / 2);
-        self->count = KB_WORKLOAD_BEAMS;
-        kb_generate_level_beams(self->beams, self->count, &self->level, setup->seed);
-    }
-    return end_with_index(status, setup, state);
+    return kb_create_state(setup, sizeof(casting), set_up_mesh, destroy, state);
 }
 
 static kb_status index_shapes(void *state) {
@@ -129,11 +133,13 @@ static kb_status record_history(casting *self, const kb_runtime *runtime) {
     return status == KB_OK ? kb_world_create(&def, &self->world) : status;
 }
 
+static kb_status set_up_rewind(void *state, const kb_workload_setup *setup) {
+    kb_status status = fill_room(state, setup, KB_FIELD_EVEN);
+    return status == KB_OK ? record_history(state, &setup->runtime) : status;
+}
+
 static kb_status create_rewind(const kb_workload_setup *setup, void **state) {
-    kb_status status = begin_room(setup, KB_FIELD_EVEN, state);
-    if (status == KB_OK)
-        status = record_history(*state, &setup->runtime);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(casting), set_up_rewind, destroy, state);
 }
 
 // A copy has no indexes, so none is carried from one iteration to the next.

@@ -86,7 +86,8 @@ static kb_status lay_table(table *self, const kb_game_level *level,
     return status == KB_OK ? kb_game_create(&game, &self->game) : status;
 }
 
-static kb_status set_up(demolition *self, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    demolition *self = state;
     self->blocks = malloc(sizeof *self->blocks * setup->size);
     if (!self->blocks)
         return KB_OUT_OF_MEMORY;
@@ -102,10 +103,7 @@ static kb_status set_up(demolition *self, const kb_workload_setup *setup) {
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(demolition), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(demolition), set_up, destroy, state);
 }
 
 static kb_status prepare(void *state, uint32_t part) {

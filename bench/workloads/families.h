@@ -12,11 +12,11 @@ extern const kb_workload kb_contacts_pile, kb_world_frame_workload;
 extern const kb_workload kb_jobs_dispatch;
 extern const kb_workload kb_play_grapple, kb_play_jump, kb_play_demolition;
 
-// Begins a `create`: checks the size, and points `*state` at `bytes` of zeros.
-kb_status kb_begin_state(const kb_workload_setup *setup, size_t bytes, void **state);
-
-// Ends it: after a failure, destroys what there is and leaves `*state` NULL. Returns `status`.
-kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **state);
+// A workload's `create`: checks the size, and gives `set_up` a state of `bytes` zeros to fill in.
+// After a failure, `destroy` gets what there is, and `*state` is NULL.
+kb_status kb_create_state(const kb_workload_setup *setup, size_t bytes,
+                          kb_status (*set_up)(void *state, const kb_workload_setup *setup),
+                          void (*destroy)(void *state), void **state);
 
 // Fold a search's results into a running checksum.
 uint64_t kb_checksum_overlaps(uint64_t checksum, const kb_overlaps *found);

@@ -27,7 +27,8 @@ static void destroy(void *state) {
     free(self);
 }
 
-static kb_status set_up(game *self, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    game *self = state;
     if (setup->size == KB_MAX_ITEMS) // the floor is a body too
         return KB_OVER_LIMIT;
     self->count = setup->size;
@@ -44,10 +45,7 @@ static kb_status set_up(game *self, const kb_workload_setup *setup) {
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(game), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(game), set_up, destroy, state);
 }
 
 // The start is played again, since a copy of it would add half as much again to the memory in use.

@@ -21,7 +21,8 @@ static void destroy(void *state) {
     free(self);
 }
 
-static kb_status set_up(dispatch *self, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    dispatch *self = state;
     self->scheduler = setup->runtime.scheduler;
     self->count = setup->size;
     self->rounds = malloc(sizeof *self->rounds * self->count);
@@ -33,10 +34,7 @@ static kb_status set_up(dispatch *self, const kb_workload_setup *setup) {
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(dispatch), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(dispatch), set_up, destroy, state);
 }
 
 static kb_status prepare(void *state, uint32_t part) {

@@ -13,18 +13,14 @@
 typedef struct jump {
     uint32_t count, words;
     uint64_t *presses, *releases; // `words` for each step
-    kb_world *start_world, *world;
-    kb_play *start, *play;
+    kb_stage stage;
 } jump;
 
 static void destroy(void *state) {
     jump *self = state;
     if (!self)
         return;
-    kb_play_destroy(self->start);
-    kb_play_destroy(self->play);
-    kb_world_destroy(self->start_world);
-    kb_world_destroy(self->world);
+    kb_free_stage(&self->stage);
     free(self->presses);
     free(self->releases);
     free(self);
@@ -49,34 +45,30 @@ static kb_status add_jumpers(jump *self, uint64_t seed) {
         grounds[i] = kb_random_between(&random, 0, 10);
         write_script(self, i, &random);
     }
-    kb_status status = kb_play_add_jumpers(self->start, grounds, self->count);
+    kb_status status = kb_play_add_jumpers(self->stage.start, grounds, self->count);
     free(grounds);
     return status;
 }
 
-static kb_status set_up(jump *self, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    jump *self = state;
     self->count = setup->size;
     self->words = (setup->size + 63) / 64;
     self->presses = calloc((size_t)STEPS * self->words, sizeof(uint64_t));
     self->releases = calloc((size_t)STEPS * self->words, sizeof(uint64_t));
     if (!self->presses || !self->releases)
         return KB_OUT_OF_MEMORY;
-    kb_status status = kb_create_bare_play(&setup->runtime, &self->start_world, &self->start);
-    if (status == KB_OK)
-        status = kb_create_bare_play(&setup->runtime, &self->world, &self->play);
+    kb_status status = kb_set_stage(&self->stage, &setup->runtime);
     return status == KB_OK ? add_jumpers(self, setup->seed) : status;
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(jump), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(jump), set_up, destroy, state);
 }
 
 static kb_status prepare(void *state, uint32_t part) {
     jump *self = state;
-    return part == 0 ? kb_play_copy(self->play, self->start) : KB_OK;
+    return part == 0 ? kb_play_copy(self->stage.play, self->stage.start) : KB_OK;
 }
 
 static kb_status run(void *state, uint32_t part) {
@@ -84,10 +76,10 @@ static kb_status run(void *state, uint32_t part) {
     kb_status status = KB_OK;
     for (uint32_t step = 0; step < STEPS_PER_PART && status == KB_OK; step++) {
         size_t first = (size_t)(part * STEPS_PER_PART + step) * self->words;
-        status = kb_play_queue_jump_bits(self->play, self->presses + first, self->releases + first,
-                                         self->words);
+        status = kb_play_queue_jump_bits(self->stage.play, self->presses + first,
+                                         self->releases + first, self->words);
         if (status == KB_OK)
-            status = kb_play_step(self->play);
+            status = kb_play_step(self->stage.play);
     }
     return status;
 }
@@ -95,11 +87,11 @@ static kb_status run(void *state, uint32_t part) {
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     (void)part;
     const jump *self = state;
-    kb_jumper_columns jumpers = kb_play_jumper_columns(self->play);
+    kb_jumper_columns jumpers = kb_play_jumper_columns(self->stage.play);
     for (uint32_t i = 0; i < jumpers.count; i++)
         if (!(jumpers.altitude[i] >= jumpers.ground[i]))
             result->fault = "a jumper is under the ground";
-    uint64_t checksum = kb_play_checksum(self->play);
+    uint64_t checksum = kb_play_checksum(self->stage.play);
     result->checksum = kb_checksum(result->checksum, &checksum, sizeof checksum);
     result->items += (uint64_t)self->count * STEPS_PER_PART;
     return KB_OK;

@@ -21,22 +21,26 @@ static void destroy_pairs(void *state) {
     free(self);
 }
 
-static kb_status create_pairs(const kb_workload_setup *setup, kb_field_kind kind, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(pair_search), state);
-    pair_search *self = *state;
-    if (status == KB_OK)
-        status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
-    if (status == KB_OK)
-        status = kb_broadphase_create(&setup->runtime, &self->broadphase);
-    return kb_end_state(status, destroy_pairs, state);
+static kb_status set_up_pairs(pair_search *self, const kb_workload_setup *setup,
+                              kb_field_kind kind) {
+    kb_status status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
+    return status == KB_OK ? kb_broadphase_create(&setup->runtime, &self->broadphase) : status;
+}
+
+static kb_status set_up_even(void *state, const kb_workload_setup *setup) {
+    return set_up_pairs(state, setup, KB_FIELD_EVEN);
+}
+
+static kb_status set_up_clustered(void *state, const kb_workload_setup *setup) {
+    return set_up_pairs(state, setup, KB_FIELD_CLUSTERED);
 }
 
 static kb_status create_even(const kb_workload_setup *setup, void **state) {
-    return create_pairs(setup, KB_FIELD_EVEN, state);
+    return kb_create_state(setup, sizeof(pair_search), set_up_even, destroy_pairs, state);
 }
 
 static kb_status create_clustered(const kb_workload_setup *setup, void **state) {
-    return create_pairs(setup, KB_FIELD_CLUSTERED, state);
+    return kb_create_state(setup, sizeof(pair_search), set_up_clustered, destroy_pairs, state);
 }
 
 static kb_status move(void *state, uint32_t frame) {
@@ -75,16 +79,17 @@ static void destroy_queries(void *state) {
     free(self);
 }
 
+static kb_status set_up_queries(void *state, const kb_workload_setup *setup) {
+    query_batch *self = state;
+    kb_status status = kb_generate_field(&self->field, KB_FIELD_EVEN, setup->size, setup->seed);
+    if (status != KB_OK)
+        return status;
+    kb_generate_queries(self->queries, KB_WORKLOAD_QUERIES, &self->field, setup->seed);
+    return kb_index_create(&setup->runtime, &self->index);
+}
+
 static kb_status create_queries(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(query_batch), state);
-    query_batch *self = *state;
-    if (status == KB_OK)
-        status = kb_generate_field(&self->field, KB_FIELD_EVEN, setup->size, setup->seed);
-    if (status == KB_OK) {
-        kb_generate_queries(self->queries, KB_WORKLOAD_QUERIES, &self->field, setup->seed);
-        status = kb_index_create(&setup->runtime, &self->index);
-    }
-    return kb_end_state(status, destroy_queries, state);
+    return kb_create_state(setup, sizeof(query_batch), set_up_queries, destroy_queries, state);
 }
 
 static kb_status build_index(void *state) {

@@ -71,7 +71,8 @@ static kb_status add_bodies(pile *self, uint64_t seed) {
     return status == KB_OK ? kb_world_add_bodies(self->world, &floor, 1, NULL) : status;
 }
 
-static kb_status set_up(pile *self, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    pile *self = state;
     if (setup->size == KB_MAX_ITEMS) // the floor is a body too
         return KB_OVER_LIMIT;
     self->count = setup->size;
@@ -94,10 +95,7 @@ static kb_status set_up(pile *self, const kb_workload_setup *setup) {
 }
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(pile), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, destroy, state);
+    return kb_create_state(setup, sizeof(pile), set_up, destroy, state);
 }
 
 static kb_status prepare(void *state, uint32_t part) {

@@ -10,7 +10,7 @@
 #define SHORTEST_SWING 40U
 #define MOST_SWINGS (KB_GRAPPLE_SCRIPT_STEPS / SHORTEST_SWING + 1)
 
-kb_status kb_create_bare_play(const kb_runtime *runtime, kb_world **world, kb_play **play) {
+static kb_status create_bare_play(const kb_runtime *runtime, kb_world **world, kb_play **play) {
     kb_world_def def = kb_default_world_def();
     def.runtime = *runtime;
     def.contacts = false;
@@ -18,6 +18,18 @@ kb_status kb_create_bare_play(const kb_runtime *runtime, kb_world **world, kb_pl
     kb_play_def rules = kb_default_play_def();
     kb_status status = kb_world_create(&def, world);
     return status == KB_OK ? kb_play_create(*world, &rules, play) : status;
+}
+
+kb_status kb_set_stage(kb_stage *stage, const kb_runtime *runtime) {
+    kb_status status = create_bare_play(runtime, &stage->start_world, &stage->start);
+    return status == KB_OK ? create_bare_play(runtime, &stage->world, &stage->play) : status;
+}
+
+void kb_free_stage(kb_stage *stage) {
+    kb_play_destroy(stage->start);
+    kb_play_destroy(stage->play);
+    kb_world_destroy(stage->start_world);
+    kb_world_destroy(stage->world);
 }
 
 // One player's place in the script.
@@ -136,4 +148,19 @@ kb_status kb_step_grapplers(kb_play *play, const kb_grapple_script *script, uint
     if (status == KB_OK)
         status = kb_play_queue_input(play, script->inputs + input, inputs);
     return status == KB_OK ? kb_play_step(play) : status;
+}
+
+kb_status kb_set_up_grapplers(kb_grapplers *self, const kb_workload_setup *setup) {
+    self->count = setup->size;
+    kb_status status = kb_set_stage(&self->stage, &setup->runtime);
+    if (status == KB_OK)
+        status = kb_add_grapplers(self->stage.start, setup->size, setup->seed, &self->script);
+    for (uint32_t step = 0; step < KB_GRAPPLE_WARM_UP && status == KB_OK; step++)
+        status = kb_step_grapplers(self->stage.start, &self->script, step);
+    return status;
+}
+
+void kb_free_grapplers(kb_grapplers *self) {
+    kb_free_stage(&self->stage);
+    kb_free_grapple_script(&self->script);
 }

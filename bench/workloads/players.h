@@ -15,9 +15,16 @@
 // against.
 KB_API const kb_workload kb_play_grapple_alone;
 
-// The default rules over a world without contacts or history. The caller destroys what it is given,
-// even after a failure.
-kb_status kb_create_bare_play(const kb_runtime *runtime, kb_world **world, kb_play **play);
+// The default rules over a world without contacts or history, twice: an iteration plays on a copy
+// of the start.
+typedef struct kb_stage {
+    kb_world *start_world, *world;
+    kb_play *start, *play;
+} kb_stage;
+
+// The stage starts as all zeros, and is to be freed even after a failure.
+kb_status kb_set_stage(kb_stage *stage, const kb_runtime *runtime);
+void kb_free_stage(kb_stage *stage);
 
 // Step s has the entries from first_input[s] up to first_input[s + 1], and so on.
 typedef struct kb_grapple_script {
@@ -34,3 +41,13 @@ void kb_free_grapple_script(kb_grapple_script *script);
 
 // Hands over the step's input, and takes the step.
 kb_status kb_step_grapplers(kb_play *play, const kb_grapple_script *script, uint32_t step);
+
+typedef struct kb_grapplers {
+    uint32_t count;
+    kb_grapple_script script;
+    kb_stage stage; // its start is past the warm-up
+} kb_grapplers;
+
+// As with a stage, `self` starts as all zeros and is to be freed even after a failure.
+kb_status kb_set_up_grapplers(kb_grapplers *self, const kb_workload_setup *setup);
+void kb_free_grapplers(kb_grapplers *self);

@@ -38,19 +38,20 @@ static kb_status set_up(springs *self, const kb_workload_setup *setup, bool chai
     return status == KB_OK ? kb_world_create(&def, &self->world) : status;
 }
 
-static kb_status create(const kb_workload_setup *setup, bool chains, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(springs), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup, chains);
-    return kb_end_state(status, destroy, state);
+static kb_status set_up_tethers(void *state, const kb_workload_setup *setup) {
+    return set_up(state, setup, false);
+}
+
+static kb_status set_up_chains(void *state, const kb_workload_setup *setup) {
+    return set_up(state, setup, true);
 }
 
 static kb_status create_tethers(const kb_workload_setup *setup, void **state) {
-    return create(setup, false, state);
+    return kb_create_state(setup, sizeof(springs), set_up_tethers, destroy, state);
 }
 
 static kb_status create_chains(const kb_workload_setup *setup, void **state) {
-    return create(setup, true, state);
+    return kb_create_state(setup, sizeof(springs), set_up_chains, destroy, state);
 }
 
 static kb_status prepare(void *state, uint32_t part) {

@@ -19,7 +19,6 @@ const kb_workload *const kb_workloads[] = {
     &kb_play_grapple,
     &kb_play_jump,
     &kb_play_demolition,
-
 };
 
 const uint32_t kb_workload_count = sizeof kb_workloads / sizeof kb_workloads[0];
@@ -58,21 +57,22 @@ kb_status kb_workload_iterate_through(const kb_workload *workload, void *state, 
     return status;
 }
 
-kb_status kb_begin_state(const kb_workload_setup *setup, size_t bytes, void **state) {
+kb_status kb_create_state(const kb_workload_setup *setup, size_t bytes,
+                          kb_status (*set_up)(void *state, const kb_workload_setup *setup),
+                          void (*destroy)(void *state), void **state) {
     *state = NULL;
     if (setup->size == 0)
         return KB_INVALID_ARGUMENT;
     if (setup->size > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    *state = calloc(1, bytes);
-    return *state ? KB_OK : KB_OUT_OF_MEMORY;
-}
-
-kb_status kb_end_state(kb_status status, void (*destroy)(void *state), void **state) {
-    if (status != KB_OK && *state) {
-        destroy(*state);
-        *state = NULL;
-    }
+    void *made = calloc(1, bytes);
+    if (!made)
+        return KB_OUT_OF_MEMORY;
+    kb_status status = set_up(made, setup);
+    if (status == KB_OK)
+        *state = made;
+    else
+        destroy(made);
     return status;
 }
 

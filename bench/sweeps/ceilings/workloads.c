@@ -38,19 +38,12 @@ static void destroy(void *state) {
     free(self);
 }
 
-static kb_status create(const kb_workload_setup *setup, kb_status (*set_up)(ceiling *),
-                        void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(ceiling), state);
-    ceiling *self = *state;
-    if (status == KB_OK)
-        status = kb_resolve_runtime(&setup->runtime, &self->runtime);
-    if (status == KB_OK) {
-        self->kernels = kb_ceiling_kernels_for(self->runtime.isa);
-        self->size = setup->size;
-        self->seed = setup->seed;
-        status = set_up(self);
-    }
-    return kb_end_state(status, destroy, state);
+static kb_status take_setup(ceiling *self, const kb_workload_setup *setup) {
+    KB_TRY(kb_resolve_runtime(&setup->runtime, &self->runtime));
+    self->kernels = kb_ceiling_kernels_for(self->runtime.isa);
+    self->size = setup->size;
+    self->seed = setup->seed;
+    return KB_OK;
 }
 
 static kb_status set_up_chains(ceiling *self, kb_chain_loop *loop, uint32_t items_per_chain) {
@@ -63,20 +56,24 @@ static kb_status set_up_chains(ceiling *self, kb_chain_loop *loop, uint32_t item
     return kb_reserve(&self->runtime, &self->output, self->size * BLOCK_BYTES);
 }
 
-static kb_status set_up_multiply_add(ceiling *self) {
+static kb_status set_up_multiply_add(void *state, const kb_workload_setup *setup) {
+    ceiling *self = state;
+    KB_TRY(take_setup(self, setup));
     return set_up_chains(self, self->kernels->multiply_add, 2 * KB_MULTIPLY_ADD_ROUNDS);
 }
 
-static kb_status set_up_root_divide(ceiling *self) {
+static kb_status set_up_root_divide(void *state, const kb_workload_setup *setup) {
+    ceiling *self = state;
+    KB_TRY(take_setup(self, setup));
     return set_up_chains(self, self->kernels->root_divide, KB_ROOT_DIVIDE_ROUNDS);
 }
 
 static kb_status create_multiply_add(const kb_workload_setup *setup, void **state) {
-    return create(setup, set_up_multiply_add, state);
+    return kb_create_state(setup, sizeof(ceiling), set_up_multiply_add, destroy, state);
 }
 
 static kb_status create_root_divide(const kb_workload_setup *setup, void **state) {
-    return create(setup, set_up_root_divide, state);
+    return kb_create_state(setup, sizeof(ceiling), set_up_root_divide, destroy, state);
 }
 
 static kb_status clear_chains(void *state, uint32_t part) {
@@ -123,7 +120,9 @@ static void fill_slices(void *context, uint32_t begin, uint32_t end, uint32_t wo
         words[i] = (uint32_t)((i + self->seed) * 0x9E3779B97F4A7C15U >> 32);
 }
 
-static kb_status set_up_read(ceiling *self) {
+static kb_status set_up_read(void *state, const kb_workload_setup *setup) {
+    ceiling *self = state;
+    KB_TRY(take_setup(self, setup));
     self->passes = kb_max_u32(1, kb_min_u32(MOST_PASSES, MOST_KIB_READ / self->size));
     self->items = (uint64_t)self->size * 1024 * self->passes;
     KB_TRY(kb_reserve(&self->runtime, &self->input, (size_t)self->size * 1024));
@@ -132,7 +131,7 @@ static kb_status set_up_read(ceiling *self) {
 }
 
 static kb_status create_read(const kb_workload_setup *setup, void **state) {
-    return create(setup, set_up_read, state);
+    return kb_create_state(setup, sizeof(ceiling), set_up_read, destroy, state);
 }
 
 static void read_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

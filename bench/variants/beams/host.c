@@ -14,7 +14,8 @@ void kb_destroy_beam_host(void *state) {
     free(host);
 }
 
-static kb_status set_up(kb_beam_host *host, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    kb_beam_host *host = state;
     KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
     KB_TRY(kb_generate_field(&host->field, KB_FIELD_EVEN, setup->size, setup->seed));
     kb_enclose_field(&host->field);
@@ -30,10 +31,7 @@ static kb_status set_up(kb_beam_host *host, const kb_workload_setup *setup) {
 }
 
 kb_status kb_host_beams(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_beam_host), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, kb_destroy_beam_host, state);
+    return kb_create_state(setup, sizeof(kb_beam_host), set_up, kb_destroy_beam_host, state);
 }
 
 kb_status kb_index_hosted_field(void *state) {

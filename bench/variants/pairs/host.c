@@ -20,7 +20,8 @@ static size_t column_length(const kb_pair_host *host) {
     return kb_round_up(host->count, KB_MAX_LANES);
 }
 
-static kb_status set_up(kb_pair_host *host, const kb_workload_setup *setup) {
+static kb_status set_up(void *state, const kb_workload_setup *setup) {
+    kb_pair_host *host = state;
     KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
     KB_TRY(kb_generate_field(&host->field, KB_FIELD_EVEN, setup->size, setup->seed));
     host->count = setup->size;
@@ -30,10 +31,7 @@ static kb_status set_up(kb_pair_host *host, const kb_workload_setup *setup) {
 }
 
 kb_status kb_host_pairs(const kb_workload_setup *setup, void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_pair_host), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    return kb_end_state(status, kb_destroy_pair_host, state);
+    return kb_create_state(setup, sizeof(kb_pair_host), set_up, kb_destroy_pair_host, state);
 }
 
 kb_status kb_move_hosted_field(void *state, uint32_t frame) {

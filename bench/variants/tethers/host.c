@@ -16,27 +16,6 @@ void kb_destroy_tether_host(void *state) {
     free(host);
 }
 
-static kb_status lay_out_structs(kb_tether_host *host) {
-    KB_TRY(kb_reserve(&host->runtime, &host->bodies, sizeof(kb_tether) * host->count));
-    host->tethers = host->bodies.data;
-    return KB_OK;
-}
-
-static kb_status lay_out_columns(kb_tether_host *host) {
-    kb_tether_columns *c = &host->columns;
-    float **columns[] = {&c->position[0], &c->position[1],       &c->position[2], &c->velocity[0],
-                         &c->velocity[1], &c->velocity[2],       &c->anchor[0],   &c->anchor[1],
-                         &c->anchor[2],   &c->inverse_mass,      &c->length,      &c->stiffness,
-                         &c->damping,     &c->tangential_damping};
-    size_t count = sizeof columns / sizeof *columns;
-    // An odd number of cache lines, so that the columns do not compete for one set of the cache.
-    size_t stride = kb_round_up(host->count, KB_MAX_LANES) | KB_MAX_LANES;
-    KB_TRY(kb_reserve(&host->runtime, &host->bodies, count * stride * sizeof(float)));
-    for (size_t i = 0; i < count; i++)
-        *columns[i] = (float *)host->bodies.data + i * stride;
-    return KB_OK;
-}
-
 static kb_status set_up(kb_tether_host *host, const kb_workload_setup *setup) {
     KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
     host->count = setup->size;
@@ -52,22 +31,39 @@ static kb_status set_up(kb_tether_host *host, const kb_workload_setup *setup) {
     return kb_add_tethers(host->world, host->start.data, host->count);
 }
 
-static kb_status create(const kb_workload_setup *setup, kb_status (*lay_out)(kb_tether_host *),
-                        void **state) {
-    kb_status status = kb_begin_state(setup, sizeof(kb_tether_host), state);
-    if (status == KB_OK)
-        status = set_up(*state, setup);
-    if (status == KB_OK)
-        status = lay_out(*state);
-    return kb_end_state(status, kb_destroy_tether_host, state);
+static kb_status set_up_structs(void *state, const kb_workload_setup *setup) {
+    kb_tether_host *host = state;
+    KB_TRY(set_up(host, setup));
+    KB_TRY(kb_reserve(&host->runtime, &host->bodies, sizeof(kb_tether) * host->count));
+    host->tethers = host->bodies.data;
+    return KB_OK;
+}
+
+static kb_status set_up_columns(void *state, const kb_workload_setup *setup) {
+    kb_tether_host *host = state;
+    KB_TRY(set_up(host, setup));
+    kb_tether_columns *c = &host->columns;
+    float **columns[] = {&c->position[0], &c->position[1],       &c->position[2], &c->velocity[0],
+                         &c->velocity[1], &c->velocity[2],       &c->anchor[0],   &c->anchor[1],
+                         &c->anchor[2],   &c->inverse_mass,      &c->length,      &c->stiffness,
+                         &c->damping,     &c->tangential_damping};
+    size_t count = sizeof columns / sizeof *columns;
+    // An odd number of cache lines, so that the columns do not compete for one set of the cache.
+    size_t stride = kb_round_up(host->count, KB_MAX_LANES) | KB_MAX_LANES;
+    KB_TRY(kb_reserve(&host->runtime, &host->bodies, count * stride * sizeof(float)));
+    for (size_t i = 0; i < count; i++)
+        *columns[i] = (float *)host->bodies.data + i * stride;
+    return KB_OK;
 }
 
 kb_status kb_host_tether_structs(const kb_workload_setup *setup, void **state) {
-    return create(setup, lay_out_structs, state);
+    return kb_create_state(setup, sizeof(kb_tether_host), set_up_structs, kb_destroy_tether_host,
+                           state);
 }
 
 kb_status kb_host_tether_columns(const kb_workload_setup *setup, void **state) {
-    return create(setup, lay_out_columns, state);
+    return kb_create_state(setup, sizeof(kb_tether_host), set_up_columns, kb_destroy_tether_host,
+                           state);
 }
 
 kb_status kb_restore_tethers(void *state, uint32_t part) {
