@@ -100,11 +100,11 @@ class Pairs final : public Engine {
     btDbvtBroadphase broadphase_;
 };
 
-class Queries final : public Engine {
+class Queries final : public QueryEngine {
   public:
     Queries(const QueryProblem &problem, int bottom_up_leaves)
-        : problem_(problem), bottom_up_leaves_(bottom_up_leaves), bodies_(bodies_of(problem.field)),
-          finds_(problem.setup.runtime.scheduler.workers) {
+        : QueryEngine(problem), bottom_up_leaves_(bottom_up_leaves),
+          bodies_(bodies_of(problem.field)) {
         build();
     }
 
@@ -114,24 +114,6 @@ class Queries final : public Engine {
             tree_.insert(body.bounds(), &body);
         tree_.optimizeTopDown(bottom_up_leaves_);
         return true;
-    }
-
-    void prepare(uint32_t /*part*/) override {
-        for (Finds &finds : finds_)
-            finds.pairs.clear();
-    }
-
-    void run(uint32_t /*part*/) override {
-        spread(problem_.setup, KB_WORKLOAD_QUERIES, 64,
-               [this](uint32_t begin, uint32_t end, uint32_t worker) { ask(begin, end, worker); });
-    }
-
-    uint64_t count(uint32_t /*part*/) override {
-        return KB_WORKLOAD_QUERIES;
-    }
-
-    std::string check(uint32_t /*part*/) override {
-        return problem_.check(finds_);
     }
 
   private:
@@ -147,8 +129,8 @@ class Queries final : public Engine {
         uint32_t query = 0;
     };
 
-    void ask(uint32_t begin, uint32_t end, uint32_t worker) {
-        Collector collector(finds_[worker], bodies_.data());
+    void ask(uint32_t begin, uint32_t end, Finds &finds) override {
+        Collector collector(finds, bodies_.data());
         btNodeStack stack;
         for (collector.query = begin; collector.query < end; collector.query++) {
             const kb_query &query = problem_.queries[collector.query];
@@ -157,11 +139,9 @@ class Queries final : public Engine {
         }
     }
 
-    const QueryProblem &problem_;
     int bottom_up_leaves_;
     std::vector<Body> bodies_;
     btDbvt tree_;
-    std::vector<Finds> finds_;
 };
 
 } // namespace

@@ -143,33 +143,15 @@ class Pairs final : public Engine {
     std::vector<Finds> finds_;
 };
 
-class Queries final : public Engine {
+class Queries final : public QueryEngine {
   public:
     Queries(const QueryProblem &problem, bool as_boxes)
-        : problem_(problem), as_boxes_(as_boxes), bodies_(problem.field, JPH::EMotionType::Static),
-          finds_(problem.setup.runtime.scheduler.workers) {}
+        : QueryEngine(problem), as_boxes_(as_boxes),
+          bodies_(problem.field, JPH::EMotionType::Static) {}
 
     bool build() override {
         bodies_.build_tree();
         return true;
-    }
-
-    void prepare(uint32_t /*part*/) override {
-        for (Finds &finds : finds_)
-            finds.pairs.clear();
-    }
-
-    void run(uint32_t /*part*/) override {
-        spread(problem_.setup, KB_WORKLOAD_QUERIES, 64,
-               [this](uint32_t begin, uint32_t end, uint32_t worker) { ask(begin, end, worker); });
-    }
-
-    uint64_t count(uint32_t /*part*/) override {
-        return KB_WORKLOAD_QUERIES;
-    }
-
-    std::string check(uint32_t /*part*/) override {
-        return problem_.check(finds_);
     }
 
   private:
@@ -182,8 +164,8 @@ class Queries final : public Engine {
         uint32_t query = 0;
     };
 
-    void ask(uint32_t begin, uint32_t end, uint32_t worker) {
-        Collector collector(finds_[worker]);
+    void ask(uint32_t begin, uint32_t end, Finds &finds) override {
+        Collector collector(finds);
         for (collector.query = begin; collector.query < end; collector.query++) {
             const kb_query &query = problem_.queries[collector.query];
             JPH::Vec3 centre = vector_of(query.position);
@@ -194,10 +176,8 @@ class Queries final : public Engine {
         }
     }
 
-    const QueryProblem &problem_;
     bool as_boxes_;
     Bodies bodies_;
-    std::vector<Finds> finds_;
 };
 
 } // namespace

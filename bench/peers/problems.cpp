@@ -185,6 +185,28 @@ JobProblem::JobProblem(const kb_workload_setup &given) : setup(given), rounds(gi
         answers.push_back(kb_run_job(job, rounds[job]));
 }
 
+QueryEngine::QueryEngine(const QueryProblem &problem)
+    : problem_(problem), finds_(problem.setup.runtime.scheduler.workers) {}
+
+void QueryEngine::prepare(uint32_t /*part*/) {
+    for (Finds &finds : finds_)
+        finds.pairs.clear();
+}
+
+void QueryEngine::run(uint32_t /*part*/) {
+    spread(
+        problem_.setup, KB_WORKLOAD_QUERIES, 64,
+        [this](uint32_t begin, uint32_t end, uint32_t worker) { ask(begin, end, finds_[worker]); });
+}
+
+uint64_t QueryEngine::count(uint32_t /*part*/) {
+    return KB_WORKLOAD_QUERIES;
+}
+
+std::string QueryEngine::check(uint32_t /*part*/) {
+    return problem_.check(finds_);
+}
+
 JobEngine::JobEngine(const JobProblem &problem) : problem_(problem), results_(problem.setup.size) {}
 
 void JobEngine::prepare(uint32_t /*part*/) {

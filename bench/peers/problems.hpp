@@ -117,6 +117,25 @@ class JobProblem {
     std::vector<uint32_t> answers;
 };
 
+// All of an overlap.query peer but its tree.
+class QueryEngine : public Engine {
+  public:
+    explicit QueryEngine(const QueryProblem &problem);
+    void prepare(uint32_t part) override;
+    void run(uint32_t part) override;
+    uint64_t count(uint32_t part) override;
+    std::string check(uint32_t part) override;
+
+  protected:
+    // Answers the queries [begin, end). Many threads call it at once.
+    virtual void ask(uint32_t begin, uint32_t end, Finds &finds) = 0;
+
+    const QueryProblem &problem_;
+
+  private:
+    std::vector<Finds> finds_;
+};
+
 // All of a jobs.dispatch peer but its loop.
 class JobEngine : public Engine {
   public:
