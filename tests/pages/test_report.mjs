@@ -49,6 +49,14 @@ function writeEveryKind() {
     wrong_results: [{ name: "c.d", error_message: MARKUP }],
   };
   const [plain, pair] = [`${named(1000, "scalar")}/variant:plain`, named(1000, "best", 2)];
+  /** @type {Record<string, number>} */
+  const ceilings = {
+    "ceiling.add/isa:scalar": 5e9,
+    "ceiling.add/isa:avx2": 4e10,
+    [named(10)]: 1,
+    [named(20)]: 2,
+    [named(20, "best", 2)]: 4,
+  };
   /** @type {(axis: string, rates: Record<string, number>, rows: object[]) => string} */
   const sweep = (axis, rates, rows) =>
     writeResults(`${axis}.json`, cpu, rates, { sweep: { axis, rows } });
@@ -64,9 +72,15 @@ function writeEveryKind() {
       { name: named(1000), scaling: "strong", speedup: 1 },
       { name: pair, scaling: "strong", speedup: 1.5, serial_fraction: 1 / 3 },
     ]),
-    sweep("ceiling", { "ceiling.read": 5e9 }, [
-      { name: "ceiling.read", kind: "bandwidth", fits_in: "L1" },
-    ]),
+    sweep(
+      "ceiling",
+      ceilings,
+      Object.keys(ceilings).map((name) =>
+        name.startsWith("a.b")
+          ? { name, kind: "kernel", fits_in: "L1", bandwidth_share: ceilings[name] / 8 }
+          : { name, kind: "arithmetic" },
+      ),
+    ),
     writeResults("peers.json", cpu, {
       "a.b/size:9/engine:kinebench": 7,
       "a.b/size:9/engine:other": 3,
@@ -130,7 +144,7 @@ async function checkFigures(page) {
     ],
     isa: [[4]],
     ladders: [[100, 800]],
-    ceilings: [[5e9]],
+    ceilings: [[5e9, 4e10]],
     frames: undefined,
     peers: [[7, 3]],
   };
@@ -140,6 +154,7 @@ async function checkFigures(page) {
     assert.ok(plot.inked && plot.axis, section);
     if (values) assert.deepEqual(plot.values, values, section);
   }
+  assert.deepEqual((await plotIn(page, "ceilings .wide")).values, [[0.125, 0.25, 0.5]]);
   assert.equal(await page.locator("article").count(), 2);
   assert.deepEqual(await page.locator(".tiles strong").allTextContents(), ["1,234", "4,321"]);
   assert.match(await page.locator("#threads").innerText(), /serial fraction 33\.3%/);

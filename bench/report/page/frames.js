@@ -80,7 +80,6 @@ function phaseCard(cases) {
     axis: { title: "time in one frame", format: millisecondsText },
     stacked: true,
   };
-
   return barCard(spec, bars);
 }
 

@@ -197,7 +197,16 @@ function ceilingCards(machines) {
   const ofKind = (kind) => rows.filter(({ row }) => row.kind === kind);
   /** @type {(c: (typeof rows)[0]) => string} */
   const placeOf = (c) =>
-    joined([c.workload.replace(/^ceiling\.(read)?/, ""), asText(c.row.fits_in)]);
+    joined([c.workload.replace(/^ceiling\.(read)?/, ""), asText(c.row.fits_in), codeText(c)]);
+  /** @type {(c: (typeof rows)[0]) => string} */
+  const kernelPlaceOf = (c) => {
+    const alike = rows.filter((o) => o.machine === c.machine && placeOf(o) === placeOf(c));
+    return joined([
+      placeOf(c),
+      alike.some((o) => o.threads === c.threads && o.size !== c.size) ? sizesText([c]) : "",
+      rows.some((o) => o.asked.threads !== c.asked.threads) ? askedThreadsText(c) : "",
+    ]);
+  };
   /** @type {(kind: string) => Bar[]} */
   const ratesOf = (kind) =>
     ofKind(kind).map((c) => ({ ...c, ...c.rate, series: threadsText(c.threads), row: placeOf(c) }));
@@ -212,7 +221,7 @@ function ceilingCards(machines) {
         ...c,
         ...dividedFigure(c.rate, c.rate.value / share),
         series,
-        row: placeOf(c),
+        row: kernelPlaceOf(c),
       })),
   );
   /** @type {(title: string, unit: string, format: Format, bars: Bar[]) => HTMLElement[]} */
