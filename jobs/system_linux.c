@@ -1,4 +1,4 @@
-// The only file of the job system that makes Linux-only calls.
+// The job system's Linux-only calls. cgroup.c reads the quota's files for it.
 #define _GNU_SOURCE
 #include "system.h"
 

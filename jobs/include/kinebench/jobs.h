@@ -40,9 +40,12 @@ KB_API kb_status kb_run_graph(const kb_scheduler *scheduler, const kb_job *jobs,
 typedef struct kb_pool kb_pool;
 
 typedef struct kb_pool_def {
-    uint32_t threads;     // the caller counts as one; 0 means kb_usable_cpu_count()
-    const uint32_t *cpus; // when given, worker i is pinned to cpus[i % cpu_count]; the creating
-    uint32_t cpu_count;   // thread is worker 0, and is unpinned again when the pool is destroyed
+    uint32_t threads; // the caller counts as one; 0 means kb_usable_cpu_count()
+    // Worker i is pinned to cpus[i % cpu_count]. The creating thread is worker 0, and is unpinned
+    // again when the pool is destroyed. With a cpu_count of 0 nothing is pinned, and `cpus` is
+    // ignored. A system that cannot pin gives KB_UNSUPPORTED.
+    const uint32_t *cpus;
+    uint32_t cpu_count;
 } kb_pool_def;
 
 KB_API kb_pool_def kb_default_pool_def(void);
