@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_SLOWDOWN 3
 #define DEFAULT_THRESHOLD 5
 #define PROGRAM_OPTIONS                                                                            \
     (KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_SEED |         \
@@ -27,7 +26,7 @@ static kb_exit status_of(const kb_comparison *comparison) {
     kb_tally tally = kb_tally_rows(comparison);
     if (tally.wrong[KB_NEW] > 0)
         return KB_EXIT_WRONG_RESULT;
-    return tally.verdicts[KB_SLOWER] > 0 ? (kb_exit)EXIT_SLOWDOWN : KB_EXIT_OK;
+    return tally.verdicts[KB_SLOWER] > 0 ? KB_EXIT_SLOWDOWN : KB_EXIT_OK;
 }
 
 static kb_exit perform(const kb_options *options, kb_error *error) {

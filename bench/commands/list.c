@@ -41,7 +41,7 @@ static json_t *workload_json(const kb_workload *workload) {
     json_t *array = json_array();
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
-        json_array_append_new(array, json_integer(sizes.values[i]));
+        array = kb_append(array, json_integer(sizes.values[i]));
     return json_pack("{ss ss ss ss sb so so}", "name", workload->name, //
                      "size_counts", workload->counts,                  //
                      "item", workload->item, "unit", workload->unit,   //

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "profiling/loop.h"
 #include "profiling/trace.h"
-#include "variants/variant.h"
+#include "variants/subject.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -61,8 +61,7 @@ static bool plan_workload(profile *p) {
     const kb_variant *variant = kb_find_variant(workload->name, options->variant);
     if (!variant)
         return refuse_variant(workload->name, options->variant, p->error);
-    kb_subject subject = {
-        .workload = variant->workload, .tuned = workload, .variant = variant->name};
+    kb_subject subject = kb_variant_subject(variant);
     return kb_check_variant_size(variant, size, p->error) && add_case(p, &subject, size);
 }
 

@@ -1,6 +1,7 @@
 #include "commands/run_plan.h"
 
-#include "commands/variant_subject.h"
+#include "platform/platform.h"
+#include "variants/subject.h"
 
 #include <string.h>
 
@@ -47,14 +48,12 @@ static bool add_settings(kb_run *r, const kb_subject *subject, uint32_t size, bo
     return true;
 }
 
-// A variant sits out a size that is too large for it, unless the user asked for just that.
 static bool add_variants(kb_run *r, const kb_workload *workload, uint32_t size) {
     const kb_options *options = r->options;
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
         if (!kb_variant_is_chosen(variant, options->variant))
             continue;
-        if (options->sizes.count && !strcmp(options->variant, variant->name) &&
-            !kb_check_variant_size(variant, size, r->error))
+        if (!kb_check_asked_size(variant, options, size, r->error))
             return false;
         kb_subject subject = kb_variant_subject(variant);
         if (subject.variant && kb_variant_takes(variant, size) &&
@@ -101,7 +100,7 @@ static bool add_core_kinds(kb_run *r) {
     const uint32_t narrowing =
         KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
     if (kb_why_unscored(r) || r->options->given & narrowing || r->settings.name_filter ||
-        r->options->pin.mode == KB_PIN_LIST)
+        r->options->pin.mode == KB_PIN_LIST || !kb_can_pin())
         return true;
     kb_list kinds = {0};
     for (uint32_t kind = 0; kind < r->machine.kind_count; kind++)

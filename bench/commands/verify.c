@@ -1,12 +1,12 @@
 // Verification asks two things of each workload and size: that the scalar code on one thread gives
 // the recorded result, and that every other setting gives what the scalar code gives.
 #include "commands/command.h"
-#include "commands/variant_subject.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "results/files.h"
 #include "timing/iteration.h"
 #include "timing/progress.h"
+#include "variants/subject.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,13 +21,14 @@ typedef struct verifier {
     kb_error *error;
 } verifier;
 
-// A variant that this size is too large for is left out.
 static bool add_variants(verifier *v, const kb_workload *workload, uint32_t size,
                          const kb_list *isas, uint32_t threads) {
     const char *wanted = v->options->variant;
     if (!wanted && size > KB_SMALLEST_DEFAULT_SIZE)
         return true;
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
+        if (!kb_check_asked_size(variant, v->options, size, v->error))
+            return false;
         kb_subject subject = kb_variant_subject(variant);
         if (!subject.variant || !kb_variant_takes(variant, size) ||
             (wanted && !kb_variant_is_chosen(variant, wanted)))

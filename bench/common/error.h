@@ -9,6 +9,7 @@ typedef enum kb_exit {
     KB_EXIT_OK = 0,
     KB_EXIT_WRONG_RESULT = 1,
     KB_EXIT_BAD_INPUT = 2,
+    KB_EXIT_SLOWDOWN = 3, // found by compare
 } kb_exit;
 
 // Names the file, the place and the cause, with no newline: "a.json: bodies[2].mass: must be

@@ -20,7 +20,7 @@ kb_text kb_seconds_text(double seconds); // "1.50 ms"
 // What follows the last slash.
 const char *kb_file_name(const char *path);
 
-// Prints `label`, padded to `indent` columns, then `text` in lines that fit 100 columns.
+// Prints `label`, padded to `indent` columns, then `text` in lines that fit the page.
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream);
 
 // The known word that takes the fewest edits to reach, the first on a tie; NULL when there is none.

@@ -89,3 +89,25 @@ kb_tally kb_tally_rows(const kb_comparison *comparison) {
     }
     return tally;
 }
+
+static const char *verdict_name(kb_verdict verdict) {
+    const char *const names[] = {[KB_CANNOT_TELL] = "can't tell",
+                                 [KB_SAME] = "same",
+                                 [KB_FASTER] = "faster",
+                                 [KB_SLOWER] = "slower"};
+    return names[verdict];
+}
+
+const char *kb_row_outcome(const kb_compared_row *row) {
+    if (kb_row_has_change(row))
+        return verdict_name(row->verdict);
+    if (row->sides[KB_NEW].fault[0])
+        return "wrong in new";
+    if (row->sides[KB_OLD].fault[0])
+        return "wrong in old";
+    return row->sides[KB_OLD].present ? "missing in new" : "missing in old";
+}
+
+double kb_confidence_of(const kb_comparison *comparison) {
+    return comparison->of_programs ? KB_PROGRAM_CONFIDENCE : KB_FILE_CONFIDENCE;
+}

@@ -64,6 +64,10 @@ void kb_copy_printable(char *copy, size_t size, const char *text);
 bool kb_row_has_change(const kb_compared_row *row);
 bool kb_checksum_changed(const kb_compared_row *row);
 
+// The verdict's name, or why there is none: "slower", "missing in old".
+const char *kb_row_outcome(const kb_compared_row *row);
+double kb_confidence_of(const kb_comparison *comparison);
+
 typedef struct kb_tally {
     uint32_t verdicts[KB_VERDICT_COUNT];
     uint32_t wrong[KB_SIDES], missing[KB_SIDES];

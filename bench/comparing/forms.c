@@ -10,28 +10,6 @@
 
 static const char *const side_names[KB_SIDES] = {"old", "new"};
 
-static const char *verdict_name(kb_verdict verdict) {
-    const char *const names[] = {[KB_CANNOT_TELL] = "can't tell",
-                                 [KB_SAME] = "same",
-                                 [KB_FASTER] = "faster",
-                                 [KB_SLOWER] = "slower"};
-    return names[verdict];
-}
-
-static const char *outcome_of(const kb_compared_row *row) {
-    if (kb_row_has_change(row))
-        return verdict_name(row->verdict);
-    if (row->sides[KB_NEW].fault[0])
-        return "wrong in new";
-    if (row->sides[KB_OLD].fault[0])
-        return "wrong in old";
-    return row->sides[KB_OLD].present ? "missing in new" : "missing in old";
-}
-
-static double confidence_of(const kb_comparison *comparison) {
-    return comparison->of_programs ? KB_PROGRAM_CONFIDENCE : KB_FILE_CONFIDENCE;
-}
-
 typedef struct cells {
     kb_text times[KB_SIDES], change, interval;
 } cells;
@@ -123,7 +101,7 @@ static void print_summary(const kb_comparison *comparison, FILE *stream) {
 
 static void print_method(const kb_comparison *comparison, FILE *stream) {
     fprintf(stream, "The threshold is %g%%, and the intervals hold with %g%% confidence%s.\n",
-            100 * comparison->threshold, 100 * confidence_of(comparison),
+            100 * comparison->threshold, 100 * kb_confidence_of(comparison),
             comparison->of_programs ? ", all together" : " each");
     if (kb_tally_rows(comparison).verdicts[KB_CANNOT_TELL] > 0)
         fprintf(stream, "For narrower ones, %s.\n",
@@ -144,7 +122,7 @@ static void print_table(const kb_comparison *comparison, FILE *stream) {
         const kb_compared_row *row = &comparison->rows[i];
         cells c = cells_of(row);
         fprintf(stream, TABLE_LINE, width, row->name, c.times[KB_OLD].text, c.times[KB_NEW].text,
-                c.change.text, c.interval.text, outcome_of(row));
+                c.change.text, c.interval.text, kb_row_outcome(row));
         print_remarks(row, quote_plainly, stream);
         fputc('\n', stream);
     }
@@ -171,7 +149,7 @@ static void print_markdown_rows(const kb_comparison *comparison, bool notable, F
         fputs("| ", stream);
         quote_as_code(row->name, stream);
         fprintf(stream, " | %s | %s | %s | %s | %s%s%s", c.times[KB_OLD].text, c.times[KB_NEW].text,
-                c.change.text, c.interval.text, bold, outcome_of(row), bold);
+                c.change.text, c.interval.text, bold, kb_row_outcome(row), bold);
         print_remarks(row, quote_as_code, stream);
         fputs(" |\n", stream);
     }
@@ -197,54 +175,6 @@ static void print_markdown(const kb_comparison *comparison, FILE *stream) {
     fputs("\n</details>\n", stream);
 }
 
-static json_t *real_if(bool known, double value) {
-    return known ? json_real(value) : json_null();
-}
-
-static json_t *figure_json(const kb_figure *figure) {
-    if (!figure->present)
-        return json_null();
-    return json_pack("{so si ss? ss?}",                                               //
-                     "seconds_per_item", real_if(figure->count > 0, figure->seconds), //
-                     "samples", figure->count,                                        //
-                     "checksum", figure->checksum[0] ? figure->checksum : NULL,       //
-                     "wrong", figure->fault[0] ? figure->fault : NULL);
-}
-
-static json_t *row_json(const kb_compared_row *row) {
-    const kb_change *change = &row->change;
-    return json_pack("{ss ss so so so sb so so}", "name", row->name, "verdict", outcome_of(row), //
-                     "change", real_if(kb_row_has_change(row), change->estimate),                //
-                     "low", real_if(change->bounded, change->low),                               //
-                     "high", real_if(change->bounded, change->high),                             //
-                     "checksum_changed", kb_checksum_changed(row),                               //
-                     "old", figure_json(&row->sides[KB_OLD]),                                    //
-                     "new", figure_json(&row->sides[KB_NEW]));
-}
-
-static json_t *comparison_json(const kb_comparison *comparison) {
-    json_t *rows = json_array(), *differences = json_array();
-    int failed = 0;
-    for (uint32_t i = 0; i < comparison->row_count; i++)
-        failed |= json_array_append_new(rows, row_json(&comparison->rows[i]));
-    for (uint32_t i = 0; i < comparison->difference_count; i++) {
-        const kb_difference *d = &comparison->differences[i];
-        failed |= json_array_append_new(
-            differences, json_pack("{ss sb ss ss}", "key", d->key, "of_machine", d->of_machine,
-                                   "old", d->values[KB_OLD], "new", d->values[KB_NEW]));
-    }
-    json_t *document = json_pack("{so? so? sf sf so so}",                       //
-                                 "old", json_string(comparison->paths[KB_OLD]), //
-                                 "new", json_string(comparison->paths[KB_NEW]), //
-                                 "threshold", comparison->threshold,            //
-                                 "confidence", confidence_of(comparison),       //
-                                 "differences", differences, "rows", rows);
-    if (!failed)
-        return document;
-    json_decref(document);
-    return NULL;
-}
-
 static bool write_text(const kb_comparison *comparison, const char *path,
                        void (*print)(const kb_comparison *, FILE *), kb_error *error) {
     kb_output output;
@@ -256,7 +186,7 @@ static bool write_text(const kb_comparison *comparison, const char *path,
 
 static bool write_json(const kb_comparison *comparison, const kb_options *options,
                        kb_error *error) {
-    json_t *document = comparison_json(comparison);
+    json_t *document = kb_comparison_json(comparison);
     bool fine = kb_write_records(options, document, NULL, error);
     json_decref(document);
     return fine;

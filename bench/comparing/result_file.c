@@ -11,13 +11,9 @@
 
 typedef bool entry_fn(kb_result_file *file, const json_t *entry, kb_error *error);
 
-static kb_file_row *find_row(const kb_result_file *file, const char *name) {
+kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name) {
     const json_t *place = json_object_get(file->places, name);
     return place ? &file->rows[json_integer_value(place)] : NULL;
-}
-
-const kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name) {
-    return find_row(file, name);
 }
 
 static const char *name_of(const json_t *entry) {
@@ -36,7 +32,7 @@ static kb_file_row *row_of(kb_result_file *file, const json_t *entry, kb_error *
         return NULL;
     }
     if (json_object_get(file->places, name))
-        return find_row(file, name);
+        return kb_find_file_row(file, name);
     if (json_object_set_new(file->places, name, json_integer(file->row_count))) {
         kb_describe_error(error, "out of memory");
         return NULL;

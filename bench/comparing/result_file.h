@@ -35,7 +35,7 @@ bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_bu
 void kb_free_result_file(kb_result_file *file);
 
 // NULL when there is none.
-const kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name);
+kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name);
 
 // NULL when the member is absent or no string.
 static inline const char *kb_text_member(const json_t *object, const char *key) {

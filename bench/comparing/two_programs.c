@@ -4,12 +4,14 @@
 //
 // Each look at each case is a chance to be wrong, so the risk is divided among them all.
 #include "comparing/bout.h"
+#include "platform/platform.h"
 #include "results/results.h"
 #include "timing/clock.h"
 #include "timing/plan.h"
+#include "timing/progress.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define DEFAULT_SECONDS 30
 #define FIRST_LOOK 4
@@ -61,9 +63,9 @@ static bool has_workload(const match *m, int side, const json_t *name) {
 // Unless the user says otherwise, "cores" puts both programs on the same CPUs.
 static json_t *pin_json(const kb_options *options) {
     const kb_pin *pin = &options->pin;
+    bool cores = options->given & KB_OPTION_PIN ? pin->mode == KB_PIN_CORES : kb_can_pin();
     if (pin->mode != KB_PIN_LIST)
-        return json_string(pin->mode == KB_PIN_NONE && (options->given & KB_OPTION_PIN) ? "none"
-                                                                                        : "cores");
+        return json_string(cores ? "cores" : "none");
     char list[KB_MAX_THREADS * sizeof "4294967295,"] = "";
     int length = 0;
     for (uint32_t i = 0; i < pin->cpu_count; i++)
@@ -178,15 +180,16 @@ static void look_at_case(match *m, uint32_t index) {
         close_case(m, r);
 }
 
-static bool play_round(match *m, uint32_t round) {
+static bool play_round(match *m, uint32_t round, double end) {
     int leader = (int)(round % KB_SIDES);
-    if (isatty(STDERR_FILENO))
-        fprintf(stderr, "\rRound %u, cases without a verdict: %u\033[K", round, m->open_count);
+    char activity[64];
+    snprintf(activity, sizeof activity, "round %u, cases without a verdict: %u", round,
+             m->open_count);
+    kb_show_progress(fmin(1 - (end - kb_wall_seconds()) / m->seconds, 0.99), -1, activity);
     bool fine = start_both(m, leader);
     for (uint32_t i = 0; fine && i < m->comparison->row_count; i++)
         fine = !m->records[i].opening || time_case(m, i, leader);
-    if (isatty(STDERR_FILENO))
-        fputs("\r\033[K", stderr);
+    kb_clear_progress();
     return fine;
 }
 
@@ -195,7 +198,7 @@ static bool play_rounds(match *m) {
     double end = kb_wall_seconds() + m->seconds;
     bool is_last = false;
     for (uint32_t round = 1; m->open_count > 0 && !is_last; round++) {
-        if (!play_round(m, round))
+        if (!play_round(m, round, end))
             return false;
         is_last = round >= FIRST_LOOK && (round == MAX_ROUNDS || kb_wall_seconds() > end);
         bool is_look = round >= FIRST_LOOK && round <= LAST_EARLY_LOOK && !(round & (round - 1));

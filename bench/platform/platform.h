@@ -56,6 +56,9 @@ kb_usage kb_read_cpu_usage(const char *root, const uint32_t *cpus, uint32_t coun
 // Whether the CPU is held below its full speed to save power, and if so, by which governor.
 bool kb_saves_power(const char *root, uint32_t cpu, kb_governor *governor);
 
+// Whether a thread can be kept on a CPU, by the next call or by a pool.
+bool kb_can_pin(void);
+
 // Keeps this thread, and those that it starts from now on, on these CPUs. False when refused.
 bool kb_confine_to_cpus(const uint32_t *cpus, uint32_t count);
 

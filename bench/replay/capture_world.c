@@ -1,10 +1,9 @@
 // Reads bodies, meshes, ropes, beams, lasers and jumpers into a frame.
 #include "replay/recorder.h"
 
-enum {
-    MAX_EXTRA_WALLS =
-        5000 // static bodies kept beyond the sample: a floor is missed, a grain is not
-};
+// Static bodies that are kept beyond the sample: a missing floor shows, and a missing grain does
+// not.
+#define MAX_EXTRA_WALLS 5000U
 
 static void add_points(kb_tape *tape, size_t table, const kb_vec3 *points, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)

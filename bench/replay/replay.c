@@ -2,6 +2,7 @@
 //
 // What a frame costs depends on how much moves, so the recorder starts with every step. Whenever
 // the tape is full it drops every second frame, and goes on at half the rate.
+#include "common/members.h"
 #include "common/text.h"
 #include "pages/page.h"
 #include "replay/recorder.h"
@@ -87,25 +88,21 @@ static json_t *list_notices(const kb_replay *replay) {
     static const char *const samples[KB_SAMPLE_COUNT] = {"bodies", "ropes", "beams", "jumpers",
                                                          "triangles"};
     json_t *notices = json_array();
-    int failed = 0;
     if (replay->stride > 1)
-        failed |= json_array_append_new(
+        notices = kb_append(
             notices, json_sprintf("the replay is thinned to 1 step in %s, to stay under 15 MB",
                                   kb_count_text(replay->stride).text));
     for (int sample = 0; sample < KB_SAMPLE_COUNT; sample++)
         if (replay->one_in[sample] > 1)
-            failed |= json_array_append_new(
+            notices = kb_append(
                 notices, json_sprintf("the replay is thinned to about 1 in %s of the scene's %s",
                                       kb_count_text(replay->one_in[sample]).text, samples[sample]));
     if (replay->blasts > KB_MAX_BLASTS)
-        failed |= json_array_append_new(
-            notices,
-            json_sprintf("the replay is thinned to the first %s of %s blasts",
-                         kb_count_text(KB_MAX_BLASTS).text, kb_count_text(replay->blasts).text));
-    if (!failed)
-        return notices;
-    json_decref(notices);
-    return NULL;
+        notices =
+            kb_append(notices, json_sprintf("the replay is thinned to the first %s of %s blasts",
+                                            kb_count_text(KB_MAX_BLASTS).text,
+                                            kb_count_text(replay->blasts).text));
+    return notices;
 }
 
 bool kb_replay_write(kb_replay *replay, const char *path, kb_error *error) {

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "common/members.h"
 #include "pages/page.h"
 
 extern const char kb_report_style[], kb_report_script[];
@@ -11,19 +12,17 @@ static const char body[] =
 bool kb_write_report_page(const kb_page_source *sources, uint32_t count, const char *path,
                           kb_error *error) {
     json_t *files = json_array();
-    int failed = 0;
     for (const kb_page_source *source = sources; source < sources + count; source++)
-        failed |=
-            json_array_append_new(files, json_pack("{so? sO}", "name", json_string(source->name),
-                                                   "document", source->document));
+        files = kb_append(files, json_pack("{so? sO}", "name", json_string(source->name),
+                                           "document", source->document));
     kb_page page = {.title = "Kinebench report",
                     .style = kb_report_style,
                     .body = body,
                     .library = kb_chart_js,
                     .script = kb_report_script,
                     .data = files};
-    bool fine = failed ? kb_fail(error, "%s: cannot write: out of memory", path)
-                       : kb_write_page(&page, path, error);
+    bool fine = files ? kb_write_page(&page, path, error)
+                      : kb_fail(error, "%s: cannot write: out of memory", path);
     json_decref(files);
     return fine;
 }

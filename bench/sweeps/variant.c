@@ -1,6 +1,6 @@
 // sweep variant: the ladders, from the obvious code to the tuned kernel, and users' own kernels.
-#include "variants/variant.h"
 #include "sweeps/sweep.h"
+#include "variants/subject.h"
 
 static const kb_sweep_column columns[] = {
     {"variant", KB_CELL_TEXT, {NULL, "variant"}},
@@ -18,11 +18,8 @@ static bool takes(const kb_workload *workload) {
 }
 
 static void add_step(kb_sweep *sweep, const kb_variant *variant, kb_held at) {
-    kb_subject subject = {.workload = variant->workload, .variant_note = variant->why};
-    if (variant->workload != variant->beside) {
-        subject.tuned = variant->beside;
-        subject.variant = variant->name;
-    }
+    kb_subject subject = kb_variant_subject(variant);
+    subject.variant_note = variant->why; // for the tuned step too
     if (!variant->workload->has_kernels)
         at.isa = KB_ISA_SCALAR;
     json_t *row = kb_add_point(sweep, &subject, at);

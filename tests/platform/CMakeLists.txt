@@ -2,11 +2,12 @@ if(NOT TARGET kinebench)
     return()
 endif()
 
-# The program as another system builds it. Its own copy of the fallback answers every call in
-# platform.h, so the linker takes nothing from the Linux library.
+# The program as another system builds it. It has its own copies of both fallbacks, so the linker
+# takes nothing from the Linux libraries.
 set(bench ${PROJECT_SOURCE_DIR}/bench)
 enable_language(CXX) # to link the timing shim
-add_executable(kinebench_portable ${bench}/commands/main.c ${bench}/platform/portable/portable.c)
+add_executable(kinebench_portable ${bench}/commands/main.c ${bench}/platform/portable/portable.c
+                                  $<TARGET_OBJECTS:kinebench_jobs_portable>)
 target_include_directories(kinebench_portable PRIVATE ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(kinebench_portable PRIVATE kinebench_commands kinebench_workloads)
 

@@ -52,3 +52,7 @@ refused 'matches no workload' kinebench sweep size --filter nothing
 refused 'has variants' kinebench sweep variant --filter rope
 refused 'SIMD kernels' kinebench sweep isa --filter jobs
 refused 'weak scaling' kinebench sweep threads --filter tether --size 10000000 --threads 2
+for command in run verify; do
+    refused 'too slow beyond 20,000' kinebench "$command" --filter overlap.pairs --variant all-pairs \
+        --size 20001
+done

@@ -77,6 +77,10 @@ bool kb_saves_power(const char *root, uint32_t cpu, kb_governor *governor) {
     return saves && !strstr(preference, "performance");
 }
 
+bool kb_can_pin(void) {
+    return true;
+}
+
 bool kb_confine_to_cpus(const uint32_t *cpus, uint32_t count) {
     cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = {0};
     for (uint32_t i = 0; i < count; i++)

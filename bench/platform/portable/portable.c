@@ -41,6 +41,10 @@ bool kb_saves_power(const char *root, uint32_t cpu, kb_governor *governor) {
     return false;
 }
 
+bool kb_can_pin(void) {
+    return false;
+}
+
 bool kb_confine_to_cpus(const uint32_t *cpus, uint32_t count) {
     (void)cpus;
     (void)count;

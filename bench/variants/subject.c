@@ -1,4 +1,4 @@
-#include "commands/variant_subject.h"
+#include "variants/subject.h"
 
 #include <string.h>
 
@@ -13,6 +13,13 @@ kb_subject kb_variant_subject(const kb_variant *variant) {
 
 bool kb_variant_is_chosen(const kb_variant *variant, const char *choice) {
     return !strcmp(choice, "all") || !strcmp(choice, variant->name);
+}
+
+bool kb_check_asked_size(const kb_variant *variant, const kb_options *options, uint32_t size,
+                         kb_error *error) {
+    bool asked =
+        options->sizes.count && options->variant && !strcmp(options->variant, variant->name);
+    return !asked || kb_check_variant_size(variant, size, error);
 }
 
 bool kb_check_variant_choice(const kb_suite *suite, const kb_options *options, kb_error *error) {
