@@ -24,7 +24,8 @@ static float cross_section_of(const kb_tree *tree) {
 
 static kb_status build(kb_geometry *geometry, const kb_runtime *runtime, kb_buffer *scratch,
                        uint32_t count, kb_fill_fn *fill, const void *context) {
-    KB_TRY(kb_build_tree(&geometry->tree, runtime, scratch, count, fill, context));
+    KB_TRY(
+        kb_build_tree(&geometry->tree, runtime, scratch, (kb_item_source){count, fill, context}));
     geometry->cross_section = cross_section_of(&geometry->tree);
     return KB_OK;
 }

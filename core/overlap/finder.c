@@ -1,6 +1,6 @@
 #include "overlap/finder.h"
 
-#include "overlap/radix.h"
+#include "overlap/pair_sort.h"
 #include <stdatomic.h>
 #include <string.h>
 
@@ -147,16 +147,15 @@ static void *claim(query_job *job, size_t size) {
 
 // Lists each body once, since a mesh may have been found twice. `ends` gets where each query's list
 // ends, or 0 if it is empty. Returns how many bodies there are.
-static uint32_t make_lists(const uint64_t *sorted, size_t count, uint32_t body_bits,
-                           uint32_t *bodies, uint32_t *ends) {
-    uint64_t previous = UINT64_MAX;
+static uint32_t make_lists(const kb_pair *sorted, size_t count, uint32_t *bodies, uint32_t *ends) {
+    kb_pair previous = {UINT32_MAX, 0};
     uint32_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t key = sorted[i];
-        bodies[kept] = (uint32_t)key & ((1U << body_bits) - 1);
-        kept += key != previous;
-        ends[key >> body_bits] = kept;
-        previous = key;
+        kb_pair found = sorted[i];
+        bodies[kept] = found.b;
+        kept += memcmp(&found, &previous, sizeof found) != 0;
+        ends[found.a] = kept;
+        previous = found;
     }
     return kept;
 }
@@ -177,13 +176,14 @@ static void run_batch(query_job *job, query_scratch *s, uint32_t first, uint32_t
     uint32_t *bodies = claim(job, list.count * sizeof(uint32_t));
     if (!bodies)
         return;
-    const uint64_t *sorted = kb_radix_sort(list.keys, list.keys + list.count, (uint32_t)list.count,
-                                           job->body_bits + kb_bits_for(count));
+    const kb_pair *sorted =
+        kb_sort_pairs(job->runtime->isa, list.keys, list.keys + list.count, (uint32_t)list.count,
+                      job->body_bits + kb_bits_for(count), job->body_bits);
     uint32_t *ends = (uint32_t *)job->finder->first.data + first + 1;
     memset(ends, 0, count * sizeof *ends);
     batch_place *place = (batch_place *)job->finder->batches.data + first / QUERIES_PER_BATCH;
     place->in_pool = (size_t)(bodies - (uint32_t *)job->finder->pool.data);
-    place->count = make_lists(sorted, list.count, job->body_bits, bodies, ends);
+    place->count = make_lists(sorted, list.count, bodies, ends);
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

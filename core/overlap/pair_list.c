@@ -1,26 +1,23 @@
-// A radix sort in two stages. The top bits of each key deal the list into buckets that fit the
-// cache, a slice of the list to a job; then each bucket is one job, sorted from its lowest digit
-// up.
+// A sort in two stages. The top bits of each key deal the list into buckets that fit the
+// cache, a slice of the list to a job; then each bucket is one job.
 #include "overlap/pair_list.h"
 
-#include "overlap/radix.h"
-#include <string.h>
+#include "overlap/pair_sort.h"
 
 enum {
     OVERSHOOT = 32, // a search counts on to this many times the capacity, to size the next attempt
     BUCKET_PAIRS = 4096,
-    ONE_BUCKET_PAIRS = 32768, // what a single thread sorts faster without dealing
+    ONE_BUCKET_PAIRS = UINT16_MAX, // what a single thread sorts faster without dealing
     MOST_BUCKET_BITS = 10,
     MOST_SLICES = 64,
-    SPARSE_A_BITS = 14,
-    SPARSE_MEETINGS = 2, // for each key
 };
 
 static const size_t most_pairs = UINT32_MAX;
 
 typedef struct sorter {
     const kb_pair_list *list;
-    uint64_t *keys[2]; // the pairs end up in keys[0]
+    kb_isa isa;
+    uint64_t *keys[2]; // as found, and as dealt
     uint32_t count, slices, buckets;
     uint32_t low_bits;     // of a key, under its bucket's number
     uint32_t *bucket_ends; // [slice][bucket]: counts, then where each writes, then where it ended
@@ -80,59 +77,9 @@ static void deal(sorter *s, const kb_runtime *runtime) {
     kb_run(runtime, s->slices, 1, deal_slices, s);
 }
 
-// Where few pairs share an a, one counting sort by a leaves each key within a step or two of its
-// place, and insertion finishes sooner than the radix sort's other passes. Returns false, with the
-// keys untouched, where that is not so.
-static bool sort_sparse(const uint64_t *keys, uint64_t *sorted, uint32_t count, uint32_t b_bits,
-                        uint32_t a_bits) {
-    uint16_t places[1 << SPARSE_A_BITS];
-    uint32_t a_count = 1U << a_bits, mask = a_count - 1;
-    memset(places, 0, a_count * sizeof *places);
-    uint64_t meetings = 0; // of two keys with one a, which is what insertion costs
-    for (size_t i = 0; i < count; i++)
-        meetings += places[keys[i] >> b_bits & mask]++;
-    if (meetings > (uint64_t)SPARSE_MEETINGS * count)
-        return false;
-    for (uint32_t a = 0, place = 0; a < a_count; a++) {
-        uint32_t here = places[a];
-        places[a] = (uint16_t)place;
-        place += here;
-    }
-    for (size_t i = 0; i < count; i++)
-        sorted[places[keys[i] >> b_bits & mask]++] = keys[i];
-    // Each key is first ordered against the highest so far, without a branch. Few need more.
-    uint64_t highest = sorted[0];
-    for (size_t i = 1; i < count; i++) {
-        uint64_t next = sorted[i], key = next < highest ? next : highest;
-        highest = next < highest ? highest : next;
-        size_t place = i - 1;
-        for (; place > 0 && key < sorted[place - 1]; place--)
-            sorted[place] = sorted[place - 1];
-        sorted[place] = key;
-    }
-    sorted[count - 1] = highest;
-    return true;
-}
-
-static const uint64_t *sort_keys(const sorter *s, uint64_t *keys, uint64_t *spare, uint32_t count) {
-    uint32_t b_bits = s->list->b_bits, a_bits = s->low_bits - b_bits;
-    bool may_be_sparse = s->low_bits > b_bits && a_bits <= SPARSE_A_BITS && count <= UINT16_MAX &&
-                         count > (1U << a_bits) / 8 && count < (SPARSE_MEETINGS * 2U << a_bits);
-    if (may_be_sparse && sort_sparse(keys, spare, count, b_bits, a_bits))
-        return spare;
-    return kb_radix_sort(keys, spare, count, s->low_bits);
-}
-
-// Sorts keys [start, end) of one side, and leaves them as pairs in the same range of keys[0].
-static void sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
-    const uint64_t *sorted =
-        sort_keys(s, s->keys[side] + start, s->keys[!side] + start, end - start);
-    uint64_t *out = s->keys[0] + start;
-    uint32_t shift = s->list->b_bits;
-    for (size_t i = 0; i < end - start; i++) {
-        kb_pair pair = {(uint32_t)(sorted[i] >> shift), (uint32_t)sorted[i] & ((1U << shift) - 1)};
-        memcpy(&out[i], &pair, sizeof pair);
-    }
+static kb_pair *sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
+    return kb_sort_pairs(s->isa, s->keys[side] + start, s->keys[!side] + start, end - start,
+                         s->low_bits, s->list->b_bits);
 }
 
 static void sort_buckets(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -143,17 +90,16 @@ static void sort_buckets(void *context, uint32_t begin, uint32_t end, uint32_t w
         sort_range(s, 1, bucket ? ends[bucket - 1] : 0, ends[bucket]);
 }
 
-static void sort(const kb_pair_list *list, const kb_runtime *runtime, uint32_t count) {
+static const kb_pair *sort(const kb_pair_list *list, const kb_runtime *runtime, uint32_t count) {
     uint32_t workers = runtime->scheduler.workers;
     sorter s = {.list = list,
+                .isa = runtime->isa,
                 .keys = {list->keys[0].data, list->keys[1].data},
                 .count = count,
                 .low_bits = list->a_bits + list->b_bits,
                 .bucket_ends = list->counters.data};
-    if (count <= (workers == 1 ? ONE_BUCKET_PAIRS : BUCKET_PAIRS)) {
-        sort_range(&s, 0, 0, count);
-        return;
-    }
+    if (count <= (workers == 1 ? ONE_BUCKET_PAIRS : BUCKET_PAIRS))
+        return sort_range(&s, 0, 0, count);
     uint32_t bucket_bits = kb_min_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, MOST_BUCKET_BITS);
     bucket_bits = kb_min_u32(bucket_bits, s.low_bits);
     s.buckets = 1U << bucket_bits;
@@ -161,6 +107,7 @@ static void sort(const kb_pair_list *list, const kb_runtime *runtime, uint32_t c
     s.slices = kb_min_u32(4 * workers - 3, MOST_SLICES);
     deal(&s, runtime);
     kb_run(runtime, s.buckets, 1, sort_buckets, &s);
+    return list->keys[1].data;
 }
 
 static kb_status make_room(kb_pair_list *list, const kb_runtime *runtime, size_t count) {
@@ -185,11 +132,9 @@ kb_status kb_collect_pairs(kb_pair_list *list, const kb_runtime *runtime, uint32
     do {
         KB_TRY(make_room(list, runtime, count));
         atomic_store(&list->count, 0);
-        search(context);
-        count = atomic_load(&list->count);
+        count = search(context) ? atomic_load(&list->count) : 0;
     } while (count > list->capacity);
-    sort(list, runtime, (uint32_t)count);
-    *pairs = (kb_pairs){list->keys[0].data, count};
+    *pairs = (kb_pairs){sort(list, runtime, (uint32_t)count), count};
     return KB_OK;
 }
 

@@ -1,33 +1,8 @@
-// The pair search. A tree is built afresh, and then its leaves look for each other:
-//
-//   1. walk:     each leaf's box finds the leaves that it touches       (leaf A, leaf B), A <= B
-//   2. approach: A's items against B's box                              (item of A, leaf B)
-//   3. meet:     each such item against all of B's items                (item, item)
-//
-// Walking for leaves instead of items shares one descent among a dozen bodies, and step 2 drops
-// most of A's items for the price of one vector test.
+// The pair search, for callers in the core that have bounds of their own making.
 #pragma once
 
-#include "tree/walk.h"
+#include "tree/tree.h"
 #include <kinebench/broadphase.h>
 
-// Two columns that are appended to in step. Each needs a vector of slack.
-typedef struct kb_columns {
-    uint32_t *a, *b;
-} kb_columns;
-
-// An approach is two offsets into the tree's floats: of an item's lane, and of a leaf. Each kernel
-// returns how many entries it wrote.
-typedef struct kb_pair_kernels {
-    // Probe 0 of the visits is the leaf `first_probe`.
-    uint32_t (*approach)(const kb_tree *tree, uint32_t first_probe, const uint32_t *visits,
-                         uint32_t count, kb_columns approaches);
-    // Writes each pair with its lower item in column a.
-    uint32_t (*meet)(const kb_tree *tree, kb_columns approaches, uint32_t count, kb_columns pairs);
-} kb_pair_kernels;
-
-KB_DECLARE_KERNELS(kb_pair_kernels)
-
-// Pairs among the items that `fill` writes, for callers with bounds of their own making.
 kb_status kb_broadphase_find_item_pairs(kb_broadphase *broadphase, uint32_t count, kb_fill_fn *fill,
                                         const void *context, kb_pairs *pairs);

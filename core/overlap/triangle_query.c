@@ -47,9 +47,10 @@ static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t wo
             return;
 }
 
-static void search(void *context) {
+static bool search(void *context) {
     const box_job *job = context;
     kb_run(&job->index->runtime, job->boxes->count, BOXES_PER_BATCH, run_batches, context);
+    return true;
 }
 
 kb_status kb_index_find_triangles(kb_index *index, const kb_boxes *boxes, kb_pairs *found) {

@@ -72,6 +72,47 @@ KB_INLINE kb_ints kb_select_ints(kb_mask mask, kb_ints yes, kb_ints no) {
     return (kb_ints)kb_select(mask, (kb_floats)yes, (kb_floats)no);
 }
 
+// a | b in the lanes of the mask, and a in the others.
+KB_INLINE kb_ints kb_or_where(kb_mask mask, kb_ints a, kb_ints b) {
+#if KB_LANES > 8
+    return (kb_ints)simde_mm512_mask_or_epi32((simde__m512i)a, mask, (simde__m512i)a,
+                                              (simde__m512i)b);
+#else
+    return a | (b & (kb_ints)mask);
+#endif
+}
+
+// Adds one in the lanes of the mask.
+KB_INLINE kb_ints kb_count_where(kb_mask mask, kb_ints count) {
+#if KB_LANES > 8
+    return (kb_ints)simde_mm512_mask_add_epi32((simde__m512i)count, mask, (simde__m512i)count,
+                                               simde_mm512_set1_epi32(1));
+#else
+    return count - (kb_ints)mask;
+#endif
+}
+
+KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
+#if KB_LANES > 8 && defined(SIMDE_X86_AVX512F_NATIVE)
+    return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
+#else
+    return kb_ints_equal(a & b, kb_splat_int(0));
+#endif
+}
+
+typedef int32_t kb_signed_ints __attribute__((vector_size(sizeof(kb_ints))));
+
+// Rounds down values from 0 to below 2^31.
+KB_INLINE kb_ints kb_truncate(kb_floats v) {
+    return (kb_ints) __builtin_convertvector(v, kb_signed_ints);
+}
+
+// The place of each lane's lowest set bit, read from that bit's exponent as a float.
+KB_INLINE kb_ints kb_lowest_bit(kb_ints v) {
+    kb_floats bit = __builtin_convertvector((kb_signed_ints)(v & -v), kb_floats);
+    return ((kb_ints)bit >> 23 & 0xFFU) - 127;
+}
+
 KB_INLINE kb_mask kb_greater(kb_floats a, kb_floats b) {
     return kb_less(b, a);
 }

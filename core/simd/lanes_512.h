@@ -2,6 +2,7 @@
 // instruction, the native intrinsic stands beside a portable form for the emulated build.
 #pragma once
 
+#include <simde/x86/avx512/add.h>
 #include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/cmp.h>
 #include <simde/x86/avx512/cmpeq.h>
@@ -13,6 +14,7 @@
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/mov.h>
+#include <simde/x86/avx512/or.h>
 #include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/sqrt.h>

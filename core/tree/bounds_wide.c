@@ -63,7 +63,7 @@ static bool fill(const void *context, const kb_items *items, uint32_t begin, uin
     const kb_bounds_input *input = context;
     const kb_shapes *shapes = &input->shapes;
     for (uint32_t at = begin; at < end; at += KB_LANES) {
-        uint32_t room = end - at;
+        uint32_t room = end - at, item = at - items->first;
         kb_ints shape = kb_load_bytes(shapes->shape + at, room);
         kb_ints layer = shapes->layer ? kb_load_bytes(shapes->layer + at, room) : kb_splat_int(0);
         kb_mask sphere = kb_ints_equal(shape, kb_splat_int(KB_SHAPE_SPHERE));
@@ -81,9 +81,10 @@ static bool fill(const void *context, const kb_items *items, uint32_t begin, uin
         }
         kb_wide3 low = clamp_corner(kb_wide_sub(solid.centre, reach));
         low.x = kb_select(present, low.x, kb_splat(NAN));
-        kb_wide_store(items->column + KB_LOW, at, low);
-        kb_wide_store(items->column + KB_HIGH, at, clamp_corner(kb_wide_add(solid.centre, reach)));
-        kb_store(items->column[KB_CHILD] + at, (kb_floats)(kb_lane_numbers() + at));
+        kb_wide_store(items->column + KB_LOW, item, low);
+        kb_wide_store(items->column + KB_HIGH, item,
+                      clamp_corner(kb_wide_add(solid.centre, reach)));
+        kb_store(items->column[KB_CHILD] + item, (kb_floats)(kb_lane_numbers() + at));
     }
     return true;
 }

@@ -28,12 +28,10 @@ typedef struct leaf_claim {
 typedef struct builder {
     kb_tree *tree;
     kb_cutter cutter;
-    kb_fill_fn *fill;
-    const void *context;
+    kb_item_source source;
     leaf_claim *claims;
     uint32_t node_capacity;
-    char
-        apart[KB_CACHE_LINE]; // keeps the counters off the line of the fields that all workers read
+    char apart[KB_CACHE_LINE]; // keeps the counters off the line that all workers read
     // These count on past the capacity, so a build that overflows learns how much it needs.
     atomic_uint inner_count;
     atomic_uint leaf_count;
@@ -145,7 +143,7 @@ static void build_range(builder *b, kb_item_range *r, uint32_t worker, orphans *
 static void fill_items(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     builder *b = context;
-    if (!b->fill(b->context, &b->cutter.sides[0], begin, end))
+    if (!b->source.fill(b->source.context, &b->cutter.sides[0], begin, end))
         atomic_store(&b->invalid, true);
 }
 
@@ -207,11 +205,11 @@ static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t 
 }
 
 kb_status kb_build_tree(kb_tree *tree, const kb_runtime *runtime, kb_buffer *scratch,
-                        uint32_t count, kb_fill_fn *fill, const void *context) {
+                        kb_item_source source) {
+    const uint32_t count = source.count;
     builder b = {.tree = tree,
                  .cutter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
-                 .fill = fill,
-                 .context = context};
+                 .source = source};
     tree->width = kb_tree_width(runtime->isa);
     // Leaves are about two thirds full. A scene that needs more nodes than this is built twice.
     uint32_t leaves = 2 * (count / tree->width) + 16;

@@ -71,25 +71,32 @@ static inline float kb_bits_float(uint32_t bits) {
 // The boxes to build from, in the columns of a node. A NaN in low x leaves an item out.
 typedef struct kb_items {
     float *column[KB_TREE_COLUMNS];
+    uint32_t first; // the item at the head of the columns, while they are being filled
 } kb_items;
 
 // Writes items [begin, end), each with its own number as its child. `begin` is a multiple of
 // KB_MAX_LANES, and the columns are padded to one. Returns false for input that is not valid.
 typedef bool kb_fill_fn(const void *context, const kb_items *items, uint32_t begin, uint32_t end);
 
+typedef struct kb_item_source {
+    uint32_t count;
+    kb_fill_fn *fill;
+    const void *context;
+} kb_item_source;
+
 static inline void kb_set_item(const kb_items *items, uint32_t i, kb_vec3 low, kb_vec3 high) {
     const float bounds[6] = {low.x, low.y, low.z, high.x, high.y, high.z};
     for (int c = 0; c < 6; c++)
-        items->column[c][i] = kb_clamp(bounds[c], -KB_FARTHEST, KB_FARTHEST);
-    items->column[KB_CHILD][i] = kb_bits_float(i);
+        items->column[c][i - items->first] = kb_clamp(bounds[c], -KB_FARTHEST, KB_FARTHEST);
+    items->column[KB_CHILD][i - items->first] = kb_bits_float(i);
 }
 
 static inline void kb_leave_item_out(const kb_items *items, uint32_t i) {
     kb_set_item(items, i, kb_v3(0, 0, 0), kb_v3(0, 0, 0));
-    items->column[KB_LOW][i] = NAN;
+    items->column[KB_LOW][i - items->first] = NAN;
 }
 
-// Builds from `count` items, using `scratch`. After a failure the tree is empty.
+// After a failure the tree is empty.
 kb_status kb_build_tree(kb_tree *tree, const kb_runtime *runtime, kb_buffer *scratch,
-                        uint32_t count, kb_fill_fn *fill, const void *context);
+                        kb_item_source source);
 void kb_free_tree(kb_tree *tree, const kb_runtime *runtime);

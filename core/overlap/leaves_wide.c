@@ -1,4 +1,4 @@
-#include "overlap/pairs.h"
+#include "overlap/leaves.h"
 #include "tree/node_lanes.h"
 
 // Of two leaves that touch, each finds the other. Only the visit from the earlier one is kept.
@@ -66,4 +66,4 @@ static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count,
     return (uint32_t)found;
 }
 
-const kb_pair_kernels KB_KERNELS(kb_pair_kernels) = {approach, meet};
+const kb_leaf_kernels KB_KERNELS(kb_leaf_kernels) = {approach, meet};

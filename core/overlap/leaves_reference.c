@@ -1,4 +1,4 @@
-#include "overlap/pairs.h"
+#include "overlap/leaves.h"
 #include "tree/node_scalar.h"
 
 static uint32_t approach(const kb_tree *tree, uint32_t first_probe, const uint32_t *visits,
@@ -37,4 +37,4 @@ static uint32_t meet(const kb_tree *tree, kb_columns approaches, uint32_t count,
     return found;
 }
 
-const kb_pair_kernels KB_KERNELS(kb_pair_kernels) = {approach, meet};
+const kb_leaf_kernels KB_KERNELS(kb_leaf_kernels) = {approach, meet};
