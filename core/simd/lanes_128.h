@@ -31,6 +31,10 @@ KB_INLINE kb_floats kb_rough_multiply_subtract(kb_floats a, kb_floats b, kb_floa
     return a * b - c;
 }
 
+KB_INLINE kb_floats kb_rough_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
+    return a * b + c;
+}
+
 // Comparisons are false for NaN.
 KB_INLINE kb_mask kb_less(kb_floats a, kb_floats b) {
     return simde_mm_cmplt_ps(a, b);

@@ -30,6 +30,10 @@ KB_INLINE kb_floats kb_rough_multiply_subtract(kb_floats a, kb_floats b, kb_floa
     return simde_mm256_fmsub_ps(a, b, c);
 }
 
+KB_INLINE kb_floats kb_rough_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
+    return simde_mm256_fmadd_ps(a, b, c);
+}
+
 KB_INLINE kb_mask kb_less(kb_floats a, kb_floats b) {
     return simde_mm256_cmp_ps(a, b, SIMDE_CMP_LT_OQ);
 }

@@ -9,6 +9,7 @@
 #include <simde/x86/avx512/cmpgt.h>
 #include <simde/x86/avx512/compress.h>
 #include <simde/x86/avx512/extract.h>
+#include <simde/x86/avx512/fmadd.h>
 #include <simde/x86/avx512/fmsub.h>
 #include <simde/x86/avx512/insert.h>
 #include <simde/x86/avx512/max.h>
@@ -46,6 +47,10 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
 
 KB_INLINE kb_floats kb_rough_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return simde_mm512_fmsub_ps(a, b, c);
+}
+
+KB_INLINE kb_floats kb_rough_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
+    return simde_mm512_fmadd_ps(a, b, c);
 }
 
 KB_INLINE kb_mask kb_less(kb_floats a, kb_floats b) {

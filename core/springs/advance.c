@@ -28,26 +28,28 @@ static void step_in_stages(const advance *a, uint32_t begin, uint32_t end) {
     a->kernels->flag_escapes(a->bodies, a->substep, begin, end);
 }
 
-static void step_unchained_rows(const advance *a, uint32_t group) {
-    uint32_t begin = group;
-    for (uint32_t row = group; row < group + KB_GROUP; row += KB_ROW) {
+// From `begin` to the end of its group, which is returned.
+static uint32_t step_unchained_rows(const advance *a, uint32_t begin) {
+    uint32_t end = (begin / KB_GROUP + 1) * KB_GROUP;
+    for (uint32_t row = begin / KB_ROW * KB_ROW; row < end; row += KB_ROW) {
         if (a->chains->count && (kb_flags_of(a->bodies, row, KB_ROW) & KB_FLAG_CHAINED)) {
             step_in_stages(a, begin, row);
             begin = row + KB_ROW;
         }
     }
-    step_in_stages(a, begin, group + KB_GROUP);
+    step_in_stages(a, begin, end);
+    return end;
 }
 
 static void step_groups(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const advance *a = context;
     uint32_t last = end * KB_GROUP;
-    for (uint32_t group = begin * KB_GROUP; group < last; group += KB_GROUP) {
+    for (uint32_t at = begin * KB_GROUP; at < last;) {
         if (a->kernels->step_plain)
-            group = a->kernels->step_plain(a->bodies, a->substep, group, last);
-        if (group < last)
-            step_unchained_rows(a, group);
+            at = a->kernels->step_plain(a->bodies, a->substep, at, last);
+        if (at < last)
+            at = step_unchained_rows(a, at);
     }
 }
 

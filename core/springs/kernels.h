@@ -34,7 +34,7 @@ typedef struct kb_substep {
     atomic_bool *casualties; // set when a rope snaps or a body escapes
 } kb_substep;
 
-// `begin` and `end` are multiples of KB_ROW.
+// `begin` and `end` are multiples of the ISA's lanes.
 typedef void kb_body_stage(const kb_body_store *bodies, const kb_substep *substep, uint32_t begin,
                            uint32_t end);
 // The points from `begin` up to `end` are whole chains. No other point is read or written.
@@ -44,8 +44,8 @@ typedef void kb_chain_stage(const kb_point_store *points, const kb_substep *subs
 typedef struct kb_spring_kernels {
     kb_chain_stage *pull_links, *move_nodes;
     kb_body_stage *accelerate, *move, *flag_escapes;
-    // Takes whole groups from `begin` on through a whole step. Returns `end`, or the first body of
-    // a group that it has left untouched for the stages. The reference has none.
+    // Takes whole groups from `begin` on through a whole step. Returns `end`, or the first body
+    // that it has left for the stages, which starts a vector. The reference has none.
     uint32_t (*step_plain)(const kb_body_store *bodies, const kb_substep *substep, uint32_t begin,
                            uint32_t end);
 } kb_spring_kernels;

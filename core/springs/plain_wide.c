@@ -1,122 +1,197 @@
 // A whole step for bodies that are free or on a plain tether: load once, take every substep, store
 // once.
 //
-// One vector's substep is a chain of about 90 cycles, through a square root and a division, so
-// several vectors advance side by side. As soon as a vector has moved, it starts the root for its
-// next substep, and the others take their turns meanwhile. That keeps the divider and the other
-// units busy together, without needing a deep out-of-order window.
+// One vector's substep is a chain of about 100 cycles, through a square root and a division, which
+// is more than a CPU overlaps by itself. So four vectors take turns, each a stage behind the next:
 //
-// The loop has no branch for the speed cap, overflow or the edge of the world. It only notes the
-// top speed. If any of them turns out to matter, nothing is stored, and the stages redo the group.
+//     turn        0       1       2       3       0
+//     vector 0    move    divide  pull            move      a move ends by starting the root
+//     vector 1            move    divide  pull
+//     vector 2    pull            move    divide  pull
+//     vector 3    divide  pull            move    divide
+//
+// A vector that has landed gives its turn to the next bodies at once, so the pipeline stays full.
+//
+// Nothing branches for the speed cap, overflow, a rope of no length or the edge of the world. If one
+// turns out to matter, that vector is not stored, and the stages redo it.
 #include "springs/spring_lanes.h"
 
-#define WAYS (KB_GROUP / KB_LANES)
+#define WAYS 4U
+#define LONGEST_RUN (16 * KB_GROUP) // bounds how far ahead flags are read
 
+// What stays in registers.
 typedef struct flight {
-    kb_wide3 position, velocity;
-    kb_wide3 fall;                      // gained in a substep
-    kb_floats stiffness, damping, drag; // times h/m
-    kb_floats distance, inverse;        // to the anchor
+    kb_wide3 velocity;
+    kb_floats distance, inverse; // to the anchor
+    kb_floats along;             // the share of the offset that the velocity loses
 } flight;
 
-KB_INLINE kb_wide3 offset_of(const flight *f, const kb_body_store *bodies, size_t at) {
-    return kb_wide_sub(f->position, kb_wide_load(bodies->anchor, at));
+// What there are too few registers for.
+typedef struct cargo {
+    kb_wide3 position, anchor, offset;
+    kb_wide3 fall; // gained in a substep
+    kb_floats length;
+    kb_floats stiffness, damping, drag; // times h/m
+} cargo;
+
+KB_INLINE kb_wide3 fall_of(const kb_body_store *bodies, const kb_substep *substep, size_t at) {
+    kb_mask dynamic = kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_DYNAMIC);
+    return kb_wide_scale(kb_wide_splat(substep->fall),
+                         kb_select(dynamic, kb_load(bodies->gravity_scale + at), kb_splat(0)));
 }
 
-KB_INLINE void start_root(flight *f, const kb_body_store *bodies, size_t at) {
-    f->distance = kb_wide_length(offset_of(f, bodies, at));
+KB_INLINE kb_floats rough_square(kb_wide3 v) {
+    return kb_rough_multiply_add(v.x, v.x, kb_rough_multiply_add(v.y, v.y, v.z * v.z));
+}
+
+// A rough square under this is of a length under `limit`.
+KB_INLINE kb_floats safe_square(float limit) {
+    return kb_splat(0.9999F * limit * limit);
+}
+
+// Stores a vector, if no speed has come near the cap and it is well inside the world.
+KB_INLINE bool land(const kb_body_store *bodies, size_t at, kb_wide3 position, kb_wide3 velocity,
+                    kb_floats top, kb_floats most) {
+    // The maximum in `top` may have dropped a NaN, but the position has kept it.
+    if (!kb_all(kb_and(kb_less_equal(top, most),
+                       kb_less_equal(rough_square(position), safe_square(KB_MAX_COORDINATE)))))
+        return false;
+    kb_wide_store(bodies->position, at, position);
+    kb_wide_store(bodies->velocity, at, velocity);
+    return true;
+}
+
+KB_INLINE void start_root(flight *f, cargo *c, kb_wide3 position) {
+    c->position = position;
+    c->offset = kb_wide_sub(position, c->anchor);
+    f->distance = kb_wide_length(c->offset);
+}
+
+// A body without a tether gets a slack one from outside the world, so that its distance is not 0.
+KB_INLINE void take_off(flight *f, cargo *c, const kb_body_store *bodies, const kb_substep *substep,
+                        size_t at) {
+    kb_ints flags = kb_load_ints(bodies->flags + at);
+    kb_floats scale = kb_select(kb_flagged(flags, KB_FLAG_DYNAMIC),
+                                kb_load(bodies->inverse_mass + at) * substep->h, kb_splat(0));
+    c->anchor = kb_wide_load(bodies->anchor, at);
+    c->anchor.x = kb_select(kb_flagged(flags, KB_FLAG_TETHERED), c->anchor.x,
+                            kb_splat(2 * KB_MAX_COORDINATE));
+    c->fall = fall_of(bodies, substep, at);
+    c->length = kb_load(bodies->tether.length + at);
+    c->stiffness = kb_load(bodies->tether.stiffness + at) * scale;
+    c->damping = kb_load(bodies->tether.damping + at) * scale;
+    c->drag = kb_load(bodies->tether.tangential_damping + at) * scale;
+    f->velocity = kb_wide_load(bodies->velocity, at);
+    start_root(f, c, kb_wide_load(bodies->position, at));
+}
+
+KB_INLINE void divide(flight *f) {
     f->inverse = 1.0F / f->distance;
 }
 
-KB_INLINE flight take_off(const kb_body_store *bodies, const kb_substep *substep, size_t at,
-                          bool tethered) {
-    kb_mask dynamic = kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_DYNAMIC);
-    kb_floats zero = kb_splat(0);
-    kb_floats gravity_scale = kb_select(dynamic, kb_load(bodies->gravity_scale + at), zero);
-    flight f = {.position = kb_wide_load(bodies->position, at),
-                .velocity = kb_wide_load(bodies->velocity, at),
-                .fall = kb_wide_scale(kb_wide_splat(substep->fall), gravity_scale)};
-    if (tethered) {
-        kb_floats scale = kb_select(dynamic, kb_load(bodies->inverse_mass + at) * substep->h, zero);
-        f.stiffness = kb_load(bodies->tether.stiffness + at) * scale;
-        f.damping = kb_load(bodies->tether.damping + at) * scale;
-        f.drag = kb_load(bodies->tether.tangential_damping + at) * scale;
-        start_root(&f, bodies, at);
-    }
-    return f;
+KB_INLINE void pull(flight *f, const cargo *c) {
+    const kb_floats zero = kb_splat(0);
+    kb_floats radial_speed = kb_wide_dot(c->offset, f->velocity) * f->inverse;
+    kb_floats tension = c->stiffness * (f->distance - c->length) + c->damping * radial_speed;
+    tension = kb_select(kb_greater(f->distance, c->length), kb_lanes_max(tension, zero), zero);
+    f->along = (tension - c->drag * radial_speed) * f->inverse;
 }
 
-KB_INLINE kb_wide3 tether_pull(const flight *f, const kb_body_store *bodies, size_t at) {
-    kb_floats zero = kb_splat(0), length = kb_load(bodies->tether.length + at);
-    kb_wide3 offset = offset_of(f, bodies, at);
-    kb_floats radial_speed = kb_wide_dot(offset, f->velocity) * f->inverse;
-    kb_floats tension = f->stiffness * (f->distance - length) + f->damping * radial_speed;
-    tension = kb_select(kb_greater(f->distance, length), kb_lanes_max(tension, zero), zero);
-    return kb_pull_with_drag(offset, f->velocity, f->distance,
-                             (tension - f->drag * radial_speed) * f->inverse, f->drag);
+// Returns the new position.
+KB_INLINE kb_wide3 move(flight *f, const cargo *c, kb_floats h, kb_floats *top) {
+    kb_wide3 lost = kb_wide_add_scaled(kb_wide_scale(c->offset, f->along), f->velocity, c->drag);
+    f->velocity = kb_wide_sub(kb_wide_add(f->velocity, c->fall), lost);
+    *top = kb_lanes_max(*top, rough_square(f->velocity));
+    return kb_wide_add_scaled(c->position, f->velocity, h);
 }
 
-// Returns `top` raised to the squares of the new speeds.
-KB_INLINE kb_floats take_substep(const kb_body_store *bodies, size_t first, flight flights[WAYS],
-                                 kb_floats h, kb_floats top, bool tethered, bool last) {
-#pragma GCC unroll 16
-    for (size_t i = 0; i < WAYS; i++) {
-        flight *f = &flights[i];
-        kb_wide3 velocity = kb_wide_add(f->velocity, f->fall);
-        if (tethered)
-            velocity = kb_wide_sub(velocity, tether_pull(f, bodies, first + i * KB_LANES));
-        top = kb_lanes_max(top, kb_wide_dot(velocity, velocity));
-        f->velocity = velocity;
-        f->position = kb_wide_add_scaled(f->position, velocity, h);
-        if (tethered && !last)
-            start_root(f, bodies, first + i * KB_LANES);
-    }
-    return top;
+// What the other vectors do in a turn.
+KB_INLINE void follow(flight *flights, const cargo *cargoes, size_t turn) {
+    divide(&flights[(turn - 1) % WAYS]);
+    pull(&flights[(turn - 2) % WAYS], &cargoes[(turn - 2) % WAYS]);
 }
 
-KB_INLINE bool step_group(const kb_body_store *bodies, const kb_substep *substep, size_t first,
-                          bool tethered) {
+// Both return the first body that they have not stepped.
+static uint32_t step_tethered(const kb_body_store *bodies, const kb_substep *substep, size_t begin,
+                              size_t end) {
+    const kb_floats h = kb_splat(substep->h);
+    const kb_floats most = safe_square(substep->max_speed);
+    const size_t stride = (size_t)WAYS * KB_LANES;
     flight flights[WAYS];
-#pragma GCC unroll 16
-    for (size_t i = 0; i < WAYS; i++)
-        flights[i] = take_off(bodies, substep, first + i * KB_LANES, tethered);
+    cargo cargoes[WAYS];
     kb_floats top = kb_splat(0);
-    for (uint32_t n = 1; n < substep->count; n++)
-        top = take_substep(bodies, first, flights, kb_splat(substep->h), top, tethered, false);
-    top = take_substep(bodies, first, flights, kb_splat(substep->h), top, tethered, true);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < WAYS; i++) {
+        take_off(&flights[i], &cargoes[i], bodies, substep, begin + i * KB_LANES);
+        if (i > 0)
+            divide(&flights[i - 1]);
+        if (i > 1)
+            pull(&flights[i - 2], &cargoes[i - 2]);
+    }
+    for (size_t first = begin; first < end; first += stride) {
+        for (uint32_t n = 1; n < substep->count; n++) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < WAYS; i++) {
+                start_root(&flights[i], &cargoes[i], move(&flights[i], &cargoes[i], h, &top));
+                follow(flights, cargoes, i);
+            }
+        }
+        size_t next = first + stride < end ? first + stride : first; // the last take off in vain
+#pragma GCC unroll 4
+        for (size_t i = 0; i < WAYS; i++) {
+            kb_wide3 position = move(&flights[i], &cargoes[i], h, &top);
+            if (!land(bodies, first + i * KB_LANES, position, flights[i].velocity, top, most))
+                return (uint32_t)(first + i * KB_LANES);
+            take_off(&flights[i], &cargoes[i], bodies, substep, next + i * KB_LANES);
+            follow(flights, cargoes, i);
+        }
+    }
+    return (uint32_t)end;
+}
 
-    kb_mask fine = kb_less_equal(top, kb_splat(substep->max_speed * substep->max_speed));
-#pragma GCC unroll 16
-    for (size_t i = 0; i < WAYS; i++) {
-        // A sum keeps any NaN, which a maximum might drop. It errs toward the stages.
-        kb_wide3 far = kb_wide_abs(flights[i].position);
-        fine = kb_and(fine, kb_less_equal(far.x + far.y + far.z, kb_splat(KB_MAX_COORDINATE)));
+static uint32_t step_free(const kb_body_store *bodies, const kb_substep *substep, uint32_t begin,
+                          uint32_t end) {
+    for (uint32_t at = begin; at < end; at += KB_LANES) {
+        kb_wide3 position = kb_wide_load(bodies->position, at);
+        kb_wide3 velocity = kb_wide_load(bodies->velocity, at), fall = fall_of(bodies, substep, at);
+        kb_floats top = kb_splat(0);
+        for (uint32_t n = 0; n < substep->count; n++) {
+            velocity = kb_wide_add(velocity, fall);
+            position = kb_wide_add_scaled(position, velocity, kb_splat(substep->h));
+            top = kb_lanes_max(top, rough_square(velocity));
+        }
+        if (!land(bodies, at, position, velocity, top, safe_square(substep->max_speed)))
+            return at;
     }
-    if (!kb_all(fine))
-        return false;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < WAYS; i++) {
-        kb_wide_store(bodies->position, first + i * KB_LANES, flights[i].position);
-        kb_wide_store(bodies->velocity, first + i * KB_LANES, flights[i].velocity);
-    }
-    return true;
+    return end;
+}
+
+typedef enum group_kind { STAGED, STILL, FREE, TETHERED } group_kind;
+
+KB_INLINE group_kind kind_of(const kb_body_store *bodies, size_t first) {
+    kb_ints flags = kb_splat_int(0);
+    for (size_t i = 0; i < KB_GROUP; i += KB_LANES)
+        flags |= kb_load_ints(bodies->flags + first + i);
+    return kb_any(kb_flagged(flags, KB_STAGED_FLAGS))    ? STAGED
+           : !kb_any(kb_flagged(flags, KB_FLAG_MOVING))  ? STILL
+           : kb_any(kb_flagged(flags, KB_FLAG_TETHERED)) ? TETHERED
+                                                         : FREE;
 }
 
 uint32_t KB_KERNELS(kb_step_plain)(const kb_body_store *bodies, const kb_substep *substep,
                                    uint32_t begin, uint32_t end) {
-    for (uint32_t first = begin; first < end; first += KB_GROUP) {
-        kb_ints flags = kb_splat_int(0);
-        for (size_t i = 0; i < WAYS; i++)
-            flags |= kb_load_ints(bodies->flags + first + i * KB_LANES);
-        if (kb_any(kb_flagged(flags, KB_STAGED_FLAGS)))
-            return first;
-        if (!kb_any(kb_flagged(flags, KB_FLAG_MOVING)))
-            continue;
-        bool done = kb_any(kb_flagged(flags, KB_FLAG_TETHERED))
-                        ? step_group(bodies, substep, first, true)
-                        : step_group(bodies, substep, first, false);
-        if (!done)
-            return first;
+    for (uint32_t first = begin, last; first < end; first = last) {
+        group_kind kind = kind_of(bodies, first);
+        last = first + KB_GROUP;
+        while (kind == TETHERED && last < kb_min_u32(end, first + LONGEST_RUN) &&
+               kind_of(bodies, last) == TETHERED)
+            last += KB_GROUP;
+        uint32_t reached = kind == TETHERED ? step_tethered(bodies, substep, first, last)
+                           : kind == FREE   ? step_free(bodies, substep, first, last)
+                           : kind == STILL  ? last
+                                            : first;
+        if (reached < last)
+            return reached;
     }
     return end;
 }
