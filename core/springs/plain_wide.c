@@ -12,8 +12,8 @@
 //
 // A vector that has landed gives its turn to the next bodies at once, so the pipeline stays full.
 //
-// Nothing branches for the speed cap, overflow, a rope of no length or the edge of the world. If one
-// turns out to matter, that vector is not stored, and the stages redo it.
+// Nothing branches for the speed cap, overflow, a rope of no length or the edge of the world. If
+// one turns out to matter, that vector is not stored, and the stages redo it.
 #include "springs/spring_lanes.h"
 
 #define WAYS 4U
@@ -166,7 +166,12 @@ static uint32_t step_free(const kb_body_store *bodies, const kb_substep *substep
     return end;
 }
 
-typedef enum group_kind { STAGED, STILL, FREE, TETHERED } group_kind;
+typedef enum group_kind {
+    STAGED,
+    STILL,
+    FREE,
+    TETHERED
+} group_kind;
 
 KB_INLINE group_kind kind_of(const kb_body_store *bodies, size_t first) {
     kb_ints flags = kb_splat_int(0);
