@@ -26,11 +26,11 @@ void kb_capture_events(kb_replay *replay, const kb_scene_view *view) {
     if (kb_play_get_info(view->play, &info) == KB_OK && info.steps != replay->play_steps) {
         replay->play_steps = info.steps;
         replay->clock.time_scale = info.time_scale;
-        kb_play_events events = kb_play_get_events(view->play);
+        kb_play_events events = kb_play_last_events(view->play);
         for (uint32_t i = 0; i < events.count; i++)
             note_event(replay, &events.events[i]);
     }
-    kb_game_events events = view->game ? kb_game_get_events(view->game) : (kb_game_events){0};
+    kb_game_events events = view->game ? kb_game_last_events(view->game) : (kb_game_events){0};
     for (uint32_t i = 0; i < events.count; i++) {
         const kb_game_event *event = &events.events[i];
         if (event->kind == KB_GAME_JUDGED) {

@@ -107,7 +107,7 @@ kb_status kb_play_get_info(const kb_play *play, kb_play_info *info) {
     return KB_OK;
 }
 
-kb_play_events kb_play_get_events(const kb_play *play) {
+kb_play_events kb_play_last_events(const kb_play *play) {
     return play ? (kb_play_events){play->lists.events.at, play->lists.events.count}
                 : (kb_play_events){0};
 }

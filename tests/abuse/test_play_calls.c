@@ -21,7 +21,7 @@ static void calls_without_a_status(void **state) {
     kb_game_destroy(NULL);
     assert_null(kb_play_world(NULL));
     assert_int_equal(kb_play_checksum(NULL) | kb_game_checksum(NULL), 0);
-    assert_int_equal(kb_play_get_events(NULL).count | kb_game_get_events(NULL).count, 0);
+    assert_int_equal(kb_play_last_events(NULL).count | kb_game_last_events(NULL).count, 0);
     assert_int_equal(kb_play_hook_calls(NULL).shot_count | kb_play_laser_paths(NULL).count, 0);
     assert_int_equal(kb_play_jumper_columns(NULL).count, 0);
     assert_null(kb_play_stage_name((kb_play_stage)-1));

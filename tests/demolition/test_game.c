@@ -31,7 +31,7 @@ static void expect_step(table *self, kb_game_state to) {
     kb_game_state from = view_of(self).state;
     run_steps(self, 1);
     assert_int_equal(view_of(self).state, to);
-    kb_game_events log = kb_game_get_events(self->game);
+    kb_game_events log = kb_game_last_events(self->game);
     uint32_t changes = 0;
     for (uint32_t i = 0; i < log.count; i++) {
         if (log.events[i].kind != KB_GAME_STATE_CHANGED)
@@ -143,7 +143,7 @@ static void clearing_needs_both_cores_and_donations(void **state) {
 static float hammer_impulse(table *self) {
     send_tap(self, sky);
     run_steps(self, 1);
-    kb_play_events log = kb_play_get_events(self->play);
+    kb_play_events log = kb_play_last_events(self->play);
     assert_int_equal(log.count, 1);
     assert_int_equal(log.events[0].cause, KB_CAUSE_HAMMER);
     return log.events[0].amount;

@@ -124,7 +124,7 @@ float hp_of(kb_body_id block) {
 }
 
 uint32_t count_events(kb_event_kind kind) {
-    kb_play_events events = kb_play_get_events(play);
+    kb_play_events events = kb_play_last_events(play);
     uint32_t count = 0;
     for (uint32_t i = 0; i < events.count; i++)
         count += events.events[i].kind == kind;
@@ -132,7 +132,7 @@ uint32_t count_events(kb_event_kind kind) {
 }
 
 kb_play_event event_of(kb_event_kind kind, uint32_t place) {
-    kb_play_events events = kb_play_get_events(play);
+    kb_play_events events = kb_play_last_events(play);
     for (uint32_t i = 0; i < events.count; i++)
         if (events.events[i].kind == kind && place-- == 0)
             return events.events[i];

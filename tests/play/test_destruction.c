@@ -42,7 +42,7 @@ static void a_blast_finds_shapes_and_pushes_by_centres(void) {
     assert_int_equal(event_of(KB_EVENT_DAMAGE, 1).body.index, poking.index);
     assert_true(event_of(KB_EVENT_BLAST, 0).radius == 4);
     step(1);
-    assert_int_equal(kb_play_get_events(play).count, 0);
+    assert_int_equal(kb_play_last_events(play).count, 0);
 }
 
 static void the_hammer_throws_a_body_at_its_centre_upward(void) {

@@ -44,7 +44,7 @@ static void changes_of_phase_are_reported_on_request(void) {
     button(1, true);
     for (uint32_t i = 0; i < 4; i++) {
         step(waits[i]);
-        assert_int_equal(kb_play_get_events(play).count, 1);
+        assert_int_equal(kb_play_last_events(play).count, 1);
         assert_int_equal(event_of(KB_EVENT_JUMPER, 0).jumper, 1);
         assert_int_equal(event_of(KB_EVENT_JUMPER, 0).to, phases[i]);
     }

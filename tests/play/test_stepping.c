@@ -49,7 +49,7 @@ static void a_copy_run_by_stages_keeps_step_with_its_source(void) {
             assert_ok(kb_play_run_stage(other, stage));
         step(1);
         assert_int_equal(kb_play_checksum(other), kb_play_checksum(play));
-        assert_int_equal(kb_play_get_events(other).count, kb_play_get_events(play).count);
+        assert_int_equal(kb_play_last_events(other).count, kb_play_last_events(play).count);
     }
     kb_play_destroy(other);
     kb_world_destroy(other_world);

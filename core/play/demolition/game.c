@@ -124,7 +124,7 @@ kb_status kb_game_copy(kb_game *to, const kb_game *from) {
     return KB_OK;
 }
 
-kb_game_events kb_game_get_events(const kb_game *game) {
+kb_game_events kb_game_last_events(const kb_game *game) {
     return game ? (kb_game_events){game->log.events, game->log.count} : (kb_game_events){0};
 }
 

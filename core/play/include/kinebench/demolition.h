@@ -213,7 +213,7 @@ typedef struct kb_game_events {
     uint32_t count;
 } kb_game_events;
 
-KB_API kb_game_events kb_game_get_events(const kb_game *game);
+KB_API kb_game_events kb_game_last_events(const kb_game *game);
 
 // All that a screen shows.
 typedef struct kb_game_view {

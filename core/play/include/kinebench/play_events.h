@@ -48,4 +48,4 @@ typedef struct kb_play_events {
 } kb_play_events;
 
 // Of the last step, or of the stages run so far in this one.
-KB_API kb_play_events kb_play_get_events(const kb_play *play);
+KB_API kb_play_events kb_play_last_events(const kb_play *play);
