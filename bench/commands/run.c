@@ -89,8 +89,8 @@ static bool write_page(const kb_report *report, const char *path, kb_error *erro
 
 // Of the last right case, which has the largest size and the most threads; a frame if there is one.
 static bool write_trace(const kb_run *r, kb_rig *rig) {
-    const kb_case *traced = NULL;
-    for (const kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++)
+    kb_case *traced = NULL;
+    for (kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++)
         if (!kb_is_wrong(c->result) && !c->result->key.core_kind &&
             (!traced || c->subject.workload->frames || !traced->subject.workload->frames))
             traced = c;

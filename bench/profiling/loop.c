@@ -1,7 +1,6 @@
 #include "profiling/loop.h"
 
 #include "profiling/markers.h"
-#include "profiling/world.h"
 #include "timing/clock.h"
 #include "timing/iteration.h"
 

@@ -2,7 +2,6 @@
 
 #include "common/output.h"
 #include "profiling/tracer.h"
-#include "profiling/world.h"
 #include "timing/clock.h"
 
 #include <stdlib.h>
@@ -94,7 +93,7 @@ static bool write_trace(recording *r, const char *path, kb_error *error) {
     return kb_output_commit(&output, error);
 }
 
-bool kb_write_trace(kb_rig *rig, const kb_case *c, const char *path, kb_error *error) {
+bool kb_write_trace(kb_rig *rig, kb_case *c, const char *path, kb_error *error) {
     recording r = {.c = c, .whole = {.phase = c->result->key.workload}};
     r.tracer.inner = kb_case_scheduler(rig, c);
     kb_status status = kb_create_watched_world(rig, c, kb_tracing_scheduler(&r.tracer),

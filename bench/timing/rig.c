@@ -77,31 +77,40 @@ static size_t uncounted_bytes(const kb_rig *rig) {
     return heap > rig->budget.used ? heap - rig->budget.used : 0;
 }
 
+kb_scheduler kb_case_scheduler(const kb_rig *rig, const kb_case *c) {
+    kb_pool *pool = rig->pools[c->result->threads_used];
+    return pool ? kb_pool_scheduler(pool) : (kb_scheduler){0};
+}
+
+kb_status kb_create_watched_world(kb_rig *rig, kb_case *c, kb_scheduler scheduler,
+                                  kb_observer observer, void **state) {
+    const kb_subject *subject = &c->subject;
+    kb_workload_setup setup = {
+        .runtime = {c->result->isa_used, scheduler, kb_budget_allocator(&rig->budget)},
+        .size = c->result->key.size,
+        .seed = rig->plan->seed,
+        .observer = observer,
+    };
+    size_t before = uncounted_bytes(rig);
+    void *made = NULL;
+    kb_status status = subject->create
+                           ? subject->create(subject->source, &setup, &rig->budget, &made)
+                           : subject->workload->create(&setup, &made);
+    if (status != KB_OK)
+        return status;
+    *state = made;
+    size_t after = uncounted_bytes(rig);
+    c->input_bytes = after > before ? after - before : 0;
+    return subject->workload->build ? subject->workload->build(made) : KB_OK;
+}
+
 kb_status kb_create_world(kb_rig *rig, kb_case *c) {
     if (c->state)
         return KB_OK;
-    const kb_subject *subject = &c->subject;
-    kb_pool *pool = rig->pools[c->result->threads_used];
-    kb_workload_setup setup = {
-        .runtime = {.isa = c->result->isa_used,
-                    .scheduler = pool ? kb_pool_scheduler(pool) : (kb_scheduler){0},
-                    .allocator = kb_budget_allocator(&rig->budget)},
-        .size = c->result->key.size,
-        .seed = rig->plan->seed,
-    };
-    if (subject->workload->frames)
-        setup.observer = (kb_observer){begin_phase, end_phase, &c->phase_clock};
-    size_t before = uncounted_bytes(rig);
-    void *state = NULL;
-    kb_status status = subject->create
-                           ? subject->create(subject->source, &setup, &rig->budget, &state)
-                           : subject->workload->create(&setup, &state);
-    if (status != KB_OK)
-        return status;
-    c->state = state;
-    size_t after = uncounted_bytes(rig);
-    c->input_bytes = after > before ? after - before : 0;
-    return subject->workload->build ? subject->workload->build(state) : KB_OK;
+    kb_observer observer = {0};
+    if (c->subject.workload->frames)
+        observer = (kb_observer){begin_phase, end_phase, &c->phase_clock};
+    return kb_create_watched_world(rig, c, kb_case_scheduler(rig, c), observer, &c->state);
 }
 
 void kb_destroy_world(kb_case *c) {
@@ -128,7 +137,7 @@ static void spin(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
 }
 
 void kb_warm_pool(const kb_rig *rig, const kb_case *c) {
-    kb_scheduler scheduler = kb_pool_scheduler(rig->pools[c->result->threads_used]);
+    kb_scheduler scheduler = kb_case_scheduler(rig, c);
     double until = kb_wall_seconds() + POOL_WARMUP_SECONDS;
     while (scheduler.workers > 1 && kb_wall_seconds() < until)
         kb_parallel_for(&scheduler, 4 * scheduler.workers, 1, spin, NULL);

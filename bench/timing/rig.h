@@ -19,7 +19,15 @@ bool kb_open_rig(kb_rig *rig, kb_plan *plan, const kb_machine *machine, const kb
                  kb_error *error);
 void kb_close_rig(kb_rig *rig);
 
-// Creates the case's world and builds its index, unless it exists.
+// The scheduler of the case's pool.
+kb_scheduler kb_case_scheduler(const kb_rig *rig, const kb_case *c);
+
+// Creates a world for the case and builds its index. `*state` is set as soon as there is a world to
+// destroy.
+kb_status kb_create_watched_world(kb_rig *rig, kb_case *c, kb_scheduler scheduler,
+                                  kb_observer observer, void **state);
+
+// Creates the case's own world, on its pool and with its phases timed, unless it exists.
 kb_status kb_create_world(kb_rig *rig, kb_case *c);
 void kb_destroy_world(kb_case *c);
 
