@@ -1,4 +1,5 @@
-// Writing results: Google Benchmark's JSON and CSV, and the table for people.
+// Writing results: Google Benchmark's JSON and CSV, and the table for people. docs/results.md has
+// the formats.
 #pragma once
 
 #include "results/score.h"
