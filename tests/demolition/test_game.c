@@ -304,6 +304,30 @@ static void a_flat_prefab_is_refused_when_the_game_is_made(void **state) {
     clear_table(&t);
 }
 
+static const char *first_comment(const char *id, uint32_t stage) {
+    kb_game_level levels[KB_STAGES_PER_RANK];
+    for (uint32_t i = 0; i <= stage; i++)
+        levels[i] = make_level(5, 0, 0);
+    levels[stage].id = id;
+    table t = lay_table(levels, stage + 1, 1, NULL);
+    assert_ok(kb_game_start(t.game, stage));
+    for (int i = 0; i < 500 && view_of(&t).comment_count == 0; i++)
+        run_steps(&t, 1);
+    const char *text = view_of(&t).comments[0].text;
+    assert_non_null(text);
+    clear_table(&t);
+    return text;
+}
+
+static void a_lone_level_gets_the_comments_of_its_place(void **state) {
+    (void)state;
+    assert_string_equal(first_comment("C-3", 0), first_comment(NULL, 2));
+    assert_string_not_equal(first_comment("C-3", 0), first_comment(NULL, 0));
+    const char *const unnumbered[] = {"", "C-", "C-0", "C-6", "C-31"};
+    for (size_t i = 0; i < sizeof unnumbered / sizeof *unnumbered; i++)
+        assert_string_equal(first_comment(unnumbered[i], 1), first_comment("E-2", 0));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_change_of_state_is_published),
@@ -311,6 +335,7 @@ int main(void) {
         cmocka_unit_test(clearing_needs_both_cores_and_donations),
         cmocka_unit_test(hype_strengthens_the_hammer_and_drops_shields),
         cmocka_unit_test(only_a_wasted_tap_gets_bad_press),
+        cmocka_unit_test(a_lone_level_gets_the_comments_of_its_place),
         cmocka_unit_test(the_game_is_over_only_at_rest),
         cmocka_unit_test(bad_arguments_get_a_status),
         cmocka_unit_test(any_allocation_may_fail),

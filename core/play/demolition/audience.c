@@ -5,8 +5,8 @@
 #define DONATIONS_PER_VIEWER 50000U
 #define VIEWER_NOISE 50
 
-kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t stage, uint64_t seed) {
-    return (kb_audience){.random = {seed}, .stage = stage, .viewers = rules->base_viewers};
+kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t place, uint64_t seed) {
+    return (kb_audience){.random = {seed}, .place = place, .viewers = rules->base_viewers};
 }
 
 // Returns the place for a new entry at the end of a feed, which drops its oldest when full.

@@ -18,7 +18,7 @@ static inline void kb_publish(kb_game_log *log, kb_game_event event) {
 
 typedef struct kb_audience {
     kb_random random;
-    uint32_t stage;
+    uint32_t place; // of the stage in its rank, from 0
     uint64_t total;
     uint32_t hype;
     float viewers; // a whole number would stall: one step's easing is often under a half
@@ -28,7 +28,7 @@ typedef struct kb_audience {
     kb_donation donations[KB_FEED_LENGTH];
 } kb_audience;
 
-kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t stage, uint64_t seed);
+kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t place, uint64_t seed);
 
 // Eases the number of viewers, and lets them chat.
 void kb_audience_advance(kb_audience *audience, const kb_game_rules *rules, float dt,

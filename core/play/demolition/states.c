@@ -1,6 +1,8 @@
 // Inputs, steps, and the changes of state that they bring.
 #include "play/demolition/game.h"
 
+#include <string.h>
+
 // Seconds that a tap gets to break something, directly or by a fall, before it counts as wasted.
 #define TAP_GRACE 1.0F
 // Seconds that rest must last, since a block thrown straight up is also still for a moment.
@@ -12,12 +14,20 @@ static void change_state(kb_game *game, kb_game_state to) {
     game->state = to;
 }
 
+// From 0. The id comes first, since a level that is played alone is always stage 0.
+static uint32_t place_in_rank(const char *id, uint32_t stage) {
+    const char *dash = id ? strrchr(id, '-') : NULL;
+    bool numbered = dash && dash[1] >= '1' && dash[1] < '1' + KB_STAGES_PER_RANK && !dash[2];
+    return numbered ? (uint32_t)(dash[1] - '1') : stage % KB_STAGES_PER_RANK;
+}
+
 static kb_status play_stage(kb_game *game, uint32_t stage) {
     game->stage = stage;
     game->attempt = (kb_attempt){.taps_left = kb_current_level(game)->taps};
     kb_random random = game->random;
     uint64_t seed = kb_random_bits(&random);
-    game->attempt.audience = kb_make_audience(&game->def.rules, stage, seed);
+    uint32_t place = place_in_rank(kb_current_level(game)->id, stage);
+    game->attempt.audience = kb_make_audience(&game->def.rules, place, seed);
     game->attempt.lane.random.state = kb_random_bits(&random);
     kb_status status = kb_play_set_hype(game->def.play, 0);
     if (status == KB_OK)

@@ -41,7 +41,8 @@ typedef struct kb_placement {
     float rotation;          // degrees about z
 } kb_placement;
 
-// The game only passes `id` and `name` on to the view, so either may be NULL.
+// `id` and `name` may be NULL. An id that ends in "-1" to "-5" gives the stage's place in its rank,
+// for the comments; otherwise the order of play does.
 typedef struct kb_game_level {
     const char *id;     // "E-1"
     const char *name;   // "Garden wall"
