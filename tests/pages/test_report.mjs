@@ -180,7 +180,52 @@ async function checkRealRun(page) {
   assert.doesNotMatch(await page.locator("main").innerText(), /NaN|undefined/);
 }
 
+/** @param {Page} page */
+async function checkSweptSizes(page) {
+  assert.deepEqual((await plotIn(page, "size")).values, [
+    [
+      { x: 8192, y: 800 },
+      { x: 65536, y: 600 },
+    ],
+  ]);
+}
+
+/**
+ * The median lies in the first bins, so a name centred on it would reach the y axis's ticks.
+ * @param {Page} page
+ */
+async function checkMarkNames(page) {
+  const gap = await page
+    .locator("#frames canvas")
+    .first()
+    .evaluate((canvas) => {
+      const plot = Reflect.get(window, "Chart").getChart(canvas);
+      let left = NaN;
+      /** @type {(text: string, x: number) => void} */
+      const record = (text, x) => void (left = text.startsWith("median") ? x : left);
+      plot.ctx.fillText = record;
+      plot.draw();
+      return left - plot.chartArea.left;
+    });
+  assert.ok(gap >= 0, `the name starts ${-gap} pixels left of the plot`);
+}
+
+function writeSweptSizes() {
+  /** @type {(small: number, large: number) => object[]} */
+  const sets = (small, large) => [
+    { name: named(128), working_set_bytes: small },
+    { name: named(1024), working_set_bytes: large },
+  ];
+  const more = { cases: sets(1e5, 1e6), sweep: { axis: "size", rows: sets(8192, 65536) } };
+  const frames = { median: 0.001, p99: 0.02, samples: [0.001, 0.001, 0.001, 0.02] };
+  return [
+    writeResults("size.json", "", { [named(128)]: 800, [named(1024)]: 600 }, more),
+    writeResults("tail.json", "", { [named(9)]: 1 }, { cases: [{ name: named(9), frames }] }),
+  ];
+}
+
 try {
+  kinebench("report", ...writeSweptSizes(), "--html", "swept.html");
   kinebench("report", ...writeEveryKind(), "--html", "made.html");
   const cases = ["--filter", "world.frame", "--size", "100,200", "--isa", "scalar,best"];
   const briefly = ["--threads", "1", "--repeat", "2", "--benchmark_min_time=1x"];
@@ -191,6 +236,9 @@ try {
     const phone = { viewport: { width: 360, height: 740 } };
     await withPage(browser, join(folder, "made.html"), checkMade, phone);
     await withPage(browser, join(folder, "real.html"), checkRealRun);
+    await withPage(browser, join(folder, "swept.html"), (page) =>
+      checkSweptSizes(page).then(() => checkMarkNames(page)),
+    );
   });
 } finally {
   rmSync(folder, { recursive: true });

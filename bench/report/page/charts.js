@@ -150,14 +150,14 @@ function overlayOf(marks, draw) {
     pen.save();
     pen.font = `11px ${Chart.defaults.font.family}`;
     pen.textBaseline = "middle";
-    let taken = 0; // up to here by names
+    let taken = area.left; // up to here by the y axis's ticks, and then by names
     for (const { at, text, ink } of [...marks].sort((a, b) => a.at - b.at)) {
       const x = plot.scales.x.getPixelForValue(at);
       if (x < area.left || x > area.right + 1) continue;
       strokeSegments(pen, { ...ink, dashed: true }, [[x, area.top, x, area.bottom]]);
       const width = pen.measureText(text).width;
-      const left = Math.min(x - width / 2, plot.width - width);
-      if (left < taken) continue;
+      const left = Math.min(Math.max(x - width / 2, taken), plot.width - width);
+      if (left < taken || left > x) continue;
       pen.fillText(text, left, area.top - 7);
       taken = left + width + 4;
     }

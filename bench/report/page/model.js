@@ -39,7 +39,7 @@
  * @property {string} core
  * @property {string} unit of the items
  * @property {Figure} rate the median, the slowest and the fastest repetition
- * @property {number} bytes the working set, or 0
+ * @property {number} bytes the working set, or 0; a sweep's own if it has one
  * @property {Members} summary its member of "cases"
  */
 
@@ -116,6 +116,7 @@ function readFile(source) {
  */
 function readCases(machine, file) {
   const summaries = new Map(asObjects(file.root.cases).map((summary) => [summary.name, summary]));
+  const rows = new Map(asObjects(asObject(file.root.sweep).rows).map((row) => [row.name, row]));
   return file.repetitions.map((entries) => {
     const name = entryName(entries[0]);
     const label = asText(entries[0].label);
@@ -135,7 +136,7 @@ function readCases(machine, file) {
       core: settingIn(name, "core"),
       unit: asText(summary.unit) || "items",
       rate: figureOf(entries.map((entry) => asAmount(entry.items_per_second))),
-      bytes: asAmount(summary.working_set_bytes),
+      bytes: asAmount(rows.get(name)?.working_set_bytes) || asAmount(summary.working_set_bytes),
       summary,
     };
   });

@@ -45,8 +45,10 @@ function sizeCards(machines) {
       ? { title: "working set (log scale)", format: bytesText, base: 4 }
       : { title: "size (log scale)", format: countText, base: 10 };
     const marks = inBytes ? cacheMarks(cases) : [];
+    const isOfRun = inBytes && cases.some((c) => c.file.kind === "run");
+    const note = isOfRun ? "A run counts all memory held; a step may read much less" : "";
     return lineCard(
-      { title: cases[0].workload, x, y: rateAxis(cases[0]), marks },
+      { title: cases[0].workload, note, x, y: rateAxis(cases[0]), marks },
       cases.map((c) => ({
         machine: c.machine,
         series: joined([askedThreadsText(c), codeText(c)]),
