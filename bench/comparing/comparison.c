@@ -71,9 +71,13 @@ bool kb_row_has_change(const kb_compared_row *row) {
     return row->sides[KB_OLD].count > 0 && row->sides[KB_NEW].count > 0;
 }
 
+bool kb_row_has_checksums(const kb_compared_row *row) {
+    return row->sides[KB_OLD].checksum[0] && row->sides[KB_NEW].checksum[0];
+}
+
 bool kb_checksum_changed(const kb_compared_row *row) {
     const char *before = row->sides[KB_OLD].checksum, *after = row->sides[KB_NEW].checksum;
-    return *before && *after && strcmp(before, after) != 0;
+    return kb_row_has_checksums(row) && strcmp(before, after) != 0;
 }
 
 kb_tally kb_tally_rows(const kb_comparison *comparison) {
@@ -82,6 +86,7 @@ kb_tally kb_tally_rows(const kb_comparison *comparison) {
         const kb_compared_row *row = &comparison->rows[i];
         tally.verdicts[row->verdict] += kb_row_has_change(row);
         tally.changed_checksums += kb_checksum_changed(row);
+        tally.uncompared_checksums += kb_row_has_change(row) && !kb_row_has_checksums(row);
         for (int side = 0; side < KB_SIDES; side++) {
             tally.wrong[side] += row->sides[side].fault[0] != '\0';
             tally.missing[side] += !row->sides[side].present;

@@ -62,6 +62,7 @@ bool kb_check_common_rows(const kb_comparison *comparison, const kb_options *opt
 void kb_copy_printable(char *copy, size_t size, const char *text);
 
 bool kb_row_has_change(const kb_compared_row *row);
+bool kb_row_has_checksums(const kb_compared_row *row);
 bool kb_checksum_changed(const kb_compared_row *row);
 
 // The verdict's name, or why there is none: "slower", "missing in old".
@@ -71,7 +72,7 @@ double kb_confidence_of(const kb_comparison *comparison);
 typedef struct kb_tally {
     uint32_t verdicts[KB_VERDICT_COUNT];
     uint32_t wrong[KB_SIDES], missing[KB_SIDES];
-    uint32_t changed_checksums;
+    uint32_t changed_checksums, uncompared_checksums;
 } kb_tally;
 
 kb_tally kb_tally_rows(const kb_comparison *comparison);

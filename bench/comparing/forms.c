@@ -63,6 +63,8 @@ static void print_paths(const kb_comparison *comparison, quote_fn *quote, FILE *
 static void print_remarks(const kb_compared_row *row, quote_fn *quote, FILE *stream) {
     if (kb_checksum_changed(row))
         fputs(", CHECKSUM CHANGED", stream);
+    if (kb_row_has_change(row) && !kb_row_has_checksums(row))
+        fputs(", checksum not compared", stream);
     const char *fault = row->sides[row->sides[KB_NEW].fault[0] ? KB_NEW : KB_OLD].fault;
     if (*fault) {
         fputs(": ", stream);
@@ -97,6 +99,7 @@ static void print_summary(const kb_comparison *comparison, FILE *stream) {
         print_count(tally.missing[side], "missing in ", side_names[side], stream);
     }
     print_count(tally.changed_checksums, "with a changed checksum", "", stream);
+    print_count(tally.uncompared_checksums, "with checksums not compared", "", stream);
 }
 
 static void print_method(const kb_comparison *comparison, FILE *stream) {

@@ -18,12 +18,14 @@ static json_t *figure_json(const kb_figure *figure) {
 
 static json_t *row_json(const kb_compared_row *row) {
     const kb_change *change = &row->change;
-    return json_pack("{ss ss so so so sb so so}", "name", row->name, "verdict",
+    json_t *changed =
+        kb_row_has_checksums(row) ? json_boolean(kb_checksum_changed(row)) : json_null();
+    return json_pack("{ss ss so so so so so so}", "name", row->name, "verdict",
                      kb_row_outcome(row),                                         //
                      "change", real_if(kb_row_has_change(row), change->estimate), //
                      "low", real_if(change->bounded, change->low),                //
                      "high", real_if(change->bounded, change->high),              //
-                     "checksum_changed", kb_checksum_changed(row),                //
+                     "checksum_changed", changed,                                 //
                      "old", figure_json(&row->sides[KB_OLD]),                     //
                      "new", figure_json(&row->sides[KB_NEW]));
 }

@@ -9,6 +9,8 @@
 #define LEAST_RATE 1e-30
 #define GREATEST_RATE 1e30
 
+#define CHECKSUM_PREFIX "checksum:" // in a label
+
 typedef bool entry_fn(kb_result_file *file, const json_t *entry, kb_error *error);
 
 kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name) {
@@ -37,9 +39,8 @@ static kb_file_row *row_of(kb_result_file *file, const json_t *entry, kb_error *
         kb_describe_error(error, "out of memory");
         return NULL;
     }
-    const char *label = kb_text_member(entry, "label");
     kb_file_row *row = &file->rows[file->row_count++];
-    *row = (kb_file_row){.name = name, .label = label ? label : ""};
+    *row = (kb_file_row){.name = name};
     return row;
 }
 
@@ -64,12 +65,34 @@ static bool add_time(kb_file_row *row, double seconds) {
     return true;
 }
 
+// The first whole checksum that a row is offered stays.
+static void offer_checksum(kb_file_row *row, const char *text) {
+    size_t digits = sizeof row->checksum - 1;
+    if (!row->checksum[0] && text && strspn(text, "0123456789abcdef") == digits)
+        memcpy(row->checksum, text, digits);
+}
+
+// Tools that rewrite the labels leave the checksums in "cases" alone.
+static void read_checksums(kb_result_file *file, const json_t *cases) {
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const json_t *entry = json_array_get(cases, i);
+        const char *name = kb_text_member(entry, "name");
+        kb_file_row *row = name ? kb_find_file_row(file, name) : NULL;
+        if (row)
+            offer_checksum(row, kb_text_member(entry, "checksum"));
+    }
+}
+
 static bool read_repetition(kb_result_file *file, const json_t *entry, kb_error *error) {
     if (json_is_true(json_object_get(entry, "error_occurred")))
         return read_wrong_result(file, entry, error);
     kb_file_row *row = row_of(file, entry, error);
     if (!row || is_aggregate(entry))
         return row != NULL;
+    const char *label = kb_text_member(entry, "label");
+    const char *checksum = label ? strstr(label, CHECKSUM_PREFIX) : NULL;
+    if (checksum)
+        offer_checksum(row, checksum + strlen(CHECKSUM_PREFIX));
     double rate = kb_number_member(entry, "items_per_second");
     if (rate < LEAST_RATE || rate > GREATEST_RATE)
         return kb_fail(error, "items_per_second must be a positive number, at most 1e30");
@@ -102,17 +125,17 @@ static bool read_rows(kb_result_file *file, kb_error *error) {
     if (!json_is_array(entries))
         return kb_fail(error, "not a result file: it has no list named \"benchmarks\"");
     file->context = json_object_get(root, "context");
-    if (!json_is_number(json_object_get(file->context, "suite_version")))
-        return kb_fail(error, "not a Kinebench result file: context.suite_version is no number");
     size_t most =
         json_array_size(entries) + json_array_size(json_object_get(root, "wrong_results"));
     file->rows = calloc(most + 1, sizeof *file->rows);
     file->places = json_object();
     if (!file->rows || !file->places)
         return kb_fail(error, "out of memory");
-    return read_list(file, "benchmarks", read_repetition, error) &&
-           read_list(file, "wrong_results", read_wrong_result, error) &&
-           check_repetitions(file, error);
+    if (!read_list(file, "benchmarks", read_repetition, error) ||
+        !read_list(file, "wrong_results", read_wrong_result, error))
+        return false;
+    read_checksums(file, json_object_get(root, "cases"));
+    return check_repetitions(file, error);
 }
 
 bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_budget *budget,
@@ -134,6 +157,12 @@ bool kb_read_result_file(const char *path, kb_budget *budget, kb_result_file *fi
                 kb_parse_result_file(path, input.bytes, input.size, budget, file, error);
     free(input.bytes);
     return fine;
+}
+
+bool kb_check_own_file(const kb_result_file *file, kb_error *error) {
+    return json_is_number(json_object_get(file->context, "suite_version")) ||
+           kb_fail(error, "%s: not a Kinebench result file: context.suite_version is no number",
+                   file->path);
 }
 
 void kb_free_result_file(kb_result_file *file) {

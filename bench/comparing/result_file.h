@@ -8,7 +8,7 @@
 // The strings belong to the file.
 typedef struct kb_file_row {
     const char *name;
-    const char *label; // "" when there is none
+    char checksum[17]; // empty when the file has none
     const char *fault; // NULL unless the result is wrong
     double *times;     // seconds for one item, in each repetition
     uint32_t count;
@@ -30,6 +30,9 @@ bool kb_read_result_file(const char *path, kb_budget *budget, kb_result_file *fi
 // The same for text in memory, which may be freed afterwards. `path` is only for messages.
 bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_budget *budget,
                           kb_result_file *file, kb_error *error);
+
+// Fails for a file that some other user of Google Benchmark wrote.
+bool kb_check_own_file(const kb_result_file *file, kb_error *error);
 
 // Also takes a file that is all zeros.
 void kb_free_result_file(kb_result_file *file);

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECKSUM_PREFIX "checksum:"
-
 static kb_figure figure_of(const kb_file_row *row) {
     kb_figure figure = {.present = row != NULL};
     if (!row)
@@ -13,9 +11,7 @@ static kb_figure figure_of(const kb_file_row *row) {
         kb_copy_printable(figure.fault, sizeof figure.fault, row->fault);
         return figure;
     }
-    const char *checksum = strstr(row->label, CHECKSUM_PREFIX);
-    if (checksum)
-        sscanf(checksum, CHECKSUM_PREFIX "%16[0-9a-f]", figure.checksum);
+    memcpy(figure.checksum, row->checksum, sizeof figure.checksum);
     figure.seconds = kb_typical_time(row->times, row->count);
     figure.count = row->count;
     return figure;
@@ -58,12 +54,21 @@ static bool add_rows(kb_comparison *comparison, const kb_options *options,
     return kb_check_common_rows(comparison, options, error);
 }
 
+// Two plain Google Benchmark files compare too, but not one of those with one of ours.
+static bool check_origins(const kb_result_file *files, kb_error *error) {
+    bool are_plain = !json_object_get(files[KB_OLD].context, "suite_version") &&
+                     !json_object_get(files[KB_NEW].context, "suite_version");
+    return are_plain ||
+           (kb_check_own_file(&files[KB_OLD], error) && kb_check_own_file(&files[KB_NEW], error));
+}
+
 bool kb_compare_files(const kb_options *options, kb_comparison *comparison, kb_error *error) {
     kb_budget budget = {.limit = kb_available_memory()};
     kb_result_file files[KB_SIDES] = {0};
     bool fine =
         kb_read_result_file(comparison->paths[KB_OLD], &budget, &files[KB_OLD], error) &&
         kb_read_result_file(comparison->paths[KB_NEW], &budget, &files[KB_NEW], error) &&
+        check_origins(files, error) &&
         kb_compare_contexts(comparison, files[KB_OLD].context, files[KB_NEW].context, error) &&
         add_rows(comparison, options, files, error);
     kb_free_result_file(&files[KB_OLD]);

@@ -37,6 +37,24 @@ exits 0 compare
 has out 'rope.*same, CHECKSUM CHANGED'
 has out 'The machines differ in cpu: .* -> Another'
 
+for loss in 'del(rope.label)' 'rope.label = null' 'rope.label = ""' 'rope.label = "checksum:a note"'; do
+    edit "$loss"' | .cases[].checksum = "00000000000000ab"'
+    exits 0 compare
+    has out 'rope.*same, CHECKSUM CHANGED'
+done
+edit 'del(rope.label)'
+exits 0 compare --json -
+holds out '[.rows[].checksum_changed] == [false, false]'
+edit 'del(rope.label, .cases)'
+exits 0 compare --json out.json --markdown out.md
+has out 'rope.*same, checksum not compared'
+has out.md '1 with checksums not compared'
+holds out.json '[.rows[].checksum_changed] == [false, null]'
+edit '{context: {}, benchmarks} | del(.benchmarks[].label)'
+exits 0 kinebench compare new.json new.json
+has out '2 same, .*2 with checksums not compared'
+refused 'new.json: not a Kinebench result file' kinebench report new.json --html page.html
+
 edit 'rope.run_name = "springs.new"'
 exits 0 compare
 has out 'springs.rope.*missing in new'
