@@ -28,8 +28,12 @@ endforeach()
 if(KINEBENCH_INSTALL AND KINEBENCH_BENCH)
     include(GNUInstallDirs)
     install(TARGETS kinebench)
-    install(DIRECTORY ${PROJECT_SOURCE_DIR}/datasets DESTINATION ${CMAKE_INSTALL_DATADIR}/kinebench)
-    install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN kinebench.1 EXCLUDE)
-    install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/datasets DESTINATION ${CMAKE_INSTALL_DATADIR}/kinebench
+            PATTERN README.md EXCLUDE)
+    # The pages keep the places that they have in the source tree, so that their links work.
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC COMPONENT docs PATTERN kinebench.1 EXCLUDE)
+    install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC COMPONENT docs)
+    install(FILES ${PROJECT_SOURCE_DIR}/datasets/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/datasets
+            COMPONENT docs)
     install(FILES ${PROJECT_SOURCE_DIR}/docs/kinebench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
