@@ -38,8 +38,9 @@ static const kb_command *find_command(const char *name, kb_error *error) {
         if (!strcmp(name, names[i]))
             return commands[i];
     }
-    kb_describe_error(error, "%s: unknown command; did you mean %s? --help lists them", name,
-                      kb_nearest_word(name, names, COMMAND_COUNT));
+    const char *nearest = kb_nearest_word(name, names, COMMAND_COUNT);
+    kb_describe_error(error, "%s: unknown command%s", name,
+                      kb_suggestion(nearest, "", "; --help lists them").text);
     return NULL;
 }
 

@@ -27,15 +27,15 @@ static bool add_case(profile *p, const kb_subject *subject, uint32_t size) {
 }
 
 static const kb_workload *find_workload(const kb_suite *suite, const char *name, kb_error *error) {
-    const char *rivals[2] = {suite->workloads[0]->name};
+    const char *rivals[2] = {NULL};
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         rivals[1] = suite->workloads[i]->name;
         if (!strcmp(name, rivals[1]))
             return suite->workloads[i];
         rivals[0] = kb_nearest_word(name, rivals, 2);
     }
-    kb_describe_error(error, "%s: unknown workload; did you mean %s? The list command names them",
-                      name, rivals[0]);
+    kb_describe_error(error, "%s: unknown workload%s", name,
+                      kb_suggestion(rivals[0], "", "; the list command names them").text);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -95,18 +96,36 @@ static size_t edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+// One slip in a short word, and two in a long one. An option's dashes do not make it longer.
+static bool is_near(const char *word, const char *known, size_t edits) {
+    size_t letters = strlen(word + strspn(word, "-"));
+    return edits <= (letters < 6 ? 1 : 2) && edits < strlen(known);
+}
+
 const char *kb_nearest_word(const char *word, const char *const *known, size_t count) {
     const char *nearest = NULL;
     size_t fewest = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
+        if (!known[i])
+            continue;
         size_t edits = edit_distance(word, known[i]);
         // A word cut short, such as "pos", is as near as one with a single slip.
         if (strlen(word) >= 3 && strstr(known[i], word))
             edits = least(edits, 1);
-        if (edits < fewest) {
+        if (edits < fewest && is_near(word, known[i], edits)) {
             fewest = edits;
             nearest = known[i];
         }
     }
     return nearest;
+}
+
+kb_text kb_suggestion(const char *nearest, const char *quote, const char *otherwise) {
+    kb_text result;
+    if (nearest)
+        snprintf(result.text, sizeof result.text, "; did you mean %s%.60s%s?", quote, nearest,
+                 quote);
+    else
+        snprintf(result.text, sizeof result.text, "%s", otherwise);
+    return result;
 }

@@ -53,8 +53,8 @@ static bool read_prefab(kb_reader *reader, const kb_key *key, json_t *value, voi
     uint32_t count = 0;
     for (; count < MAX_PREFABS && kb_prefab_at(count); count++)
         known[count] = kb_prefab_at(count)->name;
-    return kb_refuse(reader, NULL, "unknown prefab \"%.60s\"; did you mean \"%s\"?", name,
-                     kb_nearest_word(name, known, count));
+    return kb_refuse(reader, NULL, "unknown prefab \"%.60s\"%s", name,
+                     kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
 #define RUN(member) .offset = offsetof(block_run, member)

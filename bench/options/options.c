@@ -159,8 +159,9 @@ static const option *find_option(const kb_syntax *syntax, const char *argument, 
         if (accepts(syntax, row))
             known[count++] = row->name;
     }
-    kb_describe_error(error, "%s: unknown option; did you mean %s?", name,
-                      kb_nearest_word(name, known, count));
+    const char *nearest = kb_nearest_word(name, known, count);
+    kb_describe_error(error, "%s: unknown option%s", name,
+                      kb_suggestion(nearest, "", "; --help lists them").text);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 
 #include "platform/platform.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +58,27 @@ static json_t *load(parse *state, json_error_t *fault) {
     return root;
 }
 
+static size_t without_trailing_space(const char *text, size_t size) {
+    while (size > 0 && isspace((unsigned char)text[size - 1]))
+        size--;
+    return size;
+}
+
+// jansson stops just after the token that it could not use, and quotes it.
+static const char *cause_of(const char *text, size_t size, const json_error_t *fault) {
+    if (json_error_code(fault) == json_error_null_character)
+        return "a string may not hold \\u0000";
+    if (strstr(fault->text, "near '/'") || strstr(fault->text, "near '#'"))
+        return "JSON has no comments";
+    if (strstr(fault->text, "near '`'"))
+        return "a Markdown code fence is not JSON";
+    size_t end = (size_t)fault->position;
+    bool closes = strstr(fault->text, "near '}'") || strstr(fault->text, "near ']'");
+    size_t before = closes && end > 0 && end <= size ? without_trailing_space(text, end - 1) : 0;
+    return before > 0 && text[before - 1] == ',' ? "JSON allows no comma after the last item"
+                                                 : fault->text;
+}
+
 // jansson's own line count knows only LF.
 static bool fail_at(const char *path, const char *text, size_t size, const json_error_t *fault,
                     kb_error *error) {
@@ -69,9 +91,7 @@ static bool fail_at(const char *path, const char *text, size_t size, const json_
             column++;
         }
     }
-    const char *cause = fault->text;
-    if (json_error_code(fault) == json_error_null_character)
-        cause = "a string may not hold \\u0000";
+    const char *cause = cause_of(text, size, fault);
     return kb_fail(error, "%s: line %zu, column %zu: %s%s", path, line, column > 0 ? column : 1,
                    json_error_code(fault) == json_error_invalid_utf8 ? "not UTF-8: " : "", cause);
 }
@@ -82,6 +102,8 @@ bool kb_document_parse(const char *path, const char *text, size_t size, kb_budge
         text += 3;
         size -= 3;
     }
+    if (without_trailing_space(text, size) == 0)
+        return kb_fail(error, "%s: the file is empty", path);
     // The text itself takes memory too.
     parse state = {.next = text, .end = text + size, .used = size};
     state.room = budget->limit > budget->used ? budget->limit - budget->used : 0;

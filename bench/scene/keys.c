@@ -57,8 +57,8 @@ static bool check_known(const kb_reader *reader, const char *name, const kb_key 
             return true;
         known[count++] = key->name;
     }
-    return kb_refuse(reader, name, "unknown key; did you mean \"%s\"?",
-                     kb_nearest_word(name, known, count));
+    return kb_refuse(reader, name, "unknown key%s",
+                     kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
 static bool applies(const kb_key *key, const json_t *object) {

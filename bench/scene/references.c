@@ -12,13 +12,10 @@ static bool refuse_unknown(const kb_reader *reader, const kb_names *names, const
     const char *rivals[2] = {NULL};
     for (uint32_t i = 0; i < names->starts.count && i < MAX_SUGGESTED; i++) {
         rivals[1] = kb_names_at(names, i);
-        if (rivals[1])
-            rivals[0] = rivals[0] ? kb_nearest_word(name, rivals, 2) : rivals[1];
+        rivals[0] = kb_nearest_word(name, rivals, 2);
     }
-    if (!rivals[0])
-        return kb_refuse(reader, NULL, "no %s is named \"%.60s\"", what, name);
-    return kb_refuse(reader, NULL, "no %s is named \"%.60s\"; did you mean \"%.60s\"?", what, name,
-                     rivals[0]);
+    return kb_refuse(reader, NULL, "no %s is named \"%.60s\"%s", what, name,
+                     kb_suggestion(rivals[0], "\"", "").text);
 }
 
 bool kb_read_reference(kb_reader *reader, kb_scene_list list, const char *what, json_t *value,

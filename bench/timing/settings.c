@@ -186,8 +186,8 @@ static bool read_argument(reader *r, const char *argument) {
         if (!strcmp(name, flag_names[which]))
             return read_flag(r, which, argument + length + (argument[length] == '=')) ||
                    kb_fail(r->error, "%s: %s", name, r->error->text);
-    return kb_fail(r->error, "%s: unknown flag; did you mean %s?", name,
-                   kb_nearest_word(name, flag_names, FLAG_COUNT));
+    return kb_fail(r->error, "%s: unknown flag%s", name,
+                   kb_suggestion(kb_nearest_word(name, flag_names, FLAG_COUNT), "", "").text);
 }
 
 static bool add_destination(reader *r, kb_destination destination) {

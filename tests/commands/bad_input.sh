@@ -4,6 +4,10 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/harness.sh"
 
 refused 'did you mean verify' kinebench verfy
+refused 'unknown command; --help lists them$' kinebench juggle
+refused 'unknown option; --help lists them$' kinebench --colour
+refused 'unknown flag$' kinebench --benchmark_juggle=a
+refused 'unknown workload; the list command names them$' kinebench profile juggling
 refused 'did you mean --threads' kinebench --thread 2
 refused 'not an option of info' kinebench info --size 5
 refused 'matches no workload' kinebench --filter nothing

@@ -86,6 +86,12 @@ static void the_nearest_word_is_suggested(void **state) {
     assert_string_equal(kb_nearest_word("MASS", known, 4), "mass");
     assert_string_equal(kb_nearest_word("pos", known, 4), "position");
     assert_null(kb_nearest_word("mass", known, 0));
+    assert_null(kb_nearest_word("remarks", known, 4));
+    const char *const names[] = {NULL, "", "floor", "a", "--pin"};
+    assert_null(kb_nearest_word("bob", names, 5));
+    assert_null(kb_nearest_word("b", names, 5));
+    assert_null(kb_nearest_word("--fit", names, 5));
+    assert_string_equal(kb_nearest_word("flor", names, 5), "floor");
 }
 
 static void numbers_round_into_the_next_unit(void **state) {

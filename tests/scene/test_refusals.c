@@ -178,7 +178,15 @@ static void says_how_many_substeps_would_do(void **state) {
 static void refuses_other_documents(void **state) {
     (void)state;
     const refusal cases[] = {
-        {"", "s.json: line 1, column 1"},
+        {"", "s.json: the file is empty"},
+        {"\xEF\xBB\xBF \r\n", "s.json: the file is empty"},
+        {"// a swing\n{}", "line 1, column 1: JSON has no comments"},
+        {"{\"version\": 1 /* or 2 */}", "column 15: JSON has no comments"},
+        {"{}\n# the end", "line 2, column 1: JSON has no comments"},
+        {"```json\n{}\n```", "line 1, column 1: a Markdown code fence"},
+        {"{\"version\": 1,\n}", "line 2, column 1: JSON allows no comma after the last item"},
+        {"{\"gravity\": [0, 0, 0, ]}", "no comma after the last item"},
+        {"{\"version\": }", "unexpected token near '}'"},
         {"[]", "top level: must be an object, not a list"},
         {"{}", "version: this key is required"},
         {"{\"version\": 2, \"portals\": []}", "version: must be 1, not 2"},
