@@ -107,7 +107,8 @@ function scaleOf({ title, format, base, whole }, values) {
   const first = Math.ceil(Math.log(min) / Math.log(base));
   const count = Math.floor(Math.log(max) / Math.log(base)) - first + 1;
   const powers = Array.from({ length: count }, (_, i) => base ** (first + i));
-  const ticks = (count > 1 ? powers : distinct([least, most])).map((value) => ({ value }));
+  const ends = most > 1.5 * least ? [least, most] : [most]; // closer ones would run together
+  const ticks = (count > 1 ? powers : ends).map((value) => ({ value }));
   /** @param {{ticks: {value: number}[]}} built */
   const afterBuildTicks = (built) => void (built.ticks = ticks.map((tick) => ({ ...tick })));
   return { ...scale, type: "logarithmic", min, max, afterBuildTicks };
