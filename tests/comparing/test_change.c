@@ -120,7 +120,8 @@ static void a_file_is_read_whole_or_refused(void **state) {
     kb_error error;
     for (size_t size = 0; size < strlen(text); size++) {
         assert_false(kb_parse_result_file("cut.json", text, size, &budget, &file, &error));
-        assert_non_null(strstr(error.text, "cut.json: line 1"));
+        bool is_empty = size == 0 || size == 3; // or only the byte order mark
+        assert_non_null(strstr(error.text, is_empty ? "the file is empty" : "cut.json: line 1"));
     }
     assert_true(kb_parse_result_file("whole.json", text, strlen(text), &budget, &file, &error));
     assert_int_equal(file.row_count, 2);
