@@ -48,7 +48,7 @@ kb_status kb_digest_hosted_pairs(void *state, uint32_t frame, kb_workload_result
 }
 
 kb_bounded *kb_begin_pairs(kb_pair_host *host) {
-    kb_items items;
+    kb_items items = {0};
     for (int c = 0; c < KB_TREE_COLUMNS; c++)
         items.column[c] = (float *)host->columns.data + c * column_length(host);
     kb_bounds_input input = {.shapes = kb_field_shapes(&host->field), .layers = KB_ALL_LAYERS};
