@@ -32,8 +32,8 @@ bool kb_check_variant_name(const char *name, kb_error *error) {
         if (count < MOST_NAMES)
             known[count++] = (*entry)->name;
     }
-    return kb_fail(error, "--variant: there is no \"%s\"; the nearest is \"%s\"", name,
-                   kb_nearest_word(name, known, count));
+    return kb_fail(error, "--variant: there is no \"%s\"%s", name,
+                   kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
 bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *error) {

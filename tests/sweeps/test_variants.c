@@ -69,6 +69,8 @@ static void each_variant_is_found_by_its_name(void **unused) {
     assert_null(kb_find_variant("springs.tether", "all-pairs"));
     assert_false(kb_check_variant_name("al-pairs", &error));
     assert_non_null(strstr(error.text, "\"all-pairs\""));
+    assert_false(kb_check_variant_name("juggling", &error));
+    assert_string_equal(error.text, "--variant: there is no \"juggling\"");
 
     const kb_variant *quadratic = kb_find_variant("overlap.pairs", "all-pairs");
     assert_true(kb_check_variant_size(quadratic, 20000, &error));
