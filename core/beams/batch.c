@@ -36,8 +36,6 @@ static inline void start_segment(kb_batch *batch, kb_flight *flight, kb_ray *ray
     flight->window = batch->setting->window;
     flight->limit = flight->range;
     kb_forget_hits(ray);
-    if (flight->ring > 0)
-        kb_start_looking(flight, ray, &batch->ring);
 }
 
 void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
@@ -59,6 +57,7 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
     flight->centre_at = flight->first_cast_at = centre_at;
     flight->ring = (uint16_t)(beam->rays - 1);
     flight->cast_count = 1;
+    flight->blind = 0;
     flight->looking = false;
 
     kb_ray *ray = kb_ray_at(batch->rays, centre_at);
@@ -82,6 +81,7 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
 static void sweep(kb_batch *batch, const kb_geometry *geometry, kb_list_trials_fn *list,
                   kb_trial_fn *try, kb_offer_fn *offer) {
     const float *items = geometry->records.data;
+    const kb_trial_setting setting = {batch->flights, batch->rays, items};
     kb_walk_rays(&batch->walk, &geometry->tree, batch->setting->isa, batch->probes,
                  batch->flying.numbers, batch->flying.count);
     const uint32_t *visits;
@@ -89,7 +89,7 @@ static void sweep(kb_batch *batch, const kb_geometry *geometry, kb_list_trials_f
         for (size_t i = 0; i < count; i++)
             __builtin_prefetch(items + (size_t)kb_visit_target(visits[i]) * KB_SOLID_FLOATS);
         for (uint32_t i = 0; i < count;) {
-            i += list(batch->flights, visits + i, count - i, &batch->trials);
+            i += list(&setting, visits + i, count - i, &batch->trials);
             uint32_t met = try(batch->rays, items, &batch->trials);
             offer(batch->rays, batch->flights, items, &batch->trials, met);
         }
@@ -163,8 +163,7 @@ static void bounce(kb_batch *batch, const kb_beam_kernels *kernels) {
         ray->has_witness = true;
         bool goes_on = flight->reflections-- > 0;
         goes_on &= flight->range > 0;
-        if (flight->ring == 0 || goes_on)
-            start_segment(batch, flight, ray);
+        start_segment(batch, flight, ray);
         flying = enlist(&batch->flying, flying, number, ray_at, goes_on);
     }
     batch->flying.count = (uint32_t)flying;
@@ -175,11 +174,19 @@ void kb_fly(kb_batch *batch) {
     const kb_beam_kernels *kernels = kb_beam_kernels_for(setting->isa);
     bool all_thin = batch->ray_count == batch->flying.count;
     kb_list_trials_fn *list = all_thin ? kernels->list_thin_trials : kernels->list_trials;
-    while (batch->flying.count > 0) {
-        kernels->aim(squad_of(batch, &batch->flying), setting->ball, batch->probes);
-        sweep(batch, setting->scenery.solids, list, kernels->try_solids, kb_offer_solids);
+    kb_list_trials_fn *list_solids = all_thin ? list : kernels->list_solid_trials;
+    for (uint32_t going_on = 0; batch->flying.count > 0;) {
+        kb_squad squad = squad_of(batch, &batch->flying), starting = squad;
+        starting.numbers += going_on;
+        starting.ray_at += going_on;
+        starting.count -= going_on;
+        if (!all_thin)
+            kb_start_looking(starting, &batch->ring);
+        kernels->aim(squad, setting->ball, batch->probes);
+        sweep(batch, setting->scenery.solids, list_solids, kernels->try_solids, kb_offer_solids);
         sweep(batch, setting->scenery.triangles, list, kernels->try_triangles, kb_offer_triangles);
         sort_flights(batch);
+        going_on = batch->flying.count; // `bounce` lists those that start a segment after these
         end_paths(batch);
         bounce(batch, kernels);
     }

@@ -5,7 +5,7 @@
 
 // A first stretch, in mean distances between bounding boxes. A longer one tests more that lies
 // behind the hit; a shorter one walks down from the root more often.
-static const float window_in_free_paths = 3;
+static const float window_in_free_paths = 2.5F;
 
 typedef struct cast_job {
     const kb_caster *caster;
@@ -78,20 +78,48 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     return KB_OK;
 }
 
-static void launch_pattern(kb_batch *batch, const kb_beam *beam, uint32_t first_path) {
+// The turns of a fan's members, kept while fans are alike. All zeros is ready for use.
+typedef struct fan {
+    uint32_t count;
+    float spread;
+    float sine[KB_MAX_RAYS], cosine[KB_MAX_RAYS];
+} fan;
+
+// A member's share of a pattern is steps / whole: (member + 1) / (count + 1) - 1/2, in a form that
+// is exactly symmetric.
+static float steps_of(uint32_t member, uint32_t count) {
+    return (float)(2 * member + 1) - (float)count;
+}
+
+static float whole_of(uint32_t count) {
+    return (float)(2 * count + 2);
+}
+
+static void open_fan(fan *f, const kb_beam *beam) {
+    if (f->count == beam->count && kb_float_bits(f->spread) == kb_float_bits(beam->spread))
+        return;
+    f->count = beam->count;
+    f->spread = beam->spread;
+    for (uint32_t member = 0; member < f->count; member++) {
+        float angle = f->spread / whole_of(f->count) * steps_of(member, f->count);
+        f->sine[member] = kb_sin_degrees(angle);
+        f->cosine[member] = kb_cos_degrees(angle);
+    }
+}
+
+static void launch_pattern(kb_batch *batch, fan *f, const kb_beam *beam, uint32_t first_path) {
     kb_vec3 ahead = kb_normalize(beam->direction);
     uint32_t count = member_count(beam);
+    if (beam->pattern == KB_PATTERN_FAN)
+        open_fan(f, beam);
     for (uint32_t member = 0; member < count; member++) {
         kb_vec3 origin = beam->origin, direction = ahead;
-        // (member + 1) / (count + 1) - 1/2, in a form that is exactly symmetric
-        float steps = (float)(2 * member + 1) - (float)count, whole = (float)(2 * count + 2);
         if (beam->pattern == KB_PATTERN_FAN) {
-            float angle = beam->spread / whole * steps;
-            float sine = kb_sin_degrees(angle), cosine = kb_cos_degrees(angle);
-            direction.x = ahead.x * cosine + ahead.z * sine;
-            direction.z = ahead.z * cosine - ahead.x * sine;
+            direction.x = ahead.x * f->cosine[member] + ahead.z * f->sine[member];
+            direction.z = ahead.z * f->cosine[member] - ahead.x * f->sine[member];
         } else if (beam->pattern == KB_PATTERN_PARALLEL) {
-            origin = kb_add_scaled(origin, kb_frame_of(ahead).right, beam->width * steps / whole);
+            origin = kb_add_scaled(origin, kb_frame_of(ahead).right,
+                                   beam->width * steps_of(member, count) / whole_of(count));
         }
         kb_launch(batch, beam, origin, direction, first_path + member);
     }
@@ -102,11 +130,12 @@ static void cast_beams(void *context, uint32_t begin, uint32_t end, uint32_t wor
     const kb_caster *caster = job->caster;
     kb_batch *batch = (kb_batch *)caster->batches.data + worker;
     kb_open_batch(batch, &job->setting);
+    fan last_fan = {0};
     for (uint32_t i = begin; i < end; i++) {
         const kb_beam *beam = &caster->beams[i];
         __builtin_prefetch(&caster->beams[kb_min_u32(i + 16, end - 1)]);
         if (beam->rewind >= job->least_rewind && beam->rewind <= job->most_rewind)
-            launch_pattern(batch, beam, caster->result.first_path[i]);
+            launch_pattern(batch, &last_fan, beam, caster->result.first_path[i]);
     }
     kb_fly(batch);
     atomic_fetch_add(&job->segments, batch->segments);

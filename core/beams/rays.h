@@ -49,9 +49,9 @@ typedef struct kb_ray {
 // A beam on its way. It searches its segment in stretches, near to far, since a breadth-first walk
 // cannot stop at the first hit: each stretch is a window long, and the window doubles on a miss.
 typedef struct kb_flight {
-    _Alignas(16) float horizon; // searched so far; infinite once nothing is left beyond
+    _Alignas(KB_CACHE_LINE) float horizon; // searched so far; infinite once nothing is left beyond
     float window;
-    float limit; // the search is over when the horizon gets here
+    float limit; // the search is over when the horizon gets here; 0 while it is looking
     float radius;
     kb_vec3 witness; // a point of the path well clear of the last hit, so known to be in the open
     float range;     // left
@@ -61,12 +61,13 @@ typedef struct kb_flight {
     float unused;
     // The rays that are being cast now. While it is looking, those are the visibility rays.
     uint32_t first_cast_at; // in floats
-    uint16_t cast_count;
-    uint16_t ring;      // rays beside the centre, if none is left out
-    uint32_t centre_at; // in floats: its first ray, which the ring's follow
+    uint32_t cast_count;
     uint32_t skip;      // the centre ray's, while it is set aside for looking
-    kb_path *path;
+    uint32_t blind;     // a bit for each of the first 32 that ignores `skip`, while it is looking
+    uint32_t centre_at; // in floats: its first ray, which the ring's follow
     uint32_t next_point;
+    kb_path *path;
+    uint16_t ring;        // rays beside the centre, if none is left out
     uint16_t reflections; // left
     bool looking;
 } kb_flight;
@@ -77,7 +78,7 @@ enum {
     KB_HIT_FLOATS = sizeof(kb_hit) / sizeof(float),
     KB_PROBE_FLOATS = sizeof(kb_ray_probe) / sizeof(float),
     KB_TRIAL_STRIDE = 128,
-    KB_TRIAL_ROOM = KB_TRIAL_STRIDE + KB_MAX_RAYS + KB_MAX_LANES,
+    KB_TRIAL_ROOM = KB_TRIAL_STRIDE + (KB_MAX_RAYS + 1) * KB_MAX_LANES,
 };
 
 _Static_assert((int)KB_SOLID_FLOATS == (int)KB_TRIANGLE_FLOATS, "trials use one stride for both");
@@ -96,6 +97,18 @@ typedef struct kb_trials {
     uint32_t count;
 } kb_trials;
 
+static inline void kb_close_trials(kb_trials *trials, uint32_t count) {
+    kb_pad_list(trials->ray_at, count);
+    kb_pad_list(trials->item_at, count);
+    trials->count = count;
+}
+
+typedef struct kb_trial_setting {
+    const kb_flight *flights;
+    const kb_ray *rays;
+    const void *items;
+} kb_trial_setting;
+
 // Some flights of a batch, with their centre rays. Both lists are padded.
 typedef struct kb_squad {
     kb_flight *flights;
@@ -113,8 +126,8 @@ typedef struct kb_ball {
 
 // Makes a trial of each ray being cast, for the first of the visits. Returns how many of those it
 // took.
-typedef uint32_t kb_list_trials_fn(const kb_flight *flights, const uint32_t *visits, uint32_t count,
-                                   kb_trials *trials);
+typedef uint32_t kb_list_trials_fn(const kb_trial_setting *setting, const uint32_t *visits,
+                                   uint32_t count, kb_trials *trials);
 
 // Returns how many trials it listed in `met`.
 typedef uint32_t kb_trial_fn(const kb_ray *rays, const void *items, kb_trials *trials);
@@ -123,7 +136,8 @@ typedef struct kb_beam_kernels {
     // Moves each flight's horizon on by a stretch, and makes its probe for that stretch.
     void (*aim)(kb_squad squad, kb_ball scenery, kb_ray_probe *probes);
     kb_list_trials_fn *list_trials;
-    kb_list_trials_fn *list_thin_trials; // when each flight has one ray, with the flight's number
+    kb_list_trials_fn *list_thin_trials;  // when each flight has one ray, with the flight's number
+    kb_list_trials_fn *list_solid_trials; // which may leave out those that must miss
     kb_trial_fn *try_solids, *try_triangles;
     // Takes each flight to its centre ray's nearest hit, and turns it there.
     void (*reflect)(kb_squad squad);

@@ -37,11 +37,11 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
     }
 }
 
-static uint32_t list_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
+static uint32_t list_trials(const kb_trial_setting *setting, const uint32_t *visits, uint32_t count,
                             kb_trials *trials) {
     uint32_t taken = 0, listed = 0;
     for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
-        const kb_flight *flight = &flights[kb_visit_probe(visits[taken])];
+        const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken])];
         for (uint32_t i = 0; i < flight->cast_count; i++, listed++) {
             trials->ray_at[listed] = flight->first_cast_at + i * KB_RAY_FLOATS;
             trials->item_at[listed] = kb_visit_target(visits[taken]) * KB_SOLID_FLOATS;
@@ -227,5 +227,12 @@ static void reflect(kb_squad squad) {
         reflect_flight(&squad.flights[squad.numbers[i]], kb_ray_at(squad.rays, squad.ray_at[i]));
 }
 
-const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim,        list_trials,   list_trials,
-                                                     try_solids, try_triangles, reflect};
+const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {
+    .aim = aim,
+    .list_trials = list_trials,
+    .list_thin_trials = list_trials,
+    .list_solid_trials = list_trials,
+    .try_solids = try_solids,
+    .try_triangles = try_triangles,
+    .reflect = reflect,
+};

@@ -1,30 +1,12 @@
 // rays_reference.c, with a flight or a trial in each lane. That file explains the formulas.
-#include "beams/rays.h"
+#include "beams/ray_lanes.h"
 #include "tree/node_lanes.h"
-#include "tree/solid_lanes.h"
-
-// The row of a record that starts at a field.
-#define ROW(records, type, field) ((float *)(records) + offsetof(type, field) / sizeof(float))
-
-typedef struct wide_ray {
-    kb_wide3 origin, direction;
-    kb_floats slop, cutoff;
-
-} wide_ray;
 
 typedef struct wide_hit {
     kb_mask met;
     kb_wide3 normal;
     kb_floats t, key, pad;
 } wide_hit;
-
-KB_INLINE wide_ray load_rays(const kb_ray *rays, const uint32_t *at) {
-    wide_ray ray;
-
-    ray.origin = kb_wide_load_rows(ROW(rays, kb_ray, origin), at, &ray.slop);
-    ray.direction = kb_wide_load_rows(ROW(rays, kb_ray, direction), at, &ray.cutoff);
-    return ray;
-}
 
 KB_INLINE kb_floats inverse_slope(kb_floats direction) {
     return 1.0F / kb_lanes_max(kb_lanes_abs(direction), kb_splat(KB_LEAST_SLOPE));
@@ -41,10 +23,10 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         uint32_t flight_at[KB_LANES], probe_at[KB_LANES];
         kb_store_offsets(flight_at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_FLIGHT_FLOATS);
         kb_store_offsets(probe_at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_PROBE_FLOATS);
-        wide_ray ray = load_rays(squad.rays, squad.ray_at + i);
+        kb_wide_ray ray = kb_load_rays(squad.rays, squad.ray_at + i);
         kb_floats search[4], filter[4];
-        kb_load_rows(ROW(squad.rays, kb_ray, skip), squad.ray_at + i, filter);
-        kb_load_rows(ROW(squad.flights, kb_flight, horizon), flight_at, search);
+        kb_load_rows(KB_ROW_OF(squad.rays, kb_ray, skip), squad.ray_at + i, filter);
+        kb_load_rows(KB_ROW_OF(squad.flights, kb_flight, horizon), flight_at, search);
         kb_floats from = search[0], limit = search[2], radius = search[3];
 
         kb_floats past =
@@ -53,7 +35,7 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_floats to = kb_lanes_min(from + window, limit);
         search[0] = kb_select(kb_greater(to, past + radius), kb_splat(INFINITY), to);
         search[1] = window * KB_WINDOW_GROWTH;
-        kb_store_rows(ROW(squad.flights, kb_flight, horizon), flight_at, search);
+        kb_store_rows(KB_ROW_OF(squad.flights, kb_flight, horizon), flight_at, search);
 
         kb_floats margin = radius + ray.slop * KB_PROBE_SLOPS + (to + radius) * KB_PROBE_MARGIN;
         kb_wide3 d = ray.direction, o = ray.origin;
@@ -62,49 +44,17 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_wide3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
         kb_wide3 columns = {column_pair(0, inverse.x), column_pair(1, inverse.y),
                             column_pair(2, inverse.z)};
-        kb_wide_store_rows(ROW(probes, kb_ray_probe, inverse), probe_at, inverse, from);
-        kb_wide_store_rows(ROW(probes, kb_ray_probe, entry_bias), probe_at,
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, inverse), probe_at, inverse, from);
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, entry_bias), probe_at,
                            kb_wide_add_scaled(bias, size, margin), to);
-        kb_wide_store_rows(ROW(probes, kb_ray_probe, exit_bias), probe_at,
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, exit_bias), probe_at,
                            kb_wide_add_scaled(bias, size, -margin), filter[0]);
-        kb_wide_store_rows(ROW(probes, kb_ray_probe, columns), probe_at, columns, to);
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, columns), probe_at, columns, to);
     }
 }
 
-static uint32_t list_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
-                            kb_trials *trials) {
-    const kb_ints steps = kb_lane_numbers() * (uint32_t)KB_RAY_FLOATS;
-    size_t taken = 0, listed = 0;
-    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
-        const kb_flight *flight = &flights[kb_visit_probe(visits[taken])];
-        kb_ints item = kb_splat_int(kb_visit_target(visits[taken]) * KB_SOLID_FLOATS);
-        uint32_t first = flight->first_cast_at, rays = flight->cast_count, i = 0;
-        do {
-            kb_store_few(trials->ray_at + listed + i, rays, steps + (first + i * KB_RAY_FLOATS));
-            kb_store_few(trials->item_at + listed + i, rays, item);
-        } while ((i += KB_LANES) < rays);
-        listed += rays;
-    }
-    kb_pad_list(trials->ray_at, (uint32_t)listed);
-    kb_pad_list(trials->item_at, (uint32_t)listed);
-    trials->count = (uint32_t)listed;
-    return (uint32_t)taken;
-}
-
-static uint32_t list_thin_trials(const kb_flight *flights, const uint32_t *visits, uint32_t count,
-                                 kb_trials *trials) {
-    (void)flights;
-    count = kb_min_u32(count, KB_TRIAL_STRIDE);
-    for (uint32_t i = 0; i < count; i += KB_LANES) {
-        kb_ints visit = kb_load_ints(visits + i);
-        kb_store_ints(trials->ray_at + i, (visit >> KB_VISIT_SHIFT) * (uint32_t)KB_RAY_FLOATS);
-        kb_store_ints(trials->item_at + i, (visit & KB_VISIT_TARGET) * (uint32_t)KB_SOLID_FLOATS);
-    }
-    return trials->count = count;
-}
-
-KB_INLINE wide_hit meet_spheres(const wide_ray *ray, const kb_wide_solid *sphere, kb_wide3 offset,
-                                kb_floats slop) {
+KB_INLINE wide_hit meet_spheres(const kb_wide_ray *ray, const kb_wide_solid *sphere,
+                                kb_wide3 offset, kb_floats slop) {
     const kb_floats zero = kb_splat(0);
     kb_floats radius = sphere->half.x;
     kb_floats along = -kb_wide_dot(offset, ray->direction);
@@ -146,7 +96,7 @@ KB_INLINE kb_wide3 against(kb_wide3 normal, kb_floats heading) {
                       kb_flip(normal.z, -heading)};
 }
 
-KB_INLINE wide_hit meet_boxes(const wide_ray *ray, const kb_wide_solid *box, kb_wide3 offset,
+KB_INLINE wide_hit meet_boxes(const kb_wide_ray *ray, const kb_wide_solid *box, kb_wide3 offset,
                               kb_floats slop) {
     kb_wide3 o = kb_wide_to_local(box->axes, offset);
     kb_wide3 d = kb_wide_to_local(box->axes, ray->direction);
@@ -186,8 +136,9 @@ KB_INLINE uint32_t *record(kb_trials *trials, uint32_t *end, uint32_t i, uint32_
                                               64, 72, 80, 88, 96, 104, 112, 120};
     _Static_assert(KB_HIT_FLOATS == 8, "the offsets above");
     const kb_floats rest[4] = {hit.t, hit.key, hit.pad, (kb_floats)item};
-    kb_wide_store_rows(ROW(trials->hits + i, kb_hit, normal), at, hit.normal, (kb_floats)body);
-    kb_store_rows(ROW(trials->hits + i, kb_hit, t), at, rest);
+    kb_wide_store_rows(KB_ROW_OF(trials->hits + i, kb_hit, normal), at, hit.normal,
+                       (kb_floats)body);
+    kb_store_rows(KB_ROW_OF(trials->hits + i, kb_hit, t), at, rest);
     return kb_append(end, kb_and(hit.met, kb_first_lanes(count - i)), kb_lane_numbers() + i);
 }
 
@@ -195,7 +146,7 @@ KB_INLINE uint32_t *record(kb_trials *trials, uint32_t *end, uint32_t i, uint32_
 static uint32_t try_solids(const kb_ray *rays, const void *items, kb_trials *trials) {
     uint32_t *end = trials->met, count = trials->count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        wide_ray ray = load_rays(rays, trials->ray_at + i);
+        kb_wide_ray ray = kb_load_rays(rays, trials->ray_at + i);
         kb_wide_solid solid = kb_load_solids(items, trials->item_at + i);
         kb_wide3 offset = kb_wide_sub(ray.origin, solid.centre);
         kb_floats slop = ray.slop + kb_wide_magnitude(solid.centre) * KB_POSITION_SLOP;
@@ -232,7 +183,7 @@ KB_INLINE kb_mask in_order(kb_wide3 a, kb_wide3 b) {
                   kb_less_equal(a.z, b.z));
 }
 
-KB_INLINE wide_hit meet_triangles(const wide_ray *ray, kb_wide3 a, kb_wide3 b, kb_wide3 c,
+KB_INLINE wide_hit meet_triangles(const kb_wide_ray *ray, kb_wide3 a, kb_wide3 b, kb_wide3 c,
                                   kb_wide3 normal) {
     kb_wide3 low = kb_wide_lowest(kb_wide_lowest(a, b), c);
     kb_wide3 high = kb_wide_highest(kb_wide_highest(a, b), c);
@@ -258,13 +209,13 @@ KB_INLINE wide_hit meet_triangles(const wide_ray *ray, kb_wide3 a, kb_wide3 b, k
 static uint32_t try_triangles(const kb_ray *rays, const void *items, kb_trials *trials) {
     uint32_t *end = trials->met, count = trials->count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        wide_ray ray = load_rays(rays, trials->ray_at + i);
+        kb_wide_ray ray = kb_load_rays(rays, trials->ray_at + i);
         const uint32_t *at = trials->item_at + i;
         kb_floats body, unused;
-        kb_wide3 a = kb_wide_load_rows(ROW(items, kb_triangle, a), at, &unused);
-        kb_wide3 b = kb_wide_load_rows(ROW(items, kb_triangle, b), at, &body);
-        kb_wide3 c = kb_wide_load_rows(ROW(items, kb_triangle, c), at, &unused);
-        kb_wide3 normal = kb_wide_load_rows(ROW(items, kb_triangle, normal), at, &unused);
+        kb_wide3 a = kb_wide_load_rows(KB_ROW_OF(items, kb_triangle, a), at, &unused);
+        kb_wide3 b = kb_wide_load_rows(KB_ROW_OF(items, kb_triangle, b), at, &body);
+        kb_wide3 c = kb_wide_load_rows(KB_ROW_OF(items, kb_triangle, c), at, &unused);
+        kb_wide3 normal = kb_wide_load_rows(KB_ROW_OF(items, kb_triangle, normal), at, &unused);
         wide_hit hit = meet_triangles(&ray, kb_wide_sub(a, ray.origin), kb_wide_sub(b, ray.origin),
                                       kb_wide_sub(c, ray.origin), normal);
         kb_ints number = kb_load_ints(at) / (uint32_t)KB_TRIANGLE_FLOATS;
@@ -279,14 +230,16 @@ static void reflect(kb_squad squad) {
         const uint32_t *ray_at = squad.ray_at + i;
         uint32_t at[KB_LANES];
         kb_store_offsets(at, kb_load_ints(squad.numbers + i) * (uint32_t)KB_FLIGHT_FLOATS);
-        wide_ray ray = load_rays(squad.rays, ray_at);
+        kb_wide_ray ray = kb_load_rays(squad.rays, ray_at);
         kb_floats range, unused, hit[4];
         kb_wide3 normal =
-            kb_wide_load_rows(ROW(squad.rays, kb_ray, nearest.normal), ray_at, &unused);
-        kb_load_rows(ROW(squad.rays, kb_ray, nearest.t), ray_at, hit);
+            kb_wide_load_rows(KB_ROW_OF(squad.rays, kb_ray, nearest.normal), ray_at, &unused);
+        kb_load_rows(KB_ROW_OF(squad.rays, kb_ray, nearest.t), ray_at, hit);
         kb_floats t = hit[0], pad = hit[2];
-        kb_wide3 witness = kb_wide_load_rows(ROW(squad.flights, kb_flight, witness), at, &range);
-        kb_wide3 mirror = kb_wide_load_rows(ROW(squad.flights, kb_flight, mirror), at, &unused);
+        kb_wide3 witness =
+            kb_wide_load_rows(KB_ROW_OF(squad.flights, kb_flight, witness), at, &range);
+        kb_wide3 mirror =
+            kb_wide_load_rows(KB_ROW_OF(squad.flights, kb_flight, mirror), at, &unused);
 
         kb_wide3 point = kb_wide_add_scaled(ray.origin, ray.direction, t);
         kb_wide3 toward = kb_wide_sub(witness, point);
@@ -315,15 +268,22 @@ static void reflect(kb_squad squad) {
         kb_floats left = range - t;
         range = kb_select(kb_greater(left, zero), left - kb_wide_dot(step, direction), zero);
 
-        kb_wide_store_rows(ROW(squad.rays, kb_ray, origin), ray_at, origin, slop);
-        kb_wide_store_rows(ROW(squad.rays, kb_ray, direction), ray_at, direction, range);
+        kb_wide_store_rows(KB_ROW_OF(squad.rays, kb_ray, origin), ray_at, origin, slop);
+        kb_wide_store_rows(KB_ROW_OF(squad.rays, kb_ray, direction), ray_at, direction, range);
         const kb_floats climb[4] = {zero, kb_wide_dot(direction, normal), zero, zero};
-        kb_store_rows(ROW(squad.rays, kb_ray, height), ray_at, climb);
-        kb_wide_store_rows(ROW(squad.flights, kb_flight, witness), at, witness, range);
-        kb_wide_store_rows(ROW(squad.flights, kb_flight, point), at, point, pad);
-        kb_wide_store_rows(ROW(squad.flights, kb_flight, mirror), at, normal, pad);
+        kb_store_rows(KB_ROW_OF(squad.rays, kb_ray, height), ray_at, climb);
+        kb_wide_store_rows(KB_ROW_OF(squad.flights, kb_flight, witness), at, witness, range);
+        kb_wide_store_rows(KB_ROW_OF(squad.flights, kb_flight, point), at, point, pad);
+        kb_wide_store_rows(KB_ROW_OF(squad.flights, kb_flight, mirror), at, normal, pad);
     }
 }
 
-const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {aim,        list_trials,   list_thin_trials,
-                                                     try_solids, try_triangles, reflect};
+const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {
+    .aim = aim,
+    .list_trials = KB_KERNELS(kb_list_trials),
+    .list_thin_trials = KB_KERNELS(kb_list_thin_trials),
+    .list_solid_trials = KB_KERNELS(kb_list_solid_trials),
+    .try_solids = try_solids,
+    .try_triangles = try_triangles,
+    .reflect = reflect,
+};

@@ -19,8 +19,9 @@ typedef struct kb_ring {
     float cosine[KB_MAX_RAYS], sine[KB_MAX_RAYS];
 } kb_ring;
 
-// Starts a segment. `rays` is the flight's centre ray, which is ready, and the room for its ring.
-void kb_start_looking(kb_flight *flight, kb_ray *rays, kb_ring *ring);
+// Starts the segments of a squad's thick beams, whose centre rays are ready.
+void kb_start_looking(kb_squad squad, kb_ring *ring);
+// `rays` is the flight's centre ray, which its ring follows.
 void kb_finish_looking(kb_flight *flight, kb_ray *rays);
 
 // Sets the flight's limit: how far the search must go before the hits so far are known to decide

@@ -83,7 +83,7 @@ static void adopt(builder *b, orphans *children) {
         columns[KB_CHILD][i] = kb_bits_float(children->node[i]);
     }
     if (fits) {
-        kb_items items;
+        kb_items items = {0};
         for (int c = 0; c < KB_TREE_COLUMNS; c++)
             items.column[c] = columns[c];
         write_node(b, parent, &items, 0, count);
@@ -210,8 +210,8 @@ kb_status kb_build_tree(kb_tree *tree, const kb_runtime *runtime, kb_buffer *scr
     builder b = {.tree = tree,
                  .cutter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
                  .source = source};
-    tree->width = kb_tree_width(runtime->isa);
-    // Leaves are about two thirds full. A scene that needs more nodes than this is built twice.
+    tree->width = b.cutter.width = kb_tree_width(runtime->isa);
+    // Leaves are mostly full. A scene that needs more nodes than this is built twice.
     uint32_t leaves = 2 * (count / tree->width) + 16;
     uint32_t inner = 3 * (leaves / tree->width) + 16;
     kb_status status = lay_out_scratch(&b, scratch, count);

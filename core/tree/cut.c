@@ -1,14 +1,16 @@
 #include "tree/cut.h"
 
 enum {
-    LOPSIDED = 4,     // a cut is, if it leaves no more than one item in this many on a side
-    DEEPEST_CUT = 40, // below this, ranges are halved by count, which bounds the tree's depth
+    LOPSIDED = 4,      // a cut is, if it leaves no more than one item in this many on a side
+    DEEPEST_CUT = 40,  // below this, ranges are halved by count, which bounds the tree's depth
+    SMALL_RANGE = 256, // up to this many items, a cut is moved so that it fills the leaves
+    MOST_TRIES = 6,    // to find such a cut
     SLICE_ITEMS = 8192,
     MOST_SLICES = 32,
 };
 
 // Size counts for this much beside low + high, which is twice the position.
-static const float size_weight = 3;
+static const float size_weight = 6;
 
 // One range's cut. Near the root there are fewer ranges than workers, so each pass over a large one
 // is shared out in slices.
@@ -134,6 +136,39 @@ static inline uint32_t aim_at_middle(cutting *c) {
     return count_below(c);
 }
 
+static uint32_t leaves_for(const kb_cutter *cutter, uint32_t count) {
+    return (count + cutter->width - 1) >> __builtin_ctz(cutter->width);
+}
+
+// Moves the pivot by a few items, if the halves then need no more leaves than the whole would.
+// It looks for the place by false position, and returns how many items lie below it.
+static inline uint32_t spare_a_leaf(cutting *c, uint32_t below) {
+    const uint32_t count = c->range->count, width = c->cutter->width;
+    const uint32_t leaves = leaves_for(c->cutter, count), spare = leaves * width - count;
+    const uint32_t left =
+        kb_min_u32(kb_max_u32((below + spare / 2 + width / 2) / width, 1), leaves - 1);
+    const uint32_t most = left * width, least = most - spare, given = below;
+    const float middle = c->pivot, wanted = (float)(least + most) / 2;
+    float low = c->range->spread.low[c->dimension], high = c->range->spread.high[c->dimension];
+    float at_low = 0, at_high = (float)count;
+    for (int tries = 0; below < least || below > most; tries++) {
+        if (tries == MOST_TRIES) {
+            c->pivot = middle;
+            return given;
+        }
+        if (below < least) {
+            low = c->pivot;
+            at_low = (float)below;
+        } else {
+            high = c->pivot;
+            at_high = (float)below;
+        }
+        c->pivot = low + (high - low) * (wanted - at_low) / (at_high - at_low);
+        below = count_below(c);
+    }
+    return below;
+}
+
 // A half starts from its parent's spread, and is measured only if that gives a lopsided cut.
 void kb_cut(const kb_cutter *cutter, kb_item_range *range, kb_item_range halves[2]) {
     cutting c;
@@ -143,6 +178,8 @@ void kb_cut(const kb_cutter *cutter, kb_item_range *range, kb_item_range halves[
         range->spread = measure(&c);
         below = aim_at_middle(&c);
     }
+    if (range->count <= SMALL_RANGE)
+        below = spare_a_leaf(&c, below);
     halves[0] = halves[1] = *range;
     halves[0].depth = halves[1].depth = range->depth + 1;
     if (below == 0 || below == range->count || range->depth >= DEEPEST_CUT) {

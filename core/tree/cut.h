@@ -6,6 +6,7 @@
 typedef struct kb_cutter {
     const kb_runtime *runtime;
     const kb_build_kernels *kernels;
+    uint32_t width;
     kb_items sides[2]; // each cut copies its range from one side to the other
 } kb_cutter;
 

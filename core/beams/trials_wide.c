@@ -1,0 +1,125 @@
+// Turns the walk's visits into trials.
+#include "beams/ray_lanes.h"
+
+#define CULL_MARGIN 0x1p-16F // of the lengths in hand: many times what the exact tests allow
+
+uint32_t KB_KERNELS(kb_list_trials)(const kb_trial_setting *setting, const uint32_t *visits,
+                                    uint32_t count, kb_trials *trials) {
+    const kb_ints steps = kb_lane_numbers() * (uint32_t)KB_RAY_FLOATS;
+    size_t taken = 0, listed = 0;
+    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
+        const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken])];
+        kb_ints item = kb_splat_int(kb_visit_target(visits[taken]) * KB_SOLID_FLOATS);
+        uint32_t first = flight->first_cast_at, rays = flight->cast_count, i = 0;
+        do {
+            kb_store_few(trials->ray_at + listed + i, rays, steps + (first + i * KB_RAY_FLOATS));
+            kb_store_few(trials->item_at + listed + i, rays, item);
+        } while ((i += KB_LANES) < rays);
+        listed += rays;
+    }
+    kb_close_trials(trials, (uint32_t)listed);
+    return (uint32_t)taken;
+}
+
+uint32_t KB_KERNELS(kb_list_thin_trials)(const kb_trial_setting *setting, const uint32_t *visits,
+                                         uint32_t count, kb_trials *trials) {
+    (void)setting;
+    count = kb_min_u32(count, KB_TRIAL_STRIDE);
+    for (uint32_t i = 0; i < count; i += KB_LANES) {
+        kb_ints visit = kb_load_ints(visits + i);
+        kb_store_ints(trials->ray_at + i, (visit >> KB_VISIT_SHIFT) * (uint32_t)KB_RAY_FLOATS);
+        kb_store_ints(trials->item_at + i, (visit & KB_VISIT_TARGET) * (uint32_t)KB_SOLID_FLOATS);
+    }
+    return trials->count = count;
+}
+
+KB_INLINE kb_floats rough_dot(kb_wide3 a, kb_wide3 b) {
+    return kb_rough_multiply_add(a.x, b.x, kb_rough_multiply_add(a.y, b.y, a.z * b.z));
+}
+
+// Seen along a beam, a box is a hexagon: three strips that cross. A sphere is a disc.
+typedef struct outline {
+    kb_wide3 centre;
+    kb_wide3 across[3];
+    kb_floats reach[3];
+    kb_floats radius_squared; // infinite for a box
+} outline;
+
+KB_INLINE outline outline_of(const kb_wide_solid *solid, kb_wide3 direction, kb_floats margin) {
+    const kb_wide3 axes[3] = {solid->axes.x, solid->axes.y, solid->axes.z};
+    const kb_floats half[3] = {solid->half.x, solid->half.y, solid->half.z};
+    const kb_floats d[3] = {rough_dot(axes[0], direction), rough_dot(axes[1], direction),
+                            rough_dot(axes[2], direction)};
+    kb_floats radius = half[0] + margin;
+    outline o = {.centre = solid->centre,
+                 .radius_squared = kb_select(kb_has_tag(solid->tag, KB_SOLID_SPHERE),
+                                             radius * radius, kb_splat(INFINITY))};
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        o.across[i] = kb_wide_sub(kb_wide_scale(axes[j], d[k]), kb_wide_scale(axes[k], d[j]));
+        o.reach[i] =
+            kb_rough_multiply_add(half[j], kb_lanes_abs(d[k]),
+                                  kb_rough_multiply_add(half[k], kb_lanes_abs(d[j]), margin));
+    }
+    return o;
+}
+
+KB_INLINE kb_mask passes_by(const outline *o, kb_wide3 origin) {
+    kb_wide3 offset = kb_wide_sub(origin, o->centre);
+    kb_wide3 w = {rough_dot(offset, o->across[0]), rough_dot(offset, o->across[1]),
+                  rough_dot(offset, o->across[2])};
+    return kb_or(kb_or(kb_greater(kb_lanes_abs(w.x), o->reach[0]),
+                       kb_greater(kb_lanes_abs(w.y), o->reach[1])),
+                 kb_or(kb_greater(kb_lanes_abs(w.z), o->reach[2]),
+                       kb_greater(rough_dot(w, w), o->radius_squared)));
+}
+
+// A visit is in each lane. Most rays of a thick beam miss a solid whose bounds the beam touches,
+// and since they are parallel, one outline tells which for a tenth of the exact test's price.
+// Visibility rays are not parallel, so only those that are blind to the solid are dropped.
+uint32_t KB_KERNELS(kb_list_solid_trials)(const kb_trial_setting *setting, const uint32_t *visits,
+                                          uint32_t count, kb_trials *trials) {
+    uint32_t taken = 0, listed = 0;
+    for (; taken < count && listed < KB_TRIAL_STRIDE; taken += KB_LANES) {
+        kb_ints visit = kb_load_ints(visits + taken), item = visit & KB_VISIT_TARGET;
+        kb_ints item_at = item * (uint32_t)KB_SOLID_FLOATS;
+        uint32_t flight_at[KB_LANES], solid_at[KB_LANES], at[KB_LANES];
+        kb_store_offsets(flight_at, (visit >> KB_VISIT_SHIFT) * (uint32_t)KB_FLIGHT_FLOATS);
+        kb_store_offsets(solid_at, item_at);
+        kb_floats search[4], cast[4];
+        kb_load_rows(KB_ROW_OF(setting->flights, kb_flight, first_cast_at), flight_at, cast);
+        kb_ints ray_at = (kb_ints)cast[0], rays = (kb_ints)cast[1];
+        kb_store_offsets(at, ray_at);
+        kb_load_rows(KB_ROW_OF(setting->flights, kb_flight, horizon), flight_at, search);
+        kb_ints blind = kb_select_ints(kb_ints_equal((kb_ints)cast[2], item), (kb_ints)cast[3],
+                                       kb_splat_int(0));
+        kb_wide_solid solid = kb_load_solids(setting->items, solid_at);
+        kb_wide_ray ray = kb_load_rays(setting->rays, at);
+
+        kb_floats lengths = kb_wide_magnitude(kb_wide_sub(ray.origin, solid.centre)) +
+                            kb_wide_magnitude(solid.half) + search[3];
+        kb_floats margin =
+            (ray.slop + kb_wide_magnitude(solid.centre) * KB_POSITION_SLOP) * KB_PROBE_SLOPS +
+            lengths * CULL_MARGIN;
+        kb_mask looking = kb_equal(search[2], kb_splat(0));
+        outline o =
+            outline_of(&solid, ray.direction, kb_select(looking, kb_splat(INFINITY), margin));
+
+        kb_mask casting = kb_first_lanes(count - taken);
+        for (uint32_t n = 1;; n++, blind >>= 1) {
+            kb_mask wanted = kb_and(casting, kb_share_no_bits(blind, kb_splat_int(1)));
+            wanted = kb_and_not(wanted, passes_by(&o, ray.origin));
+            kb_append(trials->ray_at + listed, wanted, ray_at);
+            kb_append(trials->item_at + listed, wanted, item_at);
+            listed += kb_count(wanted);
+            casting = kb_and(casting, kb_ints_less(kb_splat_int(n), rays));
+            if (!kb_any(casting))
+                break;
+            ray_at = kb_select_ints(casting, ray_at + (uint32_t)KB_RAY_FLOATS, ray_at);
+            kb_store_offsets(at, ray_at);
+            ray.origin = kb_wide_load_rows(KB_ROW_OF(setting->rays, kb_ray, origin), at, &ray.slop);
+        }
+    }
+    kb_close_trials(trials, listed);
+    return kb_min_u32(taken, count);
+}
