@@ -1,6 +1,7 @@
 #include "beams/batch.h"
 
 #include "beams/hits.h"
+#include "beams/trials.h"
 
 void kb_open_batch(kb_batch *batch, const kb_cast_setting *setting) {
     batch->setting = setting;
@@ -40,7 +41,8 @@ static inline void start_segment(kb_batch *batch, kb_flight *flight, kb_ray *ray
 
 void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
                uint32_t path) {
-    if (batch->flying.count == KB_BATCH_FLIGHTS || batch->ray_count + beam->rays > KB_BATCH_RAYS)
+    uint32_t ray_count = 2 * beam->rays - 1;
+    if (batch->flying.count == KB_BATCH_FLIGHTS || batch->ray_count + ray_count > KB_BATCH_RAYS)
         kb_fly(batch);
     uint32_t number = batch->flying.count, centre_at = batch->ray_count * KB_RAY_FLOATS;
     kb_flight *flight = &batch->flights[number];
@@ -54,11 +56,10 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
     flight->path = &batch->setting->paths[path];
     flight->next_point = flight->path->first;
     flight->reflections = (uint16_t)beam->reflections;
-    flight->centre_at = flight->first_cast_at = centre_at;
-    flight->ring = (uint16_t)(beam->rays - 1);
+    flight->centre_at = centre_at;
+    flight->ring = beam->rays - 1;
+    flight->unseen = 0;
     flight->cast_count = 1;
-    flight->blind = 0;
-    flight->looking = false;
 
     kb_ray *ray = kb_ray_at(batch->rays, centre_at);
     ray->origin = origin;
@@ -68,32 +69,71 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
     ray->skip = beam->skip < KB_MAX_ITEMS ? beam->skip : KB_NO_BODY;
     ray->layers = beam->layers;
     ray->flight = number;
-    ray->has_witness = ray->in_ring = ray->lost = false;
+    ray->has_witness = ray->in_ring = ray->lost = ray->looking = false;
     ray->height = INFINITY;
     ray->rise = 0;
 
-    batch->ray_count += beam->rays;
+    batch->ray_count += ray_count;
     add_point(batch->setting, flight, origin, KB_NO_BODY);
     start_segment(batch, flight, ray);
     batch->flying.count = (uint32_t)enlist(&batch->flying, number, number, centre_at, true);
 }
 
-static void sweep(kb_batch *batch, const kb_geometry *geometry, kb_list_trials_fn *list,
-                  kb_trial_fn *try, kb_offer_fn *offer) {
-    const float *items = geometry->records.data;
+// Solids or triangles, and the functions for them.
+typedef struct target {
+    const kb_geometry *geometry;
+    kb_list_trials_fn *list;
+    kb_trial_fn *try;
+    kb_offer_fn *offer;
+} target;
+
+static void run_trials(kb_batch *batch, const target *t) {
+    const void *items = t->geometry->records.data;
+    uint32_t met = t->try(batch->rays, items, &batch->trials);
+    t->offer(batch->rays, batch->flights, items, &batch->trials, met);
+}
+
+static void sweep(kb_batch *batch, const target *t) {
+    const float *items = t->geometry->records.data;
     const kb_trial_setting setting = {batch->flights, batch->rays, items};
-    kb_walk_rays(&batch->walk, &geometry->tree, batch->setting->isa, batch->probes,
+    kb_walk_rays(&batch->walk, &t->geometry->tree, batch->setting->isa, batch->probes,
                  batch->flying.numbers, batch->flying.count);
     const uint32_t *visits;
     for (uint32_t count; (count = kb_walk_next_items(&batch->walk, &visits)) > 0;) {
         for (size_t i = 0; i < count; i++)
             __builtin_prefetch(items + (size_t)kb_visit_target(visits[i]) * KB_SOLID_FLOATS);
         for (uint32_t i = 0; i < count;) {
-            i += list(&setting, visits + i, count - i, &batch->trials);
-            uint32_t met = try(batch->rays, items, &batch->trials);
-            offer(batch->rays, batch->flights, items, &batch->trials, met);
+            i += t->list(&setting, visits + i, count - i, &batch->trials);
+            run_trials(batch, t);
         }
     }
+}
+
+// The walk passes over the item that a beam has just left. Visibility rays that dip under its face
+// must still meet it.
+static void look_back(kb_batch *batch, kb_squad starting, const target *t) {
+    kb_trials *trials = &batch->trials;
+    for (uint32_t i = 0; i < starting.count && t->geometry->tree.item_count > 0;) {
+        uint32_t listed = 0;
+        for (; i < starting.count && listed < KB_TRIAL_STRIDE; i++) {
+            const kb_flight *flight = &batch->flights[starting.numbers[i]];
+            uint32_t left = kb_ray_at(batch->rays, flight->centre_at)->skip;
+            uint32_t item = left ^ t->geometry->tree.mark, at = kb_first_look_at(flight);
+            for (uint32_t n = 0; n < flight->ring; n++, at += KB_RAY_FLOATS) {
+                trials->ray_at[listed] = at;
+                trials->item_at[listed] = item * KB_SOLID_FLOATS;
+                listed += (item < KB_MAX_ITEMS) & (kb_ray_at(batch->rays, at)->skip != left);
+            }
+        }
+        kb_close_trials(trials, listed);
+        run_trials(batch, t);
+    }
+}
+
+static void start_thick_segments(kb_batch *batch, kb_squad starting, const target targets[2]) {
+    kb_make_rings(starting, &batch->ring);
+    look_back(batch, starting, &targets[0]);
+    look_back(batch, starting, &targets[1]);
 }
 
 // Takes in what the last stretch found, and says whether that decides the segment.
@@ -103,12 +143,7 @@ static inline bool segment_is_over(const kb_cast_setting *setting, kb_flight *fl
         flight->limit = rays->cutoff;
         return flight->horizon >= flight->limit;
     }
-    if (!flight->looking)
-        return kb_elect_ray(flight, rays, setting->scenery.solids->records.data);
-    kb_finish_looking(flight, rays);
-    flight->horizon = 0;
-    flight->window = setting->window;
-    return false;
+    return kb_elect_ray(flight, rays, setting->scenery.solids->records.data);
 }
 
 // Leaves those that must search on in `flying`, those that have hit something in `landed`, and
@@ -173,18 +208,23 @@ void kb_fly(kb_batch *batch) {
     const kb_cast_setting *setting = batch->setting;
     const kb_beam_kernels *kernels = kb_beam_kernels_for(setting->isa);
     bool all_thin = batch->ray_count == batch->flying.count;
-    kb_list_trials_fn *list = all_thin ? kernels->list_thin_trials : kernels->list_trials;
-    kb_list_trials_fn *list_solids = all_thin ? list : kernels->list_solid_trials;
+    const target targets[2] = {
+        {setting->scenery.solids,
+         all_thin ? kernels->list_thin_trials : kernels->list_trials_of_solids, kernels->try_solids,
+         kb_offer_solids},
+        {setting->scenery.triangles,
+         all_thin ? kernels->list_thin_trials : kb_list_trials_of_triangles, kernels->try_triangles,
+         kb_offer_triangles}};
     for (uint32_t going_on = 0; batch->flying.count > 0;) {
         kb_squad squad = squad_of(batch, &batch->flying), starting = squad;
         starting.numbers += going_on;
         starting.ray_at += going_on;
         starting.count -= going_on;
         if (!all_thin)
-            kb_start_looking(starting, &batch->ring);
+            start_thick_segments(batch, starting, targets);
         kernels->aim(squad, setting->ball, batch->probes);
-        sweep(batch, setting->scenery.solids, list_solids, kernels->try_solids, kb_offer_solids);
-        sweep(batch, setting->scenery.triangles, list, kernels->try_triangles, kb_offer_triangles);
+        sweep(batch, &targets[0]);
+        sweep(batch, &targets[1]);
         sort_flights(batch);
         going_on = batch->flying.count; // `bounce` lists those that start a segment after these
         end_paths(batch);

@@ -7,7 +7,7 @@
 
 enum {
     KB_BATCH_FLIGHTS = 128,
-    KB_BATCH_RAYS = 1024
+    KB_BATCH_RAYS = 1152
 };
 
 // What all the batches of a cast share.
@@ -32,7 +32,7 @@ typedef struct kb_batch {
     kb_trials trials;
     kb_ray_probe probes[KB_BATCH_FLIGHTS];
     kb_flight flights[KB_BATCH_FLIGHTS];
-    kb_ray rays[KB_BATCH_RAYS];
+    kb_ray rays[KB_BATCH_RAYS + KB_MAX_RAYS]; // a wide kernel may read past the last flight's
     kb_walk walk;
     kb_flight_list flying, landed, spent;
     kb_ring ring;

@@ -23,7 +23,19 @@ static inline void keep_better(const kb_ray *ray, kb_hit *held, float held_rank,
     *held = *choices[better];
 }
 
-static inline void offer(kb_ray *ray, const kb_hit *hit) {
+static inline void hide_ring_ray(kb_ray *rays, kb_flight *flight, kb_ray *look) {
+    kb_ray *hidden = look - flight->ring;
+    uint64_t bit = UINT64_C(1) << (hidden - kb_ray_at(rays, flight->centre_at));
+    flight->cast_count -= !(flight->unseen & bit);
+    flight->unseen |= bit;
+    hidden->lost = true;
+}
+
+static inline void offer(kb_ray *rays, kb_flight *flights, kb_ray *ray, const kb_hit *hit) {
+    if (ray->looking) {
+        hide_ring_ray(rays, &flights[ray->flight], ray);
+        return;
+    }
     keep_better(ray, &ray->nearest, ray->nearest.t, hit, hit->t);
     keep_better(ray, &ray->cleanest, ray->cleanest.key, hit, hit->key);
     ray->cutoff = kb_min(ray->cutoff, hit->key);
@@ -98,7 +110,7 @@ static bool starts_on_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     return entry_depth < exit_depth && entry_depth <= hit->pad;
 }
 
-void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items, kb_trials *trials,
+void kb_offer_solids(kb_ray *rays, kb_flight *flights, const void *items, kb_trials *trials,
                      uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
         kb_ray *ray = kb_ray_at(rays, trials->ray_at[trials->met[m]]);
@@ -112,7 +124,7 @@ void kb_offer_solids(kb_ray *rays, const kb_flight *flights, const void *items, 
                 continue;
         }
         if (!solid_is_behind(ray, &flights[ray->flight], solid, hit))
-            offer(ray, hit);
+            offer(rays, flights, ray, hit);
     }
 }
 
@@ -156,7 +168,7 @@ static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_trian
     if (clear_and_leaving && !ray->in_ring)
         return false; // the usual case: a neighbour of the triangle just left
     if (kb_triangle_distance_squared(triangle, ray->origin) <= (double)hit->pad * hit->pad) {
-        ray->lost = ray->in_ring;
+        ray->lost |= ray->in_ring;
         if (!ray->has_witness && fabsf(height) <= skin)
             return false; // it was put on the surface, and leaves whichever way it points
         float side = kb_dot(kb_sub(flight->witness, triangle->a), triangle->normal);
@@ -174,14 +186,14 @@ static bool settle_triangle(kb_ray *ray, const kb_flight *flight, const kb_trian
     return !isnan(hit->t) && keep_in_view(ray, triangle, hit);
 }
 
-void kb_offer_triangles(kb_ray *rays, const kb_flight *flights, const void *items,
-                        kb_trials *trials, uint32_t count) {
+void kb_offer_triangles(kb_ray *rays, kb_flight *flights, const void *items, kb_trials *trials,
+                        uint32_t count) {
     for (uint32_t m = 0; m < count; m++) {
         kb_ray *ray = kb_ray_at(rays, trials->ray_at[trials->met[m]]);
         kb_hit *hit = &trials->hits[trials->met[m]];
         const kb_triangle *triangle = (const kb_triangle *)items + (hit->item - KB_TRIANGLE_MARK);
         if (sees(ray, hit, triangle->layer) &&
             (hit->key != KB_DELICATE || settle_triangle(ray, &flights[ray->flight], triangle, hit)))
-            offer(ray, hit);
+            offer(rays, flights, ray, hit);
     }
 }

@@ -4,8 +4,8 @@
 #include "beams/rays.h"
 
 // Each offers the `count` trials listed in `met` to their rays.
-typedef void kb_offer_fn(kb_ray *rays, const kb_flight *flights, const void *items,
-                         kb_trials *trials, uint32_t count);
+typedef void kb_offer_fn(kb_ray *rays, kb_flight *flights, const void *items, kb_trials *trials,
+                         uint32_t count);
 kb_offer_fn kb_offer_solids, kb_offer_triangles;
 
 static inline void kb_forget_hits(kb_ray *ray) {

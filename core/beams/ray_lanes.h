@@ -20,5 +20,4 @@ KB_INLINE kb_wide_ray kb_load_rays(const kb_ray *rays, const uint32_t *at) {
 }
 
 // trials_wide.c gives the table in rays_wide.c its functions under these names.
-kb_list_trials_fn KB_KERNELS(kb_list_trials), KB_KERNELS(kb_list_thin_trials),
-    KB_KERNELS(kb_list_solid_trials);
+kb_list_trials_fn KB_KERNELS(kb_list_thin_trials), KB_KERNELS(kb_list_trials_of_solids);

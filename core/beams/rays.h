@@ -38,7 +38,8 @@ typedef struct kb_ray {
     uint32_t flight;
     bool has_witness; // it did not start where the user put it, so it may be a hair inside a wall
     bool in_ring;
-    bool lost; // a ring ray that starts on a triangle, perhaps on its far side, is left out
+    bool lost;    // left out: its start is unseen, or is on a triangle and perhaps on its far side
+    bool looking; // a visibility ray, which keeps no hits
     // It is height + t · rise over the face that its beam just left. The height is infinite if
     // there is no such face, or if the ray dips under it.
     float height, rise, unused[2];
@@ -51,7 +52,7 @@ typedef struct kb_ray {
 typedef struct kb_flight {
     _Alignas(KB_CACHE_LINE) float horizon; // searched so far; infinite once nothing is left beyond
     float window;
-    float limit; // the search is over when the horizon gets here; 0 while it is looking
+    float limit; // the search is over when the horizon gets here
     float radius;
     kb_vec3 witness; // a point of the path well clear of the last hit, so known to be in the open
     float range;     // left
@@ -59,17 +60,13 @@ typedef struct kb_flight {
     float pad;
     kb_vec3 mirror; // its normal
     float unused;
-    // The rays that are being cast now. While it is looking, those are the visibility rays.
-    uint32_t first_cast_at; // in floats
-    uint32_t cast_count;
-    uint32_t skip;      // the centre ray's, while it is set aside for looking
-    uint32_t blind;     // a bit for each of the first 32 that ignores `skip`, while it is looking
-    uint32_t centre_at; // in floats: its first ray, which the ring's follow
-    uint32_t next_point;
+    uint32_t centre_at; // in floats: its first ray, which its ring and their visibility rays follow
+    uint32_t ring;      // rays beside the centre, if none is left out
+    uint64_t unseen;    // a bit for each of its rays whose start cannot be seen
     kb_path *path;
-    uint16_t ring;        // rays beside the centre, if none is left out
+    uint32_t next_point;
     uint16_t reflections; // left
-    bool looking;
+    uint16_t cast_count;  // the rays whose start can be seen
 } kb_flight;
 
 enum {
@@ -78,13 +75,18 @@ enum {
     KB_HIT_FLOATS = sizeof(kb_hit) / sizeof(float),
     KB_PROBE_FLOATS = sizeof(kb_ray_probe) / sizeof(float),
     KB_TRIAL_STRIDE = 128,
-    KB_TRIAL_ROOM = KB_TRIAL_STRIDE + (KB_MAX_RAYS + 1) * KB_MAX_LANES,
+    KB_TRIAL_ROOM = KB_TRIAL_STRIDE + 2 * KB_MAX_RAYS * KB_MAX_LANES,
 };
 
 _Static_assert((int)KB_SOLID_FLOATS == (int)KB_TRIANGLE_FLOATS, "trials use one stride for both");
 
 static inline kb_ray *kb_ray_at(kb_ray *rays, uint32_t floats) {
     return (kb_ray *)((float *)rays + floats);
+}
+
+// In floats.
+static inline uint32_t kb_first_look_at(const kb_flight *flight) {
+    return flight->centre_at + (1 + flight->ring) * KB_RAY_FLOATS;
 }
 
 // Rays to test against solids or triangles, and what came of it. Lists are padded as by
@@ -96,12 +98,6 @@ typedef struct kb_trials {
     uint32_t met[KB_TRIAL_ROOM]; // the trials that hit, or are delicate; only they have results
     uint32_t count;
 } kb_trials;
-
-static inline void kb_close_trials(kb_trials *trials, uint32_t count) {
-    kb_pad_list(trials->ray_at, count);
-    kb_pad_list(trials->item_at, count);
-    trials->count = count;
-}
 
 typedef struct kb_trial_setting {
     const kb_flight *flights;
@@ -124,8 +120,8 @@ typedef struct kb_ball {
     float radius;
 } kb_ball;
 
-// Makes a trial of each ray being cast, for the first of the visits. Returns how many of those it
-// took.
+// Makes trials of the first of the visits, and returns how many of those it took. It may leave out
+// any trial that must miss.
 typedef uint32_t kb_list_trials_fn(const kb_trial_setting *setting, const uint32_t *visits,
                                    uint32_t count, kb_trials *trials);
 
@@ -135,9 +131,9 @@ typedef uint32_t kb_trial_fn(const kb_ray *rays, const void *items, kb_trials *t
 typedef struct kb_beam_kernels {
     // Moves each flight's horizon on by a stretch, and makes its probe for that stretch.
     void (*aim)(kb_squad squad, kb_ball scenery, kb_ray_probe *probes);
-    kb_list_trials_fn *list_trials;
-    kb_list_trials_fn *list_thin_trials;  // when each flight has one ray, with the flight's number
-    kb_list_trials_fn *list_solid_trials; // which may leave out those that must miss
+    // When each flight has one ray, with the flight's number.
+    kb_list_trials_fn *list_thin_trials;
+    kb_list_trials_fn *list_trials_of_solids;
     kb_trial_fn *try_solids, *try_triangles;
     // Takes each flight to its centre ray's nearest hit, and turns it there.
     void (*reflect)(kb_squad squad);

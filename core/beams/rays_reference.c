@@ -1,4 +1,4 @@
-#include "beams/rays.h"
+#include "beams/trials.h"
 
 #include <string.h>
 
@@ -37,18 +37,15 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
     }
 }
 
-static uint32_t list_trials(const kb_trial_setting *setting, const uint32_t *visits, uint32_t count,
-                            kb_trials *trials) {
-    uint32_t taken = 0, listed = 0;
-    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
-        const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken])];
-        for (uint32_t i = 0; i < flight->cast_count; i++, listed++) {
-            trials->ray_at[listed] = flight->first_cast_at + i * KB_RAY_FLOATS;
-            trials->item_at[listed] = kb_visit_target(visits[taken]) * KB_SOLID_FLOATS;
-        }
+static uint32_t list_thin_trials(const kb_trial_setting *setting, const uint32_t *visits,
+                                 uint32_t count, kb_trials *trials) {
+    (void)setting;
+    trials->count = kb_min_u32(count, KB_TRIAL_STRIDE);
+    for (uint32_t i = 0; i < trials->count; i++) {
+        trials->ray_at[i] = kb_visit_probe(visits[i]) * KB_RAY_FLOATS;
+        trials->item_at[i] = kb_visit_target(visits[i]) * KB_SOLID_FLOATS;
     }
-    trials->count = listed;
-    return taken;
+    return trials->count;
 }
 
 // Works from the ray's closest approach to the centre. The textbook quadratic subtracts two squares
@@ -229,9 +226,8 @@ static void reflect(kb_squad squad) {
 
 const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {
     .aim = aim,
-    .list_trials = list_trials,
-    .list_thin_trials = list_trials,
-    .list_solid_trials = list_trials,
+    .list_thin_trials = list_thin_trials,
+    .list_trials_of_solids = kb_list_trials_of_solids,
     .try_solids = try_solids,
     .try_triangles = try_triangles,
     .reflect = reflect,

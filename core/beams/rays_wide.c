@@ -280,9 +280,8 @@ static void reflect(kb_squad squad) {
 
 const kb_beam_kernels KB_KERNELS(kb_beam_kernels) = {
     .aim = aim,
-    .list_trials = KB_KERNELS(kb_list_trials),
     .list_thin_trials = KB_KERNELS(kb_list_thin_trials),
-    .list_solid_trials = KB_KERNELS(kb_list_solid_trials),
+    .list_trials_of_solids = KB_KERNELS(kb_list_trials_of_solids),
     .try_solids = try_solids,
     .try_triangles = try_triangles,
     .reflect = reflect,

@@ -25,17 +25,16 @@ static void space_ring(kb_ring *ring, uint32_t count) {
     }
 }
 
-// A row of a ray. Every CPU that has vectors has these, and a ring is a quarter of the work by
-// rows.
+// A row of a ray. Every CPU with vectors has these, and rows halve the work of making a ring.
 typedef float row __attribute__((vector_size(16)));
 
 static row row_of(kb_vec3 v, float fourth) {
     return (row){v.x, v.y, v.z, fourth};
 }
 
-static row get_row(const kb_ray *ray, size_t offset) {
+static row get_row(const void *first_field) {
     row value;
-    memcpy(&value, (const char *)ray + offset, sizeof value);
+    memcpy(&value, first_field, sizeof value);
     return value;
 }
 
@@ -43,53 +42,50 @@ static void put_row(kb_ray *ray, size_t offset, row value) {
     memcpy((char *)ray + offset, &value, sizeof value);
 }
 
-#define GET(ray, field) get_row(ray, offsetof(kb_ray, field))
-#define PUT(ray, field, value) put_row(ray, offsetof(kb_ray, field), value)
-
-static void forget_hits(kb_ray *ray) {
-    const row none = {INFINITY, INFINITY, 0, 0};
-    PUT(ray, nearest.t, none);
-    PUT(ray, cleanest.t, none);
-}
-
-static inline void make_looks(kb_flight *flight, kb_ray *rays, const kb_ring *ring,
-                              const kb_beam_frame *frame) {
-    // The fourth lane works out how fast each ray rises over the face just left.
+static inline void make_ring(kb_flight *flight, kb_ray *rays, const kb_ring *ring,
+                             const kb_beam_frame *frame) {
+    // The fourth lane follows the height over the face just left.
     const row right = row_of(frame->right, kb_dot(frame->right, flight->mirror));
     const row up = row_of(frame->up, kb_dot(frame->up, flight->mirror));
-    const row origin = GET(rays, origin), filter = GET(rays, skip);
-    const float radius = flight->radius, lowest = -0.5F * flight->pad;
-    const float range =
-        radius + 2 * rays->slop; // a little long, so no ring ray starts on a surface
-    const float heights[2] = {rays->height, INFINITY};
+    const row centre = row_of(rays->origin, rays->height);
+    const row origin = get_row(rays),
+              direction = get_row((char *)rays + offsetof(kb_ray, direction));
+    const row filter = get_row((char *)rays + offsetof(kb_ray, skip));
+    const float radius = flight->radius, lowest = -0.5F * flight->pad, rise = rays->rise;
+    const float range = radius + 2 * rays->slop; // a little long, so no ray starts on a surface
+    const float slop = rays->slop + radius * KB_TRAVEL_SLOP, heights[2] = {rays->height, INFINITY};
     const uint32_t skip = rays->skip;
-    uint32_t dipping = 0;
-    for (size_t i = ring->count; i-- > 0;) {
-        row direction = right * ring->cosine[i] + up * ring->sine[i];
+    for (size_t i = 0, count = flight->ring; i < count; i++) {
+        row outward = right * ring->cosine[i] + up * ring->sine[i], reach = outward * radius;
+        row start = centre + reach;
         // Under the face just left, which it must then be able to hit.
-        uint32_t dips = direction[3] * radius < lowest;
-        kb_ray *ray = &rays[1 + i];
-        PUT(ray, origin, origin);
-        PUT(ray, direction, direction);
-        PUT(ray, skip, filter);
-        ray->cutoff = range;
-        ray->skip = skip | -dips;
-        ray->height = heights[dips];
-        ray->rise = direction[3];
-        forget_hits(ray);
-        dipping = 2 * dipping + dips;
+        uint32_t dips = reach[3] < lowest;
+
+        kb_ray *ray = &rays[1 + i], *look = ray + count;
+        put_row(ray, offsetof(kb_ray, origin), start);
+        put_row(ray, offsetof(kb_ray, direction), direction);
+        put_row(ray, offsetof(kb_ray, skip), filter);
+        ray->slop = slop;
+        ray->has_witness = ray->in_ring = true;
+        ray->height = start[3];
+        ray->rise = rise;
+        kb_forget_hits(ray);
+
+        put_row(look, offsetof(kb_ray, origin), origin);
+        put_row(look, offsetof(kb_ray, direction), outward);
+        put_row(look, offsetof(kb_ray, skip), filter);
+        look->cutoff = range;
+        look->skip = skip | -dips;
+        look->looking = true;
+        look->height = heights[dips];
+        look->rise = outward[3];
     }
-    flight->skip = skip;
-    flight->blind = ~dipping;
-    rays->skip = KB_NO_BODY; // for the probe
-    flight->looking = true;
-    flight->first_cast_at = flight->centre_at + KB_RAY_FLOATS;
-    flight->cast_count = flight->ring;
-    flight->limit = 0;
+    flight->unseen = 0;
+    flight->cast_count = (uint16_t)(1 + flight->ring);
 }
 
 // The frames come first, in a loop short enough for their roots and divisions to overlap.
-void kb_start_looking(kb_squad squad, kb_ring *ring) {
+void kb_make_rings(kb_squad squad, kb_ring *ring) {
     kb_beam_frame frames[KB_MAX_PROBES];
     for (size_t i = 0; i < squad.count; i++)
         frames[i] = frame_of(kb_ray_at(squad.rays, squad.ray_at[i])->direction);
@@ -99,49 +95,19 @@ void kb_start_looking(kb_squad squad, kb_ring *ring) {
             continue;
         if (ring->count != flight->ring)
             space_ring(ring, flight->ring);
-        make_looks(flight, kb_ray_at(squad.rays, squad.ray_at[i]), ring, &frames[i]);
+        make_ring(flight, kb_ray_at(squad.rays, squad.ray_at[i]), ring, &frames[i]);
     }
-}
-
-void kb_finish_looking(kb_flight *flight, kb_ray *rays) {
-    const float radius = flight->radius, rise = rays->rise;
-    const row origin = row_of(rays->origin, rays->height), direction = GET(rays, direction);
-    const float slop = rays->slop + radius * KB_TRAVEL_SLOP;
-    const row filter = GET(rays, skip);
-    const uint32_t skip = rays->skip = flight->skip;
-    kb_ray *ray = rays + 1;
-    for (const kb_ray *look = rays + 1, *last = rays + flight->ring; look <= last; look++) {
-        bool seen = !kb_has_hit(look);
-        row outward = GET(look, direction);
-        outward[3] = look->rise;
-        row start = origin + outward * radius;
-        PUT(ray, origin, start);
-        PUT(ray, direction, direction);
-        PUT(ray, skip, filter);
-        ray->slop = slop;
-        ray->skip = skip;
-        ray->has_witness = ray->in_ring = true;
-        ray->height = start[3];
-        ray->rise = rise;
-        forget_hits(ray);
-        ray += seen;
-    }
-    flight->blind = 0;
-    flight->looking = false;
-    flight->first_cast_at = flight->centre_at;
-    flight->cast_count = (uint32_t)(ray - rays);
-    flight->limit = flight->range;
 }
 
 // No distance here is negative, so their bits are in the same order as they are. Comparing those
 // makes the compiler choose without a branch, and which ray is nearest is a coin toss.
 bool kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids) {
-    const uint32_t count = flight->cast_count, none = kb_float_bits(INFINITY);
+    const uint32_t count = 1 + flight->ring, none = kb_float_bits(INFINITY);
     uint32_t distances[KB_MAX_RAYS];
     uint64_t nearest = UINT64_MAX; // a distance, then its ray
     for (uint32_t i = 0; i < count; i++) {
-        distances[i] =
-            rays[i].lost ? none : kb_float_bits(fabsf(kb_chosen_hit(&rays[i], solids)->t));
+        uint32_t distance = kb_float_bits(fabsf(kb_chosen_hit(&rays[i], solids)->t));
+        distances[i] = kb_max_u32(distance, none & -(uint32_t)rays[i].lost);
         uint64_t entry = (uint64_t)distances[i] << 32 | i;
         nearest = entry < nearest ? entry : nearest;
     }

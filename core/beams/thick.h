@@ -1,7 +1,8 @@
 // Thick beams. All of a beam's rays share one fat probe, so the tree is walked once for them.
 //
-// A segment has two phases. While the flight is `looking`, its ring holds visibility rays, from the
-// centre's start to each ring ray's start. Those that arrive are then replaced by the ring rays.
+//     centre | ring rays | visibility rays, from the centre's start to each ring ray's start
+//
+// All are cast together, and a ring ray whose visibility ray hits something is left out.
 #pragma once
 
 #include "beams/rays.h"
@@ -20,11 +21,9 @@ typedef struct kb_ring {
 } kb_ring;
 
 // Starts the segments of a squad's thick beams, whose centre rays are ready.
-void kb_start_looking(kb_squad squad, kb_ring *ring);
-// `rays` is the flight's centre ray, which its ring follows.
-void kb_finish_looking(kb_flight *flight, kb_ray *rays);
+void kb_make_rings(kb_squad squad, kb_ring *ring);
 
 // Sets the flight's limit: how far the search must go before the hits so far are known to decide
 // the segment. If it has gone that far, this makes the centre ray the one that won, and returns
-// true.
+// true. `rays` is that centre ray.
 bool kb_elect_ray(kb_flight *flight, kb_ray *rays, const kb_solid *solids);

@@ -1,25 +1,6 @@
-// Turns the walk's visits into trials.
+// Turns the walk's visits into trials, with a visit in each lane.
 #include "beams/ray_lanes.h"
-
-#define CULL_MARGIN 0x1p-16F // of the lengths in hand: many times what the exact tests allow
-
-uint32_t KB_KERNELS(kb_list_trials)(const kb_trial_setting *setting, const uint32_t *visits,
-                                    uint32_t count, kb_trials *trials) {
-    const kb_ints steps = kb_lane_numbers() * (uint32_t)KB_RAY_FLOATS;
-    size_t taken = 0, listed = 0;
-    for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
-        const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken])];
-        kb_ints item = kb_splat_int(kb_visit_target(visits[taken]) * KB_SOLID_FLOATS);
-        uint32_t first = flight->first_cast_at, rays = flight->cast_count, i = 0;
-        do {
-            kb_store_few(trials->ray_at + listed + i, rays, steps + (first + i * KB_RAY_FLOATS));
-            kb_store_few(trials->item_at + listed + i, rays, item);
-        } while ((i += KB_LANES) < rays);
-        listed += rays;
-    }
-    kb_close_trials(trials, (uint32_t)listed);
-    return (uint32_t)taken;
-}
+#include "beams/trials.h"
 
 uint32_t KB_KERNELS(kb_list_thin_trials)(const kb_trial_setting *setting, const uint32_t *visits,
                                          uint32_t count, kb_trials *trials) {
@@ -74,50 +55,61 @@ KB_INLINE kb_mask passes_by(const outline *o, kb_wide3 origin) {
                        kb_greater(rough_dot(w, w), o->radius_squared)));
 }
 
-// A visit is in each lane. Most rays of a thick beam miss a solid whose bounds the beam touches,
-// and since they are parallel, one outline tells which for a tenth of the exact test's price.
-// Visibility rays are not parallel, so only those that are blind to the solid are dropped.
-uint32_t KB_KERNELS(kb_list_solid_trials)(const kb_trial_setting *setting, const uint32_t *visits,
-                                          uint32_t count, kb_trials *trials) {
+// As solid_is_near in trials.c.
+KB_INLINE kb_mask is_far(const kb_wide_solid *solid, kb_wide3 offset, kb_floats length) {
+    kb_wide3 local = {rough_dot(solid->axes.x, offset), rough_dot(solid->axes.y, offset),
+                      rough_dot(solid->axes.z, offset)};
+    kb_wide3 gap = kb_wide_sub(kb_wide_abs(local), solid->half);
+    return kb_greater(kb_lanes_max(kb_lanes_max(gap.x, gap.y), gap.z), length);
+}
+
+// Most rays of a thick beam miss a solid whose bounds the beam touches. They are parallel, so one
+// outline tells which, for a fraction of the exact test's price.
+uint32_t KB_KERNELS(kb_list_trials_of_solids)(const kb_trial_setting *setting,
+                                              const uint32_t *visits, uint32_t count,
+                                              kb_trials *trials) {
     uint32_t taken = 0, listed = 0;
     for (; taken < count && listed < KB_TRIAL_STRIDE; taken += KB_LANES) {
-        kb_ints visit = kb_load_ints(visits + taken), item = visit & KB_VISIT_TARGET;
-        kb_ints item_at = item * (uint32_t)KB_SOLID_FLOATS;
-        uint32_t flight_at[KB_LANES], solid_at[KB_LANES], at[KB_LANES];
+        kb_ints visit = kb_load_ints(visits + taken);
+        kb_ints item_at = (visit & KB_VISIT_TARGET) * (uint32_t)KB_SOLID_FLOATS;
+        uint32_t flight_at[KB_LANES], solid_at[KB_LANES], centre_at[KB_LANES];
         kb_store_offsets(flight_at, (visit >> KB_VISIT_SHIFT) * (uint32_t)KB_FLIGHT_FLOATS);
         kb_store_offsets(solid_at, item_at);
-        kb_floats search[4], cast[4];
-        kb_load_rows(KB_ROW_OF(setting->flights, kb_flight, first_cast_at), flight_at, cast);
-        kb_ints ray_at = (kb_ints)cast[0], rays = (kb_ints)cast[1];
-        kb_store_offsets(at, ray_at);
+        kb_floats search[4], rays[4];
+        kb_load_rows(KB_ROW_OF(setting->flights, kb_flight, centre_at), flight_at, rays);
+        kb_ints ray_at = (kb_ints)rays[0], ring = (kb_ints)rays[1],
+                unseen = (kb_ints)rays[2]; // its low half
+        kb_store_offsets(centre_at, ray_at);
         kb_load_rows(KB_ROW_OF(setting->flights, kb_flight, horizon), flight_at, search);
-        kb_ints blind = kb_select_ints(kb_ints_equal((kb_ints)cast[2], item), (kb_ints)cast[3],
-                                       kb_splat_int(0));
         kb_wide_solid solid = kb_load_solids(setting->items, solid_at);
-        kb_wide_ray ray = kb_load_rays(setting->rays, at);
+        kb_wide_ray ray = kb_load_rays(setting->rays, centre_at);
 
-        kb_floats lengths = kb_wide_magnitude(kb_wide_sub(ray.origin, solid.centre)) +
-                            kb_wide_magnitude(solid.half) + search[3];
+        kb_wide3 offset = kb_wide_sub(ray.origin, solid.centre);
+        kb_floats radius = search[3];
         kb_floats margin =
             (ray.slop + kb_wide_magnitude(solid.centre) * KB_POSITION_SLOP) * KB_PROBE_SLOPS +
-            lengths * CULL_MARGIN;
-        kb_mask looking = kb_equal(search[2], kb_splat(0));
-        outline o =
-            outline_of(&solid, ray.direction, kb_select(looking, kb_splat(INFINITY), margin));
-
+            (kb_wide_magnitude(offset) + kb_wide_magnitude(solid.half) + radius) * KB_CULL_MARGIN;
         kb_mask casting = kb_first_lanes(count - taken);
-        for (uint32_t n = 1;; n++, blind >>= 1) {
-            kb_mask wanted = kb_and(casting, kb_share_no_bits(blind, kb_splat_int(1)));
+        uint32_t near = kb_mask_bits(kb_and_not(casting, is_far(&solid, offset, radius + margin)));
+        outline o = outline_of(&solid, ray.direction, margin);
+        // A lane that has no more rays reads on into another flight's, or the batch's slack.
+        for (size_t n = 1;; n++, unseen >>= 1, ray_at += (uint32_t)KB_RAY_FLOATS) {
+            kb_mask wanted = kb_and(casting, kb_share_no_bits(unseen, kb_splat_int(1)));
             wanted = kb_and_not(wanted, passes_by(&o, ray.origin));
-            kb_append(trials->ray_at + listed, wanted, ray_at);
-            kb_append(trials->item_at + listed, wanted, item_at);
+            kb_append_few(trials->ray_at + listed, wanted, ray_at);
+            kb_append_few(trials->item_at + listed, wanted, item_at);
             listed += kb_count(wanted);
-            casting = kb_and(casting, kb_ints_less(kb_splat_int(n), rays));
+            casting = kb_and_not(casting, kb_ints_less(ring, kb_splat_int((uint32_t)n)));
             if (!kb_any(casting))
                 break;
-            ray_at = kb_select_ints(casting, ray_at + (uint32_t)KB_RAY_FLOATS, ray_at);
-            kb_store_offsets(at, ray_at);
-            ray.origin = kb_wide_load_rows(KB_ROW_OF(setting->rays, kb_ray, origin), at, &ray.slop);
+            ray.origin = kb_wide_load_rows(KB_ROW_OF(setting->rays + n, kb_ray, origin), centre_at,
+                                           &ray.slop);
+        }
+        for (; near; near &= near - 1) {
+            uint32_t lane = (uint32_t)__builtin_ctz(near);
+            const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken + lane])];
+            listed = kb_list_rays(trials, listed, kb_first_look_at(flight), flight->ring,
+                                  solid_at[lane]);
         }
     }
     kb_close_trials(trials, listed);
