@@ -81,7 +81,7 @@ static void prepare_query(const kb_query *query, kb_query_record *record, kb_box
     float pad =
         kb_magnitude(query->position) * KB_POSITION_PADDING + kb_magnitude(reach) * KB_SIZE_PADDING;
     reach = kb_add(reach, kb_v3(pad, pad, pad));
-    *probe = kb_probe_between(kb_sub(query->position, reach), kb_add(query->position, reach));
+    kb_set_probe(probe, kb_sub(query->position, reach), kb_add(query->position, reach));
 }
 
 static bool query_touches_triangle(const kb_query_record *query, const kb_triangle *triangle) {

@@ -57,8 +57,12 @@ static void deal_slices(void *context, uint32_t begin, uint32_t end, uint32_t wo
         uint32_t places[1 << MOST_BUCKET_BITS];
         uint32_t *shared = s.bucket_ends + (size_t)slice * s.buckets;
         memcpy(places, shared, s.buckets * sizeof *places);
-        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last; i++)
-            s.keys[1][places[s.keys[0][i] >> s.low_bits]++] = s.keys[0][i];
+        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last;
+             i++) {
+            uint64_t *place = &s.keys[1][places[s.keys[0][i] >> s.low_bits]++];
+            *place = s.keys[0][i];
+            __builtin_prefetch(place + 16); // there are more buckets than a CPU follows streams
+        }
         memcpy(shared, places, s.buckets * sizeof *places);
     }
 }

@@ -56,21 +56,24 @@ static bool group_by_a(const uint64_t *keys, uint64_t *spare, uint32_t bits,
                        kb_grouped_keys *grouped) {
     const uint32_t count = grouped->count, b_bits = grouped->b_bits, mask = (1U << bits) - 1;
     const uint32_t a_count = kb_max_u32(1U << (bits - b_bits), 4);
-    uint16_t places[1 << MOST_A_BITS];
-    memset(places, 0, a_count * sizeof *places);
+    uint32_t *restrict to = grouped->keys = (uint32_t *)spare + (size_t)KB_GROUP_SLACK;
+    uint16_t *restrict ranks = (uint16_t *)(to + count + (size_t)KB_GROUP_SLACK);
+    uint16_t ends[1 << MOST_A_BITS];
+    memset(ends, 0, a_count * sizeof *ends);
     size_t meetings = 0; // of two keys with one a
-    for (size_t i = 0; i < count; i++)
-        meetings += places[((uint32_t)keys[i] & mask) >> b_bits]++;
+    for (size_t i = 0; i < count; i++) {
+        meetings += ranks[i] = ++ends[((uint32_t)keys[i] & mask) >> b_bits];
+        __builtin_prefetch(&to[i]); // scattered stores would wait for one line at a time
+    }
     if (meetings > (size_t)MEETINGS_PER_KEY * count)
         return false;
-    kb_running_totals(places, a_count);
+    kb_running_totals(ends, a_count);
 
     // Each a goes up by one, which frees 0 for the slack.
-    uint32_t *restrict to = grouped->keys = (uint32_t *)spare + (size_t)KB_GROUP_SLACK;
     grouped->a_base = (uint32_t)(keys[0] >> bits << (bits - b_bits)) - 1;
     for (size_t i = 0; i < count; i++) {
         uint32_t key = (uint32_t)keys[i] & mask;
-        to[--places[key >> b_bits]] = key + (1U << b_bits);
+        to[(size_t)ends[key >> b_bits] - ranks[i]] = key + (1U << b_bits);
     }
     for (uint32_t *before = to - (size_t)KB_GROUP_SLACK, *after = to + count; before < to;) {
         *before++ = 0;
@@ -83,7 +86,7 @@ kb_pair *kb_sort_pairs(kb_isa isa, uint64_t *keys, uint64_t *spare, uint32_t cou
                        uint32_t b_bits) {
     kb_grouped_keys grouped = {.count = count, .b_bits = b_bits};
     bool may_group = bits >= b_bits && bits <= SHORT_KEY_BITS && bits - b_bits <= MOST_A_BITS &&
-                     count >= 2 * KB_GROUP_SLACK && count <= UINT16_MAX &&
+                     count >= 4 * KB_GROUP_SLACK && count <= UINT16_MAX &&
                      count > (1U << (bits - b_bits)) / 32;
     if (may_group && group_by_a(keys, spare, bits, &grouped)) {
         kb_sort_kernels_for(isa)->finish(grouped, (kb_pair *)keys);

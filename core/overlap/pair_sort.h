@@ -1,6 +1,10 @@
 // Sorts pairs that fit the cache. Few pairs share an a, as a rule, so one counting sort by a leaves
 // each within a few steps of its place, and a kernel finds that place. Other lists get a radix
 // sort.
+//
+// A counting sort here notes each key's rank among its like while it counts them. The pass that
+// moves the keys then writes no counter. If it did, the CPU would learn that its loads may depend
+// on earlier stores, and make each wait for the address of the last scattered one.
 #pragma once
 
 #include "base/base.h"

@@ -24,7 +24,7 @@ static bool run_batch(const box_job *job, box_scratch *s, uint32_t first, uint32
         kb_vec3 low = {boxes->low[0][i], boxes->low[1][i], boxes->low[2][i]};
         kb_vec3 high = {boxes->high[0][i], boxes->high[1][i], boxes->high[2][i]};
         bool present = low.x <= high.x && low.y <= high.y && low.z <= high.z;
-        s->probes[i - first] = kb_probe_between(present ? low : kb_v3(NAN, NAN, NAN), high);
+        kb_set_probe(&s->probes[i - first], present ? low : kb_v3(NAN, NAN, NAN), high);
     }
     kb_walk_boxes(&s->walk, &job->index->triangles.tree, job->index->runtime.isa, s->probes, count);
     const uint32_t *visits;

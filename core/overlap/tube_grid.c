@@ -1,7 +1,7 @@
 #include "overlap/tube_grid.h"
 
 // In mean body sizes. Narrower tubes enter each body more often, and wider ones sweep longer runs.
-static const float tube_width = 5;
+static const float tube_width = 5.5F;
 
 enum {
     LEAST_MEAN_BODIES = 128 // of a tube, which spreads its fixed costs

@@ -18,12 +18,15 @@ enum {
 
 typedef union tube_scratch {
     _Alignas(KB_CACHE_LINE) float items[KB_TREE_COLUMNS][FILL_ITEMS];
-    uint32_t listed[3][SLICE_ROOM + KB_MAX_LANES];
+    struct {
+        uint32_t listed[3][SLICE_ROOM + KB_MAX_LANES];
+        uint16_t slice_ranks[SLICE_ROOM];
+    };
     struct {
         kb_sweep_scratch sweep;
         kb_pair_batch found;
         kb_entry collected[KB_TUBE_ROOM];
-        uint16_t places[KB_TUBE_ROOM];
+        uint16_t ends[KB_TUBE_ROOM / 2], tube_ranks[KB_TUBE_ROOM];
         kb_tube tube;
     };
 } tube_scratch;
@@ -68,18 +71,21 @@ static void measure_slices(void *context, uint32_t begin, uint32_t end, uint32_t
     }
 }
 
-// A counting sort. It fills each tube's part from its end, which leaves `starts` as it should be.
-static void group_by_tube(const tube_job *job, uint32_t slice, kb_entry_list list, uint32_t count) {
+// A counting sort, as pair_sort.h explains it.
+static void group_by_tube(const tube_job *job, uint32_t slice, kb_entry_list list, uint32_t count,
+                          uint16_t *restrict ranks) {
     uint16_t *restrict starts = starts_of(job, slice);
     kb_entry *restrict entries = job->entries + (size_t)slice * job->slice_room;
     memset(starts, 0, (job->tube_count + 1) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[list.tag[i] >> KB_TAG_SHIFT]++;
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = starts[(list.tag[i] >> KB_TAG_SHIFT) + (size_t)1]++;
+        __builtin_prefetch(&entries[i]); // scattered stores would wait for one line at a time
+    }
     for (uint32_t tube = 1; tube <= job->tube_count; tube++)
         starts[tube] = (uint16_t)(starts[tube] + starts[tube - 1]);
     uint32_t first = slice * job->slice_size;
     for (size_t i = 0; i < count; i++)
-        entries[--starts[list.tag[i] >> KB_TAG_SHIFT]] =
+        entries[(size_t)starts[list.tag[i] >> KB_TAG_SHIFT] + ranks[i]] =
             (kb_entry){list.along[i], list.across[i], first + (uint16_t)list.tag[i]};
 }
 
@@ -92,7 +98,7 @@ static void enter_slices(void *context, uint32_t begin, uint32_t end, uint32_t w
         uint32_t bodies = kb_min_u32(job->source.count - first, job->slice_size);
         uint32_t count = job->kernels->enter(&job->grid, job->spans + first, bodies, list);
         if (count <= list.room)
-            group_by_tube(job, slice, list, count);
+            group_by_tube(job, slice, list, count, s->slice_ranks);
         else
             atomic_store(&job->unsuited, true);
     }
@@ -106,24 +112,26 @@ static uint32_t collect(const tube_job *job, uint32_t tube, kb_entry *collected)
         uint32_t more = (uint32_t)(start[1] - start[0]);
         if (count + more > KB_TUBE_ROOM)
             return count + more;
-        memcpy(collected + count, job->entries + (size_t)slice * job->slice_room + start[0],
-               more * sizeof(kb_entry));
+        const kb_entry *part = job->entries + (size_t)slice * job->slice_room + start[0];
+        memcpy(collected + count, part, more * sizeof *part);
+        for (size_t line = 0; line < 4; line++) // the next tube's
+            __builtin_prefetch((const char *)(part + more) + line * KB_CACHE_LINE);
         count += more;
     }
     return count;
 }
 
 // A counting sort on as many top bits as leave an entry or two to each place.
-static void sort_along(const kb_entry *restrict collected, uint16_t *restrict places,
-                       kb_tube *restrict tube) {
+static void sort_along(const kb_entry *restrict collected, uint16_t *restrict ends,
+                       uint16_t *restrict ranks, kb_tube *restrict tube) {
     const uint32_t count = tube->count, bits = kb_max_u32(kb_bits_for(count) - 1, 2);
     const uint32_t shift = tube->unsorted = 16 + KB_ALONG_BITS - bits;
-    memset(places, 0, sizeof *places << bits);
+    memset(ends, 0, sizeof *ends << bits);
     for (size_t i = 0; i < count; i++)
-        places[collected[i].along >> shift]++;
-    kb_running_totals(places, (size_t)1 << bits);
+        ranks[i] = ++ends[collected[i].along >> shift];
+    kb_running_totals(ends, (size_t)1 << bits);
     for (size_t i = 0; i < count; i++)
-        tube->entries[--places[collected[i].along >> shift]] = collected[i];
+        tube->entries[(size_t)ends[collected[i].along >> shift] - ranks[i]] = collected[i];
     for (size_t i = count; i < count + KB_TUBE_SLACK; i++)
         tube->entries[i] = (kb_entry){.along = KB_PAST_ALL};
 }
@@ -138,7 +146,7 @@ static void sweep_tubes(void *context, uint32_t begin, uint32_t end, uint32_t wo
         if (s->tube.count < 2)
             continue;
         if (s->tube.count <= KB_TUBE_ROOM) {
-            sort_along(s->collected, s->places, &s->tube);
+            sort_along(s->collected, s->ends, s->tube_ranks, &s->tube);
             if (job->kernels->sweep(&s->tube, &s->sweep, &job->account, &s->found))
                 continue;
         }

@@ -56,11 +56,14 @@ static inline uint32_t kb_column_pair(uint32_t width, uint32_t axis, bool backwa
         .word;
 }
 
-static inline kb_box kb_probe_between(kb_vec3 low, kb_vec3 high) {
-    const kb_vec3 farthest = {KB_FARTHEST, KB_FARTHEST, KB_FARTHEST};
-    low = kb_highest(kb_scale(farthest, -1), low);
-    high = kb_lowest(farthest, high);
-    return (kb_box){{low.x, low.y, low.z}, {high.x, high.y, high.z}};
+// Writes in place: a box that is returned is put together on the stack, and stalls when it is
+// copied.
+static inline void kb_set_probe(kb_box *probe, kb_vec3 low, kb_vec3 high) {
+    const float lows[4] = {low.x, low.y, low.z}, highs[4] = {high.x, high.y, high.z};
+    for (int i = 0; i < 3; i++) {
+        probe->low[i] = kb_max(-KB_FARTHEST, lows[i]);
+        probe->high[i] = kb_min(KB_FARTHEST, highs[i]);
+    }
 }
 
 // Appends a visit for each child that a visit's probe touches, and returns the new end.
