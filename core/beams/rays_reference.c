@@ -1,7 +1,5 @@
 #include "beams/trials.h"
 
-#include <string.h>
-
 static float steep_enough(float slope) {
     return copysignf(kb_max(fabsf(slope), KB_LEAST_SLOPE), slope);
 }
@@ -21,19 +19,14 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_vec3 d = ray->direction, o = ray->origin;
         kb_vec3 inverse = {1 / steep_enough(d.x), 1 / steep_enough(d.y), 1 / steep_enough(d.z)};
         kb_vec3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        uint32_t width = kb_tree_width(KB_ISA_SCALAR);
-        const uint32_t columns[3] = {kb_column_pair(width, 0, inverse.x < 0),
-                                     kb_column_pair(width, 1, inverse.y < 0),
-                                     kb_column_pair(width, 2, inverse.z < 0)};
         probes[squad.numbers[i]] = (kb_ray_probe){
             .inverse = inverse,
-            .entry_bias = kb_add_scaled(bias, kb_abs(inverse), margin),
-            .exit_bias = kb_add_scaled(bias, kb_abs(inverse), -margin),
+            .low_bias = kb_add_scaled(bias, inverse, margin),
+            .high_bias = kb_add_scaled(bias, inverse, -margin),
             .from = from,
             .to = to,
             .skip = ray->skip,
         };
-        memcpy(probes[squad.numbers[i]].columns, columns, sizeof columns);
     }
 }
 

@@ -1,6 +1,5 @@
 // rays_reference.c, with a flight or a trial in each lane. That file explains the formulas.
 #include "beams/ray_lanes.h"
-#include "tree/node_lanes.h"
 
 typedef struct wide_hit {
     kb_mask met;
@@ -10,12 +9,6 @@ typedef struct wide_hit {
 
 KB_INLINE kb_floats inverse_slope(kb_floats direction) {
     return 1.0F / kb_lanes_max(kb_lanes_abs(direction), kb_splat(KB_LEAST_SLOPE));
-}
-
-KB_INLINE kb_floats column_pair(uint32_t axis, kb_floats inverse) {
-    return (kb_floats)kb_select_ints(kb_less(inverse, kb_splat(0)),
-                                     kb_splat_int(kb_column_pair(KB_WIDTH, axis, true)),
-                                     kb_splat_int(kb_column_pair(KB_WIDTH, axis, false)));
 }
 
 static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
@@ -42,14 +35,11 @@ static void aim(kb_squad squad, kb_ball scenery, kb_ray_probe *probes) {
         kb_wide3 size = {inverse_slope(d.x), inverse_slope(d.y), inverse_slope(d.z)};
         kb_wide3 inverse = {kb_flip(size.x, d.x), kb_flip(size.y, d.y), kb_flip(size.z, d.z)};
         kb_wide3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        kb_wide3 columns = {column_pair(0, inverse.x), column_pair(1, inverse.y),
-                            column_pair(2, inverse.z)};
         kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, inverse), probe_at, inverse, from);
-        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, entry_bias), probe_at,
-                           kb_wide_add_scaled(bias, size, margin), to);
-        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, exit_bias), probe_at,
-                           kb_wide_add_scaled(bias, size, -margin), filter[0]);
-        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, columns), probe_at, columns, to);
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, low_bias), probe_at,
+                           kb_wide_add_scaled(bias, inverse, margin), to);
+        kb_wide_store_rows(KB_ROW_OF(probes, kb_ray_probe, high_bias), probe_at,
+                           kb_wide_add_scaled(bias, inverse, -margin), filter[0]);
     }
 }
 

@@ -11,9 +11,10 @@ static float cross_section_of(const kb_tree *tree) {
         float sides[3][KB_MAX_LANES];
         for (size_t axis = 0; axis < 3; axis++)
             for (size_t i = 0; i < tree->width; i++)
-                sides[axis][i] = kb_clamp(node[(KB_HIGH + axis) * tree->width + i] -
-                                              node[(KB_LOW + axis) * tree->width + i],
-                                          0, 4 * KB_MAX_COORDINATE);
+                sides[axis][i] =
+                    kb_clamp(kb_min(node[(KB_HIGH + axis) * tree->width + i], KB_FARTHEST) -
+                                 node[(KB_LOW + axis) * tree->width + i],
+                             0, 4 * KB_MAX_COORDINATE);
         float half_surfaces = 0;
         for (size_t i = 0; i < tree->width; i++)
             half_surfaces += sides[0][i] * (sides[1][i] + sides[2][i]) + sides[1][i] * sides[2][i];

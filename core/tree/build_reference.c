@@ -51,7 +51,7 @@ static void make_node(const kb_items *items, uint32_t begin, uint32_t count, flo
             float low = i < count ? items->column[KB_LOW + axis][begin + i] : INFINITY;
             float high = i < count ? items->column[KB_HIGH + axis][begin + i] : -INFINITY;
             node[(KB_LOW + axis) * width + i] = low;
-            node[(KB_HIGH + axis) * width + i] = high;
+            node[(KB_HIGH + axis) * width + i] = i < count ? high : INFINITY;
             box->low[axis] = kb_min(box->low[axis], low);
             box->high[axis] = kb_max(box->high[axis], high);
         }

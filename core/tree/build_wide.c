@@ -110,9 +110,10 @@ static void make_node(const kb_items *items, uint32_t begin, uint32_t count, flo
             values[c] = kb_load_within(items->column[c] + begin + skipped, room);
         for (int axis = 0; axis < 3; axis++) {
             values[KB_LOW + axis] = kb_select(used, values[KB_LOW + axis], infinity);
-            values[KB_HIGH + axis] = kb_select(used, values[KB_HIGH + axis], -infinity);
             lows[axis] = kb_lanes_min(lows[axis], values[KB_LOW + axis]);
-            highs[axis] = kb_lanes_max(highs[axis], values[KB_HIGH + axis]);
+            highs[axis] =
+                kb_lanes_max(highs[axis], kb_select(used, values[KB_HIGH + axis], -infinity));
+            values[KB_HIGH + axis] = kb_select(used, values[KB_HIGH + axis], infinity);
         }
         for (int c = 0; c < KB_TREE_COLUMNS; c++)
             kb_store(node + c * KB_WIDTH + lane, values[c]);

@@ -4,7 +4,7 @@
 //     node:  low x [width] | low y | low z | high x | high y | high z | child [width]
 //
 // Nodes below `first_leaf` have nodes as children; the others are leaves, whose children are items.
-// An unused lane holds an inverted box, which nothing touches.
+// An unused lane holds a point at +infinity, which nothing touches.
 //
 // The tree only culls. Its shape varies with the ISA and the scheduling, and no answer depends on
 // it.

@@ -32,29 +32,16 @@ static inline uint32_t kb_visit_target(uint32_t visit) {
     return visit & KB_VISIT_TARGET;
 }
 
-// A stretch of a ray, made fat by moving its planes apart. On each axis a box is entered at
-// t = plane · inverse − entry_bias and left at t = other plane · inverse − exit_bias.
+// A stretch of a ray, made fat by moving the planes of every box apart. On each axis it crosses
+// them at t = low · inverse − low_bias and t = high · inverse − high_bias.
 typedef struct kb_ray_probe {
-    kb_vec3 inverse; // 1 / direction, kept finite
+    _Alignas(KB_CACHE_LINE) kb_vec3 inverse; // 1 / direction, kept finite
     float from;
-    kb_vec3 entry_bias;
+    kb_vec3 low_bias;
     float to;
-    kb_vec3 exit_bias;
+    kb_vec3 high_bias;
     uint32_t skip; // an item to pass over, plus its tree's mark
-    // For each axis, the columns of the planes that the ray enters and leaves by: see
-    // kb_column_pair.
-    uint16_t columns[4][2];
 } kb_ray_probe;
-
-// An axis's two offsets into a node, in floats, as one word of a probe's `columns`.
-static inline uint32_t kb_column_pair(uint32_t width, uint32_t axis, bool backward) {
-    uint16_t low = (uint16_t)((KB_LOW + axis) * width), high = (uint16_t)((KB_HIGH + axis) * width);
-    return (union {
-               uint16_t pair[2];
-               uint32_t word;
-           }){{backward ? high : low, backward ? low : high}}
-        .word;
-}
 
 // Writes in place: a box that is returned is put together on the stack, and stalls when it is
 // copied.

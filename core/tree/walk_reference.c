@@ -15,14 +15,23 @@ static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uin
     return end;
 }
 
-static bool ray_touches(const float *child, const kb_ray_probe *ray) {
-    const float inverse[3] = {ray->inverse.x, ray->inverse.y, ray->inverse.z};
-    const float entry_bias[3] = {ray->entry_bias.x, ray->entry_bias.y, ray->entry_bias.z};
-    const float exit_bias[3] = {ray->exit_bias.x, ray->exit_bias.y, ray->exit_bias.z};
-    float entry = ray->from, exit = ray->to;
-    for (size_t axis = 0; axis < 3; axis++) {
-        entry = kb_max(entry, child[ray->columns[axis][0]] * inverse[axis] - entry_bias[axis]);
-        exit = kb_min(exit, child[ray->columns[axis][1]] * inverse[axis] - exit_bias[axis]);
+// On one axis, the plane of a box that a ray meets first and the one that it meets last.
+typedef struct slab {
+    size_t entry_column, exit_column; // in floats
+    float inverse, entry_bias, exit_bias;
+} slab;
+
+static inline slab slab_of(size_t axis, float inverse, float low_bias, float high_bias) {
+    const size_t columns[2] = {(KB_LOW + axis) * KB_WIDTH, (KB_HIGH + axis) * KB_WIDTH};
+    bool backward = inverse < 0;
+    return (slab){columns[backward], columns[!backward], inverse, kb_max(low_bias, high_bias),
+                  kb_min(low_bias, high_bias)};
+}
+
+static inline bool ray_touches(const float *child, const slab slabs[3], float entry, float exit) {
+    for (const slab *s = slabs; s < slabs + 3; s++) {
+        entry = kb_max(entry, child[s->entry_column] * s->inverse - s->entry_bias);
+        exit = kb_min(exit, child[s->exit_column] * s->inverse - s->exit_bias);
     }
     return entry <= exit;
 }
@@ -33,11 +42,14 @@ static inline uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t probe = kb_visit_probe(visits[i]);
         const kb_ray_probe ray = probes[probe];
+        const slab slabs[3] = {slab_of(0, ray.inverse.x, ray.low_bias.x, ray.high_bias.x),
+                               slab_of(1, ray.inverse.y, ray.low_bias.y, ray.high_bias.y),
+                               slab_of(2, ray.inverse.z, ray.low_bias.z, ray.high_bias.z)};
         const float *node = kb_tree_node(tree, kb_visit_target(visits[i]));
         for (const float *child = node; child < node + KB_WIDTH; child++) {
             *end = probe << KB_VISIT_SHIFT | kb_child_number(child);
             bool skipped = in_leaves && kb_child_number(child) + tree->mark == ray.skip;
-            end += ray_touches(child, &ray) & !skipped;
+            end += ray_touches(child, slabs, ray.from, ray.to) & !skipped;
         }
     }
     return end;

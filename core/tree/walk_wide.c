@@ -20,46 +20,54 @@ static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uin
     return end;
 }
 
-// Narrows [entry, exit] to one axis's slabs. The ray's signs chose the columns, so no min or max is
-// spent on finding which plane comes first.
-KB_INLINE void clip(const float *lanes, const uint16_t columns[2], float inverse, float entry_bias,
-                    float exit_bias, kb_floats *entry, kb_floats *exit) {
-    kb_floats near = kb_load(lanes + columns[0]);
-    kb_floats far = kb_load(lanes + columns[1]);
-    near = kb_rough_multiply_subtract(near, kb_splat(inverse), kb_splat(entry_bias));
-    far = kb_rough_multiply_subtract(far, kb_splat(inverse), kb_splat(exit_bias));
-    *entry = kb_lanes_max(near, *entry);
-    *exit = kb_lanes_min(far, *exit);
+// Narrows [entry, exit] to one axis's slabs. Letting the ray's sign pick each column would save a
+// minimum and a maximum, but those loads would wait for other loads, which costs more.
+KB_INLINE void clip(const float *lanes, size_t axis, float inverse, float low_bias, float high_bias,
+                    kb_floats *entry, kb_floats *exit) {
+    kb_floats low = kb_rough_multiply_subtract(kb_load(lanes + (KB_LOW + axis) * KB_WIDTH),
+                                               kb_splat(inverse), kb_splat(low_bias));
+    kb_floats high = kb_rough_multiply_subtract(kb_load(lanes + (KB_HIGH + axis) * KB_WIDTH),
+                                                kb_splat(inverse), kb_splat(high_bias));
+    *entry = kb_lanes_max(kb_lanes_min(low, high), *entry);
+    *exit = kb_lanes_min(kb_lanes_max(low, high), *exit);
 }
 
 KB_INLINE kb_mask ray_touches(const float *lanes, const kb_ray_probe *ray) {
     kb_floats entry = kb_splat(ray->from), exit = kb_splat(ray->to);
-    clip(lanes, ray->columns[0], ray->inverse.x, ray->entry_bias.x, ray->exit_bias.x, &entry,
-         &exit);
-    clip(lanes, ray->columns[1], ray->inverse.y, ray->entry_bias.y, ray->exit_bias.y, &entry,
-         &exit);
-    clip(lanes, ray->columns[2], ray->inverse.z, ray->entry_bias.z, ray->exit_bias.z, &entry,
-         &exit);
+    clip(lanes, 0, ray->inverse.x, ray->low_bias.x, ray->high_bias.x, &entry, &exit);
+    clip(lanes, 1, ray->inverse.y, ray->low_bias.y, ray->high_bias.y, &entry, &exit);
+    clip(lanes, 2, ray->inverse.z, ray->low_bias.z, ray->high_bias.z, &entry, &exit);
     return kb_less_equal(entry, exit);
 }
 
+// A visit is a long chain: find its records, test, pack. So each turn of the loop finds the next
+// visit's records, tests this one, and packs the last.
 KB_INLINE uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *probes,
                                     const uint32_t *visits, uint32_t count, uint32_t *end,
                                     bool in_leaves) {
     const float *nodes = tree->nodes.data;
     const kb_ints mark = kb_splat_int(tree->mark);
+    size_t next_ray = kb_visit_probe(visits[0]) * sizeof *probes;
+    size_t next_node = kb_visit_target(visits[0]) * KB_NODE_FLOATS;
+    kb_mask last_touch = kb_first_lanes(0);
+    kb_ints last_visits = kb_splat_int(0);
     for (size_t i = 0; i < count; i++) {
-        const kb_ray_probe *ray = &probes[kb_visit_probe(visits[i])];
-        const float *node = nodes + kb_visit_target(visits[i]) * KB_NODE_FLOATS;
+        const kb_ray_probe *ray = (const kb_ray_probe *)((const char *)probes + next_ray);
+        const float *node = nodes + next_node;
+        next_ray = kb_visit_probe(visits[i + 1]) * sizeof *probes; // or the list's slack
+        next_node = kb_visit_target(visits[i + 1]) * KB_NODE_FLOATS;
+        __asm__("" : "+r"(next_ray), "+r"(next_node)); // or the compiler would put it off
         for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
             kb_ints children = kb_children(node + lane);
             kb_mask touch = ray_touches(node + lane, ray);
             if (in_leaves)
                 touch = kb_and_not(touch, kb_ints_equal(children | mark, kb_splat_int(ray->skip)));
-            end = kb_append_few(end, touch, visits_of(&visits[i], children));
+            end = kb_append_few(end, last_touch, last_visits);
+            last_touch = touch;
+            last_visits = visits_of(&visits[i], children);
         }
     }
-    return end;
+    return kb_append_few(end, last_touch, last_visits);
 }
 
 static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,

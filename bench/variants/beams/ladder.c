@@ -25,7 +25,7 @@ static kb_status cast_one_at_a_time(void *state, uint32_t part) {
 static void widen_children(kb_tree *tree, uint32_t node, const kb_box *box) {
     float *columns = (float *)kb_tree_node(tree, node);
     for (float *child = columns; child < columns + tree->width; child++) {
-        if (child[KB_LOW * tree->width] > child[KB_HIGH * tree->width])
+        if (child[KB_LOW * tree->width] == INFINITY)
             continue; // an unused lane
         for (uint32_t axis = 0; axis < 3; axis++) {
             child[(KB_LOW + axis) * tree->width] = box->low[axis];
