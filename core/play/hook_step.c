@@ -11,12 +11,6 @@ typedef struct roster {
     uint32_t count;
 } roster;
 
-typedef struct watch {
-    const kb_play *play;
-    kb_body_columns bodies;
-    roster hooks;
-} watch;
-
 static void deal_rosters(const kb_play *play, roster rosters[KB_DUTY_COUNT]) {
     uint32_t count = play->lists.hooks.count, *ends[KB_DUTY_COUNT];
     const uint8_t *duties = play->lists.duties.at;
@@ -26,54 +20,6 @@ static void deal_rosters(const kb_play *play, roster rosters[KB_DUTY_COUNT]) {
         *ends[duties[row]]++ = row;
     for (size_t duty = 0; duty < KB_DUTY_COUNT; duty++)
         rosters[duty].count = (uint32_t)(ends[duty] - rosters[duty].rows);
-}
-
-// From the anchor's body to the anchor. Two cross products are half the work of a matrix.
-static inline kb_vec3 arm_of(const kb_body_columns *bodies, const kb_grip *grip) {
-    kb_vec3 axis = kb_vector_at(bodies->shapes.rotation, grip->anchor_body);
-    float w = bodies->shapes.rotation[3][grip->anchor_body];
-    kb_vec3 turn = kb_cross(axis, kb_add_scaled(kb_cross(axis, grip->anchor), grip->anchor, w));
-    return kb_add(grip->anchor, kb_add(turn, turn));
-}
-
-// Of the hook's body, relative to the anchor's.
-static inline kb_vec3 relative(const float *const columns[3], const kb_grip *grip) {
-    return kb_sub(kb_vector_at(columns, grip->body), kb_vector_at(columns, grip->anchor_body));
-}
-
-// An instant hook swings while its rope is taut.
-static void watch_instant(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const watch self = *(const watch *)context;
-    const kb_grip *grips = self.play->lists.grips.at;
-    bool *swinging = self.play->scratch.swinging.at;
-    for (uint32_t i = begin; i < end; i++) {
-        const kb_grip *grip = &grips[self.hooks.rows[i]];
-        kb_vec3 d = kb_sub(relative(self.bodies.shapes.position, grip), arm_of(&self.bodies, grip));
-        swinging[i] = kb_dot(d, d) > grip->threshold * grip->threshold;
-    }
-}
-
-// An aimed one swings while it moves across its rope fast enough, and steers across it too.
-static void watch_aimed(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const watch self = *(const watch *)context;
-    const kb_grip *grips = self.play->lists.grips.at;
-    const kb_vec3 *steering = self.play->lists.steering.at;
-    bool *swinging = self.play->scratch.swinging.at;
-    kb_vec3 *forces = self.play->scratch.vectors.at;
-    for (uint32_t i = begin; i < end; i++) {
-        uint32_t row = self.hooks.rows[i];
-        const kb_grip *grip = &grips[row];
-        kb_vec3 arm = arm_of(&self.bodies, grip);
-        kb_vec3 d = kb_sub(relative(self.bodies.shapes.position, grip), arm);
-        kb_vec3 spin = kb_vector_at(self.bodies.angular_velocity, grip->anchor_body);
-        kb_vec3 v = kb_sub(relative(self.bodies.velocity, grip), kb_cross(spin, arm));
-        float inverse = -1 / kb_max(kb_dot(d, d), FLT_MIN);
-        kb_vec3 across = kb_add_scaled(v, d, kb_dot(v, d) * inverse);
-        swinging[i] = kb_dot(across, across) > grip->threshold * grip->threshold;
-        forces[i] = kb_add_scaled(steering[row], d, kb_dot(steering[row], d) * inverse);
-    }
 }
 
 // Fills scratch.attached and scratch.swinging for a roster of attached hooks.
@@ -86,7 +32,7 @@ static kb_status watch_ropes(kb_play *play, roster hooks, kb_range_fn *fn) {
     const kb_rope_id *ropes = play->lists.ropes.at;
     for (size_t i = 0; i < hooks.count; i++)
         watched[i] = ropes[hooks.rows[i]];
-    watch self = {play, kb_world_body_columns(play->world), hooks};
+    kb_watch self = {play, kb_world_body_columns(play->world), hooks.rows};
     kb_run(&play->runtime, hooks.count, GRIPS_PER_JOB, fn, &self);
     return kb_world_get_ropes_attached(play->world, scratch->ropes.at, hooks.count,
                                        scratch->attached.at);
@@ -109,7 +55,7 @@ static void retract(kb_play *play, uint32_t row) {
 static kb_status tend_instant_ropes(kb_play *play, roster hooks) {
     KB_TRY(KB_ROOM(play, play->lists.shortened, hooks.count));
     KB_TRY(KB_ROOM(play, play->lists.lengths, hooks.count));
-    KB_TRY(watch_ropes(play, hooks, watch_instant));
+    KB_TRY(watch_ropes(play, hooks, kb_watch_instant));
     const kb_grip *grips = play->lists.grips.at;
     const bool *attached = play->scratch.attached.at, *swinging = play->scratch.swinging.at;
     for (uint32_t i = 0; i < hooks.count; i++) {
@@ -130,7 +76,7 @@ static kb_status tend_aimed_ropes(kb_play *play, roster hooks) {
     KB_TRY(KB_ROOM(play, lists->steered, hooks.count));
     KB_TRY(KB_ROOM(play, lists->forces, hooks.count));
     KB_TRY(KB_RENEW(play, play->scratch.vectors, hooks.count));
-    KB_TRY(watch_ropes(play, hooks, watch_aimed));
+    KB_TRY(watch_ropes(play, hooks, kb_watch_aimed));
     const kb_grip *grips = lists->grips.at;
     const bool *attached = play->scratch.attached.at, *swinging = play->scratch.swinging.at;
     const kb_vec3 *forces = play->scratch.vectors.at;
