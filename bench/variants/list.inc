@@ -8,6 +8,7 @@ KB_VARIANT(kb_tuned_tethers)
 KB_VARIANT(kb_all_pairs)
 KB_VARIANT(kb_sort_and_sweep)
 KB_VARIANT(kb_binary_tree)
+KB_VARIANT(kb_wide_tree)
 KB_VARIANT(kb_tuned_pairs)
 
 KB_VARIANT(kb_beams_at_every_body)

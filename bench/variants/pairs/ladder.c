@@ -146,8 +146,8 @@ const kb_variant kb_binary_tree = {
 
 const kb_variant kb_tuned_pairs = {
     .name = KB_TUNED,
-    .why = "A node has 8 or 16 children, tested as vectors, and the walk goes through lists, with "
-           "no branch for the CPU to guess wrong.",
+    .why = "Sort and sweep again, but in narrow tubes, with counting sorts, and with bounds so "
+           "small that a vector of tests is four instructions.",
     .beside = &kb_overlap_pairs,
     .workload = &kb_overlap_pairs,
 };
