@@ -113,11 +113,11 @@ static void nothing_rests_on_a_wrong_result(void **unused) {
     (void)unused;
     fixture f = {.options = {.filter = "overlap.pairs", .sizes = {{30000}, 1}}};
     plan(&f, &kb_variant_axis);
-    conclude(&f, (double[]){2, 0, 40}, 3); // all-pairs is past its largest size
+    conclude(&f, (double[]){2, 0, 30, 40}, 4); // all-pairs is past its largest size
     assert_figure(&f, 0, "share_of_tuned", 0.05);
     assert_true(isnan(figure(&f, 1, "items_per_second")) && isnan(figure(&f, 1, "speedup")));
     assert_true(isnan(figure(&f, 2, "step_gain")));
-    assert_figure(&f, 2, "speedup", 20);
+    assert_figure(&f, 3, "speedup", 20);
     kb_free_sweep(&f.sweep);
 }
 
