@@ -63,7 +63,7 @@ void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 dir
 
     kb_ray *ray = kb_ray_at(batch->rays, centre_at);
     ray->origin = origin;
-    ray->slop = kb_magnitude(origin) * KB_POSITION_SLOP;
+    ray->slop = kb_max(kb_magnitude(origin) * KB_POSITION_SLOP, KB_LEAST_SLOP);
     ray->direction = direction;
     ray->cutoff = beam->range;
     ray->skip = beam->skip < KB_MAX_ITEMS ? beam->skip : KB_NO_BODY;

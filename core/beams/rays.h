@@ -12,6 +12,7 @@
 #define KB_POSITION_SLOP 0x1p-23F // of a world coordinate: one or two float steps
 #define KB_TRAVEL_SLOP 0x1p-22F   // of the distance that a ray has gone
 #define KB_LOCAL_SLOP 0x1p-21F    // of a length that has been through a few operations
+#define KB_LEAST_SLOP 0x1p-60F    // covers lengths whose squares underflow in the exact tests
 #define KB_PARALLEL 0x1p-20F      // a slope under this may be nothing but rounding
 #define KB_LEAST_SLOPE 0x1p-60F   // stands in for 0, so that no product is 0 times infinity
 
