@@ -1,0 +1,293 @@
+// The two pair searches, each called by itself against a loop over every two boxes, and the sort
+// that they share. The public call hides which search has answered.
+#include "overlap/leaves.h"
+#include "overlap/pair_sort.h"
+#include "overlap/tube_grid.h"
+#include "support/runtimes.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_BOXES = 20000
+};
+
+typedef struct box_list {
+    uint32_t count;
+    kb_spans boxes[MOST_BOXES]; // a NaN in low x leaves one out
+} box_list;
+
+static box_list scene;
+
+static void add(kb_vec3 low, kb_vec3 size) {
+    kb_vec3 high = kb_add(low, size);
+    assert_true(scene.count < MOST_BOXES);
+    scene.boxes[scene.count++] = (kb_spans){{{low.x, high.x}, {low.y, high.y}, {low.z, high.z}}};
+}
+
+static kb_vec3 cube(float side) {
+    return kb_v3(side, side, side);
+}
+
+static void scatter(kb_random *random, uint32_t count, kb_vec3 room, float size) {
+    for (uint32_t i = 0; i < count; i++)
+        add(kb_random_point(random, cube(0), room), cube(size));
+}
+
+static bool fill(const void *context, const kb_items *items, uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; i++) {
+        const kb_spans *box = (const kb_spans *)context + i;
+        if (isnan(box->axis[0][0]))
+            kb_leave_item_out(items, i);
+        else
+            kb_set_item(items, i, kb_v3(box->axis[0][0], box->axis[1][0], box->axis[2][0]),
+                        kb_v3(box->axis[0][1], box->axis[1][1], box->axis[2][1]));
+    }
+    return true;
+}
+
+static bool touch(const kb_spans *a, const kb_spans *b) {
+    for (int axis = 0; axis < 3; axis++)
+        if (!((a->axis[axis][0] <= b->axis[axis][1]) & (b->axis[axis][0] <= a->axis[axis][1])))
+            return false;
+    return true;
+}
+
+static kb_pairs every_pair(void) {
+    kb_pair *pairs = NULL;
+    size_t count = 0, room = 0;
+    for (uint32_t a = 0; a < scene.count; a++) {
+        if (count + scene.count > room) {
+            room = 2 * (count + scene.count);
+            kb_pair *larger = allocate_array(room, sizeof *larger);
+            if (pairs)
+                memcpy(larger, pairs, count * sizeof *pairs);
+            free(pairs);
+            pairs = larger;
+        }
+        for (uint32_t b = a + 1; b < scene.count; b++)
+            if (touch(&scene.boxes[a], &scene.boxes[b]))
+                pairs[count++] = (kb_pair){a, b};
+    }
+    return (kb_pairs){pairs, count};
+}
+
+static void expect_pairs(kb_pairs found, kb_pairs expected) {
+    assert_int_equal(found.count, expected.count);
+    assert_true(!found.count ||
+                !memcmp(found.pairs, expected.pairs, found.count * sizeof(kb_pair)));
+}
+
+// Runs the tubes and then the tree, on one list, and returns whether the tubes suited the scene.
+static bool check_on(const kb_runtime *given, kb_pairs expected) {
+    kb_runtime dirty = counting_runtime(given), runtime;
+    assert_ok(kb_resolve_runtime(&dirty, &runtime));
+    kb_item_source source = {scene.count, fill, scene.boxes};
+    kb_tube_search tubes = {0};
+    kb_leaf_search leaves = {0};
+    kb_pair_list list = {0};
+    kb_pairs found;
+    bool suited;
+    assert_ok(kb_find_pairs_in_tubes(&tubes, &list, &runtime, source, &found, &suited));
+    expect_pairs(found, suited ? expected : (kb_pairs){0});
+    assert_ok(kb_find_pairs_in_leaves(&leaves, &list, &runtime, source, &found));
+    expect_pairs(found, expected);
+    kb_free_tube_search(&tubes, &runtime);
+    kb_free_leaf_search(&leaves, &runtime);
+    kb_free_pair_list(&list, &runtime);
+    return suited;
+}
+
+typedef enum outcome {
+    SWEPT,
+    GIVEN_UP,
+    EITHER
+} outcome;
+
+// Returns how many pairs there are, and empties the scene.
+static size_t check(outcome wanted) {
+    kb_pairs expected = every_pair();
+    for (uint32_t r = 0; r < runtime_count(); r++) {
+        outcome got = check_on(runtime_at(r), expected) ? SWEPT : GIVEN_UP;
+        assert_true(wanted == EITHER || got == wanted);
+    }
+    free((void *)expected.pairs);
+    scene.count = 0;
+    return expected.count;
+}
+
+// How the scene fills its grid, which tells one reason to give up from another.
+typedef struct load {
+    uint32_t fullest_tube;
+    uint32_t extra_entries; // past one for each body
+} load;
+
+static load load_of_scene(void) {
+    kb_census census = kb_empty_census();
+    for (uint32_t i = 0; i < scene.count; i++) {
+        kb_census one = {.count = 1};
+        for (int axis = 0; axis < 3; axis++) {
+            const float *span = scene.boxes[i].axis[axis];
+            one.low[axis] = one.high[axis] = span[0] + span[1];
+            one.size[axis] = span[1] - span[0];
+        }
+        kb_add_census(&census, &one);
+    }
+    kb_tube_grid grid = kb_fit_tubes(&census);
+    uint32_t along[KB_MOST_TUBES], across[KB_MOST_TUBES], tag[KB_MOST_TUBES];
+    uint32_t in_tube[KB_MOST_TUBES] = {0};
+    load result = {0};
+    for (uint32_t i = 0; i < scene.count; i++) {
+        uint32_t count = kb_tube_kernels_for(KB_ISA_SCALAR)
+                             ->enter(&grid, &scene.boxes[i], 1,
+                                     (kb_entry_list){along, across, tag, KB_MOST_TUBES});
+        result.extra_entries += count - 1;
+        for (uint32_t n = 0; n < count; n++)
+            result.fullest_tube =
+                kb_max_u32(result.fullest_tube, ++in_tube[tag[n] >> KB_TAG_SHIFT]);
+    }
+    return result;
+}
+
+static void tubes_suit_even_fields_of_any_count(void **state) {
+    (void)state;
+    const uint32_t counts[] = {0, 1, 2, 17, 127, 128, 129, 1023, 1024, 1025, 4095, 4096, 4097};
+    kb_random random = {1};
+    for (uint32_t i = 0; i < COUNT_OF(counts); i++) {
+        scatter(&random, counts[i], cube(1.5F * cbrtf((float)counts[i])), 1);
+        assert_true(check(SWEPT) >= counts[i] / 2 || counts[i] < 100);
+    }
+}
+
+// A row of boxes has one tube, and each touches the next.
+static void a_tube_holds_its_room_and_no_more(void **state) {
+    (void)state;
+    for (uint32_t count = KB_TUBE_ROOM; count <= KB_TUBE_ROOM + 1; count++) {
+        for (uint32_t i = 0; i < count; i++)
+            add(kb_v3((float)i, 0, 0), cube(1));
+        assert_int_equal(load_of_scene().fullest_tube, count);
+        assert_int_equal(check(count > KB_TUBE_ROOM ? GIVEN_UP : SWEPT), count - 1);
+    }
+}
+
+// Each sheet is in every tube. They crowd one slice if they come together, but not if they are
+// spread among the other boxes.
+static void sheets_overflow_a_slice(void **state) {
+    (void)state;
+    for (int together = 0; together < 2; together++) {
+        kb_random random = {2};
+        for (uint32_t i = 0; i < 8000; i++) {
+            if (together ? i < 200 : i % 40 == 0)
+                add(kb_v3(kb_random_between(&random, 0, 100), 0, 0), kb_v3(0, 100, 100));
+            else
+                scatter(&random, 1, cube(100), 0.05F);
+        }
+        assert_true(load_of_scene().fullest_tube < KB_TUBE_ROOM / 8);
+        assert_true(check(together ? GIVEN_UP : SWEPT) > 100);
+    }
+}
+
+// One far box stretches the grid until all the others share a step.
+static void a_coarse_grid_runs_into_debt(void **state) {
+    (void)state;
+    kb_random random = {3};
+    scatter(&random, 2000, cube(20), 1);
+    add(cube(1e8F), cube(1));
+    load filled = load_of_scene();
+    assert_true(filled.fullest_tube <= KB_TUBE_ROOM && filled.extra_entries == 0);
+    assert_true(check(GIVEN_UP) > 1000);
+}
+
+// Pairs earn credit, so a heap is swept, and again for each time that the list is too small.
+static void a_heap_outgrows_the_list(void **state) {
+    (void)state;
+    for (uint32_t count = 362; count <= 363; count++) { // either side of 65,535 pairs
+        for (uint32_t i = 0; i < count; i++)
+            add(cube(5), cube(1));
+        assert_int_equal(check(SWEPT), count * (count - 1) / 2);
+    }
+}
+
+// Whole-number corners, so that many boxes just touch, and many are flat or points.
+static void add_lattice(kb_random *random, uint32_t count, uint32_t side, float unit,
+                        uint32_t one_present_in) {
+    for (uint32_t i = 0; i < count; i++) {
+        kb_spans *box = &scene.boxes[scene.count++];
+        for (int axis = 0; axis < 3; axis++) {
+            float low = (float)kb_random_below(random, side) - floorf((float)side / 2);
+            float high = low + (float)kb_random_below(random, 3);
+            box->axis[axis][0] = low * unit;
+            box->axis[axis][1] = high == 0 ? -0.0F : high * unit;
+        }
+        if (kb_random_below(random, one_present_in) > 0)
+            box->axis[0][0] = NAN;
+    }
+}
+
+static void lattices_of_every_scale(void **state) {
+    (void)state;
+    const float units[] = {FLT_TRUE_MIN, 1e-30F, 1e-20F, 0.1F, 1, 1e15F, KB_FARTHEST / 16};
+    kb_random random = {4};
+    for (uint32_t i = 0; i < COUNT_OF(units); i++) {
+        add_lattice(&random, 1500, 24, units[i], 1);
+        assert_true(check(units[i] < 1e-20F ? EITHER : SWEPT) > 1000);
+    }
+    add_lattice(&random, 5000, 6, 1, 60);
+    assert_true(check(SWEPT) > 50);
+}
+
+static int compare_keys(const void *a, const void *b) {
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+// The keys may repeat, and have bits in common above those that are sorted.
+static void check_sort(kb_random *random, uint32_t count, uint32_t a_bits, uint32_t b_bits) {
+    uint64_t *given = allocate_array(count, sizeof *given);
+    kb_pair *expected = allocate_array(count, sizeof *expected);
+    uint64_t *keys = allocate_array(count, sizeof *keys);
+    uint64_t *spare = allocate_array(count, sizeof *spare);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t a = 5U << a_bits | kb_random_below(random, 1U << a_bits);
+        keys[i] = given[i] = a << b_bits | kb_random_below(random, 1U << b_bits);
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (uint32_t i = 0; i < count; i++)
+        expected[i] = (kb_pair){(uint32_t)(keys[i] >> b_bits), (uint32_t)keys[i] % (1U << b_bits)};
+    for (kb_isa isa = KB_ISA_SCALAR; isa < KB_ISA_COUNT; isa++) {
+        if (!kb_isa_usable(isa))
+            continue;
+        memcpy(keys, given, count * sizeof *keys);
+        const kb_pair *sorted = kb_sort_pairs(isa, keys, spare, count, a_bits + b_bits, b_bits);
+        expect_pairs((kb_pairs){sorted, count}, (kb_pairs){expected, count});
+    }
+    free(given);
+    free(expected);
+    free(keys);
+    free(spare);
+}
+
+static void sorts_on_both_sides_of_each_limit(void **state) {
+    (void)state;
+    const uint32_t counts[] = {1, 127, 128, 129, 513, 3001};
+    const uint32_t bits[][2] = {{0, 0},  {0, 9},  {1, 3},   {6, 0},
+                                {6, 24}, {7, 24}, {14, 16}, {15, 4}};
+    kb_random random = {5};
+    for (uint32_t c = 0; c < COUNT_OF(counts); c++)
+        for (uint32_t b = 0; b < COUNT_OF(bits); b++)
+            check_sort(&random, counts[c], bits[b][0], bits[b][1]);
+    check_sort(&random, UINT16_MAX, 10, 12);
+    check_sort(&random, UINT16_MAX + 1, 14, 16);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tubes_suit_even_fields_of_any_count),
+        cmocka_unit_test(a_tube_holds_its_room_and_no_more),
+        cmocka_unit_test(sheets_overflow_a_slice),
+        cmocka_unit_test(a_coarse_grid_runs_into_debt),
+        cmocka_unit_test(a_heap_outgrows_the_list),
+        cmocka_unit_test(lattices_of_every_scale),
+        cmocka_unit_test(sorts_on_both_sides_of_each_limit),
+    };
+    return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
+}
