@@ -53,7 +53,7 @@ KB_INLINE void scan(sweeper *s, uint32_t first) {
     for (bool more = true; more;) {
         kb_ints place = own << 16 | (kb_lane_numbers() + (uint32_t)next), bits = kb_splat_int(0);
 #pragma GCC unroll 4
-        for (uint32_t bit = 0; bit < 32 && more; bit += STRIDE, next += STRIDE) {
+        for (uint32_t bit = 0; (bit < 32) & more; bit += STRIDE, next += STRIDE) {
 #pragma GCC unroll 8
             for (uint32_t i = 0; i < STRIDE; i++) {
                 kb_mask near = kb_ints_less(kb_load_ints(along + next + i), end);

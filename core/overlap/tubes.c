@@ -32,6 +32,10 @@ typedef union tube_scratch {
 } tube_scratch;
 
 typedef struct tube_job {
+    union { // jobs write it, so it has a line to itself
+        kb_account account;
+        _Alignas(KB_CACHE_LINE) char line[KB_CACHE_LINE];
+    };
     const kb_runtime *runtime;
     const kb_tube_kernels *kernels;
     kb_item_source source;
@@ -43,7 +47,6 @@ typedef struct tube_job {
     kb_entry *entries;   // `slice_room` for each slice
     uint16_t *starts;    // for each slice, where each tube's entries start and where the last's end
     tube_scratch *scratch;
-    _Alignas(KB_CACHE_LINE) kb_account account;
     atomic_bool invalid, unsuited;
 } tube_job;
 

@@ -73,8 +73,8 @@ static kb_pairs every_pair(void) {
 
 static void expect_pairs(kb_pairs found, kb_pairs expected) {
     assert_int_equal(found.count, expected.count);
-    assert_true(!found.count ||
-                !memcmp(found.pairs, expected.pairs, found.count * sizeof(kb_pair)));
+    if (expected.count > 0)
+        assert_memory_equal(found.pairs, expected.pairs, expected.count * sizeof(kb_pair));
 }
 
 // Runs the tubes and then the tree, on one list, and returns whether the tubes suited the scene.
