@@ -7,19 +7,6 @@ KB_INLINE kb_ints visits_of(const uint32_t *visit, kb_ints children) {
     return (kb_splat_int(*visit) & ~KB_VISIT_TARGET) | children;
 }
 
-static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uint32_t *visits,
-                              uint32_t count, uint32_t *end) {
-    const float *nodes = tree->nodes.data;
-    for (uint32_t i = 0; i < count; i++) {
-        const kb_box *box = (const kb_box *)probes + kb_visit_probe(visits[i]);
-        const float *node = nodes + kb_visit_target(visits[i]) * KB_NODE_FLOATS;
-        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
-            end = kb_append(end, kb_children_touch(node + lane, box->low, box->high, 1),
-                            visits_of(&visits[i], kb_children(node + lane)));
-    }
-    return end;
-}
-
 // Narrows [entry, exit] to one axis's slabs. Letting the ray's sign pick each column would save a
 // minimum and a maximum, but those loads would wait for other loads, which costs more.
 KB_INLINE void clip(const float *lanes, size_t axis, float inverse, float low_bias, float high_bias,
@@ -40,28 +27,45 @@ KB_INLINE kb_mask ray_touches(const float *lanes, const kb_ray_probe *ray) {
     return kb_less_equal(entry, exit);
 }
 
+typedef enum visit_kind {
+    BOXES,
+    RAYS,
+    RAYS_IN_LEAVES
+} visit_kind;
+
+KB_INLINE kb_mask probe_touches(const float *lanes, const void *probe, kb_ints mark,
+                                visit_kind kind) {
+    if (kind == BOXES) {
+        const kb_box *box = probe;
+        return kb_children_touch(lanes, box->low, box->high, 1);
+    }
+    const kb_ray_probe *ray = probe;
+    kb_mask touch = ray_touches(lanes, ray);
+    if (kind == RAYS)
+        return touch;
+    return kb_and_not(touch, kb_ints_equal(kb_children(lanes) | mark, kb_splat_int(ray->skip)));
+}
+
 // A visit is a long chain: find its records, test, pack. So each turn of the loop finds the next
 // visit's records, tests this one, and packs the last.
-KB_INLINE uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *probes,
-                                    const uint32_t *visits, uint32_t count, uint32_t *end,
-                                    bool in_leaves) {
+KB_INLINE uint32_t *expand(const kb_tree *tree, const char *probes, const uint32_t *visits,
+                           uint32_t count, uint32_t *end, visit_kind kind) {
     const float *nodes = tree->nodes.data;
     const kb_ints mark = kb_splat_int(tree->mark);
-    size_t next_ray = kb_visit_probe(visits[0]) * sizeof *probes;
+    const size_t probe_size = kind == BOXES ? sizeof(kb_box) : sizeof(kb_ray_probe);
+    size_t next_probe = kb_visit_probe(visits[0]) * probe_size;
     size_t next_node = kb_visit_target(visits[0]) * KB_NODE_FLOATS;
     kb_mask last_touch = kb_first_lanes(0);
     kb_ints last_visits = kb_splat_int(0);
     for (size_t i = 0; i < count; i++) {
-        const kb_ray_probe *ray = (const kb_ray_probe *)((const char *)probes + next_ray);
+        const void *probe = probes + next_probe;
         const float *node = nodes + next_node;
-        next_ray = kb_visit_probe(visits[i + 1]) * sizeof *probes; // or the list's slack
+        next_probe = kb_visit_probe(visits[i + 1]) * probe_size; // or the list's slack
         next_node = kb_visit_target(visits[i + 1]) * KB_NODE_FLOATS;
-        __asm__("" : "+r"(next_ray), "+r"(next_node)); // or the compiler would put it off
+        __asm__("" : "+r"(next_probe), "+r"(next_node)); // or the compiler would put it off
         for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
             kb_ints children = kb_children(node + lane);
-            kb_mask touch = ray_touches(node + lane, ray);
-            if (in_leaves)
-                touch = kb_and_not(touch, kb_ints_equal(children | mark, kb_splat_int(ray->skip)));
+            kb_mask touch = probe_touches(node + lane, probe, mark, kind);
             end = kb_append_few(end, last_touch, last_visits);
             last_touch = touch;
             last_visits = visits_of(&visits[i], children);
@@ -70,14 +74,19 @@ KB_INLINE uint32_t *visit_with_rays(const kb_tree *tree, const kb_ray_probe *pro
     return kb_append_few(end, last_touch, last_visits);
 }
 
+static uint32_t *expand_boxes(const kb_tree *tree, const void *probes, const uint32_t *visits,
+                              uint32_t count, uint32_t *end) {
+    return expand(tree, probes, visits, count, end, BOXES);
+}
+
 static uint32_t *expand_rays(const kb_tree *tree, const void *probes, const uint32_t *visits,
                              uint32_t count, uint32_t *end) {
-    return visit_with_rays(tree, probes, visits, count, end, false);
+    return expand(tree, probes, visits, count, end, RAYS);
 }
 
 static uint32_t *expand_rays_in_leaves(const kb_tree *tree, const void *probes,
                                        const uint32_t *visits, uint32_t count, uint32_t *end) {
-    return visit_with_rays(tree, probes, visits, count, end, true);
+    return expand(tree, probes, visits, count, end, RAYS_IN_LEAVES);
 }
 
 static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t first_leaf,
