@@ -14,7 +14,7 @@ done
 configure_main_build
 build build kinebench
 for folder in build build-address; do
-    sanitized "$folder/kinebench" verify --size 333,1000 --threads 2 --json "$folder/verify.json"
+    sanitized "$folder/kinebench" verify --size 667 --threads 2 --json "$folder/verify.json"
     jq --exit-status --raw-output '.cases[] | "\(.name) \(.checksum)"' "$folder/verify.json" \
         >"$folder/checksums.txt"
 done

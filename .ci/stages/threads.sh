@@ -17,4 +17,12 @@ done < <(ctest --test-dir build-thread --show-only=json-v1 |
 # The hunts for leaking beams are long, and thread the cast exactly as beams.fields does.
 run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$" -E _rooms
 
-sanitized build-thread/kinebench verify --quick --isa best --threads 3
+verify() {
+    sanitized build-thread/kinebench verify --isa best --threads 3 "$@"
+}
+
+# Whole worlds are slow here, so they take a smaller size, which still makes several jobs a stage.
+verify --size 3000 --filter '^(contacts|world|play)' &
+worlds=$!
+verify --size 10000 --filter '^(springs|overlap|beams|jobs)'
+wait "$worlds"
