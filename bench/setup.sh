@@ -111,9 +111,9 @@ processors() {
     nproc 2>/dev/null || getconf _NPROCESSORS_ONLN
 }
 
-# build FOLDER TARGET
+# build FOLDER TARGET...
 build() {
-    quietly cmake --build "$1" --target "$2" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(processors)}"
+    quietly cmake --build "$1" --target "${@:2}" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(processors)}"
 }
 
 # Only a first build takes long enough to need a word.

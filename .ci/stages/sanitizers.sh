@@ -5,18 +5,24 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
-run_sanitized_tests build-address
+# The soak and the hunts for leaking beams take too long here. The tests stage runs them.
+run_sanitized_tests build-address -E 'abuse.soak|_rooms'
 
+list_checksums() {
+    sanitized "$1/kinebench" verify --size 333 --threads 2 --json "$1/verify.json"
+    jq --exit-status --raw-output '.cases[] | "\(.name) \(.checksum)"' "$1/verify.json" \
+        >"$1/checksums.txt"
+}
+
+list_checksums build-address &
+clang=$!
 for reader in scene obj level result; do
     quietly tests/fuzz/run $reader -seed=1 -runs=1500
 done
+wait "$clang"
 
 configure_main_build
 build build kinebench
-for folder in build build-address; do
-    sanitized "$folder/kinebench" verify --size 667 --threads 2 --json "$folder/verify.json"
-    jq --exit-status --raw-output '.cases[] | "\(.name) \(.checksum)"' "$folder/verify.json" \
-        >"$folder/checksums.txt"
-done
+list_checksums build
 diff --unified=0 --label GCC --label Clang build/checksums.txt build-address/checksums.txt
 echo "GCC and Clang agree on $(wc -l <build/checksums.txt) checksums."

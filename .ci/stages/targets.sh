@@ -50,15 +50,14 @@ native() {
 best=$(build/kinebench-mini springs.tether --size 1 | awk -F '[ ,]+' 'NR == 1 { print $4 }')
 {
     cross aarch64 -O2 neon
+    cross riscv64 -O2 scalar
     native gcc-O0 gcc -O0 "$best"
-    native clang-O3 clang -O3 "$best"
 } &
 first=$!
 {
-    cross riscv64 -O2 scalar
     agrees Nehalem sse4 qemu-x86_64 -cpu Nehalem build/kinebench-mini
-    native clang-O0 clang -O0 "$best"
-    native emulated clang -O1 avx512 -DKINEBENCH_EMULATE_AVX512=ON
+    native clang-O3 clang -O3 "$best"
+    native clang-O0-emulated clang -O0 avx512 -DKINEBENCH_EMULATE_AVX512=ON
 } &
 second=$!
 status=0

@@ -3,19 +3,25 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-configure_with_sanitizers build-thread thread
-build build-thread all
+# These are long, and use threads exactly as beams.fields and the workloads below do.
+left_out='_rooms|beams.culling|demolition.levels|workloads.table'
 
 # The libraries are static, so only a suite that can start a pool holds this function.
+configure_main_build
+build build all
 threaded=()
+targets=(kinebench)
 while IFS=$'\t' read -r name program; do
     if nm "$program" 2>/dev/null | grep --word-regexp kb_pool_start >/dev/null; then
         threaded+=("$name")
+        targets+=("${program##*/}")
     fi
-done < <(ctest --test-dir build-thread --show-only=json-v1 |
+done < <(ctest --test-dir build --show-only=json-v1 -E "$left_out" |
     jq --raw-output '.tests[] | [.name, .command[0]] | @tsv')
-# The hunts for leaking beams are long, and thread the cast exactly as beams.fields does.
-run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$" -E _rooms
+
+configure_with_sanitizers build-thread thread
+build build-thread "${targets[@]}"
+run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
 
 verify() {
     sanitized build-thread/kinebench verify --isa best --threads 3 "$@"
