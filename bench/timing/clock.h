@@ -1,6 +1,7 @@
 // Clocks, in seconds from an arbitrary start.
 #pragma once
 
+#include <sys/resource.h>
 #include <time.h>
 
 static inline double kb_read_clock(clockid_t clock) {
@@ -15,4 +16,11 @@ static inline double kb_wall_seconds(void) {
 
 static inline double kb_cpu_seconds(void) {
     return kb_read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// What the operating system has spent on the whole process, as on its page faults.
+static inline double kb_system_seconds(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec * 1e-6;
 }

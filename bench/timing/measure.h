@@ -17,5 +17,8 @@ typedef struct kb_pace {
     bool frames_are_cold;     // the result has only those of a first iteration
 } kb_pace;
 
+// Whether a new world's first iteration is a sample, or only a warm-up.
+bool kb_first_iteration_counts(const kb_method *method, double seconds, double system_seconds);
+
 // Adds one sample to the case's result, or marks it wrong. Creates the world if it has to.
 kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method, kb_pace *pace);

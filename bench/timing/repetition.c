@@ -6,9 +6,11 @@
 
 #include <math.h>
 
-// Under a time limit, a first iteration this many times as long as a sample is kept as one. What a
-// warm-up would remove is small beside it, and there may be no time for another.
+// Under a time limit, a first iteration this many times as long as a sample is kept as one, since
+// there may be no time for another. But not if the system took this share of it: in a virtual
+// machine, page faults can make a short iteration that long.
 #define LONG_ITERATION 4
+#define SYSTEM_SHARE 0.1
 
 // Warming a world that other cases have pushed out of the caches, and timing its index build, may
 // each take this share of a sample's time.
@@ -79,13 +81,19 @@ static bool is_long(const kb_method *method, const kb_pace *pace) {
     return pace->iteration_seconds > method->sample_seconds;
 }
 
+bool kb_first_iteration_counts(const kb_method *method, double seconds, double system_seconds) {
+    return method->time_limit > 0 && seconds > LONG_ITERATION * method->sample_seconds &&
+           system_seconds < SYSTEM_SHARE * seconds;
+}
+
 // Leaves the sample's iterations in `t`.
 static bool time_sample(trial *t, const kb_method *method, kb_pace *pace, bool is_new) {
     if (is_new) {
+        double before = kb_system_seconds();
         if (!warm_up(t, pace))
             return false;
-        if (method->time_limit > 0 &&
-            pace->iteration_seconds > LONG_ITERATION * method->sample_seconds) {
+        if (kb_first_iteration_counts(method, pace->iteration_seconds,
+                                      kb_system_seconds() - before)) {
             pace->iterations = 1;
             pace->frames_are_cold = t->earlier_frames == 0;
             return true;

@@ -92,6 +92,16 @@ static void every_case_is_measured_once_however_short_the_time(void **state) {
     assert_int_equal(measure(1000, 1e-12), 1);
 }
 
+static void a_first_iteration_counts_only_if_its_own_work_is_long(void **state) {
+    (void)state;
+    kb_method method = {.sample_seconds = 0.08, .time_limit = 165};
+    assert_true(kb_first_iteration_counts(&method, 0.4, 0.01));
+    assert_false(kb_first_iteration_counts(&method, 0.4, 0.3));
+    assert_false(kb_first_iteration_counts(&method, 0.2, 0));
+    method.time_limit = 0;
+    assert_false(kb_first_iteration_counts(&method, 0.4, 0.01));
+}
+
 static void slow_cases_share_what_quick_ones_leave(void **state) {
     (void)state;
     kb_share shares[] = {{3, 1, 9, 0, 0}, {0.125, 1, 9, 0, 0}, {1.5, 1, 9, 0, 0}, {50, 1, 9, 0, 0}};
@@ -116,6 +126,7 @@ int main(void) {
         cmocka_unit_test(repetitions_are_interleaved_and_every_part_is_checked),
         cmocka_unit_test(worlds_that_do_not_fit_together_take_turns),
         cmocka_unit_test(every_case_is_measured_once_however_short_the_time),
+        cmocka_unit_test(a_first_iteration_counts_only_if_its_own_work_is_long),
         cmocka_unit_test(slow_cases_share_what_quick_ones_leave),
         cmocka_unit_test(needed_repetitions_come_first_if_they_fit),
     };
