@@ -158,6 +158,8 @@ static bool read_face(obj_reader *reader, char *statement) {
         if (!read_corner(reader, word, vertex))
             return false;
     }
+    if (face->count == 0)
+        return kb_fail(reader->error, "a face needs vertex indices, and this has none");
     if (face->count < 3) // it has no area
         return true;
     kb_obj *obj = reader->obj;

@@ -53,6 +53,7 @@ static void names_the_line_and_the_cause(void **state) {
         {CORNERS "f 1 2 3.0\n", "\"3.0\" is not a vertex index"},
         {CORNERS "f 1 2 3/x\n", "is not a vertex index"},
         {CORNERS "f 1 2 /3\n", "is not a vertex index"},
+        {CORNERS "f\nf 1 2 3\n", "line 4: a face needs vertex indices"},
         {CORNERS "f 1 2\n", "line 4: the file ends with no face that has an area"},
         {"\r\n\rv 1 2\n", "line 3: a vertex needs 3 numbers"},
         {"v 1 \\\n2 3\nv 1,5 2 3\n", "line 3: \"1,5\" is not a number"},
