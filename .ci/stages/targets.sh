@@ -40,24 +40,30 @@ cross() {
     agrees "$1" "$3" "qemu-$1" "$folder/$1/kinebench-mini"
 }
 
-# native NAME COMPILER FLAGS ISA [CMAKE_OPTION...]
+isas=()
+for isa in scalar sse4 avx2 avx512; do
+    ! build/kinebench-mini springs.tether --size 1 --isa $isa &>/dev/null || isas+=("$isa")
+done
+
+# native NAME COMPILER FLAGS [CMAKE_OPTION...], on every ISA of this CPU
 native() {
-    build_mini "$1" "$2" "$3" "${@:5}"
-    agrees "$1" scalar "$folder/$1/kinebench-mini" --isa scalar
-    agrees "$1" "$4" "$folder/$1/kinebench-mini" --isa "$4"
+    build_mini "$@"
+    for isa in "${isas[@]}"; do
+        agrees "$1" "$isa" "$folder/$1/kinebench-mini" --isa "$isa"
+    done
 }
 
-best=$(build/kinebench-mini springs.tether --size 1 | awk -F '[ ,]+' 'NR == 1 { print $4 }')
 {
     cross aarch64 -O2 neon
     cross riscv64 -O2 scalar
-    native gcc-O0 gcc -O0 "$best"
+    native gcc-O0 gcc -O0
 } &
 first=$!
 {
     agrees Nehalem sse4 qemu-x86_64 -cpu Nehalem build/kinebench-mini
-    native clang-O3 clang -O3 "$best"
-    native clang-O0-emulated clang -O0 avx512 -DKINEBENCH_EMULATE_AVX512=ON
+    native clang-O3 clang -O3
+    native clang-O0 clang -O0 -DKINEBENCH_EMULATE_AVX512=ON
+    agrees emulated avx512 $folder/clang-O0/kinebench-mini --isa avx512
 } &
 second=$!
 status=0

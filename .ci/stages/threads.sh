@@ -24,11 +24,11 @@ build build-thread "${targets[@]}"
 run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
 
 verify() {
-    sanitized build-thread/kinebench verify --isa best --threads 3 "$@"
+    sanitized build-thread/kinebench verify --quick --isa best --threads 3 --filter "$1"
 }
 
-# Whole worlds are slow here, so they take a smaller size, which still makes several jobs a stage.
-verify --size 3000 --filter '^(contacts|world|play)' &
-worlds=$!
-verify --size 10000 --filter '^(springs|overlap|beams|jobs)'
-wait "$worlds"
+# Every workload, in two halves of about equal length. At a smaller size some stages are one job.
+verify '^world' &
+frames=$!
+verify '^(springs|overlap|beams|contacts|jobs|play)'
+wait "$frames"
