@@ -14,10 +14,6 @@ uint32_t KB_KERNELS(kb_list_thin_trials)(const kb_trial_setting *setting, const 
     return trials->count = count;
 }
 
-KB_INLINE kb_floats rough_dot(kb_wide3 a, kb_wide3 b) {
-    return kb_rough_multiply_add(a.x, b.x, kb_rough_multiply_add(a.y, b.y, a.z * b.z));
-}
-
 // Seen along a beam, a box is a hexagon: three strips that cross. A sphere is a disc.
 typedef struct outline {
     kb_wide3 centre;
@@ -29,8 +25,8 @@ typedef struct outline {
 KB_INLINE outline outline_of(const kb_wide_solid *solid, kb_wide3 direction, kb_floats margin) {
     const kb_wide3 axes[3] = {solid->axes.x, solid->axes.y, solid->axes.z};
     const kb_floats half[3] = {solid->half.x, solid->half.y, solid->half.z};
-    const kb_floats d[3] = {rough_dot(axes[0], direction), rough_dot(axes[1], direction),
-                            rough_dot(axes[2], direction)};
+    const kb_floats d[3] = {kb_rough_dot(axes[0], direction), kb_rough_dot(axes[1], direction),
+                            kb_rough_dot(axes[2], direction)};
     kb_floats radius = half[0] + margin;
     outline o = {.centre = solid->centre,
                  .radius_squared = kb_select(kb_has_tag(solid->tag, KB_SOLID_SPHERE),
@@ -47,18 +43,18 @@ KB_INLINE outline outline_of(const kb_wide_solid *solid, kb_wide3 direction, kb_
 
 KB_INLINE kb_mask passes_by(const outline *o, kb_wide3 origin) {
     kb_wide3 offset = kb_wide_sub(origin, o->centre);
-    kb_wide3 w = {rough_dot(offset, o->across[0]), rough_dot(offset, o->across[1]),
-                  rough_dot(offset, o->across[2])};
+    kb_wide3 w = {kb_rough_dot(offset, o->across[0]), kb_rough_dot(offset, o->across[1]),
+                  kb_rough_dot(offset, o->across[2])};
     return kb_or(kb_or(kb_greater(kb_lanes_abs(w.x), o->reach[0]),
                        kb_greater(kb_lanes_abs(w.y), o->reach[1])),
                  kb_or(kb_greater(kb_lanes_abs(w.z), o->reach[2]),
-                       kb_greater(rough_dot(w, w), o->radius_squared)));
+                       kb_greater(kb_rough_dot(w, w), o->radius_squared)));
 }
 
 // As solid_is_near in trials.c.
 KB_INLINE kb_mask is_far(const kb_wide_solid *solid, kb_wide3 offset, kb_floats length) {
-    kb_wide3 local = {rough_dot(solid->axes.x, offset), rough_dot(solid->axes.y, offset),
-                      rough_dot(solid->axes.z, offset)};
+    kb_wide3 local = {kb_rough_dot(solid->axes.x, offset), kb_rough_dot(solid->axes.y, offset),
+                      kb_rough_dot(solid->axes.z, offset)};
     kb_wide3 gap = kb_wide_sub(kb_wide_abs(local), solid->half);
     return kb_greater(kb_lanes_max(kb_lanes_max(gap.x, gap.y), gap.z), length);
 }

@@ -56,13 +56,13 @@ typedef enum kb_pair_kind {
 } kb_pair_kind;
 
 // Up to a block of pairs of one kind. The places past `count` repeat the first pair.
-typedef struct kb_pair_batch {
+typedef struct kb_contact_batch {
     uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK];
     float corners[3][3][KB_BLOCK]; // of a triangle, in the world
     // Added to boxes' half extents along z, in the search for a normal.
     _Alignas(64) float stretch[KB_BLOCK];
     uint32_t count;
-} kb_pair_batch;
+} kb_contact_batch;
 
 // A body as the solver sees it. The first cache line is all that the inner passes touch.
 typedef struct kb_solver_body {
@@ -142,7 +142,7 @@ typedef enum kb_pass {
 
 typedef struct kb_contact_kernels {
     // Replaces the manifolds' geometry, and carries their impulses over to the new points.
-    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, const kb_pair_batch *batch,
+    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, const kb_contact_batch *batch,
                                    kb_manifold *manifolds);
     void (*pass[KB_PASSES])(const kb_solver *solver, uint32_t begin, uint32_t end);
 } kb_contact_kernels;

@@ -28,7 +28,7 @@ static float stretch_of(const kb_contact_columns *bodies, const kb_link *link) {
     return square && level ? kb_length(a->size) + kb_length(b->size) : 0;
 }
 
-static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_pair_batch *batch,
+static void put_pair(const kb_contacts *contacts, const kb_link *link, kb_contact_batch *batch,
                      uint32_t lane) {
     batch->a[lane] = link->a * KB_FLOATS_IN(kb_collider);
     batch->b[lane] = link->b * KB_FLOATS_IN(kb_collider);
@@ -49,7 +49,7 @@ static void collide(const kb_world *world, kb_pair_kind kind, kb_link *const *li
     const kb_contacts *contacts = world->contacts;
     if (count == 0)
         return;
-    kb_pair_batch batch;
+    kb_contact_batch batch;
     batch.count = count;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the first `count` links are set

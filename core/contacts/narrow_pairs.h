@@ -139,7 +139,7 @@ KB_INLINE meeting meet_sphere(kb_pair_kind kind, const shape_pair *pair, kb_wide
 
 // Works in the axes of the pair's first box. `kind` is a constant, so each use is its own kernel.
 KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
-                             const kb_pair_batch *batch, uint32_t lane, kb_manifold *manifolds) {
+                             const kb_contact_batch *batch, uint32_t lane, kb_manifold *manifolds) {
     bool triangle = kind == KB_SPHERE_TRIANGLE || kind == KB_BOX_TRIANGLE;
     wide_collider a = load_collider(colliders, batch->a + lane);
     wide_collider b = load_collider(colliders, batch->b + lane);
@@ -184,7 +184,7 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
 }
 
 #define KB_DEFINE_COLLIDE(name, kind)                                                              \
-    static void name(const kb_collider *colliders, const kb_pair_batch *batch,                     \
+    static void name(const kb_collider *colliders, const kb_contact_batch *batch,                  \
                      kb_manifold *manifolds) {                                                     \
         for (uint32_t lane = 0; lane < batch->count; lane += KB_LANES)                             \
             collide_lanes(kind, colliders, batch, lane, manifolds);                                \

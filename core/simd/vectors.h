@@ -77,6 +77,12 @@ KB_INLINE kb_floats kb_wide_dot(kb_wide3 a, kb_wide3 b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+#if KB_LANES > 1
+KB_INLINE kb_floats kb_rough_dot(kb_wide3 a, kb_wide3 b) {
+    return kb_rough_multiply_add(a.x, b.x, kb_rough_multiply_add(a.y, b.y, a.z * b.z));
+}
+#endif
+
 KB_INLINE kb_wide3 kb_wide_cross(kb_wide3 a, kb_wide3 b) {
     return (kb_wide3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }

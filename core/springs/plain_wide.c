@@ -41,7 +41,7 @@ KB_INLINE kb_wide3 fall_of(const kb_body_store *bodies, const kb_substep *subste
 }
 
 KB_INLINE kb_floats rough_square(kb_wide3 v) {
-    return kb_rough_multiply_add(v.x, v.x, kb_rough_multiply_add(v.y, v.y, v.z * v.z));
+    return kb_rough_dot(v, v);
 }
 
 // A rough square under this is of a length under `limit`.
