@@ -4,7 +4,9 @@ set -euo pipefail
 # shellcheck source=bench/setup.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../bench/setup.sh"
 cd -- "$root"
-install_packages git:git
+install_packages git:git ninja-build:ninja
+# Make spends a fifth of a build on its own bookkeeping. A folder that is already configured keeps its tool.
+! has_command ninja || export CMAKE_GENERATOR=Ninja
 
 # The project's files that match git's patterns, one to a line, new ones included.
 project_files() {
@@ -18,10 +20,11 @@ project_files() {
 # tables are all the debug information that a report needs.
 configure_with_sanitizers() {
     local flags="-O1 -gline-tables-only"
-    install_packages "${bench_packages[@]}" "${test_packages[@]}" clang:clang libclang-rt-dev llvm
+    install_packages "${bench_packages[@]}" "${test_packages[@]}" clang:clang libclang-rt-dev lld llvm
     configure "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
         "-DCMAKE_C_FLAGS_RELEASE=$flags" "-DCMAKE_CXX_FLAGS_RELEASE=$flags" \
-        "-DKINEBENCH_SANITIZE=$2" -DKINEBENCH_TESTS=ON -DKINEBENCH_WERROR=ON
+        -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld "-DKINEBENCH_SANITIZE=$2" \
+        -DKINEBENCH_TESTS=ON -DKINEBENCH_WERROR=ON
 }
 
 # Clang 14's sanitizers crash at random under the wider address randomisation of recent kernels.

@@ -5,8 +5,9 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
-# The soak and the hunts for leaking beams take too long here. The tests stage runs them.
-run_sanitized_tests build-address -E 'abuse.soak|_rooms'
+# The soak, the hunts for leaking beams and the bot's whole games take too long here. The tests stage
+# runs them.
+run_sanitized_tests build-address -E 'abuse.soak|_rooms|demolition.levels'
 
 list_checksums() {
     sanitized "$1/kinebench" verify --size 333 --threads 2 --json "$1/verify.json"

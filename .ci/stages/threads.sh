@@ -10,7 +10,7 @@ left_out='_rooms|beams.culling|demolition.levels|workloads.table'
 configure_main_build
 build build all
 threaded=()
-targets=(kinebench)
+targets=(kinebench-mini)
 while IFS=$'\t' read -r name program; do
     if nm "$program" 2>/dev/null | grep --word-regexp kb_pool_start >/dev/null; then
         threaded+=("$name")
@@ -23,12 +23,12 @@ configure_with_sanitizers build-thread thread
 build build-thread "${targets[@]}"
 run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
 
-verify() {
-    sanitized build-thread/kinebench verify --quick --isa best --threads 3 --filter "$1"
+check_workloads() {
+    sanitized build-thread/kinebench-mini --size 10000 --threads 3 "$@"
 }
 
 # Every workload, in two halves of about equal length. At a smaller size some stages are one job.
-verify '^world' &
+check_workloads world &
 frames=$!
-verify '^(springs|overlap|beams|contacts|jobs|play)'
+check_workloads springs overlap beams contacts jobs play
 wait "$frames"

@@ -12,6 +12,16 @@ static atomic_uint_fast64_t allocations;
 static atomic_size_t live_bytes;
 static uint64_t refused_allocation;
 
+// Races lie between jobs, and every ISA has the same jobs, so ThreadSanitizer needs only two ISAs.
+static bool is_tested(kb_isa isa, bool threaded) {
+#ifdef KB_FINDING_RACES
+    return isa == KB_ISA_SCALAR || (threaded && isa == kb_best_isa());
+#else
+    (void)threaded;
+    return kb_isa_usable(isa);
+#endif
+}
+
 int start_runtimes(void **state) {
     (void)state;
     kb_pool_def def = kb_default_pool_def();
@@ -20,10 +30,10 @@ int start_runtimes(void **state) {
         return -1;
     usable = 0;
     for (kb_isa isa = KB_ISA_SCALAR; isa < KB_ISA_COUNT; isa++) {
-        if (!kb_isa_usable(isa))
-            continue;
-        runtimes[usable++] = (kb_runtime){.isa = isa};
-        runtimes[usable++] = (kb_runtime){.isa = isa, .scheduler = kb_pool_scheduler(pool)};
+        if (is_tested(isa, false))
+            runtimes[usable++] = (kb_runtime){.isa = isa};
+        if (is_tested(isa, true))
+            runtimes[usable++] = (kb_runtime){.isa = isa, .scheduler = kb_pool_scheduler(pool)};
     }
     return 0;
 }
