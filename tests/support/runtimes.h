@@ -1,4 +1,4 @@
-// Every usable ISA on one thread and on three, and checks of how an object uses its allocator.
+// Each ISA under test on one thread and on three, and checks of how an object uses its allocator.
 #pragma once
 
 #include "testing.h"
