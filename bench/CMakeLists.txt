@@ -1,4 +1,5 @@
-# Each folder is one target, and includes the others' headers by their path from here.
+# Each folder with a CMakeLists.txt is one target, and includes the others' headers by their path
+# from here. .ci/layers.txt says which folder may include which.
 include_directories(.)
 
 # The recorded checksums are compiled in, so a program needs no file beside it.
@@ -14,12 +15,13 @@ file(CONFIGURE OUTPUT records.inc CONTENT "${records}")
 if(KINEBENCH_BENCH)
     enable_language(CXX)
     find_package(PkgConfig REQUIRED)
-    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+    file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
     list(TRANSFORM lists REPLACE "/CMakeLists\\.txt$" "" OUTPUT_VARIABLE folders)
-    list(PREPEND folders ${CMAKE_CURRENT_SOURCE_DIR}/platform) # the others call its functions
+    # The platform comes first, because the others call its CMake functions.
+    list(PREPEND folders ${CMAKE_CURRENT_SOURCE_DIR}/common/platform)
     list(REMOVE_DUPLICATES folders)
 else()
-    set(folders workloads mini)
+    set(folders workloads programs/mini)
 endif()
 foreach(folder ${folders})
     add_subdirectory(${folder})

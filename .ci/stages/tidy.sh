@@ -21,7 +21,7 @@ files=()
 while read -r file; do
     if grep --quiet --line-regexp --fixed-strings -- "$root/$file" <<<"$compiled"; then
         files+=("$file")
-    elif [[ $file == bench/peers/* ]]; then
+    elif [[ $file == bench/programs/peers/* ]]; then
         echo "$file: skipped, as its peer is not installed"
     else
         say "$file: no target compiles it"

@@ -1,7 +1,7 @@
 // A command of the kinebench program. Each is one file, and one row of the table in commands.c.
 #pragma once
 
-#include "options/options.h"
+#include "common/options/options.h"
 
 typedef struct kb_command {
     kb_syntax syntax;

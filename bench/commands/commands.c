@@ -1,8 +1,8 @@
 #include "commands/command.h"
 
+#include "common/machine/machine.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "machine/machine.h"
 
 #include <string.h>
 

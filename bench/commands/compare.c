@@ -1,6 +1,6 @@
 #include "commands/command.h"
-#include "comparing/forms.h"
-#include "comparing/turns.h"
+#include "measuring/comparing/forms.h"
+#include "measuring/comparing/turns.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "commands/command.h"
+#include "common/machine/counters.h"
 #include "common/members.h"
-#include "machine/counters.h"
-#include "results/files.h"
+#include "output/results/files.h"
 
 static kb_exit show_info(const kb_options *options, kb_error *error) {
     kb_machine machine;

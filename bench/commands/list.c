@@ -1,8 +1,8 @@
 #include "commands/command.h"
 #include "common/members.h"
 #include "common/text.h"
-#include "results/files.h"
-#include "timing/plan.h"
+#include "measuring/timing/plan.h"
+#include "output/results/files.h"
 #include "variants/variant.h"
 
 #define INDENT 15

@@ -1,5 +1,5 @@
 #include "commands/command.h"
-#include "timing/plan.h"
+#include "measuring/timing/plan.h"
 
 static const kb_record records[] = {
 #include "records.inc" // made from datasets/checksums.csv

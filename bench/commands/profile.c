@@ -3,9 +3,9 @@
 #include "commands/scene_subject.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "profiling/loop.h"
-#include "profiling/trace.h"
-#include "variants/subject.h"
+#include "measuring/profiling/loop.h"
+#include "measuring/profiling/trace.h"
+#include "measuring/sweeps/variant_subject.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "report/report.h"
+#include "output/report/report.h"
 #include "commands/command.h"
 #include "common/text.h"
-#include "comparing/result_file.h"
+#include "measuring/comparing/result_file.h"
 
 #include <string.h>
 

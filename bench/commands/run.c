@@ -1,9 +1,9 @@
 #include "commands/command.h"
 #include "commands/run_plan.h"
-#include "profiling/trace.h"
-#include "report/report.h"
-#include "timing/headline.h"
-#include "timing/measure.h"
+#include "measuring/profiling/trace.h"
+#include "measuring/timing/headline.h"
+#include "measuring/timing/measure.h"
+#include "output/report/report.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "commands/run_plan.h"
 
-#include "platform/platform.h"
-#include "variants/subject.h"
+#include "common/platform/platform.h"
+#include "measuring/sweeps/variant_subject.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/scene_subject.h"
-#include "timing/settings.h"
+#include "measuring/timing/settings.h"
 
 typedef struct kb_run {
     const kb_options *options;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/input.h"
+#include "measuring/timing/plan.h"
 #include "scene/scene.h"
-#include "timing/plan.h"
 
 #define KB_DEFAULT_SCENE_STEPS 50
 #define KB_MAX_SCENE_STEPS 1000000

@@ -2,7 +2,7 @@
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "replay/replay.h"
+#include "output/replay/replay.h"
 #include "scene/scene.h"
 
 #include <inttypes.h>

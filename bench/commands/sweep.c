@@ -1,9 +1,9 @@
-#include "sweeps/sweep.h"
+#include "measuring/sweeps/sweep.h"
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "report/report.h"
-#include "timing/measure.h"
+#include "measuring/timing/measure.h"
+#include "output/report/report.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
-#include "results/files.h"
-#include "timing/iteration.h"
-#include "timing/progress.h"
-#include "variants/subject.h"
+#include "measuring/sweeps/variant_subject.h"
+#include "measuring/timing/iteration.h"
+#include "measuring/timing/progress.h"
+#include "output/results/files.h"
 
 #include <inttypes.h>
 #include <string.h>

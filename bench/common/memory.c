@@ -1,7 +1,7 @@
 #include "common/memory.h"
 
+#include "common/platform/platform.h"
 #include "common/text.h"
-#include "platform/platform.h"
 
 #include <stdlib.h>
 

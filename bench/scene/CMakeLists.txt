@@ -1,13 +1,7 @@
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-# Reading JSON by tables of keys, which level files share with scenes.
-set(key_sources array.c document.c keys.c values.c)
-add_library(kinebench_keys STATIC ${key_sources})
-target_link_libraries(kinebench_keys PUBLIC kinebench_common PRIVATE PkgConfig::JANSSON)
-
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM sources ${key_sources})
+file(GLOB sources CONFIGURE_DEPENDS *.c lists/*.c state/*.c)
+list(FILTER sources EXCLUDE REGEX "/array\\.c$")
 add_library(kinebench_scene STATIC ${sources})
 target_link_libraries(kinebench_scene PUBLIC kinebench_keys kinebench_play
                       PRIVATE kinebench_levels kinebench_workloads PkgConfig::JANSSON)

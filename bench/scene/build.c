@@ -1,6 +1,6 @@
 // Turns a draft into a world.
-#include "levels/levels.h"
 #include "scene/generator.h"
+#include "scene/levels/levels.h"
 
 kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted) {
     const kb_body_id *ids = scene->body_ids.items;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "scene/contents.h"
-#include "scene/keys.h"
+#include "scene/json/keys.h"
 
 #include <limits.h>
 

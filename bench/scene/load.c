@@ -1,7 +1,7 @@
 // A scene's life: from text, through a draft, to its end.
-#include "levels/levels.h"
-#include "scene/document.h"
 #include "scene/generator.h"
+#include "scene/json/document.h"
+#include "scene/levels/levels.h"
 #include "scene/obj.h"
 
 #include <stdlib.h>

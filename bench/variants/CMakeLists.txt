@@ -9,5 +9,5 @@ list(FILTER sources EXCLUDE REGEX "_(wide|reference)\\.c$")
 
 add_library(kinebench_variants STATIC ${sources})
 target_include_directories(kinebench_variants PRIVATE ${PROJECT_SOURCE_DIR}/core)
-target_link_libraries(kinebench_variants PUBLIC kinebench_workloads kinebench_timing)
+target_link_libraries(kinebench_variants PUBLIC kinebench_workloads)
 kinebench_add_kernels(kinebench_variants REFERENCE ${reference_sources} WIDE ${wide_sources})

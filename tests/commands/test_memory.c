@@ -1,5 +1,5 @@
 #include "common/memory.h"
-#include "platform/platform.h"
+#include "common/platform/platform.h"
 #include "scratch.h"
 #include "testing.h"
 

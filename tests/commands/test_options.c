@@ -1,5 +1,5 @@
+#include "common/options/options.h"
 #include "common/text.h"
-#include "options/options.h"
 #include "testing.h"
 
 #include <string.h>

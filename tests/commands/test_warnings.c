@@ -1,5 +1,5 @@
 // The scratch folder stands for the root, with its own proc and sys.
-#include "machine/warnings.h"
+#include "common/machine/warnings.h"
 #include "scratch.h"
 #include "testing.h"
 

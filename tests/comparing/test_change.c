@@ -1,7 +1,7 @@
 #include "testing.h"
 
-#include "comparing/change.h"
-#include "comparing/result_file.h"
+#include "measuring/comparing/change.h"
+#include "measuring/comparing/result_file.h"
 
 #include <math.h>
 #include <stdlib.h>

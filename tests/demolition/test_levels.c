@@ -1,5 +1,5 @@
 // Level files, and the thirty that ship.
-#include "levels/levels.h"
+#include "scene/levels/levels.h"
 #include "table.h"
 
 #include <ctype.h>

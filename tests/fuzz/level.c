@@ -1,4 +1,4 @@
-#include "levels/levels.h"
+#include "scene/levels/levels.h"
 
 #include "fuzz.h"
 

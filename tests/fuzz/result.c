@@ -1,4 +1,4 @@
-#include "comparing/result_file.h"
+#include "measuring/comparing/result_file.h"
 
 #include "fuzz.h"
 #include <math.h>

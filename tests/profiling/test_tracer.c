@@ -1,4 +1,4 @@
-#include "profiling/tracer.h"
+#include "measuring/profiling/tracer.h"
 #include "testing.h"
 
 #include <string.h>

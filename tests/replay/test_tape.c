@@ -1,5 +1,5 @@
 // The tape's bytes, against ones worked out by hand, and thinning against recording less.
-#include "replay/tape.h"
+#include "output/replay/tape.h"
 #include "testing.h"
 
 #include <math.h>

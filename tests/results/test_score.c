@@ -1,4 +1,4 @@
-#include "results/files.h"
+#include "output/results/files.h"
 #include "testing.h"
 
 #include <kinebench/math.h>

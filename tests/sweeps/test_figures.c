@@ -1,8 +1,8 @@
 // Plans sweeps for a machine that is described here, and gives their cases rates that are chosen.
 #include "testing.h"
 
-#include "sweeps/ceilings/ceilings.h"
-#include "sweeps/sweep.h"
+#include "measuring/sweeps/ceilings/ceilings.h"
+#include "measuring/sweeps/sweep.h"
 
 #include <math.h>
 

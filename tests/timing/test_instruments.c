@@ -1,7 +1,7 @@
 // Counters, the working set, frames, kinds of core and the headline, on one made-up workload.
+#include "measuring/timing/headline.h"
+#include "measuring/timing/measure.h"
 #include "testing.h"
-#include "timing/headline.h"
-#include "timing/measure.h"
 
 #include <kinebench/frame.h>
 #include <math.h>

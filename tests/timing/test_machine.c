@@ -1,4 +1,4 @@
-#include "machine/machine.h"
+#include "common/machine/machine.h"
 #include "testing.h"
 
 #include <stdlib.h>

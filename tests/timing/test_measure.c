@@ -1,6 +1,6 @@
+#include "measuring/timing/measure.h"
+#include "measuring/timing/schedule.h"
 #include "testing.h"
-#include "timing/measure.h"
-#include "timing/schedule.h"
 
 #include <string.h>
 

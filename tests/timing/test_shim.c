@@ -1,6 +1,6 @@
 // The iterations report made-up times, so nothing here depends on the clock.
+#include "measuring/timing/shim.h"
 #include "testing.h"
-#include "timing/shim.h"
 
 typedef struct script {
     uint64_t calls, stop_at;

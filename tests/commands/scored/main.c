@@ -1,7 +1,7 @@
 // A program with the real commands, two tiny scored workloads, and a reference machine of its own.
 #include "commands/command.h"
-#include "results/files.h"
-#include "timing/plan.h"
+#include "measuring/timing/plan.h"
+#include "output/results/files.h"
 
 #define TEXT(number) #number
 #define VERSION(number) "\"suite_version\": " TEXT(number)

@@ -1,6 +1,6 @@
 // A program with the real commands and tiny workloads, most of which go wrong in some way.
 #include "commands/command.h"
-#include "timing/plan.h"
+#include "measuring/timing/plan.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 // Kinebench with a real slowdown, for compare --exec to find: each iteration of springs.tether also
 // steps a second world of a tenth of the size. The checksum and the count of items stay the same.
 #include "commands/command.h"
-#include "timing/plan.h"
+#include "measuring/timing/plan.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,221 @@
+#include "measuring/sweeps/sweep.h"
+
+#include "common/options/values.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGEST_MODEST_SIZE (1U << 21)
+
+static void run_out_of_memory(kb_sweep *sweep) {
+    if (!sweep->failed)
+        kb_describe_error(sweep->error, "out of memory");
+    sweep->failed = true;
+}
+
+void kb_free_sweep(kb_sweep *sweep) {
+    for (uint32_t i = 0; i < sweep->count; i++)
+        json_decref(sweep->points[i].row);
+    free(sweep->points);
+    kb_free_plan(&sweep->plan);
+}
+
+uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads) {
+    if (threads != KB_ALL_THREADS)
+        return threads;
+    uint32_t cpus[KB_MAX_THREADS];
+    uint32_t pinned = kb_plan_pinning(sweep->machine, &sweep->options->pin, cpus);
+    uint32_t usable = sweep->machine->usable_threads;
+    return pinned && pinned < usable ? pinned : usable;
+}
+
+kb_list kb_swept_isas(const kb_sweep *sweep) {
+    kb_list isas = sweep->options->isas;
+    for (kb_isa isa = KB_ISA_SCALAR; !sweep->options->isas.count && isa < KB_ISA_COUNT; isa++)
+        if (kb_isa_usable(isa))
+            kb_list_add(&isas, isa);
+    return isas;
+}
+
+bool kb_size_is_modest(const kb_workload *workload, uint64_t size) {
+    return size <= LARGEST_MODEST_SIZE &&
+           size * workload->bytes_per_size <= kb_available_memory() / 2;
+}
+
+static kb_isa isa_meant(kb_isa isa) {
+    return isa == KB_ISA_BEST ? kb_best_isa() : isa;
+}
+
+static void add_to_title(kb_point *table, const char *words) {
+    size_t length = strlen(table->title);
+    snprintf(table->title + length, sizeof table->title - length, "%s%.60s", length ? ", " : "",
+             words);
+}
+
+void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char *subject,
+                    kb_held held) {
+    sweep->next = (kb_point){.first = sweep->count, .columns = columns};
+    kb_point *table = &sweep->next;
+    if (held.workload)
+        add_to_title(table, held.workload->name);
+    if (subject)
+        add_to_title(table, subject);
+    char words[120];
+    snprintf(words, sizeof words, "size %s", kb_count_text(held.size).text);
+    if (held.size)
+        add_to_title(table, words);
+    if (held.workload && sweep->axis->varies != KB_OPTION_ISA)
+        add_to_title(table, kb_isa_name(isa_meant(held.isa)));
+    uint32_t threads = kb_threads_meant(sweep, held.threads);
+    snprintf(words, sizeof words, "%u thread%s", threads, threads == 1 ? "" : "s");
+    if (sweep->axis->varies != KB_OPTION_THREADS)
+        add_to_title(table, words);
+}
+
+// Two tables may show one case. Returns the number of cases when this one is new.
+static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_held at) {
+    uint32_t index = 0;
+    for (; index < plan->results.count; index++) {
+        const kb_case *c = &plan->cases[index];
+        const kb_case_key *key = &c->result->key;
+        if (c->subject.workload == subject->workload && key->size == at.size &&
+            key->isa == at.isa && key->threads == at.threads)
+            break;
+    }
+    return index;
+}
+
+json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
+    kb_plan *plan = &sweep->plan;
+    kb_point point = sweep->next;
+    point.case_index = find_case(plan, subject, at);
+    if (!sweep->failed && point.case_index == plan->results.count)
+        sweep->failed = !kb_add_case(plan, subject, at.size, at.isa, at.threads, sweep->error);
+    if (sweep->failed)
+        return NULL;
+    const kb_result *result = plan->cases[point.case_index].result;
+    point.row = json_pack("{ss ss si ss si ss}", "name", result->name,       //
+                          "workload", result->key.workload, "size", at.size, //
+                          "isa", kb_isa_name(isa_meant(at.isa)),             //
+                          "threads", kb_threads_meant(sweep, at.threads), "unit", result->unit);
+    kb_point *points = realloc(sweep->points, (sweep->count + 1) * sizeof *points);
+    if (points) {
+        sweep->points = points;
+        points[sweep->count++] = point;
+    } else {
+        json_decref(point.row);
+    }
+    if (!points || !point.row)
+        run_out_of_memory(sweep);
+    return sweep->failed ? NULL : point.row;
+}
+
+void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value) {
+    if (json_object_set_new(row, key, value))
+        run_out_of_memory(sweep);
+}
+
+void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value) {
+    if (isfinite(value))
+        kb_set_member(sweep, row, key, json_real(value));
+}
+
+void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes) {
+    const kb_result *result = kb_case_of(sweep, point)->result;
+    kb_levels levels = kb_find_levels(sweep->machine, kb_threads_meant(sweep, result->key.threads));
+    kb_set_member(sweep, point->row, "working_set_bytes", json_integer((json_int_t)bytes));
+    if (levels.count > 0)
+        kb_set_member(sweep, point->row, "fits_in",
+                      json_string(kb_level_name(&levels, kb_level_of(&levels, bytes))));
+}
+
+const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point) {
+    return &sweep->plan.cases[point->case_index];
+}
+
+double kb_rate_of(const kb_sweep *sweep, const kb_point *point) {
+    const kb_result *result = kb_case_of(sweep, point)->result;
+    return result->sample_count ? kb_summarise(result, KB_ITEMS_PER_SECOND).median : NAN;
+}
+
+static kb_list held_values(const kb_sweep *sweep, kb_option option, kb_list given,
+                           uint32_t otherwise) {
+    if (sweep->axis->varies == option)
+        return (kb_list){{0}, 1};
+    return given.count ? given : (kb_list){{otherwise}, 1};
+}
+
+static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
+    const kb_options *options = sweep->options;
+    uint32_t size = sweep->axis->default_size;
+    if (size > workload->largest_default_size)
+        size = workload->largest_default_size;
+    kb_list sizes = held_values(sweep, KB_OPTION_SIZE, options->sizes, size);
+    kb_list isas = held_values(sweep, KB_OPTION_ISA, options->isas, KB_ISA_BEST);
+    kb_list threads = held_values(sweep, KB_OPTION_THREADS, options->threads, 1);
+    for (uint32_t s = 0; s < sizes.count; s++)
+        for (uint32_t i = 0; i < isas.count; i++)
+            for (uint32_t t = 0; t < threads.count && !sweep->failed; t++)
+                sweep->axis->plan(
+                    sweep, (kb_held){workload, sizes.values[s], isas.values[i], threads.values[t]});
+}
+
+static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
+    const kb_axis *axis = sweep->axis;
+    const char *filter = sweep->options->filter ? sweep->options->filter : axis->default_filter;
+    return (!filter || kb_pattern_matches(filter, workload->name)) &&
+           (!axis->takes || axis->takes(workload));
+}
+
+bool kb_plan_sweep(kb_sweep *sweep) {
+    const kb_suite *suite = sweep->plan.suite;
+    if (!kb_check_filter(suite, sweep->options, sweep->error))
+        return false;
+    if (sweep->axis->plan_first)
+        sweep->axis->plan_first(sweep);
+    bool any = false;
+    for (uint32_t i = 0; i < suite->workload_count; i++) {
+        if (is_chosen(sweep, suite->workloads[i])) {
+            plan_workload(sweep, suite->workloads[i]);
+            any = true;
+        }
+    }
+    if (!any)
+        return kb_fail(sweep->error, "--filter: sweep %s needs %s, and none is chosen",
+                       sweep->axis->name, sweep->axis->needs);
+    return !sweep->failed;
+}
+
+static void set_rate(kb_sweep *sweep, const kb_point *point) {
+    const kb_result *result = kb_case_of(sweep, point)->result;
+    kb_set_figure(sweep, point->row, "items_per_second", kb_rate_of(sweep, point));
+    if (result->sample_count > 1)
+        kb_set_figure(sweep, point->row, "spread",
+                      kb_summarise(result, KB_ITEMS_PER_SECOND).variation);
+    kb_set_member(sweep, point->row, "check", json_string(kb_is_wrong(result) ? "WRONG" : "ok"));
+    if (kb_is_wrong(result))
+        kb_set_member(sweep, point->row, "fault", json_string(result->fault));
+}
+
+json_t *kb_conclude_sweep(kb_sweep *sweep) {
+    json_t *rows = json_array(), *caches = json_array();
+    bool fine = true;
+    for (const kb_point *point = sweep->points; point < sweep->points + sweep->count; point++) {
+        set_rate(sweep, point);
+        sweep->axis->conclude(sweep, point);
+        fine &= !json_array_append(rows, point->row);
+    }
+    kb_levels levels = kb_find_levels(sweep->machine, 1);
+    for (uint32_t i = 0; i < levels.count; i++)
+        fine &= !json_array_append_new(caches, json_pack("{ss sI}", "level", //
+                                                         kb_level_name(&levels, i), "bytes",
+                                                         (json_int_t)levels.bytes[i]));
+    json_t *findings =
+        json_pack("{ss so so}", "axis", sweep->axis->name, "caches", caches, "rows", rows);
+    if (fine && !sweep->failed)
+        return findings;
+    json_decref(findings);
+    return NULL;
+}

@@ -1,0 +1,113 @@
+// A sweep varies one thing and holds the others. It goes in three stages:
+//
+//     plan       an axis adds points: each is a case, and a row in one of the tables
+//     measure    as `run` does, with every output checked
+//     conclude   the axis adds its own figures to each row, such as a gain over the table's first
+//
+// A row is a flat JSON object. The tables, the CSV and the "sweep" of the JSON all come from it.
+#pragma once
+
+#include "measuring/sweeps/levels.h"
+#include "measuring/timing/plan.h"
+
+// How a table shows a member of its rows.
+typedef enum kb_cell_style {
+    KB_CELL_TEXT,
+    KB_CELL_COUNT,
+    KB_CELL_BYTES,
+    KB_CELL_RATE, // its heading is the unit, and the spread follows it
+    KB_CELL_SECONDS,
+    KB_CELL_GAIN,
+    KB_CELL_PERCENT,
+} kb_cell_style;
+
+typedef struct kb_sweep_column {
+    const char *key; // NULL ends a list of columns, and the check comes after it
+    kb_cell_style style;
+    const char *heading[2]; // two lines; the upper may be NULL
+} kb_sweep_column;
+
+typedef struct kb_point {
+    json_t *row;
+    uint32_t case_index;
+    uint32_t first; // the point that begins its table
+    char title[100];
+    const kb_sweep_column *columns;
+} kb_point;
+
+// What a table holds still. The member that it varies is 0.
+typedef struct kb_held {
+    const kb_workload *workload;
+    uint32_t size;
+    kb_isa isa;
+    uint32_t threads;
+} kb_held;
+
+// One workload of each kernel family.
+#define KB_ONE_OF_EACH_FAMILY "^(springs.tether|overlap.pairs|beams.reflect)$"
+
+typedef struct kb_sweep kb_sweep;
+
+typedef struct kb_axis {
+    const char *name;
+    kb_option varies;           // the option that lists its values; 0 when none does
+    const char *default_filter; // NULL for every workload that it takes
+    bool (*takes)(const kb_workload *workload); // NULL when it takes any
+    const char *needs;                          // what those have, for a message
+    uint32_t default_size;
+
+    // These two report a failure through kb_sweep's `failed`. The first may be NULL.
+    void (*plan_first)(kb_sweep *sweep);
+    void (*plan)(kb_sweep *sweep, kb_held held);
+    // For each point in order, once all have their rates.
+    void (*conclude)(kb_sweep *sweep, const kb_point *point);
+    const char *legend; // lines that each end in a newline
+} kb_axis;
+
+extern const kb_axis kb_size_axis, kb_threads_axis, kb_isa_axis, kb_variant_axis, kb_ceiling_axis;
+
+// Starts with the members down to `error`, and zeros.
+struct kb_sweep {
+    const kb_axis *axis;
+    const kb_options *options;
+    const kb_machine *machine;
+    kb_plan plan;
+    kb_error *error;
+
+    bool failed; // `error` says why, and later calls do nothing
+    kb_point *points;
+    uint32_t count;
+    kb_point next; // the table that is being filled
+};
+
+bool kb_plan_sweep(kb_sweep *sweep);
+// After measuring the plan. Gives the JSON's "sweep"; NULL when memory runs out.
+json_t *kb_conclude_sweep(kb_sweep *sweep);
+void kb_print_sweep(const kb_sweep *sweep, FILE *stream);
+void kb_free_sweep(kb_sweep *sweep);
+
+// The rest is for the axes.
+
+// The title has the workload and the `subject`, either of which may be NULL, and what is held.
+void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char *subject,
+                    kb_held held);
+// Adds a point to the table that was begun last, and returns its row; NULL after a failure.
+json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at);
+
+// A NaN or an infinity is left out, so a figure that rests on a wrong result never appears.
+void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value);
+// Takes over `value`.
+void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value);
+// Sets working_set_bytes and fits_in.
+void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes);
+
+const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point);
+// The median of items a second; NaN for a wrong result.
+double kb_rate_of(const kb_sweep *sweep, const kb_point *point);
+
+// What a thread count stands for: KB_ALL_THREADS becomes a number.
+uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads);
+// --isa, or else every usable one, narrowest first.
+kb_list kb_swept_isas(const kb_sweep *sweep);
+// Whether a size that the user did not ask for would take a modest share of the memory and time.
+bool kb_size_is_modest(const kb_workload *workload, uint64_t size);

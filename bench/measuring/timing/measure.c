@@ -1,0 +1,169 @@
+// Repetitions go in rounds, one of each case to a round, so that a slow minute of the machine is
+// spread over all the cases and shows in their spreads:
+//
+//     round 1:  A B C D      The first round times every case, and shows what each costs.
+//     round 2:  A B C D      Before each later one, the time that is left is shared out again.
+//     round 3:  A B   D      Here C is too slow to have all of its repetitions.
+#include "measuring/timing/measure.h"
+
+#include "measuring/timing/clock.h"
+#include "measuring/timing/iteration.h"
+#include "measuring/timing/progress.h"
+#include "measuring/timing/schedule.h"
+
+#include <kinebench/math.h>
+#include <math.h>
+#include <stdlib.h>
+
+// Worlds are kept from round to round, up to these sizes. The rest are made again each time.
+#define LARGEST_KEPT_WORLD ((size_t)128 << 20)
+#define ALL_KEPT_WORLDS ((size_t)1 << 30)
+
+typedef struct rounds {
+    kb_rig *rig;
+    const kb_method *method;
+    uint32_t count; // of cases, and of each array below
+    kb_pace *paces;
+    kb_share *shares;
+    uint32_t *order;
+    double start;
+} rounds;
+
+static double time_left(const rounds *r) {
+    if (r->method->time_limit == 0)
+        return INFINITY;
+    return fmax(0, r->method->time_limit - (kb_wall_seconds() - r->start));
+}
+
+static void show_progress(const rounds *r, const kb_case *c) {
+    double known_cost = 0;
+    double known = 0;
+    double left = 0;
+    double unknown = 0; // repetitions of cases that have not run yet
+    for (const kb_share *share = r->shares; share < r->shares + r->count; share++) {
+        known_cost += share->cost;
+        known += share->done > 0;
+        left += share->cost * (share->planned - share->done);
+        unknown += share->done ? 0 : share->planned;
+    }
+    left += unknown * (known > 0 ? known_cost / known : r->method->sample_seconds);
+    left = fmin(left, time_left(r));
+    double elapsed = kb_wall_seconds() - r->start;
+    kb_show_progress(elapsed / (elapsed + left + 1e-9), left, c->result->name);
+}
+
+// A pool of one binds the calling thread for as long as it exists.
+static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_pace *pace) {
+    uint32_t kind = c->result->key.core_kind;
+    const kb_cpu *cpu = kind ? kb_find_cpu_of_kind(r->rig->machine, kind - 1) : NULL;
+    kb_pool *binding = NULL;
+    kb_status status = cpu ? kb_pool_create(&(kb_pool_def){1, &cpu->number, 1}, &binding) : KB_OK;
+    if (status == KB_OK)
+        status = kb_measure_repetition(r->rig, c, r->method, pace);
+    kb_pool_destroy(binding);
+    return status;
+}
+
+static kb_status try_repetition(rounds *r, uint32_t index) {
+    kb_case *c = &r->rig->plan->cases[index];
+    kb_budget *budget = &r->rig->budget;
+    kb_status status = kb_find_expectation(r->rig, c);
+    if (status != KB_OK || kb_is_wrong(c->result))
+        return status;
+
+    kb_pace *pace = &r->paces[index];
+    bool is_new = !c->state;
+    double start = kb_wall_seconds();
+    status = measure_on_its_core(r, c, pace);
+    double cost = kb_wall_seconds() - start;
+
+    bool is_last = kb_is_wrong(c->result) || c->result->sample_count == r->method->repetitions;
+    if (status != KB_OK || is_last || c->bytes > LARGEST_KEPT_WORLD ||
+        budget->used > ALL_KEPT_WORLDS || budget->used > budget->limit / 2)
+        kb_destroy_world(c);
+    r->shares[index].cost = is_new && c->state ? cost - pace->setup_seconds : cost;
+    return status;
+}
+
+static bool repeat_case(rounds *r, uint32_t index, kb_error *error) {
+    kb_case *c = &r->rig->plan->cases[index];
+    show_progress(r, c);
+    kb_status status = try_repetition(r, index);
+    // It may have been the kept worlds that left too little memory.
+    if (status != KB_OK && kb_destroy_worlds(r->rig))
+        status = try_repetition(r, index);
+    kb_share *share = &r->shares[index];
+    share->done++;
+    if (kb_is_wrong(c->result))
+        share->wanted = share->planned = share->done;
+    return kb_check_case_status(r->rig, c, status, error);
+}
+
+static void shuffle(uint32_t *order, uint32_t count) {
+    double now = kb_wall_seconds();
+    uint64_t bits = kb_checksum(0, &now, sizeof now);
+    for (uint32_t i = count; i > 1; i--) {
+        bits = kb_checksum(bits, &i, sizeof i);
+        uint32_t chosen = order[bits % i];
+        order[bits % i] = order[i - 1];
+        order[i - 1] = chosen;
+    }
+}
+
+static bool run_round(rounds *r, uint32_t round, kb_error *error) {
+    if (round > 0 && r->method->time_limit > 0)
+        kb_share_time(r->shares, r->count, time_left(r));
+    if (r->method->shuffle)
+        shuffle(r->order, r->count);
+    for (uint32_t i = 0; i < r->count; i++) {
+        const kb_share *share = &r->shares[r->order[i]];
+        if (share->done < share->planned && share->cost <= time_left(r) &&
+            !repeat_case(r, r->order[i], error))
+            return false;
+    }
+    return true;
+}
+
+static void note_conditions(const kb_rig *rig, const kb_usage *start) {
+    kb_results *results = &rig->plan->results;
+    kb_warn_of_build(&results->warnings, &kb_this_build);
+    kb_warn_of_governor(&results->warnings, "", rig->machine);
+    kb_warn_of_usage(&results->warnings, "", rig->machine, start);
+    kb_warn_of_spread(results);
+    snprintf(results->counters_absent, sizeof results->counters_absent, "%s",
+             rig->counters.absence);
+}
+
+// A score's interval rests on its cases' repetitions, so those are sure of a third of theirs.
+static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
+    bool scored = c->subject.workload->scored && c->result->key.isa == KB_ISA_BEST;
+    return scored ? method->repetitions / 3 : 0;
+}
+
+bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
+    uint32_t count = rig->plan->results.count;
+    kb_usage usage = kb_read_usage("", rig->machine);
+    rounds r = {.rig = rig,
+                .method = method,
+                .count = count,
+                .paces = calloc(count, sizeof(kb_pace)),
+                .shares = calloc(count, sizeof(kb_share)),
+                .order = calloc(count, sizeof(uint32_t)),
+                .start = kb_wall_seconds()};
+    bool fine = (r.paces && r.shares && r.order) || kb_fail(error, "out of memory");
+    for (uint32_t i = 0; fine && i < count; i++) {
+        r.shares[i] = (kb_share){.wanted = method->repetitions,
+                                 .planned = method->repetitions,
+                                 .needed = needed_repetitions(&rig->plan->cases[i], method)};
+        r.order[i] = i;
+    }
+    for (uint32_t round = 0; fine && round < method->repetitions; round++)
+        fine = run_round(&r, round, error);
+    note_conditions(rig, &usage);
+    kb_clear_progress();
+    kb_destroy_worlds(rig);
+    free(r.paces);
+    free(r.shares);
+    free(r.order);
+    return fine;
+}

@@ -1,0 +1,54 @@
+#include "measuring/timing/plan.h"
+
+#include <stdlib.h>
+
+kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
+    return (kb_plan){.suite = suite,
+                     .events = KB_HARDWARE_EVENTS,
+                     .seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED};
+}
+
+void kb_free_plan(kb_plan *plan) {
+    free(plan->cases);
+    plan->cases = NULL;
+    kb_free_results(&plan->results);
+}
+
+bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
+                 uint32_t threads, kb_error *error) {
+    uint32_t index = plan->results.count;
+    kb_case *cases = realloc(plan->cases, (index + 1) * sizeof *cases);
+    if (!cases)
+        return kb_fail(error, "out of memory");
+    plan->cases = cases;
+    const kb_workload *named = subject->tuned ? subject->tuned : subject->workload;
+    kb_case_key key = {named->name, size, isa, .threads = threads, .variant = subject->variant};
+    kb_result *result = kb_add_result(&plan->results, &key, named->unit);
+    if (!result)
+        return kb_fail(error, "out of memory");
+    result->variant_note = subject->variant_note;
+    cases[index] = (kb_case){.subject = *subject, .result = result};
+    return true;
+}
+
+void kb_bind_last_case(kb_plan *plan, uint32_t kind) {
+    kb_result *result = plan->results.items[plan->results.count - 1];
+    result->key.core_kind = kind + 1;
+    kb_name_case(&result->key, result->name, sizeof result->name);
+}
+
+kb_list kb_default_sizes(const kb_workload *workload) {
+    kb_list sizes = {0};
+    for (uint32_t size = KB_SMALLEST_DEFAULT_SIZE; size <= workload->largest_default_size;
+         size *= 10)
+        kb_list_add(&sizes, size);
+    return sizes;
+}
+
+bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error) {
+    for (uint32_t i = 0; i < suite->workload_count; i++)
+        if (kb_filter_passes(options, suite->workloads[i]->name))
+            return true;
+    return kb_fail(error, "--filter: \"%s\" matches no workload; the list command names them",
+                   options->filter);
+}

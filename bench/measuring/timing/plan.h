@@ -1,0 +1,74 @@
+// The cases that a command goes through: each is a subject, a size, an ISA and a thread count.
+#pragma once
+
+#include "common/machine/counters.h"
+#include "common/memory.h"
+#include "output/results/results.h"
+#include "workloads/workload.h"
+
+// The size at which --quick runs, and the largest at which scalar code is timed unasked.
+#define KB_QUICK_SIZE 10000
+#define KB_SMALLEST_DEFAULT_SIZE 1000
+
+// The workloads that a program knows, and their recorded results.
+typedef struct kb_suite {
+    const kb_workload *const *workloads;
+    uint32_t workload_count;
+    const kb_record *records; // ends with one whose `workload` is NULL
+} kb_suite;
+
+// Defined beside main, so that another program can run the same commands on its own workloads.
+kb_suite kb_program_suite(void);
+
+// What a case runs. For a workload of the suite, the other fields are zero.
+typedef struct kb_subject {
+    const kb_workload *workload;
+    // When `workload` is a variant: the suite's workload, which names the case and gives the
+    // expected result; the variant's name; and its one sentence.
+    const kb_workload *tuned;
+    const char *variant, *variant_note;
+    // In place of the workload's own, for work that is made from a `source` such as a file.
+    kb_status (*create)(void *source, const kb_workload_setup *setup, kb_budget *budget,
+                        void **state);
+    void *source;
+    const kb_error *failure; // why the latest call failed, in more words than its status
+} kb_subject;
+
+// Seconds by phase. Each phase has its own slots, so phases on different threads need no lock.
+typedef struct kb_phase_clock {
+    double began[KB_PHASE_COUNT], seconds[KB_PHASE_COUNT];
+} kb_phase_clock;
+
+// Must stay where it is while its world exists.
+typedef struct kb_case {
+    kb_subject subject;
+    kb_result *result; // has the size, the ISA and the threads
+    kb_workload_result expected;
+    void *state;                // the world, while it exists
+    size_t bytes;               // that the world held when it was last used
+    size_t input_bytes;         // that its workload holds beside the counted memory
+    kb_phase_clock phase_clock; // of the latest part
+} kb_case;
+
+typedef struct kb_plan {
+    const kb_suite *suite;
+    uint64_t seed;
+    uint32_t events; // to count, as kb_open_counters takes them
+    kb_case *cases;  // in the order of `results`
+    kb_results results;
+} kb_plan;
+
+kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options);
+void kb_free_plan(kb_plan *plan);
+
+bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
+                 uint32_t threads, kb_error *error);
+
+// Binds the latest case, of one thread, to a kind of core: an index into the machine's `kinds`.
+void kb_bind_last_case(kb_plan *plan, uint32_t kind);
+
+// 1,000, 10,000 and so on, up to the workload's largest.
+kb_list kb_default_sizes(const kb_workload *workload);
+
+// Fails when --filter passes none of the suite's workloads.
+bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error);

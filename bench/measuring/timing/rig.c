@@ -1,0 +1,150 @@
+#include "measuring/timing/rig.h"
+
+#include "common/text.h"
+#include "measuring/timing/clock.h"
+
+#define POOL_WARMUP_SECONDS 0.008
+#define SPIN_SECONDS 100e-6
+
+static bool start_pool(kb_rig *rig, kb_pool_def def, uint32_t threads, kb_error *error) {
+    if (rig->pools[threads])
+        return true;
+    def.threads = threads;
+    kb_status status = kb_pool_create(&def, &rig->pools[threads]);
+    if (status != KB_OK)
+        return kb_fail(error, "--threads: cannot start%s %u threads: %s",
+                       def.cpus ? " and pin" : "", threads, kb_status_text(status));
+    rig->started[rig->pool_count++] = threads;
+    return true;
+}
+
+static bool admit(const kb_rig *rig, const kb_case *c, kb_error *error) {
+    const kb_case_key *key = &c->result->key;
+    uint64_t bytes = (uint64_t)c->subject.workload->bytes_per_size * key->size;
+    return kb_budget_admits(&rig->budget, bytes, error) ||
+           kb_fail(error, "%s at size %s: %s", key->workload, kb_count_text(key->size).text,
+                   error->text);
+}
+
+bool kb_open_rig(kb_rig *rig, kb_plan *plan, const kb_machine *machine, const kb_pin *pin,
+                 kb_error *error) {
+    *rig = (kb_rig){.plan = plan, .machine = machine};
+    kb_open_counters(&rig->counters, plan->events); // first, so that the workers inherit them
+    uint32_t cpus[KB_MAX_THREADS];
+    kb_pool_def def = kb_default_pool_def();
+    def.cpu_count = kb_plan_pinning(machine, pin, cpus);
+    def.cpus = def.cpu_count ? cpus : NULL;
+    uint32_t all = machine->usable_threads;
+    if (def.cpu_count && def.cpu_count < all)
+        all = def.cpu_count;
+    for (uint32_t i = 0; i < plan->results.count; i++) {
+        kb_result *result = plan->results.items[i];
+        result->isa_used = result->key.isa == KB_ISA_BEST ? kb_best_isa() : result->key.isa;
+        result->threads_used = result->key.threads == KB_ALL_THREADS ? all : result->key.threads;
+        if (!start_pool(rig, def, result->threads_used, error))
+            return false;
+    }
+    rig->budget.limit = kb_available_memory(); // now that the threads have their stacks
+    for (uint32_t i = 0; i < plan->results.count; i++)
+        if (!admit(rig, &plan->cases[i], error))
+            return false;
+    return true;
+}
+
+void kb_close_rig(kb_rig *rig) {
+    kb_destroy_worlds(rig);
+    // Each pool gives this thread back the affinity that it found, so the first must go last.
+    while (rig->pool_count > 0)
+        kb_pool_destroy(rig->pools[rig->started[--rig->pool_count]]);
+    kb_close_counters(&rig->counters);
+}
+
+static void begin_phase(void *self, kb_phase phase, uint32_t worker) {
+    (void)worker;
+    kb_phase_clock *clock = self;
+    clock->began[phase] = kb_wall_seconds();
+}
+
+static void end_phase(void *self, kb_phase phase, uint32_t worker) {
+    (void)worker;
+    kb_phase_clock *clock = self;
+    clock->seconds[phase] += kb_wall_seconds() - clock->began[phase];
+}
+
+// Workloads take their inputs from the C heap, and the core its memory from the budget.
+static size_t uncounted_bytes(const kb_rig *rig) {
+    size_t heap = kb_heap_bytes();
+    return heap > rig->budget.used ? heap - rig->budget.used : 0;
+}
+
+kb_scheduler kb_case_scheduler(const kb_rig *rig, const kb_case *c) {
+    kb_pool *pool = rig->pools[c->result->threads_used];
+    return pool ? kb_pool_scheduler(pool) : (kb_scheduler){0};
+}
+
+kb_status kb_create_watched_world(kb_rig *rig, kb_case *c, kb_scheduler scheduler,
+                                  kb_observer observer, void **state) {
+    const kb_subject *subject = &c->subject;
+    kb_workload_setup setup = {
+        .runtime = {c->result->isa_used, scheduler, kb_budget_allocator(&rig->budget)},
+        .size = c->result->key.size,
+        .seed = rig->plan->seed,
+        .observer = observer,
+    };
+    size_t before = uncounted_bytes(rig);
+    void *made = NULL;
+    kb_status status = subject->create
+                           ? subject->create(subject->source, &setup, &rig->budget, &made)
+                           : subject->workload->create(&setup, &made);
+    if (status != KB_OK)
+        return status;
+    *state = made;
+    size_t after = uncounted_bytes(rig);
+    c->input_bytes = after > before ? after - before : 0;
+    return subject->workload->build ? subject->workload->build(made) : KB_OK;
+}
+
+kb_status kb_create_world(kb_rig *rig, kb_case *c) {
+    if (c->state)
+        return KB_OK;
+    kb_observer observer = {0};
+    if (c->subject.workload->frames)
+        observer = (kb_observer){begin_phase, end_phase, &c->phase_clock};
+    return kb_create_watched_world(rig, c, kb_case_scheduler(rig, c), observer, &c->state);
+}
+
+void kb_destroy_world(kb_case *c) {
+    if (c->state)
+        c->subject.workload->destroy(c->state);
+    c->state = NULL;
+}
+
+bool kb_destroy_worlds(kb_rig *rig) {
+    bool any = false;
+    for (uint32_t i = 0; i < rig->plan->results.count; i++) {
+        any |= rig->plan->cases[i].state != NULL;
+        kb_destroy_world(&rig->plan->cases[i]);
+    }
+    return any;
+}
+
+static void spin(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)context;
+    (void)worker;
+    double until = kb_wall_seconds() + SPIN_SECONDS * (end - begin);
+    while (kb_wall_seconds() < until)
+        continue;
+}
+
+void kb_warm_pool(const kb_rig *rig, const kb_case *c) {
+    kb_scheduler scheduler = kb_case_scheduler(rig, c);
+    double until = kb_wall_seconds() + POOL_WARMUP_SECONDS;
+    while (scheduler.workers > 1 && kb_wall_seconds() < until)
+        kb_parallel_for(&scheduler, 4 * scheduler.workers, 1, spin, NULL);
+}
+
+bool kb_check_case_status(const kb_rig *rig, const kb_case *c, kb_status status, kb_error *error) {
+    if (status != KB_OK && c->subject.failure)
+        return kb_fail(error, "%s", c->subject.failure->text);
+    return kb_check_status(status, &rig->budget, c->result->name, error);
+}

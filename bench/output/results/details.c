@@ -1,0 +1,149 @@
+#include "output/results/details.h"
+
+#include "common/text.h"
+#include "output/results/grid.h"
+
+#include <kinebench/frame.h>
+#include <string.h>
+
+#define CASES_ACROSS 6 // of the frames' table, which keeps it within 100 columns
+
+// The frames' table has a column for each case, since there are too many phases to go across.
+typedef struct frame_sheet {
+    const kb_result *cases[CASES_ACROSS];
+    uint32_t count;
+} frame_sheet;
+
+enum {
+    SIZE_ROW,
+    ISA_ROW,
+    THREADS_ROW,
+    MEDIAN_ROW,
+    PERCENTILE_ROW,
+    FIRST_PHASE_ROW,
+};
+
+static kb_text seconds_or_blank(double seconds) {
+    return seconds > 0 ? kb_seconds_text(seconds) : (kb_text){""};
+}
+
+static kb_text frame_cell(const kb_result *result, uint32_t row) {
+    kb_text text;
+    switch (row) {
+    case SIZE_ROW:
+        return kb_count_text(result->key.size);
+    case ISA_ROW:
+        snprintf(text.text, sizeof text.text, "%s", kb_isa_name(result->isa_used));
+        return text;
+    case THREADS_ROW:
+        return kb_count_text(result->threads_used);
+    case MEDIAN_ROW:
+        return seconds_or_blank(kb_summarise_frames(result).median);
+    case PERCENTILE_ROW:
+        return seconds_or_blank(kb_summarise_frames(result).p99);
+    default:
+        snprintf(text.text, sizeof text.text, KB_PHASE_PREFIX "%s",
+                 kb_phase_name(row - FIRST_PHASE_ROW));
+        return seconds_or_blank(kb_counter_median(result, text.text));
+    }
+}
+
+static bool fill_frame_row(const void *context, uint32_t index, kb_row *row) {
+    static const char *const labels[] = {"size", "ISA", "threads", "median", "99th percentile"};
+    const frame_sheet *sheet = context;
+    if (index < FIRST_PHASE_ROW)
+        kb_set_cell(row, 0, "%s", labels[index]);
+    else
+        kb_set_cell(row, 0, "  %s", kb_phase_name(index - FIRST_PHASE_ROW));
+    bool any = false;
+    for (int i = 0; i < (int)sheet->count; i++) {
+        kb_set_cell(row, 1 + i, "%s", frame_cell(sheet->cases[i], index).text);
+        any |= row->cells[1 + i][0] != '\0';
+    }
+    return any;
+}
+
+static void print_sheet(frame_sheet *sheet, FILE *stream) {
+    if (sheet->count == 0)
+        return;
+    fprintf(stream, "\nTime of one %s, and of its phases, which can overlap:\n",
+            sheet->cases[0]->key.workload);
+    const kb_column columns[1 + CASES_ACROSS] = {{.left = true}};
+    kb_print_grid(columns, 1 + CASES_ACROSS, fill_frame_row, sheet,
+                  FIRST_PHASE_ROW + KB_PHASE_COUNT, stream);
+    sheet->count = 0;
+}
+
+void kb_print_frames(const kb_results *results, FILE *stream) {
+    frame_sheet sheet = {0};
+    for (uint32_t i = 0; i < results->count; i++) {
+        const kb_result *result = results->items[i];
+        if (result->frame_count == 0 || result->key.core_kind)
+            continue;
+        if (sheet.count == CASES_ACROSS ||
+            (sheet.count && strcmp(sheet.cases[0]->key.workload, result->key.workload) != 0))
+            print_sheet(&sheet, stream);
+        sheet.cases[sheet.count++] = result;
+    }
+    print_sheet(&sheet, stream);
+}
+
+enum {
+    WORKLOAD,
+    VARIANT,
+    SIZE,
+    ISA,
+    THREADS,
+    FIRST_COUNTER,
+    COUNTER_COLUMNS = FIRST_COUNTER + 4,
+};
+
+static bool fill_counter_row(const void *context, uint32_t index, kb_row *row) {
+    static const char *const names[] = {"cycles" KB_EVENT_SUFFIX, KB_IPC_COUNTER,
+                                        "cache_misses" KB_EVENT_SUFFIX,
+                                        "branch_misses" KB_EVENT_SUFFIX};
+    const kb_result *result = ((const kb_results *)context)->items[index];
+    kb_set_cell(row, WORKLOAD, "%s", result->key.workload);
+    kb_set_cell(row, VARIANT, "%s", result->key.variant ? result->key.variant : "");
+    kb_set_cell(row, SIZE, "%s", kb_count_text(result->key.size).text);
+    kb_set_cell(row, ISA, "%s", kb_isa_name(result->isa_used));
+    kb_set_cell(row, THREADS, "%u", result->threads_used);
+    for (int i = FIRST_COUNTER; i < COUNTER_COLUMNS; i++) {
+        double value = kb_counter_median(result, names[i - FIRST_COUNTER]);
+        if (value >= 100)
+            kb_set_cell(row, i, "%s", kb_count_text((uint64_t)value).text);
+        else
+            kb_set_cell(row, i, value > 0 ? "%#.3g" : "-", value);
+    }
+    return !kb_is_wrong(result) && !result->key.core_kind;
+}
+
+void kb_print_counters(const kb_results *results, FILE *stream) {
+    if (*results->counters_absent) {
+        fprintf(stream, "\nNo hardware counters: %s.\n", results->counters_absent);
+        return;
+    }
+    static const kb_column columns[COUNTER_COLUMNS] = {
+        {{NULL, "workload"}, true},    {{NULL, "variant"}, true},    {{NULL, "size"}, false},
+        {{NULL, "ISA"}, true},         {{NULL, "threads"}, false},   {{NULL, "cycles"}, false},
+        {{"instr.", "/cycle"}, false}, {{"cache", "misses"}, false}, {{"branch", "misses"}, false},
+    };
+    fputs("\nHardware counters for one item, summed over the threads; - was not counted:\n",
+          stream);
+    kb_print_grid(columns, COUNTER_COLUMNS, fill_counter_row, results, results->count, stream);
+}
+
+void kb_print_variants(const kb_results *results, FILE *stream) {
+    for (uint32_t i = 0; i < results->count; i++) {
+        const kb_result *result = results->items[i];
+        uint32_t first = 0;
+        while (results->items[first]->variant_note != result->variant_note)
+            first++;
+        if (first < i || !result->variant_note || !result->key.variant)
+            continue;
+        char text[512];
+        snprintf(text, sizeof text, "%s of %s: %s", result->key.variant, result->key.workload,
+                 result->variant_note);
+        kb_print_wrapped("Variant", 8, text, stream);
+    }
+}

@@ -1,0 +1,13 @@
+// The tables that follow the rates. Each prints nothing when it has nothing to show.
+#pragma once
+
+#include "output/results/results.h"
+
+// The median and the 99th percentile of a frame, and its phases.
+void kb_print_frames(const kb_results *results, FILE *stream);
+
+// The hardware counters, or why there are none.
+void kb_print_counters(const kb_results *results, FILE *stream);
+
+// The sentence of each variant that ran.
+void kb_print_variants(const kb_results *results, FILE *stream);

@@ -1,0 +1,20 @@
+// What the files that use Jolt share. Jolt wants its main header included before any other of its.
+#pragma once
+
+#include "programs/peers/peers.hpp"
+
+#include <Jolt/Jolt.h>
+
+namespace peers {
+
+inline const std::string jolt_version =
+    std::to_string(JPH_VERSION_MAJOR) + "." + std::to_string(JPH_VERSION_MINOR) + ", ";
+
+// Throws if the size is too large for Jolt.
+void start_jolt(const kb_workload_setup &setup);
+
+inline JPH::Vec3 vector_of(kb_vec3 v) {
+    return {v.x, v.y, v.z};
+}
+
+} // namespace peers

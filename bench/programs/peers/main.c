@@ -1,0 +1,208 @@
+// kinebench-peers: races Kinebench against other libraries, in one process and on the same data.
+#include "common/memory.h"
+#include "common/output.h"
+#include "common/platform/platform.h"
+#include "common/text.h"
+#include "output/results/files.h"
+#include "programs/peers/standings.h"
+
+#define UNEVEN "uneven"
+
+_Static_assert(KB_MAX_ROUNDS >= KB_MAX_REPEAT, "a race must have room for every repetition");
+
+enum {
+    DEFAULT_ROUNDS = 7,
+    QUICK_ROUNDS = 3,
+    HEADLINE_SIZE = 10000,
+    BYTES_PER_SIZE = 4000, // roughly, for all the engines of the hungriest race
+};
+
+static const kb_syntax syntax = {
+    .name = "kinebench-peers",
+    .summary = "Times Kinebench and its peers in turns, on the same data, and prints the ratios",
+    .details = "Workloads run on one thread, and jobs.dispatch on two, unless --threads is given.\n"
+               "The filter name " UNEVEN " selects our pair search on uneven scenes.\n"
+               "With --pin, all engines share as many of those CPUs as the most threads asked.\n",
+    .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
+                KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
+                KB_OPTION_JSON | KB_OPTION_CSV,
+    .single = KB_OPTION_ISA,
+};
+
+typedef struct program {
+    kb_options options;
+    kb_machine machine;
+    kb_budget budget;
+    kb_results results;
+    kb_race race;
+    FILE *table; // NULL when a result file has stdout
+    kb_error error;
+} program;
+
+// The peers and the uneven scenes are run and reported alike.
+typedef struct section {
+    bool (*race)(kb_race *race);
+    bool (*record)(const kb_race *race, uint32_t threads, kb_results *results, FILE *table);
+} section;
+
+static bool run_race(program *self, section kind, uint32_t threads) {
+    kb_race *race = &self->race;
+    kb_pool_def def = kb_default_pool_def();
+    def.threads = threads;
+    kb_pool *pool = NULL;
+    if (!kb_check_status(kb_pool_create(&def, &pool), &self->budget, "--threads", &self->error))
+        return false;
+    race->setup.runtime.scheduler = kb_pool_scheduler(pool);
+    bool ran = kind.race(race);
+    kb_pool_destroy(pool);
+    if (!ran)
+        return kb_fail(&self->error, "%s at size %s: %s", race->name,
+                       kb_count_text(race->setup.size).text, race->error);
+    if (!kind.record(race, threads, &self->results, self->table))
+        return kb_fail(&self->error, "%s: %s", race->name, kb_status_text(KB_OUT_OF_MEMORY));
+    fflush(stdout);
+    return true;
+}
+
+// `sizes` and `threads` are the defaults, for where the options give none.
+static bool run_races(program *self, section kind, const char *name, kb_list sizes,
+                      uint32_t threads) {
+    const kb_options *options = &self->options;
+    bool quick = options->given & KB_OPTION_QUICK;
+    if (options->sizes.count > 0)
+        sizes = options->sizes;
+    else if (quick)
+        sizes = (kb_list){{HEADLINE_SIZE}, 1};
+    kb_list counts = options->threads.count > 0 ? options->threads : (kb_list){{threads}, 1};
+
+    kb_race *race = &self->race;
+    race->name = name;
+    race->rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
+    if (options->repeat > 0)
+        race->rounds = options->repeat;
+    race->setup.seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED;
+    race->setup.runtime.isa = (kb_isa)options->isas.values[0];
+    race->setup.runtime.allocator = kb_budget_allocator(&self->budget);
+    for (uint32_t i = 0; i < sizes.count; i++) {
+        race->setup.size = sizes.values[i];
+        for (uint32_t j = 0; j < counts.count; j++)
+            if (!run_race(self, kind, counts.values[j]))
+                return false;
+    }
+    return true;
+}
+
+// Moves `*place` past the next contest that passes the filter. False when there is none.
+static bool next_contest(const program *self, uint32_t *place, kb_contest_info *contest) {
+    do
+        *contest = kb_contest_at((*place)++);
+    while (contest->name && !kb_filter_passes(&self->options, contest->name));
+    return contest->name != NULL;
+}
+
+static bool any_contest(const program *self) {
+    kb_contest_info contest;
+    return next_contest(self, &(uint32_t){0}, &contest);
+}
+
+static bool race_peers(program *self) {
+    if (!any_contest(self))
+        return true;
+    if (self->table)
+        kb_print_peers_heading(self->table);
+    kb_contest_info contest;
+    for (uint32_t place = 0; next_contest(self, &place, &contest);) {
+        kb_list sizes = {0};
+        uint32_t largest = kb_find_workload(contest.name)->largest_default_size;
+        for (uint32_t size = 1000; size <= largest; size *= 10)
+            kb_list_add(&sizes, size);
+        section peers = {kb_race_peers, kb_record_peers};
+        if (!run_races(self, peers, contest.name, sizes, contest.default_threads))
+            return false;
+    }
+    if (self->table) {
+        fputs("\nWhere the work differs:\n", self->table);
+        for (uint32_t place = 0; next_contest(self, &place, &contest);)
+            kb_print_difference(contest, self->table);
+    }
+    return true;
+}
+
+static bool race_uneven(program *self) {
+    if (!kb_filter_passes(&self->options, UNEVEN))
+        return true;
+    if (self->table)
+        kb_print_uneven_heading(self->table);
+    section scenes = {kb_race_uneven, kb_record_uneven};
+    return run_races(self, scenes, UNEVEN, (kb_list){{HEADLINE_SIZE}, 1}, 1);
+}
+
+// Pinning our workers would pin the calling thread, and the peers' threads would inherit its one
+// CPU. Confining the whole process treats all engines alike.
+static bool confine(program *self) {
+    const kb_list *threads = &self->options.threads;
+    uint32_t cpus[KB_MAX_THREADS];
+    uint32_t count = kb_plan_pinning(&self->machine, &self->options.pin, cpus);
+    uint32_t most = threads->count > 0 ? 1 : 2;
+    for (uint32_t i = 0; i < threads->count; i++) {
+        uint32_t asked = threads->values[i] == KB_ALL_THREADS ? count : threads->values[i];
+        most = asked > most ? asked : most;
+    }
+    return count == 0 || kb_confine_to_cpus(cpus, count < most ? count : most) ||
+           kb_fail(&self->error, "--pin: the system refused those CPUs");
+}
+
+static bool check_request(program *self) {
+    const kb_options *options = &self->options;
+    if (!any_contest(self) && !kb_filter_passes(options, UNEVEN))
+        return kb_fail(&self->error, "--filter: %s matches no workload that has a peer",
+                       options->filter);
+    self->budget.limit = kb_available_memory();
+    for (uint32_t i = 0; i < options->sizes.count; i++) {
+        uint64_t size = options->sizes.values[i];
+        if (!kb_budget_admits(&self->budget, size * BYTES_PER_SIZE, &self->error))
+            return kb_fail(&self->error, "--size: %s %s", kb_count_text(size).text,
+                           self->error.text);
+    }
+    return true;
+}
+
+static bool write_files(program *self) {
+    kb_destination destinations[2];
+    uint32_t count = 0;
+    if (self->options.json)
+        destinations[count++] = (kb_destination){self->options.json, KB_FORMAT_JSON, false};
+    if (self->options.csv)
+        destinations[count++] = (kb_destination){self->options.csv, KB_FORMAT_CSV, false};
+    kb_report report = {.machine = &self->machine, .results = &self->results};
+    return kb_write_report(&report, destinations, count, &self->error);
+}
+
+static bool perform(program *self, int count, char **arguments) {
+    if (!kb_parse_options(&syntax, count, arguments, &self->options, &self->error))
+        return false;
+    if (self->options.given & KB_OPTION_HELP) {
+        kb_print_help(&syntax, syntax.name, stdout);
+        return true;
+    }
+    if (!check_request(self) || !kb_inspect_machine(&self->machine, &self->error) || !confine(self))
+        return false;
+    self->table = kb_stdout_is_free(&self->options) ? stdout : NULL;
+    if (self->table)
+        kb_print_machine(&self->machine, self->table);
+    return race_peers(self) && race_uneven(self) && write_files(self);
+}
+
+int main(int count, char **arguments) {
+    static program self;
+    kb_program_path = arguments[0];
+    kb_guard_outputs();
+    bool done = perform(&self, count - 1, arguments + 1);
+    if (done && (fflush(stdout) != 0 || ferror(stdout)))
+        done = kb_fail(&self.error, "stdout: cannot write");
+    kb_exit status = kb_final_status(&self.results, done, &self.error);
+    kb_free_results(&self.results);
+    if (status == KB_EXIT_BAD_INPUT)
+        kb_print_error(&self.error);
+    return (int)status;
+}

@@ -1,0 +1,224 @@
+#include "programs/peers/problems.hpp"
+
+#include <algorithm>
+
+namespace peers {
+namespace {
+
+// Peers round their bounds differently, so they may miss what only just touches.
+constexpr float touch_tolerance = 1e-3F;
+constexpr float position_tolerance = 0.01F;
+
+struct Bounds {
+    kb_vec3 centre, reach;
+};
+
+Bounds bounds_of(const kb_field &field, uint32_t index) {
+    kb_body_def body = kb_field_body(&field, index);
+    kb_axes axes = kb_quat_axes(body.rotation); // a sphere has none, and equal half extents
+    kb_axes spans = {kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)};
+    return {body.position, kb_to_world(spans, body.half_extents)};
+}
+
+// Along each axis; negative where they overlap.
+kb_vec3 gap_between(Bounds a, Bounds b) {
+    return kb_sub(kb_abs(kb_sub(a.centre, b.centre)), kb_add(a.reach, b.reach));
+}
+
+uint64_t key(uint32_t high, uint32_t low) {
+    return uint64_t(high) << 32 | low;
+}
+
+std::vector<uint64_t> sorted_keys(const std::vector<Finds> &finds, bool either_order) {
+    std::vector<uint64_t> keys;
+    for (const Finds &worker : finds)
+        for (kb_pair pair : worker.pairs)
+            keys.push_back(either_order && pair.b < pair.a ? key(pair.b, pair.a)
+                                                           : key(pair.a, pair.b));
+    std::sort(keys.begin(), keys.end());
+    return keys;
+}
+
+bool near(kb_vec3 a, kb_vec3 b, float tolerance) {
+    return kb_length(kb_sub(a, b)) <= tolerance;
+}
+
+std::string differ(size_t some, size_t all, const char *what) {
+    return std::to_string(some) + " of " + std::to_string(all) + " " + what + " differ from ours";
+}
+
+} // namespace
+
+PairProblem::PairProblem(const kb_workload_setup &given, kb_field_kind kind)
+    : setup(given), field(kind, given),
+      broadphase_(own(kb_broadphase_create, given.runtime, kb_broadphase_destroy)) {}
+
+std::string PairProblem::check(const std::vector<Finds> &finds) {
+    kb_shapes shapes = kb_field_shapes(&field);
+    kb_pairs ours;
+    require(kb_broadphase_find_pairs(broadphase_.get(), &shapes, KB_ALL_LAYERS, &ours));
+    std::vector<uint64_t> theirs = sorted_keys(finds, true);
+    for (size_t i = 0; i < ours.count; i++) {
+        kb_pair pair = ours.pairs[i];
+        if (std::binary_search(theirs.begin(), theirs.end(), key(pair.a, pair.b)))
+            continue;
+        kb_vec3 gap = gap_between(bounds_of(field, pair.a), bounds_of(field, pair.b));
+        if (std::fabs(std::max({gap.x, gap.y, gap.z})) > touch_tolerance)
+            return "lacks our pair " + std::to_string(pair.a) + ", " + std::to_string(pair.b);
+    }
+    return "";
+}
+
+QueryProblem::QueryProblem(const kb_workload_setup &given)
+    : setup(given), field(KB_FIELD_EVEN, given), queries(KB_WORKLOAD_QUERIES),
+      index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
+    kb_generate_queries(queries.data(), KB_WORKLOAD_QUERIES, &field, setup.seed);
+    kb_shapes shapes = kb_field_shapes(&field);
+    require(kb_index_set_shapes(index_.get(), &shapes));
+    require(kb_index_query(index_.get(), queries.data(), KB_WORKLOAD_QUERIES, &ours_));
+}
+
+std::string QueryProblem::check(const std::vector<Finds> &finds) const {
+    std::vector<uint64_t> theirs = sorted_keys(finds, false);
+    for (uint32_t query = 0; query < ours_.count; query++)
+        for (uint32_t i = ours_.first[query]; i < ours_.first[query + 1]; i++) {
+            uint32_t body = ours_.bodies[i];
+            if (std::binary_search(theirs.begin(), theirs.end(), key(query, body)))
+                continue;
+            kb_vec3 gap = gap_between(bounds_of(field, body), {queries[query].position, {}});
+            float distance = kb_length(kb_scale(kb_add(gap, kb_abs(gap)), 0.5F));
+            if (std::fabs(distance - queries[query].radius) > touch_tolerance)
+                return "query " + std::to_string(query) + " lacks our body " + std::to_string(body);
+        }
+    return "";
+}
+
+BeamProblem::BeamProblem(const kb_workload_setup &given, Kind kind)
+    : setup(given), beams(kind == Kind::fan ? KB_WORKLOAD_FANS : KB_WORKLOAD_BEAMS),
+      index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
+    auto count = uint32_t(beams.size());
+    if (kind == Kind::mesh) {
+        require(kb_generate_level(&level, setup.size, setup.seed));
+        kb_generate_level_beams(beams.data(), count, &level, setup.seed);
+        kb_placed_mesh placed = {kb_level_mesh(&level), {}, kb_no_rotation(), 0, 0};
+        require(kb_index_set_meshes(index_.get(), &placed, 1));
+    } else {
+        bool fans = kind == Kind::fan;
+        require(kb_generate_field(&field, fans ? KB_FIELD_CLUSTERED : KB_FIELD_EVEN, setup.size,
+                                  setup.seed));
+        kb_enclose_field(&field);
+        auto generate = fans ? kb_generate_fans : kb_generate_beams;
+        require(generate(beams.data(), count, &field, setup.seed));
+        kb_shapes shapes = kb_field_shapes(&field);
+        require(kb_index_set_shapes(index_.get(), &shapes));
+    }
+    require(kb_index_cast(index_.get(), beams.data(), count, &ours_));
+    members = ours_.count / count;
+}
+
+BeamProblem::~BeamProblem() {
+    kb_free_level(&level);
+}
+
+// Each bounce off a curved surface multiplies a rounding error, and a ray that grazes an edge may
+// go either way. So nearly every first hit must agree, and the second, which tests the reflection;
+// but only most whole paths.
+std::string BeamProblem::check(const std::vector<Path> &paths) const {
+    size_t first_hits = 0, second_hits = 0, whole_paths = 0;
+    double rays = 0;
+    for (uint32_t i = 0; i < ours_.count; i++) {
+        const Path &path = paths[i];
+        uint32_t hits = ours_.paths[i].hit_count;
+        const kb_vec3 *points = ours_.points + ours_.paths[i].first + 1;
+        uint32_t same = 0;
+        while (same < std::min(hits, path.hits) &&
+               near(points[same], path.points[same], position_tolerance))
+            same++;
+        bool agrees = same == hits && same == path.hits;
+        whole_paths += !agrees;
+        first_hits += !agrees && same == 0;
+        second_hits += !agrees && same == 1;
+        rays += path.rays;
+    }
+    if (first_hits > ours_.count / 500)
+        return differ(first_hits, ours_.count, "first hits");
+    if (second_hits > ours_.count / 100)
+        return differ(second_hits, ours_.count, "second hits");
+    if (whole_paths > ours_.count / 3)
+        return differ(whole_paths, ours_.count, "paths");
+    if (std::fabs(rays / double(ours_.rays) - 1) > 0.01)
+        return "casts " + std::to_string(uint64_t(rays)) + " rays for our " +
+               std::to_string(ours_.rays);
+    return "";
+}
+
+TetherProblem::TetherProblem(const kb_workload_setup &given)
+    : setup(given), world(kb_default_world_def()), tethers(given.size) {
+    kb_generate_tethers(tethers.data(), setup.size, setup.seed);
+    world.runtime = setup.runtime;
+    world.contacts = false;
+    world.substeps = KB_WORKLOAD_SUBSTEPS;
+    Owned<kb_world> stepped = own(kb_world_create, world, kb_world_destroy);
+    require(kb_add_tethers(stepped.get(), tethers.data(), setup.size));
+    for (int step = 0; step < KB_WORKLOAD_STEPS; step++)
+        require(kb_world_step(stepped.get()));
+    kb_body_columns columns = kb_world_body_columns(stepped.get());
+    const float *const *position = columns.shapes.position;
+    for (uint32_t i = 0; i < setup.size; i++)
+        ours_.push_back(kb_v3(position[0][i], position[1][i], position[2][i]));
+}
+
+// Rounding can make a rope go taut a substep later, and its damping then starts late too.
+std::string TetherProblem::check(const std::vector<kb_vec3> &positions) const {
+    size_t close = 0, far = 0;
+    for (size_t i = 0; i < ours_.size(); i++) {
+        close += near(ours_[i], positions[i], position_tolerance);
+        far += !near(ours_[i], positions[i], 0.25F);
+    }
+    size_t off = ours_.size() - close;
+    return far > 0 || off > 1 + ours_.size() / 100 ? differ(off, ours_.size(), "positions") : "";
+}
+
+JobProblem::JobProblem(const kb_workload_setup &given) : setup(given), rounds(given.size) {
+    kb_generate_job_lengths(rounds.data(), setup.size, setup.seed);
+    for (uint32_t job = 0; job < setup.size; job++)
+        answers.push_back(kb_run_job(job, rounds[job]));
+}
+
+QueryEngine::QueryEngine(const QueryProblem &problem)
+    : problem_(problem), finds_(problem.setup.runtime.scheduler.workers) {}
+
+void QueryEngine::prepare(uint32_t /*part*/) {
+    for (Finds &finds : finds_)
+        finds.pairs.clear();
+}
+
+void QueryEngine::run(uint32_t /*part*/) {
+    spread(
+        problem_.setup, KB_WORKLOAD_QUERIES, 64,
+        [this](uint32_t begin, uint32_t end, uint32_t worker) { ask(begin, end, finds_[worker]); });
+}
+
+uint64_t QueryEngine::count(uint32_t /*part*/) {
+    return KB_WORKLOAD_QUERIES;
+}
+
+std::string QueryEngine::check(uint32_t /*part*/) {
+    return problem_.check(finds_);
+}
+
+JobEngine::JobEngine(const JobProblem &problem) : problem_(problem), results_(problem.setup.size) {}
+
+void JobEngine::prepare(uint32_t /*part*/) {
+    std::fill(results_.begin(), results_.end(), 0);
+}
+
+uint64_t JobEngine::count(uint32_t /*part*/) {
+    return results_.size();
+}
+
+std::string JobEngine::check(uint32_t /*part*/) {
+    return results_ == problem_.answers ? "" : "a job did not run exactly once";
+}
+
+} // namespace peers

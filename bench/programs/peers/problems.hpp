@@ -1,0 +1,152 @@
+// A problem is a workload's input, from the workload's own generators, and the check of a peer's
+// answer against ours. Each `check` returns what is wrong, or an empty string.
+#pragma once
+
+#include "programs/peers/engine.hpp"
+#include "workloads/inputs.h"
+
+#include <kinebench/index.h>
+
+namespace peers {
+
+struct Field : kb_field {
+    Field() : kb_field{} {}
+    Field(kb_field_kind kind, const kb_workload_setup &setup) : kb_field{} {
+        require(kb_generate_field(this, kind, setup.size, setup.seed));
+    }
+    Field(const Field &) = delete;
+    Field &operator=(const Field &) = delete;
+    ~Field() {
+        kb_free_field(this);
+    }
+};
+
+// What one worker found, in any order: two bodies, or a query and a body.
+struct alignas(64) Finds {
+    std::vector<kb_pair> pairs;
+};
+
+class PairProblem {
+  public:
+    PairProblem(const kb_workload_setup &given, kb_field_kind kind);
+    // Against our pairs of the field as it stands.
+    std::string check(const std::vector<Finds> &finds);
+
+    kb_workload_setup setup;
+    Field field;
+
+  private:
+    Owned<kb_broadphase> broadphase_;
+};
+
+class QueryProblem {
+  public:
+    explicit QueryProblem(const kb_workload_setup &given);
+    std::string check(const std::vector<Finds> &finds) const;
+
+    kb_workload_setup setup;
+    Field field;
+    std::vector<kb_query> queries;
+
+  private:
+    Owned<kb_index> index_;
+    kb_overlaps ours_{};
+};
+
+// The hits of one member of a beam's pattern.
+struct Path {
+    static constexpr uint32_t most_hits = 5;
+    uint32_t hits, rays;
+    kb_vec3 points[most_hits];
+};
+
+class BeamProblem {
+  public:
+    enum class Kind {
+        reflect,
+        fan,
+        mesh
+    };
+
+    BeamProblem(const kb_workload_setup &given, Kind kind);
+    ~BeamProblem();
+    std::string check(const std::vector<Path> &paths) const;
+
+    kb_workload_setup setup;
+    Field field;      // empty for Kind::mesh
+    kb_level level{}; // empty for the others
+    std::vector<kb_beam> beams;
+    uint32_t members = 1; // of each beam's pattern
+
+  private:
+    Owned<kb_index> index_;
+    kb_paths ours_{};
+};
+
+class TetherProblem {
+  public:
+    explicit TetherProblem(const kb_workload_setup &given);
+    // `positions` are the bodies' after an iteration.
+    std::string check(const std::vector<kb_vec3> &positions) const;
+
+    kb_workload_setup setup;
+    kb_world_def world;
+    std::vector<kb_tether> tethers;
+
+  private:
+    std::vector<kb_vec3> ours_;
+};
+
+// Two solvers never agree on where a box is, so a peer is judged on how well its walls stand.
+struct PileProblem {
+    explicit PileProblem(const kb_workload_setup &given)
+        : setup(given), centres(given.size),
+          floor(kb_generate_pile(centres.data(), given.size, given.seed)) {}
+
+    kb_workload_setup setup;
+    std::vector<kb_vec3> centres;
+    kb_body_def floor;
+};
+
+class JobProblem {
+  public:
+    explicit JobProblem(const kb_workload_setup &given);
+
+    kb_workload_setup setup;
+    std::vector<uint16_t> rounds;
+    std::vector<uint32_t> answers;
+};
+
+// All of an overlap.query peer but its tree.
+class QueryEngine : public Engine {
+  public:
+    explicit QueryEngine(const QueryProblem &problem);
+    void prepare(uint32_t part) override;
+    void run(uint32_t part) override;
+    uint64_t count(uint32_t part) override;
+    std::string check(uint32_t part) override;
+
+  protected:
+    // Answers the queries [begin, end). Many threads call it at once.
+    virtual void ask(uint32_t begin, uint32_t end, Finds &finds) = 0;
+
+    const QueryProblem &problem_;
+
+  private:
+    std::vector<Finds> finds_;
+};
+
+// All of a jobs.dispatch peer but its loop.
+class JobEngine : public Engine {
+  public:
+    explicit JobEngine(const JobProblem &problem);
+    void prepare(uint32_t part) override;
+    uint64_t count(uint32_t part) override;
+    std::string check(uint32_t part) override;
+
+  protected:
+    const JobProblem &problem_;
+    std::vector<uint32_t> results_;
+};
+
+} // namespace peers

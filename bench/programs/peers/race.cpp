@@ -1,0 +1,210 @@
+// Engines take turns, a short sample each, so that a slow spell of the machine falls on all of them
+// alike. A sample lasts a fixed time rather than a fixed number of parts, because the engines
+// differ in speed by orders of magnitude.
+#include "programs/peers/engine.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <ctime>
+#include <thread>
+
+namespace peers {
+namespace {
+
+constexpr double sample_seconds = 0.05;
+constexpr double trial_seconds = 0.02;
+constexpr size_t finalists = 5;
+
+double read_clock(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
+}
+
+double now() {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double cpu_now() {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// Idle workers spin for a while before they sleep, on a core that the next engine needs. The pause
+// is longer than a tick of the kernel's clock, which is when it counts a running thread's time.
+void wait_for_idle_threads() {
+    for (int attempt = 0; attempt < 400; attempt++) {
+        double before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        std::this_thread::sleep_for(std::chrono::milliseconds(12));
+        if (read_clock(CLOCK_PROCESS_CPUTIME_ID) - before < 0.0005)
+            return;
+    }
+    throw std::runtime_error("an engine's idle threads never sleep; unset OMP_WAIT_POLICY");
+}
+
+double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+class Runner {
+  public:
+    Runner(const Mode &mode, uint32_t parts, bool threaded)
+        : name(mode.name), engine_(mode.make()), parts_(parts), threaded_(threaded) {}
+
+    kb_turn sample(double seconds) {
+        if (threaded_)
+            wait_for_idle_threads();
+        // One part that does not count refills the caches and wakes the workers. A part that
+        // outlasts the whole sample gains nothing from that.
+        kb_turn sample{};
+        if (last_seconds_ < seconds)
+            run_part(sample);
+        sample = {};
+        double deadline = now() + seconds;
+        do
+            run_part(sample);
+        while (now() < deadline || sample.parts % engine_->period() != 0);
+        return sample;
+    }
+
+    // Keeps the best of several trials, so that one slow spell does not cost a peer its best mode.
+    void try_out() {
+        double deadline = now() + 3 * trial_seconds;
+        do {
+            kb_turn trial = sample(trial_seconds / 2);
+            best_rate = std::max(best_rate, double(trial.items) / trial.seconds);
+        } while (now() < deadline);
+    }
+
+    bool check() {
+        fault = engine_->check(part_);
+        return fault.empty();
+    }
+
+    uint64_t checksum() {
+        return engine_->checksum();
+    }
+
+    std::optional<kb_sag> sag() {
+        return engine_->sag();
+    }
+
+    double time_build() {
+        if (threaded_)
+            wait_for_idle_threads();
+        std::vector<double> times;
+        double deadline = now() + 4 * sample_seconds;
+        do {
+            double start = now();
+            if (!engine_->build())
+                return 0;
+            times.push_back(now() - start);
+        } while (now() < deadline && times.size() < 15);
+        return median(times);
+    }
+
+    std::string name, fault;
+    double best_rate = 0;
+
+  private:
+    void run_part(kb_turn &sample) {
+        part_ = parts_run_++ % parts_;
+        engine_->prepare(part_);
+        double cpu_start = cpu_now();
+        double start = now();
+        engine_->run(part_);
+        last_seconds_ = now() - start;
+        sample.cpu_seconds += cpu_now() - cpu_start;
+        sample.seconds += last_seconds_;
+        sample.items += engine_->count(part_);
+        sample.parts++;
+    }
+
+    std::unique_ptr<Engine> engine_;
+    uint32_t parts_, part_ = 0, parts_run_ = 0;
+    bool threaded_;
+    double last_seconds_ = 0;
+};
+
+using Runners = std::vector<std::unique_ptr<Runner>>;
+
+void keep_fastest(Runners &runners, size_t count) {
+    std::sort(runners.begin(), runners.end(),
+              [](const auto &a, const auto &b) { return a->best_rate > b->best_rate; });
+    while (runners.size() > count || runners.back()->best_rate < 0.5 * runners[0]->best_rate)
+        runners.pop_back();
+}
+
+// Every mode gets one trial, and the fastest few get more. A mode with a wrong answer is returned
+// at once, so that it is reported and not quietly replaced by a slower one.
+std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, bool threaded) {
+    Runners runners;
+    for (const Mode &mode : modes) {
+        auto runner = std::make_unique<Runner>(mode, parts, threaded);
+        runner->try_out();
+        if (!runner->check())
+            return runner;
+        runners.push_back(std::move(runner));
+        keep_fastest(runners, finalists);
+    }
+    for (int round = 0; round < 3 && runners.size() > 1; round++) {
+        for (auto &runner : runners)
+            runner->try_out();
+        keep_fastest(runners, finalists - 1 - size_t(round));
+    }
+    return std::move(runners[0]);
+}
+
+bool in_race(const std::unique_ptr<Runner> &runner) {
+    return runner && runner->fault.empty();
+}
+
+} // namespace
+
+void run_race(const std::vector<Entry> &entries, uint32_t parts, kb_race &race) {
+    Runners runners(entries.size());
+    race.count = uint32_t(entries.size());
+    for (size_t i = 0; i < entries.size(); i++) {
+        kb_entrant &entrant = race.entrants[i] = {};
+        entrant.name = entries[i].name;
+        entrant.missing = entries[i].modes.empty();
+        if (!entrant.missing)
+            runners[i] = choose(entries[i].modes, parts, race.setup.runtime.scheduler.workers > 1);
+        if (in_race(runners[i]))
+            entrant.build_seconds = runners[i]->time_build();
+    }
+    for (uint32_t round = 0; round < race.rounds; round++)
+        for (size_t turn = 0; turn < runners.size(); turn++) {
+            size_t i = (turn + round) % runners.size();
+            if (!in_race(runners[i]))
+                continue;
+            race.entrants[i].turns[round] = runners[i]->sample(sample_seconds);
+            race.entrants[i].rounds = runners[i]->check() ? round + 1 : 0;
+        }
+    for (size_t i = 0; i < runners.size(); i++) {
+        if (!runners[i])
+            continue;
+        kb_entrant &entrant = race.entrants[i];
+        entrant.checksum = runners[i]->checksum();
+        std::optional<kb_sag> sag = runners[i]->sag();
+        entrant.has_sag = sag.has_value();
+        entrant.sag = sag.value_or(kb_sag{});
+        std::snprintf(entrant.mode, sizeof entrant.mode, "%s", runners[i]->name.c_str());
+        std::snprintf(entrant.fault, sizeof entrant.fault, "%s", runners[i]->fault.c_str());
+    }
+}
+
+bool guard(kb_race &race, const std::function<void()> &body) {
+    try {
+        body();
+        return true;
+    } catch (const std::bad_alloc &) {
+        std::snprintf(race.error, sizeof race.error, "%s", kb_status_text(KB_OUT_OF_MEMORY));
+    } catch (const std::exception &failure) {
+        std::snprintf(race.error, sizeof race.error, "%s", failure.what());
+    }
+    return false;
+}
+
+} // namespace peers

@@ -1,1 +1,0 @@
-#include "sweeps/ceilings/loops.h"
