@@ -15,7 +15,7 @@ configure "$folder" -DKINEBENCH_WERROR=ON "-DCMAKE_PREFIX_PATH=$prefix"
 
 # Every other use of SIMDe is in core/simd's headers, which this kernel includes for each ISA.
 commands=$(jq --exit-status --raw-output \
-    '.[] | select(.file | test("/(timing/shim.cpp|tree/build_wide.c)$")) |
+    '.[] | select(.file | test("/(timing/shim.cpp|bvh/build_simd.c)$")) |
      "cd \(.directory | @sh) && \(.command)"' \
     "$folder/compile_commands.json")
 while read -r command; do

@@ -7,12 +7,12 @@ install_packages clang-tidy:clang-tidy libomp-dev
 configure_main_build
 
 # clang-tidy checks a file once for each way that it is compiled. Keep one. For the job system's
-# fallback, that is the one that leaves it any code. For a wide file it is SSE4, whose headers are
+# fallback, that is the one that leaves it any code. For a SIMD file it is SSE4, whose headers are
 # the shortest, but one file each brings in the lanes of the other ISAs.
 mkdir -p build/tidy
 jq 'def only(pattern): map(select(.command | test(pattern)))[0];
     group_by(.file) | map(only("KB_PORTABLE.*system_portable") //
-        only("KB_TARGET_AVX2.*/build_wide.c|KB_TARGET_AVX512.*/walk_wide.c") //
+        only("KB_TARGET_AVX2.*/build_simd.c|KB_TARGET_AVX512.*/traversal_simd.c") //
         only("KB_TARGET_SSE4") // .[0])' \
     build/compile_commands.json >build/tidy/compile_commands.json
 compiled=$(jq --raw-output '.[].file' build/tidy/compile_commands.json)

@@ -2,6 +2,7 @@
 // no state.
 #pragma once
 
+#include "base/assert.h"
 #include <float.h>
 #include <kinebench/math.h>
 #include <kinebench/runtime.h>
@@ -15,6 +16,7 @@
     } while (0)
 
 #define KB_CACHE_LINE 64U
+#define KB_NO_INDEX 0xFFFFFFFFU // ends a linked list, or says that there is no such item
 
 static inline uint32_t kb_min_u32(uint32_t a, uint32_t b) {
     return a < b ? a : b;

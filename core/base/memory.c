@@ -8,6 +8,7 @@ static size_t block_size(size_t size) {
 
 void *kb_allocate(const kb_runtime *runtime, size_t size) {
     void *memory = runtime->allocator.allocate(runtime->allocator.self, block_size(size));
+    KB_ASSERT_ALIGNED(memory, KB_CACHE_LINE);
     return memory ? memset(memory, 0, size) : NULL;
 }
 

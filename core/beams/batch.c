@@ -96,12 +96,12 @@ static void run_trials(kb_batch *batch, const target *t) {
 static void sweep(kb_batch *batch, const target *t) {
     const float *items = t->geometry->records.data;
     const kb_trial_setting setting = {batch->flights, batch->rays, items};
-    kb_walk_rays(&batch->walk, &t->geometry->tree, batch->setting->isa, batch->probes,
-                 batch->flying.numbers, batch->flying.count);
+    kb_traverse_rays(&batch->walk, &t->geometry->tree, batch->setting->isa, batch->probes,
+                     batch->flying.numbers, batch->flying.count);
     const uint32_t *visits;
-    for (uint32_t count; (count = kb_walk_next_items(&batch->walk, &visits)) > 0;) {
+    for (uint32_t count; (count = kb_next_primitives(&batch->walk, &visits)) > 0;) {
         for (size_t i = 0; i < count; i++)
-            __builtin_prefetch(items + (size_t)kb_visit_target(visits[i]) * KB_SOLID_FLOATS);
+            __builtin_prefetch(items + (size_t)kb_work_target(visits[i]) * KB_SOLID_FLOATS);
         for (uint32_t i = 0; i < count;) {
             i += t->list(&setting, visits + i, count - i, &batch->trials);
             run_trials(batch, t);

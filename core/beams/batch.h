@@ -30,10 +30,10 @@ typedef struct kb_flight_list {
 // One worker's memory.
 typedef struct kb_batch {
     kb_trials trials;
-    kb_ray_probe probes[KB_BATCH_FLIGHTS];
+    kb_traversal_ray probes[KB_BATCH_FLIGHTS];
     kb_flight flights[KB_BATCH_FLIGHTS];
     kb_ray rays[KB_BATCH_RAYS + KB_MAX_RAYS]; // a wide kernel may read past the last flight's
-    kb_walk walk;
+    kb_traversal walk;
     kb_flight_list flying, landed, spent;
     kb_ring ring;
     const kb_cast_setting *setting;

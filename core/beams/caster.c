@@ -151,7 +151,7 @@ static void survey(kb_cast_setting *setting) {
     for (int i = 0; i < 2; i++) {
         if (parts[i]->tree.item_count == 0)
             continue;
-        const kb_box *box = kb_tree_box(&parts[i]->tree, parts[i]->tree.root);
+        const kb_aabb *box = kb_node_aabb(&parts[i]->tree, parts[i]->tree.root);
         low = kb_lowest(low, kb_v3(box->low[0], box->low[1], box->low[2]));
         high = kb_highest(high, kb_v3(box->high[0], box->high[1], box->high[2]));
         cross_section += parts[i]->cross_section;

@@ -1,7 +1,7 @@
 // The driver of a cast: it lays out the paths, and cuts the beams into jobs.
 #pragma once
 
-#include "index/scenery.h"
+#include "bvh/scenery.h"
 
 // The memory of casts. All zeros is ready for use.
 typedef struct kb_caster {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "beams/rays.h"
-#include "tree/solid_lanes.h"
+#include "geometry/solid_lanes.h"
 
 // The row of a record that starts at a field.
 #define KB_ROW_OF(records, type, field) ((float *)(records) + offsetof(type, field) / sizeof(float))
@@ -19,5 +19,5 @@ KB_INLINE kb_wide_ray kb_load_rays(const kb_ray *rays, const uint32_t *at) {
     return ray;
 }
 
-// trials_wide.c gives the table in rays_wide.c its functions under these names.
+// trials_simd.c gives the table in rays_simd.c its functions under these names.
 kb_list_trials_fn KB_KERNELS(kb_list_thin_trials), KB_KERNELS(kb_list_trials_of_solids);

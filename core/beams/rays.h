@@ -6,8 +6,8 @@
 // and the next segment starts a pad in front of the face, which keeps it out of the wall.
 #pragma once
 
-#include "index/scenery.h"
-#include "tree/walk.h"
+#include "bvh/scenery.h"
+#include "bvh/traversal.h"
 
 #define KB_POSITION_SLOP 0x1p-23F // of a world coordinate: one or two float steps
 #define KB_TRAVEL_SLOP 0x1p-22F   // of the distance that a ray has gone
@@ -74,7 +74,7 @@ enum {
     KB_RAY_FLOATS = sizeof(kb_ray) / sizeof(float),
     KB_FLIGHT_FLOATS = sizeof(kb_flight) / sizeof(float),
     KB_HIT_FLOATS = sizeof(kb_hit) / sizeof(float),
-    KB_PROBE_FLOATS = sizeof(kb_ray_probe) / sizeof(float),
+    KB_PROBE_FLOATS = sizeof(kb_traversal_ray) / sizeof(float),
     KB_TRIAL_STRIDE = 128,
     KB_TRIAL_ROOM = KB_TRIAL_STRIDE + 2 * KB_MAX_RAYS * KB_MAX_LANES,
 };
@@ -131,7 +131,7 @@ typedef uint32_t kb_trial_fn(const kb_ray *rays, const void *items, kb_trials *t
 
 typedef struct kb_beam_kernels {
     // Moves each flight's horizon on by a stretch, and makes its probe for that stretch.
-    void (*aim)(kb_squad squad, kb_ball scenery, kb_ray_probe *probes);
+    void (*aim)(kb_squad squad, kb_ball scenery, kb_traversal_ray *probes);
     // When each flight has one ray, with the flight's number.
     kb_list_trials_fn *list_thin_trials;
     kb_list_trials_fn *list_trials_of_solids;

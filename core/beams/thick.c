@@ -86,7 +86,7 @@ static inline void make_ring(kb_flight *flight, kb_ray *rays, const kb_ring *rin
 
 // The frames come first, in a loop short enough for their roots and divisions to overlap.
 void kb_make_rings(kb_squad squad, kb_ring *ring) {
-    kb_beam_frame frames[KB_MAX_PROBES];
+    kb_beam_frame frames[KB_MAX_TRAVERSAL_QUERIES];
     for (size_t i = 0; i < squad.count; i++)
         frames[i] = frame_of(kb_ray_at(squad.rays, squad.ray_at[i])->direction);
     for (size_t i = 0; i < squad.count; i++) {

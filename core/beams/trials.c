@@ -28,8 +28,8 @@ static inline uint32_t list(const kb_trial_setting *setting, const uint32_t *vis
                             kb_trials *trials, near_fn *is_near) {
     uint32_t taken = 0, listed = 0;
     for (; taken < count && listed < KB_TRIAL_STRIDE; taken++) {
-        const kb_flight *flight = &setting->flights[kb_visit_probe(visits[taken])];
-        uint32_t item_at = kb_visit_target(visits[taken]) * KB_SOLID_FLOATS;
+        const kb_flight *flight = &setting->flights[kb_work_query(visits[taken])];
+        uint32_t item_at = kb_work_target(visits[taken]) * KB_SOLID_FLOATS;
         bool looks = flight->ring > 0 &&
                      is_near((const float *)setting->items + item_at,
                              &setting->rays[flight->centre_at / KB_RAY_FLOATS], flight->radius);

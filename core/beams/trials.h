@@ -1,4 +1,4 @@
-// Turns the walk's visits into trials, one visit at a time. trials_wide.c has faster ways for the
+// Turns the walk's visits into trials, one visit at a time. trials_simd.c has faster ways for the
 // commonest cases.
 #pragma once
 

@@ -1,8 +1,8 @@
 // Contacts learn of every change to a body by comparing it with what they noted a step ago, so no
 // call that moves, pushes, kills or replaces a body has to tell them.
 #include "contacts/store.h"
+#include "geometry/bounds.h"
 #include "springs/kernels.h"
-#include "tree/bounds.h"
 
 #define ANCHOR_SLACK 0.004F // of a body's thinnest half extent, up to MAX_ANCHOR_SLACK
 #define MAX_ANCHOR_SLACK 0.002F
@@ -10,7 +10,7 @@
 #define REST_SPEED 0.02F // of any point of the surface
 
 static bool is_roped(const kb_body_store *bodies, uint32_t i) {
-    return bodies->record[i].first_rope_end != KB_NOWHERE;
+    return bodies->record[i].first_rope_end != KB_NO_INDEX;
 }
 
 static bool is_dynamic(const kb_body_store *bodies, uint32_t i) {
@@ -69,7 +69,7 @@ static bool fit_fat_box(kb_contact_columns *columns, uint32_t i, bool renewed) {
     const kb_collider *collider = &columns->collider[i];
     kb_vec3 half = collider->size, ones = {1, 1, 1};
     if (columns->tag[i].shape == KB_SHAPE_BOX) {
-        half = kb_box_reach(kb_quat_axes(collider->rotation), half);
+        half = kb_box_half_aabb(kb_quat_axes(collider->rotation), half);
         half = kb_lowest(kb_add_scaled(half, ones, collider->swing),
                          kb_scale(ones, kb_length(collider->size)));
     }

@@ -53,11 +53,11 @@ static void list_links(const kb_contacts *contacts, const findings *found, uint3
         kb_pair pair = found->pairs.pairs[i];
         uint32_t a = tags[pair.a].dynamic ? pair.a : pair.b, b = pair.a + pair.b - a;
         if (tags[a].dynamic)
-            links[cursors[a]++] = (kb_link){a, b, b, KB_NOWHERE, KB_LINK_NEW, 0};
+            links[cursors[a]++] = (kb_link){a, b, b, KB_NO_INDEX, KB_LINK_NEW, 0};
     }
     for (size_t i = 0; i < found->triangles.count; i++) {
         kb_pair pair = found->triangles.pairs[i];
-        kb_link link = {pair.a, 0, KB_MAX_ITEMS + pair.b, KB_NOWHERE, KB_LINK_NEW, 0};
+        kb_link link = {pair.a, 0, KB_MAX_ITEMS + pair.b, KB_NO_INDEX, KB_LINK_NEW, 0};
         link.b = kb_triangle_of(contacts, &link).body;
         links[cursors[pair.a]++] = link;
     }
@@ -145,9 +145,9 @@ static void give_manifolds(void *context, uint32_t begin, uint32_t end, uint32_t
     uint32_t free_count = m->free_count;
     kb_link_range now = new_links_of(m, begin, end);
     for (kb_link *link = now.begin; link < now.end; link++) {
-        if (link->manifold == KB_NOWHERE || kb_is_triangle(link))
+        if (link->manifold == KB_NO_INDEX || kb_is_triangle(link))
             inherit_touch(contacts, link);
-        if (link->manifold != KB_NOWHERE)
+        if (link->manifold != KB_NO_INDEX)
             continue;
         uint32_t turn = atomic_fetch_add(&m->taken, 1);
         link->manifold = turn < free_count ? free_list[free_count - 1 - turn]

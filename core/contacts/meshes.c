@@ -1,6 +1,6 @@
 // Contacts find triangles in the same index as the world's searches, with results of their own.
 #include "contacts/store.h"
-#include "overlap/triangle_query.h"
+#include "query/triangle_query.h"
 
 kb_status kb_index_meshes(kb_world *world) {
     kb_contacts *contacts = world->contacts;

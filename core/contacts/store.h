@@ -11,8 +11,8 @@
 //   events.c    lists the contacts that began
 #pragma once
 
+#include "bvh/scenery.h"
 #include "contacts/kernels.h"
-#include "index/scenery.h"
 #include "world/state.h"
 #include <stdatomic.h>
 

@@ -1,13 +1,13 @@
 # Files are compiled by their names, as in the core. The core's folder is on the include path for
 # base/ and simd/ alone, which hold no state: the world is reached through its public API.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB_RECURSE wide_sources CONFIGURE_DEPENDS *_wide.c)
-file(GLOB_RECURSE reference_sources CONFIGURE_DEPENDS *_reference.c)
-list(REMOVE_ITEM sources ${wide_sources} ${reference_sources})
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.c)
+file(GLOB_RECURSE scalar_sources CONFIGURE_DEPENDS *_scalar.c)
+list(REMOVE_ITEM sources ${simd_sources} ${scalar_sources})
 
 add_library(kinebench_play ${sources})
 target_include_directories(kinebench_play PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_include_directories(kinebench_play PRIVATE ..)
 target_link_libraries(kinebench_play PUBLIC kinebench_core)
-kinebench_add_kernels(kinebench_play REFERENCE ${reference_sources} WIDE ${wide_sources})
+kinebench_add_kernels(kinebench_play REFERENCE ${scalar_sources} WIDE ${simd_sources})

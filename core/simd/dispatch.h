@@ -10,11 +10,11 @@
 #define KB_PASTE_TOKENS(a, b) a##_##b
 #define KB_PASTE(a, b) KB_PASTE_TOKENS(a, b)
 
-// In a kernel file: `const kb_tree_kernels KB_KERNELS(kb_tree_kernels) = {...};`
+// In a kernel file: `const kb_build_kernels KB_KERNELS(kb_build_kernels) = {...};`
 #define KB_KERNELS(family) KB_PASTE(family, KB_TARGET)
 
-// KB_DECLARE_KERNELS(kb_tree_kernels) declares the tables of that type, and the function
-// kb_tree_kernels_for(isa), which takes a usable ISA other than KB_ISA_BEST.
+// KB_DECLARE_KERNELS(kb_build_kernels) declares the tables of that type, and the function
+// kb_build_kernels_for(isa), which takes a usable ISA other than KB_ISA_BEST.
 #if defined(__x86_64__)
 #define KB_DECLARE_KERNELS(family)                                                                 \
     extern const family family##_scalar, family##_sse4, family##_avx2, family##_avx512;            \

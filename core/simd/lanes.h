@@ -2,7 +2,8 @@
 // SIMDe, so they hold no ISA branches.
 //
 // kb_floats and kb_ints take C's operators, also with a scalar on one side. A kb_mask has one truth
-// value for each lane. Everything here gives the bits that scalar C would, but for kb_rough_*.
+// value for each lane. Everything here gives the bits that scalar C would, but for
+// kb_approximate_*.
 #pragma once
 
 #include "simd/dispatch.h"

@@ -27,11 +27,11 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
 }
 
 // a * b - c, fused where the ISA can. Its last bit varies, so it is for conservative culling only.
-KB_INLINE kb_floats kb_rough_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
+KB_INLINE kb_floats kb_approximate_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return a * b - c;
 }
 
-KB_INLINE kb_floats kb_rough_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
+KB_INLINE kb_floats kb_approximate_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
     return a * b + c;
 }
 

@@ -45,11 +45,11 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
     return simde_mm512_max_ps(a, b);
 }
 
-KB_INLINE kb_floats kb_rough_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
+KB_INLINE kb_floats kb_approximate_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return simde_mm512_fmsub_ps(a, b, c);
 }
 
-KB_INLINE kb_floats kb_rough_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
+KB_INLINE kb_floats kb_approximate_multiply_add(kb_floats a, kb_floats b, kb_floats c) {
     return simde_mm512_fmadd_ps(a, b, c);
 }
 

@@ -78,8 +78,8 @@ KB_INLINE kb_floats kb_wide_dot(kb_wide3 a, kb_wide3 b) {
 }
 
 #if KB_LANES > 1
-KB_INLINE kb_floats kb_rough_dot(kb_wide3 a, kb_wide3 b) {
-    return kb_rough_multiply_add(a.x, b.x, kb_rough_multiply_add(a.y, b.y, a.z * b.z));
+KB_INLINE kb_floats kb_approximate_dot(kb_wide3 a, kb_wide3 b) {
+    return kb_approximate_multiply_add(a.x, b.x, kb_approximate_multiply_add(a.y, b.y, a.z * b.z));
 }
 #endif
 

@@ -16,7 +16,7 @@ static void find_rows(kb_chain_store *chains, const kb_body_store *bodies, uint3
 }
 
 static void find_lowest_bodies(kb_chain_store *chains) {
-    uint32_t lowest = KB_NOWHERE;
+    uint32_t lowest = KB_NO_INDEX;
     for (uint32_t i = chains->count; i-- > 0;) {
         kb_chain *chain = &chains->chain[i];
         lowest = kb_min_u32(lowest, kb_min_u32(chain->body, chain->anchor_body));
@@ -42,7 +42,7 @@ static uint32_t cut(kb_chain_store *chains, bool closed) {
         points += chain->segments + 1;
         largest = kb_max_u32(largest, points);
         highest_body = kb_max_u32(highest_body, chain->body);
-        if (chain->anchor_body != KB_NOWHERE)
+        if (chain->anchor_body != KB_NO_INDEX)
             highest_body = kb_max_u32(highest_body, chain->anchor_body);
     }
     bundles[count] = (kb_bundle){chains->count, chains->row_count};

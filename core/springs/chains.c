@@ -57,7 +57,7 @@ uint32_t kb_chains_add(kb_chain_store *chains, uint32_t rope, const kb_rope_def 
     chains->chain[chains->count] = (kb_chain){.first = first,
                                               .segments = n,
                                               .body = def->body.index,
-                                              .anchor_body = KB_NOWHERE,
+                                              .anchor_body = KB_NO_INDEX,
                                               .anchor = def->anchor,
                                               .centrifugal_gain = def->centrifugal_gain,
                                               .max_length = def->max_length,
@@ -71,7 +71,7 @@ uint32_t kb_chains_add(kb_chain_store *chains, uint32_t rope, const kb_rope_def 
 
 void kb_chains_remove(kb_chain_store *chains, uint32_t place) {
     kb_chain *chain = &chains->chain[place];
-    chain->rope = KB_NOWHERE;
+    chain->rope = KB_NO_INDEX;
     chains->removed_points += chain->segments + 1;
     chains->limited -= chain->max_length < INFINITY;
     chains->planned = false;
@@ -88,7 +88,7 @@ void kb_chains_pack(kb_chain_store *chains) {
     for (uint32_t i = 0; i < chains->count; i++) {
         // A run of chains that stay moves as one.
         uint32_t from = chains->chain[i].first, to = kept_points;
-        for (; i < chains->count && chains->chain[i].rope != KB_NOWHERE; i++) {
+        for (; i < chains->count && chains->chain[i].rope != KB_NO_INDEX; i++) {
             chains->chain[kept] = chains->chain[i];
             chains->chain[kept].first = kept_points;
             kept_points += chains->chain[kept++].segments + 1;

@@ -8,7 +8,7 @@
 // and that is the order in which their forces are summed.
 #pragma once
 
-#include "world/body_store.h"
+#include "stores/body_store.h"
 #include <kinebench/ropes.h>
 
 // Points also take KB_FLAG_OPTIONS and KB_FLAG_PUSHES, for their link.
@@ -26,10 +26,10 @@ typedef struct kb_point_store {
 typedef struct kb_chain {
     uint32_t first, segments; // it has the points from first to first + segments
     uint32_t body;
-    uint32_t anchor_body; // KB_NOWHERE when the first point is fixed
+    uint32_t anchor_body; // KB_NO_INDEX when the first point is fixed
     kb_vec3 anchor;       // local to anchor_body
     float centrifugal_gain, max_length;
-    uint32_t rope;        // KB_NOWHERE once removed, until the store is packed
+    uint32_t rope;        // KB_NO_INDEX once removed, until the store is packed
     uint32_t lowest_body; // of this chain and all later ones, for cutting bundles
     bool breaks, snapped;
 } kb_chain;

@@ -11,7 +11,7 @@ kb_point kb_point_on_body(const kb_body_store *bodies, uint32_t body, kb_vec3 lo
 
 kb_point kb_chain_anchor(const kb_chain_store *chains, const kb_body_store *bodies,
                          const kb_chain *chain) {
-    if (chain->anchor_body != KB_NOWHERE)
+    if (chain->anchor_body != KB_NO_INDEX)
         return kb_point_on_body(bodies, chain->anchor_body, chain->anchor);
     return (kb_point){kb_get3(chains->points.position, chain->first), {0, 0, 0}};
 }
@@ -24,7 +24,7 @@ void kb_fetch_ends(const kb_chain_store *chains, const kb_body_store *bodies, ui
         uint32_t last = chain->first + chain->segments;
         kb_put3(points->position, last, kb_get3(bodies->position, chain->body));
         kb_put3(points->velocity, last, kb_get3(bodies->velocity, chain->body));
-        if (chain->anchor_body != KB_NOWHERE) {
+        if (chain->anchor_body != KB_NO_INDEX) {
             kb_point anchor = kb_point_on_body(bodies, chain->anchor_body, chain->anchor);
             kb_put3(points->position, chain->first, anchor.position);
             kb_put3(points->velocity, chain->first, anchor.velocity);
@@ -62,7 +62,7 @@ void kb_deliver_pulls(const kb_chain_store *chains, const kb_body_store *bodies,
         if (chain->centrifugal_gain != 0)
             force = kb_add(force, centrifugal_force(chains, bodies, chain));
         add_pull(bodies, chain->body, force);
-        if (chain->anchor_body != KB_NOWHERE)
+        if (chain->anchor_body != KB_NO_INDEX)
             add_pull(bodies, chain->anchor_body, kb_get3(points->pull, chain->first + 1));
     }
 }

@@ -69,7 +69,7 @@ void kb_limit_chain(const kb_chain_store *chains, const kb_body_store *bodies,
         report_casualty(substep);
     } else if (bodies->flags[chain->body] & KB_FLAG_DYNAMIC) {
         put_back(bodies, substep, chain->body, offset, velocity, chain->max_length);
-    } else if (chain->anchor_body != KB_NOWHERE &&
+    } else if (chain->anchor_body != KB_NO_INDEX &&
                (bodies->flags[chain->anchor_body] & KB_FLAG_DYNAMIC)) {
         put_back(bodies, substep, chain->anchor_body, kb_scale(offset, -1), kb_scale(velocity, -1),
                  chain->max_length);

@@ -74,7 +74,7 @@ KB_INLINE void kb_cap_lanes(float *const velocity[3], size_t at, uint32_t lanes,
     }
 }
 
-// Each wide file but springs_wide.c gives the table its functions under these names.
+// Each wide file but springs_simd.c gives the table its functions under these names.
 kb_chain_stage KB_KERNELS(kb_pull_links), KB_KERNELS(kb_move_nodes);
 uint32_t KB_KERNELS(kb_step_plain)(const kb_body_store *bodies, const kb_substep *substep,
                                    uint32_t begin, uint32_t end);

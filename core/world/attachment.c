@@ -10,7 +10,7 @@ static bool has_fixed_anchor(const kb_world *world, const kb_rope_def *def) {
 
 static bool can_be_tether(const kb_world *world, const kb_rope_def *def) {
     return def->segments == 1 && has_fixed_anchor(world, def) &&
-           world->bodies.record[def->body.index].tether == KB_NOWHERE;
+           world->bodies.record[def->body.index].tether == KB_NO_INDEX;
 }
 
 kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def) {
@@ -22,7 +22,7 @@ kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def) {
 }
 
 static void count_chain_end(kb_world *world, uint32_t body, bool adding) {
-    if (body == KB_NOWHERE)
+    if (body == KB_NO_INDEX)
         return;
     uint32_t *ends = &world->bodies.record[body].chain_ends;
     *ends = adding ? *ends + 1 : *ends - 1;
@@ -35,7 +35,7 @@ static void anchor_chain(kb_world *world, const kb_rope *rope) {
     kb_chain *chain = &world->chains.chain[rope->chain];
     count_chain_end(world, chain->anchor_body, false);
     chain->anchor_body =
-        has_fixed_anchor(world, &rope->def) ? KB_NOWHERE : rope->def.anchor_body.index;
+        has_fixed_anchor(world, &rope->def) ? KB_NO_INDEX : rope->def.anchor_body.index;
     count_chain_end(world, chain->anchor_body, true);
     kb_put3(world->chains.points.position, chain->first,
             kb_without_minus_zero(kb_rope_anchor(world, &rope->def).position));
@@ -62,7 +62,7 @@ static void house(kb_world *world, uint32_t index) {
     kb_rope *rope = &world->ropes.rope[index];
     const kb_rope_def *def = &rope->def;
     if (can_be_tether(world, def)) {
-        rope->chain = KB_NOWHERE;
+        rope->chain = KB_NO_INDEX;
         put_tether(world, index, def);
         return;
     }
@@ -77,12 +77,12 @@ static void house(kb_world *world, uint32_t index) {
 static void evict(kb_world *world, const kb_rope *rope) {
     const kb_body_store *bodies = &world->bodies;
     uint32_t body = rope->def.body.index;
-    if (rope->chain == KB_NOWHERE) {
+    if (rope->chain == KB_NO_INDEX) {
         bodies->flags[body] &= ~(uint32_t)KB_TETHER_FLAGS;
         bodies->flags[body] |= KB_FLAG_TUGGED;
         bodies->tether.stiffness[body] = bodies->tether.damping[body] = 0;
         bodies->tether.tangential_damping[body] = 0;
-        bodies->record[body].tether = KB_NOWHERE;
+        bodies->record[body].tether = KB_NO_INDEX;
         return;
     }
     count_chain_end(world, body, false);
@@ -101,17 +101,17 @@ static uint32_t *previous_end(const kb_world *world, uint32_t end) {
 static void link_end(kb_world *world, uint32_t end, uint32_t body) {
     uint32_t *first = &world->bodies.record[body].first_rope_end;
     *next_end(world, end) = *first;
-    *previous_end(world, end) = KB_NOWHERE;
-    if (*first != KB_NOWHERE)
+    *previous_end(world, end) = KB_NO_INDEX;
+    if (*first != KB_NO_INDEX)
         *previous_end(world, *first) = end;
     *first = end;
 }
 
 static void unlink_end(kb_world *world, uint32_t end, uint32_t body) {
     uint32_t next = *next_end(world, end), previous = *previous_end(world, end);
-    if (next != KB_NOWHERE)
+    if (next != KB_NO_INDEX)
         *previous_end(world, next) = previous;
-    if (previous != KB_NOWHERE)
+    if (previous != KB_NO_INDEX)
         *next_end(world, previous) = next;
     else
         world->bodies.record[body].first_rope_end = next;
@@ -149,17 +149,17 @@ void kb_detach_rope(kb_world *world, uint32_t index) {
 
 void kb_detach_ropes_of(kb_world *world, uint32_t body) {
     const uint32_t *first = &world->bodies.record[body].first_rope_end;
-    while (*first != KB_NOWHERE)
+    while (*first != KB_NO_INDEX)
         kb_detach_rope(world, *first / 2);
 }
 
 void kb_reanchor_ropes(kb_world *world, uint32_t body) {
     uint32_t end = world->bodies.record[body].first_rope_end;
-    for (; end != KB_NOWHERE; end = *next_end(world, end)) {
+    for (; end != KB_NO_INDEX; end = *next_end(world, end)) {
         const kb_rope *rope = &world->ropes.rope[end / 2];
         if (end % 2 == 0)
             continue;
-        if (rope->chain == KB_NOWHERE || can_be_tether(world, &rope->def)) {
+        if (rope->chain == KB_NO_INDEX || can_be_tether(world, &rope->def)) {
             evict(world, rope);
             house(world, end / 2);
         } else {
@@ -183,7 +183,7 @@ static kb_status reserve_chains(kb_world *world, uint32_t count, uint32_t points
 
 kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count) {
     // A body has one tether, so the first rope that can be it claims the place for a moment.
-    const uint32_t claimed = KB_NOWHERE - 1;
+    const uint32_t claimed = KB_NO_INDEX - 1;
     kb_body_record *records = world->bodies.record;
     uint32_t chains = 0, points = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -196,7 +196,7 @@ kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_
     }
     for (uint32_t i = 0; i < count; i++)
         if (records[defs[i].body.index].tether == claimed)
-            records[defs[i].body.index].tether = KB_NOWHERE;
+            records[defs[i].body.index].tether = KB_NO_INDEX;
     return reserve_chains(world, chains, points);
 }
 
@@ -204,8 +204,8 @@ kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32
     uint32_t tethers = 0;
     for (uint32_t i = 0; i < count && tethers < world->rope_slots.used; i++) {
         uint32_t end = world->bodies.record[ids[i].index].first_rope_end;
-        for (; end != KB_NOWHERE; end = *next_end(world, end))
-            tethers += end % 2 == 1 && world->ropes.rope[end / 2].chain == KB_NOWHERE;
+        for (; end != KB_NO_INDEX; end = *next_end(world, end))
+            tethers += end % 2 == 1 && world->ropes.rope[end / 2].chain == KB_NO_INDEX;
     }
     return reserve_chains(world, tethers, 2 * tethers);
 }

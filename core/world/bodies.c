@@ -130,9 +130,9 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     bodies->gravity_scale[body] = def->gravity_scale;
     bodies->shape[body] = (uint8_t)def->shape;
     bodies->layer[body] = (uint8_t)def->layer;
-    bodies->record[body] = (kb_body_record){.first_rope_end = KB_NOWHERE,
-                                            .tether = KB_NOWHERE,
-                                            .mesh = KB_NOWHERE,
+    bodies->record[body] = (kb_body_record){.first_rope_end = KB_NO_INDEX,
+                                            .tether = KB_NO_INDEX,
+                                            .mesh = KB_NO_INDEX,
                                             .mass = def->mass,
                                             .friction = def->friction,
                                             .restitution = def->restitution,
@@ -183,7 +183,7 @@ static void drop_mesh(kb_world *world, kb_body_record *record) {
     kb_mesh_store *meshes = &world->meshes;
     world->bodies.record[meshes->placed[meshes->count - 1].body].mesh = record->mesh;
     kb_meshes_remove(&world->runtime, meshes, record->mesh);
-    record->mesh = KB_NOWHERE;
+    record->mesh = KB_NO_INDEX;
     meshes->stamp = ++world->tallies.clock;
 }
 

@@ -1,5 +1,5 @@
 // Reading and changing bodies that exist. Each call checks its whole batch before it changes any.
-#include "tree/bounds.h"
+#include "geometry/bounds.h"
 #include "world/state.h"
 
 static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -9,11 +9,11 @@ static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint3
 
 static kb_mesh_bounds bounds_of(const kb_world *world, uint32_t body, kb_pose pose) {
     const kb_body_record *record = &world->bodies.record[body];
-    if (record->mesh != KB_NOWHERE)
+    if (record->mesh != KB_NO_INDEX)
         return world->meshes.bounds[record->mesh];
     kb_vec3 reach = kb_get3(world->bodies.size, body);
     if (record->form == KB_SHAPE_BOX)
-        reach = kb_box_reach(kb_quat_axes(pose.rotation), reach);
+        reach = kb_box_half_aabb(kb_quat_axes(pose.rotation), reach);
     return (kb_mesh_bounds){kb_sub(pose.position, reach), kb_add(pose.position, reach)};
 }
 
@@ -45,7 +45,7 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
     kb_put3(world->bodies.position, body, pose.position);
     kb_put4(world->bodies.rotation, body, pose.rotation);
     uint32_t mesh = world->bodies.record[body].mesh;
-    if (mesh != KB_NOWHERE) {
+    if (mesh != KB_NO_INDEX) {
         kb_placed_mesh *placed = &world->meshes.placed[mesh];
         placed->position = pose.position;
         placed->rotation = pose.rotation;
@@ -62,7 +62,7 @@ static kb_status set_poses(kb_world *world, const kb_body_id *ids, uint32_t coun
     for (uint32_t i = 0; i < count; i++) {
         uint32_t mesh = world->bodies.record[ids[i].index].mesh;
         KB_TRY(
-            kb_check_pose(poses[i], mesh == KB_NOWHERE ? NULL : &world->meshes.placed[mesh].mesh));
+            kb_check_pose(poses[i], mesh == KB_NO_INDEX ? NULL : &world->meshes.placed[mesh].mesh));
     }
     uint32_t layers = 0;
     for (uint32_t i = 0; i < count; i++) {

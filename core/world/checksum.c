@@ -39,7 +39,7 @@ static void add_columns(hasher *h, float *const *columns, int repeat, uint32_t f
 static void add_rope(hasher *h, const kb_world *world, const kb_rope *rope) {
     add_word(h, rope->attached);
     add_floats(h, &rope->def.length, 1);
-    if (!rope->attached || rope->chain == KB_NOWHERE)
+    if (!rope->attached || rope->chain == KB_NO_INDEX)
         return;
     const kb_chain *chain = &world->chains.chain[rope->chain];
     add_columns(h, world->chains.points.position, 3, chain->first + 1, chain->segments - 1);

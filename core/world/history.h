@@ -4,7 +4,7 @@
 // snapshots. Shapes and layers have no history, so a dead body is gone from the past as well.
 #pragma once
 
-#include "world/columns.h"
+#include "stores/columns.h"
 #include <kinebench/world.h>
 
 #define KB_LAYER_COUNT 32U

@@ -1,7 +1,7 @@
 // The world's copies of its living meshes, packed in no particular order.
 #pragma once
 
-#include "world/columns.h"
+#include "stores/columns.h"
 #include <kinebench/index.h>
 
 typedef struct kb_mesh_bounds {

@@ -109,7 +109,7 @@ static kb_status set_lengths(kb_world *world, const kb_rope_id *ids, uint32_t co
     for (uint32_t i = 0; i < count; i++) {
         kb_rope *rope = &world->ropes.rope[ids[i].index];
         rope->def.length = lengths[i];
-        if (rope->attached && rope->chain == KB_NOWHERE) {
+        if (rope->attached && rope->chain == KB_NO_INDEX) {
             world->bodies.tether.length[rope->def.body.index] = lengths[i];
             world->bodies.flags[rope->def.body.index] |= KB_FLAG_TUGGED;
         } else if (rope->attached) {

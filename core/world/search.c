@@ -1,7 +1,7 @@
 #include "world/search.h"
 
-#include "index/index.h"
-#include "overlap/pairs.h"
+#include "broadphase/pairs.h"
+#include "world/index.h"
 #include "world/state.h"
 
 // Trees of solids are kept for this many sets of poses, so that beams with a few steps of rewind
@@ -154,7 +154,7 @@ typedef struct world_bounds {
     kb_bounds_input solids;
 } world_bounds;
 
-static bool fill_world_bounds(const void *context, const kb_items *items, uint32_t begin,
+static bool fill_world_bounds(const void *context, const kb_aabb_columns *items, uint32_t begin,
                               uint32_t end) {
     const world_bounds *input = context;
     bool valid =
@@ -163,7 +163,7 @@ static bool fill_world_bounds(const void *context, const kb_items *items, uint32
     for (uint32_t i = 0; i < meshes->count; i++) {
         const kb_placed_mesh *mesh = &meshes->placed[i];
         if (mesh->body >= begin && mesh->body < end && (input->solids.layers >> mesh->layer & 1))
-            kb_set_item(items, mesh->body, meshes->bounds[i].low, meshes->bounds[i].high);
+            kb_set_aabb(items, mesh->body, meshes->bounds[i].low, meshes->bounds[i].high);
     }
     return valid;
 }

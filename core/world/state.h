@@ -3,7 +3,7 @@
 
 #include "contacts/contacts.h"
 #include "springs/chains.h"
-#include "world/body_store.h"
+#include "stores/body_store.h"
 #include "world/history.h"
 #include "world/meshes.h"
 #include "world/search.h"
@@ -16,7 +16,7 @@
 typedef struct kb_rope {
     kb_rope_def def;
     uint32_t next_end[2], previous_end[2];
-    uint32_t chain;                // its place in the chain store, or KB_NOWHERE for a tether
+    uint32_t chain;                // its place in the chain store, or KB_NO_INDEX for a tether
     kb_vec3 last_anchor, last_end; // where it came off
     uint16_t node_substeps;        // that its nodes need
     bool attached;

@@ -1,7 +1,7 @@
 // How bodies turn.
 #pragma once
 
-#include "world/body_store.h"
+#include "stores/body_store.h"
 #include <kinebench/world.h>
 
 // The inverse of an inertia tensor in world axes.

@@ -1,8 +1,8 @@
 // The two pair searches, each called by itself against a loop over every two boxes, and the sort
 // that they share. The public call hides which search has answered.
-#include "overlap/leaves.h"
-#include "overlap/pair_sort.h"
-#include "overlap/tube_grid.h"
+#include "broadphase/leaves.h"
+#include "broadphase/tube_grid.h"
+#include "sort/pair_sort.h"
 #include "support/runtimes.h"
 
 #include <stdlib.h>
@@ -33,13 +33,13 @@ static void scatter(kb_random *random, uint32_t count, kb_vec3 room, float size)
         add(kb_random_point(random, cube(0), room), cube(size));
 }
 
-static bool fill(const void *context, const kb_items *items, uint32_t begin, uint32_t end) {
+static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
         const kb_spans *box = (const kb_spans *)context + i;
         if (isnan(box->axis[0][0]))
-            kb_leave_item_out(items, i);
+            kb_leave_aabb_out(items, i);
         else
-            kb_set_item(items, i, kb_v3(box->axis[0][0], box->axis[1][0], box->axis[2][0]),
+            kb_set_aabb(items, i, kb_v3(box->axis[0][0], box->axis[1][0], box->axis[2][0]),
                         kb_v3(box->axis[0][1], box->axis[1][1], box->axis[2][1]));
     }
     return true;
@@ -81,7 +81,7 @@ static void expect_pairs(kb_pairs found, kb_pairs expected) {
 static bool check_on(const kb_runtime *given, kb_pairs expected) {
     kb_runtime dirty = counting_runtime(given), runtime;
     assert_ok(kb_resolve_runtime(&dirty, &runtime));
-    kb_item_source source = {scene.count, fill, scene.boxes};
+    kb_aabb_source source = {scene.count, fill, scene.boxes};
     kb_tube_search tubes = {0};
     kb_leaf_search leaves = {0};
     kb_pair_list list = {0};

@@ -3,7 +3,7 @@
 // culling. They run on one thread.
 #include "variants/beams/host.h"
 
-#include "index/index.h"
+#include "world/index.h"
 
 static kb_status host_scalar_beams(const kb_workload_setup *setup, void **state) {
     kb_workload_setup scalar = *setup;
@@ -22,8 +22,8 @@ static kb_status cast_one_at_a_time(void *state, uint32_t part) {
     return KB_OK;
 }
 
-static void widen_children(kb_tree *tree, uint32_t node, const kb_box *box) {
-    float *columns = (float *)kb_tree_node(tree, node);
+static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *box) {
+    float *columns = (float *)kb_bvh_node(tree, node);
     for (float *child = columns; child < columns + tree->width; child++) {
         if (child[KB_LOW * tree->width] == INFINITY)
             continue; // an unused lane
@@ -41,7 +41,8 @@ static kb_status index_without_culling(void *state) {
     kb_beam_host *host = state;
     KB_TRY(kb_index_hosted_field(host));
     kb_geometry *solids = &host->index->solids;
-    widen_children(&solids->tree, solids->tree.root, kb_tree_box(&solids->tree, solids->tree.root));
+    widen_children(&solids->tree, solids->tree.root,
+                   kb_node_aabb(&solids->tree, solids->tree.root));
     solids->cross_section = 0; // so that a segment is searched once, and not in stretches
     return KB_OK;
 }

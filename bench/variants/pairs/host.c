@@ -1,6 +1,6 @@
 #include "variants/pairs/host.h"
 
-#include "tree/bounds.h"
+#include "geometry/bounds.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ static kb_status set_up(void *state, const kb_workload_setup *setup) {
     host->count = setup->size;
     KB_TRY(kb_reserve(&host->runtime, &host->boxes, sizeof(kb_bounded) * host->count));
     return kb_reserve(&host->runtime, &host->columns,
-                      sizeof(float) * KB_TREE_COLUMNS * column_length(host));
+                      sizeof(float) * KB_AABB_COLUMNS * column_length(host));
 }
 
 kb_status kb_host_pairs(const kb_workload_setup *setup, void **state) {
@@ -48,8 +48,8 @@ kb_status kb_digest_hosted_pairs(void *state, uint32_t frame, kb_workload_result
 }
 
 kb_bounded *kb_begin_pairs(kb_pair_host *host) {
-    kb_items items = {0};
-    for (int c = 0; c < KB_TREE_COLUMNS; c++)
+    kb_aabb_columns items = {0};
+    for (int c = 0; c < KB_AABB_COLUMNS; c++)
         items.column[c] = (float *)host->columns.data + c * column_length(host);
     kb_bounds_input input = {.shapes = kb_field_shapes(&host->field), .layers = KB_ALL_LAYERS};
     bool valid = kb_bounds_kernels_scalar.fill(&input, &items, 0, host->count);

@@ -1,6 +1,6 @@
 // The step of the ladder that the library itself falls back on, for scenes that tubes do not suit.
-#include "overlap/leaves.h"
-#include "tree/bounds.h"
+#include "broadphase/leaves.h"
+#include "geometry/bounds.h"
 #include "variants/pairs/host.h"
 
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static kb_status run(void *state, uint32_t frame) {
     (void)frame;
     wide_tree *self = state;
     kb_bounds_input input = {.shapes = kb_field_shapes(&self->field), .layers = KB_ALL_LAYERS};
-    kb_item_source source = {self->field.count, kb_bounds_kernels_for(self->runtime.isa)->fill,
+    kb_aabb_source source = {self->field.count, kb_bounds_kernels_for(self->runtime.isa)->fill,
                              &input};
     return kb_find_pairs_in_leaves(&self->search, &self->list, &self->runtime, source,
                                    &self->found);

@@ -1,7 +1,7 @@
 #include "variants/tethers/host.h"
 
 #include "simd/dispatch.h"
-#include "world/columns.h"
+#include "stores/columns.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,48 @@
+// What queries and beams search: spheres and boxes in one tree and triangles in another, so that
+// moving bodies never cost a rebuild of the level.
+#pragma once
+
+#include "geometry/bounds.h"
+#include <kinebench/index.h>
+
+// In the world, as the exact tests read it: one cache line, in rows of four floats.
+typedef struct kb_triangle {
+    kb_vec3 a;
+    uint32_t layer;
+    kb_vec3 b;
+    uint32_t body;
+    kb_vec3 c;
+    float unused;
+    kb_vec3 normal; // unit, along (b - a) x (c - a); zero for a triangle without area
+    float also_unused;
+} kb_triangle;
+
+enum {
+    KB_TRIANGLE_FLOATS = 16
+};
+
+#define KB_TRIANGLE_MARK KB_MAX_ITEMS // of the triangles' tree
+
+// A tree, and the records that its items stand for.
+typedef struct kb_geometry {
+    kb_bvh tree;
+    kb_buffer records;   // kb_solid by body, or kb_triangle in the meshes' order
+    uint32_t body_limit; // above every body's number
+    float cross_section; // m²: what all the items' bounds show a ray, averaged over directions
+} kb_geometry;
+
+typedef struct kb_scenery {
+    const kb_geometry *solids, *triangles;
+} kb_scenery;
+
+// After a failure the geometry is empty.
+kb_status kb_build_solids(kb_geometry *geometry, const kb_runtime *runtime, kb_buffer *scratch,
+                          const kb_shapes *shapes, uint32_t layers);
+kb_status kb_build_triangles(kb_geometry *geometry, const kb_runtime *runtime, kb_buffer *scratch,
+                             const kb_placed_mesh *meshes, uint32_t count);
+void kb_free_geometry(kb_geometry *geometry, const kb_runtime *runtime);
+
+// Zero for a point on the triangle.
+double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 from);
+bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
+                             kb_vec3 half);

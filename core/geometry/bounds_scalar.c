@@ -1,0 +1,62 @@
+#include "geometry/bounds.h"
+
+static kb_vec3 column_vector(const float *const columns[3], uint32_t i) {
+    return kb_v3(columns[0][i], columns[1][i], columns[2][i]);
+}
+
+static kb_solid read_solid(const kb_shapes *shapes, uint32_t i, uint32_t layer) {
+    kb_vec3 half = column_vector(shapes->size, i);
+    kb_vec3 turn = column_vector(shapes->rotation, i);
+    kb_quat rotation = {turn.x, turn.y, turn.z, shapes->rotation[3][i]};
+    uint32_t tag = layer;
+    if (shapes->shape[i] == KB_SHAPE_SPHERE) {
+        half.y = half.z = half.x;
+        rotation = kb_no_rotation();
+        tag |= KB_SOLID_SPHERE;
+    } else if (kb_magnitude(turn) > 0) {
+        tag |= KB_SOLID_TURNED;
+    }
+    kb_axes axes = kb_quat_axes(rotation);
+    return (kb_solid){column_vector(shapes->position, i),
+                      tag,
+                      {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
+}
+
+static kb_vec3 padded(const kb_solid *solid, kb_vec3 reach) {
+    kb_vec3 size = kb_solid_half(solid);
+    if (solid->tag & KB_SOLID_TURNED)
+        size.x = size.y = size.z = kb_magnitude(size);
+    float slop = kb_magnitude(solid->centre) * KB_POSITION_PADDING;
+    return kb_add_scaled(kb_add(reach, kb_v3(slop, slop, slop)), size, KB_SIZE_PADDING);
+}
+
+static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
+    const kb_bounds_input *input = context;
+    const kb_shapes *shapes = &input->shapes;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t layer = shapes->layer ? shapes->layer[i] : 0;
+        bool is_solid = shapes->shape[i] == KB_SHAPE_SPHERE || shapes->shape[i] == KB_SHAPE_BOX;
+        if (is_solid && layer > KB_SOLID_LAYER)
+            return false;
+        if (!is_solid || !(input->layers >> layer & 1)) {
+            kb_leave_aabb_out(items, i);
+            if (input->solids)
+                input->solids[i] = (kb_solid){0};
+            continue;
+        }
+        kb_solid solid = read_solid(shapes, i, layer);
+        kb_vec3 half = kb_solid_half(&solid);
+        kb_vec3 reach = kb_box_half_aabb(kb_solid_axes(&solid), half);
+        kb_vec3 corner = kb_add(solid.centre, reach);
+        if (!kb_is_finite(corner) || kb_min(kb_min(half.x, half.y), half.z) < 0)
+            return false;
+        if (input->solids) {
+            input->solids[i] = solid;
+            reach = padded(&solid, reach);
+        }
+        kb_set_aabb(items, i, kb_sub(solid.centre, reach), kb_add(solid.centre, reach));
+    }
+    return true;
+}
+
+const kb_bounds_kernels KB_KERNELS(kb_bounds_kernels) = {fill};

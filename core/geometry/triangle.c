@@ -1,0 +1,80 @@
+// Tests on one triangle. They run in double, since a level's triangles can be very large or very
+// thin beside the thing that is tested against them.
+#include "bvh/scenery.h"
+
+typedef struct point {
+    double x, y, z;
+} point;
+
+static point widen(kb_vec3 v) {
+    return (point){v.x, v.y, v.z};
+}
+
+static point minus(point a, point b) {
+    return (point){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static double dot(point a, point b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static point cross(point a, point b) {
+    return (point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static void corners_from(const kb_triangle *triangle, kb_vec3 origin, point corners[3]) {
+    corners[0] = minus(widen(triangle->a), widen(origin));
+    corners[1] = minus(widen(triangle->b), widen(origin));
+    corners[2] = minus(widen(triangle->c), widen(origin));
+}
+
+// From the origin to the edge that leaves `start`.
+static double edge_distance_squared(point start, point edge) {
+    double share = -dot(start, edge) / dot(edge, edge);
+    share = share < 0 ? 0 : share > 1 ? 1 : share;
+    point nearest = {start.x + share * edge.x, start.y + share * edge.y, start.z + share * edge.z};
+    return dot(nearest, nearest);
+}
+
+double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 from) {
+    point corners[3];
+    corners_from(triangle, from, corners);
+    point normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]));
+    double nearest = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        point edge = minus(corners[(i + 1) % 3], corners[i]);
+        if (dot(cross(corners[i], edge), normal) < 0) { // the point lies beyond this edge
+            double distance = edge_distance_squared(corners[i], edge);
+            nearest = distance < nearest ? distance : nearest;
+        }
+    }
+    double height = dot(corners[0], normal);
+    return isinf(nearest) ? height * height / dot(normal, normal) : nearest;
+}
+
+static bool separates(point axis, const point corners[3], kb_vec3 half) {
+    double reach = fabs(axis.x) * half.x + fabs(axis.y) * half.y + fabs(axis.z) * half.z;
+    double a = dot(axis, corners[0]), b = dot(axis, corners[1]), c = dot(axis, corners[2]);
+    return (a > reach && b > reach && c > reach) || (a < -reach && b < -reach && c < -reach);
+}
+
+// They touch unless one of 13 axes separates them: the box's, the normal, or an edge across each.
+bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
+                             kb_vec3 half) {
+    static const point box_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    point corners[3], edges[3];
+    corners_from(triangle, centre, corners);
+    for (int i = 0; i < 3; i++)
+        corners[i] = (point){dot(corners[i], widen(axes.x)), dot(corners[i], widen(axes.y)),
+                             dot(corners[i], widen(axes.z))};
+    for (int i = 0; i < 3; i++)
+        edges[i] = minus(corners[(i + 1) % 3], corners[i]);
+    for (int axis = 0; axis < 3; axis++) {
+        if (separates(box_axes[axis], corners, half))
+            return false;
+        for (int i = 0; i < 3; i++)
+            if (separates(cross(box_axes[axis], edges[i]), corners, half))
+                return false;
+    }
+    return !separates(cross(edges[0], edges[1]), corners, half);
+}

@@ -1,0 +1,88 @@
+// The bodies' columns. A body never moves from its place, and every column is padded to a multiple
+// of KB_GROUP places that are at rest and have no flags.
+//
+// Positions and velocities never hold -0. Adding a zero of either sign then changes no bit, which
+// is what lets a kernel skip a term that is absent from a whole vector.
+#pragma once
+
+#include "stores/columns.h"
+
+// What a step has to do for a body. A vector does only what some lane of it asks for.
+enum {
+    KB_FLAG_DYNAMIC = 1 << 0,  // gravity, forces and ropes act on it
+    KB_FLAG_MOVING = 1 << 1,   // dynamic, or kinematic and not at rest
+    KB_FLAG_SPINNING = 1 << 2, // whoever gives it an angular velocity sets this
+    KB_FLAG_FORCED = 1 << 3,   // `force` is in use
+    KB_FLAG_CHAINED = 1 << 4,  // it holds an end of a chain, so `pull` is in use
+    KB_FLAG_TETHERED = 1 << 5,
+    KB_FLAG_OPTIONS = 1 << 6, // its spring pushes, is capped, or has a centrifugal gain
+    KB_FLAG_PUSHES = 1 << 7,
+    KB_FLAG_LIMITED = 1 << 8, // its tether has a max_length
+    KB_FLAG_BREAKS = 1 << 9,
+    KB_FLAG_SNAPPED = 1 << 10, // its tether broke in this step
+    KB_FLAG_ESCAPED = 1 << 11, // it passed KB_MAX_COORDINATE in this step
+    KB_FLAG_TUGGED = 1 << 12,  // since the last step, its tether came, went or changed
+    KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
+                      KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
+};
+
+// The parameters of a spring at each place. Where there is none, stiffness and damping are 0.
+typedef struct kb_spring_columns {
+    float *length, *stiffness, *damping;
+    float *tangential_damping;
+    float *max_force; // read only under KB_FLAG_OPTIONS
+} kb_spring_columns;
+
+// What no kernel reads.
+typedef struct kb_body_record {
+    uint64_t stiffness_load, damping_load; // of its springs; see stability.c
+    double trial_stiffness, trial_damping; // of ropes that are being checked; otherwise 0
+    uint32_t first_rope_end;               // of a list through kb_rope, or KB_NO_INDEX
+    uint32_t tether;                       // the rope in its tether columns, or KB_NO_INDEX
+    uint32_t chain_ends;
+    uint32_t mesh; // its place in kb_mesh_store, for a living mesh
+    float mass;
+    float friction, restitution;
+    kb_vec3 torque; // the user's, for one step
+    float plane;    // a planar body's z at the start of the step
+    bool planar;
+    uint16_t substeps; // that its springs need
+    uint8_t type;      // a kb_body_type
+    uint8_t form;      // its kb_shape, which outlasts its death
+} kb_body_record;
+
+typedef struct kb_body_store {
+    kb_table table;
+    uint32_t *flags;
+    float *position[3], *velocity[3];
+    float *inverse_mass; // 0 unless dynamic
+    float *gravity_scale;
+
+    // The tether: a rope of one segment from the body to a fixed point.
+    float *anchor[3];
+    kb_spring_columns tether;
+    float *centrifugal_gain, *max_length;
+
+    float *rotation[4], *angular_velocity[3];
+    float *force[3]; // the user's, for one step
+    float *pull[3];  // the chains', for one substep
+    float *size[3];  // a sphere has its radius in all three
+    uint8_t *shape;  // KB_SHAPE_NONE for a dead body or a free place
+    uint8_t *layer;
+    kb_body_record *record;
+} kb_body_store;
+
+extern const kb_column kb_body_layout[];
+
+static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {
+    return kb_add(v, kb_v3(0, 0, 0));
+}
+
+// Every flag that any of these bodies has.
+static inline uint32_t kb_flags_of(const kb_body_store *bodies, uint32_t first, uint32_t count) {
+    const uint32_t *flags = bodies->flags + first;
+    uint32_t any = 0;
+    for (uint32_t i = 0; i < count; i++)
+        any |= flags[i];
+    return any;
+}
