@@ -5,7 +5,9 @@
 // is what lets a kernel skip a term that is absent from a whole vector.
 #pragma once
 
+#include "base/bitset.h"
 #include "stores/columns.h"
+#include <kinebench/bodies.h>
 
 // What a step has to do for a body. A vector does only what some lane of it asks for.
 enum {
@@ -70,9 +72,30 @@ typedef struct kb_body_store {
     uint8_t *shape;  // KB_SHAPE_NONE for a dead body or a free place
     uint8_t *layer;
     kb_body_record *record;
+
+    uint32_t count; // the length of the columns: every index that was ever handed out
+    // The bodies that a step moves. Any other living body is idle: sleeping if it is dynamic, and
+    // otherwise static, which includes a kinematic body at rest.
+    kb_bitset awake;
+    // The bodies that have been added, killed, moved by hand, woken or put to sleep since the index
+    // of idle bodies was last updated. The index empties this set.
+    kb_bitset unindexed;
 } kb_body_store;
 
-extern const kb_column kb_body_layout[];
+// Makes room for the indices below `limit`.
+kb_status kb_bodies_reserve(const kb_runtime *runtime, kb_body_store *bodies, uint32_t limit);
+kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_body_store *from);
+void kb_bodies_free(const kb_runtime *runtime, kb_body_store *bodies);
+
+// The bodies as they are now.
+static inline kb_shapes kb_body_shapes(const kb_body_store *b) {
+    return (kb_shapes){b->count,
+                       b->shape,
+                       b->layer,
+                       {b->position[0], b->position[1], b->position[2]},
+                       {b->rotation[0], b->rotation[1], b->rotation[2], b->rotation[3]},
+                       {b->size[0], b->size[1], b->size[2]}};
+}
 
 static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {
     return kb_add(v, kb_v3(0, 0, 0));

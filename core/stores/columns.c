@@ -83,12 +83,10 @@ static const kb_column slot_layout[] = {
     {0},
 };
 
-kb_status kb_slots_reserve(const kb_runtime *runtime, kb_slots *slots, kb_table *table,
-                           const kb_column *layout, uint32_t more) {
+kb_status kb_slots_reserve(const kb_runtime *runtime, kb_slots *slots, uint32_t more) {
     if (more > KB_MAX_ITEMS - slots->used)
         return KB_OVER_LIMIT;
-    KB_TRY(kb_table_reserve(runtime, &slots->table, slot_layout, slots->used + more));
-    return kb_table_reserve(runtime, table, layout, slots->used + more);
+    return kb_table_reserve(runtime, &slots->table, slot_layout, slots->used + more);
 }
 
 kb_status kb_slots_copy(const kb_runtime *runtime, kb_slots *to, const kb_slots *from) {

@@ -45,9 +45,8 @@ typedef struct kb_slots {
     uint32_t used;
 } kb_slots;
 
-// Makes room for `more` places in the slots and in the store that they index.
-kb_status kb_slots_reserve(const kb_runtime *runtime, kb_slots *slots, kb_table *table,
-                           const kb_column *layout, uint32_t more);
+// Makes room for `more` indices. The store that they index then needs room for `used + more`.
+kb_status kb_slots_reserve(const kb_runtime *runtime, kb_slots *slots, uint32_t more);
 kb_status kb_slots_copy(const kb_runtime *runtime, kb_slots *to, const kb_slots *from);
 
 static inline uint32_t kb_slots_take(kb_slots *slots) {

@@ -1,27 +1,6 @@
 // Adding, killing and removing bodies.
 #include "world/state.h"
 
-const kb_column kb_body_layout[] = {
-    KB_COLUMN(kb_body_store, flags, uint32_t),
-    KB_COLUMNS(kb_body_store, position, float, 3),
-    KB_COLUMNS(kb_body_store, velocity, float, 3),
-    KB_COLUMN(kb_body_store, inverse_mass, float),
-    KB_COLUMN(kb_body_store, gravity_scale, float),
-    KB_COLUMNS(kb_body_store, anchor, float, 3),
-    KB_COLUMNS(kb_body_store, tether, float, sizeof(kb_spring_columns) / sizeof(float *)),
-    KB_COLUMN(kb_body_store, centrifugal_gain, float),
-    KB_COLUMN(kb_body_store, max_length, float),
-    KB_COLUMNS(kb_body_store, rotation, float, 4),
-    KB_COLUMNS(kb_body_store, angular_velocity, float, 3),
-    KB_COLUMNS(kb_body_store, force, float, 3),
-    KB_COLUMNS(kb_body_store, pull, float, 3),
-    KB_COLUMNS(kb_body_store, size, float, 3),
-    KB_COLUMN(kb_body_store, shape, uint8_t),
-    KB_COLUMN(kb_body_store, layer, uint8_t),
-    KB_COLUMN(kb_body_store, record, kb_body_record),
-    {0},
-};
-
 kb_body_def kb_default_body_def(void) {
     return (kb_body_def){.shape = KB_SHAPE_SPHERE,
                          .radius = 0.5F,
@@ -96,6 +75,9 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     bodies->flags[body] = flags;
     bodies->inverse_mass[body] = type == KB_BODY_DYNAMIC ? kb_min(1 / record->mass, FLT_MAX) : 0;
 
+    if ((before ^ flags) & (KB_FLAG_MOVING | KB_FLAG_DYNAMIC))
+        kb_bitset_add(&world->bodies.unindexed, body);
+    (flags & KB_FLAG_MOVING ? kb_bitset_add : kb_bitset_remove)(&world->bodies.awake, body);
     uint32_t *moving = &world->tallies.moving[bodies->layer[body]];
     *moving -= (before & KB_FLAG_MOVING) != 0;
     *moving += (flags & KB_FLAG_MOVING) != 0;
@@ -154,13 +136,16 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
     for (uint32_t i = 0; i < count; i++)
         KB_TRY(check_def(&defs[i]));
     KB_TRY(kb_history_reserve(&world->runtime, &world->history, slots->used + count));
-    KB_TRY(kb_slots_reserve(&world->runtime, slots, &world->bodies.table, kb_body_layout, count));
+    KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
+    KB_TRY(kb_bodies_reserve(&world->runtime, &world->bodies, slots->used + count));
     uint32_t mesh = world->meshes.count, layers = 0;
     KB_TRY(copy_meshes(world, defs, count));
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t body = kb_slots_take(slots);
+        world->bodies.count = slots->count;
         put_body(world, body, &defs[i]);
+        kb_bitset_add(&world->bodies.unindexed, body);
         if (defs[i].shape == KB_SHAPE_MESH) {
             world->meshes.placed[mesh].body = body;
             world->bodies.record[body].mesh = mesh++;
@@ -197,6 +182,7 @@ uint32_t kb_kill_body(kb_world *world, uint32_t body) {
     bodies->shape[body] = KB_SHAPE_NONE;
     kb_refresh_body(world, body);
     bodies->flags[body] = 0;
+    kb_bitset_add(&world->bodies.unindexed, body);
     return 1U << bodies->layer[body];
 }
 

@@ -44,6 +44,7 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
     pose = (kb_pose){kb_without_minus_zero(pose.position), kb_quat_normalize(pose.rotation)};
     kb_put3(world->bodies.position, body, pose.position);
     kb_put4(world->bodies.rotation, body, pose.rotation);
+    kb_bitset_add(&world->bodies.unindexed, body);
     uint32_t mesh = world->bodies.record[body].mesh;
     if (mesh != KB_NO_INDEX) {
         kb_placed_mesh *placed = &world->meshes.placed[mesh];
@@ -138,7 +139,7 @@ kb_body_columns kb_world_body_columns(const kb_world *world) {
     kb_body_columns columns = {0};
     if (!world)
         return columns;
-    columns.shapes = kb_world_shapes(world);
+    columns.shapes = kb_body_shapes(&world->bodies);
     for (int axis = 0; axis < 3; axis++) {
         columns.velocity[axis] = world->bodies.velocity[axis];
         columns.angular_velocity[axis] = world->bodies.angular_velocity[axis];

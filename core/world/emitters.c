@@ -43,8 +43,9 @@ kb_status kb_world_add_beams(kb_world *world, const kb_emitter_def *defs, uint32
                              kb_beam_id *ids) {
     KB_TRY(check_defs(world, defs, count));
     kb_slots *slots = &world->emitter_slots;
-    KB_TRY(
-        kb_slots_reserve(&world->runtime, slots, &world->emitters.table, kb_emitter_layout, count));
+    KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
+    KB_TRY(kb_table_reserve(&world->runtime, &world->emitters.table, kb_emitter_layout,
+                            slots->used + count));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = kb_slots_take(slots);
         world->emitters.def[index] = defs[i];

@@ -17,7 +17,7 @@ static kb_snapshot *snapshot_at(const kb_history *history, uint32_t steps_ago) {
 }
 
 kb_past kb_world_past(const kb_world *world, uint32_t steps_ago) {
-    kb_past past = {kb_world_shapes(world), world->tallies.stamps,
+    kb_past past = {kb_body_shapes(&world->bodies), world->tallies.stamps,
                     kb_min_u32(steps_ago, world->history.filled)};
     if (past.steps_ago == 0)
         return past;

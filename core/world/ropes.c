@@ -58,7 +58,9 @@ static kb_status add_ropes(kb_world *world, const kb_rope_def *defs, uint32_t co
     if (kb_substeps_with_ropes(world, defs, count, NULL) > kb_substeps_allowed(world))
         return KB_UNSTABLE;
     kb_slots *slots = &world->rope_slots;
-    KB_TRY(kb_slots_reserve(&world->runtime, slots, &world->ropes.table, kb_rope_layout, count));
+    KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
+    KB_TRY(kb_table_reserve(&world->runtime, &world->ropes.table, kb_rope_layout,
+                            slots->used + count));
     KB_TRY(kb_reserve_for_ropes(world, defs, count));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = kb_slots_take(slots);

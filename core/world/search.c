@@ -171,7 +171,7 @@ static bool fill_world_bounds(const void *context, const kb_aabb_columns *items,
 kb_status kb_world_find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs) {
     if (!world)
         return KB_INVALID_ARGUMENT;
-    world_bounds input = {world, {.shapes = kb_world_shapes(world), .layers = layers}};
+    world_bounds input = {world, {.shapes = kb_body_shapes(&world->bodies), .layers = layers}};
     return kb_broadphase_find_item_pairs(world->search->broadphase, input.solids.shapes.count,
                                          fill_world_bounds, &input, pairs);
 }

@@ -72,17 +72,6 @@ struct kb_world {
 
 extern const kb_column kb_rope_layout[], kb_emitter_layout[];
 
-// The bodies as they are now.
-static inline kb_shapes kb_world_shapes(const kb_world *world) {
-    const kb_body_store *b = &world->bodies;
-    return (kb_shapes){world->body_slots.count,
-                       b->shape,
-                       b->layer,
-                       {b->position[0], b->position[1], b->position[2]},
-                       {b->rotation[0], b->rotation[1], b->rotation[2], b->rotation[3]},
-                       {b->size[0], b->size[1], b->size[2]}};
-}
-
 static inline bool kb_has_body(const kb_world *world, kb_body_id id) {
     return kb_slots_hold(&world->body_slots, id.index, id.generation);
 }

@@ -19,11 +19,11 @@ static kb_status check_def(const kb_world_def *def) {
 // Leaves a valid world with no bodies, ropes or beams, and the same settings.
 static void empty(kb_world *world) {
     const kb_runtime *runtime = &world->runtime;
-    kb_table *tables[] = {&world->body_slots.table,    &world->bodies.table,
-                          &world->rope_slots.table,    &world->ropes.table,
+    kb_table *tables[] = {&world->body_slots.table, &world->rope_slots.table, &world->ropes.table,
                           &world->emitter_slots.table, &world->emitters.table};
     for (size_t i = 0; i < sizeof tables / sizeof(kb_table *); i++)
         kb_table_free(runtime, tables[i]);
+    kb_bodies_free(runtime, &world->bodies);
     kb_meshes_free(runtime, &world->meshes);
     kb_chains_free(runtime, &world->chains);
     kb_free_buffer(runtime, &world->cast_beams);
@@ -81,7 +81,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     uint32_t bodies = from->body_slots.count;
     KB_TRY(kb_history_copy(runtime, &to->history, &from->history, bodies));
     KB_TRY(kb_slots_copy(runtime, &to->body_slots, &from->body_slots));
-    KB_TRY(kb_table_copy(runtime, &to->bodies.table, &from->bodies.table, kb_body_layout, bodies));
+    KB_TRY(kb_bodies_copy(runtime, &to->bodies, &from->bodies));
     KB_TRY(kb_meshes_copy(runtime, &to->meshes, &from->meshes));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
     KB_TRY(kb_table_copy(runtime, &to->ropes.table, &from->ropes.table, kb_rope_layout,

@@ -1,0 +1,43 @@
+#include "stores/body_store.h"
+
+static const kb_column body_layout[] = {
+    KB_COLUMN(kb_body_store, flags, uint32_t),
+    KB_COLUMNS(kb_body_store, position, float, 3),
+    KB_COLUMNS(kb_body_store, velocity, float, 3),
+    KB_COLUMN(kb_body_store, inverse_mass, float),
+    KB_COLUMN(kb_body_store, gravity_scale, float),
+    KB_COLUMNS(kb_body_store, anchor, float, 3),
+    KB_COLUMNS(kb_body_store, tether, float, sizeof(kb_spring_columns) / sizeof(float *)),
+    KB_COLUMN(kb_body_store, centrifugal_gain, float),
+    KB_COLUMN(kb_body_store, max_length, float),
+    KB_COLUMNS(kb_body_store, rotation, float, 4),
+    KB_COLUMNS(kb_body_store, angular_velocity, float, 3),
+    KB_COLUMNS(kb_body_store, force, float, 3),
+    KB_COLUMNS(kb_body_store, pull, float, 3),
+    KB_COLUMNS(kb_body_store, size, float, 3),
+    KB_COLUMN(kb_body_store, shape, uint8_t),
+    KB_COLUMN(kb_body_store, layer, uint8_t),
+    KB_COLUMN(kb_body_store, record, kb_body_record),
+    {0},
+};
+
+kb_status kb_bodies_reserve(const kb_runtime *runtime, kb_body_store *bodies, uint32_t limit) {
+    KB_TRY(kb_bitset_reserve(runtime, &bodies->awake, limit));
+    KB_TRY(kb_bitset_reserve(runtime, &bodies->unindexed, limit));
+    return kb_table_reserve(runtime, &bodies->table, body_layout, limit);
+}
+
+kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_body_store *from) {
+    KB_TRY(kb_bitset_copy(runtime, &to->awake, &from->awake));
+    KB_TRY(kb_bitset_copy(runtime, &to->unindexed, &from->unindexed));
+    KB_TRY(kb_table_copy(runtime, &to->table, &from->table, body_layout, from->count));
+    to->count = from->count;
+    return KB_OK;
+}
+
+void kb_bodies_free(const kb_runtime *runtime, kb_body_store *bodies) {
+    kb_table_free(runtime, &bodies->table);
+    kb_bitset_free(runtime, &bodies->awake);
+    kb_bitset_free(runtime, &bodies->unindexed);
+    *bodies = (kb_body_store){0};
+}
