@@ -1,3 +1,7 @@
 add_test(NAME setup.bench_run
          COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/bench_run.sh ${PROJECT_SOURCE_DIR})
 set_tests_properties(setup.bench_run PROPERTIES TIMEOUT 300 LABELS setup)
+
+add_test(NAME setup.layers
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh ${PROJECT_SOURCE_DIR}/.ci/check_layers.sh)
+set_tests_properties(setup.layers PROPERTIES TIMEOUT 300 LABELS setup)
