@@ -87,12 +87,19 @@ static bool write_page(const kb_report *report, const char *path, kb_error *erro
     return written;
 }
 
-// Of the last right case, which has the largest size and the most threads; a frame if there is one.
+// A frame makes a better trace than other work, and the headline's frame makes the best.
+static int trace_priority(const kb_case *c) {
+    const kb_workload *workload = c->subject.workload;
+    return workload->frames ? 1 + workload->scored : 0;
+}
+
+// Traces the last correct case of the highest priority, which has the largest size and the most
+// threads.
 static bool write_trace(const kb_run *r, kb_rig *rig) {
     kb_case *traced = NULL;
     for (kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++)
         if (!kb_is_wrong(c->result) && !c->result->key.core_kind &&
-            (!traced || c->subject.workload->frames || !traced->subject.workload->frames))
+            (!traced || trace_priority(c) >= trace_priority(traced)))
             traced = c;
     return !traced || kb_write_trace(rig, traced, r->options->trace, r->error);
 }

@@ -158,7 +158,14 @@ kb_mesh kb_level_mesh(const kb_level *level) {
     return (kb_mesh){level->vertices, level->vertex_count, level->indices, level->triangle_count};
 }
 
-// Of the terrain's triangle over a point that is strictly inside the room.
+float kb_quad_height(const kb_vec3 *near, uint32_t columns, float u, float v) {
+    const kb_vec3 *far = near + columns + 1;
+    if (u >= v)
+        return near[0].y + (near[1].y - near[0].y) * u + (far[1].y - near[1].y) * v;
+    return near[0].y + (far[0].y - near[0].y) * v + (far[1].y - far[0].y) * u;
+}
+
+// The height of the terrain at a point that is strictly inside the room.
 static float ground_height(const kb_level *level, kb_vec3 point) {
     if (level->terrain_triangles == 0)
         return 0;
@@ -166,11 +173,7 @@ static float ground_height(const kb_level *level, kb_vec3 point) {
     float along = (point.z + half_width) / KB_LEVEL_WIDTH * (float)level->terrain_rows;
     uint32_t column = (uint32_t)across, row = (uint32_t)along;
     const kb_vec3 *near = level->vertices + (size_t)row * (level->terrain_columns + 1) + column;
-    const kb_vec3 *far = near + level->terrain_columns + 1;
-    float u = across - (float)column, v = along - (float)row;
-    if (u >= v)
-        return near[0].y + (near[1].y - near[0].y) * u + (far[1].y - near[1].y) * v;
-    return near[0].y + (far[0].y - near[0].y) * v + (far[1].y - far[0].y) * u;
+    return kb_quad_height(near, level->terrain_columns, across - (float)column, along - (float)row);
 }
 
 static bool in_pillar(const kb_level *level, kb_vec3 point) {

@@ -29,5 +29,9 @@ KB_API void kb_free_level(kb_level *level);
 
 KB_API kb_mesh kb_level_mesh(const kb_level *level);
 
+// The height of one quad of a grid that is `columns` quads wide, at the fractions `u` along x and
+// `v` along z. `near` is the quad's first vertex, where the diagonal between its triangles starts.
+float kb_quad_height(const kb_vec3 *near, uint32_t columns, float u, float v);
+
 // A uniform point above the terrain and outside the pillars.
 KB_API kb_vec3 kb_level_free_point(const kb_level *level, kb_random *random);

@@ -12,6 +12,7 @@ typedef enum kb_stream {
     KB_STREAM_JOBS,
     KB_STREAM_PILE,
     KB_STREAM_COURTS,
+    KB_STREAM_LANDSCAPE,
 } kb_stream;
 
 // The gap that a free point keeps from every surface, in metres.

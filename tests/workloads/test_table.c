@@ -52,6 +52,7 @@ static void items_are_counted_as_stated(void **state) {
         {"beams.fan", 50000, 128000},     {"beams.rewind", 80000, 81920},
         {"beams.mesh", 30000, 81920},     {"jobs.dispatch", 100, 100},
         {"contacts.pile", 1000, 1000},    {"world.frame", 10000, 10000},
+        {"world.open", 100, 100},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         kb_workload_setup setup = {.size = 100, .seed = 1};
