@@ -1,7 +1,13 @@
 #include "commands/scene_subject.h"
 
+#include "common/clock.h"
+
 #include <kinebench/math.h>
 #include <stdlib.h>
+
+// A checksum of the whole state reads every body. In a scene with more bodies than this, that would
+// push the frame's own data out of the caches, so only the last frame takes one.
+#define MAX_BODIES_CHECKED_EACH_FRAME 4096
 
 typedef struct running_scene {
     kb_scene_subject *source;
@@ -38,6 +44,13 @@ static kb_status create(void *self, const kb_workload_setup *setup, kb_budget *b
     return kb_world_set_observer(kb_view_scene(running->scene).world, &setup->observer);
 }
 
+static void get_set_up_times(const void *state, double *load, double *build) {
+    const running_scene *running = state;
+    kb_scene_times times = kb_scene_set_up_times(running->scene);
+    *load = running->source->read_seconds + times.load_seconds;
+    *build = times.build_seconds;
+}
+
 static kb_status prepare(void *state, uint32_t part) {
     running_scene *running = state;
     return status_of(part > 0 || kb_scene_restart(running->scene, &running->source->failure));
@@ -53,14 +66,17 @@ static kb_status run(void *state, uint32_t part) {
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     running_scene *running = state;
-    (void)part;
-    uint64_t frame = kb_scene_checksum(running->scene);
+    const kb_scene_subject *source = running->source;
+    bool whole = source->counts.bodies <= MAX_BODIES_CHECKED_EACH_FRAME ||
+                 part + 1 == source->workload.parts;
+    uint64_t frame =
+        whole ? kb_scene_checksum(running->scene) : kb_scene_search_checksum(running->scene);
     result->checksum = kb_checksum(result->checksum, &frame, sizeof frame);
     result->items++;
     return KB_OK;
 }
 
-static bool survey(kb_scene_subject *scene, kb_error *error) {
+static bool count_contents(kb_scene_subject *scene, kb_error *error) {
     kb_budget budget = {.limit = kb_available_memory()};
     kb_scene *loaded = NULL;
     if (!kb_scene_parse(scene->path, scene->file.bytes, scene->file.size, &(kb_runtime){0}, &budget,
@@ -77,6 +93,7 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
         .subject = {.workload = &scene->workload,
                     .create = create,
                     .source = scene,
+                    .get_set_up_times = get_set_up_times,
                     .failure = &scene->failure},
         .workload = {.name = "scene.frame",
                      .unit = "frames",
@@ -93,7 +110,11 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
     if (steps == 0 || steps > KB_MAX_SCENE_STEPS)
         return kb_fail(error, "--steps: an iteration takes from 1 to 1,000,000 steps, not %u",
                        steps);
-    return kb_read_input(path, &scene->file, error) && survey(scene, error);
+    double start = kb_wall_seconds();
+    if (!kb_read_input(path, &scene->file, error))
+        return false;
+    scene->read_seconds = kb_wall_seconds() - start;
+    return count_contents(scene, error);
 }
 
 void kb_close_scene_subject(kb_scene_subject *scene) {

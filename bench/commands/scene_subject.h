@@ -1,5 +1,5 @@
 // A user's scene as something to measure. An iteration goes back to the scene as written and takes
-// a fixed number of frames; each frame is a part.
+// a fixed number of frames; each frame is a part. Loading and building are timed on their own.
 #pragma once
 
 #include "common/input.h"
@@ -15,7 +15,8 @@ typedef struct kb_scene_subject {
     kb_workload workload;
     kb_scene_counts counts;
     const char *path;
-    kb_file_text file; // read once, since it may be a pipe
+    kb_file_text file;   // read once, since it may be a pipe
+    double read_seconds; // that this took
     kb_error failure;
 } kb_scene_subject;
 

@@ -1,6 +1,5 @@
 // Turns a draft into a world.
 #include "scene/generator.h"
-#include "scene/levels/levels.h"
 
 kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted) {
     const kb_body_id *ids = scene->body_ids.items;
@@ -18,13 +17,6 @@ static uint32_t longest_rewind(const kb_draft *draft) {
         if (lasers[i].beam.rewind > longest)
             longest = lasers[i].beam.rewind;
     return longest;
-}
-
-static bool load_level(const kb_draft *draft, kb_error *error) {
-    kb_scene *scene = draft->scene;
-    return !draft->level_path[0] ||
-           kb_game_level_load(draft->level_path, scene->budget, &scene->level, error) ||
-           kb_fail(error, "%s: level.file: %s", scene->path, error->text);
 }
 
 static bool create_world(kb_draft *draft, kb_error *error) {
@@ -152,6 +144,6 @@ static bool add_beams(kb_draft *draft, kb_error *error) {
 }
 
 bool kb_build_world(kb_draft *draft, kb_error *error) {
-    return load_level(draft, error) && create_world(draft, error) && add_bodies(draft, error) &&
-           add_ropes(draft, error) && add_beams(draft, error);
+    return create_world(draft, error) && add_bodies(draft, error) && add_ropes(draft, error) &&
+           add_beams(draft, error);
 }

@@ -31,6 +31,7 @@ typedef struct kb_progress {
 struct kb_scene {
     char *path;
     kb_budget *budget;
+    kb_scene_times times;
     kb_progress now;
     kb_progress start; // all zeros until kb_scene_keep_start
     kb_play_def play_def;

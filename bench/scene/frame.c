@@ -129,10 +129,8 @@ static uint32_t count_overlaps(const kb_overlaps *overlaps) {
     return overlaps->count > 0 ? overlaps->first[overlaps->count] : 0;
 }
 
-uint64_t kb_scene_checksum(const kb_scene *scene) {
-    const uint64_t parts[] = {kb_play_checksum(scene->now.play),
-                              scene->now.game ? kb_game_checksum(scene->now.game) : 0};
-    uint64_t checksum = add_paths(kb_checksum(0, parts, sizeof parts), &scene->paths);
+static uint64_t add_searches(uint64_t checksum, const kb_scene *scene) {
+    checksum = add_paths(checksum, &scene->paths);
     const kb_overlaps *overlaps = &scene->overlaps;
     checksum = kb_checksum(checksum, overlaps->first, overlaps->count * sizeof(uint32_t));
     checksum = kb_checksum(checksum, overlaps->bodies, count_overlaps(overlaps) * sizeof(uint32_t));
@@ -141,6 +139,20 @@ uint64_t kb_scene_checksum(const kb_scene *scene) {
         checksum =
             kb_checksum(checksum, queries[i].found.pairs, queries[i].found.count * sizeof(kb_pair));
     return checksum;
+}
+
+uint64_t kb_scene_checksum(const kb_scene *scene) {
+    const uint64_t parts[] = {kb_play_checksum(scene->now.play),
+                              scene->now.game ? kb_game_checksum(scene->now.game) : 0};
+    return add_searches(kb_checksum(0, parts, sizeof parts), scene);
+}
+
+uint64_t kb_scene_search_checksum(const kb_scene *scene) {
+    return add_searches(0, scene);
+}
+
+kb_scene_times kb_scene_set_up_times(const kb_scene *scene) {
+    return scene->times;
 }
 
 kb_scene_counts kb_scene_count(const kb_scene *scene) {

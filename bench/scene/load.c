@@ -1,4 +1,5 @@
 // A scene's life: from text, through a draft, to its end.
+#include "common/clock.h"
 #include "scene/generator.h"
 #include "scene/json/document.h"
 #include "scene/levels/levels.h"
@@ -118,16 +119,37 @@ static void free_draft(kb_draft *draft) {
     kb_array_free(&draft->bodies);
 }
 
+static bool load_level(const kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    return !draft->level_path[0] ||
+           kb_game_level_load(draft->level_path, scene->budget, &scene->level, error) ||
+           kb_fail(error, "%s: level.file: %s", scene->path, error->text);
+}
+
+// A world builds the BVH of its static bodies at its first step or search. One query here keeps
+// that work out of the first frame, and out of every copy of the world.
+static bool build_static_bvh(const kb_scene *scene, kb_error *error) {
+    kb_query point = kb_sphere_query(kb_v3(0, 0, 0), 0);
+    kb_overlaps unused;
+    return kb_scene_check(scene, kb_world_query(scene->now.world, &point, 1, &unused), "bodies",
+                          error);
+}
+
 static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_runtime *runtime,
                        kb_error *error) {
+    double start = kb_wall_seconds();
     kb_document document;
     if (!kb_document_parse(scene->path, text, size, scene->budget, &document, error))
         return false;
     kb_draft draft = make_draft(scene, runtime);
     bool read = kb_read_draft(&draft, document.root, error);
     kb_document_free(&document);
+    read = read && load_level(&draft, error);
+    double loaded = kb_wall_seconds();
     bool built = read && kb_build_world(&draft, error) && kb_build_play(&draft, error);
     free_draft(&draft);
+    built = built && build_static_bvh(scene, error);
+    scene->times = (kb_scene_times){loaded - start, kb_wall_seconds() - loaded};
     return built;
 }
 

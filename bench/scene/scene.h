@@ -37,6 +37,12 @@ typedef struct kb_scene_counts {
     uint64_t paths, beam_segments, overlaps, pairs;
 } kb_scene_counts;
 
+// What it took to get a scene ready for its first step, by the wall clock.
+typedef struct kb_scene_times {
+    double load_seconds;  // parsing its text, and reading and parsing its mesh and level files
+    double build_seconds; // making its world, with the BVHs of its meshes and static bodies
+} kb_scene_times;
+
 // The scene takes its memory from `budget`, in place of the runtime's allocator. The budget and the
 // runtime's scheduler must outlive it. One thread at a time may load scenes.
 bool kb_scene_load(const char *path, const kb_runtime *runtime, kb_budget *budget, kb_scene **scene,
@@ -83,7 +89,11 @@ kb_mesh kb_scene_mesh(const kb_scene *scene, uint32_t body);
 
 // Of the bodies, ropes and rules, and of what the latest beams and queries found.
 uint64_t kb_scene_checksum(const kb_scene *scene);
+// The same of the beams and queries alone, so it reads no body.
+uint64_t kb_scene_search_checksum(const kb_scene *scene);
+
 kb_scene_counts kb_scene_count(const kb_scene *scene);
+kb_scene_times kb_scene_set_up_times(const kb_scene *scene);
 
 // Writes the state file. Call it after kb_scene_observe, and check the stream.
 bool kb_scene_write_state(const kb_scene *scene, FILE *stream, kb_error *error);

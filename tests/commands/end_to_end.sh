@@ -75,3 +75,33 @@ lacks out '^  queries|percentile'
 holds s.json '.benchmarks[0] | .name == "scene.frame/size:2/isa:scalar/threads:1"
     and ((.seconds_in_substeps + .seconds_in_beams + .seconds_in_pairs) * 4e9 / .real_time
          | . > 0 and . <= 1)'
+
+# A scene's loading and building are timed in each repetition, and reported apart from its frames.
+awk 'BEGIN { for (i = 0; i < 300; i++) printf "v %d 0 0\nv %d 0 1\nv %d.9 0 0\nf -1 -2 -3\n", i, i, i }' \
+    >floor.obj
+cat >level.json <<'END'
+{"version": 1,
+ "bodies": [{"shape": "mesh", "file": "floor.obj", "type": "static"},
+            {"shape": "sphere", "radius": 0.2, "position": [5.2, 1, 0.2]}]}
+END
+exits 0 kinebench --scene level.json --repeat 2 --benchmark_min_time=1x --json l.json --csv l.csv
+lacks out '.{101}|[Ii]ndex build'
+has out '^ISA +threads +load +build$'
+has out '^scalar +1 +[0-9.]+ [num]?s +[0-9.]+ [num]?s$'
+has l.csv '^name,.*,load_seconds,build_seconds,'
+holds l.json '.cases | length == 3 and all(.load_seconds > 0 and .build_seconds > 0)'
+holds l.json '[.benchmarks[] | select(.run_type == "iteration")]
+    | length == 6 and all(.load_seconds > 0 and .build_seconds > 0)'
+holds l.json '.context as $machine | .cases[-1]
+    | .isa == $machine.best_isa and .threads == $machine.usable_threads'
+
+# A large scene takes the checksum of its bodies only after the last frame, and that still counts.
+scene_checksum() {
+    jq -n --argjson speed "$1" '{version: 1, bodies: ([{shape: "sphere", radius: 1,
+        velocity: [0, $speed, 0]}] + [range(4200) | {shape: "sphere", radius: 1, type: "static",
+        position: [3 * ., -9, 0]}])}' >large.json
+    kinebench --scene large.json --steps 3 --threads 1 --benchmark_dry_run --json - |
+        jq -r '.cases[0].checksum'
+}
+[[ $(scene_checksum 1) =~ ^[0-9a-f]{16}$ ]] || fail "the large scene has no checksum"
+[[ $(scene_checksum 1) != "$(scene_checksum 2)" ]] || fail "the checksum leaves the bodies out"

@@ -1,7 +1,7 @@
 // The report in Chromium: from a real run, and from made-up files whose every figure is known.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { withBrowser, withPage } from "./browser.mjs";
@@ -181,6 +181,25 @@ async function checkRealRun(page) {
 }
 
 /** @param {Page} page */
+async function checkSceneRun(page) {
+  const [{ load_seconds: load, build_seconds: build }] = JSON.parse(
+    readFileSync(join(folder, "scene-result.json"), "utf8"),
+  ).cases;
+  assert.match(await page.locator("#frames").innerText(), /scene.frame: loading and building/);
+  const series = await page
+    .locator("#frames canvas")
+    .last()
+    .evaluate((canvas) =>
+      Reflect.get(window, "Chart")
+        .getChart(canvas)
+        .data.datasets.map((/** @type {{data: unknown}} */ set) => JSON.stringify(set.data)),
+    );
+  assert.equal(series.length, 2);
+  for (const [index, seconds] of [load, build].entries())
+    assert.ok(series[index].includes(String(seconds)), `${seconds} is not in ${series[index]}`);
+}
+
+/** @param {Page} page */
 async function checkSweptSizes(page) {
   assert.deepEqual((await plotIn(page, "size")).values, [
     [
@@ -230,12 +249,17 @@ try {
   const cases = ["--filter", "world.frame", "--size", "100,200", "--isa", "scalar,best"];
   const briefly = ["--threads", "1", "--repeat", "2", "--benchmark_min_time=1x"];
   kinebench("run", ...cases, ...briefly, "--html", "real.html");
+  const scene = { version: 1, bodies: [{ shape: "sphere", radius: 1 }] };
+  writeFileSync(join(folder, "scene.json"), JSON.stringify(scene));
+  const outputs = ["--html", "scene.html", "--json", "scene-result.json"];
+  kinebench("run", "--scene", "scene.json", ...briefly, ...outputs);
   await withBrowser(async (browser) => {
     /** @param {Page} page */
     const checkMade = (page) => checkFigures(page).then(() => checkTextAndLooks(page));
     const phone = { viewport: { width: 360, height: 740 } };
     await withPage(browser, join(folder, "made.html"), checkMade, phone);
     await withPage(browser, join(folder, "real.html"), checkRealRun);
+    await withPage(browser, join(folder, "scene.html"), checkSceneRun);
     await withPage(browser, join(folder, "swept.html"), (page) =>
       checkSweptSizes(page).then(() => checkMarkNames(page)),
     );

@@ -6,7 +6,7 @@
 // parts gives several pairs: its turns are dealt into strands, each a fair sample of the whole.
 #include "measuring/comparing/bout.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 
 #include <math.h>
 

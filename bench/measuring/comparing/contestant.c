@@ -1,6 +1,6 @@
+#include "common/clock.h"
 #include "measuring/comparing/result_file.h"
 #include "measuring/comparing/turns.h"
-#include "measuring/timing/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
+#include "common/clock.h"
 #include "common/options/values.h"
 #include "measuring/comparing/result_file.h"
 #include "measuring/comparing/turns.h"
-#include "measuring/timing/clock.h"
 #include "measuring/timing/iteration.h"
 #include "output/results/files.h"
 

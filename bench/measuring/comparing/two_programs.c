@@ -3,9 +3,9 @@
 // up, the cases are looked at, and those with a verdict are closed.
 //
 // Each look at each case is a chance to be wrong, so the risk is divided among them all.
+#include "common/clock.h"
 #include "common/platform/platform.h"
 #include "measuring/comparing/bout.h"
-#include "measuring/timing/clock.h"
 #include "measuring/timing/plan.h"
 #include "measuring/timing/progress.h"
 #include "output/results/results.h"

@@ -1,7 +1,7 @@
 #include "measuring/profiling/loop.h"
 
+#include "common/clock.h"
 #include "measuring/profiling/markers.h"
-#include "measuring/timing/clock.h"
 #include "measuring/timing/iteration.h"
 
 static bool measure_part(const kb_rig *rig, const kb_case *c, uint32_t part,

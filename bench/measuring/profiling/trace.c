@@ -1,8 +1,8 @@
 #include "measuring/profiling/trace.h"
 
+#include "common/clock.h"
 #include "common/output.h"
 #include "measuring/profiling/tracer.h"
-#include "measuring/timing/clock.h"
 
 #include <stdlib.h>
 

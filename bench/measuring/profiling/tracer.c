@@ -3,7 +3,7 @@
 // and lends it to each thread for as long as that runs one of its ranges.
 #include "measuring/profiling/tracer.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 
 static _Thread_local const char *present_phase;
 

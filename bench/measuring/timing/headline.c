@@ -1,6 +1,6 @@
 #include "measuring/timing/headline.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 #include "measuring/timing/iteration.h"
 #include "measuring/timing/progress.h"
 

@@ -1,6 +1,6 @@
 #include "measuring/timing/iteration.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 //     round 3:  A B   D      Here C is too slow to have all of its repetitions.
 #include "measuring/timing/measure.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 #include "measuring/timing/iteration.h"
 #include "measuring/timing/progress.h"
 #include "measuring/timing/schedule.h"
@@ -78,8 +78,9 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
     double cost = kb_wall_seconds() - start;
 
     bool is_last = kb_is_wrong(c->result) || c->result->sample_count == r->method->repetitions;
-    if (status != KB_OK || is_last || c->bytes > LARGEST_KEPT_WORLD ||
-        budget->used > ALL_KEPT_WORLDS || budget->used > budget->limit / 2)
+    if (status != KB_OK || is_last || c->subject.get_set_up_times ||
+        c->bytes > LARGEST_KEPT_WORLD || budget->used > ALL_KEPT_WORLDS ||
+        budget->used > budget->limit / 2)
         kb_destroy_world(c);
     r->shares[index].cost = is_new && c->state ? cost - pace->setup_seconds : cost;
     return status;

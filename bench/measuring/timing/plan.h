@@ -31,6 +31,9 @@ typedef struct kb_subject {
     kb_status (*create)(void *source, const kb_workload_setup *setup, kb_budget *budget,
                         void **state);
     void *source;
+    // May be NULL. Gives the seconds that `create` spent on loading files and on building the
+    // world. Each repetition of such a subject creates its world again, to time that again.
+    void (*get_set_up_times)(const void *state, double *load, double *build);
     const kb_error *failure; // why the latest call failed, in more words than its status
 } kb_subject;
 

@@ -1,6 +1,6 @@
 #include "measuring/timing/measure.h"
 
-#include "measuring/timing/clock.h"
+#include "common/clock.h"
 #include "measuring/timing/iteration.h"
 #include "measuring/timing/shim.h"
 
@@ -129,6 +129,13 @@ static void set_phases(const trial *t, kb_sample *sample) {
     }
 }
 
+static void note_set_up_times(const kb_case *c, kb_sample *sample) {
+    double load = 0, built = 0;
+    c->subject.get_set_up_times(c->state, &load, &built);
+    kb_set_counter(c->result, sample, KB_LOAD_COUNTER, load);
+    kb_set_counter(c->result, sample, KB_BUILD_COUNTER, built);
+}
+
 static void set_working_set(const trial *t, kb_sample *sample) {
     size_t bytes = t->rig->budget.peak - t->other_bytes + t->c->input_bytes;
     kb_set_counter(t->c->result, sample, KB_WORKING_SET_COUNTER, bytes ? (double)bytes : NAN);
@@ -188,6 +195,8 @@ kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method
             return t.status;
         kb_set_counter(c->result, &sample, KB_BUILD_COUNTER, t.timing.seconds);
     }
+    if (c->subject.get_set_up_times)
+        note_set_up_times(c, &sample);
     if (!time_sample(&t, method, pace, is_new))
         return t.status;
     sample.iterations = t.timing.iterations;

@@ -1,7 +1,7 @@
 #include "measuring/timing/rig.h"
 
+#include "common/clock.h"
 #include "common/text.h"
-#include "measuring/timing/clock.h"
 
 #define POOL_WARMUP_SECONDS 0.008
 #define SPIN_SECONDS 100e-6

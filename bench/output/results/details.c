@@ -88,6 +88,36 @@ void kb_print_frames(const kb_results *results, FILE *stream) {
     print_sheet(&sheet, stream);
 }
 
+static bool has_set_up_times(const kb_result *result) {
+    return result->sample_count > 0 && kb_find_counter(result, KB_LOAD_COUNTER) >= 0;
+}
+
+static bool fill_set_up_row(const void *context, uint32_t index, kb_row *row) {
+    const kb_result *result = ((const kb_results *)context)->items[index];
+    kb_set_cell(row, 0, "%s", kb_isa_name(result->isa_used));
+    kb_set_cell(row, 1, "%u", result->threads_used);
+    kb_set_cell(row, 2, "%s", kb_seconds_text(kb_counter_median(result, KB_LOAD_COUNTER)).text);
+    kb_set_cell(row, 3, "%s", kb_seconds_text(kb_counter_median(result, KB_BUILD_COUNTER)).text);
+    return has_set_up_times(result);
+}
+
+void kb_print_set_up_times(const kb_results *results, FILE *stream) {
+    static const kb_column columns[] = {{{NULL, "ISA"}, true},
+                                        {{NULL, "threads"}, false},
+                                        {{NULL, "load"}, false},
+                                        {{NULL, "build"}, false}};
+    bool any = false;
+    for (uint32_t i = 0; i < results->count; i++)
+        any |= has_set_up_times(results->items[i]);
+    if (!any)
+        return;
+    fputs("\nTime to load the scene's files, and to build its world and BVHs. No frame includes "
+          "it:\n",
+          stream);
+    kb_print_grid(columns, sizeof columns / sizeof *columns, fill_set_up_row, results,
+                  results->count, stream);
+}
+
 enum {
     WORKLOAD,
     VARIANT,

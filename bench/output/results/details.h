@@ -6,6 +6,9 @@
 // The median and the 99th percentile of a frame, and its phases.
 void kb_print_frames(const kb_results *results, FILE *stream);
 
+// Prints nothing unless a result is of a scene.
+void kb_print_set_up_times(const kb_results *results, FILE *stream);
+
 // The hardware counters, or why there are none.
 void kb_print_counters(const kb_results *results, FILE *stream);
 

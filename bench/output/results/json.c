@@ -143,6 +143,11 @@ static json_t *case_json(const kb_result *result) {
         "checksum", json_sprintf("%016" PRIx64, result->checksum),                        //
         "items_per_second", rate.median, "spread", kb_figure_json(rate.variation),        //
         KB_WORKING_SET_COUNTER, bytes ? json_integer(bytes) : NULL);
+    object = kb_extend(
+        object,
+        json_pack("{so* so*}",                                                                 //
+                  KB_LOAD_COUNTER, kb_figure_json(kb_counter_median(result, KB_LOAD_COUNTER)), //
+                  KB_BUILD_COUNTER, kb_figure_json(kb_counter_median(result, KB_BUILD_COUNTER))));
     object = kb_extend_unless_empty(object, "phases", phases_json(result));
     return kb_extend_unless_empty(object, "frames", frames_json(result));
 }

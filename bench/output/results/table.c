@@ -56,13 +56,19 @@ static bool has_default_settings(const kb_results *results) {
     return results->count > 0;
 }
 
+// A scene's build has a table of its own, with its load.
+static bool has_index_build(const kb_result *result) {
+    return kb_find_counter(result, KB_BUILD_COUNTER) >= 0 &&
+           kb_find_counter(result, KB_LOAD_COUNTER) < 0;
+}
+
 static void set_work(kb_row *row, const kb_result *result) {
     kb_set_cell(row, WORKLOAD, "%s", result->key.workload);
     kb_set_cell(row, SIZE, "%s", kb_count_text(result->key.size).text);
     kb_set_cell(row, UNIT, "%s/s", result->unit);
-    int build = kb_find_counter(result, KB_BUILD_COUNTER);
-    if (build >= 0)
-        kb_set_cell(row, BUILD, "%s", kb_seconds_text(kb_summarise(result, build).median).text);
+    if (has_index_build(result))
+        kb_set_cell(row, BUILD, "%s",
+                    kb_seconds_text(kb_counter_median(result, KB_BUILD_COUNTER)).text);
 }
 
 // Also sets the spread, which is the next column.
@@ -156,7 +162,7 @@ static void print_legend(const kb_results *results, FILE *stream) {
         uint32_t count = result->sample_count;
         fewest = count && count < fewest ? count : fewest;
         most = count > most ? count : most;
-        builds |= kb_find_counter(result, KB_BUILD_COUNTER) >= 0;
+        builds |= has_index_build(result);
         wrong |= kb_is_wrong(result);
         bool is_recorded = result->checked_against && !strcmp(result->checked_against, "recorded");
         recorded |= is_recorded;
@@ -201,6 +207,7 @@ void kb_print_table(const kb_report *report, FILE *stream) {
     print_legend(report->results, stream);
     kb_print_variants(report->results, stream);
     kb_print_frames(report->results, stream);
+    kb_print_set_up_times(report->results, stream);
     if (report->shows_counters)
         kb_print_counters(report->results, stream);
     kb_print_warnings(&report->results->warnings, stream);

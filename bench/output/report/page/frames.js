@@ -83,13 +83,35 @@ function phaseCard(cases) {
   return barCard(spec, bars);
 }
 
+/** @param {Case[]} cases of a scene */
+function setUpCard(cases) {
+  const machine = { ...cases[0].machine, label: "" };
+  const bars = cases.flatMap((c) =>
+    ["load", "build"].map((series) => ({
+      machine,
+      series,
+      row: joined([c.machine.label, askedThreadsText(c), codeText(c)]),
+      ...exactFigure(asAmount(c.summary[`${series}_seconds`])),
+    })),
+  );
+  const spec = {
+    title: `${cases[0].workload}: loading and building`,
+    note: "reading the files, then making the world and its BVHs; no frame includes this",
+    axis: { title: "time before the first frame", format: millisecondsText },
+    stacked: true,
+  };
+  return barCard(spec, bars);
+}
+
 /** @param {Machine[]} machines */
 function frameCards(machines) {
   const timed = withoutBaselines(casesAlong(machines, "run"));
   const distributions = atUsualSize(timed.filter((c) => frameTimes(c).length > 1));
   const phased = atUsualSize(timed.filter((c) => c.summary.phases));
-  const phases = groupsOf(phased, (c) => c.workload)
-    .flatMap(phaseCard)
-    .map(widened);
-  return [...groupsOf(distributions, (c) => c.name).flatMap(histogramCard), ...phases];
+  const loaded = atUsualSize(timed.filter((c) => asAmount(c.summary.load_seconds)));
+  const stacks = [
+    ...groupsOf(phased, (c) => c.workload).flatMap(phaseCard),
+    ...groupsOf(loaded, (c) => c.workload).flatMap(setUpCard),
+  ].map(widened);
+  return [...groupsOf(distributions, (c) => c.name).flatMap(histogramCard), ...stacks];
 }
