@@ -1,14 +1,15 @@
-// The public pair search. It sweeps tubes, which is fastest, and turns to a tree for a scene whose
-// bodies no even grid fits. Both give the same list.
-#include "broadphase/leaves.h"
+// The public pair search. It tries grid sweep-and-prune (grid_sap.h), which is the faster search.
+// If the grid does not fit the scene, it falls back on BVH self-overlap (bvh_pairs.h). Both give
+// the same sorted list.
+#include "broadphase/bvh_pairs.h"
+#include "broadphase/grid_sap.h"
 #include "broadphase/pairs.h"
-#include "broadphase/tubes.h"
 #include "geometry/bounds.h"
 
 struct kb_broadphase {
     kb_runtime runtime;
-    kb_tube_search tubes;
-    kb_leaf_search leaves;
+    kb_grid_sap sap;
+    kb_bvh_pair_search fallback;
     kb_pair_list list;
 };
 
@@ -29,8 +30,8 @@ void kb_broadphase_destroy(kb_broadphase *broadphase) {
     if (!broadphase)
         return;
     kb_runtime runtime = broadphase->runtime;
-    kb_free_tube_search(&broadphase->tubes, &runtime);
-    kb_free_leaf_search(&broadphase->leaves, &runtime);
+    kb_free_grid_sap(&broadphase->sap, &runtime);
+    kb_free_bvh_pair_search(&broadphase->fallback, &runtime);
     kb_free_pair_list(&broadphase->list, &runtime);
     kb_release(&runtime, broadphase, sizeof *broadphase);
 }
@@ -42,12 +43,12 @@ kb_status kb_broadphase_find_item_pairs(kb_broadphase *broadphase, uint32_t coun
     *pairs = (kb_pairs){0};
     const kb_runtime *runtime = &broadphase->runtime;
     kb_aabb_source source = {count, fill, context};
-    bool suited;
-    KB_TRY(kb_find_pairs_in_tubes(&broadphase->tubes, &broadphase->list, runtime, source, pairs,
-                                  &suited));
-    if (suited)
+    bool grid_fits;
+    KB_TRY(kb_grid_sap_find_pairs(&broadphase->sap, &broadphase->list, runtime, source, pairs,
+                                  &grid_fits));
+    if (grid_fits)
         return KB_OK;
-    return kb_find_pairs_in_leaves(&broadphase->leaves, &broadphase->list, runtime, source, pairs);
+    return kb_bvh_find_pairs(&broadphase->fallback, &broadphase->list, runtime, source, pairs);
 }
 
 kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
@@ -60,7 +61,8 @@ kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *s
     return kb_broadphase_find_item_pairs(broadphase, shapes->count, fill, &input, pairs);
 }
 
-static bool copy_boxes(const void *context, const kb_aabb_columns *items, uint32_t begin,
+// The kb_fill_fn for AABBs that the caller gives.
+static bool copy_aabbs(const void *context, const kb_aabb_columns *items, uint32_t begin,
                        uint32_t end) {
     const kb_boxes *boxes = context;
     const size_t at = begin - items->first, count = end - begin;
@@ -68,7 +70,7 @@ static bool copy_boxes(const void *context, const kb_aabb_columns *items, uint32
         const float *low = boxes->low[axis] + begin, *high = boxes->high[axis] + begin;
         float *restrict item_low = items->column[KB_LOW + axis] + at;
         float *restrict item_high = items->column[KB_HIGH + axis] + at;
-        // An empty box's NaN is passed down from axis to axis, and so ends up in low x.
+        // An AABB that is empty on any axis is left out: its NaN is copied from z to y to x.
         const float *above = axis < 2 ? items->column[KB_LOW + axis + 1] + at : low;
         for (size_t i = 0; i < count; i++) {
             bool present = (low[i] <= high[i]) & !isnan(above[i]);
@@ -91,5 +93,5 @@ kb_status kb_broadphase_find_box_pairs(kb_broadphase *broadphase, const kb_boxes
     for (int axis = 0; axis < 3; axis++)
         if (boxes->count > 0 && (!boxes->low[axis] || !boxes->high[axis]))
             return KB_INVALID_ARGUMENT;
-    return kb_broadphase_find_item_pairs(broadphase, boxes->count, copy_boxes, boxes, pairs);
+    return kb_broadphase_find_item_pairs(broadphase, boxes->count, copy_aabbs, boxes, pairs);
 }

@@ -1,84 +1,85 @@
-// A sort in two stages. The top bits of each key deal the list into buckets that fit the
-// cache, a slice of the list to a job; then each bucket is one job.
+// A long list is sorted in two stages. First, one parallel pass of an MSD radix sort scatters the
+// keys by their top bits into buckets that fit the cache; each job scatters one batch of the list.
+// Then each bucket is one job for kb_sort_pairs.
 #include "sort/pair_list.h"
 
 #include "sort/pair_sort.h"
 
 enum {
-    OVERSHOOT = 32, // a search counts on to this many times the capacity, to size the next attempt
+    OVERSHOOT = 32, // a search counts up to this many times the capacity, to size its next run
     BUCKET_PAIRS = 4096,
-    ONE_BUCKET_PAIRS = UINT16_MAX, // what a single thread sorts faster without dealing
-    MOST_BUCKET_BITS = 10,
-    MOST_SLICES = 64,
+    ONE_BUCKET_PAIRS = UINT16_MAX, // up to here, one thread is faster without buckets
+    MAX_BUCKET_BITS = 10,
+    MAX_BATCHES = 64,
 };
 
-static const size_t most_pairs = UINT32_MAX;
+static const size_t max_pairs = UINT32_MAX;
 
 typedef struct sorter {
     const kb_pair_list *list;
     kb_isa isa;
-    uint64_t *keys[2]; // as found, and as dealt
-    uint32_t count, slices, buckets;
-    uint32_t low_bits;     // of a key, under its bucket's number
-    uint32_t *bucket_ends; // [slice][bucket]: counts, then where each writes, then where it ended
+    uint64_t *keys[2]; // as found, and in buckets
+    uint32_t count, batches, buckets;
+    uint32_t low_bits;     // of a key, below the index of its bucket
+    uint32_t *bucket_ends; // [batch][bucket]: first counts, then starts, and at last ends
 } sorter;
 
 bool kb_add_pairs(kb_pair_list *list, const uint32_t *a, const uint32_t *b, uint32_t count) {
     size_t start = atomic_fetch_add_explicit(&list->count, count, memory_order_relaxed);
     if (start + count > list->capacity)
-        return start / OVERSHOOT < list->capacity && start <= most_pairs;
-    uint64_t *keys = (uint64_t *)list->keys[0].data + start;
+        return start / OVERSHOOT < list->capacity && start <= max_pairs;
+    uint64_t *keys = list->keys[0].at + start;
     uint32_t shift = list->b_bits;
     for (uint32_t i = 0; i < count; i++)
         keys[i] = (uint64_t)a[i] << shift | b[i];
     return true;
 }
 
-static uint32_t slice_start(const sorter *s, uint32_t slice) {
-    return (uint32_t)((uint64_t)s->count * slice / s->slices);
+static uint32_t batch_start(const sorter *s, uint32_t batch) {
+    return (uint32_t)((uint64_t)s->count * batch / s->batches);
 }
 
-static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void count_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const sorter s = *(const sorter *)context;
-    for (uint32_t slice = begin; slice < end; slice++) {
-        uint32_t counts[1 << MOST_BUCKET_BITS];
+    for (uint32_t batch = begin; batch < end; batch++) {
+        uint32_t counts[1 << MAX_BUCKET_BITS];
         memset(counts, 0, s.buckets * sizeof *counts);
-        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last; i++)
+        for (uint32_t i = batch_start(&s, batch), last = batch_start(&s, batch + 1); i < last; i++)
             counts[s.keys[0][i] >> s.low_bits]++;
-        memcpy(s.bucket_ends + (size_t)slice * s.buckets, counts, s.buckets * sizeof *counts);
+        memcpy(s.bucket_ends + (size_t)batch * s.buckets, counts, s.buckets * sizeof *counts);
     }
 }
 
-static void deal_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void scatter_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const sorter s = *(const sorter *)context;
-    for (uint32_t slice = begin; slice < end; slice++) {
-        uint32_t places[1 << MOST_BUCKET_BITS];
-        uint32_t *shared = s.bucket_ends + (size_t)slice * s.buckets;
-        memcpy(places, shared, s.buckets * sizeof *places);
-        for (uint32_t i = slice_start(&s, slice), last = slice_start(&s, slice + 1); i < last;
+    for (uint32_t batch = begin; batch < end; batch++) {
+        uint32_t next[1 << MAX_BUCKET_BITS];
+        uint32_t *ends = s.bucket_ends + (size_t)batch * s.buckets;
+        memcpy(next, ends, s.buckets * sizeof *next);
+        for (uint32_t i = batch_start(&s, batch), last = batch_start(&s, batch + 1); i < last;
              i++) {
-            uint64_t *place = &s.keys[1][places[s.keys[0][i] >> s.low_bits]++];
-            *place = s.keys[0][i];
-            __builtin_prefetch(place + 16); // there are more buckets than a CPU follows streams
+            uint64_t *to = &s.keys[1][next[s.keys[0][i] >> s.low_bits]++];
+            *to = s.keys[0][i];
+            __builtin_prefetch(to + 16); // too many streams for the hardware prefetcher
         }
-        memcpy(shared, places, s.buckets * sizeof *places);
+        memcpy(ends, next, s.buckets * sizeof *next);
     }
 }
 
-static void deal(sorter *s, const kb_runtime *runtime) {
-    kb_run(runtime, s->slices, 1, count_slices, s);
-    uint32_t place = 0;
+static void scatter_into_buckets(sorter *s, const kb_runtime *runtime) {
+    kb_run(runtime, s->batches, 1, count_batches, s);
+    uint32_t start = 0;
     for (uint32_t bucket = 0; bucket < s->buckets; bucket++) {
-        for (uint32_t slice = 0; slice < s->slices; slice++) {
-            uint32_t *entry = &s->bucket_ends[slice * s->buckets + bucket];
-            uint32_t count = *entry;
-            *entry = place;
-            place += count;
+        for (uint32_t batch = 0; batch < s->batches; batch++) {
+            uint32_t *counter = &s->bucket_ends[batch * s->buckets + bucket];
+            uint32_t count = *counter;
+            *counter = start;
+            start += count;
         }
     }
-    kb_run(runtime, s->slices, 1, deal_slices, s);
+    kb_run(runtime, s->batches, 1, scatter_batches, s);
 }
 
 static kb_pair *sort_range(const sorter *s, int side, uint32_t start, uint32_t end) {
@@ -89,7 +90,7 @@ static kb_pair *sort_range(const sorter *s, int side, uint32_t start, uint32_t e
 static void sort_buckets(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const sorter *s = context;
-    const uint32_t *ends = s->bucket_ends + (size_t)(s->slices - 1) * s->buckets;
+    const uint32_t *ends = s->bucket_ends + (size_t)(s->batches - 1) * s->buckets;
     for (uint32_t bucket = begin; bucket < end; bucket++)
         sort_range(s, 1, bucket ? ends[bucket - 1] : 0, ends[bucket]);
 }
@@ -98,30 +99,31 @@ static const kb_pair *sort(const kb_pair_list *list, const kb_runtime *runtime, 
     uint32_t workers = runtime->scheduler.workers;
     sorter s = {.list = list,
                 .isa = runtime->isa,
-                .keys = {list->keys[0].data, list->keys[1].data},
+                .keys = {list->keys[0].at, list->keys[1].at},
                 .count = count,
                 .low_bits = list->a_bits + list->b_bits,
-                .bucket_ends = list->counters.data};
+                .bucket_ends = list->bucket_ends.at};
     if (count <= (workers == 1 ? ONE_BUCKET_PAIRS : BUCKET_PAIRS))
         return sort_range(&s, 0, 0, count);
-    uint32_t bucket_bits = kb_min_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, MOST_BUCKET_BITS);
+    uint32_t bucket_bits = kb_min_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, MAX_BUCKET_BITS);
     bucket_bits = kb_min_u32(bucket_bits, s.low_bits);
     s.buckets = 1U << bucket_bits;
     s.low_bits -= bucket_bits;
-    s.slices = kb_min_u32(4 * workers - 3, MOST_SLICES);
-    deal(&s, runtime);
+    s.batches = kb_min_u32(4 * workers - 3, MAX_BATCHES);
+    scatter_into_buckets(&s, runtime);
     kb_run(runtime, s.buckets, 1, sort_buckets, &s);
-    return list->keys[1].data;
+    return (const kb_pair *)list->keys[1].at;
 }
 
-static kb_status make_room(kb_pair_list *list, const kb_runtime *runtime, size_t count) {
-    if (count > most_pairs)
+static kb_status reserve_keys(kb_pair_list *list, const kb_runtime *runtime, size_t count) {
+    if (count > max_pairs)
         return KB_OUT_OF_MEMORY;
-    KB_TRY(kb_reserve(runtime, &list->keys[0], count * sizeof(uint64_t)));
-    KB_TRY(kb_reserve(runtime, &list->keys[1], count * sizeof(uint64_t)));
-    size_t bytes =
-        list->keys[0].size < list->keys[1].size ? list->keys[0].size : list->keys[1].size;
-    list->capacity = bytes / sizeof(uint64_t) < most_pairs ? bytes / sizeof(uint64_t) : most_pairs;
+    list->capacity = max_pairs;
+    for (int side = 0; side < 2; side++) {
+        KB_TRY(KB_RESERVE(runtime, list->keys[side], count));
+        if (list->keys[side].capacity < list->capacity)
+            list->capacity = list->keys[side].capacity;
+    }
     return KB_OK;
 }
 
@@ -130,11 +132,11 @@ kb_status kb_collect_pairs(kb_pair_list *list, const kb_runtime *runtime, uint32
                            kb_pairs *pairs) {
     list->a_bits = kb_bits_for(a_limit);
     list->b_bits = kb_bits_for(b_limit);
-    size_t slices = kb_min_u32(4 * runtime->scheduler.workers, MOST_SLICES);
-    KB_TRY(kb_reserve(runtime, &list->counters, (slices << MOST_BUCKET_BITS) * sizeof(uint32_t)));
+    size_t batches = kb_min_u32(4 * runtime->scheduler.workers, MAX_BATCHES);
+    KB_TRY(KB_RESERVE(runtime, list->bucket_ends, batches << MAX_BUCKET_BITS));
     size_t count = 2 * (size_t)a_limit + 256;
     do {
-        KB_TRY(make_room(list, runtime, count));
+        KB_TRY(reserve_keys(list, runtime, count));
         atomic_store(&list->count, 0);
         count = search(context) ? atomic_load(&list->count) : 0;
     } while (count > list->capacity);
@@ -143,7 +145,7 @@ kb_status kb_collect_pairs(kb_pair_list *list, const kb_runtime *runtime, uint32
 }
 
 void kb_free_pair_list(kb_pair_list *list, const kb_runtime *runtime) {
-    kb_free_buffer(runtime, &list->keys[0]);
-    kb_free_buffer(runtime, &list->keys[1]);
-    kb_free_buffer(runtime, &list->counters);
+    KB_FREE_ARRAY(runtime, list->keys[0]);
+    KB_FREE_ARRAY(runtime, list->keys[1]);
+    KB_FREE_ARRAY(runtime, list->bucket_ends);
 }

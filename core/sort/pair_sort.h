@@ -1,10 +1,11 @@
-// Sorts pairs that fit the cache. Few pairs share an a, as a rule, so one counting sort by a leaves
-// each within a few steps of its place, and a kernel finds that place. Other lists get a radix
-// sort.
+// Sorts a list of pairs that fits the cache, by (a, b).
 //
-// A counting sort here notes each key's rank among its like while it counts them. The pass that
-// moves the keys then writes no counter. If it did, the CPU would learn that its loads may depend
-// on earlier stores, and make each wait for the address of the last scattered one.
+// Usually few pairs have the same a. Then one counting sort by a leaves short runs of equal a, and
+// the kernel sort_runs orders each run by b. Any other list gets an LSD radix sort.
+//
+// The counting sort notes each key's rank among the keys with the same a while it counts them, so
+// the pass that moves the keys updates no counter. If it did, the CPU would predict that its loads
+// depend on earlier stores, and make each load wait for the address of the last scattered store.
 #pragma once
 
 #include "base/base.h"
@@ -12,35 +13,38 @@
 #include <kinebench/broadphase.h>
 #include <string.h>
 
-// Each key is a << b_bits | b, and all have the same bits above their low `bits`. The sorted pairs
-// take the keys' place. `spare` is as long.
+// Each key is a << b_bits | b. The keys differ only in their low `bits`. The sorted pairs overwrite
+// the keys, and are returned. `spare` is scratch memory for `count` keys.
 kb_pair *kb_sort_pairs(kb_isa isa, uint64_t *keys, uint64_t *spare, uint32_t count, uint32_t bits,
                        uint32_t b_bits);
 
-// Short keys, (a − a_base) << b_bits | b, in order of a. The KB_GROUP_SLACK before them have a
-// lower a than any, and as many after them a higher one.
-typedef struct kb_grouped_keys {
+// 32-bit keys, (a − a_base) << b_bits | b, sorted by a only. There are KB_RUN_PADDING sentinels
+// before them with a lower a than any key, and as many after them with a higher a.
+typedef struct kb_key_runs {
     uint32_t *keys;
     uint32_t count, b_bits, a_base;
-} kb_grouped_keys;
+} kb_key_runs;
 
-#define KB_GROUP_SLACK (2 * KB_MAX_LANES)
+#define KB_RUN_PADDING (2 * KB_MAX_LANES)
 
 typedef struct kb_sort_kernels {
-    void (*finish)(kb_grouped_keys grouped, kb_pair *sorted); // it may reorder the keys
+    // Writes the pairs in order. It may reorder the keys.
+    void (*sort_runs)(kb_key_runs runs, kb_pair *sorted);
 } kb_sort_kernels;
 
 KB_DECLARE_KERNELS(kb_sort_kernels)
 
-// The bits that the numbers below `limit` need.
+// How many bits the integers below `limit` need.
 static inline uint32_t kb_bits_for(uint32_t limit) {
     return limit > 1 ? 32 - (uint32_t)__builtin_clz(limit - 1) : 0;
 }
 
-// Adds to each count those before it. One multiplication does four, so the table must have room
-// for a multiple of four, and the total must fit 16 bits.
+// An inclusive prefix sum, in place. `length` is a multiple of 4, and the total must fit 16 bits.
+// One multiplication sums four counts: multiplying by 0x0001000100010001 adds a word to itself
+// shifted by one, two and three counts, which turns (3, 1, 0, 2) into (3, 4, 4, 6).
 static inline void kb_running_totals(uint16_t *counts, size_t length) {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first count is the lowest");
+    KB_ASSERT(length % 4 == 0);
     const uint64_t ones = 0x0001000100010001;
     uint64_t before = 0;
     for (size_t i = 0; i < length; i += 4) {

@@ -2,11 +2,12 @@
 // each frame: it calls kb_begin_pairs, kb_add_pair for each pair in any order, and kb_end_pairs.
 #pragma once
 
-#include "base/base.h"
+#include "base/array.h"
 #include "variants/variant.h"
 #include "workloads/families.h"
 #include "workloads/field.h"
 
+// A body's AABB.
 typedef struct kb_bounded {
     float low[3], high[3];
     uint32_t body;
@@ -18,12 +19,13 @@ typedef struct kb_pair_host {
     kb_buffer scratch; // for the variant, through kb_reserve; kept from frame to frame
 
     kb_field field;
-    kb_buffer columns, boxes, pairs;
-    size_t pair_count;
+    KB_ARRAY(float) columns;
+    KB_ARRAY(kb_bounded) aabbs;
+    KB_ARRAY(kb_pair) pairs;
     kb_status status; // of the frame so far
 } kb_pair_host;
 
-// The tight bounds of this frame's bodies, in the bodies' order. The caller may reorder them.
+// The tight AABBs of this frame's bodies, in the bodies' order. The caller may reorder them.
 kb_bounded *kb_begin_pairs(kb_pair_host *host);
 void kb_add_pair(kb_pair_host *host, uint32_t first_body, uint32_t second_body);
 // Puts the pairs in the order of kb_pairs.

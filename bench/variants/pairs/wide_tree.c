@@ -1,5 +1,6 @@
-// The step of the ladder that the library itself falls back on, for scenes that tubes do not suit.
-#include "broadphase/leaves.h"
+// The step of the ladder that the library itself falls back on, for scenes that its grid does not
+// fit.
+#include "broadphase/bvh_pairs.h"
 #include "geometry/bounds.h"
 #include "variants/pairs/host.h"
 
@@ -8,7 +9,7 @@
 typedef struct wide_tree {
     kb_runtime runtime;
     kb_field field;
-    kb_leaf_search search;
+    kb_bvh_pair_search search;
     kb_pair_list list;
     kb_pairs found;
 } wide_tree;
@@ -17,7 +18,7 @@ static void destroy(void *state) {
     wide_tree *self = state;
     if (!self)
         return;
-    kb_free_leaf_search(&self->search, &self->runtime);
+    kb_free_bvh_pair_search(&self->search, &self->runtime);
     kb_free_pair_list(&self->list, &self->runtime);
     kb_free_field(&self->field);
     free(self);
@@ -44,8 +45,7 @@ static kb_status run(void *state, uint32_t frame) {
     kb_bounds_input input = {.shapes = kb_field_shapes(&self->field), .layers = KB_ALL_LAYERS};
     kb_aabb_source source = {self->field.count, kb_bounds_kernels_for(self->runtime.isa)->fill,
                              &input};
-    return kb_find_pairs_in_leaves(&self->search, &self->list, &self->runtime, source,
-                                   &self->found);
+    return kb_bvh_find_pairs(&self->search, &self->list, &self->runtime, source, &self->found);
 }
 
 static kb_status digest(void *state, uint32_t frame, kb_workload_result *result) {
@@ -57,8 +57,9 @@ static kb_status digest(void *state, uint32_t frame, kb_workload_result *result)
 
 const kb_variant kb_wide_tree = {
     .name = "wide-tree",
-    .why = "A node has 8 or 16 children, tested as vectors, and the walk goes through lists, with "
-           "no branch for the CPU to guess wrong.",
+    .why =
+        "A node has 8 or 16 children, tested as vectors, and the traversal runs on lists of work "
+        "items, with no branch for the CPU to mispredict.",
     .beside = &kb_overlap_pairs,
     .workload = &(const kb_workload){.name = "overlap.pairs",
                                      .unit = "bodies",

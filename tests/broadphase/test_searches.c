@@ -1,27 +1,28 @@
-// The two pair searches, each called by itself against a loop over every two boxes, and the sort
+// The two pair searches, each called by itself against a loop over every two AABBs, and the sort
 // that they share. The public call hides which search has answered.
-#include "broadphase/leaves.h"
-#include "broadphase/tube_grid.h"
+#include "broadphase/bvh_pairs.h"
+#include "broadphase/grid_sap.h"
 #include "sort/pair_sort.h"
 #include "support/runtimes.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_BOXES = 20000
+    MAX_AABBS = 20000
 };
 
-typedef struct box_list {
+typedef struct aabb_list {
     uint32_t count;
-    kb_spans boxes[MOST_BOXES]; // a NaN in low x leaves one out
-} box_list;
+    kb_exact_aabb aabbs[MAX_AABBS]; // a NaN in low x fallback one out
+} aabb_list;
 
-static box_list scene;
+static aabb_list scene;
 
 static void add(kb_vec3 low, kb_vec3 size) {
     kb_vec3 high = kb_add(low, size);
-    assert_true(scene.count < MOST_BOXES);
-    scene.boxes[scene.count++] = (kb_spans){{{low.x, high.x}, {low.y, high.y}, {low.z, high.z}}};
+    assert_true(scene.count < MAX_AABBS);
+    scene.aabbs[scene.count++] =
+        (kb_exact_aabb){{{low.x, high.x}, {low.y, high.y}, {low.z, high.z}}};
 }
 
 static kb_vec3 cube(float side) {
@@ -35,17 +36,17 @@ static void scatter(kb_random *random, uint32_t count, kb_vec3 room, float size)
 
 static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
-        const kb_spans *box = (const kb_spans *)context + i;
-        if (isnan(box->axis[0][0]))
+        const kb_exact_aabb *aabb = (const kb_exact_aabb *)context + i;
+        if (isnan(aabb->axis[0][0]))
             kb_leave_aabb_out(items, i);
         else
-            kb_set_aabb(items, i, kb_v3(box->axis[0][0], box->axis[1][0], box->axis[2][0]),
-                        kb_v3(box->axis[0][1], box->axis[1][1], box->axis[2][1]));
+            kb_set_aabb(items, i, kb_v3(aabb->axis[0][0], aabb->axis[1][0], aabb->axis[2][0]),
+                        kb_v3(aabb->axis[0][1], aabb->axis[1][1], aabb->axis[2][1]));
     }
     return true;
 }
 
-static bool touch(const kb_spans *a, const kb_spans *b) {
+static bool overlap(const kb_exact_aabb *a, const kb_exact_aabb *b) {
     for (int axis = 0; axis < 3; axis++)
         if (!((a->axis[axis][0] <= b->axis[axis][1]) & (b->axis[axis][0] <= a->axis[axis][1])))
             return false;
@@ -65,7 +66,7 @@ static kb_pairs every_pair(void) {
             pairs = larger;
         }
         for (uint32_t b = a + 1; b < scene.count; b++)
-            if (touch(&scene.boxes[a], &scene.boxes[b]))
+            if (overlap(&scene.aabbs[a], &scene.aabbs[b]))
                 pairs[count++] = (kb_pair){a, b};
     }
     return (kb_pairs){pairs, count};
@@ -77,24 +78,24 @@ static void expect_pairs(kb_pairs found, kb_pairs expected) {
         assert_memory_equal(found.pairs, expected.pairs, expected.count * sizeof(kb_pair));
 }
 
-// Runs the tubes and then the tree, on one list, and returns whether the tubes suited the scene.
+// Runs the grid search and then the BVH search on one list. Returns whether the grid fitted.
 static bool check_on(const kb_runtime *given, kb_pairs expected) {
     kb_runtime dirty = counting_runtime(given), runtime;
     assert_ok(kb_resolve_runtime(&dirty, &runtime));
-    kb_aabb_source source = {scene.count, fill, scene.boxes};
-    kb_tube_search tubes = {0};
-    kb_leaf_search leaves = {0};
+    kb_aabb_source source = {scene.count, fill, scene.aabbs};
+    kb_grid_sap sap = {0};
+    kb_bvh_pair_search fallback = {0};
     kb_pair_list list = {0};
     kb_pairs found;
-    bool suited;
-    assert_ok(kb_find_pairs_in_tubes(&tubes, &list, &runtime, source, &found, &suited));
-    expect_pairs(found, suited ? expected : (kb_pairs){0});
-    assert_ok(kb_find_pairs_in_leaves(&leaves, &list, &runtime, source, &found));
+    bool grid_fits;
+    assert_ok(kb_grid_sap_find_pairs(&sap, &list, &runtime, source, &found, &grid_fits));
+    expect_pairs(found, grid_fits ? expected : (kb_pairs){0});
+    assert_ok(kb_bvh_find_pairs(&fallback, &list, &runtime, source, &found));
     expect_pairs(found, expected);
-    kb_free_tube_search(&tubes, &runtime);
-    kb_free_leaf_search(&leaves, &runtime);
+    kb_free_grid_sap(&sap, &runtime);
+    kb_free_bvh_pair_search(&fallback, &runtime);
     kb_free_pair_list(&list, &runtime);
-    return suited;
+    return grid_fits;
 }
 
 typedef enum outcome {
@@ -117,38 +118,37 @@ static size_t check(outcome wanted) {
 
 // How the scene fills its grid, which tells one reason to give up from another.
 typedef struct load {
-    uint32_t fullest_tube;
-    uint32_t extra_entries; // past one for each body
+    uint32_t fullest_cell;
+    uint32_t extra_proxies; // beyond one for each AABB
 } load;
 
 static load load_of_scene(void) {
-    kb_census census = kb_empty_census();
-    for (uint32_t i = 0; i < scene.count; i++) {
-        kb_census one = {.count = 1};
-        for (int axis = 0; axis < 3; axis++) {
-            const float *span = scene.boxes[i].axis[axis];
-            one.low[axis] = one.high[axis] = span[0] + span[1];
-            one.size[axis] = span[1] - span[0];
-        }
-        kb_add_census(&census, &one);
-    }
-    kb_tube_grid grid = kb_fit_tubes(&census);
-    uint32_t along[KB_MOST_TUBES], across[KB_MOST_TUBES], tag[KB_MOST_TUBES];
-    uint32_t in_tube[KB_MOST_TUBES] = {0};
+    static float values[KB_AABB_COLUMNS][MAX_AABBS];
+    static kb_exact_aabb copies[MAX_AABBS];
+    const kb_sap_kernels *kernels = kb_sap_kernels_for(KB_ISA_SCALAR);
+    kb_aabb_columns columns = {0};
+    for (int c = 0; c < KB_AABB_COLUMNS; c++)
+        columns.column[c] = values[c];
+    fill(scene.aabbs, &columns, 0, scene.count);
+    kb_scene_bounds bounds = kb_empty_scene_bounds();
+    kernels->measure_aabbs(&columns, scene.count, copies, &bounds);
+    kb_sap_grid grid = kb_fit_sap_grid(&bounds);
+
+    uint32_t interval[KB_SAP_MAX_CELLS], cross[KB_SAP_MAX_CELLS], cell_and_item[KB_SAP_MAX_CELLS];
+    kb_proxy_columns proxies = {interval, cross, cell_and_item, KB_SAP_MAX_CELLS};
+    uint32_t in_cell[KB_SAP_MAX_CELLS] = {0};
     load result = {0};
     for (uint32_t i = 0; i < scene.count; i++) {
-        uint32_t count = kb_tube_kernels_for(KB_ISA_SCALAR)
-                             ->enter(&grid, &scene.boxes[i], 1,
-                                     (kb_entry_list){along, across, tag, KB_MOST_TUBES});
-        result.extra_entries += count - 1;
+        uint32_t count = kernels->make_proxies(&grid, &scene.aabbs[i], 1, proxies);
+        result.extra_proxies += count - 1;
         for (uint32_t n = 0; n < count; n++)
-            result.fullest_tube =
-                kb_max_u32(result.fullest_tube, ++in_tube[tag[n] >> KB_TAG_SHIFT]);
+            result.fullest_cell =
+                kb_max_u32(result.fullest_cell, ++in_cell[cell_and_item[n] >> 16]);
     }
     return result;
 }
 
-static void tubes_suit_even_fields_of_any_count(void **state) {
+static void the_grid_fits_even_fields_of_any_count(void **state) {
     (void)state;
     const uint32_t counts[] = {0, 1, 2, 17, 127, 128, 129, 1023, 1024, 1025, 4095, 4096, 4097};
     kb_random random = {1};
@@ -158,20 +158,20 @@ static void tubes_suit_even_fields_of_any_count(void **state) {
     }
 }
 
-// A row of boxes has one tube, and each touches the next.
-static void a_tube_holds_its_room_and_no_more(void **state) {
+// A line of AABBs has one cell, and each touches the next.
+static void a_cell_holds_its_capacity_and_no_more(void **state) {
     (void)state;
-    for (uint32_t count = KB_TUBE_ROOM; count <= KB_TUBE_ROOM + 1; count++) {
+    for (uint32_t count = KB_SAP_CELL_CAPACITY; count <= KB_SAP_CELL_CAPACITY + 1; count++) {
         for (uint32_t i = 0; i < count; i++)
             add(kb_v3((float)i, 0, 0), cube(1));
-        assert_int_equal(load_of_scene().fullest_tube, count);
-        assert_int_equal(check(count > KB_TUBE_ROOM ? GIVEN_UP : SWEPT), count - 1);
+        assert_int_equal(load_of_scene().fullest_cell, count);
+        assert_int_equal(check(count > KB_SAP_CELL_CAPACITY ? GIVEN_UP : SWEPT), count - 1);
     }
 }
 
-// Each sheet is in every tube. They crowd one slice if they come together, but not if they are
-// spread among the other boxes.
-static void sheets_overflow_a_slice(void **state) {
+// Each sheet is in every cell. They overfill one batch if they come together, but not if they are
+// spread among the other AABBs.
+static void sheets_overflow_a_batch(void **state) {
     (void)state;
     for (int together = 0; together < 2; together++) {
         kb_random random = {2};
@@ -181,23 +181,23 @@ static void sheets_overflow_a_slice(void **state) {
             else
                 scatter(&random, 1, cube(100), 0.05F);
         }
-        assert_true(load_of_scene().fullest_tube < KB_TUBE_ROOM / 8);
+        assert_true(load_of_scene().fullest_cell < KB_SAP_CELL_CAPACITY / 8);
         assert_true(check(together ? GIVEN_UP : SWEPT) > 100);
     }
 }
 
-// One far box stretches the grid until all the others share a step.
-static void a_coarse_grid_runs_into_debt(void **state) {
+// One far AABB stretches the grid until all the others are in one step.
+static void a_coarse_grid_passes_the_work_limit(void **state) {
     (void)state;
     kb_random random = {3};
     scatter(&random, 2000, cube(20), 1);
     add(cube(1e8F), cube(1));
     load filled = load_of_scene();
-    assert_true(filled.fullest_tube <= KB_TUBE_ROOM && filled.extra_entries == 0);
+    assert_true(filled.fullest_cell <= KB_SAP_CELL_CAPACITY && filled.extra_proxies == 0);
     assert_true(check(GIVEN_UP) > 1000);
 }
 
-// Pairs earn credit, so a heap is swept, and again for each time that the list is too small.
+// Each pair raises the work limit, so a heap is swept, and again whenever the list is too small.
 static void a_heap_outgrows_the_list(void **state) {
     (void)state;
     for (uint32_t count = 362; count <= 363; count++) { // either side of 65,535 pairs
@@ -207,19 +207,19 @@ static void a_heap_outgrows_the_list(void **state) {
     }
 }
 
-// Whole-number corners, so that many boxes just touch, and many are flat or points.
+// Whole-number corners, so that many AABBs just touch, and many are flat or points.
 static void add_lattice(kb_random *random, uint32_t count, uint32_t side, float unit,
                         uint32_t one_present_in) {
     for (uint32_t i = 0; i < count; i++) {
-        kb_spans *box = &scene.boxes[scene.count++];
+        kb_exact_aabb *aabb = &scene.aabbs[scene.count++];
         for (int axis = 0; axis < 3; axis++) {
             float low = (float)kb_random_below(random, side) - floorf((float)side / 2);
             float high = low + (float)kb_random_below(random, 3);
-            box->axis[axis][0] = low * unit;
-            box->axis[axis][1] = high == 0 ? -0.0F : high * unit;
+            aabb->axis[axis][0] = low * unit;
+            aabb->axis[axis][1] = high == 0 ? -0.0F : high * unit;
         }
         if (kb_random_below(random, one_present_in) > 0)
-            box->axis[0][0] = NAN;
+            aabb->axis[0][0] = NAN;
     }
 }
 
@@ -233,6 +233,28 @@ static void lattices_of_every_scale(void **state) {
     }
     add_lattice(&random, 5000, 6, 1, 60);
     assert_true(check(SWEPT) > 50);
+}
+
+// Checks the one addition against plain comparisons, for every two intervals of a cell's width.
+static void the_packed_comparison_is_exact(void **state) {
+    (void)state;
+    const uint32_t steps = KB_SAP_LAST_CROSS_STEP + 1;
+    for (uint32_t n = 0; n < 2 * steps * steps * steps * steps; n++) {
+        uint32_t a_low = n % steps, a_high = n / steps % steps, uv = n >> 24;
+        uint32_t b_low = (n >> 12) % steps, b_high = (n >> 18) % steps;
+        if (a_low > a_high || b_low > b_high)
+            continue;
+        uint32_t whole = KB_PACK_CROSS(1 - uv, 0U, steps - 1, 0U); // on the other axis
+        uint32_t a = KB_PACK_CROSS(uv, a_low, a_high, 0U) | whole;
+        uint32_t b = KB_PACK_CROSS(uv, b_low, b_high, 1U) | whole;
+        uint32_t sum = KB_SWAP_LOWS_AND_HIGHS(a) + b;
+        bool apart = sum & KB_CROSS_GUARD_BITS,
+             unsure = (sum + KB_CROSS_ONES) & KB_CROSS_GUARD_BITS;
+        bool both_continued = (KB_SWAP_LOWS_AND_HIGHS(b) + b) & KB_CROSS_GUARD_BITS;
+        if (apart != (a_low > b_high || b_low > a_high) ||
+            unsure != (a_low >= b_high || b_low >= a_high) || !both_continued)
+            fail_msg("%u..%u and %u..%u on axis %u", a_low, a_high, b_low, b_high, uv);
+    }
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -281,12 +303,13 @@ static void sorts_on_both_sides_of_each_limit(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tubes_suit_even_fields_of_any_count),
-        cmocka_unit_test(a_tube_holds_its_room_and_no_more),
-        cmocka_unit_test(sheets_overflow_a_slice),
-        cmocka_unit_test(a_coarse_grid_runs_into_debt),
+        cmocka_unit_test(the_grid_fits_even_fields_of_any_count),
+        cmocka_unit_test(a_cell_holds_its_capacity_and_no_more),
+        cmocka_unit_test(sheets_overflow_a_batch),
+        cmocka_unit_test(a_coarse_grid_passes_the_work_limit),
         cmocka_unit_test(a_heap_outgrows_the_list),
         cmocka_unit_test(lattices_of_every_scale),
+        cmocka_unit_test(the_packed_comparison_is_exact),
         cmocka_unit_test(sorts_on_both_sides_of_each_limit),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);

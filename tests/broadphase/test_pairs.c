@@ -1,4 +1,4 @@
-// Pairs of bounds against a loop over every two bodies.
+// The public pair search, against a loop over every two bodies.
 #include "support/oracle.h"
 
 #include <kinebench/broadphase.h>
@@ -10,7 +10,7 @@ typedef struct bounds {
     bool present;
 } bounds;
 
-// Shapes on some layers, or else boxes.
+// Shapes on some layers, or else AABBs.
 typedef struct search {
     const kb_shapes *shapes;
     uint32_t layers;
@@ -40,29 +40,29 @@ static uint64_t find_afresh(const kb_runtime *runtime, const void *input) {
 }
 
 static bounds bounds_of(const test_body *body, uint32_t layers) {
-    bounds box = {.present = is_solid(body) && is_seen(body, layers)};
-    for (int axis = 0; box.present && axis < 3; axis++) {
+    bounds aabb = {.present = is_solid(body) && is_seen(body, layers)};
+    for (int axis = 0; aabb.present && axis < 3; axis++) {
         double centre = component(widen(body->position), axis), reach = body->size.x;
         if (body->shape == KB_SHAPE_BOX) {
             reach = 0;
             for (int corner = 0; corner < 8; corner++)
                 reach = fmax(reach, component(box_corner(body, corner), axis) - centre);
         }
-        box.low[axis] = centre - reach;
-        box.high[axis] = centre + reach;
-        box.rounding = fmax(box.rounding, rounding_at(fabs(centre) + reach) / 2);
+        aabb.low[axis] = centre - reach;
+        aabb.high[axis] = centre + reach;
+        aabb.rounding = fmax(aabb.rounding, rounding_at(fabs(centre) + reach) / 2);
     }
-    return box;
+    return aabb;
 }
 
-static bool meet(const bounds *a, const bounds *b, double margin) {
+static bool overlap(const bounds *a, const bounds *b, double margin) {
     for (int axis = 0; axis < 3; axis++)
         if (a->low[axis] > b->high[axis] + margin || b->low[axis] > a->high[axis] + margin)
             return false;
     return a->present && b->present;
 }
 
-// Walks the list beside the loop, so a pair that is repeated or out of order is never reached.
+// Reads the list in step with the loop, so a pair that is repeated or out of order fails.
 static size_t check_search(const search *input, const bounds *all, uint32_t count) {
     kb_broadphase *broadphase;
     assert_ok(kb_broadphase_create(runtime_at(0), &broadphase));
@@ -73,7 +73,7 @@ static size_t check_search(const search *input, const bounds *all, uint32_t coun
             bool listed =
                 next < found.count && found.pairs[next].a == a && found.pairs[next].b == b;
             double band = all[a].rounding + all[b].rounding;
-            if (meet(&all[a], &all[b], listed ? band : -band) != listed)
+            if (overlap(&all[a], &all[b], listed ? band : -band) != listed)
                 fail_msg("of %u bodies, pair %u, %u is %s", count, a, b,
                          listed ? "false" : "missing");
             next += listed;
@@ -95,7 +95,7 @@ static size_t check_scene(const test_scene *scene, uint32_t layers) {
     return count;
 }
 
-// Given boxes leave no room for rounding.
+// AABBs that the caller gives are compared exactly.
 static size_t check_boxes(bounds *all, uint32_t count) {
     kb_boxes boxes = {.count = count};
     for (uint32_t i = 0; i < count; i++)
@@ -154,7 +154,7 @@ static void bodies_on_one_spot_all_pair(void **state) {
     assert_int_equal(check_field(FIELD_CONCENTRIC, 333), 333 * 332 / 2);
 }
 
-// In a lattice of n a side, each body touches those up to one place away on every axis.
+// In a lattice of n a side, each body touches those up to one step away on every axis.
 static void touching_counts(void **state) {
     (void)state;
     const float starts[] = {-3, 9000, -999000};
@@ -176,17 +176,17 @@ static void touching_counts(void **state) {
 static void one_float_step_apart_is_apart(void **state) {
     (void)state;
     for (int axis = 0; axis < 3; axis++) {
-        bounds row[101];
+        bounds line[101];
         for (int i = 0; i < 101; i++) {
-            row[i] = (bounds){.high = {1, 1, 1}};
-            row[i].low[axis] = i - 50;
-            row[i].high[axis] = i % 2 ? (float)(i - 49) : nextafterf((float)(i - 49), -INFINITY);
+            line[i] = (bounds){.high = {1, 1, 1}};
+            line[i].low[axis] = i - 50;
+            line[i].high[axis] = i % 2 ? (float)(i - 49) : nextafterf((float)(i - 49), -INFINITY);
         }
-        assert_int_equal(check_boxes(row, 101), 50);
+        assert_int_equal(check_boxes(line, 101), 50);
     }
 }
 
-static void layers_and_empty_places(void **state) {
+static void layers_and_empty_slots(void **state) {
     (void)state;
     test_scene scene = make_field(FIELD_EVEN, 1001, 5);
     empty_some_places(&scene, 5);
@@ -216,7 +216,7 @@ static void no_layer_column_means_layer_zero(void **state) {
     free_scene(&scene);
 }
 
-// Whole-number corners make many boxes touch, and many flat or mere points.
+// Whole-number corners make many AABBs touch, and many flat or mere points.
 static void flat_inverted_and_nan_boxes(void **state) {
     (void)state;
     enum {
@@ -331,7 +331,7 @@ int main(void) {
         cmocka_unit_test(bodies_on_one_spot_all_pair),
         cmocka_unit_test(touching_counts),
         cmocka_unit_test(one_float_step_apart_is_apart),
-        cmocka_unit_test(layers_and_empty_places),
+        cmocka_unit_test(layers_and_empty_slots),
         cmocka_unit_test(no_layer_column_means_layer_zero),
         cmocka_unit_test(flat_inverted_and_nan_boxes),
         cmocka_unit_test(large_fields_give_the_same_bits),
