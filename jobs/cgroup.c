@@ -1,6 +1,6 @@
 // /proc/self/cgroup names the process's group in each hierarchy. /proc/self/mountinfo says which
 // part of a hierarchy is mounted where: a container often sees only its own. A quota on any group
-// from the process's up to the mounted one binds it.
+// from the process's up to the mounted one applies to it.
 #define _POSIX_C_SOURCE 200809L
 #include "cgroup.h"
 
@@ -55,7 +55,7 @@ static char *unescape(char *path) {
     return path;
 }
 
-// The number at that place in a one-line file, or 0 when it is missing or a word such as "max".
+// The number at that index in a one-line file, or 0 when it is missing or a word such as "max".
 static long long read_number(const char *folder, const char *name, int place) {
     FILE *file = open_in(folder, name);
     if (!file)

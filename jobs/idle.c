@@ -5,9 +5,9 @@
 //     read `news` and `helped`         read `asleep`
 //
 // All four steps are sequentially consistent, so at least one side reads the other's write: the
-// sleeper stays up, or the waker sees the bit. No wake-up is lost. A waker posts the semaphore only
-// if it is the one that clears the bit, and the sleeper waits unless it clears the bit itself, so
-// posts and waits pair up.
+// sleeper stays awake, or the waker sees the bit. No wake-up is lost. A waker posts the semaphore
+// only if it is the one that clears the bit, and the sleeper waits unless it clears the bit itself,
+// so posts and waits pair up.
 #define _POSIX_C_SOURCE 200809L
 #include "pool.h"
 
@@ -78,7 +78,7 @@ static bool clear_sleep_bit(kb_pool *pool, uint32_t worker) {
 }
 
 void kb_idle(kb_pool *pool, uint32_t worker, uint32_t seen, const kb_goal *goal) {
-    // A spare could only spin on a CPU that another worker needs.
+    // A spare thread does not spin, because it would use a CPU that another worker needs.
     if (worker < pool->cpus && spin(pool, seen, goal))
         return;
     atomic_fetch_or(&pool->asleep[worker / 64], sleep_bit(worker));

@@ -1,33 +1,34 @@
-// The pool's parallel-for.
+// The pool's parallel-for: a static partition with work stealing. A grain is the smallest range of
+// items that a worker takes, and a share is one worker's part of the grains.
 //
-// The caller deals the loop's grains into one share for each CPU, the same way every time, so a
-// worker meets the data that it left in its cache. A worker claims from the front of its own share,
+// The caller divides the loop's grains into one share for each CPU, the same way every time, so a
+// worker gets the data that is still in its cache. A worker claims from the front of its own share,
 // and then from the back of the others:
 //
 //     share 0   [ 0 0 0 0 | 0 0 0 | 0 0 | 0 | 0 ]
 //     share 1   [ 1 1 1 1 | 1 1 1 | 1 | 0 | 0 0 ]     worker 0 ran out first, and stole
 //
 // A claim is one compare-and-swap, on a cache line that nobody else touches until the stealing
-// starts. It takes a third of what is left, so claims are few, and the last ones are single grains
-// that even out the finish.
+// starts. It takes a third of what is left, so claims are few, and the last ones are single grains,
+// so the workers finish together.
 //
-// Nobody joins or leaves a loop, so the caller waits for claimed grains and never for a thread. A
-// late worker is harmless: loops live in the pool, not on a stack, and a finished one has only
-// empty shares. If the slot holds a new loop by then, the worker claims from that one, and it is
-// right to, because a share's word alone says what is free and the worker reads the loop's
-// description only after the claim. The claim acquires what the caller wrote before dealing, and
-// keeps the description in place until the worker reports it in `helped`.
+// Workers do not register with a loop, so the caller waits for claimed grains and never for a
+// thread. A late worker is harmless: loops live in the pool, not on a stack, and a finished one has
+// only empty shares. If the slot holds a new loop by then, the worker claims from that one. That is
+// correct, because the share's word alone says what is free, and the worker reads the loop's
+// description only after the claim. The claim acquires what the caller wrote before it filled the
+// shares, and keeps the description in place until the worker reports it in `helped`.
 //
 // A waiting caller helps other loops. That cannot deadlock: a call waits only for ranges that began
-// after it did, and is buried on its stack only by such ranges, so no chain of waits is a circle.
+// after it did, and only such ranges run above it on its stack, so the waits never form a cycle.
 #include "pool.h"
 
-// A claim cannot be stolen, so its size is capped for the loop whose cost is all in one place.
+// A claim cannot be stolen, so its size is limited, in case a few grains hold most of the work.
 #define CLAIMS_PER_SHARE 8
 // Each woken worker wakes this many more, so the caller does not make a system call for each.
 #define WAKE_FAN_OUT 2
-// A spare thread has no CPU of its own. It pays only where workers block, so a loop gets one for
-// each such stretch of time that it lasts, against which a wake-up costs little.
+// A spare thread has no CPU of its own. It helps only if workers block. So a loop wakes one more
+// each time that it has run for this long, which is much longer than a wake-up takes.
 #define SPARE_NANOSECONDS 1000000
 
 typedef struct span {
@@ -120,7 +121,7 @@ static void help(kb_pool *pool, uint32_t slot, uint32_t worker, const kb_goal *g
 
 void kb_help_until(kb_pool *pool, uint32_t worker, const kb_goal *goal) {
     while (!kb_goal_met(goal)) {
-        // Read before looking: a loop that opens behind the search has then changed `news`.
+        // Read before looking: if a loop opens that the search misses, it changes `news`.
         uint32_t seen = atomic_load(&pool->news);
         if (atomic_load(&pool->stopping))
             return;
@@ -189,7 +190,7 @@ static void return_slot(kb_pool *pool, uint32_t slot) {
         atomic_fetch_and(&pool->nested, ~(UINT64_C(1) << slot));
 }
 
-// Deals a described loop, works on it, and waits for the grains that others took.
+// Fills the shares of a described loop, works on it, and waits for the grains that others took.
 static void run_shared(kb_pool *pool, kb_loop *loop, uint32_t grains, uint32_t shares) {
     uint32_t helped_before = atomic_load_explicit(&loop->helped, memory_order_relaxed);
     visit v = {.pool = pool, .loop = loop, .worker = loop->caller};
@@ -221,7 +222,8 @@ void kb_pool_parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_f
     loop->count = count;
     loop->grain = grain;
     loop->caller = worker;
-    // The outermost loop needs only its shares' owners. Those of a nested one may be busy.
+    // The outermost loop needs only its shares' owners. The owners of a nested loop's shares may be
+    // busy.
     loop->reach = slot == 0 ? shares : pool->cpus;
     run_shared(pool, loop, grains, shares);
     return_slot(pool, slot);

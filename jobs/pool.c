@@ -27,7 +27,7 @@ static kb_status check_def(const kb_pool_def *def) {
     return def->threads > KB_MAX_THREADS ? KB_OVER_LIMIT : KB_OK;
 }
 
-// Pinned threads may leave their creator's mask, so for them the list counts instead.
+// Pinned threads may run outside their creator's affinity mask, so their list of CPUs is counted.
 static uint32_t count_cpus(const kb_pool_def *def, uint32_t threads) {
     if (threads == 1)
         return 1;
@@ -111,7 +111,7 @@ static void stop_and_free(kb_pool *pool, uint32_t started) {
     kb_wake_some(pool, started, started);
     for (uint32_t worker = 1; worker < started; worker++)
         pthread_join(pool->workers[worker].thread, NULL);
-    // Only now: until its end, a worker may still be posting another's semaphore.
+    // This waits for all threads: until it ends, a worker may still be posting another's semaphore.
     for (uint32_t worker = 0; worker < started; worker++)
         kb_semaphore_destroy(&pool->workers[worker].wake);
     kb_unpin(&pool->creator_pin);

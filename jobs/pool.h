@@ -1,5 +1,5 @@
-// The pool's shared memory. pool.c starts and stops the threads, loop.c shares out a parallel-for,
-// and idle.c spins, sleeps and wakes. An atomic operation that names no order is sequentially
+// The pool's shared memory. pool.c starts and stops the threads, loop.c runs a parallel-for, and
+// idle.c spins, sleeps and wakes. An atomic operation that names no order is sequentially
 // consistent, and idle.c depends on that.
 #pragma once
 
@@ -11,7 +11,7 @@
 // Bytes between things that different threads write: two cache lines, as CPUs fetch them in pairs.
 #define KB_APART 128
 
-// Loops that can be shared at once: the outermost, and nested ones. One more runs on its caller.
+// Loops that can be shared at once: the outermost, and nested ones. Any further loop runs serially.
 #define KB_MAX_LOOPS 64
 
 // The grains of one worker's part of a loop that nobody has claimed: begin << 32 | end.

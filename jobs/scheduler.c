@@ -60,7 +60,7 @@ static void run_batch(void *context, uint32_t begin, uint32_t end, uint32_t work
     uint64_t ready = 0;
     for (uint32_t i = begin; i < end; i++)
         ready |= run_job(b->graph, b->jobs[i], worker);
-    // A chain stays on this thread, whose cache holds what the last link wrote.
+    // A chain stays on this thread, whose cache holds what the previous job wrote.
     while (__builtin_popcountll(ready) == 1)
         ready = run_job(b->graph, (uint32_t)__builtin_ctzll(ready), worker);
     start_jobs(b->graph, ready);

@@ -64,7 +64,7 @@ void kb_unpin(const kb_pin *pin) {
     cpu_mask mask;
     if (!pin->thread || sched_getaffinity(pin->thread, sizeof mask, mask.sets) != 0)
         return;
-    // A mask that someone has set since is theirs, and stays.
+    // If other code has changed the affinity mask since, leave it as it is.
     cpu_mask pinned = mask_of(pin->cpu);
     if (!CPU_EQUAL_S(sizeof mask, mask.sets, pinned.sets))
         return;

@@ -30,10 +30,12 @@ static inline size_t kb_round_up(size_t value, size_t step) {
     return (value + step - 1) / step * step;
 }
 
+// True if it is finite and not negative.
 static inline bool kb_is_amount(float value) {
     return value >= 0 && value <= FLT_MAX;
 }
 
+// True if it is finite and above 0.
 static inline bool kb_is_size(float value) {
     return value > 0 && value <= FLT_MAX;
 }
@@ -42,12 +44,13 @@ static inline bool kb_is_zero(kb_vec3 v) {
     return v.x == 0 && v.y == 0 && v.z == 0;
 }
 
+// The smallest component.
 static inline float kb_least_of(kb_vec3 size) {
     return kb_min(kb_min(size.x, size.y), size.z);
 }
 
 static inline bool kb_is_finite(kb_vec3 v) {
-    return v.x * 0 + v.y * 0 + v.z * 0 == 0; // one branch, where isfinite would take three
+    return v.x * 0 + v.y * 0 + v.z * 0 == 0; // x * 0 is NaN unless x is finite; one branch
 }
 
 // KB_INVALID_ARGUMENT for a NaN or an infinity, KB_OVER_LIMIT past KB_MAX_COORDINATE.
@@ -57,7 +60,7 @@ static inline kb_status kb_check_point(kb_vec3 point) {
     return kb_magnitude(point) <= KB_MAX_COORDINATE ? KB_OK : KB_OVER_LIMIT;
 }
 
-// Finite and not all zeros, so that it can be normalised.
+// True if it is finite and not all zeros, so that it can be normalised.
 static inline bool kb_is_rotation(kb_quat q) {
     kb_vec3 axis = {q.x, q.y, q.z};
     return kb_is_finite(axis) && isfinite(q.w) && (q.w != 0 || kb_magnitude(axis) > 0);
@@ -83,9 +86,10 @@ kb_status kb_reserve(const kb_runtime *runtime, kb_buffer *buffer, size_t size);
 kb_status kb_grow(const kb_runtime *runtime, kb_buffer *buffer, size_t size);
 void kb_free_buffer(const kb_runtime *runtime, kb_buffer *buffer);
 
-// Engines often flush denormals or change the rounding, which would change our bits, and some trap
-// the overflows and NaNs that idle lanes make. Public calls that compute, and all jobs, run between
-// these two; they cost little when the mode is IEEE's default already.
+// Engines often flush denormals or change the rounding mode, which would change the results. Some
+// also trap on overflows and NaNs, which unused lanes can produce. So all jobs, and all public
+// calls that compute, run between these two calls. They cost little if the mode is already the IEEE
+// default.
 uint64_t kb_enter_ieee_mode(void);
 void kb_leave_ieee_mode(uint64_t saved);
 

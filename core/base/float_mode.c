@@ -1,4 +1,5 @@
-// The floating-point mode is one word: `mode_bits` of it are controls, and must equal `ieee_mode`.
+// The floating-point mode is one register. `mode_bits` are its control bits, and `ieee_mode` is
+// their value in the IEEE default mode.
 #include "base/base.h"
 
 #if defined(__x86_64__)

@@ -1,7 +1,7 @@
 #include "base/base.h"
 
 kb_quat kb_quat_normalize(kb_quat q) {
-    // In double, no finite float overflows or vanishes when squared.
+    // In double, no finite float overflows or underflows when squared.
     double x = q.x, y = q.y, z = q.z, w = q.w;
     double length = sqrt(x * x + y * y + z * z + w * w);
     if (length == 0)

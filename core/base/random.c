@@ -17,7 +17,7 @@ float kb_random_between(kb_random *random, float low, float high) {
     return low + (high - low) * ((float)(kb_random_bits(random) >> 40) * 0x1p-24F);
 }
 
-// Twelve uniform numbers have variance 1 between them, and need no logarithm from libm.
+// The sum of twelve uniform numbers (Irwin-Hall) has variance 1, and needs no logarithm from libm.
 float kb_random_bell(kb_random *random) {
     float sum = 0;
     for (int i = 0; i < 12; i++)
@@ -31,7 +31,8 @@ kb_vec3 kb_random_point(kb_random *random, kb_vec3 low, kb_vec3 high) {
     return kb_v3(x, y, kb_random_between(random, low.z, high.z));
 }
 
-// A point in the unit ball, though not near its centre, has a uniform direction.
+// Rejection sampling: a point in the unit ball has a uniform direction. Points near the centre are
+// rejected too, because their direction is imprecise.
 kb_vec3 kb_random_direction(kb_random *random) {
     if (!random)
         return kb_v3(0, 0, 1);

@@ -1,4 +1,4 @@
-# The ISAs of this processor family, and the compiler flags of each.
+# The compiler flags of each ISA. dispatch.h has the table of ISAs that the code uses.
 set(kinebench_flags_scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
 set(kinebench_flags_sse4 -msse4.2 -mpopcnt)
 set(kinebench_flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
@@ -14,8 +14,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
     set(kinebench_wide_isas neon)
 endif()
 
-# Compiles REFERENCE sources as the scalar ISA and WIDE sources once for each vector ISA, all into
-# `target`. core/simd/dispatch.h picks among them at run time.
+# Compiles the REFERENCE sources (scalar twins) as the scalar ISA, and the WIDE sources (SIMD
+# kernels) once for each vector ISA, all into `target`.
+# core/simd/dispatch.h picks among them at run time.
 function(kinebench_add_kernels target)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "REFERENCE;WIDE")
     if(KINEBENCH_EMULATE_AVX512)

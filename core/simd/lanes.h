@@ -1,15 +1,14 @@
-// One vector of KB_LANES floats, whatever the ISA. Wide kernels include this and nothing else from
-// SIMDe, so they hold no ISA branches.
+// One vector of KB_LANES floats, whatever the ISA. SIMD kernels use this header and never SIMDe
+// itself, so they have no code for a particular ISA. Each vector width has a back end, lanes_*.h.
 //
 // kb_floats and kb_ints take C's operators, also with a scalar on one side. A kb_mask has one truth
-// value for each lane. Everything here gives the bits that scalar C would, but for
-// kb_approximate_*.
+// value for each lane. Every function gives the same bits as scalar C, except kb_approximate_*.
 #pragma once
 
 #include "simd/dispatch.h"
 #include <string.h>
 
-// A kernel is fast only as one function, but takes minutes to compile as one with sanitizers.
+// A kernel is fast only if its helpers are inlined. With sanitizers, that takes minutes to compile.
 #if defined(__OPTIMIZE__) && !defined(KB_SANITIZED)
 #define KB_INLINE static inline __attribute__((always_inline))
 #else
@@ -93,6 +92,7 @@ KB_INLINE kb_ints kb_count_where(kb_mask mask, kb_ints count) {
 #endif
 }
 
+// The lanes where a & b is zero.
 KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
 #if KB_LANES > 8 && defined(SIMDE_X86_AVX512F_NATIVE)
     return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
@@ -103,12 +103,13 @@ KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
 
 typedef int32_t kb_signed_ints __attribute__((vector_size(sizeof(kb_ints))));
 
-// Rounds down values from 0 to below 2^31.
+// Converts to integers, rounding down. The values must be at least 0 and below 2^31.
 KB_INLINE kb_ints kb_truncate(kb_floats v) {
     return (kb_ints) __builtin_convertvector(v, kb_signed_ints);
 }
 
-// The place of each lane's lowest set bit, read from that bit's exponent as a float.
+// The index of each lane's lowest set bit. v & -v keeps only that bit, and as a float its exponent
+// is the index: 40 is 101000 in binary, 40 & -40 is 8, and 8.0 has the exponent 3.
 KB_INLINE kb_ints kb_lowest_bit(kb_ints v) {
     kb_floats bit = __builtin_convertvector((kb_signed_ints)(v & -v), kb_floats);
     return ((kb_ints)bit >> 23 & 0xFFU) - 127;
@@ -145,15 +146,15 @@ KB_INLINE kb_floats kb_flip(kb_floats v, kb_floats sign) {
 }
 
 // Appends the chosen lanes to a list, in order, without a branch, and returns the list's new end.
-// It writes a whole vector, so the list needs KB_LANES of slack.
+// It writes a whole vector, so the list needs KB_LANES words of padding.
 KB_INLINE uint32_t *kb_append(uint32_t *end, kb_mask chosen, kb_ints v) {
     kb_store_ints(end, (kb_ints)kb_pack(chosen, (kb_floats)v));
     return end + kb_count(chosen);
 }
 
-// Stores at least the first `count` lanes, where that is seldom over eight. A 64-byte store at a
-// list's end nearly always straddles two cache lines, and costs several times what half of one
-// does.
+// Stores at least the first `count` lanes, and is fastest if `count` is seldom over eight. A
+// 64-byte store at a list's end nearly always straddles two cache lines, and costs several times
+// what half of one does.
 KB_INLINE void kb_store_few(uint32_t *to, uint32_t count, kb_ints v) {
 #if KB_LANES > 8
     simde_mm256_storeu_ps((float *)to, simde_mm512_castps512_ps256((kb_floats)v));
@@ -170,15 +171,16 @@ KB_INLINE uint32_t *kb_append_few(uint32_t *end, kb_mask chosen, kb_ints v) {
     return end + kb_count(chosen);
 }
 
-// Stores offsets for kb_load_rows. The empty statement hides where they came from, or the compiler
-// would pull each out of the vector with shuffles, which is slower than loading it.
+// Stores offsets for kb_load_rows. The empty asm statement makes the compiler load them from memory
+// again. Otherwise it would extract each from the vector with shuffles, which is slower.
 KB_INLINE void kb_store_offsets(uint32_t to[KB_LANES], kb_ints offsets) {
     kb_store_ints(to, offsets);
     __asm__("" : "+m"(*(uint32_t(*)[KB_LANES])to));
 }
 
-// Reads four adjacent floats at table[at[lane]] for each lane, and turns them into four vectors.
-// Plain loads and shuffles beat four hardware gathers on most CPUs, and exist on all.
+// Reads one row, the four adjacent floats at table[at[lane]], for each lane, and transposes the
+// rows into four vectors (AoS to SoA). Loads and shuffles are faster than four gather instructions
+// on most CPUs, and every ISA has them.
 KB_INLINE void kb_load_rows(const float *table, const uint32_t *at, kb_floats columns[4]) {
     kb_floats rows[4];
     for (int i = 0; i < 4; i++)
@@ -186,7 +188,8 @@ KB_INLINE void kb_load_rows(const float *table, const uint32_t *at, kb_floats co
     kb_transpose_quads(rows, columns);
 }
 
-// The reverse of kb_load_rows. Where two lanes name one row, which of them lands is unspecified.
+// The reverse of kb_load_rows. If two lanes have the same row, either may be the one that is
+// stored.
 KB_INLINE void kb_store_rows(float *table, const uint32_t *at, const kb_floats columns[4]) {
     kb_floats rows[4];
     kb_transpose_quads(columns, rows);
@@ -194,6 +197,7 @@ KB_INLINE void kb_store_rows(float *table, const uint32_t *at, const kb_floats c
         kb_store_quads(table, at + i, rows[i]);
 }
 
+// The horizontal minimum, and below it the horizontal maximum.
 KB_INLINE float kb_lowest_lane(kb_floats v) {
     simde__m128 quad = kb_lowest_quad(v);
     quad = simde_mm_min_ps(quad, simde_mm_movehl_ps(quad, quad));

@@ -1,5 +1,6 @@
-// One lane, in plain C. A kernel that is too long to write twice compiles against this as its own
-// scalar reference. It covers arithmetic, masks and rows; lanes_128.h says what each function does.
+// One lane, in plain C. A kernel that is too long to write twice is compiled with this back end to
+// make its scalar twin. It covers arithmetic, masks and rows; lanes_128.h says what each function
+// does.
 #pragma once
 
 #include <math.h>

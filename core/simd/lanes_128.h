@@ -102,12 +102,13 @@ KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
     return (kb_floats)simde_mm_shuffle_epi8((simde__m128i)v, (simde__m128i)order);
 }
 
-// Moves the chosen lanes to the front, in order. The other lanes are unspecified.
+// Left-packing: moves the chosen lanes to the front, in order. The other lanes are unspecified.
 KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
     return kb_reorder(kb_pack_order(chosen), v);
 }
 
-// Touches no more than `room` floats, which may exceed KB_LANES. Lanes past it load as 0.
+// A masked load and store. They access only the first `room` floats, and `room` may exceed
+// KB_LANES. The other lanes load as 0.
 KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
     if (room >= KB_LANES)
         return simde_mm_loadu_ps(from);
@@ -138,7 +139,7 @@ KB_INLINE void kb_store_quads(float *table, const uint32_t *at, kb_floats v) {
     simde_mm_storeu_ps(table + at[0], v);
 }
 
-// Transposes the 4 x 4 block that each quad forms across the four vectors.
+// Transposes the 4 x 4 matrix that each quad forms across the four vectors.
 KB_INLINE void kb_transpose_quads(const kb_floats in[4], kb_floats out[4]) {
     kb_floats a = simde_mm_unpacklo_ps(in[0], in[2]), b = simde_mm_unpacklo_ps(in[1], in[3]);
     kb_floats c = simde_mm_unpackhi_ps(in[0], in[2]), d = simde_mm_unpackhi_ps(in[1], in[3]);

@@ -78,7 +78,7 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm256_blendv_ps(no, yes, mask);
 }
 
-// For each of the 256 masks, the numbers of its lanes, one to a byte (pack_orders.c).
+// For each of the 256 masks, the indices of its set lanes, one in each byte (pack_orders.c).
 extern const uint64_t kb_pack_orders[256];
 
 KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
@@ -102,7 +102,7 @@ KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
     return simde_mm256_maskload_ps(from, kb_room_mask(room));
 }
 
-// A masked store is slow on AMD CPUs, so it is kept for the tail.
+// A masked store is slow on AMD CPUs, so only a partial vector uses one.
 KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
     if (room >= KB_LANES)
         simde_mm256_storeu_ps(to, v);

@@ -1,5 +1,6 @@
 // Sixteen lanes, for AVX-512. lanes_128.h says what each function does. Where SIMDe lacks an
-// instruction, the native intrinsic stands beside a portable form for the emulated build.
+// instruction, there are two versions: the native intrinsic, and portable code for the emulated
+// build.
 #pragma once
 
 #include <simde/x86/avx512/add.h>
@@ -97,7 +98,7 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm512_mask_mov_ps(no, mask, yes);
 }
 
-// The merging form: the zeroing one has a false dependency on Zen 4 and 5.
+// This uses merge masking, because zero masking has a false dependency on Zen 4 and 5.
 KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
     return simde_mm512_mask_compress_ps(v, chosen, v);
 }

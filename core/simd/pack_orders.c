@@ -1,7 +1,8 @@
-// The table behind kb_pack on eight lanes, worked out by the compiler.
+// The shuffle table of kb_pack on eight lanes, computed by the compiler. The mask 00100110 chooses
+// lanes 1, 2 and 5, so its entry is 0x050201.
 #include <stdint.h>
 
-// Lane i, if the mask has it, goes after the mask's lower lanes.
+// If the mask chooses lane i, then i goes in byte n, where n counts the chosen lanes below i.
 #define BIT(mask, i) (((mask) >> (i)) & 1)
 #define COUNT(mask)                                                                                \
     (BIT(mask, 0) + BIT(mask, 1) + BIT(mask, 2) + BIT(mask, 3) + BIT(mask, 4) + BIT(mask, 5) +     \

@@ -1,5 +1,6 @@
-// A 3D vector in each lane. Each function does the operations of its namesake in kinebench/math.h
-// in the same order, which is what keeps wide and reference kernels equal bit for bit.
+// A 3D vector in each lane. Each function does the same operations, in the same order, as the
+// function of the same name in kinebench/math.h. So a SIMD kernel and its scalar twin give the same
+// bits.
 #pragma once
 
 #include "simd/lanes.h"
@@ -27,7 +28,7 @@ KB_INLINE void kb_wide_store(float *const columns[3], size_t at, kb_wide3 v) {
     kb_store(columns[2] + at, v.z);
 }
 
-// A vector and the float after it, from table[at[lane]] for each lane.
+// Reads the row at table[at[lane]] for each lane, as a vector and a fourth float.
 KB_INLINE kb_wide3 kb_wide_load_rows(const float *table, const uint32_t *at, kb_floats *fourth) {
     kb_floats columns[4];
     kb_load_rows(table, at, columns);
@@ -95,7 +96,7 @@ KB_INLINE kb_floats kb_wide_magnitude(kb_wide3 a) {
     return kb_lanes_max(kb_lanes_max(kb_lanes_abs(a.x), kb_lanes_abs(a.y)), kb_lanes_abs(a.z));
 }
 
-// From unit quaternions, as x, y, z and w.
+// The rotation matrices of unit quaternions, which are given as x, y, z and w.
 KB_INLINE kb_wide_axes kb_wide_quat_axes(const kb_floats q[4]) {
     kb_floats x2 = q[0] + q[0], y2 = q[1] + q[1], z2 = q[2] + q[2];
     kb_floats xx = q[0] * x2, yy = q[1] * y2, zz = q[2] * z2;

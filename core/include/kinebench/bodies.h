@@ -3,7 +3,7 @@
 
 #include <kinebench/world.h>
 
-// `index` is the body's place in the world's columns. It never changes, and is used again only
+// `index` is the body's index in the world's SoA columns. It never changes, and is reused only
 // after the body is removed; a new world hands out 0, 1, 2 and so on. All zeros is no body.
 typedef struct kb_body_id {
     uint32_t index, generation;
@@ -17,7 +17,7 @@ typedef enum kb_body_type {
 
 typedef struct kb_pose {
     kb_vec3 position;
-    kb_quat rotation; // normalised on the way in
+    kb_quat rotation; // need not be normalised
 } kb_pose;
 
 typedef struct kb_motion {
@@ -33,7 +33,7 @@ typedef struct kb_body_def {
     kb_mesh mesh;         // copied; a mesh body must be static, and have a triangle
     kb_body_type type;    // [dynamic]
     kb_vec3 position;
-    kb_quat rotation; // [none] normalised on the way in, so not all zeros
+    kb_quat rotation; // [none] need not be normalised, but not all zeros
     kb_vec3 velocity;
     kb_vec3 angular_velocity;
     float mass;          // [1] above 0, whatever the type
@@ -51,7 +51,7 @@ typedef struct kb_body_state {
     kb_pose pose;
     kb_motion motion;
     float mass;
-    kb_vec3 low, high; // tight world-aligned bounds
+    kb_vec3 low, high; // the tight AABB
 } kb_body_state;
 
 KB_API kb_body_def kb_default_body_def(void);
@@ -60,14 +60,14 @@ KB_API kb_body_def kb_default_body_def(void);
 KB_API kb_status kb_world_add_bodies(kb_world *world, const kb_body_def *defs, uint32_t count,
                                      kb_body_id *ids);
 
-// A dead body keeps its id and last pose, stops, and is found by nothing. Its ropes come off. Calls
-// that would change it leave it as it is.
+// A dead body keeps its id and last pose, stops, and is not found by any search. Its ropes are
+// detached. Calls that would change it leave it as it is.
 KB_API kb_status kb_world_kill_bodies(kb_world *world, const kb_body_id *ids, uint32_t count);
 
-// Kills the bodies and frees their places; their ids go stale.
+// Kills the bodies and frees their indices. Their ids become stale.
 KB_API kb_status kb_world_remove_bodies(kb_world *world, const kb_body_id *ids, uint32_t count);
 
-// The id of the body at an index that a search returned; all zeros if that place is free.
+// The id of the body at an index that a search returned; all zeros if that index is free.
 KB_API kb_body_id kb_world_body_at(const kb_world *world, uint32_t index);
 
 KB_API kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -83,21 +83,21 @@ KB_API kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint
                                     kb_body_type type);
 
 // At the centres of dynamic bodies; other bodies are left alone. An impulse changes the velocity at
-// once. Forces add up, act through all of the next step, and are then cleared. contacts.h
-// has the same off centre.
+// once. Forces add up, act through all of the next step, and are then cleared. contacts.h has the
+// same calls for a point off the centre.
 KB_API kb_status kb_world_apply_impulses(kb_world *world, const kb_body_id *ids, uint32_t count,
                                          const kb_vec3 *impulses);
 KB_API kb_status kb_world_apply_forces(kb_world *world, const kb_body_id *ids, uint32_t count,
                                        const kb_vec3 *forces);
 
-// Poses `blend` of the way from the last step's start (0) to now (1). Needs a history of at
-// least 1.
+// Interpolates poses between the start of the last step (`blend` 0) and its end (1). Needs a
+// history of at least 1.
 KB_API kb_status kb_world_interpolate(const kb_world *world, const kb_body_id *ids, uint32_t count,
                                       float blend, kb_pose *poses);
 
-// The store itself, by index, for code that reads many bodies. A dead or free place has
-// KB_SHAPE_NONE. Each column is aligned to 64 bytes and readable up to a multiple of 16 places. The
-// pointers hold until bodies are next added, or the world is copied to.
+// The SoA columns of the body store, by index, for code that reads many bodies. A dead body or a
+// free index has KB_SHAPE_NONE. Each column is aligned to 64 bytes and readable up to a multiple of
+// 16 entries. The pointers are valid until bodies are next added, or the world is copied to.
 typedef struct kb_body_columns {
     kb_shapes shapes;
     const float *velocity[3];

@@ -1,5 +1,5 @@
-// Finds every two bodies whose world-aligned bounds overlap or touch. A broadphase keeps memory
-// between calls but no answers, so bodies may move, come and go freely.
+// Finds every two bodies whose AABBs overlap or touch. A broadphase keeps only memory between
+// calls, so bodies may be moved, added and removed freely.
 #pragma once
 
 #include <kinebench/shapes.h>
@@ -20,10 +20,10 @@ typedef struct kb_broadphase kb_broadphase;
 KB_API kb_status kb_broadphase_create(const kb_runtime *runtime, kb_broadphase **broadphase);
 KB_API void kb_broadphase_destroy(kb_broadphase *broadphase);
 
-// Pairs of tight bounds, among the shapes whose layer has its bit in `layers`.
+// Pairs of tight AABBs, among the shapes whose layer has its bit in `layers`.
 KB_API kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
                                           uint32_t layers, kb_pairs *pairs);
 
-// The same for bounds that the engine has computed itself.
+// The same for AABBs that the engine has computed itself.
 KB_API kb_status kb_broadphase_find_box_pairs(kb_broadphase *broadphase, const kb_boxes *boxes,
                                               kb_pairs *pairs);

@@ -1,5 +1,5 @@
 // Contacts between a world's bodies: what began to touch, and pushing bodies off centre.
-// docs/contacts.md says how they are found and solved.
+// docs/kernels/contacts.md says how they are found and solved.
 #pragma once
 
 #include <kinebench/bodies.h>
@@ -20,9 +20,9 @@ typedef struct kb_contact_events {
 
 KB_API kb_contact_events kb_world_contact_events(const kb_world *world);
 
-// Of the last step.
+// Counts for the last step.
 typedef struct kb_contact_info {
-    uint32_t pairs;     // near enough to be watched; each triangle counts
+    uint32_t pairs;     // contact pairs, touching or near; each triangle counts
     uint32_t manifolds; // that were solved
     uint32_t islands;   // that were awake
     uint32_t sleeping;  // bodies
@@ -30,8 +30,8 @@ typedef struct kb_contact_info {
 
 KB_API kb_status kb_world_get_contact_info(const kb_world *world, kb_contact_info *info);
 
-// These act on dynamic bodies, and wake them; other bodies are left alone. `points` are in the
-// world. An impulse changes the motion at once. Torques and forces add up, act in the next step,
+// These act on dynamic bodies, and wake them; other bodies are left alone. `points` are in world
+// space. An impulse changes the motion at once. Torques and forces add up, act in the next step,
 // and are then cleared.
 KB_API kb_status kb_world_apply_impulses_at(kb_world *world, const kb_body_id *ids, uint32_t count,
                                             const kb_vec3 *impulses, const kb_vec3 *points);

@@ -12,7 +12,7 @@ typedef struct kb_emitter_def {
     kb_beam beam;
     // All zeros, or the carrier: the beam's origin and direction are then local to it, and the
     // first segment skips it. Its paths have no points while the carrier is dead or removed, or
-    // holds the origin past KB_MAX_COORDINATE.
+    // while it puts the origin beyond KB_MAX_COORDINATE.
     kb_body_id body;
 } kb_emitter_def;
 
@@ -27,6 +27,6 @@ KB_API kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint
 KB_API kb_status kb_world_get_beams(const kb_world *world, const kb_beam_id *ids, uint32_t count,
                                     kb_emitter_def *defs);
 
-// Casts every stored beam. In `paths`, a beam goes by the index of its id, and a free index has no
-// paths. This counts as a cast on the world.
+// Casts every stored beam. In `paths`, a beam is found at the index of its id, and a free index has
+// no paths. This counts as a cast on the world.
 KB_API kb_status kb_world_cast_stored(kb_world *world, kb_paths *paths);

@@ -9,11 +9,11 @@
 
 // Each runs at most once in a frame. Those of the step follow each other; the others may overlap.
 typedef enum kb_phase {
-    KB_PHASE_BROADPHASE, // which bodies are near each other
-    KB_PHASE_NARROW,     // where those touch
+    KB_PHASE_BROADPHASE, // finds the contact pairs
+    KB_PHASE_NARROW,     // the narrowphase: their manifolds
     KB_PHASE_ISLANDS,    // what sleeps, and what is solved together
     KB_PHASE_SUBSTEPS,   // ropes and contacts; the only phase of a step without contacts
-    KB_PHASE_WALLS,      // contact events, and the last check that nothing went through a wall
+    KB_PHASE_WALLS,      // contact events, and continuous collision against static bodies
     KB_PHASE_INDEX,
     KB_PHASE_QUERIES,
     KB_PHASE_BEAMS,
@@ -36,7 +36,7 @@ typedef struct kb_observer {
     void *self;
 } kb_observer;
 
-// It sees kb_world_step and kb_world_run_frame. The world copies it, and keeps it through
+// The observer sees kb_world_step and kb_world_run_frame. The world copies it, and keeps it through
 // kb_world_copy as it keeps its runtime. NULL removes it.
 KB_API kb_status kb_world_set_observer(kb_world *world, const kb_observer *observer);
 
@@ -49,7 +49,7 @@ typedef struct kb_frame_def {
 } kb_frame_def;
 
 // What was not asked for is all zeros, and so are the paths of a world that never stored a beam.
-// Each part is valid as long as its own call's would be.
+// Each part is valid for as long as the result of the separate call would be.
 typedef struct kb_frame_result {
     kb_overlaps overlaps;
     kb_paths paths;
@@ -58,8 +58,8 @@ typedef struct kb_frame_result {
 
 KB_API kb_frame_def kb_default_frame_def(void);
 
-// Gives the bits of kb_world_step, kb_world_query, kb_world_cast_stored and kb_world_find_pairs,
-// called in that order. Queries and beams share one index. If a search fails, on a bad query for
-// example, the step has been taken all the same.
+// Gives the same bits as kb_world_step, kb_world_query, kb_world_cast_stored and
+// kb_world_find_pairs, called in that order. Queries and beams share one index. If a search fails,
+// on a bad query for example, the step has been taken all the same.
 KB_API kb_status kb_world_run_frame(kb_world *world, const kb_frame_def *def,
                                     kb_frame_result *result);

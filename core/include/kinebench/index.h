@@ -1,5 +1,5 @@
-// A spatial index over an engine's own geometry, for batches of queries and beams. It copies what
-// it needs, so the arrays may change once a call returns.
+// A spatial index (BVHs) over an engine's own geometry, for batches of queries and beams. It copies
+// what it needs, so the arrays may change once a call returns.
 #pragma once
 
 #include <kinebench/beams.h>

@@ -139,7 +139,7 @@ KB_API float kb_sin_degrees(float degrees);
 KB_API float kb_cos_degrees(float degrees);
 
 // A SplitMix64 stream. Any state is a good seed. C leaves the order of a call's arguments and of an
-// initialiser's members open, so draw one number to a statement.
+// initialiser's members open, so draw only one number in each statement.
 typedef struct kb_random {
     uint64_t state;
 } kb_random;
@@ -153,5 +153,5 @@ KB_API kb_vec3 kb_random_point(kb_random *random, kb_vec3 low, kb_vec3 high);
 KB_API kb_vec3 kb_random_direction(kb_random *random);
 KB_API kb_quat kb_random_rotation(kb_random *random);
 
-// Folds bytes into a running checksum (XXH3). Start from 0.
+// Adds bytes to a running checksum (XXH3). Start from 0.
 KB_API uint64_t kb_checksum(uint64_t checksum, const void *bytes, size_t size);

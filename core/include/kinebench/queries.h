@@ -1,5 +1,5 @@
-// Which bodies does a sphere or a box touch? Queries test shapes, not bounds, and touching counts.
-// Run them with kb_index_query or kb_world_query.
+// Which bodies does a sphere or a box touch? Queries test the shapes, not their AABBs, and touching
+// counts. Run them with kb_index_query or kb_world_query.
 #pragma once
 
 #include <kinebench/shapes.h>

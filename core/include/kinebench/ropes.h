@@ -13,7 +13,7 @@ typedef enum kb_at_max {
     KB_AT_MAX_BREAK,
 } kb_at_max;
 
-// No amount may be negative, but for the centrifugal gain, and only the two maxima may be INFINITY.
+// No amount may be negative, except the centrifugal gain, and only the two maxima may be INFINITY.
 // A rope on a dead body is accepted, and starts off detached.
 typedef struct kb_rope_def {
     kb_body_id body;
@@ -32,7 +32,7 @@ typedef struct kb_rope_def {
     float mass;        // [1], of a rope of several segments
 } kb_rope_def;
 
-// Evaluated on the present positions. A rope that has come off keeps its id until it is removed.
+// Evaluated on the present positions. A detached rope keeps its id until it is removed.
 typedef struct kb_rope_state {
     bool attached;
     kb_vec3 anchor; // in the world
@@ -52,16 +52,16 @@ KB_API kb_status kb_world_add_ropes(kb_world *world, const kb_rope_def *defs, ui
 KB_API kb_status kb_world_remove_ropes(kb_world *world, const kb_rope_id *ids, uint32_t count);
 
 // The fewest substeps that would keep the world's ropes stable with these added; it saturates at
-// UINT32_MAX. `worst`, if given, is set to the place in `defs` of the rope that needs the most.
+// UINT32_MAX. `worst`, if given, is set to the index in `defs` of the rope that needs the most.
 KB_API kb_status kb_world_substeps_for_ropes(kb_world *world, const kb_rope_def *defs,
                                              uint32_t count, uint32_t *substeps, uint32_t *worst);
 
-// The `length` of each def. The ends stay where they are.
+// Sets the `length` of each rope. The ends stay where they are.
 KB_API kb_status kb_world_set_rope_lengths(kb_world *world, const kb_rope_id *ids, uint32_t count,
                                            const float *lengths);
 KB_API kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids, uint32_t count,
                                     kb_rope_state *states);
-// Only `attached`, and far cheaper. A stale id gives false.
+// Gives only the `attached` of each state, and is much faster. A stale id gives false.
 KB_API kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *ids,
                                              uint32_t count, bool *attached);
 

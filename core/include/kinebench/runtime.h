@@ -12,7 +12,7 @@
 
 typedef enum kb_isa {
     KB_ISA_BEST = 0, // the fastest that this CPU has
-    KB_ISA_SCALAR,   // the reference code
+    KB_ISA_SCALAR,   // the scalar twins of the SIMD kernels
     KB_ISA_SSE4,
     KB_ISA_AVX2,
     KB_ISA_AVX512,

@@ -1,5 +1,5 @@
 // Read-only views of geometry in an engine's own arrays. The arrays need no alignment or padding.
-// A body is known by its place in them.
+// A body is identified by its index in them.
 #pragma once
 
 #include <kinebench/math.h>
@@ -9,7 +9,7 @@
 #define KB_NO_BODY 0xFFFFFFFFU
 
 typedef enum kb_shape {
-    KB_SHAPE_NONE = 0, // an empty place, found by nothing
+    KB_SHAPE_NONE = 0, // no body: searches skip this index
     KB_SHAPE_SPHERE,
     KB_SHAPE_BOX,
     KB_SHAPE_MESH, // its triangles come from a kb_mesh; in a kb_shapes view it counts as none
@@ -19,14 +19,14 @@ typedef enum kb_shape {
 // negative size, a NaN or a layer past 31 gets KB_INVALID_ARGUMENT from a call that looks at it.
 typedef struct kb_shapes {
     uint32_t count;
-    const uint8_t *shape;     // a kb_shape each; any but a sphere or a box is an empty place
+    const uint8_t *shape;     // a kb_shape each; all but spheres and boxes are skipped
     const uint8_t *layer;     // 0 to 31; NULL puts all on layer 0
     const float *position[3]; // x, y and z columns
     const float *rotation[4]; // unit quaternions: x, y, z and w columns
     const float *size[3];     // a box's half extents; a sphere's radius is size[0]
 } kb_shapes;
 
-// World-aligned boxes. One with low > high on some axis, or with a NaN, is an empty place.
+// AABBs, as SoA columns. One with low > high on some axis, or with a NaN, is skipped.
 typedef struct kb_boxes {
     uint32_t count;
     const float *low[3];

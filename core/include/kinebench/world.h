@@ -45,12 +45,12 @@ typedef struct kb_world_info {
 
 KB_API kb_status kb_world_get_info(const kb_world *world, kb_world_info *info);
 
-// Of every body's, rope's and contact's moving state.
+// A checksum of the state of every body, rope and contact that a step can change.
 KB_API uint64_t kb_world_checksum(const kb_world *world);
 
 // Searches see the living bodies as they are now, and name each by the `index` of its id.
 // Queries and beams share a spatial index, which is rebuilt only when a body on the layers asked
-// for has changed. Pairs are of tight bounds, a mesh's included, and are found afresh each time.
+// for has changed. Pairs are of tight AABBs, a mesh's included, and are found afresh each time.
 KB_API kb_status kb_world_find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs);
 KB_API kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t count,
                                 kb_overlaps *overlaps);
@@ -61,7 +61,7 @@ KB_API kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t c
 typedef struct kb_accumulator {
     float dt;           // the world's
     float time_scale;   // below 1 for slow motion; the step itself never changes
-    uint32_t max_steps; // for one frame; time beyond that is dropped, so a stall cannot snowball
+    uint32_t max_steps; // for one frame; more time is dropped, so one slow frame cannot cause more
     double owed;        // seconds not yet stepped
 } kb_accumulator;
 

@@ -7,9 +7,9 @@
 #define KB_MAX_THREADS 1024
 #define KB_MAX_GRAPH_JOBS 64
 
-// Does items [begin, end). `worker` is below the scheduler's worker count, and no two threads have
-// the same one at a time, so it can index scratch memory. Do not keep such scratch across a nested
-// call: a thread that waits there may run other ranges under its own number.
+// Processes items [begin, end). `worker` is below the scheduler's worker count, and no two threads
+// have the same one at a time, so it can index scratch memory. Do not keep such scratch across a
+// nested call: a thread that waits there may run other ranges with the same `worker`.
 typedef void kb_range_fn(void *context, uint32_t begin, uint32_t end, uint32_t worker);
 
 // Where parallel work runs. All zeros means the calling thread alone. To use an engine's own job

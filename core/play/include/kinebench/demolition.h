@@ -61,7 +61,7 @@ typedef enum kb_judgement {
     KB_MISS,
 } kb_judgement;
 
-// The hammer itself is in the play's rules. No number may be negative, or past 1,000,000 but for
+// The hammer itself is in the play's rules. No number may be negative, or past 1,000,000 except for
 // the totals.
 typedef struct kb_game_rules {
     uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] above 0, and rising
@@ -225,7 +225,7 @@ typedef struct kb_game_view {
     const kb_game_level *level; // of `stage`
     uint32_t steps;             // played in this stage
     uint32_t taps_left, cores_destroyed, blocks_left;
-    kb_vec3 low, high; // the bounds of the level as it was built
+    kb_vec3 low, high; // the AABB of the level as it was built
 
     uint64_t total; // of this stage's donations
     uint32_t hype;
@@ -250,7 +250,7 @@ typedef struct kb_game_view {
 
 KB_API kb_status kb_game_get_view(const kb_game *game, kb_game_view *view);
 
-// Of the game's own state; the world and the play have theirs.
+// A checksum of the game's own state; the world and the play have theirs.
 KB_API uint64_t kb_game_checksum(const kb_game *game);
 
 // Lower-case words, such as "stage clear", "buzz" and "build-up"; NULL for any other value.

@@ -15,14 +15,14 @@ typedef struct kb_blast {
     uint32_t layers; // [all]
 } kb_blast;
 
-// No number may be negative, but for the probe's lift.
+// No number may be negative, except the probe's lift.
 typedef struct kb_destruction_rules {
     kb_blast hammer;     // its position is not used
     float impact_speed;  // [8] a contact that begins faster than this hurts an active block
     float impact_damage; // [15] hp for each m/s
-    float probe_share;   // [0.9] of the width and depth of a block's bounds
+    float probe_share;   // [0.9] of the width and depth of a block's AABB
     float probe_height;  // [0.3]
-    float probe_lift;    // [0.1] from the top of the bounds to the probe's centre
+    float probe_lift;    // [0.1] from the top of the AABB to the probe's centre
     bool cascade;        // [false] a block also probes when it is activated
 
     // A core's death. The debris flies out in the xy plane, the first piece along +x.
@@ -73,7 +73,7 @@ KB_API kb_status kb_play_queue_hammer(kb_play *play, kb_vec3 position, float mul
 KB_API kb_status kb_play_queue_damage(kb_play *play, const kb_body_id *ids, uint32_t count,
                                       const float *amounts);
 
-// The level that shields are held against. It starts at 0.
+// The hype level that shields are compared with. It starts at 0.
 KB_API kb_status kb_play_set_hype(kb_play *play, uint32_t hype);
 
 // In each step, each hit of these stored beams on a block takes this many hp. It starts at 0.

@@ -1,4 +1,4 @@
-// Grappling hooks: a ray cast, and then a rope to whatever it hit. They are worked through
+// Grappling hooks: a ray cast, and then a rope to whatever it hit. They are controlled through
 // kb_play_queue_input and kb_play_set_aims.
 #pragma once
 
@@ -20,8 +20,8 @@ typedef enum kb_hook_phase {
     KB_HOOK_RELEASED,
 } kb_hook_phase;
 
-// Two defaults are the instant hook's, then the aimed hook's. No number may be negative, but for
-// the centrifugal gain. Times are rounded up to whole steps.
+// Two defaults are the instant hook's, then the aimed hook's. No number may be negative, except the
+// centrifugal gain. Times are rounded up to whole steps.
 typedef struct kb_hook_def {
     kb_body_id body; // without a hook yet
     kb_hook_style style;
@@ -66,8 +66,8 @@ KB_API kb_hook_def kb_playable_hook_def(void);
 typedef struct kb_hook_state {
     kb_hook_style style;
     kb_hook_phase phase;
-    bool attached;   // a rope that came off in the last step is let go of in the next
-    kb_rope_id rope; // the play's to change and to remove; this and the next two may be zeros
+    bool attached;          // a rope that detached in the last step is released in the next
+    kb_rope_id rope;        // only the play may change it; this and the next two may be zeros
     kb_body_id anchor_body; // what the ray hit
     kb_rope_state rope_state;
     float length;   // of the rope, or that of the def when there is none
@@ -90,7 +90,7 @@ KB_API kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint
                                       const kb_vec3 *directions);
 
 // The batches that the hooks gave the world in the last step, in the order of the fields. They
-// serve to draw the rays, and to time the world's share of the work without the rules. Valid until
+// serve to draw the rays, and to time the world's part of the work without the rules. Valid until
 // the play next runs a stage or is copied to.
 typedef struct kb_hook_calls {
     const kb_rope_id *removed;
@@ -98,7 +98,7 @@ typedef struct kb_hook_calls {
     const float *lengths;
     const kb_body_id *steered;
     const kb_vec3 *forces;
-    const kb_beam *looks; // toward the predicted positions, for a wall in the way
+    const kb_beam *looks; // toward the predicted positions, to find obstacles
     const kb_beam *shots;
     const kb_rope_def *added;
     uint32_t removed_count, shortened_count, steered_count, look_count, shot_count, added_count;

@@ -47,7 +47,8 @@ KB_API kb_status kb_play_queue_jumps(kb_play *play, const uint32_t *jumpers, uin
 KB_API kb_status kb_play_queue_jump_bits(kb_play *play, const uint64_t *presses,
                                          const uint64_t *releases, uint32_t words);
 
-// The store itself. The pointers hold until jumpers are next added, or the play is copied to.
+// The SoA columns of the jumpers. The pointers are valid until jumpers are next added, or the play
+// is copied to.
 typedef struct kb_jumper_columns {
     uint32_t count;
     const uint32_t *phase; // a kb_jump_phase each

@@ -1,5 +1,5 @@
-// Players, who have health and a team, and the lasers that they carry. Lasers are worked through
-// kb_play_queue_input and kb_play_set_aims.
+// Players, who have health and a team, and the lasers that they carry. Lasers are controlled
+// through kb_play_queue_input and kb_play_set_aims.
 #pragma once
 
 #include <kinebench/bodies.h>
@@ -47,7 +47,7 @@ typedef struct kb_laser_state {
 } kb_laser_state;
 
 KB_API kb_laser_def kb_default_laser_def(void);
-// This counts as a cast on the world, whose last paths it ends.
+// This counts as a cast on the world, so the world's last paths become invalid.
 KB_API kb_status kb_play_add_lasers(kb_play *play, const kb_laser_def *defs, uint32_t count);
 
 // In these three, each body must have a laser.
@@ -55,7 +55,7 @@ KB_API kb_status kb_play_get_lasers(const kb_play *play, const kb_body_id *ids, 
                                     kb_laser_state *states);
 KB_API kb_status kb_play_set_ammunition(kb_play *play, const kb_body_id *ids, uint32_t count,
                                         const uint32_t *rounds);
-// The lag to make up for, in steps, to KB_MAX_REWIND.
+// The lag to compensate for, in steps, to KB_MAX_REWIND.
 KB_API kb_status kb_play_set_rewinds(kb_play *play, const kb_body_id *ids, uint32_t count,
                                      const uint32_t *steps);
 

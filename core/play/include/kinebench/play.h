@@ -1,9 +1,9 @@
 // The game rules on top of a world: hooks, jumpers, lasers and destruction. This header gives all
 // of them; docs/play.md has the rules and their reasons.
 //
-// A block, a player, a hook and a laser are roles of a body, and go by its id. Removing the body
-// from the world ends them. Calls take batches, and one that fails changes nothing, unless its
-// comment says otherwise.
+// A block, a player, a hook and a laser are roles of a body, and use its id. Removing the body from
+// the world ends them. Calls take batches, and one that fails changes nothing, unless its comment
+// says otherwise.
 #pragma once
 
 #include <kinebench/destruction.h>
@@ -20,7 +20,7 @@ typedef struct kb_play_def {
 KB_API kb_play_def kb_default_play_def(void);
 
 // The play borrows `world`, which must outlive it, and uses its runtime. A world has one play, and
-// is then stepped and copied only through it; all its other calls stay open.
+// is then stepped and copied only through it; all other calls on the world may still be used.
 KB_API kb_status kb_play_create(kb_world *world, const kb_play_def *def, kb_play **play);
 // The world keeps its bodies, the debris, and the ropes of attached hooks.
 KB_API void kb_play_destroy(kb_play *play);
@@ -30,7 +30,7 @@ KB_API kb_world *kb_play_world(const kb_play *play);
 // Both then step to the same bits. After a failure `to` has no roles and no jumpers.
 KB_API kb_status kb_play_copy(kb_play *to, const kb_play *from);
 
-// Of the world's state and the rules' own. Queued input and events are left out.
+// A checksum of the world's state and the rules' state. Queued input and events are left out.
 KB_API uint64_t kb_play_checksum(const kb_play *play);
 
 typedef enum kb_button {
@@ -86,7 +86,7 @@ typedef struct kb_play_info {
     kb_play_stage stage; // the next to run
     uint32_t jumpers;
     uint32_t hype;
-    float time_scale; // of the next step, for kb_accumulator and playback; 1 but in slow motion
+    float time_scale; // of the next step, for kb_accumulator and playback; 1 except in slow motion
     uint32_t blocks_destroyed, cores_destroyed; // so far; a core counts as both
     uint32_t pending_cores;                     // that explode in the next step
 } kb_play_info;
