@@ -1,51 +1,45 @@
-// Flies a batch of beams to their ends, in rounds. In each round every beam still in flight
-// searches one stretch of its segment, all in one walk, and those that are done with a hit reflect
-// together.
+// Traces the paths of a batch of beams, in rounds. In each round every active path searches one t
+// interval of its current segment, all in one traversal. Then the paths that have found their hit
+// reflect together, and start their next segments.
+//
+// This is wavefront path tracing, with specular reflection only: each stage runs over a list of
+// paths before the next stage starts. See Laine, Karras and Aila, "Megakernels Considered Harmful:
+// Wavefront Path Tracing on GPUs", HPG 2013.
 #pragma once
 
 #include "beams/thick.h"
 
-enum {
-    KB_BATCH_FLIGHTS = 128,
-    KB_BATCH_RAYS = 1152
-};
-
-// What all the batches of a cast share.
-typedef struct kb_cast_setting {
-    kb_isa isa;
-    kb_scenery scenery;
-    kb_ball ball;
-    float window; // of a segment's first stretch
+// Where the paths of a cast are written. The arrays are those of kb_paths.
+typedef struct kb_path_output {
     kb_path *paths;
     kb_vec3 *points;
     uint32_t *bodies;
-} kb_cast_setting;
+} kb_path_output;
 
-typedef struct kb_flight_list {
-    uint32_t count;
-    uint32_t numbers[KB_BATCH_FLIGHTS + KB_MAX_LANES];
-    uint32_t ray_at[KB_BATCH_FLIGHTS + KB_MAX_LANES];
-} kb_flight_list;
+// What a path needs besides the kb_ray_query of its current segment, which has the same index.
+typedef struct kb_path_state {
+    kb_path *path;
+    uint32_t next_point; // into the output's points and bodies
+    uint32_t reflections_left;
+} kb_path_state;
 
 // One worker's memory.
-typedef struct kb_batch {
-    kb_trials trials;
-    kb_traversal_ray probes[KB_BATCH_FLIGHTS];
-    kb_flight flights[KB_BATCH_FLIGHTS];
-    kb_ray rays[KB_BATCH_RAYS + KB_MAX_RAYS]; // a wide kernel may read past the last flight's
-    kb_traversal walk;
-    kb_flight_list flying, landed, spent;
-    kb_ring ring;
-    const kb_cast_setting *setting;
-    uint32_t ray_count;
-    uint64_t segments, rays_cast;
-} kb_batch;
+typedef struct kb_beam_batch {
+    kb_ray_batch raycast;
+    kb_path_state states[KB_BATCH_QUERIES];
+    kb_active_list active;      // the paths that have a segment to search
+    kb_active_list hit, missed; // the paths whose segments ended in this round
+    kb_rim_angles rim_angles;
+    kb_path_output output;
+    uint32_t ray_count;           // in use in `raycast`
+    uint64_t segments, rays_cast; // totals, as in kb_paths
+} kb_beam_batch;
 
-void kb_open_batch(kb_batch *batch, const kb_cast_setting *setting);
+void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene, kb_path_output output);
 
-// Adds one member of a beam's pattern, after flying the batch if it is full.
-void kb_launch(kb_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
-               uint32_t path);
+// Adds the path of one member of a beam's pattern. If the batch is full, this traces it first.
+void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
+                 uint32_t path);
 
-// Finishes the path of every beam in the batch, which leaves it empty.
-void kb_fly(kb_batch *batch);
+// Traces every path of the batch to its end, which leaves the batch empty.
+void kb_trace_paths(kb_beam_batch *batch);

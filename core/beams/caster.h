@@ -1,11 +1,17 @@
-// The driver of a cast: it lays out the paths, and cuts the beams into jobs.
+// The driver of a beam cast. It checks the beams, lays out their paths, expands their patterns and
+// splits them into jobs. batch.h traces the paths of one job.
 #pragma once
 
-#include "bvh/scenery.h"
+#include "base/array.h"
+#include "beams/batch.h"
 
 // The memory of casts. All zeros is ready for use.
 typedef struct kb_caster {
-    kb_buffer batches, first_path, paths, points, bodies;
+    KB_ARRAY(kb_beam_batch) batches; // one for each worker
+    // The arrays of `result`, which holds their counts.
+    kb_u32_array first_path, bodies;
+    KB_ARRAY(kb_path) paths;
+    KB_ARRAY(kb_vec3) points;
     const kb_beam *beams;
     uint32_t beam_count;
     kb_paths result;
@@ -13,7 +19,7 @@ typedef struct kb_caster {
 
 kb_status kb_check_beam(const kb_beam *beam);
 
-// Checks the beams, and makes room for their paths. They must stay in place until they are cast.
+// Checks the beams, and makes room for their paths. They must not move until they are cast.
 kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_beam *beams,
                        uint32_t count);
 

@@ -1,21 +1,20 @@
+// The kernels of the traversal, for one child at a time. traversal_simd.c has the same functions in
+// the same order.
 #include "bvh/node_scalar.h"
 #include "bvh/traversal.h"
 
-static uint32_t *expand_boxes(const kb_bvh *tree, const void *probes, const uint32_t *visits,
-                              uint32_t count, uint32_t *end) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t probe = kb_work_query(visits[i]);
-        const kb_aabb *box = (const kb_aabb *)probes + probe;
-        const float *node = kb_bvh_node(tree, kb_work_target(visits[i]));
-        for (const float *child = node; child < node + KB_WIDTH; child++) {
-            *end = probe << KB_WORK_SHIFT | kb_child_number(child);
-            end += kb_child_touches(child, box->low, box->high, 1);
-        }
-    }
-    return end;
+typedef enum query_kind {
+    AABBS,
+    RAYS,
+    RAYS_IN_LEAVES
+} query_kind;
+
+// The work item that has the same query as `item`, and a child as its target.
+static inline uint32_t child_work_item(uint32_t item, uint32_t child) {
+    return (item & ~KB_WORK_TARGET) | child;
 }
 
-// On one axis, the plane of a box that a ray meets first and the one that it meets last.
+// A ray on one axis. Of an AABB's two planes, the sign of the ray says which it enters by.
 typedef struct slab {
     size_t entry_column, exit_column; // in floats
     float inverse, entry_bias, exit_bias;
@@ -28,52 +27,72 @@ static inline slab slab_of(size_t axis, float inverse, float low_bias, float hig
                   kb_min(low_bias, high_bias)};
 }
 
+// Narrows [entry, exit] to the part of the ray that lies between the child's planes on one axis.
+static inline void clip_to_slab(const float *child, const slab *s, float *entry, float *exit) {
+    *entry = kb_max(*entry, child[s->entry_column] * s->inverse - s->entry_bias);
+    *exit = kb_min(*exit, child[s->exit_column] * s->inverse - s->exit_bias);
+}
+
+// The slab test.
 static inline bool ray_touches(const float *child, const slab slabs[3], float entry, float exit) {
-    for (const slab *s = slabs; s < slabs + 3; s++) {
-        entry = kb_max(entry, child[s->entry_column] * s->inverse - s->entry_bias);
-        exit = kb_min(exit, child[s->exit_column] * s->inverse - s->exit_bias);
-    }
+    for (size_t axis = 0; axis < 3; axis++)
+        clip_to_slab(child, &slabs[axis], &entry, &exit);
     return entry <= exit;
 }
 
-static inline uint32_t *visit_with_rays(const kb_bvh *tree, const kb_traversal_ray *probes,
-                                        const uint32_t *visits, uint32_t count, uint32_t *end,
-                                        bool in_leaves) {
+// Each child's work item is written, and `end` moves past it only if the query touches the child.
+static inline uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries,
+                               const uint32_t *work, uint32_t count, uint32_t *end,
+                               query_kind kind) {
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t probe = kb_work_query(visits[i]);
-        const kb_traversal_ray ray = probes[probe];
+        const uint32_t item = work[i];
+        const float *node = kb_bvh_node(bvh, kb_work_target(item));
+        if (kind == AABBS) {
+            const kb_aabb *aabb = &queries.aabbs[kb_work_query(item)];
+            for (const float *child = node; child < node + KB_WIDTH; child++) {
+                *end = child_work_item(item, kb_child_number(child));
+                end += kb_child_touches(child, aabb->low, aabb->high, 1);
+            }
+            continue;
+        }
+        const kb_traversal_ray ray = queries.rays[kb_work_query(item)];
         const slab slabs[3] = {slab_of(0, ray.inverse.x, ray.low_bias.x, ray.high_bias.x),
                                slab_of(1, ray.inverse.y, ray.low_bias.y, ray.high_bias.y),
                                slab_of(2, ray.inverse.z, ray.low_bias.z, ray.high_bias.z)};
-        const float *node = kb_bvh_node(tree, kb_work_target(visits[i]));
         for (const float *child = node; child < node + KB_WIDTH; child++) {
-            *end = probe << KB_WORK_SHIFT | kb_child_number(child);
-            bool skipped = in_leaves && kb_child_number(child) + tree->mark == ray.skip;
-            end += ray_touches(child, slabs, ray.from, ray.to) & !skipped;
+            *end = child_work_item(item, kb_child_number(child));
+            bool skipped = kind == RAYS_IN_LEAVES && kb_child_number(child) + bvh->mark == ray.skip;
+            end += ray_touches(child, slabs, ray.t_min, ray.t_max) & !skipped;
         }
     }
     return end;
 }
 
-static uint32_t *expand_rays(const kb_bvh *tree, const void *probes, const uint32_t *visits,
+static uint32_t *expand_aabbs(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
+                              uint32_t count, uint32_t *end) {
+    return expand(bvh, queries, work, count, end, AABBS);
+}
+
+static uint32_t *expand_rays(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
                              uint32_t count, uint32_t *end) {
-    return visit_with_rays(tree, probes, visits, count, end, false);
+    return expand(bvh, queries, work, count, end, RAYS);
 }
 
-static uint32_t *expand_rays_in_leaves(const kb_bvh *tree, const void *probes,
-                                       const uint32_t *visits, uint32_t count, uint32_t *end) {
-    return visit_with_rays(tree, probes, visits, count, end, true);
+static uint32_t *expand_rays_in_leaves(const kb_bvh *bvh, kb_traversal_queries queries,
+                                       const uint32_t *work, uint32_t count, uint32_t *end) {
+    return expand(bvh, queries, work, count, end, RAYS_IN_LEAVES);
 }
 
-static uint32_t sort_visits(const uint32_t *visits, uint32_t count, uint32_t first_leaf,
-                            uint32_t *inner, uint32_t *leaves) {
+// Each work item is written to both lists, and only one of the two grows.
+static uint32_t partition(const uint32_t *work, uint32_t count, uint32_t first_leaf,
+                          uint32_t *inner, uint32_t *leaves) {
     uint32_t leaf_count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        inner[i - leaf_count] = leaves[leaf_count] = visits[i];
-        leaf_count += kb_work_target(visits[i]) >= first_leaf;
+        inner[i - leaf_count] = leaves[leaf_count] = work[i];
+        leaf_count += kb_work_target(work[i]) >= first_leaf;
     }
     return leaf_count;
 }
 
-const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {expand_boxes, expand_rays,
-                                                               expand_rays_in_leaves, sort_visits};
+const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {expand_aabbs, expand_rays,
+                                                               expand_rays_in_leaves, partition};

@@ -9,8 +9,8 @@ void kb_destroy_beam_host(void *state) {
         return;
     kb_index_destroy(host->index);
     kb_free_field(&host->field);
-    kb_free_buffer(&host->runtime, &host->points);
-    kb_free_buffer(&host->runtime, &host->bodies);
+    KB_FREE_ARRAY(&host->runtime, host->points);
+    KB_FREE_ARRAY(&host->runtime, host->bodies);
     free(host);
 }
 
@@ -26,8 +26,8 @@ static kb_status set_up(void *state, const kb_workload_setup *setup) {
         host->first_path[i + 1] = i + 1;
     }
     size_t points = (size_t)KB_WORKLOAD_BEAMS * host->room;
-    KB_TRY(kb_reserve(&host->runtime, &host->points, sizeof(kb_vec3) * points));
-    return kb_reserve(&host->runtime, &host->bodies, sizeof(uint32_t) * points);
+    KB_TRY(KB_RESERVE(&host->runtime, host->points, points));
+    return KB_RESERVE(&host->runtime, host->bodies, points);
 }
 
 kb_status kb_host_beams(const kb_workload_setup *setup, void **state) {
@@ -40,7 +40,7 @@ kb_status kb_index_hosted_field(void *state) {
     return kb_index_set_shapes(host->index, &shapes);
 }
 
-// So that a beam which is left out cannot pass with the last iteration's path.
+// Otherwise a variant that skips a beam would pass, with that beam's path from the last iteration.
 kb_status kb_clear_hosted_paths(void *state, uint32_t part) {
     (void)part;
     kb_beam_host *host = state;
@@ -54,8 +54,8 @@ kb_status kb_set_path(kb_beam_host *host, uint32_t beam, kb_path path, const kb_
         return KB_INVALID_ARGUMENT;
     uint32_t first = beam * host->room;
     for (uint32_t i = 0; i < path.point_count; i++) {
-        ((kb_vec3 *)host->points.data)[first + i] = points[path.first + i];
-        ((uint32_t *)host->bodies.data)[first + i] = bodies[path.first + i];
+        host->points.at[first + i] = points[path.first + i];
+        host->bodies.at[first + i] = bodies[path.first + i];
     }
     host->paths[beam] = (kb_path){first, path.point_count, path.hit_count};
     return KB_OK;
@@ -67,8 +67,8 @@ kb_status kb_digest_hosted_paths(void *state, uint32_t part, kb_workload_result 
     kb_paths paths = {.count = KB_WORKLOAD_BEAMS,
                       .paths = host->paths,
                       .first_path = host->first_path,
-                      .points = host->points.data,
-                      .bodies = host->bodies.data};
+                      .points = host->points.at,
+                      .bodies = host->bodies.at};
     for (uint32_t i = 0; i < paths.count; i++)
         paths.segments += kb_max_u32(host->paths[i].point_count, 1) - 1;
     paths.rays = paths.segments; // the beams are thin

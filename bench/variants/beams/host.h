@@ -2,7 +2,7 @@
 // kb_set_path for each of the beams, from any thread and in any order.
 #pragma once
 
-#include "base/base.h"
+#include "base/array.h"
 #include "variants/variant.h"
 #include "workloads/families.h"
 #include "workloads/inputs.h"
@@ -16,7 +16,8 @@ typedef struct kb_beam_host {
     kb_beam beams[KB_WORKLOAD_BEAMS];
 
     uint32_t room; // points that one path may have
-    kb_buffer points, bodies;
+    KB_ARRAY(kb_vec3) points;
+    kb_u32_array bodies;
     uint32_t first_path[KB_WORKLOAD_BEAMS + 1];
     kb_path paths[KB_WORKLOAD_BEAMS];
 } kb_beam_host;

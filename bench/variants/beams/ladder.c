@@ -1,6 +1,6 @@
-// The ladder of beams.reflect. A path's bits depend on every rule for edges and rounding, so the
-// steps keep the core's exact tests, and take away what makes them fast: batches, then lanes, then
-// culling. They run on one thread.
+// The ladder of beams.reflect. A path's bits depend on every rule for edges and rounding, so all
+// the steps use the core's primitive tests. The slower steps take away what makes the core fast:
+// first batches, then SIMD, then culling. They run on one thread.
 #include "variants/beams/host.h"
 
 #include "world/index.h"
@@ -22,28 +22,28 @@ static kb_status cast_one_at_a_time(void *state, uint32_t part) {
     return KB_OK;
 }
 
-static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *box) {
+static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *aabb) {
     float *columns = (float *)kb_bvh_node(tree, node);
     for (float *child = columns; child < columns + tree->width; child++) {
         if (child[KB_LOW * tree->width] == INFINITY)
             continue; // an unused lane
         for (uint32_t axis = 0; axis < 3; axis++) {
-            child[(KB_LOW + axis) * tree->width] = box->low[axis];
-            child[(KB_HIGH + axis) * tree->width] = box->high[axis];
+            child[(KB_LOW + axis) * tree->width] = aabb->low[axis];
+            child[(KB_HIGH + axis) * tree->width] = aabb->high[axis];
         }
         if (node < tree->first_leaf)
-            widen_children(tree, kb_float_bits(child[KB_CHILD * tree->width]), box);
+            widen_children(tree, kb_float_bits(child[KB_CHILD * tree->width]), aabb);
     }
 }
 
-// Makes every box as large as the room, which leaves the tree no more than a list of the bodies.
+// Makes every AABB as large as the scene, so that the BVH culls nothing and acts as a list.
 static kb_status index_without_culling(void *state) {
     kb_beam_host *host = state;
     KB_TRY(kb_index_hosted_field(host));
     kb_geometry *solids = &host->index->solids;
     widen_children(&solids->tree, solids->tree.root,
                    kb_node_aabb(&solids->tree, solids->tree.root));
-    solids->cross_section = 0; // so that a segment is searched once, and not in stretches
+    solids->cross_section = 0; // so that one t interval covers a whole segment
     return KB_OK;
 }
 
@@ -58,8 +58,7 @@ const kb_variant kb_beams_at_every_body = {
 
 const kb_variant kb_beams_in_a_tree = {
     .name = "tree",
-    .why = "A tree of boxes, searched from near to far, leaves a ray only the few bodies along its "
-           "way.",
+    .why = "A BVH, searched from near to far, leaves a ray only the few bodies along its way.",
     .beside = &kb_beams_reflect,
     .workload = &(const kb_workload){KB_BEAM_HOST, .create = host_scalar_beams,
                                      .build = kb_index_hosted_field, .run = cast_one_at_a_time},
@@ -67,7 +66,7 @@ const kb_variant kb_beams_in_a_tree = {
 
 const kb_variant kb_beams_in_wide_nodes = {
     .name = "wide-nodes",
-    .why = "A ray meets all of a node's 8 or 16 children in a few vector instructions.",
+    .why = "A ray is tested against all of a node's 8 or 16 children in a few vector instructions.",
     .beside = &kb_beams_reflect,
     .workload = &(const kb_workload){KB_BEAM_HOST, .has_kernels = true, .create = kb_host_beams,
                                      .build = kb_index_hosted_field, .run = cast_one_at_a_time},
@@ -75,8 +74,9 @@ const kb_variant kb_beams_in_wide_nodes = {
 
 const kb_variant kb_tuned_beams = {
     .name = KB_TUNED,
-    .why = "Beams go in batches, which fill the lanes of the exact tests and let the cache misses "
-           "of different rays overlap.",
+    .why =
+        "Beams go in batches, which fill the lanes of the primitive tests and let the cache misses "
+        "of different rays overlap.",
     .beside = &kb_beams_reflect,
     .workload = &kb_beams_reflect,
 };

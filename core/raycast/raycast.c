@@ -1,0 +1,300 @@
+// The driver of the ray cast, at the end of this file, and the closest-hit update that it calls. No
+// decision here depends on the order in which the kernels report their hits.
+#include "raycast/raycast.h"
+
+// ---- The closest-hit update ----
+
+// Of two hits at the same t, the face most opposed to the ray wins, then the lower body index.
+static bool wins_tie(const kb_ray *ray, const kb_hit *hit, const kb_hit *best) {
+    float slope = kb_dot(ray->direction, hit->normal);
+    float best_slope = kb_dot(ray->direction, best->normal);
+    if (slope != best_slope)
+        return slope < best_slope;
+    return hit->body != best->body ? hit->body < best->body : hit->primitive < best->primitive;
+}
+
+// Hits arrive in no set order, so a branch on which is closer would often be mispredicted. This
+// selects by index instead.
+static inline void keep_closer(const kb_ray *ray, kb_hit *best, float best_t, const kb_hit *hit,
+                               float t) {
+    bool closer = t < best_t;
+    if (__builtin_expect(t == best_t, 0))
+        closer = wins_tie(ray, hit, best);
+    const kb_hit *const choices[2] = {best, hit};
+    *best = *choices[closer];
+}
+
+static inline void update_closest_hit(kb_ray_query *query, kb_ray *ray, const kb_hit *hit) {
+    if (ray->any_hit_bit) {
+        uint64_t bit = UINT64_C(1) << ray->any_hit_bit;
+        query->occluded_count += !(query->occluded & bit);
+        query->occluded |= bit;
+        return;
+    }
+    keep_closer(ray, &ray->closest, ray->closest.t, hit, hit->t);
+    keep_closer(ray, &ray->closest_interior, ray->closest_interior.t_interior, hit,
+                hit->t_interior);
+    ray->t_max = kb_min(ray->t_max, hit->t_interior);
+}
+
+static bool passes_filter(const kb_ray *ray, const kb_hit *hit, uint32_t layer) {
+    bool skipped = hit->primitive == ray->skip || hit->body == ray->skip;
+    return (ray->layers >> layer & 1) && !skipped;
+}
+
+// ---- The rules for spheres and boxes ----
+
+// In epsilons. A secondary ray that starts no deeper than this in a solid is there because of
+// rounding, and hits the solid at t = 0. A deeper one is really inside, and ignores the solid.
+static const float rounding_depth = 16;
+
+// How far the solid's highest point lies above a plane.
+static float top_above_plane(const kb_solid *solid, kb_vec3 point, kb_vec3 normal) {
+    float support =
+        solid->tag & KB_SOLID_SPHERE
+            ? solid->side[0].half
+            : kb_dot(kb_abs(kb_to_local(kb_solid_axes(solid), normal)), kb_solid_half(solid));
+    return kb_dot(kb_sub(solid->centre, point), normal) + support;
+}
+
+// A ray that leaves a surface cannot hit a solid that lies wholly below that surface. Such a hit is
+// on a flush neighbour, and exists only because faces reach an epsilon past their edges.
+static bool solid_is_below_surface(const kb_ray *ray, const kb_ray_query *query,
+                                   const kb_solid *solid, const kb_hit *hit) {
+    float tolerance = 2 * (query->surface_epsilon + hit->epsilon);
+    if (ray->height + hit->t * ray->rise > 2 * tolerance)
+        return false;
+    return top_above_plane(solid, query->surface_point, query->surface_normal) <= tolerance;
+}
+
+bool kb_hits_internal_edge(const kb_ray *ray, const kb_solid *solids) {
+    const kb_hit *edge = &ray->closest, *face = &ray->closest_interior;
+    kb_vec3 point = kb_add_scaled(ray->origin, ray->direction, face->t);
+    if (kb_dot(edge->normal, face->normal) >= 0.999F)
+        return false; // both hits give the same normal
+    return face->t - edge->t <= face->epsilon ||
+           top_above_plane(&solids[edge->body], point, face->normal) <=
+               2 * (edge->epsilon + face->epsilon);
+}
+
+// Each resolve_degenerate function corrects a degenerate hit, and says whether it counts.
+
+// The kernel has already checked that the ray moves toward the sphere's centre.
+static bool resolve_degenerate_sphere(const kb_ray *ray, const kb_solid *sphere, kb_hit *hit) {
+    kb_vec3 from_centre = kb_sub(ray->origin, sphere->centre);
+    hit->normal = kb_normalize(from_centre);
+    float depth = sphere->side[0].half - kb_length(from_centre);
+    return depth <= hit->epsilon * (ray->secondary ? rounding_depth : 1);
+}
+
+// A ray that starts in or on a box hits the face nearest to its origin, if it moves inward there.
+// The slab test cannot find that face: a ray that grazes a face entered its slab far back.
+static bool resolve_degenerate_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
+    kb_vec3 from_centre = kb_sub(ray->origin, box->centre);
+    kb_vec3 e =
+        kb_box_epsilons(ray, box, from_centre, kb_to_local(kb_solid_axes(box), from_centre));
+    const float epsilons[3] = {e.x, e.y, e.z};
+    float entry_depth = INFINITY, exit_depth = INFINITY, entry_slope = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        float slope = kb_dot(box->side[axis].axis, ray->direction);
+        if (fabsf(slope) < KB_PARALLEL)
+            continue;
+        kb_vec3 normal = kb_scale(box->side[axis].axis, slope < 0 ? 1 : -1);
+        float out = kb_dot(normal, from_centre), depth = box->side[axis].half - out;
+        exit_depth = kb_min(exit_depth, box->side[axis].half + out);
+        if (depth < entry_depth || (depth == entry_depth && fabsf(slope) > entry_slope)) {
+            entry_depth = depth;
+            entry_slope = fabsf(slope);
+            hit->normal = normal;
+            hit->epsilon = epsilons[axis];
+        }
+    }
+    if (ray->secondary)
+        return entry_depth <= exit_depth && entry_depth <= hit->epsilon * rounding_depth;
+    return entry_depth < exit_depth && entry_depth <= hit->epsilon;
+}
+
+static void update_from_solids(kb_ray_batch *batch, const kb_solid *solids, uint32_t passed) {
+    kb_primitive_tests *tests = &batch->tests;
+    for (uint32_t i = 0; i < passed; i++) {
+        kb_ray *ray = kb_ray_at(batch, tests->ray_offsets[tests->passed[i]]);
+        kb_hit *hit = &tests->hits[tests->passed[i]];
+        const kb_solid *solid = &solids[hit->primitive];
+        if (!passes_filter(ray, hit, solid->tag & KB_SOLID_LAYER))
+            continue;
+        if (hit->t_interior == KB_DEGENERATE) {
+            hit->t = hit->t_interior = 0;
+            if (!(solid->tag & KB_SOLID_SPHERE ? resolve_degenerate_sphere(ray, solid, hit)
+                                               : resolve_degenerate_box(ray, solid, hit)))
+                continue;
+        }
+        kb_ray_query *query = &batch->queries[ray->query];
+        if (!solid_is_below_surface(ray, query, solid, hit))
+            update_closest_hit(query, ray, hit);
+    }
+}
+
+// ---- The rules for triangles ----
+
+static float height_above_surface(const kb_ray_query *query, kb_vec3 point) {
+    return kb_dot(kb_sub(point, query->surface_point), query->surface_normal);
+}
+
+// Does the triangle lie wholly below the ray's origin, measured from the start surface?
+static bool triangle_is_below_origin(const kb_ray *ray, const kb_ray_query *query,
+                                     const kb_triangle *triangle) {
+    float highest = kb_max(
+        height_above_surface(query, triangle->a),
+        kb_max(height_above_surface(query, triangle->b), height_above_surface(query, triangle->c)));
+    return ray->height < INFINITY && highest <= height_above_surface(query, ray->origin);
+}
+
+// The t at which a grazing ray meets a plane is mostly rounding error. This clamps it to the part
+// of the ray that is in the triangle's AABB, so that it lies in a t interval in which the traversal
+// reports the triangle. Returns whether the hit is then in range.
+static bool clamp_to_aabb(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
+    kb_relative_aabb aabb = kb_relative_triangle_aabb(ray, kb_sub(triangle->a, ray->origin),
+                                                      kb_sub(triangle->b, ray->origin),
+                                                      kb_sub(triangle->c, ray->origin));
+    const float low[3] = {aabb.low.x, aabb.low.y, aabb.low.z};
+    const float high[3] = {aabb.high.x, aabb.high.y, aabb.high.z};
+    const float direction[3] = {ray->direction.x, ray->direction.y, ray->direction.z};
+    float entry = -INFINITY, exit = INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        float slope = fabsf(direction[axis]) > KB_LEAST_SLOPE ? direction[axis] : KB_LEAST_SLOPE;
+        entry = kb_max(entry, kb_min(low[axis] / slope, high[axis] / slope));
+        exit = kb_min(exit, kb_max(low[axis] / slope, high[axis] / slope));
+    }
+    hit->t = hit->t_interior = kb_clamp(hit->t, entry, exit);
+    return entry <= exit && hit->t >= 0 && hit->t <= ray->t_max;
+}
+
+// Rounding may have put the origin on the wrong side of a triangle, and a triangle has no inside
+// that would show this. The right side is the one on which the query's free point lies.
+static bool resolve_degenerate_triangle(kb_ray *ray, const kb_ray_query *query,
+                                        const kb_triangle *triangle, kb_hit *hit) {
+    kb_vec3 from_corner = kb_sub(ray->origin, triangle->a);
+    float height = kb_dot(from_corner, triangle->normal);
+    float height_error = ray->origin_error +
+                         kb_dot(kb_abs(from_corner), kb_abs(triangle->normal)) * KB_DISTANCE_ERROR;
+    float free_height = kb_dot(kb_sub(query->free_point, triangle->a), triangle->normal);
+    bool leaves_on_free_side = fabsf(height) > height_error &&
+                               height * kb_dot(ray->direction, triangle->normal) > 0 &&
+                               height * free_height > 0;
+    if (leaves_on_free_side && !ray->displaced)
+        return false; // the usual case: a neighbour of the triangle that the ray starts from
+    if (kb_triangle_distance_squared(triangle, ray->origin) <=
+        (double)hit->epsilon * hit->epsilon) {
+        ray->ambiguous |= ray->displaced;
+        if (!ray->secondary && fabsf(height) <= height_error)
+            return false; // a ray that the user starts on a triangle may leave it in any direction
+        if (ray->secondary && fabsf(free_height) > height_error) {
+            kb_vec3 normal = kb_scale(triangle->normal, free_height > 0 ? 1 : -1);
+            if (kb_dot(ray->direction, normal) >= 0)
+                return false;
+            if (kb_dot(from_corner, normal) <= height_error &&
+                !triangle_is_below_origin(ray, query, triangle)) {
+                hit->t = hit->t_interior = 0;
+                hit->normal = normal;
+                return true;
+            }
+        }
+    }
+    return !isnan(hit->t) && clamp_to_aabb(ray, triangle, hit);
+}
+
+static void update_from_triangles(kb_ray_batch *batch, const kb_triangle *triangles,
+                                  uint32_t passed) {
+    kb_primitive_tests *tests = &batch->tests;
+    for (uint32_t i = 0; i < passed; i++) {
+        kb_ray *ray = kb_ray_at(batch, tests->ray_offsets[tests->passed[i]]);
+        kb_hit *hit = &tests->hits[tests->passed[i]];
+        const kb_triangle *triangle = &triangles[hit->primitive - KB_TRIANGLE_MARK];
+        if (passes_filter(ray, hit, triangle->layer) &&
+            (hit->t_interior != KB_DEGENERATE ||
+             resolve_degenerate_triangle(ray, &batch->queries[ray->query], triangle, hit)))
+            update_closest_hit(&batch->queries[ray->query], ray, hit);
+    }
+}
+
+// ---- The driver ----
+
+// The length of a first t interval, in mean free paths: the mean distance that a ray goes between
+// two AABBs. A longer interval tests more primitives behind the hit, and a shorter one starts from
+// the root of the BVH more often.
+static const float first_step_in_free_paths = 2.5F;
+
+// The bounding sphere and the first step affect only the speed of a search, never its result.
+kb_raycast_scene kb_make_raycast_scene(kb_scenery scenery, kb_isa isa) {
+    const kb_geometry *parts[KB_PRIMITIVE_KINDS] = {scenery.solids, scenery.triangles};
+    const kb_vec3 far = {0x1p60F, 0x1p60F, 0x1p60F}; // its square is still finite
+    kb_vec3 low = far, high = kb_scale(far, -1);
+    float cross_section = 0;
+    for (int i = 0; i < KB_PRIMITIVE_KINDS; i++) {
+        if (parts[i]->tree.item_count == 0)
+            continue;
+        const kb_aabb *root = kb_node_aabb(&parts[i]->tree, parts[i]->tree.root);
+        low = kb_lowest(low, kb_v3(root->low[0], root->low[1], root->low[2]));
+        high = kb_highest(high, kb_v3(root->high[0], root->high[1], root->high[2]));
+        cross_section += parts[i]->cross_section;
+    }
+    low = kb_highest(low, kb_scale(far, -1));
+    high = kb_lowest(high, far);
+    kb_vec3 size = kb_highest(kb_sub(high, low), kb_v3(0, 0, 0));
+    float radius = 0.51F * kb_length(size) + 1;
+    float free_path = size.x * size.y * size.z / kb_max(cross_section, KB_LEAST_SLOPE);
+    return (kb_raycast_scene){
+        .isa = isa,
+        .bvh = {&scenery.solids->tree, &scenery.triangles->tree},
+        .solids = scenery.solids->records.data,
+        .triangles = scenery.triangles->records.data,
+        .centre = kb_scale(kb_add(low, high), 0.5F),
+        .radius = radius,
+        .first_step = kb_min(first_step_in_free_paths * free_path, 4 * radius),
+    };
+}
+
+void kb_run_primitive_tests(kb_ray_batch *batch, kb_primitive_kind kind) {
+    const kb_raycast_scene *scene = batch->scene;
+    const kb_raycast_kernels *kernels = kb_raycast_kernels_for(scene->isa);
+    if (kind == KB_SOLIDS) {
+        uint32_t passed = kernels->test_solids(batch->rays, scene->solids, &batch->tests);
+        update_from_solids(batch, scene->solids, passed);
+    } else {
+        uint32_t passed = kernels->test_triangles(batch->rays, scene->triangles, &batch->tests);
+        update_from_triangles(batch, scene->triangles, passed);
+    }
+}
+
+// kb_next_primitives gives work items, a list at a time. Each names an active query, and a
+// primitive whose AABB the current t interval of that query crosses.
+static void search_bvh(kb_ray_batch *batch, const kb_active_list *active, kb_primitive_kind kind,
+                       kb_list_tests_fn *list_tests) {
+    const kb_raycast_scene *scene = batch->scene;
+    const float *primitives =
+        kind == KB_SOLIDS ? (const float *)scene->solids : (const float *)scene->triangles;
+    KB_ASSERT_ALIGNED(primitives, KB_CACHE_LINE); // so that one prefetch loads a whole primitive
+    kb_traverse_rays(&batch->traversal, scene->bvh[kind], scene->isa, batch->traversal_rays,
+                     active->queries, active->count);
+    const uint32_t *work;
+    for (uint32_t count; (count = kb_next_primitives(&batch->traversal, &work)) > 0;) {
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(primitives + (size_t)kb_work_target(work[i]) * KB_PRIMITIVE_FLOATS);
+        for (uint32_t i = 0; i < count;) {
+            i += list_tests(batch, work + i, count - i);
+            kb_run_primitive_tests(batch, kind);
+        }
+    }
+}
+
+void kb_search_next_interval(kb_ray_batch *batch, kb_active_list *active,
+                             kb_list_tests_fn *const list_packets[KB_PRIMITIVE_KINDS]) {
+    KB_ASSERT_ALIGNED(batch, KB_CACHE_LINE);
+    const kb_raycast_kernels *kernels = kb_raycast_kernels_for(batch->scene->isa);
+    kb_pad_active_list(active);
+    kernels->next_intervals(batch, active);
+    for (kb_primitive_kind kind = KB_SOLIDS; kind < KB_PRIMITIVE_KINDS; kind++)
+        if (batch->scene->bvh[kind]->item_count > 0)
+            search_bvh(batch, active, kind,
+                       list_packets ? list_packets[kind] : kernels->list_single_rays);
+}

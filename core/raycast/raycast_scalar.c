@@ -1,0 +1,222 @@
+// The kernels of the ray cast, for one query or one primitive test at a time. raycast_simd.c has
+// the same functions in the same order, and gives the same bits.
+//
+//     ray and sphere    The form that starts from the ray's closest point to the centre. Haines,
+//                       Günther and Akenine-Möller, "Precision Improvements for Ray/Sphere
+//                       Intersection", Ray Tracing Gems, 2019.
+//     ray and box       The slab test, in the box's frame. Kay and Kajiya, "Ray Tracing Complex
+//                       Scenes", SIGGRAPH 1986.
+//     ray and triangle  A watertight test by 2D edge functions, after Woop, Benthin and Wald,
+//                       "Watertight Ray/Triangle Intersection", JCGT, 2013. They shear the corners
+//                       into 2D; this projects them on two vectors across the ray.
+#include "raycast/raycast.h"
+
+// ---- t intervals ----
+
+// 1 / |slope|, kept finite.
+static float inverse_slope(float slope) {
+    return 1 / kb_max(fabsf(slope), KB_LEAST_SLOPE);
+}
+
+static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
+    const kb_raycast_scene *scene = batch->scene;
+    for (uint32_t i = 0; i < active->count; i++) {
+        kb_ray_query *query = &batch->queries[active->queries[i]];
+        const kb_ray *ray = kb_ray_at(batch, active->ray_offsets[i]);
+        // Beyond t_outside the ray is outside the scene's bounding sphere.
+        float t_outside = kb_length(kb_sub(ray->origin, scene->centre)) + scene->radius;
+        float step = kb_max(query->t_step, t_outside * KB_LEAST_STEP_FRACTION);
+        float t_min = query->t_min, t_max = kb_min(t_min + step, query->t_limit);
+        query->t_min = t_max > t_outside + query->radius ? INFINITY : t_max;
+        query->t_step = step * KB_STEP_GROWTH;
+
+        // The traversal grows every AABB by this margin, which is the same as widening the ray.
+        float margin = query->radius + ray->origin_error * KB_MARGIN_ORIGIN_ERRORS +
+                       (t_max + query->radius) * KB_MARGIN_FRACTION;
+        kb_vec3 d = ray->direction, o = ray->origin;
+        kb_vec3 inverse = {copysignf(inverse_slope(d.x), d.x), copysignf(inverse_slope(d.y), d.y),
+                           copysignf(inverse_slope(d.z), d.z)};
+        kb_vec3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
+        batch->traversal_rays[active->queries[i]] = (kb_traversal_ray){
+            .inverse = inverse,
+            .t_min = t_min,
+            .low_bias = kb_add_scaled(bias, inverse, margin),
+            .t_max = t_max,
+            .high_bias = kb_add_scaled(bias, inverse, -margin),
+            .skip = ray->skip,
+        };
+    }
+}
+
+static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
+    kb_primitive_tests *tests = &batch->tests;
+    count = kb_min_u32(count, KB_TESTS_PER_PASS);
+    for (uint32_t i = 0; i < count; i++) {
+        tests->ray_offsets[i] = kb_work_query(work[i]) * KB_RAY_FLOATS;
+        tests->primitive_offsets[i] = kb_work_target(work[i]) * KB_PRIMITIVE_FLOATS;
+    }
+    return tests->count = count;
+}
+
+// ---- Spheres and boxes ----
+
+// The textbook quadratic subtracts two squares of the distance to the sphere, and so loses a small
+// sphere that is far away. Here the squares are no larger than the radius squared.
+static bool intersect_sphere(const kb_ray *ray, const kb_solid *sphere, kb_hit *hit) {
+    float radius = sphere->side[0].half;
+    kb_vec3 from_centre = kb_sub(ray->origin, sphere->centre);
+    float t_closest = -kb_dot(from_centre, ray->direction);
+    kb_vec3 closest = kb_add_scaled(from_centre, ray->direction, t_closest);
+    float correction = -kb_dot(closest, ray->direction); // the rounding error of t_closest
+    closest = kb_add_scaled(closest, ray->direction, correction);
+    float half_chord_squared = radius * radius - kb_dot(closest, closest);
+    if (!(t_closest > 0 && half_chord_squared >= 0))
+        return false;
+    float half_chord = sqrtf(half_chord_squared);
+    hit->t = hit->t_interior = t_closest + correction - half_chord;
+    hit->normal =
+        kb_scale(kb_add_scaled(closest, ray->direction, -half_chord), inverse_slope(radius));
+    hit->epsilon = ray->origin_error + kb_magnitude(sphere->centre) * KB_POSITION_ERROR +
+                   (radius + t_closest) * KB_DISTANCE_ERROR;
+    return true;
+}
+
+// Where a ray crosses a slab: the space between a box's two faces on one axis.
+typedef struct slab {
+    float slope;       // not negative
+    float entry;       // the t at the near face
+    float early, late; // the t an epsilon before the near face, and an epsilon after it
+    float exit;        // the t an epsilon after the far face
+} slab;
+
+static slab cross_slab(float origin, float direction, float half, float epsilon) {
+    float slope = fabsf(direction), inverse = inverse_slope(direction);
+    float start = signbit(direction) ? -origin : origin; // as if the ray moved toward +
+    float entry = (-half - start) * inverse, t_epsilon = epsilon * inverse;
+    float exit = (half - start) * inverse + t_epsilon;
+    if (slope < KB_PARALLEL) // the ray may lie in the plane of either face, which counts as inside
+        return (slab){slope, entry - t_epsilon, entry - t_epsilon, entry - t_epsilon, exit};
+    return (slab){slope, entry, entry - t_epsilon, entry + t_epsilon, exit};
+}
+
+// Ranks a slab as the one whose face is hit: by its slope if the ray enters it last, and else -1.
+static float face_rank(slab s, float t_tied) {
+    return s.entry >= t_tied ? s.slope : -1;
+}
+
+// The normal or its negative, whichever points against a ray that has this slope along it.
+static kb_vec3 against_ray(kb_vec3 normal, float slope) {
+    return kb_scale(normal, signbit(slope) ? 1 : -1);
+}
+
+static bool intersect_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
+    kb_vec3 from_centre = kb_sub(ray->origin, box->centre);
+    kb_vec3 o = kb_to_local(kb_solid_axes(box), from_centre);
+    kb_vec3 d = kb_to_local(kb_solid_axes(box), ray->direction);
+    kb_vec3 half = kb_solid_half(box), epsilon = kb_box_epsilons(ray, box, from_centre, o);
+    const slab slabs[3] = {cross_slab(o.x, d.x, half.x, epsilon.x),
+                           cross_slab(o.y, d.y, half.y, epsilon.y),
+                           cross_slab(o.z, d.z, half.z, epsilon.z)};
+    float t = kb_max(kb_max(slabs[0].entry, slabs[1].entry), slabs[2].entry);
+    float exit = kb_min(kb_min(slabs[0].exit, slabs[1].exit), slabs[2].exit);
+    float early = kb_max(kb_max(slabs[0].early, slabs[1].early), slabs[2].early);
+    if (!(kb_max(early, 0) <= exit))
+        return false;
+
+    // At an edge or a corner several faces are entered last. The one most opposed to the ray wins.
+    float t_tied = t - fabsf(t) * KB_LOCAL_ERROR;
+    const float ranks[3] = {face_rank(slabs[0], t_tied), face_rank(slabs[1], t_tied),
+                            face_rank(slabs[2], t_tied)};
+    int face = ranks[1] > ranks[0];
+    face = ranks[2] > ranks[face] ? 2 : face;
+
+    hit->normal = against_ray(box->side[face].axis, face == 0 ? d.x : face == 1 ? d.y : d.z);
+    hit->t = kb_min(t, exit);
+    hit->t_interior =
+        kb_max(hit->t, kb_max(slabs[(face + 1) % 3].late, slabs[(face + 2) % 3].late));
+    hit->epsilon = face == 0 ? epsilon.x : face == 1 ? epsilon.y : epsilon.z;
+    return true;
+}
+
+// Completes the hit of a test that passed, and appends the test to the list. Returns its new end.
+static uint32_t *record_hit(kb_primitive_tests *tests, uint32_t *end, uint32_t test,
+                            uint32_t primitive, uint32_t body) {
+    tests->hits[test].primitive = primitive;
+    tests->hits[test].body = body;
+    *end = test;
+    return end + 1;
+}
+
+static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_primitive_tests *tests) {
+    uint32_t *end = tests->passed, count = tests->count;
+    for (uint32_t i = 0; i < count; i++) {
+        const kb_ray *ray = &rays[tests->ray_offsets[i] / KB_RAY_FLOATS];
+        uint32_t body = tests->primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
+        const kb_solid *solid = &solids[body];
+        kb_hit *hit = &tests->hits[i];
+        bool found = solid->tag & KB_SOLID_SPHERE ? intersect_sphere(ray, solid, hit)
+                                                  : intersect_box(ray, solid, hit);
+        if (found && hit->t <= ray->t_max) {
+            hit->t_interior = hit->t > 0 ? hit->t_interior : KB_DEGENERATE;
+            end = record_hit(tests, end, i, body, body);
+        }
+    }
+    return (uint32_t)(end - tests->passed);
+}
+
+// ---- Triangles ----
+
+// Does the line through the origin along d pass through the triangle? The edge functions u, v and w
+// say on which side of each edge it passes. Two triangles that share an edge compute the same two
+// products for it, so no ray can pass between them.
+static bool passes_through(kb_vec3 d, kb_vec3 a, kb_vec3 b, kb_vec3 c) {
+    kb_vec3 across = fabsf(d.x) > fabsf(d.z) ? kb_v3(-d.y, d.x, 0) : kb_v3(0, -d.z, d.y);
+    kb_vec3 up = kb_cross(d, across);
+    float ax = kb_dot(a, across), bx = kb_dot(b, across), cx = kb_dot(c, across);
+    float ay = kb_dot(a, up), by = kb_dot(b, up), cy = kb_dot(c, up);
+    float u = bx * cy - by * cx, v = cx * ay - cy * ax, w = ax * by - ay * bx;
+    return kb_min(kb_min(u, v), w) >= 0 || kb_max(kb_max(u, v), w) <= 0;
+}
+
+static bool is_between(kb_vec3 low, kb_vec3 p, kb_vec3 high) {
+    return low.x <= p.x && low.y <= p.y && low.z <= p.z && p.x <= high.x && p.y <= high.y &&
+           p.z <= high.z;
+}
+
+static bool intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
+    kb_vec3 a = kb_sub(triangle->a, ray->origin), b = kb_sub(triangle->b, ray->origin);
+    kb_vec3 c = kb_sub(triangle->c, ray->origin);
+    kb_relative_aabb aabb = kb_relative_triangle_aabb(ray, a, b, c);
+    float slope = kb_dot(ray->direction, triangle->normal), distance = kb_dot(a, triangle->normal);
+    bool through = fabsf(slope) >= KB_PARALLEL && passes_through(ray->direction, a, b, c);
+    float t = through ? distance / slope : NAN;
+    bool starts_on_it =
+        fabsf(distance) <= aabb.epsilon && is_between(aabb.low, kb_v3(0, 0, 0), aabb.high);
+    // The t of a grazing ray can be so inexact that the hit point lies outside the AABB.
+    bool grazes = through && !is_between(aabb.low, kb_scale(ray->direction, t), aabb.high);
+    bool degenerate = starts_on_it || grazes;
+    *hit = (kb_hit){.normal = against_ray(triangle->normal, slope),
+                    .t = t,
+                    .t_interior = degenerate ? KB_DEGENERATE : t,
+                    .epsilon = aabb.epsilon};
+    return degenerate || (t >= 0 && t <= ray->t_max);
+}
+
+static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
+                               kb_primitive_tests *tests) {
+    uint32_t *end = tests->passed, count = tests->count;
+    for (uint32_t i = 0; i < count; i++) {
+        const kb_ray *ray = &rays[tests->ray_offsets[i] / KB_RAY_FLOATS];
+        uint32_t index = tests->primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
+        if (intersect_triangle(ray, &triangles[index], &tests->hits[i]))
+            end = record_hit(tests, end, i, index + KB_TRIANGLE_MARK, triangles[index].body);
+    }
+    return (uint32_t)(end - tests->passed);
+}
+
+const kb_raycast_kernels KB_KERNELS(kb_raycast_kernels) = {
+    .next_intervals = next_intervals,
+    .list_single_rays = list_single_rays,
+    .test_solids = test_solids,
+    .test_triangles = test_triangles,
+};
