@@ -90,7 +90,7 @@ static bool make_plan(profile *p) {
 
 // It has no time or rate: under a profiler, they would mislead.
 static void print_summary(const profile *p, FILE *stream) {
-    const kb_result *result = p->plan.cases[0].result;
+    const kb_result *result = p->plan.cases.at[0].result;
     fprintf(stream, "Case        %s\n", result->name);
     fprintf(stream, "Ran on      %s, %u thread%s\n", kb_isa_name(result->isa_used),
             result->threads_used, result->threads_used == 1 ? "" : "s");
@@ -102,7 +102,7 @@ static void print_summary(const profile *p, FILE *stream) {
 }
 
 static bool run_case(profile *p, kb_rig *rig) {
-    kb_case *c = &p->plan.cases[0];
+    kb_case *c = &p->plan.cases.at[0];
     const char *trace = p->options->trace;
     if (!kb_run_loop(rig, c, &p->loop, p->error))
         return false;

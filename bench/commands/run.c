@@ -13,11 +13,11 @@ static const kb_search_method headline_method = {.frames = 200, .seconds = 15};
 
 // The case that guides the search on that many threads: the largest of the scored workload that has
 // frames. NULL when the run is to have no such headline.
-static kb_case *headline_case(const kb_run *r, uint32_t threads) {
+static kb_case *headline_case(const kb_benchmark_run *r, uint32_t threads) {
     kb_case *found = NULL;
     if (kb_why_unscored(r) || r->options->sizes.count)
         return NULL;
-    for (kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++) {
+    for (kb_case *c = r->plan.cases.at; c < r->plan.cases.at + r->plan.cases.count; c++) {
         const kb_case_key *key = &c->result->key;
         if (c->subject.workload->frames && c->subject.workload->scored && key->isa == KB_ISA_BEST &&
             key->threads == threads && !key->core_kind)
@@ -26,7 +26,7 @@ static kb_case *headline_case(const kb_run *r, uint32_t threads) {
     return found;
 }
 
-static bool measure_with_headlines(kb_run *r, kb_rig *rig, kb_conclusion *conclusion) {
+static bool measure_with_headlines(kb_benchmark_run *r, kb_rig *rig, kb_conclusion *conclusion) {
     kb_case *guides[2] = {headline_case(r, 1), headline_case(r, KB_ALL_THREADS)};
     if (guides[0] && guides[1] && guides[1]->result->threads_used == 1)
         guides[1] = NULL;
@@ -49,7 +49,7 @@ static bool measure_with_headlines(kb_run *r, kb_rig *rig, kb_conclusion *conclu
     return true;
 }
 
-static bool compute_scores(const kb_run *r, kb_scores *scores) {
+static bool compute_scores(const kb_benchmark_run *r, kb_scores *scores) {
     const char *reason = kb_why_unscored(r);
     if (reason) {
         snprintf(scores->absence, sizeof scores->absence, "%s", reason);
@@ -71,7 +71,7 @@ static bool compute_scores(const kb_run *r, kb_scores *scores) {
     return true;
 }
 
-static void note_pinning(kb_run *r) {
+static void note_pinning(kb_benchmark_run *r) {
     uint32_t cpus[KB_MAX_THREADS];
     uint32_t count = kb_plan_pinning(&r->machine, &r->options->pin, cpus);
     json_t *array = json_array();
@@ -95,16 +95,16 @@ static int trace_priority(const kb_case *c) {
 
 // Traces the last correct case of the highest priority, which has the largest size and the most
 // threads.
-static bool write_trace(const kb_run *r, kb_rig *rig) {
+static bool write_trace(const kb_benchmark_run *r, kb_rig *rig) {
     kb_case *traced = NULL;
-    for (kb_case *c = r->plan.cases; c < r->plan.cases + r->plan.results.count; c++)
+    for (kb_case *c = r->plan.cases.at; c < r->plan.cases.at + r->plan.cases.count; c++)
         if (!kb_is_wrong(c->result) && !c->result->key.core_kind &&
             (!traced || trace_priority(c) >= trace_priority(traced)))
             traced = c;
     return !traced || kb_write_trace(rig, traced, r->options->trace, r->error);
 }
 
-static kb_exit write_outputs(kb_run *r, kb_rig *rig, const kb_conclusion *conclusion) {
+static kb_exit write_outputs(kb_benchmark_run *r, kb_rig *rig, const kb_conclusion *conclusion) {
     note_pinning(r);
     kb_report report = {.machine = &r->machine,
                         .results = &r->plan.results,
@@ -121,7 +121,7 @@ static kb_exit write_outputs(kb_run *r, kb_rig *rig, const kb_conclusion *conclu
     return kb_final_status(&r->plan.results, written, r->error);
 }
 
-static kb_exit measure_and_report(kb_run *r) {
+static kb_exit measure_and_report(kb_benchmark_run *r) {
     kb_rig rig;
     kb_conclusion conclusion = {0};
     kb_exit status = KB_EXIT_BAD_INPUT;
@@ -133,14 +133,15 @@ static kb_exit measure_and_report(kb_run *r) {
 }
 
 static kb_exit list_cases(const kb_results *results) {
-    for (uint32_t i = 0; i < results->count; i++)
-        puts(results->items[i]->name);
+    for (uint32_t i = 0; i < results->list.count; i++)
+        puts(results->list.at[i]->name);
     return KB_EXIT_OK;
 }
 
 static kb_exit run_benchmark(const kb_options *options, kb_error *error) {
     kb_suite suite = kb_program_suite();
-    kb_run r = {.options = options, .plan = kb_empty_plan(&suite, options), .error = error};
+    kb_benchmark_run r = {
+        .options = options, .plan = kb_empty_plan(&suite, options), .error = error};
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (kb_read_settings(options, &r.settings, error) && kb_inspect_machine(&r.machine, error) &&
         kb_plan_run(&r))

@@ -9,7 +9,7 @@ static bool wants_variants(const kb_options *options) {
     return options->variant && strcmp(options->variant, KB_TUNED) != 0;
 }
 
-const char *kb_why_unscored(const kb_run *r) {
+const char *kb_why_unscored(const kb_benchmark_run *r) {
     const kb_options *options = r->options;
     if (options->scene)
         return "A scene is not part of the suite.";
@@ -22,7 +22,7 @@ const char *kb_why_unscored(const kb_run *r) {
     return NULL;
 }
 
-static bool add_case(kb_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
+static bool add_case(kb_benchmark_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
                      uint32_t threads) {
     char name[KB_NAME_SIZE];
     kb_name_case(&(kb_case_key){subject->workload->name, size, isa, .threads = threads,
@@ -33,7 +33,8 @@ static bool add_case(kb_run *r, const kb_subject *subject, uint32_t size, kb_isa
 }
 
 // `with_scalar` adds the baseline of the SIMD gain, unless the user has chosen the settings.
-static bool add_settings(kb_run *r, const kb_subject *subject, uint32_t size, bool with_scalar) {
+static bool add_settings(kb_benchmark_run *r, const kb_subject *subject, uint32_t size,
+                         bool with_scalar) {
     const kb_options *options = r->options;
     kb_list isas = options->isas.count ? options->isas : (kb_list){{KB_ISA_BEST}, 1};
     kb_list threads = options->threads.count ? options->threads : (kb_list){{1, KB_ALL_THREADS}, 2};
@@ -48,7 +49,7 @@ static bool add_settings(kb_run *r, const kb_subject *subject, uint32_t size, bo
     return true;
 }
 
-static bool add_variants(kb_run *r, const kb_workload *workload, uint32_t size) {
+static bool add_variants(kb_benchmark_run *r, const kb_workload *workload, uint32_t size) {
     const kb_options *options = r->options;
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
         if (!kb_variant_is_chosen(variant, options->variant))
@@ -64,7 +65,7 @@ static bool add_variants(kb_run *r, const kb_workload *workload, uint32_t size) 
            add_settings(r, &(kb_subject){.workload = workload}, size, false);
 }
 
-static bool add_workload(kb_run *r, const kb_workload *workload) {
+static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
     const kb_options *options = r->options;
     kb_list sizes = options->sizes;
     if (!sizes.count)
@@ -81,7 +82,7 @@ static bool add_workload(kb_run *r, const kb_workload *workload) {
     return true;
 }
 
-static bool add_core_kind(kb_run *r, uint32_t kind) {
+static bool add_core_kind(kb_benchmark_run *r, uint32_t kind) {
     const kb_suite *suite = r->plan.suite;
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         kb_subject subject = {.workload = suite->workloads[i]};
@@ -96,7 +97,7 @@ static bool add_core_kind(kb_run *r, uint32_t kind) {
 }
 
 // On a hybrid CPU, a whole run repeats the one-thread score's cases on each kind of core.
-static bool add_core_kinds(kb_run *r) {
+static bool add_core_kinds(kb_benchmark_run *r) {
     const uint32_t narrowing =
         KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
     if (kb_why_unscored(r) || r->options->given & narrowing || r->settings.name_filter ||
@@ -112,7 +113,7 @@ static bool add_core_kinds(kb_run *r) {
     return true;
 }
 
-static bool plan_workloads(kb_run *r) {
+static bool plan_workloads(kb_benchmark_run *r) {
     const kb_suite *suite = r->plan.suite;
     if (r->options->given & KB_OPTION_STEPS)
         return kb_fail(r->error, "--steps: goes only with --scene; a workload's steps are fixed");
@@ -128,7 +129,7 @@ static bool plan_workloads(kb_run *r) {
     return add_core_kinds(r);
 }
 
-static bool plan_scene(kb_run *r) {
+static bool plan_scene(kb_benchmark_run *r) {
     const kb_options *options = r->options;
     if (options->given & (KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_VARIANT))
         return kb_fail(r->error, "--scene: does not go with --filter, --size, --seed or --variant, "
@@ -140,14 +141,14 @@ static bool plan_scene(kb_run *r) {
            add_settings(r, &r->scene.subject, r->scene.counts.bodies, true);
 }
 
-bool kb_plan_run(kb_run *r) {
+bool kb_plan_run(kb_benchmark_run *r) {
     if (!(r->options->scene ? plan_scene(r) : plan_workloads(r)))
         return false;
-    if (r->plan.results.count == 0 && !r->settings.name_filter)
+    if (r->plan.cases.count == 0 && !r->settings.name_filter)
         return kb_fail(r->error,
                        "--variant: \"%s\" takes none of these sizes; choose one with --size",
                        r->options->variant);
-    return r->plan.results.count > 0 ||
+    return r->plan.cases.count > 0 ||
            kb_fail(r->error,
                    "--benchmark_filter: \"%s\" leaves no case; see --benchmark_list_tests",
                    r->settings.name_filter);

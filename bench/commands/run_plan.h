@@ -4,17 +4,17 @@
 #include "commands/scene_subject.h"
 #include "measuring/timing/settings.h"
 
-typedef struct kb_run {
+typedef struct kb_benchmark_run {
     const kb_options *options;
     kb_settings settings;
     kb_machine machine;
     kb_scene_subject scene;
     kb_plan plan;
     kb_error *error;
-} kb_run;
+} kb_benchmark_run;
 
 // Fills in the plan from the options, the settings and the machine.
-bool kb_plan_run(kb_run *r);
+bool kb_plan_run(kb_benchmark_run *r);
 
 // A sentence on why these options can give no score; NULL when they can.
-const char *kb_why_unscored(const kb_run *r);
+const char *kb_why_unscored(const kb_benchmark_run *r);

@@ -94,7 +94,7 @@ static bool make_plan(verifier *v, const kb_machine *machine) {
 }
 
 static void show_progress(const verifier *v, const kb_case *c) {
-    kb_show_progress((double)(c - v->plan.cases) / v->plan.results.count, -1, c->result->name);
+    kb_show_progress((double)(c - v->plan.cases.at) / v->plan.cases.count, -1, c->result->name);
 }
 
 // A second iteration shows state that the first left behind. Large sizes would take too long.
@@ -154,8 +154,8 @@ static bool verify_plan(verifier *v) {
     if (v->prints)
         printf("%-18s %10s  %-16s  %-8s  %-15s  %s\n", "workload", "size", "scalar checksum",
                "recorded", "settings agree", "check");
-    kb_case *end = v->plan.cases + v->plan.results.count;
-    for (kb_case *first = v->plan.cases, *next = first; first < end; first = next) {
+    kb_case *end = v->plan.cases.at + v->plan.cases.count;
+    for (kb_case *first = v->plan.cases.at, *next = first; first < end; first = next) {
         while (next < end && kb_same_work(first, next))
             next++;
         if (!verify_work(v, first, next))
@@ -180,8 +180,8 @@ static bool write_files(const verifier *v, bool passed) {
     json_t *document = json_pack("{sb s[]}", "ok", passed, "cases");
     json_t *rows = json_object_get(document, "cases");
     bool complete = true;
-    for (uint32_t i = 0; i < v->plan.results.count; i++)
-        complete &= !json_array_append_new(rows, case_json(v->plan.results.items[i]));
+    for (uint32_t i = 0; i < v->plan.cases.count; i++)
+        complete &= !json_array_append_new(rows, case_json(v->plan.results.list.at[i]));
     bool fine = kb_write_records(v->options, complete ? document : NULL, rows, v->error);
     json_decref(document);
     return fine;
@@ -191,8 +191,8 @@ static bool write_files(const verifier *v, bool passed) {
 static void print_record(const kb_plan *plan, const char *workload, uint32_t size, FILE *stream) {
     const kb_record *old = kb_find_record(plan->suite->records, workload, size);
     kb_record record = old ? *old : (kb_record){0};
-    for (uint32_t i = 0; i < plan->results.count; i++) {
-        const kb_result *result = plan->results.items[i];
+    for (uint32_t i = 0; i < plan->cases.count; i++) {
+        const kb_result *result = plan->results.list.at[i];
         if (result->key.size == size && !strcmp(result->key.workload, workload))
             record = (kb_record){workload, size, result->items, result->checksum};
     }
@@ -218,13 +218,13 @@ static bool write_checksums(const verifier *v) {
 static kb_exit conclude(const verifier *v) {
     const kb_results *results = &v->plan.results;
     uint32_t wrong = 0;
-    for (uint32_t i = 0; i < results->count; i++)
-        wrong += kb_is_wrong(results->items[i]);
+    for (uint32_t i = 0; i < results->list.count; i++)
+        wrong += kb_is_wrong(results->list.at[i]);
     if (v->prints && wrong)
-        printf("\n%u of %u cases are wrong.%s\n", wrong, results->count,
+        printf("\n%u of %zu cases are wrong.%s\n", wrong, results->list.count,
                v->options->record ? " Nothing was recorded." : "");
     else if (v->prints)
-        printf("\nAll %u cases are right.\n", results->count);
+        printf("\nAll %zu cases are right.\n", results->list.count);
     bool written = write_files(v, !wrong) && (wrong || !v->options->record || write_checksums(v));
     return kb_final_status(results, written, v->error);
 }

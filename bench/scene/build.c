@@ -2,13 +2,13 @@
 #include "scene/generator.h"
 
 kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted) {
-    const kb_body_id *ids = scene->body_ids.items;
+    const kb_body_id *ids = scene->body_ids.at;
     return drafted.generation > 0 ? ids[drafted.index] : drafted;
 }
 
 static uint32_t longest_rewind(const kb_draft *draft) {
-    const kb_emitter_def *beams = draft->beams.items;
-    const kb_laser_def *lasers = draft->lasers.items;
+    const kb_emitter_def *beams = draft->beams.at;
+    const kb_laser_def *lasers = draft->lasers.at;
     uint32_t longest = 0;
     for (size_t i = 0; i < draft->beams.count; i++)
         if (beams[i].beam.rewind > longest)
@@ -29,10 +29,10 @@ static bool create_world(kb_draft *draft, kb_error *error) {
 static bool add_bodies(kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
     uint32_t count = (uint32_t)draft->bodies.count;
-    kb_body_id *ids = kb_array_extend(&scene->body_ids, count);
-    kb_status status = ids ? kb_world_add_bodies(scene->now.world, draft->bodies.items, count, ids)
-                           : KB_OUT_OF_MEMORY;
-    kb_array_free(&draft->bodies);
+    kb_status status = KB_RESIZE(&scene->memory, scene->body_ids, count);
+    if (status == KB_OK)
+        status = kb_world_add_bodies(scene->now.world, draft->bodies.at, count, scene->body_ids.at);
+    KB_FREE_ARRAY(&scene->memory, draft->bodies);
     return kb_scene_check(scene, status, "bodies", error);
 }
 
@@ -40,7 +40,7 @@ static bool add_bodies(kb_draft *draft, kb_error *error) {
 static kb_error place_of_rope(const kb_draft *draft, uint32_t rope) {
     kb_error place;
     kb_describe_error(&place, "ropes[%u]", rope);
-    const kb_generator *generators = draft->generators.items;
+    const kb_generator *generators = draft->generators.at;
     for (size_t i = 0; i < draft->generators.count; i++)
         if (rope >= generators[i].first[KB_ROPES] && generators[i].made[KB_ROPES] > 0)
             kb_describe_error(&place, "generators[%zu].rope", i);
@@ -64,7 +64,7 @@ bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t neede
 static bool check_stability(const kb_draft *draft, kb_error *error) {
     const kb_scene *scene = draft->scene;
     uint32_t needed = 0, worst = 0;
-    kb_status status = kb_world_substeps_for_ropes(scene->now.world, draft->ropes.items,
+    kb_status status = kb_world_substeps_for_ropes(scene->now.world, draft->ropes.at,
                                                    (uint32_t)draft->ropes.count, &needed, &worst);
     if (!kb_scene_check(scene, status, "ropes", error))
         return false;
@@ -74,16 +74,16 @@ static bool check_stability(const kb_draft *draft, kb_error *error) {
     return kb_refuse_substeps(draft, place.text, needed, error);
 }
 
-static kb_status list_waiting_blocks(const kb_draft *draft, kb_array *waiting) {
-    const kb_block_def *blocks = draft->blocks.items;
+static kb_status list_waiting_blocks(const kb_draft *draft, kb_body_id_array *waiting) {
+    const kb_block_def *blocks = draft->blocks.at;
     for (size_t i = 0; i < draft->blocks.count; i++) {
         kb_body_id id = kb_real_body(draft->scene, blocks[i].body);
         kb_body_state body;
         kb_status status = kb_world_get_bodies(draft->scene->now.world, &id, 1, &body);
         if (status != KB_OK)
             return status;
-        if (body.type == KB_BODY_KINEMATIC && !kb_array_append(waiting, &id, 1))
-            return KB_OUT_OF_MEMORY;
+        if (body.type == KB_BODY_KINEMATIC)
+            KB_TRY(KB_APPEND(&draft->scene->memory, *waiting, &id, 1));
     }
     return KB_OK;
 }
@@ -95,22 +95,22 @@ static bool check_active_blocks(const kb_draft *draft, kb_error *error) {
         return true;
     const kb_scene *scene = draft->scene;
     kb_world *world = scene->now.world;
-    kb_array waiting = kb_make_array(draft->blocks.allocator, sizeof(kb_body_id));
+    kb_body_id_array waiting = {0};
     kb_status status = list_waiting_blocks(draft, &waiting);
     uint32_t count = (uint32_t)waiting.count;
     if (status == KB_OK)
-        status = kb_world_set_types(world, waiting.items, count, KB_BODY_DYNAMIC);
+        status = kb_world_set_types(world, waiting.at, count, KB_BODY_DYNAMIC);
     bool stable =
         kb_scene_check(scene, status, "bodies", error) && check_stability(draft, error) &&
-        kb_scene_check(scene, kb_world_set_types(world, waiting.items, count, KB_BODY_KINEMATIC),
+        kb_scene_check(scene, kb_world_set_types(world, waiting.at, count, KB_BODY_KINEMATIC),
                        "bodies", error);
-    kb_array_free(&waiting);
+    KB_FREE_ARRAY(&scene->memory, waiting);
     return stable;
 }
 
 static bool add_ropes(kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
-    kb_rope_def *ropes = draft->ropes.items;
+    kb_rope_def *ropes = draft->ropes.at;
     uint32_t count = (uint32_t)draft->ropes.count;
     for (uint32_t i = 0; i < count; i++) {
         ropes[i].body = kb_real_body(scene, ropes[i].body);
@@ -118,9 +118,9 @@ static bool add_ropes(kb_draft *draft, kb_error *error) {
     }
     if (!check_active_blocks(draft, error))
         return false;
-    kb_rope_id *ids = kb_array_extend(&scene->rope_ids, count);
-    kb_status status =
-        ids ? kb_world_add_ropes(scene->now.world, ropes, count, ids) : KB_OUT_OF_MEMORY;
+    kb_status status = KB_RESIZE(&scene->memory, scene->rope_ids, count);
+    if (status == KB_OK)
+        status = kb_world_add_ropes(scene->now.world, ropes, count, scene->rope_ids.at);
     if (status == KB_UNSTABLE && !check_stability(draft, error))
         return false;
     return kb_scene_check(scene, status, "ropes", error);
@@ -128,18 +128,18 @@ static bool add_ropes(kb_draft *draft, kb_error *error) {
 
 static bool add_beams(kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
-    kb_emitter_def *beams = draft->beams.items;
+    kb_emitter_def *beams = draft->beams.at;
     scene->beam_count = (uint32_t)draft->beams.count;
     for (uint32_t i = 0; i < scene->beam_count; i++)
         beams[i].body = kb_real_body(scene, beams[i].body);
-    kb_array list = kb_make_array(draft->beams.allocator, sizeof(kb_beam_id));
-    kb_beam_id *ids = kb_array_extend(&list, scene->beam_count);
-    kb_status status = ids ? kb_world_add_beams(scene->now.world, beams, scene->beam_count, ids)
-                           : KB_OUT_OF_MEMORY;
+    KB_ARRAY(kb_beam_id) ids = {0};
+    kb_status status = KB_RESIZE(&scene->memory, ids, scene->beam_count);
+    if (status == KB_OK)
+        status = kb_world_add_beams(scene->now.world, beams, scene->beam_count, ids.at);
     if (status == KB_OK)
         status =
-            kb_play_set_beam_damage(scene->now.play, ids, scene->beam_count, draft->damages.items);
-    kb_array_free(&list);
+            kb_play_set_beam_damage(scene->now.play, ids.at, scene->beam_count, draft->damages.at);
+    KB_FREE_ARRAY(&scene->memory, ids);
     return kb_scene_check(scene, status, "beams", error);
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "scene/names.h"
+#include "scene/obj.h"
 #include "scene/scene.h"
 #include "scene/script.h"
 
 #include <kinebench/play.h>
+
+typedef KB_ARRAY(kb_body_id) kb_body_id_array;
 
 typedef struct kb_body_mesh {
     uint32_t body;
@@ -16,7 +19,7 @@ typedef struct kb_pair_query {
     uint32_t index; // in the scene's list of queries
     uint32_t layers;
     kb_pairs found;
-    kb_array kept; // kb_pair: a copy, when a later search would overwrite the world's list
+    KB_ARRAY(kb_pair) kept; // a copy, when a later search would overwrite the world's list
 } kb_pair_query;
 
 // All that changes as a scene runs.
@@ -31,6 +34,7 @@ typedef struct kb_progress {
 struct kb_scene {
     char *path;
     kb_budget *budget;
+    kb_runtime memory; // of every array of the scene and its draft; it counts against `budget`
     kb_scene_times times;
     kb_progress now;
     kb_progress start; // all zeros until kb_scene_keep_start
@@ -39,14 +43,14 @@ struct kb_scene {
     kb_game_level *level;
     bool has_bot;
     kb_names names[KB_LIST_COUNT];
-    kb_array body_ids;                   // kb_body_id
-    kb_array rope_ids;                   // kb_rope_id
-    kb_array queries;                    // kb_query: the spheres and boxes, in order
-    kb_array pair_queries;               // kb_pair_query, in order
-    kb_array meshes;                     // kb_obj, one for each file however many bodies use it
-    kb_array body_meshes;                // kb_body_mesh, by rising body
-    kb_array players, grapplers, lasers; // kb_body_id
-    kb_array cues;                       // kb_cue, in the order of firing
+    kb_body_id_array body_ids;
+    KB_ARRAY(kb_rope_id) rope_ids;
+    KB_ARRAY(kb_query) queries;           // the spheres and boxes, in order
+    KB_ARRAY(kb_pair_query) pair_queries; // in order
+    KB_ARRAY(kb_obj) meshes;              // one for each file, however many bodies use it
+    KB_ARRAY(kb_body_mesh) body_meshes;   // sorted by body
+    kb_body_id_array players, grapplers, lasers;
+    KB_ARRAY(kb_cue) cues; // in the order of firing
     uint32_t beam_count, block_count;
     uint32_t triangle_count;
     kb_paths paths;

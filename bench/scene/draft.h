@@ -33,17 +33,17 @@ typedef struct kb_beam_plan {
 struct kb_draft {
     kb_scene *scene; // takes the names, queries, cues and rules directly
     kb_world_def world;
-    kb_array bodies;                // kb_body_def
-    kb_array ropes;                 // kb_rope_def; its ids, and the beams', are from kb_draft_body
-    kb_array beams;                 // kb_emitter_def
-    kb_array damages;               // float, for each beam
-    kb_array roles;                 // uint8_t, for each body: kb_role bits
-    kb_array blocks;                // kb_block_def
-    kb_array grounds;               // float, for each jumper
-    kb_array players;               // kb_player_def
-    kb_array hooks;                 // kb_hook_def
-    kb_array lasers;                // kb_laser_def
-    kb_array generators;            // kb_generator
+    KB_ARRAY(kb_body_def) bodies;
+    KB_ARRAY(kb_rope_def) ropes; // their body ids, and those of the beams, are from kb_draft_body
+    KB_ARRAY(kb_emitter_def) beams;
+    KB_ARRAY(float) damages; // for each beam
+    KB_ARRAY(uint8_t) roles; // for each body: kb_role bits
+    KB_ARRAY(kb_block_def) blocks;
+    KB_ARRAY(float) grounds; // for each jumper
+    KB_ARRAY(kb_player_def) players;
+    KB_ARRAY(kb_hook_def) hooks;
+    KB_ARRAY(kb_laser_def) lasers;
+    KB_ARRAY(struct kb_generator) generators;
     kb_names mesh_files;            // of the scene's meshes
     uint64_t totals[KB_LIST_COUNT]; // listed and generated
     uint64_t rope_segments;
@@ -98,7 +98,7 @@ bool kb_read_reference(kb_reader *reader, kb_scene_list list, const char *what, 
 kb_value_fn kb_read_body_reference;
 
 static inline uint8_t *kb_roles_of(const kb_reader *reader, kb_body_id body) {
-    return (uint8_t *)reader->draft->roles.items + body.index;
+    return &reader->draft->roles.at[body.index];
 }
 
 // The path of a `file` that the scene names, which is relative to the scene's own.
@@ -115,3 +115,8 @@ bool kb_check_total(const kb_reader *reader, const char *key, uint64_t total, co
 
 // Refuses with "out of memory" unless `allocated`.
 bool kb_check_memory(const kb_reader *reader, bool allocated);
+
+// Copies one item to the end of an array of the draft or its scene, or refuses with "out of
+// memory".
+#define KB_ADD_ITEM(reader, array, item)                                                           \
+    kb_check_memory(reader, KB_APPEND(&(reader)->draft->scene->memory, array, item, 1) == KB_OK)

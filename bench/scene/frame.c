@@ -32,7 +32,7 @@ bool kb_scene_keep_start(kb_scene *scene, kb_error *error) {
 bool kb_scene_restart(kb_scene *scene, kb_error *error) {
     scene->paths = (kb_paths){0};
     scene->overlaps = (kb_overlaps){0};
-    kb_pair_query *queries = scene->pair_queries.items;
+    kb_pair_query *queries = scene->pair_queries.at;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         queries[i].found = (kb_pairs){0};
     return kb_scene_check(scene, copy_progress(&scene->now, &scene->start), "restart", error);
@@ -67,11 +67,10 @@ bool kb_scene_step(kb_scene *scene, kb_error *error) {
     return kb_scene_check(scene, status, place.text, error);
 }
 
-static kb_status keep_pairs(kb_pair_query *query) {
+static kb_status keep_pairs(const kb_scene *scene, kb_pair_query *query) {
     query->kept.count = 0;
-    if (!kb_array_append(&query->kept, query->found.pairs, query->found.count))
-        return KB_OUT_OF_MEMORY;
-    query->found.pairs = query->kept.items;
+    KB_TRY(KB_APPEND(&scene->memory, query->kept, query->found.pairs, query->found.count));
+    query->found.pairs = query->kept.at;
     return KB_OK;
 }
 
@@ -81,7 +80,7 @@ static bool find_pairs_alone(kb_scene *scene, kb_pair_query *query, kb_error *er
         kb_world_run_frame(scene->now.world, &(kb_frame_def){.pair_layers = query->layers}, &found);
     query->found = found.pairs;
     if (status == KB_OK)
-        status = keep_pairs(query);
+        status = keep_pairs(scene, query);
     if (status == KB_OK)
         return true;
     kb_error what;
@@ -91,13 +90,13 @@ static bool find_pairs_alone(kb_scene *scene, kb_pair_query *query, kb_error *er
 
 // The frame's graph has one search for pairs, which goes to the scene's last.
 bool kb_scene_observe(kb_scene *scene, kb_error *error) {
-    kb_pair_query *queries = scene->pair_queries.items, *last = NULL;
+    kb_pair_query *queries = scene->pair_queries.at, *last = NULL;
     for (size_t i = 0; i < scene->pair_queries.count; i++) {
         if (last && !find_pairs_alone(scene, last, error))
             return false;
         last = &queries[i];
     }
-    kb_frame_def def = {.queries = scene->queries.items,
+    kb_frame_def def = {.queries = scene->queries.at,
                         .query_count = (uint32_t)scene->queries.count,
                         .beams = true,
                         .pair_layers = last ? last->layers : 0};
@@ -134,7 +133,7 @@ static uint64_t add_searches(uint64_t checksum, const kb_scene *scene) {
     const kb_overlaps *overlaps = &scene->overlaps;
     checksum = kb_checksum(checksum, overlaps->first, overlaps->count * sizeof(uint32_t));
     checksum = kb_checksum(checksum, overlaps->bodies, count_overlaps(overlaps) * sizeof(uint32_t));
-    const kb_pair_query *queries = scene->pair_queries.items;
+    const kb_pair_query *queries = scene->pair_queries.at;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         checksum =
             kb_checksum(checksum, queries[i].found.pairs, queries[i].found.count * sizeof(kb_pair));
@@ -176,7 +175,7 @@ kb_scene_counts kb_scene_count(const kb_scene *scene) {
                               .paths = scene->paths.count,
                               .beam_segments = scene->paths.segments,
                               .overlaps = count_overlaps(&scene->overlaps)};
-    const kb_pair_query *queries = scene->pair_queries.items;
+    const kb_pair_query *queries = scene->pair_queries.at;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         counts.pairs += queries[i].found.count;
     return counts;

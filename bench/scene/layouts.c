@@ -102,7 +102,7 @@ static void lay_spray(const kb_generator *generator, kb_emitter_def *beams) {
 }
 
 bool kb_lay_out(const kb_generator *generator, kb_draft *draft) {
-    kb_body_def *bodies = (kb_body_def *)draft->bodies.items + generator->first[KB_BODIES];
+    kb_body_def *bodies = draft->bodies.at + generator->first[KB_BODIES];
     switch (generator->kind) {
     case KB_GENERATE_FIELD:
         return lay_field(generator, bodies);
@@ -110,15 +110,14 @@ bool kb_lay_out(const kb_generator *generator, kb_draft *draft) {
         lay_wall(generator, bodies);
         break;
     case KB_GENERATE_CURTAIN:
-        lay_curtain(generator, bodies,
-                    (kb_rope_def *)draft->ropes.items + generator->first[KB_ROPES]);
+        lay_curtain(generator, bodies, draft->ropes.at + generator->first[KB_ROPES]);
         break;
     case KB_GENERATE_ROOM:
         lay_walls(generator, bodies);
         lay_mirrors(generator, bodies + KB_ROOM_WALLS);
         break;
     case KB_GENERATE_SPRAY:
-        lay_spray(generator, (kb_emitter_def *)draft->beams.items + generator->first[KB_BEAMS]);
+        lay_spray(generator, draft->beams.at + generator->first[KB_BEAMS]);
         break;
     }
     return true;

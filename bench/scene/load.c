@@ -12,22 +12,10 @@ static kb_scene *create_scene(const char *path, kb_budget *budget) {
     kb_scene *scene = malloc(sizeof *scene);
     if (!scene)
         return NULL;
-    kb_allocator allocator = kb_budget_allocator(budget);
     *scene = (kb_scene){.path = strdup(path),
                         .budget = budget,
-                        .game_def = kb_default_game_def(),
-                        .players = kb_make_array(allocator, sizeof(kb_body_id)),
-                        .grapplers = kb_make_array(allocator, sizeof(kb_body_id)),
-                        .lasers = kb_make_array(allocator, sizeof(kb_body_id)),
-                        .cues = kb_make_array(allocator, sizeof(kb_cue)),
-                        .body_ids = kb_make_array(allocator, sizeof(kb_body_id)),
-                        .rope_ids = kb_make_array(allocator, sizeof(kb_rope_id)),
-                        .meshes = kb_make_array(allocator, sizeof(kb_obj)),
-                        .body_meshes = kb_make_array(allocator, sizeof(kb_body_mesh)),
-                        .queries = kb_make_array(allocator, sizeof(kb_query)),
-                        .pair_queries = kb_make_array(allocator, sizeof(kb_pair_query))};
-    for (int list = 0; list < KB_LIST_COUNT; list++)
-        scene->names[list] = kb_make_names(allocator);
+                        .memory = kb_budget_runtime(budget),
+                        .game_def = kb_default_game_def()};
     if (scene->path)
         return scene;
     free(scene);
@@ -61,62 +49,48 @@ void kb_scene_destroy(kb_scene *scene) {
     destroy_progress(&scene->now);
     destroy_progress(&scene->start);
     kb_game_level_free(scene->level);
+    const kb_runtime *memory = &scene->memory;
     for (int list = 0; list < KB_LIST_COUNT; list++)
-        kb_names_free(&scene->names[list]);
-    kb_pair_query *pair_queries = scene->pair_queries.items;
+        kb_names_free(memory, &scene->names[list]);
     for (size_t i = 0; i < scene->pair_queries.count; i++)
-        kb_array_free(&pair_queries[i].kept);
-    kb_array_free(&scene->pair_queries);
-    kb_obj *meshes = scene->meshes.items;
+        KB_FREE_ARRAY(memory, scene->pair_queries.at[i].kept);
+    KB_FREE_ARRAY(memory, scene->pair_queries);
     for (size_t i = 0; i < scene->meshes.count; i++)
-        kb_obj_free(&meshes[i]);
-    kb_array_free(&scene->meshes);
-    kb_array_free(&scene->body_meshes);
-    kb_array_free(&scene->cues);
-    kb_array_free(&scene->lasers);
-    kb_array_free(&scene->grapplers);
-    kb_array_free(&scene->players);
-    kb_array_free(&scene->queries);
-    kb_array_free(&scene->rope_ids);
-    kb_array_free(&scene->body_ids);
+        kb_obj_free(memory, &scene->meshes.at[i]);
+    KB_FREE_ARRAY(memory, scene->meshes);
+    KB_FREE_ARRAY(memory, scene->body_meshes);
+    KB_FREE_ARRAY(memory, scene->cues);
+    KB_FREE_ARRAY(memory, scene->lasers);
+    KB_FREE_ARRAY(memory, scene->grapplers);
+    KB_FREE_ARRAY(memory, scene->players);
+    KB_FREE_ARRAY(memory, scene->queries);
+    KB_FREE_ARRAY(memory, scene->rope_ids);
+    KB_FREE_ARRAY(memory, scene->body_ids);
     free(scene->path);
     free(scene);
 }
 
 static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
-    kb_allocator allocator = kb_budget_allocator(scene->budget);
-    kb_draft draft = {.scene = scene,
-                      .world = kb_default_world_def(),
-                      .bodies = kb_make_array(allocator, sizeof(kb_body_def)),
-                      .ropes = kb_make_array(allocator, sizeof(kb_rope_def)),
-                      .beams = kb_make_array(allocator, sizeof(kb_emitter_def)),
-                      .damages = kb_make_array(allocator, sizeof(float)),
-                      .roles = kb_make_array(allocator, sizeof(uint8_t)),
-                      .blocks = kb_make_array(allocator, sizeof(kb_block_def)),
-                      .grounds = kb_make_array(allocator, sizeof(float)),
-                      .players = kb_make_array(allocator, sizeof(kb_player_def)),
-                      .hooks = kb_make_array(allocator, sizeof(kb_hook_def)),
-                      .lasers = kb_make_array(allocator, sizeof(kb_laser_def)),
-                      .generators = kb_make_array(allocator, sizeof(kb_generator)),
-                      .mesh_files = kb_make_names(allocator)};
+    kb_draft draft = {.scene = scene, .world = kb_default_world_def()};
     draft.world.runtime = *runtime;
-    draft.world.runtime.allocator = allocator;
+    draft.world.runtime.allocator = scene->memory.allocator;
     return draft;
 }
 
 static void free_draft(kb_draft *draft) {
-    kb_names_free(&draft->mesh_files);
-    kb_array_free(&draft->generators);
-    kb_array_free(&draft->lasers);
-    kb_array_free(&draft->hooks);
-    kb_array_free(&draft->players);
-    kb_array_free(&draft->grounds);
-    kb_array_free(&draft->blocks);
-    kb_array_free(&draft->roles);
-    kb_array_free(&draft->damages);
-    kb_array_free(&draft->beams);
-    kb_array_free(&draft->ropes);
-    kb_array_free(&draft->bodies);
+    const kb_runtime *memory = &draft->scene->memory;
+    kb_names_free(memory, &draft->mesh_files);
+    KB_FREE_ARRAY(memory, draft->generators);
+    KB_FREE_ARRAY(memory, draft->lasers);
+    KB_FREE_ARRAY(memory, draft->hooks);
+    KB_FREE_ARRAY(memory, draft->players);
+    KB_FREE_ARRAY(memory, draft->grounds);
+    KB_FREE_ARRAY(memory, draft->blocks);
+    KB_FREE_ARRAY(memory, draft->roles);
+    KB_FREE_ARRAY(memory, draft->damages);
+    KB_FREE_ARRAY(memory, draft->beams);
+    KB_FREE_ARRAY(memory, draft->ropes);
+    KB_FREE_ARRAY(memory, draft->bodies);
 }
 
 static bool load_level(const kb_draft *draft, kb_error *error) {

@@ -19,10 +19,11 @@
 
 typedef struct obj_reader {
     const char *next, *end;
-    size_t lines;       // read so far
-    size_t line;        // where the present statement starts
-    kb_array statement; // char: its lines joined, without comments
-    kb_array face;      // uint32_t
+    size_t lines;             // read so far
+    size_t line;              // where the present statement starts
+    KB_ARRAY(char) statement; // its lines joined, without comments
+    kb_u32_array face;
+    const kb_runtime *memory;
     size_t vertices_before;
     kb_obj *obj;
     kb_error *error;
@@ -51,6 +52,11 @@ static const char *take_line(obj_reader *reader, size_t *length) {
     return start;
 }
 
+static bool add_to_statement(obj_reader *reader, const char *text, size_t length) {
+    return KB_APPEND(reader->memory, reader->statement, text, length) == KB_OK ||
+           out_of_memory(reader);
+}
+
 static bool take_statement(obj_reader *reader) {
     reader->line = reader->lines + 1;
     reader->statement.count = 0;
@@ -65,11 +71,11 @@ static bool take_statement(obj_reader *reader) {
         while (length > 0 && strchr(BLANKS, line[length - 1]))
             length--;
         continues = length > 0 && line[length - 1] == '\\';
-        if (!kb_array_append(&reader->statement, line, continues ? length - 1 : length) ||
-            !kb_array_append(&reader->statement, continues ? " " : "", 1))
-            return out_of_memory(reader);
+        if (!add_to_statement(reader, line, continues ? length - 1 : length) ||
+            !add_to_statement(reader, continues ? " " : "", 1))
+            return false;
     }
-    return kb_array_append(&reader->statement, "", 1) || out_of_memory(reader);
+    return add_to_statement(reader, "", 1);
 }
 
 // A slip such as "v1 2 3" counts, so that it is refused. Skipping it would shift every index.
@@ -113,7 +119,9 @@ static bool read_vertex(obj_reader *reader, char *statement) {
     }
     if (count < 3)
         return kb_fail(reader->error, "a vertex needs 3 numbers, and this has %zu", count);
-    return kb_array_append(&reader->obj->vertices, position, 1) || out_of_memory(reader);
+    kb_vec3 vertex = {position[0], position[1], position[2]};
+    return KB_APPEND(reader->memory, reader->obj->vertices, &vertex, 1) == KB_OK ||
+           out_of_memory(reader);
 }
 
 static const char *skip_integer(const char *text) {
@@ -149,14 +157,14 @@ static bool read_face(obj_reader *reader, char *statement) {
     char *rest = NULL;
     if (!check_keyword(reader, strtok_r(statement, BLANKS, &rest)))
         return false;
-    kb_array *face = &reader->face;
+    kb_u32_array *face = &reader->face;
     face->count = 0;
     for (const char *word; (word = strtok_r(NULL, BLANKS, &rest));) {
-        uint32_t *vertex = kb_array_extend(face, 1);
-        if (!vertex)
-            return out_of_memory(reader);
-        if (!read_corner(reader, word, vertex))
+        uint32_t vertex = 0;
+        if (!read_corner(reader, word, &vertex))
             return false;
+        if (KB_APPEND(reader->memory, *face, &vertex, 1) != KB_OK)
+            return out_of_memory(reader);
     }
     if (face->count == 0)
         return kb_fail(reader->error, "a face needs vertex indices, and this has none");
@@ -164,8 +172,8 @@ static bool read_face(obj_reader *reader, char *statement) {
         return true;
     kb_obj *obj = reader->obj;
     bool fits = face->count - 2 <= KB_MAX_ITEMS;
-    if (fits &&
-        !kb_triangulate(obj->vertices.items, face->items, (uint32_t)face->count, &obj->indices))
+    if (fits && !kb_triangulate(reader->memory, obj->vertices.at, face->at, (uint32_t)face->count,
+                                &obj->indices))
         return out_of_memory(reader);
     return (fits && obj->indices.count / 3 <= KB_MAX_ITEMS) ||
            kb_fail(reader->error, "past the limit of %s triangles",
@@ -178,7 +186,7 @@ static bool read_pass(obj_reader *reader, const char *text, statement_fn *handle
     while (reader->next < reader->end) {
         if (!take_statement(reader))
             return false;
-        char *statement = reader->statement.items;
+        char *statement = reader->statement.at;
         if (!handle(reader, statement + strspn(statement, BLANKS)))
             return false;
     }
@@ -193,56 +201,51 @@ static bool read_mesh(obj_reader *reader, const char *text) {
                    reader->face.count > 0 ? " that has an area" : "");
 }
 
-bool kb_obj_parse(const char *path, const char *text, size_t size, kb_allocator allocator,
+bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runtime *memory,
                   kb_obj *obj, kb_error *error) {
-    *obj = (kb_obj){kb_make_array(allocator, sizeof(kb_vec3)),
-                    kb_make_array(allocator, sizeof(uint32_t))};
-    obj_reader reader = {.end = text + size,
-                         .line = 1,
-                         .statement = kb_make_array(allocator, 1),
-                         .face = kb_make_array(allocator, sizeof(uint32_t)),
-                         .obj = obj,
-                         .error = error};
+    *obj = (kb_obj){0};
+    obj_reader reader = {
+        .end = text + size, .line = 1, .memory = memory, .obj = obj, .error = error};
     bool done = read_mesh(&reader, text);
-    kb_array_free(&reader.statement);
-    kb_array_free(&reader.face);
+    KB_FREE_ARRAY(memory, reader.statement);
+    KB_FREE_ARRAY(memory, reader.face);
     if (!done)
-        kb_obj_free(obj);
+        kb_obj_free(memory, obj);
     return done || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);
 }
 
-static bool parse_file(const char *path, int file, kb_allocator allocator, kb_obj *obj,
+static bool parse_file(const char *path, int file, const kb_runtime *memory, kb_obj *obj,
                        kb_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return kb_fail(error, "%s: cannot read: not a regular file", path);
     size_t size = (size_t)status.st_size;
     if (size == 0)
-        return kb_obj_parse(path, "", 0, allocator, obj, error);
+        return kb_obj_parse(path, "", 0, memory, obj, error);
     // Mapped, since the text of a mesh near the triangle limit takes a gigabyte or more.
     void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (text == MAP_FAILED)
         return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = kb_obj_parse(path, text, size, allocator, obj, error);
+    bool done = kb_obj_parse(path, text, size, memory, obj, error);
     munmap(text, size);
     return done;
 }
 
-bool kb_obj_load(const char *path, kb_allocator allocator, kb_obj *obj, kb_error *error) {
+bool kb_obj_load(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a FIFO must not hang the open
     if (file < 0)
         return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = parse_file(path, file, allocator, obj, error);
+    bool done = parse_file(path, file, memory, obj, error);
     close(file);
     return done;
 }
 
-void kb_obj_free(kb_obj *obj) {
-    kb_array_free(&obj->vertices);
-    kb_array_free(&obj->indices);
+void kb_obj_free(const kb_runtime *memory, kb_obj *obj) {
+    KB_FREE_ARRAY(memory, obj->vertices);
+    KB_FREE_ARRAY(memory, obj->indices);
 }
 
 kb_mesh kb_obj_mesh(const kb_obj *obj) {
-    return (kb_mesh){obj->vertices.items, (uint32_t)obj->vertices.count, obj->indices.items,
+    return (kb_mesh){obj->vertices.at, (uint32_t)obj->vertices.count, obj->indices.at,
                      (uint32_t)(obj->indices.count / 3)};
 }

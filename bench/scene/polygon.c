@@ -26,7 +26,8 @@ typedef struct polygon {
     const kb_vec3 *vertices;
     const uint32_t *face;
     uint32_t count;
-    kb_array *indices;
+    const kb_runtime *memory;
+    kb_u32_array *indices;
     corner *corners;
     box *tree; // node i has the children 2i and 2i + 1; node count + i is the edge from corner i
     uint32_t head, tail, waiting; // the queue
@@ -50,7 +51,7 @@ static bool emit(const polygon *shape, uint32_t a, uint32_t b, uint32_t c) {
     add_area(vertices[triangle[0]], vertices[triangle[1]], vertices[triangle[2]], area);
     if (area[0] == 0 && area[1] == 0 && area[2] == 0)
         return true;
-    return kb_array_append(shape->indices, triangle, 3);
+    return KB_APPEND(shape->memory, *shape->indices, triangle, 3) == KB_OK;
 }
 
 static bool emit_fan(const polygon *shape, uint32_t hub) {
@@ -236,17 +237,20 @@ static bool split(polygon *shape) {
     return crosses_itself(shape) ? emit_fan(shape, 0) : clip_ears(shape);
 }
 
-bool kb_triangulate(const kb_vec3 *vertices, const uint32_t *face, uint32_t count,
-                    kb_array *indices) {
-    polygon shape = {.vertices = vertices, .face = face, .count = count, .indices = indices};
+bool kb_triangulate(const kb_runtime *memory, const kb_vec3 *vertices, const uint32_t *face,
+                    uint32_t count, kb_u32_array *indices) {
+    polygon shape = {
+        .vertices = vertices, .face = face, .count = count, .memory = memory, .indices = indices};
     if (count <= 3)
         return count < 3 || emit(&shape, 0, 1, 2);
-    kb_array corners = kb_make_array(indices->allocator, sizeof(corner));
-    kb_array tree = kb_make_array(indices->allocator, sizeof(box));
-    shape.corners = kb_array_extend(&corners, count);
-    shape.tree = kb_array_extend(&tree, 2 * (size_t)count);
-    bool done = shape.corners && shape.tree && split(&shape);
-    kb_array_free(&corners);
-    kb_array_free(&tree);
+    KB_ARRAY(corner) corners = {0};
+    KB_ARRAY(box) tree = {0};
+    bool done = KB_RESIZE(memory, corners, count) == KB_OK &&
+                KB_RESIZE(memory, tree, 2 * (size_t)count) == KB_OK;
+    shape.corners = corners.at;
+    shape.tree = tree.at;
+    done = done && split(&shape);
+    KB_FREE_ARRAY(memory, corners);
+    KB_FREE_ARRAY(memory, tree);
     return done;
 }

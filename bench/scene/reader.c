@@ -72,7 +72,7 @@ bool kb_name_item(kb_reader *reader, kb_scene_list list, uint32_t index, const c
     if (other != KB_NO_NAME)
         return kb_refuse(reader, "name", "duplicate name \"%.60s\": %s[%u] has it too", name,
                          list_keys[list], other);
-    return kb_check_memory(reader, kb_names_add(names, index, name));
+    return kb_check_memory(reader, kb_names_add(&reader->draft->scene->memory, names, index, name));
 }
 
 static bool read_items(kb_reader *reader, const char *key, const json_t *list, kb_item_fn *read) {
@@ -105,11 +105,13 @@ static bool make_room(const kb_reader *reader) {
                      totals[KB_BEAMS] * (sizeof(kb_emitter_def) + BEAM_BYTES);
     if (!kb_budget_admits(draft->scene->budget, bytes, reader->error))
         return kb_fail(reader->error, "%s: the scene %s", reader->path, reader->error->text);
-    return kb_check_memory(reader, kb_array_extend(&draft->bodies, totals[KB_BODIES]) &&
-                                       kb_array_extend(&draft->roles, totals[KB_BODIES]) &&
-                                       kb_array_extend(&draft->damages, totals[KB_BEAMS]) &&
-                                       kb_array_extend(&draft->ropes, totals[KB_ROPES]) &&
-                                       kb_array_extend(&draft->beams, totals[KB_BEAMS]));
+    const kb_runtime *memory = &draft->scene->memory;
+    bool made = KB_RESIZE(memory, draft->bodies, totals[KB_BODIES]) == KB_OK &&
+                KB_RESIZE(memory, draft->roles, totals[KB_BODIES]) == KB_OK &&
+                KB_RESIZE(memory, draft->damages, totals[KB_BEAMS]) == KB_OK &&
+                KB_RESIZE(memory, draft->ropes, totals[KB_ROPES]) == KB_OK &&
+                KB_RESIZE(memory, draft->beams, totals[KB_BEAMS]) == KB_OK;
+    return kb_check_memory(reader, made);
 }
 
 static bool take_settings(const kb_reader *reader, const json_t *root, const top_level *top) {

@@ -1,7 +1,7 @@
 #include "scene/contents.h"
 
 static const kb_body_id *target_of(const kb_scene *scene, const kb_cue *cue) {
-    return (const kb_body_id *)scene->body_ids.items + cue->target;
+    return scene->body_ids.at + cue->target;
 }
 
 static kb_status tap(kb_scene *scene, kb_vec3 point) {
@@ -52,7 +52,7 @@ static kb_status fire(kb_scene *scene, const kb_cue *cue) {
 }
 
 kb_status kb_fire_cues(kb_scene *scene, uint64_t step) {
-    const kb_cue *cues = scene->cues.items;
+    const kb_cue *cues = scene->cues.at;
     size_t *next = &scene->now.next_cue;
     kb_status status = KB_OK;
     while (status == KB_OK && *next < scene->cues.count && cues[*next].step == step)

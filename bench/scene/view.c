@@ -8,11 +8,11 @@ kb_scene_view kb_view_scene(const kb_scene *scene) {
                            .world = scene->now.world,
                            .play = scene->now.play,
                            .game = scene->now.game,
-                           .bodies = scene->body_ids.items,
-                           .ropes = scene->rope_ids.items,
-                           .players = scene->players.items,
-                           .grapplers = scene->grapplers.items,
-                           .lasers = scene->lasers.items,
+                           .bodies = scene->body_ids.at,
+                           .ropes = scene->rope_ids.at,
+                           .players = scene->players.at,
+                           .grapplers = scene->grapplers.at,
+                           .lasers = scene->lasers.at,
                            .paths = scene->paths};
 }
 
@@ -26,10 +26,9 @@ static int compare_bodies(const void *first, const void *second) {
 }
 
 kb_mesh kb_scene_mesh(const kb_scene *scene, uint32_t body) {
-    const kb_array *list = &scene->body_meshes;
-    if (list->count == 0)
+    if (scene->body_meshes.count == 0)
         return (kb_mesh){0};
-    const kb_body_mesh *found = bsearch(&(kb_body_mesh){.body = body}, list->items, list->count,
-                                        list->item_size, compare_bodies);
+    const kb_body_mesh *found = bsearch(&(kb_body_mesh){.body = body}, scene->body_meshes.at,
+                                        scene->body_meshes.count, sizeof *found, compare_bodies);
     return found ? found->mesh : (kb_mesh){0};
 }

@@ -10,5 +10,5 @@ list(FILTER sources EXCLUDE REGEX "_(simd|wide|scalar|reference)\\.c$")
 
 add_library(kinebench_variants STATIC ${sources})
 target_include_directories(kinebench_variants PRIVATE ${PROJECT_SOURCE_DIR}/core)
-target_link_libraries(kinebench_variants PUBLIC kinebench_workloads)
+target_link_libraries(kinebench_variants PUBLIC kinebench_workloads kinebench_common)
 kinebench_add_kernels(kinebench_variants REFERENCE ${scalar_sources} WIDE ${simd_sources})

@@ -126,7 +126,7 @@ static void a_file_is_read_whole_or_refused(void **state) {
     assert_true(kb_parse_result_file("whole.json", text, strlen(text), &budget, &file, &error));
     assert_int_equal(file.row_count, 2);
     const kb_file_row *row = kb_find_file_row(&file, "a");
-    assert_true(row->count == 2 && row->times[0] == 0.25 && row->times[1] == 0.5);
+    assert_true(row->times.count == 2 && row->times.at[0] == 0.25 && row->times.at[1] == 0.5);
     assert_string_equal(kb_find_file_row(&file, "b")->fault, "bad");
     kb_free_result_file(&file);
     assert_int_equal(budget.used, 0);

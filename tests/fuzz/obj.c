@@ -19,13 +19,13 @@ static void index_mesh(kb_mesh mesh) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     kb_budget budget = {.limit = FUZZ_BUDGET};
+    kb_runtime memory = kb_budget_runtime(&budget);
     kb_error error;
     kb_obj obj;
-    bool accepted = kb_obj_parse(FUZZ_PATH, (const char *)bytes, size, kb_budget_allocator(&budget),
-                                 &obj, &error);
+    bool accepted = kb_obj_parse(FUZZ_PATH, (const char *)bytes, size, &memory, &obj, &error);
     if (accepted) {
         index_mesh(kb_obj_mesh(&obj));
-        kb_obj_free(&obj);
+        kb_obj_free(&memory, &obj);
     }
     require_clean_end(accepted, &error, &budget);
     return 0;

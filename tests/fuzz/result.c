@@ -13,8 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         for (const kb_file_row *row = file.rows; row < file.rows + file.row_count; row++) {
             require(kb_find_file_row(&file, row->name) == row, "a row is found by its name",
                     row->name);
-            for (uint32_t i = 0; i < row->count; i++)
-                require(row->times[i] > 0 && row->times[i] < INFINITY,
+            for (uint32_t i = 0; i < row->times.count; i++)
+                require(row->times.at[i] > 0 && row->times.at[i] < INFINITY,
                         "a time is positive and finite", row->name);
         }
         kb_free_result_file(&file);

@@ -34,7 +34,7 @@ keeps_keys "$frozen/result.json" result.json \
 
 exits 0 kinebench run --scene "$frozen/scene.json" --steps 2 --threads 1 --repeat 2 \
     --benchmark_min_time=1x --json scene-result.json
-keeps_keys "$frozen/scene-result.json" scene-result.json
+keeps_keys "$frozen/result-scene.json" scene-result.json
 
 # Only a whole run has scores. `trial` is the program on tiny workloads.
 exits 0 trial --repeat 3 --benchmark_min_time=1x --json scored.json

@@ -23,7 +23,7 @@ static void a_frame_holds_only_what_changed(void **state) {
     kb_tape_end_frame(&tape);
     const uint8_t expected[] = {2, 6, 200, 1, 1, 0, 1, 2, 0, 3, 8};
     assert_int_equal(tape.bytes.count, sizeof expected);
-    assert_memory_equal(tape.bytes.items, expected, sizeof expected);
+    assert_memory_equal(tape.bytes.at, expected, sizeof expected);
 
     json_t *json = kb_tape_json(&tape);
     assert_string_equal(json_string_value(json_object_get(json, "bytes")), "AgbIAQEAAQIAAwg=");
@@ -56,7 +56,7 @@ static void halving_equals_recording_every_second_frame(void **state) {
         add_frame(&sparse, 100);
         assert_int_equal(halved.frames, sparse.frames);
         assert_int_equal(halved.bytes.count, sparse.bytes.count);
-        assert_memory_equal(halved.bytes.items, sparse.bytes.items, sparse.bytes.count);
+        assert_memory_equal(halved.bytes.at, sparse.bytes.at, sparse.bytes.count);
         kb_tape_free(&halved);
         kb_tape_free(&sparse);
     }

@@ -95,9 +95,9 @@ static void a_partial_wrong_or_unreferenced_run_has_no_score(void **state) {
     assert_non_null(strstr(score(), "reference.json"));
     json_object_set_new(reference, "suite_version", json_integer(KB_SUITE_VERSION));
     assert_string_equal(score(), "");
-    json_object_del(json_object_get(reference, "rates"), results.items[1]->name);
+    json_object_del(json_object_get(reference, "rates"), results.list.at[1]->name);
     assert_non_null(strstr(score(), "reference.json"));
-    kb_mark_wrong(results.items[4], "no"); // a case that no score uses
+    kb_mark_wrong(results.list.at[4], "no"); // a case that no score uses
     assert_non_null(strstr(score(), "wrong"));
 }
 
@@ -156,7 +156,7 @@ static void a_wide_spread_is_named(void **state) {
     add_run((double[]){0.95, 1, 1.05}, 3);
     kb_warn_of_spread(&results);
     assert_int_equal(results.warnings.count, 0);
-    results.items[2]->samples[0].seconds *= 2;
+    results.list.at[2]->samples.at[0].seconds *= 2;
     kb_warn_of_spread(&results);
     assert_non_null(
         strstr(results.warnings.items[0].text, "1 of 8 cases, and 38% in a.y/size:10/"));
@@ -165,9 +165,9 @@ static void a_wide_spread_is_named(void **state) {
 static void a_counter_that_missed_a_repetition_is_left_out(void **state) {
     (void)state;
     add_run((double[]){1, 1}, 2);
-    kb_result *result = results.items[0];
-    kb_set_counter(result, &result->samples[0], "cycles_per_item", 1234.5);
-    kb_set_counter(result, &result->samples[1], "cycles_per_item", NAN);
+    kb_result *result = results.list.at[0];
+    kb_set_counter(result, &result->samples.at[0], "cycles_per_item", 1234.5);
+    kb_set_counter(result, &result->samples.at[1], "cycles_per_item", NAN);
     kb_report report = {.machine = &machine, .results = &results, .shows_counters = true};
     json_t *document = kb_report_json(&report, false);
     for (size_t i = 0; i < 6; i++) {
@@ -175,7 +175,7 @@ static void a_counter_that_missed_a_repetition_is_left_out(void **state) {
         assert_int_equal(json_object_get(entry, "cycles_per_item") != NULL, i == 0);
     }
     json_decref(document);
-    result->samples[1].counters[0] = 1234.5;
+    result->samples.at[1].counters[0] = 1234.5;
     char text[4096] = "";
     FILE *stream = fmemopen(text, sizeof text, "w");
     kb_print_table(&report, stream);

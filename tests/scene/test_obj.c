@@ -6,7 +6,7 @@
 #define CORNERS "v 0 0 5\nv 3 0 5\nv 0 2 5\n"
 
 static bool parse(const char *text, size_t size, kb_obj *obj, kb_error *error) {
-    return kb_obj_parse("m.obj", text, size, (kb_allocator){0}, obj, error);
+    return kb_obj_parse("m.obj", text, size, &kb_heap, obj, error);
 }
 
 static void reads_one_triangle_however_it_is_written(void **state) {
@@ -35,7 +35,7 @@ static void reads_one_triangle_however_it_is_written(void **state) {
         for (int corner = 0; corner < 3; corner++)
             assert_memory_equal(&mesh.vertices[mesh.indices[corner]], &corners[corner],
                                 sizeof(kb_vec3));
-        kb_obj_free(&obj);
+        kb_obj_free(&kb_heap, &obj);
     }
 }
 
@@ -79,9 +79,10 @@ static void leaks_nothing_when_memory_runs_out(void **state) {
         kb_budget budget = {.limit = limit};
         kb_obj obj;
         kb_error error;
-        if (kb_obj_load(KB_SCENES "corridor.obj", kb_budget_allocator(&budget), &obj, &error)) {
+        kb_runtime memory = kb_budget_runtime(&budget);
+        if (kb_obj_load(KB_SCENES "corridor.obj", &memory, &obj, &error)) {
             assert_int_equal(kb_obj_mesh(&obj).triangle_count, 20);
-            kb_obj_free(&obj);
+            kb_obj_free(&memory, &obj);
             return;
         }
         assert_holds(error.text, "out of memory");

@@ -11,7 +11,7 @@ static double signed_area(flat a, flat b, flat c) {
 }
 
 // Stands the outline in one of the three planes, and starts the face at corner `start`.
-static kb_array split(const flat *outline, uint32_t count, uint32_t plane, uint32_t start) {
+static kb_u32_array split(const flat *outline, uint32_t count, uint32_t plane, uint32_t start) {
     kb_vec3 *vertices = test_calloc(count, sizeof *vertices);
     uint32_t *face = test_calloc(count, sizeof *face);
     for (uint32_t i = 0; i < count; i++) {
@@ -20,8 +20,8 @@ static kb_array split(const flat *outline, uint32_t count, uint32_t plane, uint3
         vertices[i] = placed[plane];
         face[i] = (start + i) % count;
     }
-    kb_array indices = kb_make_array((kb_allocator){0}, sizeof(uint32_t));
-    assert_true(kb_triangulate(vertices, face, count, &indices));
+    kb_u32_array indices = {0};
+    assert_true(kb_triangulate(&kb_heap, vertices, face, count, &indices));
     test_free(vertices);
     test_free(face);
     return indices;
@@ -32,8 +32,8 @@ static size_t check_cover(const flat *outline, uint32_t count, uint32_t start) {
     double area = 0;
     for (uint32_t i = 2; i < count; i++)
         area += signed_area(outline[0], outline[i - 1], outline[i]);
-    kb_array indices = split(outline, count, start % 3, start);
-    const uint32_t *corner = indices.items;
+    kb_u32_array indices = split(outline, count, start % 3, start);
+    const uint32_t *corner = indices.at;
     double covered = 0;
     for (size_t i = 0; i < indices.count; i += 3) {
         double part =
@@ -43,7 +43,7 @@ static size_t check_cover(const flat *outline, uint32_t count, uint32_t start) {
     }
     assert_true(fabs(covered - area) <= 1e-9 * fabs(area));
     size_t triangles = indices.count / 3;
-    kb_array_free(&indices);
+    KB_FREE_ARRAY(&kb_heap, indices);
     return triangles;
 }
 
@@ -81,11 +81,11 @@ static void keeps_corners_along_a_straight_edge(void **state) {
 static void fans_a_face_that_crosses_itself(void **state) {
     (void)state;
     const flat knot[] = {{0, 0}, {8, 0}, {8, 5}, {3, -2}, {1, 6}};
-    kb_array indices = split(knot, 5, 0, 0);
+    kb_u32_array indices = split(knot, 5, 0, 0);
     const uint32_t fan[] = {0, 1, 2, 0, 2, 3, 0, 3, 4};
     assert_int_equal(indices.count, 9);
-    assert_memory_equal(indices.items, fan, sizeof fan);
-    kb_array_free(&indices);
+    assert_memory_equal(indices.at, fan, sizeof fan);
+    KB_FREE_ARRAY(&kb_heap, indices);
 }
 
 static flat polar(double turns, double radius) {

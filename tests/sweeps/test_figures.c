@@ -41,9 +41,9 @@ static void plan(fixture *f, const kb_axis *axis) {
 
 // One rate for each case; 0 makes it wrong.
 static void conclude(fixture *f, const double *rates, uint32_t count) {
-    assert_int_equal(f->sweep.plan.results.count, count);
+    assert_int_equal(f->sweep.plan.cases.count, count);
     for (uint32_t i = 0; i < count; i++) {
-        kb_result *result = f->sweep.plan.results.items[i];
+        kb_result *result = f->sweep.plan.results.list.at[i];
         result->items = 1;
         result->isa_used = result->key.isa == KB_ISA_BEST ? kb_best_isa() : result->key.isa;
         if (rates[i] == 0)
@@ -57,8 +57,8 @@ static void conclude(fixture *f, const double *rates, uint32_t count) {
 }
 
 static double figure(const fixture *f, uint32_t row, const char *key) {
-    assert_in_range(row, 0, f->sweep.count - 1);
-    const json_t *value = json_object_get(f->sweep.points[row].row, key);
+    assert_in_range(row, 0, f->sweep.points.count - 1);
+    const json_t *value = json_object_get(f->sweep.points.at[row].row, key);
     return value ? json_number_value(value) : NAN;
 }
 
@@ -86,7 +86,7 @@ static void thread_counts_include_the_cores_and_all(void **unused) {
     fixture f = {.options = {.filter = "beams.reflect"}};
     plan(&f, &kb_threads_axis);
     const uint32_t expected[] = {1, 2, 3, 4, 8, 16, 32, 64, 96, 128, 192};
-    assert_int_equal(f.sweep.count, 11); // and no weak scaling of a fixed batch
+    assert_int_equal(f.sweep.points.count, 11); // and no weak scaling of a fixed batch
     for (uint32_t i = 0; i < 11; i++)
         assert_figure(&f, i, "threads", expected[i]);
     kb_free_sweep(&f.sweep);
@@ -99,7 +99,7 @@ static void sizes_reach_from_l1_to_memory(void **unused) {
     conclude(&f, (double[]){4, 8, 7, 6, 5, 2}, 6);
     const char *const levels[] = {"L1", "L1", "L2", "L2", "L3", "memory"};
     for (uint32_t i = 0; i < 6; i++)
-        assert_string_equal(json_string_value(json_object_get(f.sweep.points[i].row, "fits_in")),
+        assert_string_equal(json_string_value(json_object_get(f.sweep.points.at[i].row, "fits_in")),
                             levels[i]);
     assert_figure(&f, 5, "share_of_best", 0.25);
     kb_free_sweep(&f.sweep);

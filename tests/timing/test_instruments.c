@@ -100,11 +100,11 @@ static const kb_workload workload = {.name = "w",
 static kb_result *add_case(uint32_t threads) {
     static const kb_record records[] = {{"w", 1000, PARTS, 0}, {0}};
     static const kb_suite suite = {.records = records};
-    if (!plan.cases)
+    if (!plan.cases.at)
         plan = kb_empty_plan(&suite, &(kb_options){0});
     assert_true(kb_add_case(&plan, &(kb_subject){.workload = &workload}, 1000, KB_ISA_BEST, threads,
                             &error));
-    return plan.results.items[plan.results.count - 1];
+    return plan.results.list.at[plan.cases.count - 1];
 }
 
 // Counters are read during a sample when an iteration takes over `sample_seconds`, and else apart.
@@ -141,7 +141,7 @@ static void events_are_summed_over_the_workers_and_only_while_timing(void **stat
         kb_warn_of_build(&warnings, &kb_this_build);
         assert_true(faults < 1.2 * THREADS * PAGES || warnings.count > 0);
         assert_true(kb_counter_median(result, "task_clock_per_item") > 0);
-        assert_int_equal(result->frame_count, 3 * 2 * PARTS);
+        assert_int_equal(result->frames.count, 3 * 2 * PARTS);
         clear(state);
     }
 }
@@ -165,7 +165,7 @@ static void each_case_has_its_own_working_set_frames_and_phases(void **state) {
     measure(0);
     uint64_t bytes = (uint64_t)kb_counter_median(result, KB_WORKING_SET_COUNTER);
     assert_in_range(bytes, HELD_BYTES + SCRATCH_BYTES, HELD_BYTES + SCRATCH_BYTES + 512);
-    assert_int_equal(result->frame_count, 3 * 2 * PARTS);
+    assert_int_equal(result->frames.count, 3 * 2 * PARTS);
     double beams = kb_counter_median(result, KB_PHASE_PREFIX "beams");
     assert_true(beams > 0 && beams <= kb_summarise(result, KB_SECONDS).median / PARTS);
     assert_int_equal(kb_find_counter(result, KB_PHASE_PREFIX "pairs"), -1);
@@ -217,10 +217,10 @@ static void the_headline_is_a_size_that_ran_and_matched_the_scalar_code(void **s
     measure(0);
     kb_headline headline;
     kb_search_method method = {.frames = 1000, .seconds = 60};
-    assert_true(kb_find_headline(&rig, plan.cases, &method, &headline, &error));
+    assert_true(kb_find_headline(&rig, plan.cases.at, &method, &headline, &error));
     assert_int_equal(kb_best_trial(&headline)->frames.count, 1000);
     scalar_differs = result->isa_used != KB_ISA_SCALAR;
-    assert_true(kb_find_headline(&rig, plan.cases, &method, &headline, &error));
+    assert_true(kb_find_headline(&rig, plan.cases.at, &method, &headline, &error));
     assert_int_equal(kb_is_wrong(result), scalar_differs);
     assert_int_equal(headline.trial_count == 0, scalar_differs);
     assert_int_equal(rig.budget.used, 0);

@@ -61,9 +61,10 @@ static uint32_t measure(size_t memory_kib, double time_limit) {
     assert_true(kb_open_rig(&rig, &plan, &machine, &(kb_pin){0}, &error));
     rig.budget.limit = memory_kib * 1024;
     kb_method method = {.repetitions = 3, .iterations = 4, .time_limit = time_limit};
-    uint32_t samples = kb_measure(&rig, &method, &error) ? plan.cases[0].result->sample_count : 0;
-    for (uint32_t i = 0; samples && i < plan.results.count; i++)
-        assert_int_equal(plan.cases[i].result->sample_count, samples);
+    uint32_t samples =
+        kb_measure(&rig, &method, &error) ? plan.cases.at[0].result->samples.count : 0;
+    for (uint32_t i = 0; samples && i < plan.cases.count; i++)
+        assert_int_equal(plan.cases.at[i].result->samples.count, samples);
     kb_close_rig(&rig);
     assert_int_equal(rig.budget.used, 0);
     kb_free_plan(&plan);

@@ -53,18 +53,6 @@ static bool read_wrong_result(kb_result_file *file, const json_t *entry, kb_erro
     return true;
 }
 
-static bool add_time(kb_file_row *row, double seconds) {
-    bool is_full = (row->count & (row->count + 1)) == 0; // the room is 1, 3, 7 and so on
-    if (is_full) {
-        double *times = realloc(row->times, (2 * (size_t)row->count + 1) * sizeof *times);
-        if (!times)
-            return false;
-        row->times = times;
-    }
-    row->times[row->count++] = seconds;
-    return true;
-}
-
 // The first whole checksum that a row is offered stays.
 static void offer_checksum(kb_file_row *row, const char *text) {
     size_t digits = sizeof row->checksum - 1;
@@ -96,7 +84,8 @@ static bool read_repetition(kb_result_file *file, const json_t *entry, kb_error 
     double rate = kb_number_member(entry, "items_per_second");
     if (rate < LEAST_RATE || rate > GREATEST_RATE)
         return kb_fail(error, "items_per_second must be a positive number, at most 1e30");
-    return add_time(row, 1 / rate) || kb_fail(error, "out of memory");
+    double seconds = 1 / rate;
+    return KB_APPEND(&kb_heap, row->times, &seconds, 1) == KB_OK || kb_fail(error, "out of memory");
 }
 
 static bool read_list(kb_result_file *file, const char *key, entry_fn *read, kb_error *error) {
@@ -111,7 +100,7 @@ static bool read_list(kb_result_file *file, const char *key, entry_fn *read, kb_
 
 static bool check_repetitions(const kb_result_file *file, kb_error *error) {
     for (const kb_file_row *row = file->rows; row < file->rows + file->row_count; row++)
-        if (!row->fault && row->count == 0)
+        if (!row->fault && row->times.count == 0)
             return kb_fail(error,
                            "benchmarks: %s has aggregates but no repetitions; write the file "
                            "without --benchmark_report_aggregates_only",
@@ -167,7 +156,7 @@ bool kb_check_own_file(const kb_result_file *file, kb_error *error) {
 
 void kb_free_result_file(kb_result_file *file) {
     for (uint32_t i = 0; i < file->row_count; i++)
-        free(file->rows[i].times);
+        KB_FREE_ARRAY(&kb_heap, file->rows[i].times);
     free(file->rows);
     json_decref(file->places);
     if (file->document.root)

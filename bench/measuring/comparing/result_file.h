@@ -1,6 +1,7 @@
 // Reading a result file back: its entries are checked, and gathered into one row for each case.
 #pragma once
 
+#include "common/array.h"
 #include "scene/json/document.h"
 
 #define KB_NAME_BYTES 160 // of a case's name, its NUL included
@@ -8,10 +9,9 @@
 // The strings belong to the file.
 typedef struct kb_file_row {
     const char *name;
-    char checksum[17]; // empty when the file has none
-    const char *fault; // NULL unless the result is wrong
-    double *times;     // seconds for one item, in each repetition
-    uint32_t count;
+    char checksum[17];      // empty when the file has none
+    const char *fault;      // NULL unless the result is wrong
+    KB_ARRAY(double) times; // seconds for one item, in each repetition
 } kb_file_row;
 
 typedef struct kb_result_file {

@@ -79,7 +79,7 @@ static bool open_case(server *s, const json_t *request, json_t *reply, kb_error 
                      options.threads.values[0], error) ||
         !kb_open_rig(&s->rig, &s->plan, &s->machine, &options.pin, error))
         return false;
-    kb_case *c = s->plan.cases;
+    kb_case *c = s->plan.cases.at;
     kb_status status = kb_find_expectation(&s->rig, c);
     if (status == KB_OK)
         status = kb_create_world(&s->rig, c);
@@ -108,7 +108,7 @@ static kb_status run_part(server *s, kb_case *c, double *seconds) {
 }
 
 static bool run_parts(server *s, json_int_t count, json_t *reply, kb_error *error) {
-    kb_case *c = s->plan.cases;
+    kb_case *c = s->plan.cases.at;
     if (!c)
         return kb_fail(error, "run: no case is open");
     double seconds = 0;

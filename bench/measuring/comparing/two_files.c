@@ -12,8 +12,8 @@ static kb_figure figure_of(const kb_file_row *row) {
         return figure;
     }
     memcpy(figure.checksum, row->checksum, sizeof figure.checksum);
-    figure.seconds = kb_typical_time(row->times, row->count);
-    figure.count = row->count;
+    figure.seconds = kb_typical_time(row->times.at, row->times.count);
+    figure.count = row->times.count;
     return figure;
 }
 
@@ -32,8 +32,8 @@ static void add_row(kb_comparison *comparison, const char *name, const kb_result
     kb_copy_printable(row->name, sizeof row->name, name);
     if (!before || !after || !kb_row_has_change(row))
         return;
-    row->change = kb_unpaired_change(before->times, before->count, after->times, after->count,
-                                     1 - KB_FILE_CONFIDENCE);
+    row->change = kb_unpaired_change(before->times.at, before->times.count, after->times.at,
+                                     after->times.count, 1 - KB_FILE_CONFIDENCE);
     row->verdict = kb_judge_change(row->change, comparison->threshold);
 }
 

@@ -103,7 +103,7 @@ static void plan_kernel(kb_sweep *sweep, kb_held held) {
 static double ceiling_for(const kb_sweep *sweep, const kb_point *kernel,
                           const kb_workload *workload) {
     const kb_result *wanted = kb_case_of(sweep, kernel)->result;
-    for (const kb_point *point = sweep->points; point < kernel; point++) {
+    for (const kb_point *point = sweep->points.at; point < kernel; point++) {
         const kb_case *c = kb_case_of(sweep, point);
         json_t *level = json_object_get(point->row, "fits_in");
         if (c->subject.workload == workload && c->result->isa_used == wanted->isa_used &&

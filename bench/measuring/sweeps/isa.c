@@ -29,7 +29,7 @@ static uint32_t lanes_of(const kb_sweep *sweep, const kb_point *point) {
 }
 
 static void conclude(kb_sweep *sweep, const kb_point *point) {
-    const kb_point *first = &sweep->points[point->first];
+    const kb_point *first = &sweep->points.at[point->first];
     double speedup = kb_rate_of(sweep, point) / kb_rate_of(sweep, first);
     kb_set_member(sweep, point->row, "lanes", json_integer(lanes_of(sweep, point)));
     kb_set_figure(sweep, point->row, "speedup", speedup);

@@ -52,8 +52,9 @@ static uint64_t working_set(const kb_case *c) {
 
 static void conclude(kb_sweep *sweep, const kb_point *point) {
     double rate = kb_rate_of(sweep, point), best = rate;
-    for (uint32_t i = point->first; i < sweep->count && sweep->points[i].first == point->first; i++)
-        best = fmax(best, kb_rate_of(sweep, &sweep->points[i]));
+    for (uint32_t i = point->first;
+         i < sweep->points.count && sweep->points.at[i].first == point->first; i++)
+        best = fmax(best, kb_rate_of(sweep, &sweep->points.at[i]));
     uint64_t bytes = working_set(kb_case_of(sweep, point));
     if (bytes > 0)
         kb_set_working_set(sweep, point, bytes);

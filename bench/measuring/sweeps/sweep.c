@@ -16,9 +16,9 @@ static void run_out_of_memory(kb_sweep *sweep) {
 }
 
 void kb_free_sweep(kb_sweep *sweep) {
-    for (uint32_t i = 0; i < sweep->count; i++)
-        json_decref(sweep->points[i].row);
-    free(sweep->points);
+    for (uint32_t i = 0; i < sweep->points.count; i++)
+        json_decref(sweep->points.at[i].row);
+    KB_FREE_ARRAY(&kb_heap, sweep->points);
     kb_free_plan(&sweep->plan);
 }
 
@@ -56,7 +56,7 @@ static void add_to_title(kb_point *table, const char *words) {
 
 void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char *subject,
                     kb_held held) {
-    sweep->next = (kb_point){.first = sweep->count, .columns = columns};
+    sweep->next = (kb_point){.first = sweep->points.count, .columns = columns};
     kb_point *table = &sweep->next;
     if (held.workload)
         add_to_title(table, held.workload->name);
@@ -77,8 +77,8 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
 // Two tables may show one case. Returns the number of cases when this one is new.
 static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_held at) {
     uint32_t index = 0;
-    for (; index < plan->results.count; index++) {
-        const kb_case *c = &plan->cases[index];
+    for (; index < plan->cases.count; index++) {
+        const kb_case *c = &plan->cases.at[index];
         const kb_case_key *key = &c->result->key;
         if (c->subject.workload == subject->workload && key->size == at.size &&
             key->isa == at.isa && key->threads == at.threads)
@@ -91,23 +91,19 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
     kb_plan *plan = &sweep->plan;
     kb_point point = sweep->next;
     point.case_index = find_case(plan, subject, at);
-    if (!sweep->failed && point.case_index == plan->results.count)
+    if (!sweep->failed && point.case_index == plan->cases.count)
         sweep->failed = !kb_add_case(plan, subject, at.size, at.isa, at.threads, sweep->error);
     if (sweep->failed)
         return NULL;
-    const kb_result *result = plan->cases[point.case_index].result;
+    const kb_result *result = plan->cases.at[point.case_index].result;
     point.row = json_pack("{ss ss si ss si ss}", "name", result->name,       //
                           "workload", result->key.workload, "size", at.size, //
                           "isa", kb_isa_name(isa_meant(at.isa)),             //
                           "threads", kb_threads_meant(sweep, at.threads), "unit", result->unit);
-    kb_point *points = realloc(sweep->points, (sweep->count + 1) * sizeof *points);
-    if (points) {
-        sweep->points = points;
-        points[sweep->count++] = point;
-    } else {
+    bool added = KB_APPEND(&kb_heap, sweep->points, &point, 1) == KB_OK;
+    if (!added)
         json_decref(point.row);
-    }
-    if (!points || !point.row)
+    if (!added || !point.row)
         run_out_of_memory(sweep);
     return sweep->failed ? NULL : point.row;
 }
@@ -132,12 +128,12 @@ void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes) 
 }
 
 const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point) {
-    return &sweep->plan.cases[point->case_index];
+    return &sweep->plan.cases.at[point->case_index];
 }
 
 double kb_rate_of(const kb_sweep *sweep, const kb_point *point) {
     const kb_result *result = kb_case_of(sweep, point)->result;
-    return result->sample_count ? kb_summarise(result, KB_ITEMS_PER_SECOND).median : NAN;
+    return result->samples.count ? kb_summarise(result, KB_ITEMS_PER_SECOND).median : NAN;
 }
 
 static kb_list held_values(const kb_sweep *sweep, kb_option option, kb_list given,
@@ -191,7 +187,7 @@ bool kb_plan_sweep(kb_sweep *sweep) {
 static void set_rate(kb_sweep *sweep, const kb_point *point) {
     const kb_result *result = kb_case_of(sweep, point)->result;
     kb_set_figure(sweep, point->row, "items_per_second", kb_rate_of(sweep, point));
-    if (result->sample_count > 1)
+    if (result->samples.count > 1)
         kb_set_figure(sweep, point->row, "spread",
                       kb_summarise(result, KB_ITEMS_PER_SECOND).variation);
     kb_set_member(sweep, point->row, "check", json_string(kb_is_wrong(result) ? "WRONG" : "ok"));
@@ -202,7 +198,8 @@ static void set_rate(kb_sweep *sweep, const kb_point *point) {
 json_t *kb_conclude_sweep(kb_sweep *sweep) {
     json_t *rows = json_array(), *caches = json_array();
     bool fine = true;
-    for (const kb_point *point = sweep->points; point < sweep->points + sweep->count; point++) {
+    for (const kb_point *point = sweep->points.at; point < sweep->points.at + sweep->points.count;
+         point++) {
         set_rate(sweep, point);
         sweep->axis->conclude(sweep, point);
         fine &= !json_array_append(rows, point->row);

@@ -75,8 +75,7 @@ struct kb_sweep {
     kb_error *error;
 
     bool failed; // `error` says why, and later calls do nothing
-    kb_point *points;
-    uint32_t count;
+    KB_ARRAY(kb_point) points;
     kb_point next; // the table that is being filled
 };
 

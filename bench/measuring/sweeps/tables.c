@@ -97,9 +97,9 @@ static void print_machine(const kb_machine *machine, FILE *stream) {
 
 void kb_print_sweep(const kb_sweep *sweep, FILE *stream) {
     print_machine(sweep->machine, stream);
-    for (uint32_t first = 0; first < sweep->count;) {
-        table t = {.points = &sweep->points[first]};
-        while (first + t.count < sweep->count && t.points[t.count].first == first)
+    for (uint32_t first = 0; first < sweep->points.count;) {
+        table t = {.points = &sweep->points.at[first]};
+        while (first + t.count < sweep->points.count && t.points[t.count].first == first)
             t.count++;
         print_table(&t, stream);
         first += t.count;

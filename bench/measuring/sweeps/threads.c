@@ -78,7 +78,7 @@ static void plan(kb_sweep *sweep, kb_held held) {
 // The serial fraction is Amdahl's law solved for it (Karp and Flatt), or Gustafson's.
 static void conclude(kb_sweep *sweep, const kb_point *point) {
     double threads = kb_case_of(sweep, point)->result->key.threads;
-    double speedup = kb_rate_of(sweep, point) / kb_rate_of(sweep, &sweep->points[point->first]);
+    double speedup = kb_rate_of(sweep, point) / kb_rate_of(sweep, &sweep->points.at[point->first]);
     bool weak = json_object_get(point->row, "size_per_thread");
     kb_set_figure(sweep, point->row, "speedup", speedup);
     kb_set_figure(sweep, point->row, "efficiency", speedup / threads);

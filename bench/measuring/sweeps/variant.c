@@ -40,12 +40,12 @@ static void plan(kb_sweep *sweep, kb_held held) {
 }
 
 static void conclude(kb_sweep *sweep, const kb_point *point) {
-    const kb_point *first = &sweep->points[point->first];
+    const kb_point *first = &sweep->points.at[point->first];
     double rate = kb_rate_of(sweep, point);
     if (point > first)
         kb_set_figure(sweep, point->row, "step_gain", rate / kb_rate_of(sweep, point - 1));
     kb_set_figure(sweep, point->row, "speedup", rate / kb_rate_of(sweep, first));
-    const kb_point *end = sweep->points + sweep->count;
+    const kb_point *end = sweep->points.at + sweep->points.count;
     for (const kb_point *other = first; other < end && other->first == point->first; other++)
         if (!kb_case_of(sweep, other)->subject.tuned)
             kb_set_figure(sweep, point->row, "share_of_tuned", rate / kb_rate_of(sweep, other));

@@ -67,8 +67,8 @@ static kb_result setting_at(const kb_case *like, uint32_t size, kb_isa isa) {
 
 static uint32_t count_late_frames(const kb_result *result) {
     uint32_t late = 0;
-    for (uint32_t i = 0; i < result->frame_count; i++)
-        late += result->frames[i] > KB_FRAME_BUDGET;
+    for (uint32_t i = 0; i < result->frames.count; i++)
+        late += result->frames.at[i] > KB_FRAME_BUDGET;
     return late;
 }
 
@@ -85,11 +85,11 @@ static kb_status time_frames(search *s, kb_case *c, kb_workload_result *output) 
     kb_workload_result first = {.items = output->items, .checksum = output->checksum};
     kb_set_expectation(c, &first, "first");
     kb_check_output(c, output);
-    if (count_late_frames(result) > result->frame_count / 2)
+    if (count_late_frames(result) > result->frames.count / 2)
         return KB_OK;
-    result->frame_count = 0;
+    result->frames.count = 0;
     kb_warm_pool(s->rig, c);
-    while (status == KB_OK && !kb_is_wrong(result) && result->frame_count < s->method->frames &&
+    while (status == KB_OK && !kb_is_wrong(result) && result->frames.count < s->method->frames &&
            count_late_frames(result) <= s->method->frames / 100)
         status = kb_iterate_and_check(c, &stopwatch);
     return status;
@@ -100,7 +100,7 @@ static void end_case(search *s, kb_case *c) {
         kb_mark_wrong(s->like->result, "at size %u, for the headline, %s", c->result->key.size,
                       c->result->fault);
     kb_destroy_world(c);
-    free(c->result->frames);
+    KB_FREE_ARRAY(&kb_heap, c->result->frames);
 }
 
 static kb_status add_trial(search *s, uint32_t size, kb_headline *headline) {

@@ -103,8 +103,8 @@ kb_status kb_find_expectation(kb_rig *rig, kb_case *c) {
         expected = (kb_workload_result){.items = record->items, .checksum = record->checksum};
     else
         status = kb_compute_reference(rig, c, &expected);
-    for (uint32_t i = 0; i < plan->results.count && status == KB_OK; i++)
-        if (kb_same_work(&plan->cases[i], c))
-            kb_set_expectation(&plan->cases[i], &expected, record ? "recorded" : "scalar");
+    for (uint32_t i = 0; i < plan->cases.count && status == KB_OK; i++)
+        if (kb_same_work(&plan->cases.at[i], c))
+            kb_set_expectation(&plan->cases.at[i], &expected, record ? "recorded" : "scalar");
     return status;
 }

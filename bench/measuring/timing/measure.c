@@ -65,7 +65,7 @@ static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_pace *pace) {
 }
 
 static kb_status try_repetition(rounds *r, uint32_t index) {
-    kb_case *c = &r->rig->plan->cases[index];
+    kb_case *c = &r->rig->plan->cases.at[index];
     kb_budget *budget = &r->rig->budget;
     kb_status status = kb_find_expectation(r->rig, c);
     if (status != KB_OK || kb_is_wrong(c->result))
@@ -77,7 +77,7 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
     status = measure_on_its_core(r, c, pace);
     double cost = kb_wall_seconds() - start;
 
-    bool is_last = kb_is_wrong(c->result) || c->result->sample_count == r->method->repetitions;
+    bool is_last = kb_is_wrong(c->result) || c->result->samples.count == r->method->repetitions;
     if (status != KB_OK || is_last || c->subject.get_set_up_times ||
         c->bytes > LARGEST_KEPT_WORLD || budget->used > ALL_KEPT_WORLDS ||
         budget->used > budget->limit / 2)
@@ -87,7 +87,7 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
 }
 
 static bool repeat_case(rounds *r, uint32_t index, kb_error *error) {
-    kb_case *c = &r->rig->plan->cases[index];
+    kb_case *c = &r->rig->plan->cases.at[index];
     show_progress(r, c);
     kb_status status = try_repetition(r, index);
     // It may have been the kept worlds that left too little memory.
@@ -142,7 +142,7 @@ static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
 }
 
 bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
-    uint32_t count = rig->plan->results.count;
+    uint32_t count = rig->plan->cases.count;
     kb_usage usage = kb_read_usage("", rig->machine);
     rounds r = {.rig = rig,
                 .method = method,
@@ -155,7 +155,7 @@ bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
     for (uint32_t i = 0; fine && i < count; i++) {
         r.shares[i] = (kb_share){.wanted = method->repetitions,
                                  .planned = method->repetitions,
-                                 .needed = needed_repetitions(&rig->plan->cases[i], method)};
+                                 .needed = needed_repetitions(&rig->plan->cases.at[i], method)};
         r.order[i] = i;
     }
     for (uint32_t round = 0; fine && round < method->repetitions; round++)

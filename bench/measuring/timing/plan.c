@@ -1,7 +1,5 @@
 #include "measuring/timing/plan.h"
 
-#include <stdlib.h>
-
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,
                      .events = KB_HARDWARE_EVENTS,
@@ -9,30 +7,26 @@ kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
 }
 
 void kb_free_plan(kb_plan *plan) {
-    free(plan->cases);
-    plan->cases = NULL;
+    KB_FREE_ARRAY(&kb_heap, plan->cases);
     kb_free_results(&plan->results);
 }
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
                  uint32_t threads, kb_error *error) {
-    uint32_t index = plan->results.count;
-    kb_case *cases = realloc(plan->cases, (index + 1) * sizeof *cases);
-    if (!cases)
+    if (KB_RESERVE_MORE(&kb_heap, plan->cases, 1) != KB_OK)
         return kb_fail(error, "out of memory");
-    plan->cases = cases;
     const kb_workload *named = subject->tuned ? subject->tuned : subject->workload;
     kb_case_key key = {named->name, size, isa, .threads = threads, .variant = subject->variant};
     kb_result *result = kb_add_result(&plan->results, &key, named->unit);
     if (!result)
         return kb_fail(error, "out of memory");
     result->variant_note = subject->variant_note;
-    cases[index] = (kb_case){.subject = *subject, .result = result};
+    KB_PUSH(plan->cases) = (kb_case){.subject = *subject, .result = result};
     return true;
 }
 
 void kb_bind_last_case(kb_plan *plan, uint32_t kind) {
-    kb_result *result = plan->results.items[plan->results.count - 1];
+    kb_result *result = plan->results.list.at[plan->cases.count - 1];
     result->key.core_kind = kind + 1;
     kb_name_case(&result->key, result->name, sizeof result->name);
 }

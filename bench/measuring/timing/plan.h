@@ -56,8 +56,8 @@ typedef struct kb_case {
 typedef struct kb_plan {
     const kb_suite *suite;
     uint64_t seed;
-    uint32_t events; // to count, as kb_open_counters takes them
-    kb_case *cases;  // in the order of `results`
+    uint32_t events;         // to count, as kb_open_counters takes them
+    KB_ARRAY(kb_case) cases; // in the order of `results`
     kb_results results;
 } kb_plan;
 

@@ -35,7 +35,7 @@ typedef struct trial {
 static void start_afresh(trial *t) {
     const kb_counters *counters = t->counting ? &t->rig->counters : NULL;
     t->stopwatch = (kb_stopwatch){.counters = counters, .logs_frames = true};
-    t->c->result->frame_count = t->earlier_frames;
+    t->c->result->frames.count = t->earlier_frames;
     t->rig->budget.peak = t->rig->budget.used;
     if (counters)
         t->counts = kb_read_counters(counters);
@@ -164,10 +164,10 @@ static bool count_events(trial *t, kb_sample *sample) {
     if (!t->counting) {
         iterations = 1 + (iterations - 1) / TIMED_PER_COUNTED;
         t->counting = true;
-        t->earlier_frames = t->c->result->frame_count;
+        t->earlier_frames = t->c->result->frames.count;
         if (!run_trial(t, iterate, iterations, 0))
             return false;
-        t->c->result->frame_count = t->earlier_frames;
+        t->c->result->frames.count = t->earlier_frames;
     }
     set_events(t, iterations, sample);
     return true;
@@ -179,7 +179,7 @@ kb_status kb_measure_repetition(kb_rig *rig, kb_case *c, const kb_method *method
     trial t = {.rig = rig,
                .c = c,
                .other_bytes = rig->budget.used - (is_new ? 0 : c->bytes),
-               .earlier_frames = pace->frames_are_cold ? 0 : c->result->frame_count,
+               .earlier_frames = pace->frames_are_cold ? 0 : c->result->frames.count,
                .counting = rig->counters.events != 0};
     pace->frames_are_cold = false;
     t.status = kb_create_world(rig, c);

@@ -37,16 +37,16 @@ bool kb_open_rig(kb_rig *rig, kb_plan *plan, const kb_machine *machine, const kb
     uint32_t all = machine->usable_threads;
     if (def.cpu_count && def.cpu_count < all)
         all = def.cpu_count;
-    for (uint32_t i = 0; i < plan->results.count; i++) {
-        kb_result *result = plan->results.items[i];
+    for (uint32_t i = 0; i < plan->cases.count; i++) {
+        kb_result *result = plan->results.list.at[i];
         result->isa_used = result->key.isa == KB_ISA_BEST ? kb_best_isa() : result->key.isa;
         result->threads_used = result->key.threads == KB_ALL_THREADS ? all : result->key.threads;
         if (!start_pool(rig, def, result->threads_used, error))
             return false;
     }
     rig->budget.limit = kb_available_memory(); // now that the threads have their stacks
-    for (uint32_t i = 0; i < plan->results.count; i++)
-        if (!admit(rig, &plan->cases[i], error))
+    for (uint32_t i = 0; i < plan->cases.count; i++)
+        if (!admit(rig, &plan->cases.at[i], error))
             return false;
     return true;
 }
@@ -121,9 +121,9 @@ void kb_destroy_world(kb_case *c) {
 
 bool kb_destroy_worlds(kb_rig *rig) {
     bool any = false;
-    for (uint32_t i = 0; i < rig->plan->results.count; i++) {
-        any |= rig->plan->cases[i].state != NULL;
-        kb_destroy_world(&rig->plan->cases[i]);
+    for (uint32_t i = 0; i < rig->plan->cases.count; i++) {
+        any |= rig->plan->cases.at[i].state != NULL;
+        kb_destroy_world(&rig->plan->cases.at[i]);
     }
     return any;
 }

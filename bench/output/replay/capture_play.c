@@ -7,11 +7,10 @@ static void note_event(kb_replay *replay, const kb_play_event *event) {
     double now = replay->clock.time;
     if (event->kind == KB_EVENT_SHOT)
         replay->clock.shot_at = now;
-    if (event->kind == KB_EVENT_DAMAGE) {
-        double *hit_at = kb_replay_slot(replay, &replay->hit_times, event->body.index);
+    if (event->kind == KB_EVENT_DAMAGE && KB_REPLAY_REACH(replay, hit_times, event->body.index)) {
+        double *hit_at = &replay->hit_times.at[event->body.index];
         // A beam hurts in every step, which would hold its target at white.
-        if (hit_at &&
-            (event->cause != KB_CAUSE_BEAM || *hit_at == 0 || now - *hit_at > BEAM_FLASH_GAP))
+        if (event->cause != KB_CAUSE_BEAM || *hit_at == 0 || now - *hit_at > BEAM_FLASH_GAP)
             *hit_at = now;
     }
     if (event->kind == KB_EVENT_BLAST && replay->blasts++ < KB_MAX_BLASTS)
@@ -93,8 +92,7 @@ void kb_capture_game(kb_replay *replay, const kb_scene_view *view) {
     add_stream(replay, &game);
     replay->colors.count = 0;
     for (uint32_t i = 0; game.blocks && i < game.level->block_count; i++) {
-        uint32_t *color = kb_replay_slot(replay, &replay->colors, game.blocks[i].index);
-        if (color)
-            *color = game.level->blocks[i].prefab->color;
+        if (KB_REPLAY_REACH(replay, colors, game.blocks[i].index))
+            replay->colors.at[game.blocks[i].index] = game.level->blocks[i].prefab->color;
     }
 }

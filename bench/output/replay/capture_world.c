@@ -16,7 +16,7 @@ void kb_capture_meshes(kb_replay *replay) {
     uint32_t seen = 0;
     for (uint32_t body = 0; body < counts.bodies; body++) {
         kb_mesh mesh = kb_scene_mesh(replay->scene, body);
-        kb_mesh_row row = {body, (double)replay->fixed.rows[KB_CORNER_ROWS].count, 0};
+        kb_mesh_row row = {body, (double)kb_tape_row_count(&replay->fixed, KB_CORNER_ROWS), 0};
         for (uint32_t triangle = 0; triangle < mesh.triangle_count; triangle++) {
             if (!kb_in_sample(replay, KB_SAMPLE_TRIANGLES, seen++))
                 continue;
@@ -34,16 +34,16 @@ static void add_rope(kb_replay *replay, const kb_world *world, kb_rope_id id, kb
     if (kb_world_get_ropes(world, &id, 1, &state) != KB_OK)
         return;
     uint32_t count = state.attached ? state.segments + 1 : 0;
-    if (!kb_replay_slot(replay, &replay->rope_points, count))
+    if (!KB_REPLAY_REACH(replay, rope_points, count))
         return;
-    if (count > 0 && kb_world_get_rope_points(world, id, replay->rope_points.items, count) != KB_OK)
+    if (count > 0 && kb_world_get_rope_points(world, id, replay->rope_points.at, count) != KB_OK)
         return;
     row.index = id.index;
     row.generation = id.generation;
     row.points = count;
     row.tension = state.tension;
     kb_tape_add(&replay->frames, KB_ROPE_ROWS, &row);
-    add_points(&replay->frames, KB_ROPE_POINT_ROWS, replay->rope_points.items, count);
+    add_points(&replay->frames, KB_ROPE_POINT_ROWS, replay->rope_points.at, count);
 }
 
 static double route_of(const kb_paths *paths, const kb_path *path) {
@@ -142,8 +142,8 @@ static kb_body_row describe_body(const kb_shapes *shapes, kb_body_id id,
 // A free place has a row too, so that the other bodies stay in theirs.
 static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
     kb_shapes shapes = kb_world_body_columns(view->world).shapes;
-    if (!kb_replay_slot(replay, &replay->hit_times, shapes.count) ||
-        !kb_replay_slot(replay, &replay->colors, shapes.count))
+    if (!KB_REPLAY_REACH(replay, hit_times, shapes.count) ||
+        !KB_REPLAY_REACH(replay, colors, shapes.count))
         return;
     kb_fit_sample(replay, KB_SAMPLE_BODIES, shapes.count);
     uint32_t walls = 0;
@@ -158,8 +158,8 @@ static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
         if (present) {
             row = describe_body(&shapes, id, &state);
             row.name = kb_replay_name(replay, KB_BODIES, index);
-            row.color = ((const uint32_t *)replay->colors.items)[index];
-            row.hit_at = ((const double *)replay->hit_times.items)[index];
+            row.color = replay->colors.at[index];
+            row.hit_at = replay->hit_times.at[index];
             describe_role(view->play, id, &row);
             add_hook(replay, view, id, &row);
             add_laser(replay, view->play, id, &row);

@@ -45,11 +45,3 @@ bool kb_in_sample(const kb_replay *replay, kb_sample sample, uint32_t index) {
     bool first = index < FIRST_ITEMS && sample != KB_SAMPLE_ROPES;
     return first || index % replay->one_in[sample] == 0;
 }
-
-void *kb_replay_slot(kb_replay *replay, kb_array *array, size_t index) {
-    if (index >= array->count && !kb_array_extend(array, index + 1 - array->count)) {
-        replay->failed = true;
-        return NULL;
-    }
-    return (char *)array->items + index * array->item_size;
-}

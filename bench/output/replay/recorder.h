@@ -32,11 +32,11 @@ struct kb_replay {
     // Followed through every step, so that thinning loses none of it.
     kb_clock_row clock;
     uint64_t play_steps;
-    kb_array hit_times; // double, by body
+    KB_ARRAY(double) hit_times; // by body
     double judgement, judged_at;
 
-    kb_array rope_points; // kb_vec3: scratch
-    kb_array colors;      // uint32_t, by body: scratch
+    KB_ARRAY(kb_vec3) rope_points; // scratch
+    kb_u32_array colors;           // by body: scratch
 };
 
 #define KB_MAX_BLASTS 20000
@@ -51,8 +51,10 @@ double kb_replay_name(kb_replay *replay, kb_scene_list list, uint32_t index);
 void kb_fit_sample(kb_replay *replay, kb_sample sample, uint64_t rows);
 bool kb_in_sample(const kb_replay *replay, kb_sample sample, uint32_t index);
 
-// The item at `index`, after adding zeros to reach it; NULL, and a failed replay, without memory.
-void *kb_replay_slot(kb_replay *replay, kb_array *array, size_t index);
+// Adds zeros to one of the replay's arrays until it has an item at `index`. False when the replay
+// has run out of memory, now or earlier.
+#define KB_REPLAY_REACH(replay, array, index)                                                      \
+    (!((replay)->failed |= KB_EXTEND_TO(&kb_heap, (replay)->array, (size_t)(index) + 1) != KB_OK))
 
 void kb_capture_meshes(kb_replay *replay);
 // These add the present state to the frame being made. The game goes first: it colours its blocks.

@@ -24,7 +24,7 @@ static bool check_memory(const kb_replay *replay, kb_error *error) {
 }
 
 static bool is_full(const kb_replay *replay) {
-    size_t corners = replay->fixed.rows[KB_CORNER_ROWS].count;
+    size_t corners = kb_tape_row_count(&replay->fixed, KB_CORNER_ROWS);
     size_t mesh_bytes = corners * 3 * 4; // a coordinate within 65 km takes at most 4 bytes
     return replay->frames.bytes.count + mesh_bytes > MAX_BYTES;
 }
@@ -49,7 +49,6 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
     kb_replay *made = *replay = malloc(sizeof *made);
     if (!made)
         return check_memory(NULL, error);
-    kb_allocator heap = {0};
     *made = (kb_replay){.scene = scene,
                         .title = title,
                         .steps = steps,
@@ -58,10 +57,7 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
                         .fixed = kb_make_tape(kb_fixed_tables, KB_FIXED_TABLE_COUNT),
                         .texts = json_array(),
                         .text_places = json_object(),
-                        .clock = {.time_scale = 1},
-                        .hit_times = kb_make_array(heap, sizeof(double)),
-                        .rope_points = kb_make_array(heap, sizeof(kb_vec3)),
-                        .colors = kb_make_array(heap, sizeof(uint32_t))};
+                        .clock = {.time_scale = 1}};
     for (int sample = 0; sample < KB_SAMPLE_COUNT; sample++)
         made->one_in[sample] = 1;
     kb_replay_text(made, "");
@@ -133,8 +129,8 @@ void kb_replay_destroy(kb_replay *replay) {
     kb_tape_free(&replay->fixed);
     json_decref(replay->texts);
     json_decref(replay->text_places);
-    kb_array_free(&replay->hit_times);
-    kb_array_free(&replay->rope_points);
-    kb_array_free(&replay->colors);
+    KB_FREE_ARRAY(&kb_heap, replay->hit_times);
+    KB_FREE_ARRAY(&kb_heap, replay->rope_points);
+    KB_FREE_ARRAY(&kb_heap, replay->colors);
     free(replay);
 }

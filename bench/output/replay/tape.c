@@ -9,41 +9,37 @@
 #define LARGEST 0x1p50
 
 kb_tape kb_make_tape(const kb_table *tables, size_t table_count) {
-    kb_allocator heap = {0};
-    kb_tape tape = {.tables = tables, .table_count = table_count, .bytes = kb_make_array(heap, 1)};
-    for (size_t table = 0; table < table_count; table++) {
-        tape.rows[table] = kb_make_array(heap, tables[table].column_count * sizeof(int64_t));
-        tape.last[table] = tape.rows[table];
-    }
-    return tape;
+    return (kb_tape){.tables = tables, .table_count = table_count};
 }
 
 void kb_tape_free(kb_tape *tape) {
     for (size_t table = 0; table < tape->table_count; table++) {
-        kb_array_free(&tape->rows[table]);
-        kb_array_free(&tape->last[table]);
+        KB_FREE_ARRAY(&kb_heap, tape->cells[table]);
+        KB_FREE_ARRAY(&kb_heap, tape->last[table]);
     }
-    kb_array_free(&tape->bytes);
+    KB_FREE_ARRAY(&kb_heap, tape->bytes);
 }
 
-static void *extend(kb_tape *tape, kb_array *array, size_t count) {
-    void *first = kb_array_extend(array, count);
-    tape->failed |= !first;
-    return first;
+// Marks the tape as failed unless `status` is KB_OK.
+static bool succeeded(kb_tape *tape, kb_status status) {
+    tape->failed |= status != KB_OK;
+    return status == KB_OK;
 }
 
-static bool reach(kb_tape *tape, kb_array *array, size_t count) {
-    return count <= array->count || extend(tape, array, count - array->count);
+size_t kb_tape_row_count(const kb_tape *tape, size_t table) {
+    return tape->cells[table].count / tape->tables[table].column_count;
 }
 
 void kb_tape_add(kb_tape *tape, size_t table, const void *row) {
     const kb_table *layout = &tape->tables[table];
-    int64_t *cells = extend(tape, &tape->rows[table], 1);
-    for (size_t i = 0; cells && i < layout->column_count; i++) {
+    if (!succeeded(tape, KB_RESERVE_MORE(&kb_heap, tape->cells[table], layout->column_count)))
+        return;
+    for (size_t i = 0; i < layout->column_count; i++) {
         double value;
         memcpy(&value, (const char *)row + layout->columns[i].offset, sizeof value);
         value *= layout->columns[i].scale;
-        cells[i] = isnan(value) ? 0 : llrint(fmax(-LARGEST, fmin(value, LARGEST)));
+        KB_PUSH(tape->cells[table]) =
+            isnan(value) ? 0 : llrint(fmax(-LARGEST, fmin(value, LARGEST)));
     }
 }
 
@@ -53,7 +49,7 @@ static void put_varint(kb_tape *tape, uint64_t value) {
     for (; value >= 128; value >>= 7)
         bytes[count++] = (uint8_t)(value | 128);
     bytes[count++] = (uint8_t)value;
-    tape->failed |= !kb_array_append(&tape->bytes, bytes, count);
+    succeeded(tape, KB_APPEND(&kb_heap, tape->bytes, bytes, count));
 }
 
 static uint64_t take_varint(const uint8_t **next) {
@@ -74,10 +70,10 @@ static void put_zeros(kb_tape *tape, uint64_t count) {
 }
 
 static void put_table(kb_tape *tape, size_t table, const int64_t *cells, size_t rows) {
-    if (!reach(tape, &tape->last[table], rows))
-        return;
-    int64_t *last = tape->last[table].items;
     size_t columns = tape->tables[table].column_count;
+    if (!succeeded(tape, KB_EXTEND_TO(&kb_heap, tape->last[table], rows * columns)))
+        return;
+    int64_t *last = tape->last[table].at;
     uint64_t zeros = 0;
     put_varint(tape, rows);
     for (size_t column = 0; column < columns; column++) {
@@ -114,8 +110,8 @@ static size_t take_table(const uint8_t **next, int64_t *cells, size_t columns) {
 
 void kb_tape_end_frame(kb_tape *tape) {
     for (size_t table = 0; table < tape->table_count; table++) {
-        put_table(tape, table, tape->rows[table].items, tape->rows[table].count);
-        tape->rows[table].count = 0;
+        put_table(tape, table, tape->cells[table].at, kb_tape_row_count(tape, table));
+        tape->cells[table].count = 0;
     }
     tape->frames++;
 }
@@ -123,18 +119,16 @@ void kb_tape_end_frame(kb_tape *tape) {
 void kb_tape_halve(kb_tape *tape, bool keep_last) {
     if (tape->failed)
         return;
-    // The old tape's `last` is wound back to zeros, and then played forward.
-    for (size_t table = 0; table < tape->table_count; table++) {
-        size_t rows = tape->last[table].count;
-        tape->last[table].count = 0;
-        reach(tape, &tape->last[table], rows);
-    }
+    // The old tape is decoded from its start, into its own `last`.
+    for (size_t table = 0; table < tape->table_count; table++)
+        for (size_t cell = 0; cell < tape->last[table].count; cell++)
+            tape->last[table].at[cell] = 0;
     kb_tape half = kb_make_tape(tape->tables, tape->table_count);
-    const uint8_t *next = tape->bytes.items;
+    const uint8_t *next = tape->bytes.at;
     for (uint32_t frame = 0; frame < tape->frames; frame++) {
         bool kept = frame % 2 == 0 || (keep_last && frame + 1 == tape->frames);
         for (size_t table = 0; table < tape->table_count; table++) {
-            int64_t *cells = tape->last[table].items;
+            int64_t *cells = tape->last[table].at;
             size_t rows = take_table(&next, cells, tape->tables[table].column_count);
             if (kept)
                 put_table(&half, table, cells, rows);
@@ -145,7 +139,8 @@ void kb_tape_halve(kb_tape *tape, bool keep_last) {
     *tape = half;
 }
 
-static json_t *table_json(const kb_table *table, size_t rows) {
+static json_t *table_json(const kb_table *table, size_t cells) {
+    size_t rows = cells / table->column_count;
     json_t *scales = json_object();
     int failed = 0;
     for (size_t i = 0; i < table->column_count; i++)
@@ -163,7 +158,7 @@ json_t *kb_tape_json(const kb_tape *tape) {
     char *text = malloc(size);
     json_t *tables = json_array();
     bool done =
-        text && !tape->failed && b64_ntop(tape->bytes.items, tape->bytes.count, text, size) >= 0;
+        text && !tape->failed && b64_ntop(tape->bytes.at, tape->bytes.count, text, size) >= 0;
     for (size_t table = 0; done && table < tape->table_count; table++)
         done = json_array_append_new(
                    tables, table_json(&tape->tables[table], tape->last[table].count)) == 0;

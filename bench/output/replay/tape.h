@@ -10,7 +10,7 @@
 // needed. page/recording.js is the reader.
 #pragma once
 
-#include "scene/array.h"
+#include "common/array.h"
 
 #include <jansson.h>
 
@@ -31,9 +31,10 @@ typedef struct kb_table {
 typedef struct kb_tape {
     const kb_table *tables;
     size_t table_count;
-    kb_array rows[KB_MAX_TABLES]; // of the frame being made, as int64_t
-    kb_array last[KB_MAX_TABLES]; // the latest value of each row that any frame has had
-    kb_array bytes;
+    // Both hold a table's numbers row by row.
+    KB_ARRAY(int64_t) cells[KB_MAX_TABLES]; // of the frame being made
+    KB_ARRAY(int64_t) last[KB_MAX_TABLES];  // the latest value of each row that any frame has had
+    KB_ARRAY(uint8_t) bytes;
     uint32_t frames;
     bool failed; // memory ran out, and the tape is of no use
 } kb_tape;
@@ -43,6 +44,10 @@ void kb_tape_free(kb_tape *tape);
 
 // Adds a row to the frame being made. NaN is stored as 0, and huge numbers are clamped.
 void kb_tape_add(kb_tape *tape, size_t table, const void *row);
+
+// How many rows a table has in the frame being made.
+size_t kb_tape_row_count(const kb_tape *tape, size_t table);
+
 void kb_tape_end_frame(kb_tape *tape);
 
 // Keeps frames 0, 2, 4 and so on, and with `keep_last` the last one too.

@@ -76,9 +76,9 @@ static void print_sheet(frame_sheet *sheet, FILE *stream) {
 
 void kb_print_frames(const kb_results *results, FILE *stream) {
     frame_sheet sheet = {0};
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
-        if (result->frame_count == 0 || result->key.core_kind)
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
+        if (result->frames.count == 0 || result->key.core_kind)
             continue;
         if (sheet.count == CASES_ACROSS ||
             (sheet.count && strcmp(sheet.cases[0]->key.workload, result->key.workload) != 0))
@@ -89,11 +89,11 @@ void kb_print_frames(const kb_results *results, FILE *stream) {
 }
 
 static bool has_set_up_times(const kb_result *result) {
-    return result->sample_count > 0 && kb_find_counter(result, KB_LOAD_COUNTER) >= 0;
+    return result->samples.count > 0 && kb_find_counter(result, KB_LOAD_COUNTER) >= 0;
 }
 
 static bool fill_set_up_row(const void *context, uint32_t index, kb_row *row) {
-    const kb_result *result = ((const kb_results *)context)->items[index];
+    const kb_result *result = ((const kb_results *)context)->list.at[index];
     kb_set_cell(row, 0, "%s", kb_isa_name(result->isa_used));
     kb_set_cell(row, 1, "%u", result->threads_used);
     kb_set_cell(row, 2, "%s", kb_seconds_text(kb_counter_median(result, KB_LOAD_COUNTER)).text);
@@ -107,15 +107,15 @@ void kb_print_set_up_times(const kb_results *results, FILE *stream) {
                                         {{NULL, "load"}, false},
                                         {{NULL, "build"}, false}};
     bool any = false;
-    for (uint32_t i = 0; i < results->count; i++)
-        any |= has_set_up_times(results->items[i]);
+    for (uint32_t i = 0; i < results->list.count; i++)
+        any |= has_set_up_times(results->list.at[i]);
     if (!any)
         return;
     fputs("\nTime to load the scene's files, and to build its world and BVHs. No frame includes "
           "it:\n",
           stream);
     kb_print_grid(columns, sizeof columns / sizeof *columns, fill_set_up_row, results,
-                  results->count, stream);
+                  results->list.count, stream);
 }
 
 enum {
@@ -132,7 +132,7 @@ static bool fill_counter_row(const void *context, uint32_t index, kb_row *row) {
     static const char *const names[] = {"cycles" KB_EVENT_SUFFIX, KB_IPC_COUNTER,
                                         "cache_misses" KB_EVENT_SUFFIX,
                                         "branch_misses" KB_EVENT_SUFFIX};
-    const kb_result *result = ((const kb_results *)context)->items[index];
+    const kb_result *result = ((const kb_results *)context)->list.at[index];
     kb_set_cell(row, WORKLOAD, "%s", result->key.workload);
     kb_set_cell(row, VARIANT, "%s", result->key.variant ? result->key.variant : "");
     kb_set_cell(row, SIZE, "%s", kb_count_text(result->key.size).text);
@@ -160,14 +160,14 @@ void kb_print_counters(const kb_results *results, FILE *stream) {
     };
     fputs("\nHardware counters for one item, summed over the threads; - was not counted:\n",
           stream);
-    kb_print_grid(columns, COUNTER_COLUMNS, fill_counter_row, results, results->count, stream);
+    kb_print_grid(columns, COUNTER_COLUMNS, fill_counter_row, results, results->list.count, stream);
 }
 
 void kb_print_variants(const kb_results *results, FILE *stream) {
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
         uint32_t first = 0;
-        while (results->items[first]->variant_note != result->variant_note)
+        while (results->list.at[first]->variant_note != result->variant_note)
             first++;
         if (first < i || !result->variant_note || !result->key.variant)
             continue;

@@ -53,7 +53,7 @@ static json_t *identity_json(const entry *e) {
                                "family_index", e->family, "per_family_instance_index", 0, //
                                "run_name", result->name,                                  //
                                "run_type", e->aggregate ? "aggregate" : "iteration",      //
-                               "repetitions", result->sample_count, "threads", 1);
+                               "repetitions", (int)result->samples.count, "threads", 1);
     if (!e->aggregate)
         return kb_extend(object, json_pack("{si}", "repetition_index", e->repetition));
     return kb_extend(object,
@@ -76,7 +76,7 @@ static json_t *entry_json(const entry *e, const char *unit) {
                                                      "error_message", result->fault));
     double scale = e->aggregate && e->aggregate->is_ratio ? 1 : units_in_a_second(unit);
     uint64_t iterations =
-        e->aggregate ? result->sample_count : result->samples[e->repetition].iterations;
+        e->aggregate ? result->samples.count : result->samples.at[e->repetition].iterations;
     json_t *object = kb_extend(
         identity_json(e), json_pack("{sI sf sf ss sf so}", "iterations", (json_int_t)iterations,
                                     "real_time", value_of(e, KB_SECONDS) * scale,         //
@@ -96,7 +96,7 @@ static json_t *entry_json(const entry *e, const char *unit) {
 }
 
 static bool append_entries(json_t *entries, entry e, const char *unit, bool aggregates_only) {
-    uint32_t count = kb_is_wrong(e.result) ? 1 : e.result->sample_count;
+    uint32_t count = kb_is_wrong(e.result) ? 1 : e.result->samples.count;
     bool fine = true;
     for (; e.repetition < count && !(aggregates_only && count > 1); e.repetition++)
         fine &= !json_array_append_new(entries, entry_json(&e, unit));
@@ -124,7 +124,7 @@ static json_t *frames_json(const kb_result *result) {
     uint64_t kept = frames.count < MOST_FRAME_SAMPLES ? frames.count : MOST_FRAME_SAMPLES;
     json_t *samples = json_array();
     for (uint64_t i = 0; i < kept; i++)
-        samples = kb_append(samples, json_real(result->frames[i * frames.count / kept]));
+        samples = kb_append(samples, json_real(result->frames.at[i * frames.count / kept]));
     return json_pack("{si sf so* so}", "count", frames.count, "median", frames.median, //
                      "p99", kb_figure_json(frames.p99), "samples", samples);
 }
@@ -156,9 +156,9 @@ static json_t *case_json(const kb_result *result) {
 static json_t *findings_json(const kb_report *report) {
     const kb_results *results = report->results;
     json_t *cases = json_array();
-    for (uint32_t i = 0; i < results->count; i++)
-        if (results->items[i]->sample_count > 0)
-            cases = kb_append(cases, case_json(results->items[i]));
+    for (uint32_t i = 0; i < results->list.count; i++)
+        if (results->list.at[i]->samples.count > 0)
+            cases = kb_append(cases, case_json(results->list.at[i]));
     json_t *warnings = json_array();
     for (uint32_t i = 0; i < results->warnings.count; i++) {
         const kb_warning *warning = &results->warnings.items[i];
@@ -195,8 +195,8 @@ static json_t *context_json(const kb_report *report) {
 json_t *kb_report_json(const kb_report *report, bool aggregates_only) {
     json_t *document =
         json_pack("{so s[] s[]}", "context", context_json(report), "benchmarks", "wrong_results");
-    for (uint32_t i = 0; document && i < report->results->count; i++) {
-        entry first = {.result = report->results->items[i], .family = i};
+    for (uint32_t i = 0; document && i < report->results->list.count; i++) {
+        entry first = {.result = report->results->list.at[i], .family = i};
         first.frames = kb_summarise_frames(first.result);
         const char *list = kb_is_wrong(first.result) ? "wrong_results" : "benchmarks";
         if (!append_entries(json_object_get(document, list), first,

@@ -17,62 +17,45 @@ void kb_name_case(const kb_case_key *key, char *name, size_t size) {
 }
 
 kb_result *kb_add_result(kb_results *results, const kb_case_key *key, const char *unit) {
-    kb_result **items = realloc(results->items, (results->count + 1) * sizeof(kb_result *));
-    if (!items)
+    if (KB_RESERVE_MORE(&kb_heap, results->list, 1) != KB_OK)
         return NULL;
-    results->items = items;
     kb_result *result = malloc(sizeof *result);
     if (!result)
         return NULL;
     *result = (kb_result){.key = *key, .unit = unit};
     kb_name_case(key, result->name, sizeof result->name);
-    items[results->count++] = result;
+    KB_PUSH(results->list) = result;
     return result;
 }
 
 void kb_free_results(kb_results *results) {
-    for (uint32_t i = 0; i < results->count; i++) {
-        free(results->items[i]->samples);
-        free(results->items[i]->frames);
-        free(results->items[i]);
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        KB_FREE_ARRAY(&kb_heap, results->list.at[i]->samples);
+        KB_FREE_ARRAY(&kb_heap, results->list.at[i]->frames);
+        free(results->list.at[i]);
     }
-    free(results->items);
+    KB_FREE_ARRAY(&kb_heap, results->list);
     *results = (kb_results){0};
 }
 
 const kb_result *kb_find_result(const kb_results *results, const kb_case_key *key) {
     char name[KB_NAME_SIZE];
     kb_name_case(key, name, sizeof name);
-    for (uint32_t i = 0; i < results->count; i++)
-        if (!strcmp(results->items[i]->name, name))
-            return results->items[i];
+    for (uint32_t i = 0; i < results->list.count; i++)
+        if (!strcmp(results->list.at[i]->name, name))
+            return results->list.at[i];
     return NULL;
 }
 
 bool kb_add_frame(kb_result *result, double seconds) {
-    if (result->frame_count == result->frame_room) {
-        uint32_t room = result->frame_room ? 2 * result->frame_room : 256;
-        double *frames = room ? realloc(result->frames, room * sizeof *frames) : NULL;
-        if (!frames)
-            return false;
-        result->frames = frames;
-        result->frame_room = room;
-    }
-    result->frames[result->frame_count++] = seconds;
-    return true;
+    return KB_APPEND(&kb_heap, result->frames, &seconds, 1) == KB_OK;
 }
 
 bool kb_add_sample(kb_result *result, const kb_sample *sample) {
     if (kb_is_wrong(result))
         return true;
-    if (result->sample_count == KB_MAX_REPEAT)
-        return false;
-    kb_sample *samples = realloc(result->samples, (result->sample_count + 1) * sizeof *samples);
-    if (!samples)
-        return false;
-    result->samples = samples;
-    samples[result->sample_count++] = *sample;
-    return true;
+    return result->samples.count < KB_MAX_REPEAT &&
+           KB_APPEND(&kb_heap, result->samples, sample, 1) == KB_OK;
 }
 
 int kb_find_counter(const kb_result *result, const char *name) {
@@ -99,15 +82,15 @@ void kb_mark_wrong(kb_result *result, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(result->fault, sizeof result->fault, format, arguments);
     va_end(arguments);
-    result->sample_count = 0;
+    result->samples.count = 0;
     result->counter_count = 0;
-    result->frame_count = 0;
+    result->frames.count = 0;
 }
 
 kb_exit kb_final_status(const kb_results *results, bool written, const kb_error *error) {
     kb_exit status = written ? KB_EXIT_OK : KB_EXIT_BAD_INPUT;
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
         if (!kb_is_wrong(result))
             continue;
         kb_error line;

@@ -2,6 +2,7 @@
 // is written from this, after the last check, so a wrong result cannot have left a figure behind.
 #pragma once
 
+#include "common/array.h"
 #include "common/machine/machine.h"
 #include "common/machine/warnings.h"
 
@@ -45,17 +46,15 @@ typedef struct kb_result {
     char fault[200];             // empty unless the result is wrong
     char counter_names[KB_MAX_COUNTERS][40];
     uint32_t counter_count;
-    kb_sample *samples;
-    uint32_t sample_count; // at most KB_MAX_REPEAT
-    double *frames;        // seconds of each timed frame, in order, for work that is made of frames
-    uint32_t frame_count, frame_room;
+    KB_ARRAY(kb_sample) samples; // at most KB_MAX_REPEAT
+    KB_ARRAY(double)
+    frames;              // seconds of each timed frame, in order, for work that is made of frames
     bool has_percentile; // false for a run too brief to deserve one
 } kb_result;
 
 // Starts as all zeros.
 typedef struct kb_results {
-    kb_result **items;
-    uint32_t count;
+    KB_ARRAY(kb_result *) list;
     kb_warnings warnings;
     char counters_absent[160]; // why there are no hardware counters; empty when there are
 } kb_results;

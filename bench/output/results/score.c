@@ -33,7 +33,7 @@ typedef struct scorer {
 // A case that was too slow for every round lends its repetitions to the others in turn. Its offsets
 // are widened, so that it adds the uncertainty of the few that it really had.
 static void add_case(tally *t, const kb_result *result, double reference_rate) {
-    uint32_t count = result->sample_count;
+    uint32_t count = result->samples.count;
     double median = kb_summarise(result, KB_ITEMS_PER_SECOND).median;
     t->cases++;
     t->unrepeated |= count < 2;
@@ -85,9 +85,9 @@ static double reference_rate(scorer *s, kb_case_key key) {
 // when a case is missing or wrong.
 static kb_estimate estimate_family(scorer *s, kb_case_key setting, const char *family) {
     tally t = {0};
-    for (uint32_t i = 0; i < s->results->count; i++)
-        if (s->results->items[i]->sample_count > t.rounds)
-            t.rounds = s->results->items[i]->sample_count;
+    for (uint32_t i = 0; i < s->results->list.count; i++)
+        if (s->results->list.at[i]->samples.count > t.rounds)
+            t.rounds = s->results->list.at[i]->samples.count;
     for (const kb_scored_work *work = s->work; work < s->work + s->work_count; work++) {
         if (family && !is_of_family(work->workload, family))
             continue;
@@ -96,7 +96,7 @@ static kb_estimate estimate_family(scorer *s, kb_case_key setting, const char *f
             setting.workload = work->workload;
             setting.size = work->sizes.values[i];
             const kb_result *result = kb_find_result(s->results, &setting);
-            if (!result || result->sample_count == 0)
+            if (!result || result->samples.count == 0)
                 return (kb_estimate){0};
             add_case(&t, result, reference_rate(s, setting));
         }
@@ -113,8 +113,8 @@ static kb_score score_setting(scorer *s, uint32_t threads, uint32_t core_kind) {
 }
 
 static const char *find_absence(const scorer *s, json_t *reference) {
-    for (uint32_t i = 0; i < s->results->count; i++)
-        if (kb_is_wrong(s->results->items[i]))
+    for (uint32_t i = 0; i < s->results->list.count; i++)
+        if (kb_is_wrong(s->results->list.at[i]))
             return "A result was wrong.";
     if (s->scores->one_thread.whole.value == 0 || s->scores->all_threads.whole.value == 0)
         return "This run leaves out some of the scored cases.";

@@ -8,7 +8,7 @@
 #define WIDE_SPREAD 0.1
 
 double kb_sample_value(const kb_result *result, uint32_t repetition, int quantity) {
-    const kb_sample *sample = &result->samples[repetition];
+    const kb_sample *sample = &result->samples.at[repetition];
     switch (quantity) {
     case KB_SECONDS:
         return sample->seconds;
@@ -44,7 +44,7 @@ kb_summary kb_summarise_values(double *values, uint32_t count) {
 }
 
 kb_summary kb_summarise(const kb_result *result, int quantity) {
-    uint32_t count = result->sample_count;
+    uint32_t count = result->samples.count;
     if (count == 0)
         return (kb_summary){0};
     double values[KB_MAX_REPEAT];
@@ -59,11 +59,11 @@ double kb_counter_median(const kb_result *result, const char *name) {
 }
 
 kb_frame_summary kb_summarise_frames(const kb_result *result) {
-    uint32_t count = result->frame_count;
+    uint32_t count = result->frames.count;
     double *sorted = count ? malloc(count * sizeof *sorted) : NULL;
     if (!sorted)
         return (kb_frame_summary){0};
-    memcpy(sorted, result->frames, count * sizeof *sorted);
+    memcpy(sorted, result->frames.at, count * sizeof *sorted);
     kb_frame_summary summary = {count, kb_summarise_values(sorted, count).median, 0};
     if (result->has_percentile && count >= 100)
         summary.p99 = sorted[count - 1 - count / 100];
@@ -75,16 +75,16 @@ void kb_warn_of_spread(kb_results *results) {
     uint32_t wide = 0;
     double widest = 0;
     const char *name = NULL;
-    for (uint32_t i = 0; i < results->count; i++) {
-        double spread = kb_summarise(results->items[i], KB_ITEMS_PER_SECOND).variation;
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        double spread = kb_summarise(results->list.at[i], KB_ITEMS_PER_SECOND).variation;
         wide += spread > WIDE_SPREAD;
         if (spread > widest) {
             widest = spread;
-            name = results->items[i]->name;
+            name = results->list.at[i]->name;
         }
     }
     if (wide)
         kb_warn(&results->warnings, "spread",
-                "The spread is over %.0f%% in %u of %u cases, and %.0f%% in %s.", 100 * WIDE_SPREAD,
-                wide, results->count, 100 * widest, name);
+                "The spread is over %.0f%% in %u of %zu cases, and %.0f%% in %s.",
+                100 * WIDE_SPREAD, wide, results->list.count, 100 * widest, name);
 }

@@ -37,15 +37,15 @@ static const kb_result *find(const kb_results *results, const kb_result *like, k
 }
 
 static bool has_variants(const kb_results *results) {
-    for (uint32_t i = 0; i < results->count; i++)
-        if (results->items[i]->key.variant)
+    for (uint32_t i = 0; i < results->list.count; i++)
+        if (results->list.at[i]->key.variant)
             return true;
     return false;
 }
 
 static bool has_default_settings(const kb_results *results) {
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
         bool usual = result->key.isa == KB_ISA_BEST
                          ? result->key.threads <= 1
                          : result->key.isa == KB_ISA_SCALAR && result->key.threads == 1;
@@ -53,7 +53,7 @@ static bool has_default_settings(const kb_results *results) {
             !find(results, result, KB_ISA_BEST, KB_ALL_THREADS))
             return false;
     }
-    return results->count > 0;
+    return results->list.count > 0;
 }
 
 // A scene's build has a table of its own, with its load.
@@ -74,15 +74,15 @@ static void set_work(kb_row *row, const kb_result *result) {
 // Also sets the spread, which is the next column.
 static void set_rate(kb_row *row, int column, const kb_result *result) {
     kb_summary rate = kb_summarise(result, KB_ITEMS_PER_SECOND);
-    kb_set_cell(row, column, "%s", result->sample_count ? kb_rate_text(rate.median).text : "-");
-    if (result->sample_count > 1)
+    kb_set_cell(row, column, "%s", result->samples.count ? kb_rate_text(rate.median).text : "-");
+    if (result->samples.count > 1)
         kb_set_cell(row, column + 1, "%.1f%%", 100 * rate.variation);
     else
         kb_set_cell(row, column + 1, "-");
 }
 
 static void set_gain(kb_row *row, int column, const kb_result *result, const kb_result *base) {
-    if (base && base != result && base->sample_count && result->sample_count)
+    if (base && base != result && base->samples.count && result->samples.count)
         kb_set_cell(row, column, "%.1fx",
                     kb_summarise(base, KB_SECONDS).median /
                         kb_summarise(result, KB_SECONDS).median);
@@ -90,7 +90,7 @@ static void set_gain(kb_row *row, int column, const kb_result *result, const kb_
 
 static bool fill_shared_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
-    const kb_result *one = results->items[index];
+    const kb_result *one = results->list.at[index];
     if (one->key.isa != KB_ISA_BEST || one->key.threads != 1 || one->key.core_kind)
         return false;
     const kb_result *all = find(results, one, KB_ISA_BEST, KB_ALL_THREADS);
@@ -107,7 +107,7 @@ static bool fill_shared_row(const void *context, uint32_t index, kb_row *row) {
 
 static bool fill_case_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
-    const kb_result *result = results->items[index];
+    const kb_result *result = results->list.at[index];
     set_work(row, result);
     kb_set_cell(row, ISA, "%s", kb_isa_name(result->isa_used));
     kb_set_cell(row, THREADS, "%u", result->threads_used);
@@ -126,7 +126,7 @@ static void print_rates(const kb_results *results, FILE *stream) {
     bool shared = has_default_settings(results);
     char all_threads[16] = "all";
     if (shared) {
-        const kb_result *all = find(results, results->items[0], KB_ISA_BEST, KB_ALL_THREADS);
+        const kb_result *all = find(results, results->list.at[0], KB_ISA_BEST, KB_ALL_THREADS);
         if (all->threads_used > 1)
             snprintf(all_threads, sizeof all_threads, "%u", all->threads_used);
     }
@@ -147,7 +147,7 @@ static void print_rates(const kb_results *results, FILE *stream) {
         [CHECK] = {{NULL, "check"}, true},
     };
     kb_print_grid(columns, COLUMN_COUNT, shared ? fill_shared_row : fill_case_row, results,
-                  results->count, stream);
+                  results->list.count, stream);
 }
 
 static void print_legend(const kb_results *results, FILE *stream) {
@@ -157,9 +157,9 @@ static void print_legend(const kb_results *results, FILE *stream) {
     bool wrong = false;
     bool recorded = false;
     bool scalar = false;
-    for (uint32_t i = 0; i < results->count; i++) {
-        const kb_result *result = results->items[i];
-        uint32_t count = result->sample_count;
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
+        uint32_t count = result->samples.count;
         fewest = count && count < fewest ? count : fewest;
         most = count > most ? count : most;
         builds |= has_index_build(result);

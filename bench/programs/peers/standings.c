@@ -67,7 +67,7 @@ static void set_ratios(const kb_race *race, uint32_t other, kb_result *result) {
     if (!result)
         return;
     for (uint32_t round = 0; round < first->rounds && round < second->rounds; round++)
-        kb_set_counter(result, &result->samples[round], RATIO_COUNTER,
+        kb_set_counter(result, &result->samples.at[round], RATIO_COUNTER,
                        rate_of(first, round) / rate_of(second, round));
 }
 

@@ -43,8 +43,8 @@ bool kb_read_beam(kb_reader *reader, json_t *object, uint32_t index) {
         return false;
     if (!json_object_get(object, "origin") && !json_object_get(object, "body"))
         return kb_refuse(reader, "origin", "this key is required without \"body\"");
-    kb_emitter_def *defs = reader->draft->beams.items;
+    kb_emitter_def *defs = reader->draft->beams.at;
     defs[index] = (kb_emitter_def){entry.plan.beam, entry.body};
-    ((float *)reader->draft->damages.items)[index] = entry.plan.damage;
+    reader->draft->damages.at[index] = entry.plan.damage;
     return kb_name_item(reader, KB_BEAMS, index, entry.name);
 }

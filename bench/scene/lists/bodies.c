@@ -46,11 +46,12 @@ static bool load_mesh(kb_reader *reader, const char *file, uint32_t *index) {
     char path[PATH_MAX];
     if (!kb_resolve_file(reader, file, path))
         return false;
-    *index = (uint32_t)draft->scene->meshes.count;
-    kb_obj *obj = kb_array_extend(&draft->scene->meshes, 1);
-    if (!kb_check_memory(reader, obj && kb_names_add(&draft->mesh_files, *index, file)))
+    kb_scene *scene = draft->scene;
+    *index = (uint32_t)scene->meshes.count;
+    if (!KB_ADD_ITEM(reader, scene->meshes, &(kb_obj){0}) ||
+        !kb_check_memory(reader, kb_names_add(&scene->memory, &draft->mesh_files, *index, file)))
         return false;
-    return kb_obj_load(path, draft->scene->meshes.allocator, obj, reader->error) ||
+    return kb_obj_load(path, &scene->memory, &scene->meshes.at[*index], reader->error) ||
            kb_refuse(reader, "file", "%s", reader->error->text);
 }
 
@@ -59,13 +60,13 @@ static bool attach_mesh(kb_reader *reader, body_entry *entry, uint32_t body) {
     uint32_t index = kb_names_find(&draft->mesh_files, entry->file);
     if (index == KB_NO_NAME && !load_mesh(reader, entry->file, &index))
         return false;
-    kb_mesh mesh = kb_obj_mesh((const kb_obj *)draft->scene->meshes.items + index);
+    kb_mesh mesh = kb_obj_mesh(draft->scene->meshes.at + index);
     entry->plan.def.mesh = mesh;
     draft->scene->triangle_count += mesh.triangle_count;
     if (!kb_check_total(reader, "file", draft->scene->triangle_count, "triangles"))
         return false;
-    if (!kb_check_memory(
-            reader, kb_array_append(&draft->scene->body_meshes, &(kb_body_mesh){body, mesh}, 1)))
+    kb_body_mesh placed = {body, mesh};
+    if (!KB_ADD_ITEM(reader, draft->scene->body_meshes, &placed))
         return false;
     kb_axes axes = kb_quat_axes(kb_quat_normalize(entry->plan.def.rotation));
     for (uint32_t i = 0; i < mesh.vertex_count; i++)
@@ -98,7 +99,7 @@ bool kb_draft_block(kb_reader *reader, const kb_body_plan *plan, uint32_t index)
     kb_block_def block = plan->block;
     block.body = kb_draft_body(index);
     *kb_roles_of(reader, block.body) |= KB_ROLE_BLOCK;
-    return kb_check_memory(reader, kb_array_append(&reader->draft->blocks, &block, 1));
+    return KB_ADD_ITEM(reader, reader->draft->blocks, &block);
 }
 
 bool kb_read_body(kb_reader *reader, json_t *object, uint32_t index) {
@@ -116,7 +117,7 @@ bool kb_read_body(kb_reader *reader, json_t *object, uint32_t index) {
     }
     if (def->type == KB_BODY_STATIC)
         def->velocity = def->angular_velocity = (kb_vec3){0, 0, 0};
-    ((kb_body_def *)reader->draft->bodies.items)[index] = *def;
+    reader->draft->bodies.at[index] = *def;
     return kb_draft_block(reader, &entry.plan, index) &&
            kb_name_item(reader, KB_BODIES, index, entry.name);
 }

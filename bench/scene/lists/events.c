@@ -94,7 +94,7 @@ bool kb_read_cue(kb_reader *reader, json_t *object, uint32_t index) {
     bool found = !entry.target || read_target(reader, entry.target, &entry.cue);
     kb_leave(reader);
     return found && check_action(reader, object, &entry.cue) &&
-           kb_check_memory(reader, kb_array_append(&reader->draft->scene->cues, &entry.cue, 1));
+           KB_ADD_ITEM(reader, reader->draft->scene->cues, &entry.cue);
 }
 
 static int compare_cues(const void *first, const void *second) {
@@ -117,9 +117,10 @@ static bool check_game_inputs(const kb_reader *reader, const kb_cue *cues, size_
 }
 
 bool kb_order_events(kb_reader *reader) {
-    const kb_array *cues = &reader->draft->scene->cues;
-    if (cues->count == 0)
+    kb_scene *scene = reader->draft->scene;
+    if (scene->cues.count == 0)
         return true;
-    qsort(cues->items, cues->count, cues->item_size, compare_cues);
-    return !reader->draft->level_path[0] || check_game_inputs(reader, cues->items, cues->count);
+    qsort(scene->cues.at, scene->cues.count, sizeof *scene->cues.at, compare_cues);
+    return !reader->draft->level_path[0] ||
+           check_game_inputs(reader, scene->cues.at, scene->cues.count);
 }

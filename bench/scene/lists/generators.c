@@ -89,27 +89,28 @@ bool kb_read_generator(kb_reader *reader, json_t *object, uint32_t index) {
     return counted && claim(reader, &generator, KB_BODIES, count_bodies(&generator), "bodies") &&
            claim(reader, &generator, KB_ROPES, ropes, "ropes") &&
            claim(reader, &generator, KB_BEAMS, beams, "beams") &&
-           kb_check_memory(reader, kb_array_append(&reader->draft->generators, &generator, 1));
+           KB_ADD_ITEM(reader, reader->draft->generators, &generator);
 }
 
 static bool name_items(kb_reader *reader, const kb_generator *generator) {
-    kb_array text = kb_make_array(reader->draft->generators.allocator, 1);
-    char *name = kb_array_extend(&text, strlen(generator->name) + INDEX_SIZE);
-    bool named = kb_check_memory(reader, name != NULL);
+    const kb_runtime *memory = &reader->draft->scene->memory;
+    KB_ARRAY(char) name = {0};
+    bool named = kb_check_memory(
+        reader, KB_RESIZE(memory, name, strlen(generator->name) + INDEX_SIZE) == KB_OK);
     for (kb_scene_list list = 0; list < KB_LIST_COUNT; list++) {
-        for (uint32_t i = 0; named && name && i < generator->made[list]; i++) {
-            snprintf(name, text.count, "%s.%u", generator->name, i);
-            named = kb_name_item(reader, list, generator->first[list] + i, name);
+        for (uint32_t i = 0; named && i < generator->made[list]; i++) {
+            snprintf(name.at, name.count, "%s.%u", generator->name, i);
+            named = kb_name_item(reader, list, generator->first[list] + i, name.at);
         }
     }
-    kb_array_free(&text);
+    KB_FREE_ARRAY(memory, name);
     return named;
 }
 
 // The largest coordinate of anything that the generator has placed.
 static float reach(const kb_generator *generator, const kb_draft *draft) {
-    const kb_body_def *bodies = draft->bodies.items;
-    const kb_emitter_def *beams = draft->beams.items;
+    const kb_body_def *bodies = draft->bodies.at;
+    const kb_emitter_def *beams = draft->beams.at;
     const uint32_t *first = generator->first;
     float largest = 0;
     for (uint32_t i = 0; i < generator->made[KB_BODIES]; i++)
@@ -120,7 +121,7 @@ static float reach(const kb_generator *generator, const kb_draft *draft) {
 }
 
 static bool apply_rules(kb_reader *reader, const kb_generator *generator) {
-    float *damages = reader->draft->damages.items;
+    float *damages = reader->draft->damages.at;
     for (uint32_t i = 0; i < generator->made[KB_BEAMS]; i++)
         damages[generator->first[KB_BEAMS] + i] = generator->beam.damage;
     for (uint32_t i = 0; i < generator->made[KB_BODIES]; i++)
@@ -132,7 +133,7 @@ static bool apply_rules(kb_reader *reader, const kb_generator *generator) {
 bool kb_run_generator(kb_reader *reader, json_t *object, uint32_t index) {
     (void)object;
     kb_draft *draft = reader->draft;
-    const kb_generator *generator = (const kb_generator *)draft->generators.items + index;
+    const kb_generator *generator = draft->generators.at + index;
     if (!kb_check_memory(reader, kb_lay_out(generator, draft)))
         return false;
     float largest = reach(generator, draft);

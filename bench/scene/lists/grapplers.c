@@ -61,6 +61,6 @@ bool kb_read_grappler(kb_reader *reader, json_t *object, uint32_t index) {
     if (*roles & KB_ROLE_HOOK)
         return kb_refuse(reader, "body", "that body has a grappler already");
     *roles |= entry.def.style == KB_HOOK_AIMED ? KB_ROLE_AIMED_HOOK : KB_ROLE_INSTANT_HOOK;
-    return kb_check_memory(reader, kb_array_append(&reader->draft->hooks, &entry.def, 1)) &&
+    return KB_ADD_ITEM(reader, reader->draft->hooks, &entry.def) &&
            kb_name_item(reader, KB_GRAPPLERS, index, entry.name);
 }

@@ -16,6 +16,6 @@ static const kb_key keys[] = {
 bool kb_read_jumper(kb_reader *reader, json_t *object, uint32_t index) {
     jumper_entry entry = {0};
     return kb_read_object(reader, object, keys, &entry) &&
-           kb_check_memory(reader, kb_array_append(&reader->draft->grounds, &entry.ground, 1)) &&
+           KB_ADD_ITEM(reader, reader->draft->grounds, &entry.ground) &&
            kb_name_item(reader, KB_JUMPERS, index, entry.name);
 }

@@ -33,6 +33,6 @@ bool kb_read_laser(kb_reader *reader, json_t *object, uint32_t index) {
     if (*roles & KB_ROLE_LASER)
         return kb_refuse(reader, "body", "that body has a laser already");
     *roles |= KB_ROLE_LASER;
-    return kb_check_memory(reader, kb_array_append(&reader->draft->lasers, &entry.def, 1)) &&
+    return KB_ADD_ITEM(reader, reader->draft->lasers, &entry.def) &&
            kb_name_item(reader, KB_LASERS, index, entry.name);
 }

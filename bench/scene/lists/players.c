@@ -25,6 +25,6 @@ bool kb_read_player(kb_reader *reader, json_t *object, uint32_t index) {
     if (*roles & KB_ROLE_PLAYER)
         return kb_refuse(reader, "body", "that body is a player already");
     *roles |= KB_ROLE_PLAYER;
-    return kb_check_memory(reader, kb_array_append(&reader->draft->players, &entry.def, 1)) &&
+    return KB_ADD_ITEM(reader, reader->draft->players, &entry.def) &&
            kb_name_item(reader, KB_PLAYERS, index, entry.name);
 }

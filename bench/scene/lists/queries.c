@@ -24,18 +24,16 @@ static const kb_key keys[] = {
     {0},
 };
 
-static bool add_query(kb_scene *scene, const kb_query *query, uint32_t index) {
+static bool add_query(const kb_reader *reader, const kb_query *query, uint32_t index) {
+    kb_scene *scene = reader->draft->scene;
     if (query->shape != KB_SHAPE_NONE)
-        return kb_array_append(&scene->queries, query, 1);
-    kb_pair_query pairs = {.index = index,
-                           .layers = query->layers,
-                           .kept = kb_make_array(scene->pair_queries.allocator, sizeof(kb_pair))};
-    return kb_array_append(&scene->pair_queries, &pairs, 1);
+        return KB_ADD_ITEM(reader, scene->queries, query);
+    kb_pair_query pairs = {.index = index, .layers = query->layers};
+    return KB_ADD_ITEM(reader, scene->pair_queries, &pairs);
 }
 
 bool kb_read_query(kb_reader *reader, json_t *object, uint32_t index) {
     query_entry entry = {.query = {.rotation = kb_no_rotation(), .layers = KB_ALL_LAYERS}};
-    return kb_read_object(reader, object, keys, &entry) &&
-           kb_check_memory(reader, add_query(reader->draft->scene, &entry.query, index)) &&
+    return kb_read_object(reader, object, keys, &entry) && add_query(reader, &entry.query, index) &&
            kb_name_item(reader, KB_QUERIES, index, entry.name);
 }

@@ -48,6 +48,6 @@ bool kb_read_rope(kb_reader *reader, json_t *object, uint32_t index) {
     } else if (def->anchor_body.index == def->body.index) {
         return kb_refuse(reader, "anchor_body", "a rope cannot tie a body to itself");
     }
-    ((kb_rope_def *)reader->draft->ropes.items)[index] = *def;
+    reader->draft->ropes.at[index] = *def;
     return kb_count_ropes(reader, def, 1) && kb_name_item(reader, KB_ROPES, index, entry.name);
 }

@@ -22,8 +22,8 @@ static void put_jumper(kb_writer *out, uint32_t index) {
 }
 
 // Writes which body has the role, and returns it.
-static const kb_body_id *put_owner(kb_writer *out, const kb_array *bodies, uint32_t index) {
-    const kb_body_id *body = (const kb_body_id *)bodies->items + index;
+static const kb_body_id *put_owner(kb_writer *out, const kb_body_id_array *bodies, uint32_t index) {
+    const kb_body_id *body = &bodies->at[index];
     kb_put_body(out, "body", *body);
     return body;
 }

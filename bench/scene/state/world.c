@@ -36,7 +36,7 @@ static void put_debris(kb_writer *out, uint32_t first) {
 }
 
 static void put_rope(kb_writer *out, uint32_t index) {
-    const kb_rope_id *ids = out->scene->rope_ids.items;
+    const kb_rope_id *ids = out->scene->rope_ids.at;
     kb_rope_state rope;
     if (!kb_note_status(out, kb_world_get_ropes(out->scene->now.world, ids + index, 1, &rope)))
         return;
@@ -62,7 +62,7 @@ static void put_pairs(kb_writer *out, kb_pairs found) {
 
 static void put_query(kb_writer *out, uint32_t index) {
     const kb_scene *scene = out->scene;
-    const kb_pair_query *pair_queries = scene->pair_queries.items;
+    const kb_pair_query *pair_queries = scene->pair_queries.at;
     size_t next = out->pair_queries;
     if (next < scene->pair_queries.count && pair_queries[next].index == index) {
         put_pairs(out, pair_queries[out->pair_queries++].found);
