@@ -46,8 +46,8 @@ typedef struct orphans {
 
 static void write_node(const builder *b, uint32_t node, const kb_aabb_columns *items,
                        uint32_t begin, uint32_t count) {
-    b->cutter.kernels->make_node(items, begin, count, (float *)kb_bvh_node(b->tree, node),
-                                 (kb_aabb *)kb_node_aabb(b->tree, node));
+    b->cutter.kernels->make_node(items, begin, count, kb_bvh_node(b->tree, node),
+                                 kb_node_aabb(b->tree, node));
 }
 
 static uint32_t make_leaf(builder *b, const kb_item_range *r, uint32_t worker) {
@@ -204,8 +204,8 @@ static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t 
     return KB_OK;
 }
 
-kb_status kb_build_bvh(kb_bvh *tree, const kb_runtime *runtime, kb_buffer *scratch,
-                       kb_aabb_source source) {
+static kb_status build(kb_bvh *tree, const kb_runtime *runtime, kb_buffer *scratch,
+                       kb_aabb_source source, bool with_room) {
     const uint32_t count = source.count;
     builder b = {.tree = tree,
                  .cutter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
@@ -217,14 +217,47 @@ kb_status kb_build_bvh(kb_bvh *tree, const kb_runtime *runtime, kb_buffer *scrat
     kb_status status = lay_out_scratch(&b, scratch, count);
     while (status == KB_OK) {
         status = try_build(&b, count, inner, leaves);
-        uint32_t inner_used = atomic_load(&b.inner_count);
-        if (status == KB_OK && inner_used <= inner && inner + tree->leaf_count <= b.node_capacity)
+        tree->inner_count = atomic_load(&b.inner_count);
+        tree->node_limit = b.node_capacity;
+        uint32_t inner_needed = tree->inner_count + (with_room ? tree->inner_count / 4 + 8 : 0);
+        uint32_t leaves_needed = tree->leaf_count + (with_room ? tree->leaf_count / 4 : 0);
+        if (status == KB_OK && inner_needed <= inner && inner + leaves_needed <= b.node_capacity)
             return KB_OK;
-        inner = kb_max_u32(inner, inner_used);
-        leaves = kb_max_u32(leaves, tree->leaf_count);
+        inner = kb_max_u32(inner, inner_needed);
+        leaves = kb_max_u32(leaves, leaves_needed);
     }
     tree->item_count = tree->leaf_count = 0;
     return status;
+}
+
+kb_status kb_build_bvh(kb_bvh *tree, const kb_runtime *runtime, kb_buffer *scratch,
+                       kb_aabb_source source) {
+    return build(tree, runtime, scratch, source, false);
+}
+
+kb_status kb_build_bvh_with_room(kb_bvh *tree, const kb_runtime *runtime, kb_buffer *scratch,
+                                 kb_aabb_source source) {
+    return build(tree, runtime, scratch, source, true);
+}
+
+// The loops over the lanes are vectorised. An unused lane has sides of 0.
+double kb_cross_section(const kb_bvh *tree) {
+    const size_t width = tree->width;
+    double total = 0;
+    for (uint32_t leaf = 0; leaf < tree->leaf_count; leaf++) {
+        const float *node = kb_bvh_node(tree, tree->first_leaf + leaf);
+        float sides[3][KB_MAX_LANES];
+        for (size_t axis = 0; axis < 3; axis++)
+            for (size_t i = 0; i < width; i++)
+                sides[axis][i] = kb_clamp(kb_min(node[(KB_HIGH + axis) * width + i], KB_FARTHEST) -
+                                              node[(KB_LOW + axis) * width + i],
+                                          0, 4 * KB_MAX_COORDINATE);
+        float half_areas = 0;
+        for (size_t i = 0; i < width; i++)
+            half_areas += sides[0][i] * (sides[1][i] + sides[2][i]) + sides[1][i] * sides[2][i];
+        total += half_areas / 2;
+    }
+    return total;
 }
 
 void kb_free_bvh(kb_bvh *tree, const kb_runtime *runtime) {

@@ -3,30 +3,10 @@
 // Of the rays that cross a triangle's bounds, about this many hit it.
 static const float triangle_share = 0.2F;
 
-// By Cauchy's formula, a convex body's mean shadow is a quarter of its surface.
-static float cross_section_of(const kb_bvh *tree) {
-    double total = 0;
-    for (uint32_t leaf = 0; leaf < tree->leaf_count; leaf++) {
-        const float *node = kb_bvh_node(tree, tree->first_leaf + leaf);
-        float sides[3][KB_MAX_LANES];
-        for (size_t axis = 0; axis < 3; axis++)
-            for (size_t i = 0; i < tree->width; i++)
-                sides[axis][i] =
-                    kb_clamp(kb_min(node[(KB_HIGH + axis) * tree->width + i], KB_FARTHEST) -
-                                 node[(KB_LOW + axis) * tree->width + i],
-                             0, 4 * KB_MAX_COORDINATE);
-        float half_surfaces = 0;
-        for (size_t i = 0; i < tree->width; i++)
-            half_surfaces += sides[0][i] * (sides[1][i] + sides[2][i]) + sides[1][i] * sides[2][i];
-        total += half_surfaces / 2;
-    }
-    return (float)total;
-}
-
 static kb_status build(kb_geometry *geometry, const kb_runtime *runtime, kb_buffer *scratch,
                        uint32_t count, kb_fill_fn *fill, const void *context) {
     KB_TRY(kb_build_bvh(&geometry->tree, runtime, scratch, (kb_aabb_source){count, fill, context}));
-    geometry->cross_section = cross_section_of(&geometry->tree);
+    geometry->cross_section = (float)kb_cross_section(&geometry->tree);
     return KB_OK;
 }
 
@@ -47,36 +27,11 @@ kb_status kb_build_solids(kb_geometry *geometry, const kb_runtime *runtime, kb_b
                  kb_bounds_kernels_for(runtime->isa)->fill, &input);
 }
 
-// In double, where the edges are exact and a sliver's normal is still true.
-static kb_vec3 normal_of(kb_vec3 a, kb_vec3 b, kb_vec3 c) {
-    double u[3] = {(double)b.x - a.x, (double)b.y - a.y, (double)b.z - a.z};
-    double v[3] = {(double)c.x - a.x, (double)c.y - a.y, (double)c.z - a.z};
-    double n[3] = {u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]};
-    double length = sqrt(n[0] * n[0] + n[1] * n[1] + n[2] * n[2]);
-    if (length == 0)
-        return kb_v3(0, 0, 0);
-    return kb_v3((float)(n[0] / length), (float)(n[1] / length), (float)(n[2] / length));
-}
-
 static kb_status place_mesh(const kb_placed_mesh *placed, kb_triangle *triangles) {
-    const kb_mesh *mesh = &placed->mesh;
-    kb_axes axes = kb_quat_axes(kb_quat_normalize(placed->rotation));
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        kb_vec3 corners[3];
-        for (size_t corner = 0; corner < 3; corner++) {
-            uint32_t vertex = mesh->indices[3 * t + corner];
-            if (vertex >= mesh->vertex_count)
-                return KB_INVALID_ARGUMENT;
-            KB_TRY(kb_check_point(mesh->vertices[vertex]));
-            corners[corner] = kb_add(placed->position, kb_to_world(axes, mesh->vertices[vertex]));
-        }
-        triangles[t] = (kb_triangle){.a = corners[0],
-                                     .b = corners[1],
-                                     .c = corners[2],
-                                     .normal = normal_of(corners[0], corners[1], corners[2]),
-                                     .layer = placed->layer,
-                                     .body = placed->body};
-    }
+    KB_TRY(kb_check_corners(&placed->mesh));
+    kb_transform transform = {placed->position, kb_quat_axes(kb_quat_normalize(placed->rotation))};
+    for (uint32_t i = 0; i < placed->mesh.triangle_count; i++)
+        triangles[i] = kb_make_triangle(&placed->mesh, &transform, i, placed->body, placed->layer);
     return KB_OK;
 }
 
@@ -84,16 +39,11 @@ static bool fill_triangles(const void *context, const kb_aabb_columns *items, ui
                            uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
         const kb_triangle *t = (const kb_triangle *)context + i;
-        if (kb_magnitude(t->normal) == 0) {
+        kb_aabb aabb = kb_triangle_aabb(t->a, t->b, t->c);
+        if (t->has_area)
+            kb_set_aabb(items, i, kb_aabb_low(&aabb), kb_aabb_high(&aabb));
+        else
             kb_leave_aabb_out(items, i);
-            continue;
-        }
-        kb_vec3 low = kb_lowest(kb_lowest(t->a, t->b), t->c);
-        kb_vec3 high = kb_highest(kb_highest(t->a, t->b), t->c);
-        float pad = kb_magnitude(t->a) * KB_POSITION_PADDING +
-                    kb_magnitude(kb_sub(high, low)) * KB_SIZE_PADDING;
-        kb_vec3 pads = {pad, pad, pad};
-        kb_set_aabb(items, i, kb_sub(low, pads), kb_add(high, pads));
     }
     return true;
 }

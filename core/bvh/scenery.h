@@ -2,24 +2,10 @@
 // moving bodies never cost a rebuild of the level.
 #pragma once
 
+#include "bvh/bvh.h"
 #include "geometry/bounds.h"
+#include "geometry/triangle.h"
 #include <kinebench/index.h>
-
-// In the world, as the exact tests read it: one cache line, in rows of four floats.
-typedef struct kb_triangle {
-    kb_vec3 a;
-    uint32_t layer;
-    kb_vec3 b;
-    uint32_t body;
-    kb_vec3 c;
-    float unused;
-    kb_vec3 normal; // unit, along (b - a) x (c - a); zero for a triangle without area
-    float also_unused;
-} kb_triangle;
-
-enum {
-    KB_TRIANGLE_FLOATS = 16
-};
 
 #define KB_TRIANGLE_MARK KB_MAX_ITEMS // of the triangles' tree
 
@@ -41,8 +27,3 @@ kb_status kb_build_solids(kb_geometry *geometry, const kb_runtime *runtime, kb_b
 kb_status kb_build_triangles(kb_geometry *geometry, const kb_runtime *runtime, kb_buffer *scratch,
                              const kb_placed_mesh *meshes, uint32_t count);
 void kb_free_geometry(kb_geometry *geometry, const kb_runtime *runtime);
-
-// Zero for a point on the triangle.
-double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 from);
-bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
-                             kb_vec3 half);

@@ -6,10 +6,15 @@ enum {
     DEPTH_FIRST_RESERVE = 64 * KB_MAX_LANES
 };
 
+enum {
+    MOVED_NODES = 16
+};
+
 static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queries queries,
                   const uint32_t *indices, uint32_t count) {
     KB_ASSERT(count <= KB_MAX_TRAVERSAL_QUERIES);
     traversal->bvh = bvh;
+    traversal->motion = NULL;
     traversal->queries = queries;
     traversal->pending_count = traversal->leaf_count = 0;
     if (bvh->item_count == 0)
@@ -36,9 +41,30 @@ void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
     start(traversal, bvh, (kb_traversal_queries){.rays = queries}, indices, count);
 }
 
+// Moves a few nodes at a time into a BVH on the stack, and runs the kernel on that.
+static uint32_t *expand_moved(kb_traversal *traversal, kb_expand_fn *expand, const uint32_t *work,
+                              uint32_t count) {
+    _Alignas(KB_CACHE_LINE) float nodes[MOVED_NODES * KB_AABB_COLUMNS * KB_MAX_LANES];
+    uint32_t renumbered[MOVED_NODES + KB_MAX_LANES] = {0}, *end = traversal->children;
+    kb_bvh moved = *traversal->bvh;
+    moved.nodes.data = nodes;
+    for (uint32_t first = 0; first < count; first += MOVED_NODES) {
+        uint32_t taken = kb_min_u32(count - first, MOVED_NODES);
+        for (uint32_t i = 0; i < taken; i++) {
+            kb_move_node(traversal->bvh, kb_work_target(work[first + i]), traversal->motion,
+                         kb_bvh_node(&moved, i));
+            renumbered[i] = (work[first + i] & ~KB_WORK_TARGET) | i;
+        }
+        end = expand(&moved, traversal->queries, renumbered, taken, end);
+    }
+    return end;
+}
+
 static uint32_t expand_into_children(kb_traversal *traversal, kb_expand_fn *expand,
                                      const uint32_t *work, uint32_t count) {
-    uint32_t *end = expand(traversal->bvh, traversal->queries, work, count, traversal->children);
+    uint32_t *end = traversal->motion ? expand_moved(traversal, expand, work, count)
+                                      : expand(traversal->bvh, traversal->queries, work, count,
+                                               traversal->children);
     return (uint32_t)(end - traversal->children);
 }
 

@@ -25,7 +25,7 @@
 // all nodes. The slab test: Kay and Kajiya, "Ray Tracing Complex Scenes", SIGGRAPH 1986.
 #pragma once
 
-#include "bvh/bvh.h"
+#include "bvh/moved_bvh.h"
 
 enum {
     KB_MAX_TRAVERSAL_QUERIES = 256,
@@ -92,6 +92,7 @@ KB_DECLARE_KERNELS(kb_traversal_kernels)
 // The lists have a fixed size whatever the scene. Each has a vector of slack after its last entry.
 typedef struct kb_traversal {
     const kb_bvh *bvh;
+    const kb_bvh_motion *motion; // NULL at the start; the caller sets it for a BVH that has moved
     const kb_traversal_kernels *kernels;
     kb_expand_fn *expand_inner, *expand_leaves;
     kb_traversal_queries queries;

@@ -22,15 +22,17 @@ void kb_contacts_destroy(const kb_runtime *runtime, kb_contacts *contacts) {
     if (!contacts)
         return;
     kb_plan *plan = &contacts->plan;
-    kb_buffer *buffers[] = {
-        &contacts->links,       &contacts->manifolds,  &contacts->free_manifolds,
-        &contacts->events,      &contacts->next_links, &contacts->next_ends,
-        &plan->nodes,           &plan->groups,         &plan->slots,
-        &plan->blocks,          &plan->shared,         &plan->batches,
-        &contacts->dynamic_lows};
+    kb_buffer *buffers[] = {&contacts->links,     &contacts->manifolds,  &contacts->free_manifolds,
+                            &contacts->events,    &contacts->next_links, &contacts->next_ends,
+                            &plan->nodes,         &plan->groups,         &plan->slots,
+                            &plan->blocks,        &plan->shared,         &plan->batches,
+                            &contacts->near_boxes};
     for (size_t i = 0; i < sizeof buffers / sizeof(kb_buffer *); i++)
         kb_free_buffer(runtime, buffers[i]);
     kb_table_free(runtime, &contacts->bodies.table);
+    KB_FREE_ARRAY(runtime, contacts->near_bodies);
+    KB_FREE_ARRAY(runtime, contacts->near_meshes);
+    kb_free_aabb_query(&contacts->query, runtime);
     kb_broadphase_destroy(contacts->broadphase);
     kb_release(runtime, contacts, sizeof *contacts);
 }

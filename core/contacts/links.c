@@ -35,7 +35,7 @@ static size_t count_links(const kb_contacts *contacts, const findings *found, ui
         starts[a] += tags[a].dynamic;
     }
     for (size_t i = 0; i < found->triangles.count; i++)
-        starts[found->triangles.pairs[i].a]++;
+        starts[contacts->near_bodies.at[found->triangles.pairs[i].a]]++;
     size_t total = 0;
     for (uint32_t i = 0, bodies = contacts->body_count; i < bodies; i++) {
         uint32_t count = starts[i];
@@ -57,9 +57,8 @@ static void list_links(const kb_contacts *contacts, const findings *found, uint3
     }
     for (size_t i = 0; i < found->triangles.count; i++) {
         kb_pair pair = found->triangles.pairs[i];
-        kb_link link = {pair.a, 0, KB_MAX_ITEMS + pair.b, KB_NO_INDEX, KB_LINK_NEW, 0};
-        link.b = kb_triangle_of(contacts, &link).body;
-        links[cursors[pair.a]++] = link;
+        uint32_t a = contacts->near_bodies.at[pair.a], b = contacts->near_meshes.at[pair.a];
+        links[cursors[a]++] = (kb_link){a, b, KB_MAX_ITEMS + pair.b, KB_NO_INDEX, KB_LINK_NEW, 0};
     }
 }
 
@@ -86,8 +85,11 @@ static void inherit_touch(kb_contacts *contacts, kb_link *link) {
         link->flags |= KB_LINK_TOUCHING;
 }
 
-static uint64_t key_of(const kb_link *link) {
-    return (uint64_t)link->a << 32 | link->other;
+__extension__ typedef unsigned __int128 link_key;
+
+static link_key key_of(const kb_link *link) {
+    uint64_t mesh = kb_is_triangle(link) ? link->b + 1 : 0;
+    return (link_key)link->a << 64 | mesh << 32 | link->other;
 }
 
 // The old links are still in `contacts`. Which manifold a new link gets depends on the order of the
@@ -159,7 +161,8 @@ static void give_manifolds(void *context, uint32_t begin, uint32_t end, uint32_t
 static void merge_links(kb_world *world, kb_link *links, const uint32_t *ends) {
     kb_contacts *contacts = world->contacts;
     uint32_t spare = contacts->manifold_count - contacts->link_count;
-    merge m = {contacts, links, ends, contacts->mesh_stamp == world->meshes.stamp, spare, 0};
+    merge m = {contacts, links, ends, contacts->mesh_stamp == world->idle_index.meshes.version,
+               spare,    0};
     kb_run(&world->runtime, contacts->body_count, BODIES_PER_MERGE, keep_lasting, &m);
     end_links(contacts, spare, m.free_count);
     kb_run(&world->runtime, contacts->body_count, BODIES_PER_MERGE, give_manifolds, &m);
@@ -193,7 +196,7 @@ kb_status kb_update_links(kb_world *world) {
     contacts->links = next;
     contacts->link_count = count;
     contacts->manifold_count = pool;
-    contacts->mesh_stamp = world->meshes.stamp;
+    contacts->mesh_stamp = world->idle_index.meshes.version;
     memcpy(contacts->bodies.links_end, ends, contacts->body_count * sizeof *ends);
     kb_body_tag *tags = contacts->bodies.tag;
     for (uint32_t i = 0, bodies = contacts->body_count; i < bodies; i++)

@@ -13,6 +13,7 @@
 
 #include "bvh/scenery.h"
 #include "contacts/kernels.h"
+#include "query/aabb_query.h"
 #include "world/state.h"
 #include <stdatomic.h>
 
@@ -127,8 +128,10 @@ struct kb_contacts {
 
     // A copy of the world makes the rest again.
     kb_broadphase *broadphase;
-    const kb_triangle *triangles; // in the world's index
-    kb_buffer dynamic_lows; // the low x of each fat box, or infinity if its body is not dynamic
+    const kb_idle_index *index; // the world's
+    kb_aabb_query query;
+    kb_u32_array near_bodies, near_meshes; // each dynamic body and mesh whose boxes touch
+    kb_buffer near_boxes;
     kb_buffer next_links, next_ends;
     kb_plan plan;
     uint32_t substeps;
@@ -206,6 +209,6 @@ typedef struct kb_contact_triangle {
 } kb_contact_triangle;
 
 kb_status kb_index_meshes(kb_world *world);
-// The sorted pairs (dynamic body, triangle) whose boxes touch.
+// The sorted pairs (index in `near_bodies`, triangle) whose boxes touch.
 kb_status kb_find_near_triangles(kb_world *world, kb_boxes boxes, kb_pairs *near);
 kb_contact_triangle kb_triangle_of(const kb_contacts *contacts, const kb_link *link);

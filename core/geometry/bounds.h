@@ -1,7 +1,7 @@
-// Turns spheres and boxes into a tree's items.
+// Computes the AABBs of solids (spheres and boxes), and the records that the primitive tests read.
 #pragma once
 
-#include "bvh/bvh.h"
+#include "geometry/aabb.h"
 #include <kinebench/shapes.h>
 
 // A sphere or a box, as the exact tests read it: one cache line, in rows of four floats.
@@ -18,13 +18,9 @@ enum {
     KB_SOLID_LAYER = 31,
     KB_SOLID_SPHERE = 32,
     KB_SOLID_TURNED = 64,
+    KB_SOLID_BODY_SHIFT = 8, // solid_list.h keeps the index of the body in the top 24 bits
     KB_SOLID_FLOATS = 16
 };
-
-// An index's bounds are padded by these shares of a solid's position and size, which is more than
-// the exact tests allow for rounding. So culling never drops what a test would have found.
-#define KB_POSITION_PADDING 0x1p-20F
-#define KB_SIZE_PADDING 0x1p-17F
 
 typedef struct kb_bounds_input {
     kb_shapes shapes;

@@ -1,6 +1,6 @@
 // Tests on one triangle. They run in double, since a level's triangles can be very large or very
 // thin beside the thing that is tested against them.
-#include "bvh/scenery.h"
+#include "geometry/triangle.h"
 
 typedef struct point {
     double x, y, z;
@@ -20,6 +20,49 @@ static double dot(point a, point b) {
 
 static point cross(point a, point b) {
     return (point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// The edges are exact in double, so the normal of a sliver is still true.
+static kb_vec3 normal_of(kb_vec3 a, kb_vec3 b, kb_vec3 c) {
+    point n = cross(minus(widen(b), widen(a)), minus(widen(c), widen(a)));
+    double length = sqrt(dot(n, n));
+    if (length == 0)
+        return kb_v3(0, 0, 0);
+    return kb_v3((float)(n.x / length), (float)(n.y / length), (float)(n.z / length));
+}
+
+kb_triangle kb_make_triangle(const kb_mesh *mesh, const kb_transform *transform, uint32_t number,
+                             uint32_t body, uint32_t layer) {
+    kb_vec3 corners[3];
+    kb_transform_corners(mesh, transform, number, corners);
+    kb_vec3 normal = normal_of(corners[0], corners[1], corners[2]);
+    return (kb_triangle){.a = corners[0],
+                         .b = corners[1],
+                         .c = corners[2],
+                         .normal = normal,
+                         .layer = layer,
+                         .body = body,
+                         .number = number,
+                         .has_area = !kb_is_zero(normal)};
+}
+
+kb_status kb_check_corners(const kb_mesh *mesh) {
+    for (size_t i = 0; i < (size_t)3 * mesh->triangle_count; i++) {
+        if (mesh->indices[i] >= mesh->vertex_count)
+            return KB_INVALID_ARGUMENT;
+        KB_TRY(kb_check_point(mesh->vertices[mesh->indices[i]]));
+    }
+    return KB_OK;
+}
+
+kb_aabb kb_corners_aabb(const kb_mesh *mesh, const kb_transform *transform) {
+    kb_vec3 low = {INFINITY, INFINITY, INFINITY}, high = kb_scale(low, -1);
+    for (size_t i = 0; i < (size_t)3 * mesh->triangle_count; i++) {
+        kb_vec3 corner = kb_transform_point(transform, mesh->vertices[mesh->indices[i]]);
+        low = kb_lowest(low, corner);
+        high = kb_highest(high, corner);
+    }
+    return kb_make_aabb(low, high);
 }
 
 static void corners_from(const kb_triangle *triangle, kb_vec3 origin, point corners[3]) {

@@ -42,7 +42,6 @@ typedef struct kb_body_record {
     uint32_t first_rope_end;               // of a list through kb_rope, or KB_NO_INDEX
     uint32_t tether;                       // the rope in its tether columns, or KB_NO_INDEX
     uint32_t chain_ends;
-    uint32_t mesh; // its place in kb_mesh_store, for a living mesh
     float mass;
     float friction, restitution;
     kb_vec3 torque; // the user's, for one step

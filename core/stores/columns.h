@@ -56,6 +56,12 @@ static inline uint32_t kb_slots_take(kb_slots *slots) {
     return index;
 }
 
+// The index that kb_slots_take will give after `earlier` other calls.
+static inline uint32_t kb_slots_peek(const kb_slots *slots, uint32_t earlier) {
+    uint32_t spare = slots->count - slots->used;
+    return earlier < spare ? slots->free_places[spare - 1 - earlier] : slots->used + earlier;
+}
+
 static inline void kb_slots_give_back(kb_slots *slots, uint32_t index) {
     slots->generation[index]++;
     slots->free_places[slots->count - slots->used--] = index;

@@ -20,15 +20,24 @@ kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32
     return KB_OK;
 }
 
-kb_status kb_check_pose(kb_pose pose, const kb_mesh *mesh) {
-    if (!kb_is_rotation(pose.rotation))
+kb_status kb_check_pose(kb_pose pose) {
+    return kb_is_rotation(pose.rotation) ? kb_check_point(pose.position) : KB_INVALID_ARGUMENT;
+}
+
+kb_status kb_check_mesh_aabb(kb_aabb aabb) {
+    KB_TRY(kb_check_point(kb_aabb_low(&aabb)));
+    return kb_check_point(kb_aabb_high(&aabb));
+}
+
+static kb_status check_mesh(const kb_mesh *mesh, kb_pose pose) {
+    if (!mesh->vertices || !mesh->indices || mesh->triangle_count == 0)
         return KB_INVALID_ARGUMENT;
-    KB_TRY(kb_check_point(pose.position));
-    if (!mesh)
-        return KB_OK;
-    kb_mesh_bounds bounds = kb_bound_mesh(mesh, pose.position, kb_quat_normalize(pose.rotation));
-    KB_TRY(kb_check_point(bounds.low));
-    return kb_check_point(bounds.high);
+    if (mesh->triangle_count > KB_MAX_ITEMS)
+        return KB_OVER_LIMIT;
+    KB_TRY(kb_check_corners(mesh));
+    KB_TRY(kb_check_pose(pose));
+    kb_transform transform = {pose.position, kb_quat_axes(kb_quat_normalize(pose.rotation))};
+    return kb_check_mesh_aabb(kb_corners_aabb(mesh, &transform));
 }
 
 static kb_vec3 size_of(const kb_body_def *def) {
@@ -45,15 +54,13 @@ static kb_status check_def(const kb_body_def *def) {
     if (!kb_is_amount(def->friction) || !(def->restitution >= 0 && def->restitution <= 1))
         return KB_INVALID_ARGUMENT;
     kb_pose pose = {def->position, def->rotation};
-    if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC) {
-        KB_TRY(kb_check_mesh(&def->mesh));
-        return kb_check_pose(pose, &def->mesh);
-    }
+    if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC)
+        return check_mesh(&def->mesh, pose);
     kb_vec3 size = size_of(def);
     if (!(size.x > 0 && size.y > 0 && size.z > 0))
         return KB_INVALID_ARGUMENT;
     KB_TRY(kb_check_point(size));
-    return kb_check_pose(pose, NULL);
+    return kb_check_pose(pose);
 }
 
 void kb_refresh_body(kb_world *world, uint32_t body) {
@@ -83,20 +90,24 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     *moving += (flags & KB_FLAG_MOVING) != 0;
 }
 
-// The meshes go in first and nameless, since only they can fail half way.
-static kb_status copy_meshes(kb_world *world, const kb_body_def *defs, uint32_t count) {
-    uint32_t before = world->meshes.count;
+// The meshes are added before their bodies, since only they can fail half way.
+static kb_status add_meshes(kb_world *world, const kb_body_def *defs, uint32_t count) {
+    kb_mesh_store *meshes = &world->idle_index.meshes;
+    const size_t before = meshes->instances.count;
+    kb_mesh_builder builder = {0};
     kb_status status = KB_OK;
     for (uint32_t i = 0; i < count && status == KB_OK; i++) {
         const kb_body_def *def = &defs[i];
-        if (def->shape == KB_SHAPE_MESH)
-            status = kb_meshes_add(&world->runtime, &world->meshes,
-                                   (kb_placed_mesh){def->mesh, kb_without_minus_zero(def->position),
-                                                    kb_quat_normalize(def->rotation), KB_NO_BODY,
-                                                    def->layer});
+        if (def->shape != KB_SHAPE_MESH)
+            continue;
+        kb_placed_mesh placed = {def->mesh, kb_without_minus_zero(def->position),
+                                 kb_quat_normalize(def->rotation),
+                                 kb_slots_peek(&world->body_slots, i), def->layer};
+        status = kb_add_mesh(meshes, &world->runtime, &builder, &placed);
     }
+    kb_free_mesh_builder(&builder, &world->runtime);
     if (status != KB_OK)
-        kb_meshes_truncate(&world->runtime, &world->meshes, before);
+        kb_truncate_meshes(meshes, &world->runtime, before);
     return status;
 }
 
@@ -114,7 +125,6 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     bodies->layer[body] = (uint8_t)def->layer;
     bodies->record[body] = (kb_body_record){.first_rope_end = KB_NO_INDEX,
                                             .tether = KB_NO_INDEX,
-                                            .mesh = KB_NO_INDEX,
                                             .mass = def->mass,
                                             .friction = def->friction,
                                             .restitution = def->restitution,
@@ -138,24 +148,22 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
     KB_TRY(kb_history_reserve(&world->runtime, &world->history, slots->used + count));
     KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
     KB_TRY(kb_bodies_reserve(&world->runtime, &world->bodies, slots->used + count));
-    uint32_t mesh = world->meshes.count, layers = 0;
-    KB_TRY(copy_meshes(world, defs, count));
+    KB_TRY(add_meshes(world, defs, count));
 
+    uint32_t layers = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t body = kb_slots_take(slots);
         world->bodies.count = slots->count;
         put_body(world, body, &defs[i]);
         kb_bitset_add(&world->bodies.unindexed, body);
-        if (defs[i].shape == KB_SHAPE_MESH) {
-            world->meshes.placed[mesh].body = body;
-            world->bodies.record[body].mesh = mesh++;
-            world->meshes.stamp = ++world->tallies.clock;
-        }
         layers |= 1U << defs[i].layer;
         if (ids)
             ids[i] = (kb_body_id){body, slots->generation[body]};
     }
     kb_stamp_membership(world, layers);
+    // A level is indexed as it is loaded, so that neither its first frame nor a copy of the world
+    // has to. If memory runs out here, the next step or search does it.
+    (void)kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies);
     return KB_OK;
 }
 
@@ -164,21 +172,13 @@ kb_status kb_world_add_bodies(kb_world *world, const kb_body_def *defs, uint32_t
     KB_RETURN_IN_IEEE_MODE(add_bodies(world, defs, count, ids));
 }
 
-static void drop_mesh(kb_world *world, kb_body_record *record) {
-    kb_mesh_store *meshes = &world->meshes;
-    world->bodies.record[meshes->placed[meshes->count - 1].body].mesh = record->mesh;
-    kb_meshes_remove(&world->runtime, meshes, record->mesh);
-    record->mesh = KB_NO_INDEX;
-    meshes->stamp = ++world->tallies.clock;
-}
-
 uint32_t kb_kill_body(kb_world *world, uint32_t body) {
     const kb_body_store *bodies = &world->bodies;
     if (!kb_is_alive(world, body))
         return 0;
     kb_detach_ropes_of(world, body);
     if (bodies->shape[body] == KB_SHAPE_MESH)
-        drop_mesh(world, &bodies->record[body]);
+        kb_remove_mesh(&world->idle_index.meshes, &world->runtime, body);
     bodies->shape[body] = KB_SHAPE_NONE;
     kb_refresh_body(world, body);
     bodies->flags[body] = 0;

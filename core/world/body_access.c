@@ -7,14 +7,14 @@ static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint3
     return count && !items ? KB_INVALID_ARGUMENT : kb_check_body_ids(world, ids, count);
 }
 
-static kb_mesh_bounds bounds_of(const kb_world *world, uint32_t body, kb_pose pose) {
+static kb_aabb aabb_of(const kb_world *world, uint32_t body, kb_pose pose) {
     const kb_body_record *record = &world->bodies.record[body];
-    if (record->mesh != KB_NO_INDEX)
-        return world->meshes.bounds[record->mesh];
+    if (world->bodies.shape[body] == KB_SHAPE_MESH)
+        return kb_mesh_of(&world->idle_index.meshes, body)->aabb;
     kb_vec3 reach = kb_get3(world->bodies.size, body);
     if (record->form == KB_SHAPE_BOX)
         reach = kb_box_half_aabb(kb_quat_axes(pose.rotation), reach);
-    return (kb_mesh_bounds){kb_sub(pose.position, reach), kb_add(pose.position, reach)};
+    return kb_make_aabb(kb_sub(pose.position, reach), kb_add(pose.position, reach));
 }
 
 kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -25,7 +25,7 @@ kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint
     for (uint32_t i = 0; i < count; i++) {
         uint32_t body = ids[i].index;
         kb_pose pose = {kb_get3(bodies->position, body), kb_get4(bodies->rotation, body)};
-        kb_mesh_bounds bounds = bounds_of(world, body, pose);
+        kb_aabb aabb = aabb_of(world, body, pose);
         states[i] = (kb_body_state){
             .type = (kb_body_type)bodies->record[body].type,
             .alive = kb_is_alive(world, body),
@@ -33,8 +33,8 @@ kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint
             .pose = pose,
             .motion = {kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
             .mass = bodies->record[body].mass,
-            .low = bounds.low,
-            .high = bounds.high};
+            .low = kb_aabb_low(&aabb),
+            .high = kb_aabb_high(&aabb)};
     }
     kb_leave_ieee_mode(mode);
     return KB_OK;
@@ -45,14 +45,8 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
     kb_put3(world->bodies.position, body, pose.position);
     kb_put4(world->bodies.rotation, body, pose.rotation);
     kb_bitset_add(&world->bodies.unindexed, body);
-    uint32_t mesh = world->bodies.record[body].mesh;
-    if (mesh != KB_NO_INDEX) {
-        kb_placed_mesh *placed = &world->meshes.placed[mesh];
-        placed->position = pose.position;
-        placed->rotation = pose.rotation;
-        world->meshes.bounds[mesh] = kb_bound_mesh(&placed->mesh, pose.position, pose.rotation);
-        world->meshes.stamp = ++world->tallies.clock;
-    }
+    if (world->bodies.shape[body] == KB_SHAPE_MESH)
+        kb_move_mesh(&world->idle_index.meshes, body, pose.position, pose.rotation);
     if (world->bodies.record[body].type == KB_BODY_STATIC)
         kb_reanchor_ropes(world, body);
 }
@@ -61,9 +55,12 @@ static kb_status set_poses(kb_world *world, const kb_body_id *ids, uint32_t coun
                            const kb_pose *poses) {
     KB_TRY(check_batch(world, ids, count, poses));
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t mesh = world->bodies.record[ids[i].index].mesh;
-        KB_TRY(
-            kb_check_pose(poses[i], mesh == KB_NO_INDEX ? NULL : &world->meshes.placed[mesh].mesh));
+        KB_TRY(kb_check_pose(poses[i]));
+        if (world->bodies.shape[ids[i].index] != KB_SHAPE_MESH)
+            continue;
+        kb_shared_mesh *mesh = kb_mesh_of(&world->idle_index.meshes, ids[i].index)->mesh;
+        KB_TRY(kb_check_mesh_aabb(
+            kb_place_mesh(mesh, poses[i].position, kb_quat_normalize(poses[i].rotation)).aabb));
     }
     uint32_t layers = 0;
     for (uint32_t i = 0; i < count; i++) {

@@ -21,8 +21,6 @@ void kb_index_destroy(kb_index *index) {
     kb_free_geometry(&index->triangles, &runtime);
     kb_free_buffer(&runtime, &index->build_scratch);
     kb_free_finder(&index->finder, &runtime);
-    kb_free_buffer(&runtime, &index->box_scratch);
-    kb_free_pair_list(&index->near_triangles, &runtime);
     kb_free_caster(&index->caster, &runtime);
     kb_release(&runtime, index, sizeof *index);
 }

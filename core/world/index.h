@@ -2,7 +2,6 @@
 
 #include "beams/caster.h"
 #include "query/query.h"
-#include "sort/pair_list.h"
 
 // The finder and the caster share nothing, so queries and beams may run at the same time.
 struct kb_index {
@@ -11,6 +10,4 @@ struct kb_index {
     kb_buffer build_scratch;
     kb_finder finder;
     kb_caster caster;
-    kb_buffer box_scratch; // these two serve triangle_query.c
-    kb_pair_list near_triangles;
 };

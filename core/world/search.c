@@ -61,15 +61,26 @@ void kb_search_forget(kb_search *search) {
         search->trees[i].layers = 0;
 }
 
-kb_status kb_search_meshes(kb_world *world, kb_index **index) {
+static kb_status kb_search_meshes(kb_world *world, kb_index **index) {
     kb_search *search = world->search;
     *index = search->index;
-    if (search->has_meshes && search->mesh_stamp == world->meshes.stamp)
+    if (search->has_meshes && search->mesh_stamp == world->idle_index.meshes.version)
         return KB_OK;
     search->has_meshes = false;
-    KB_TRY(kb_index_set_meshes(search->index, world->meshes.placed, world->meshes.count));
+    const kb_mesh_store *meshes = &world->idle_index.meshes;
+    KB_ARRAY(kb_placed_mesh) placed = {0};
+    KB_TRY(KB_RESERVE(&world->runtime, placed, meshes->instances.count));
+    for (size_t i = 0; i < meshes->instances.count; i++) {
+        kb_placed_mesh mesh = meshes->instances.at[i].mesh->baked;
+        mesh.position = kb_get3(world->bodies.position, mesh.body);
+        mesh.rotation = kb_get4(world->bodies.rotation, mesh.body);
+        KB_PUSH(placed) = mesh;
+    }
+    kb_status status = kb_index_set_meshes(search->index, placed.at, (uint32_t)placed.count);
+    KB_FREE_ARRAY(&world->runtime, placed);
+    KB_TRY(status);
     search->has_meshes = true;
-    search->mesh_stamp = world->meshes.stamp;
+    search->mesh_stamp = world->idle_index.meshes.version;
     return KB_OK;
 }
 
@@ -159,11 +170,12 @@ static bool fill_world_bounds(const void *context, const kb_aabb_columns *items,
     const world_bounds *input = context;
     bool valid =
         kb_bounds_kernels_for(input->world->runtime.isa)->fill(&input->solids, items, begin, end);
-    const kb_mesh_store *meshes = &input->world->meshes;
-    for (uint32_t i = 0; i < meshes->count; i++) {
-        const kb_placed_mesh *mesh = &meshes->placed[i];
+    const kb_mesh_store *meshes = &input->world->idle_index.meshes;
+    for (uint32_t i = 0; i < meshes->instances.count; i++) {
+        const kb_placed_mesh *mesh = &meshes->instances.at[i].mesh->baked;
+        const kb_aabb *aabb = &meshes->instances.at[i].aabb;
         if (mesh->body >= begin && mesh->body < end && (input->solids.layers >> mesh->layer & 1))
-            kb_set_aabb(items, mesh->body, meshes->bounds[i].low, meshes->bounds[i].high);
+            kb_set_aabb(items, mesh->body, kb_aabb_low(aabb), kb_aabb_high(aabb));
     }
     return valid;
 }

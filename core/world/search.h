@@ -14,9 +14,6 @@ void kb_search_destroy(kb_search *search);
 // Drops every index, for a world whose whole state has been replaced.
 void kb_search_forget(kb_search *search);
 
-// The index that holds the world's meshes, brought up to date.
-kb_status kb_search_meshes(kb_world *world, kb_index **index);
-
 // Every layer that some query sees.
 uint32_t kb_query_layers(const kb_query *queries, uint32_t count);
 

@@ -1,11 +1,11 @@
 // Everything that a world holds, and the calls that its files make on each other.
 #pragma once
 
+#include "bvh/idle_index.h"
 #include "contacts/contacts.h"
 #include "springs/chains.h"
 #include "stores/body_store.h"
 #include "world/history.h"
-#include "world/meshes.h"
 #include "world/search.h"
 #include "world/turning.h"
 #include <kinebench/frame.h>
@@ -55,7 +55,7 @@ struct kb_world {
 
     kb_slots body_slots; // its `count` is the length of the body columns
     kb_body_store bodies;
-    kb_mesh_store meshes;
+    kb_idle_index idle_index;
     kb_history history;
 
     kb_slots rope_slots;
@@ -119,7 +119,9 @@ uint32_t kb_present_beam_layers(const kb_world *world);
 
 // bodies.c
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);
-kb_status kb_check_pose(kb_pose pose, const kb_mesh *mesh); // `mesh` may be NULL
+kb_status kb_check_pose(kb_pose pose);
+// Checks that the AABB of a mesh is within KB_MAX_COORDINATE.
+kb_status kb_check_mesh_aabb(kb_aabb aabb);
 // Derives a body's inverse mass and its flags of motion from its type, life and velocities.
 void kb_refresh_body(kb_world *world, uint32_t body);
 // Returns the bit of its layer, for kb_stamp_membership; 0 if it was dead already.

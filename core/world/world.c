@@ -24,7 +24,7 @@ static void empty(kb_world *world) {
     for (size_t i = 0; i < sizeof tables / sizeof(kb_table *); i++)
         kb_table_free(runtime, tables[i]);
     kb_bodies_free(runtime, &world->bodies);
-    kb_meshes_free(runtime, &world->meshes);
+    kb_free_idle_index(&world->idle_index, runtime);
     kb_chains_free(runtime, &world->chains);
     kb_free_buffer(runtime, &world->cast_beams);
     kb_free_buffer(runtime, &world->cast_first_paths);
@@ -82,7 +82,8 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_history_copy(runtime, &to->history, &from->history, bodies));
     KB_TRY(kb_slots_copy(runtime, &to->body_slots, &from->body_slots));
     KB_TRY(kb_bodies_copy(runtime, &to->bodies, &from->bodies));
-    KB_TRY(kb_meshes_copy(runtime, &to->meshes, &from->meshes));
+    KB_TRY(kb_copy_idle_index(&to->idle_index, runtime, &from->idle_index, &from->runtime));
+    KB_TRY(kb_update_idle_index(&to->idle_index, runtime, &to->bodies));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
     KB_TRY(kb_table_copy(runtime, &to->ropes.table, &from->ropes.table, kb_rope_layout,
                          from->rope_slots.count));

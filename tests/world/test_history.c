@@ -63,14 +63,14 @@ static void meshes_keep_their_bounds_as_others_go(void **state) {
     kb_world *world = weightless_world();
     kb_body_id first = add_body(world, triangle_body());
     kb_body_id second = add_body(world, triangle_body());
-    uint64_t before = world->meshes.stamp;
+    uint64_t before = world->idle_index.meshes.version;
     assert_ok(kb_world_remove_bodies(world, &first, 1));
-    assert_int_not_equal(world->meshes.stamp, before);
+    assert_int_not_equal(world->idle_index.meshes.version, before);
     kb_pose pose = {{10, 0, 0}, kb_quat_from_axis(kb_v3(0, 0, 1), 90)};
     assert_ok(kb_world_set_poses(world, &second, 1, &pose));
     assert_at(body_state(world, second).high, 10, 2, 1, 1e-5);
-    assert_int_equal(world->meshes.count, 1);
-    assert_int_equal(world->meshes.placed[0].body, second.index);
+    assert_int_equal(world->idle_index.meshes.instances.count, 1);
+    assert_int_equal(world->idle_index.meshes.instances.at[0].mesh->baked.body, second.index);
     assert_int_equal(kb_world_set_types(world, &second, 1, KB_BODY_KINEMATIC), KB_INVALID_ARGUMENT);
     kb_world_destroy(world);
 }
