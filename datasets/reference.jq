@@ -1,4 +1,4 @@
-# Makes reference.json from the result file of a whole, undisturbed run. See docs/changing.md.
+# Makes reference.json from the result file of a whole, undisturbed run. See docs/architecture.md.
 if .context.quick or .context.seed != "1" or .wrong_results != [] or .headline == null then
     error("this is not the result of a whole default run")
 else

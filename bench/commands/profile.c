@@ -148,7 +148,7 @@ const kb_command kb_profile_command = {
                .summary = "Runs one workload in a steady loop, for perf, valgrind or a simulator",
                .details =
                    "Here the defaults are size 10,000, the best ISA, one thread and 5 seconds.\n"
-                   "Every iteration is checked. docs/profiling.md shows how to keep that, and\n"
+                   "Every iteration is checked. docs/sweeps.md shows how to keep that, and\n"
                    "the set-up, out of the profile.\n",
                .max_operands = 1,
                .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |

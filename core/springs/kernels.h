@@ -1,4 +1,4 @@
-// The kernels that move bodies and ropes. docs/springs.md explains the design.
+// The kernels that move bodies and ropes. docs/kernels/springs.md explains the design.
 //
 // A substep is a fixed sequence of stages:
 //

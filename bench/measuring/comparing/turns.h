@@ -1,5 +1,5 @@
 // The protocol by which one kinebench program times others: a line of JSON on stdin gets a line of
-// JSON on stdout. docs/compare.md defines it. Builds that are years apart must understand each
+// JSON on stdout. docs/commands.md defines it. Builds that are years apart must understand each
 // other, so a key keeps its meaning for good, and a new key is one that the other end may ignore.
 #pragma once
 

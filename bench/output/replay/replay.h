@@ -1,4 +1,4 @@
-// Records a scene as it runs, and writes a page that plays it back. docs/replay.md describes it.
+// Records a scene as it runs, and writes a page that plays it back. docs/scenes.md describes it.
 //
 //     begin; then for each step: kb_scene_step, record; then write; then destroy
 #pragma once

@@ -1,4 +1,4 @@
-// Writing results: Google Benchmark's JSON and CSV, and the table for people. docs/results.md has
+// Writing results: Google Benchmark's JSON and CSV, and the table for people. docs/commands.md has
 // the formats.
 #pragma once
 
@@ -35,7 +35,7 @@ typedef struct kb_report {
 bool kb_write_report(const kb_report *report, const kb_destination *destinations, uint32_t count,
                      kb_error *error);
 
-// The document that docs/method.md describes; NULL when memory runs out.
+// The document that docs/commands.md describes; NULL when memory runs out.
 json_t *kb_report_json(const kb_report *report, bool aggregates_only);
 
 void kb_print_table(const kb_report *report, FILE *stream);

@@ -1,4 +1,4 @@
-// Level files of the demolition game; docs/levels.md has the format.
+// Level files of the demolition game; docs/scenes.md has the format.
 #pragma once
 
 #include "common/memory.h"

@@ -1,5 +1,5 @@
 // The demolition game: break blocks with a hammer before a simulated live audience, whose donations
-// raise the hype that strengthens the hammer. docs/demolition.md has the rules.
+// raise the hype that strengthens the hammer. docs/play.md has the rules.
 //
 // A game borrows a world and its kb_play. To play one level:
 //
