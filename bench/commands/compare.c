@@ -1,6 +1,6 @@
 #include "commands/command.h"
-#include "measuring/comparing/forms.h"
-#include "measuring/comparing/turns.h"
+#include "measuring/comparing/formats.h"
+#include "measuring/comparing/protocol.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static bool compare(const kb_options *options, kb_comparison *comparison, kb_err
     return kb_compare_files(options, comparison, error);
 }
 
-// A result that is wrong only on the old side has been put right, which is no failure.
+// A result that is wrong only on the old side has been fixed, so it is not a failure.
 static kb_exit status_of(const kb_comparison *comparison) {
     kb_tally tally = kb_tally_rows(comparison);
     if (tally.wrong[KB_NEW] > 0)

@@ -88,7 +88,7 @@ static bool make_plan(profile *p) {
     return plan_workload(p);
 }
 
-// It has no time or rate: under a profiler, they would mislead.
+// The summary has no time or rate, because a profiler distorts them.
 static void print_summary(const profile *p, FILE *stream) {
     const kb_result *result = p->plan.cases.at[0].result;
     fprintf(stream, "Case        %s\n", result->name);
@@ -101,15 +101,15 @@ static void print_summary(const profile *p, FILE *stream) {
             result->checked_against);
 }
 
-static bool run_case(profile *p, kb_rig *rig) {
+static bool run_case(profile *p, kb_fixture *fixture) {
     kb_case *c = &p->plan.cases.at[0];
     const char *trace = p->options->trace;
-    if (!kb_run_loop(rig, c, &p->loop, p->error))
+    if (!kb_run_loop(fixture, c, &p->loop, p->error))
         return false;
     if (kb_is_wrong(c->result))
         return true;
     kb_destroy_world(c);
-    if (trace && !kb_write_trace(rig, c, trace, p->error))
+    if (trace && !kb_write_trace(fixture, c, trace, p->error))
         return false;
     print_summary(p, kb_is_stdout(trace) ? stderr : stdout);
     return true;
@@ -119,10 +119,10 @@ static kb_exit run_plan(profile *p) {
     kb_machine machine;
     if (!kb_inspect_machine(&machine, p->error))
         return KB_EXIT_BAD_INPUT;
-    kb_rig rig;
-    bool fine =
-        kb_open_rig(&rig, &p->plan, &machine, &p->options->pin, p->error) && run_case(p, &rig);
-    kb_close_rig(&rig);
+    kb_fixture fixture;
+    bool fine = kb_open_fixture(&fixture, &p->plan, &machine, &p->options->pin, p->error) &&
+                run_case(p, &fixture);
+    kb_close_fixture(&fixture);
     return kb_final_status(&p->plan.results, fine, p->error);
 }
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-// A page is made to be passed on, so it names no folder unless two files have the same name.
+// People share the page, so it leaves out folder names unless two files have the same name.
 static const char *short_name(const kb_options *options, uint32_t index) {
     const char *name = kb_file_name(options->operands[index]);
     for (uint32_t i = 0; i < options->operand_count; i++)

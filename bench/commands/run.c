@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-// Each search comes out of the run's time limit, with the trial and the check that may overrun it.
+// The time of each headline search is taken from the run's time limit. So is the overrun, for the
+// last trial and the check, which may end after the search's own limit.
 static const kb_search_method headline_method = {.frames = 200, .seconds = 15};
 #define HEADLINE_OVERRUN_SECONDS 5
 
@@ -26,7 +27,8 @@ static kb_case *headline_case(const kb_benchmark_run *r, uint32_t threads) {
     return found;
 }
 
-static bool measure_with_headlines(kb_benchmark_run *r, kb_rig *rig, kb_conclusion *conclusion) {
+static bool measure_with_headlines(kb_benchmark_run *r, kb_fixture *fixture,
+                                   kb_conclusion *conclusion) {
     kb_case *guides[2] = {headline_case(r, 1), headline_case(r, KB_ALL_THREADS)};
     if (guides[0] && guides[1] && guides[1]->result->threads_used == 1)
         guides[1] = NULL;
@@ -34,14 +36,14 @@ static bool measure_with_headlines(kb_benchmark_run *r, kb_rig *rig, kb_conclusi
     for (int i = 0; i < 2; i++)
         if (guides[i] && method.time_limit > 0)
             method.time_limit -= headline_method.seconds + HEADLINE_OVERRUN_SECONDS;
-    if (!kb_measure(rig, &method, r->error))
+    if (!kb_measure(fixture, &method, r->error))
         return false;
     kb_usage usage = kb_read_usage("", &r->machine);
     for (int i = 0; i < 2; i++) {
         if (!guides[i] || kb_is_wrong(guides[i]->result))
             continue;
         kb_headline *headline = &conclusion->headlines[conclusion->headline_count];
-        if (!kb_find_headline(rig, guides[i], &headline_method, headline, r->error))
+        if (!kb_find_headline(fixture, guides[i], &headline_method, headline, r->error))
             return false;
         conclusion->headline_count += headline->trial_count > 0;
     }
@@ -95,16 +97,17 @@ static int trace_priority(const kb_case *c) {
 
 // Traces the last correct case of the highest priority, which has the largest size and the most
 // threads.
-static bool write_trace(const kb_benchmark_run *r, kb_rig *rig) {
+static bool write_trace(const kb_benchmark_run *r, kb_fixture *fixture) {
     kb_case *traced = NULL;
     for (kb_case *c = r->plan.cases.at; c < r->plan.cases.at + r->plan.cases.count; c++)
         if (!kb_is_wrong(c->result) && !c->result->key.core_kind &&
             (!traced || trace_priority(c) >= trace_priority(traced)))
             traced = c;
-    return !traced || kb_write_trace(rig, traced, r->options->trace, r->error);
+    return !traced || kb_write_trace(fixture, traced, r->options->trace, r->error);
 }
 
-static kb_exit write_outputs(kb_benchmark_run *r, kb_rig *rig, const kb_conclusion *conclusion) {
+static kb_exit write_outputs(kb_benchmark_run *r, kb_fixture *fixture,
+                             const kb_conclusion *conclusion) {
     note_pinning(r);
     kb_report report = {.machine = &r->machine,
                         .results = &r->plan.results,
@@ -117,18 +120,18 @@ static kb_exit write_outputs(kb_benchmark_run *r, kb_rig *rig, const kb_conclusi
     if (r->options->html)
         written &= write_page(&report, r->options->html, r->error);
     if (r->options->trace)
-        written &= write_trace(r, rig);
+        written &= write_trace(r, fixture);
     return kb_final_status(&r->plan.results, written, r->error);
 }
 
 static kb_exit measure_and_report(kb_benchmark_run *r) {
-    kb_rig rig;
+    kb_fixture fixture;
     kb_conclusion conclusion = {0};
     kb_exit status = KB_EXIT_BAD_INPUT;
-    if (kb_open_rig(&rig, &r->plan, &r->machine, &r->options->pin, r->error) &&
-        measure_with_headlines(r, &rig, &conclusion) && compute_scores(r, &conclusion.scores))
-        status = write_outputs(r, &rig, &conclusion);
-    kb_close_rig(&rig);
+    if (kb_open_fixture(&fixture, &r->plan, &r->machine, &r->options->pin, r->error) &&
+        measure_with_headlines(r, &fixture, &conclusion) && compute_scores(r, &conclusion.scores))
+        status = write_outputs(r, &fixture, &conclusion);
+    kb_close_fixture(&fixture);
     return status;
 }
 

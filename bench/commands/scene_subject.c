@@ -14,7 +14,7 @@ typedef struct running_scene {
     kb_scene *scene;
 } running_scene;
 
-// The scene's own words for a failure are in `failure`, so which status it gets does not matter.
+// The message for a failure is in `failure`, so any status but KB_OK will do.
 static kb_status status_of(bool fine) {
     return fine ? KB_OK : KB_INVALID_ARGUMENT;
 }

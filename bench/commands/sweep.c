@@ -27,11 +27,11 @@ static bool measure(kb_sweep *sweep, kb_method method) {
         method.repetitions = REPETITIONS;
         method.time_limit = TIME_LIMIT;
     }
-    kb_rig rig;
-    bool fine =
-        kb_open_rig(&rig, &sweep->plan, sweep->machine, &sweep->options->pin, sweep->error) &&
-        kb_measure(&rig, &method, sweep->error);
-    kb_close_rig(&rig);
+    kb_fixture fixture;
+    bool fine = kb_open_fixture(&fixture, &sweep->plan, sweep->machine, &sweep->options->pin,
+                                sweep->error) &&
+                kb_measure(&fixture, &method, sweep->error);
+    kb_close_fixture(&fixture);
     return fine;
 }
 

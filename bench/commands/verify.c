@@ -16,7 +16,7 @@
 typedef struct verifier {
     const kb_options *options;
     kb_plan plan;
-    kb_rig rig;
+    kb_fixture fixture;
     bool prints;
     kb_error *error;
 } verifier;
@@ -98,18 +98,18 @@ static void show_progress(const verifier *v, const kb_case *c) {
 }
 
 // A second iteration shows state that the first left behind. Large sizes would take too long.
-static bool verify_case(verifier *v, kb_case *c, const kb_workload_result *reference) {
-    kb_set_expectation(c, reference, "scalar");
+static bool verify_case(verifier *v, kb_case *c, const kb_workload_result *scalar_result) {
+    kb_set_expectation(c, scalar_result, "scalar");
     show_progress(v, c);
     int iterations = c->result->key.size <= KB_SMALLEST_DEFAULT_SIZE ? 2 : 1;
-    kb_status status = kb_create_world(&v->rig, c);
+    kb_status status = kb_create_world(&v->fixture, c);
     for (int i = 0; i < iterations && status == KB_OK && !kb_is_wrong(c->result); i++)
         status = kb_iterate_and_check(c, &(kb_stopwatch){0});
     kb_destroy_world(c);
-    return kb_check_case_status(&v->rig, c, status, v->error);
+    return kb_check_case_status(&v->fixture, c, status, v->error);
 }
 
-// Returns the words for the table.
+// Returns the text of the table's cell.
 static const char *compare_with_record(verifier *v, kb_case *c, const kb_workload_result *found) {
     const kb_record *record = kb_case_record(&v->plan, c);
     kb_set_expectation(c, found, "scalar");
@@ -127,15 +127,16 @@ static const char *compare_with_record(verifier *v, kb_case *c, const kb_workloa
 // [first, end) are the cases of one workload and size.
 static bool verify_work(verifier *v, kb_case *first, const kb_case *end) {
     show_progress(v, first);
-    kb_workload_result reference;
-    if (!kb_check_case_status(&v->rig, first, kb_compute_reference(&v->rig, first, &reference),
+    kb_workload_result scalar_result;
+    if (!kb_check_case_status(&v->fixture, first,
+                              kb_compute_scalar_result(&v->fixture, first, &scalar_result),
                               v->error))
         return false;
-    const char *record = compare_with_record(v, first, &reference);
+    const char *record = compare_with_record(v, first, &scalar_result);
     bool wrong = kb_is_wrong(first->result);
     int agreeing = 0;
     for (kb_case *c = first + 1; c < end; c++) {
-        if (!verify_case(v, c, &reference))
+        if (!verify_case(v, c, &scalar_result))
             return false;
         wrong |= kb_is_wrong(c->result);
         agreeing += !kb_is_wrong(c->result);
@@ -143,8 +144,8 @@ static bool verify_work(verifier *v, kb_case *first, const kb_case *end) {
     kb_clear_progress();
     if (v->prints) {
         printf("%-18s %10s  %016" PRIx64 "  %-8s  %7d of %-4d  %s\n", first->result->key.workload,
-               kb_count_text(first->result->key.size).text, reference.checksum, record, agreeing,
-               (int)(end - first) - 1, wrong ? "WRONG" : "ok");
+               kb_count_text(first->result->key.size).text, scalar_result.checksum, record,
+               agreeing, (int)(end - first) - 1, wrong ? "WRONG" : "ok");
         fflush(stdout);
     }
     return true;
@@ -238,8 +239,9 @@ static kb_exit verify(const kb_options *options, kb_error *error) {
     kb_machine machine;
     bool fine = kb_inspect_machine(&machine, error) && make_plan(&v, &machine);
     if (fine) {
-        fine = kb_open_rig(&v.rig, &v.plan, &machine, &options->pin, error) && verify_plan(&v);
-        kb_close_rig(&v.rig);
+        fine =
+            kb_open_fixture(&v.fixture, &v.plan, &machine, &options->pin, error) && verify_plan(&v);
+        kb_close_fixture(&v.fixture);
         kb_clear_progress();
     }
     kb_exit status = fine ? conclude(&v) : KB_EXIT_BAD_INPUT;

@@ -18,7 +18,7 @@ static inline double kb_cpu_seconds(void) {
     return kb_read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-// What the operating system has spent on the whole process, as on its page faults.
+// The time that the operating system has spent for this process, for example on page faults.
 static inline double kb_system_seconds(void) {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);

@@ -96,7 +96,8 @@ static size_t edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
-// One slip in a short word, and two in a long one. An option's dashes do not make it longer.
+// A suggestion may be one edit away from a short word, and two from a long one. An option's dashes
+// do not make it longer.
 static bool is_near(const char *word, const char *known, size_t edits) {
     size_t letters = strlen(word + strspn(word, "-"));
     return edits <= (letters < 6 ? 1 : 2) && edits < strlen(known);
@@ -109,7 +110,7 @@ const char *kb_nearest_word(const char *word, const char *const *known, size_t c
         if (!known[i])
             continue;
         size_t edits = edit_distance(word, known[i]);
-        // A word cut short, such as "pos", is as near as one with a single slip.
+        // A word cut short, such as "pos", counts as one edit away.
         if (strlen(word) >= 3 && strstr(known[i], word))
             edits = least(edits, 1);
         if (edits < fewest && is_near(word, known[i], edits)) {

@@ -28,7 +28,7 @@ typedef struct kb_progress {
     kb_play *play;
     kb_game *game; // NULL without a level
     kb_bot bot;
-    size_t next_cue;
+    size_t next_event;
 } kb_progress;
 
 struct kb_scene {
@@ -50,7 +50,7 @@ struct kb_scene {
     KB_ARRAY(kb_obj) meshes;              // one for each file, however many bodies use it
     KB_ARRAY(kb_body_mesh) body_meshes;   // sorted by body
     kb_body_id_array players, grapplers, lasers;
-    KB_ARRAY(kb_cue) cues; // in the order of firing
+    KB_ARRAY(kb_scene_event) events; // in the order of firing
     uint32_t beam_count, block_count;
     uint32_t triangle_count;
     kb_paths paths;

@@ -31,7 +31,7 @@ typedef struct kb_beam_plan {
 } kb_beam_plan;
 
 struct kb_draft {
-    kb_scene *scene; // takes the names, queries, cues and rules directly
+    kb_scene *scene; // takes the names, queries, events and rules directly
     kb_world_def world;
     KB_ARRAY(kb_body_def) bodies;
     KB_ARRAY(kb_rope_def) ropes; // their body ids, and those of the beams, are from kb_draft_body
@@ -69,7 +69,7 @@ bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t neede
 typedef bool kb_item_fn(kb_reader *reader, json_t *object, uint32_t index);
 
 kb_item_fn kb_read_body, kb_read_rope, kb_read_beam, kb_read_query, kb_read_generator;
-kb_item_fn kb_read_jumper, kb_read_player, kb_read_grappler, kb_read_laser, kb_read_cue;
+kb_item_fn kb_read_jumper, kb_read_player, kb_read_grappler, kb_read_laser, kb_read_scene_event;
 
 // Puts the events in the order of firing.
 bool kb_order_events(kb_reader *reader);
@@ -81,7 +81,7 @@ extern const kb_key kb_hammer_keys[], kb_destruction_keys[], kb_jump_keys[];
 kb_value_fn kb_read_level;
 
 // The keys that a generator's `body`, `rope` and `beam` share with the lists: all but names, shapes
-// and places. They go into a kb_body_plan, a kb_rope_def and a kb_beam_plan.
+// and positions. They go into a kb_body_plan, a kb_rope_def and a kb_beam_plan.
 extern const kb_key kb_body_traits[], kb_rope_traits[], kb_beam_traits[];
 
 // kb_read_nested for a kb_body_plan, which also checks and completes a block's keys.

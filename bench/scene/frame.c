@@ -16,7 +16,7 @@ static kb_world_info info_of(const kb_scene *scene) {
 
 static kb_status copy_progress(kb_progress *to, const kb_progress *from) {
     to->bot = from->bot;
-    to->next_cue = from->next_cue;
+    to->next_event = from->next_event;
     kb_status status = kb_play_copy(to->play, from->play);
     return status == KB_OK && from->game ? kb_game_copy(to->game, from->game) : status;
 }
@@ -51,7 +51,7 @@ static kb_status step_level(kb_scene *scene) {
 
 bool kb_scene_step(kb_scene *scene, kb_error *error) {
     uint64_t step = info_of(scene).steps;
-    kb_status status = kb_fire_cues(scene, step);
+    kb_status status = kb_fire_events(scene, step);
     if (status == KB_OK)
         status = scene->now.game ? step_level(scene) : kb_play_step(scene->now.play);
     if (status == KB_OK)

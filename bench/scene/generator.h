@@ -27,11 +27,11 @@ typedef struct kb_generator {
     kb_body_plan body;
     kb_rope_def rope;
     kb_beam_plan beam;
-    // Its share of each list.
+    // Its range of each list.
     uint32_t first[KB_LIST_COUNT], made[KB_LIST_COUNT];
 } kb_generator;
 
-// Fills in the generator's share of the draft's lists.
+// Fills in the generator's range of the draft's lists.
 kb_item_fn kb_run_generator;
 
 // The same, but for the names and the checks. False when memory runs out.

@@ -11,7 +11,7 @@ static kb_body_def make_box(const kb_generator *generator, kb_vec3 offset, kb_ve
     return def;
 }
 
-// Place `index` in a row of `count` that is centred on 0.
+// The coordinate of item `index` in a row of `count` that is centred on 0.
 static float along_row(uint32_t index, uint32_t count, float pitch) {
     return ((float)index - (float)(count - 1) / 2) * pitch;
 }

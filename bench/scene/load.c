@@ -59,7 +59,7 @@ void kb_scene_destroy(kb_scene *scene) {
         kb_obj_free(memory, &scene->meshes.at[i]);
     KB_FREE_ARRAY(memory, scene->meshes);
     KB_FREE_ARRAY(memory, scene->body_meshes);
-    KB_FREE_ARRAY(memory, scene->cues);
+    KB_FREE_ARRAY(memory, scene->events);
     KB_FREE_ARRAY(memory, scene->lasers);
     KB_FREE_ARRAY(memory, scene->grapplers);
     KB_FREE_ARRAY(memory, scene->players);

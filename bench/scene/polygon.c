@@ -2,18 +2,18 @@
 // anticlockwise. An ear is a convex corner whose triangle holds no other corner; cutting one off
 // can change the answer for its two neighbours only, so those alone are queued again.
 //
-// Both "does an edge cross this one?" and "is a corner in this triangle?" search a binary tree of
-// boxes over the edges. Edges that follow each other lie close together, so the tree needs no
-// sorting, and a face of many thousand corners does not cost their square.
+// Both "does an edge cross this one?" and "is a corner in this triangle?" search a binary BVH over
+// the edges. Edges that follow each other lie close together, so the BVH needs no sorting, and a
+// face of many thousand corners does not take quadratic time.
 #include "scene/polygon.h"
 
 typedef struct point {
     double x, y;
 } point;
 
-typedef struct box {
+typedef struct aabb {
     point low, high;
-} box;
+} aabb;
 
 typedef struct corner {
     point at;
@@ -29,7 +29,7 @@ typedef struct polygon {
     const kb_runtime *memory;
     kb_u32_array *indices;
     corner *corners;
-    box *tree; // node i has the children 2i and 2i + 1; node count + i is the edge from corner i
+    aabb *bvh; // node i has the children 2i and 2i + 1; node count + i is the edge from corner i
     uint32_t head, tail, waiting; // the queue
 } polygon;
 
@@ -91,24 +91,24 @@ static void flatten(polygon *shape) {
     }
 }
 
-static box around(point a, point b) {
-    return (box){{a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y},
-                 {a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y}};
+static aabb around(point a, point b) {
+    return (aabb){{a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y},
+                  {a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y}};
 }
 
-static box merge(box a, box b) {
-    return (box){around(a.low, b.low).low, around(a.high, b.high).high};
+static aabb merge(aabb a, aabb b) {
+    return (aabb){around(a.low, b.low).low, around(a.high, b.high).high};
 }
 
-static void build_tree(polygon *shape) {
+static void build_bvh(polygon *shape) {
     const corner *corners = shape->corners;
     for (size_t i = 0; i < shape->count; i++)
-        shape->tree[shape->count + i] = around(corners[i].at, corners[corners[i].next].at);
+        shape->bvh[shape->count + i] = around(corners[i].at, corners[corners[i].next].at);
     for (size_t i = shape->count - 1; i > 0; i--)
-        shape->tree[i] = merge(shape->tree[2 * i], shape->tree[2 * i + 1]);
+        shape->bvh[i] = merge(shape->bvh[2 * i], shape->bvh[2 * i + 1]);
 }
 
-static bool touches(box node, box bounds, const point triangle[3]) {
+static bool touches(aabb node, aabb bounds, const point triangle[3]) {
     if (node.low.x > bounds.high.x || node.high.x < bounds.low.x || node.low.y > bounds.high.y ||
         node.high.y < bounds.low.y)
         return false;
@@ -122,13 +122,13 @@ static bool touches(box node, box bounds, const point triangle[3]) {
     return true;
 }
 
-// Does `test` hold for a corner whose edge's box touches the anticlockwise triangle?
+// Does `test` hold for a corner whose edge's AABB touches the anticlockwise triangle?
 static bool any_near(const polygon *shape, const point triangle[3], corner_test *test) {
-    box bounds = merge(around(triangle[0], triangle[1]), around(triangle[1], triangle[2]));
+    aabb bounds = merge(around(triangle[0], triangle[1]), around(triangle[1], triangle[2]));
     size_t stack[64] = {1};
     for (int depth = 1; depth > 0;) {
         size_t node = stack[--depth];
-        if (!touches(shape->tree[node], bounds, triangle))
+        if (!touches(shape->bvh[node], bounds, triangle))
             continue;
         if (node < shape->count) {
             stack[depth++] = 2 * node;
@@ -157,7 +157,7 @@ static bool crosses_itself(const polygon *shape) {
     return false;
 }
 
-// A corner that shares its place with one of the triangle's is where the face touches itself.
+// A corner at the same position as one of the triangle's is a point where the face touches itself.
 static bool corner_blocks(const polygon *shape, uint32_t index, const point triangle[3]) {
     const corner *other = &shape->corners[index];
     for (int i = 0; i < 3; i++)
@@ -169,8 +169,8 @@ static bool corner_blocks(const polygon *shape, uint32_t index, const point tria
 static bool is_ear(const polygon *shape, const corner *tip) {
     point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
     double area = turn(a, b, c);
-    // A repeated corner or a spike goes. A corner along a straight edge stays: the next face may
-    // end there, and passing it by would leave a crack.
+    // A repeated corner or a spike is removed. A corner along a straight edge is kept: the next
+    // face may end there, and skipping it would leave a crack.
     if (area == 0)
         return (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y) <= 0;
     point triangle[3] = {a, b, c};
@@ -233,7 +233,7 @@ static bool split(polygon *shape) {
     flatten(shape);
     if (always_turns_left(shape))
         return emit_fan(shape, 0);
-    build_tree(shape);
+    build_bvh(shape);
     return crosses_itself(shape) ? emit_fan(shape, 0) : clip_ears(shape);
 }
 
@@ -244,13 +244,13 @@ bool kb_triangulate(const kb_runtime *memory, const kb_vec3 *vertices, const uin
     if (count <= 3)
         return count < 3 || emit(&shape, 0, 1, 2);
     KB_ARRAY(corner) corners = {0};
-    KB_ARRAY(box) tree = {0};
+    KB_ARRAY(aabb) bvh = {0};
     bool done = KB_RESIZE(memory, corners, count) == KB_OK &&
-                KB_RESIZE(memory, tree, 2 * (size_t)count) == KB_OK;
+                KB_RESIZE(memory, bvh, 2 * (size_t)count) == KB_OK;
     shape.corners = corners.at;
-    shape.tree = tree.at;
+    shape.bvh = bvh.at;
     done = done && split(&shape);
     KB_FREE_ARRAY(memory, corners);
-    KB_FREE_ARRAY(memory, tree);
+    KB_FREE_ARRAY(memory, bvh);
     return done;
 }

@@ -134,7 +134,8 @@ static bool read_roles(kb_reader *reader, const top_level *top) {
            read_items(reader, "players", top->lists[KB_PLAYERS], kb_read_player) &&
            read_items(reader, "grapplers", top->lists[KB_GRAPPLERS], kb_read_grappler) &&
            read_items(reader, "lasers", top->lists[KB_LASERS], kb_read_laser) &&
-           read_items(reader, "events", top->events, kb_read_cue) && kb_order_events(reader);
+           read_items(reader, "events", top->events, kb_read_scene_event) &&
+           kb_order_events(reader);
 }
 
 bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error) {

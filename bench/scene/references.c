@@ -9,13 +9,13 @@
 
 static bool refuse_unknown(const kb_reader *reader, const kb_names *names, const char *what,
                            const char *name) {
-    const char *rivals[2] = {NULL};
+    const char *candidates[2] = {NULL};
     for (uint32_t i = 0; i < names->starts.count && i < MAX_SUGGESTED; i++) {
-        rivals[1] = kb_names_at(names, i);
-        rivals[0] = kb_nearest_word(name, rivals, 2);
+        candidates[1] = kb_names_at(names, i);
+        candidates[0] = kb_nearest_word(name, candidates, 2);
     }
     return kb_refuse(reader, NULL, "no %s is named \"%.60s\"%s", what, name,
-                     kb_suggestion(rivals[0], "\"", "").text);
+                     kb_suggestion(candidates[0], "\"", "").text);
 }
 
 bool kb_read_reference(kb_reader *reader, kb_scene_list list, const char *what, json_t *value,

@@ -19,7 +19,7 @@ typedef enum kb_action {
 // The button after those of kb_button, which belong to bodies.
 #define KB_JUMP_BUTTON KB_BUTTON_COUNT
 
-typedef struct kb_cue {
+typedef struct kb_scene_event {
     uint32_t step;
     uint32_t order; // in the file
     kb_action action;
@@ -29,7 +29,7 @@ typedef struct kb_cue {
     kb_blast blast; // a tap has only its position
     kb_vec3 direction;
     bool at_point; // `direction` is the point to aim at
-} kb_cue;
+} kb_scene_event;
 
-// Hands the cues of `step` to the play and the game, whose next step acts on them.
-kb_status kb_fire_cues(kb_scene *scene, uint64_t step);
+// Hands the events of `step` to the play and the game, whose next step acts on them.
+kb_status kb_fire_events(kb_scene *scene, uint64_t step);

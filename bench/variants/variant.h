@@ -1,6 +1,6 @@
 // A variant is another way to do a workload's work: the same input, the same items and the same
-// checksum, from different code. Ours are the steps of a ladder, from the obvious code up to the
-// tuned kernel. docs/sweeps.md shows how to add one.
+// checksum, from different code. Ours form a ladder: a series of optimisation steps, from the
+// obvious code up to the tuned kernel. docs/sweeps.md shows how to add one.
 #pragma once
 
 #include "common/error.h"
@@ -12,7 +12,7 @@
 typedef struct kb_variant {
     const char *name; // "all-pairs"; unique among the variants of one workload
     const char *why;  // one sentence: what it does, and why that gains on the step before
-    // Its expected output is this workload's, never its own.
+    // The workload that it stands beside. The variant must give that workload's output.
     const kb_workload *beside;
     // What runs. It has the `name` and the `unit` of `beside`.
     const kb_workload *workload;

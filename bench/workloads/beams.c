@@ -162,7 +162,7 @@ static bool in_room(const casting *self, kb_vec3 point) {
            point.z > self->low.z - slack && point.z < self->high.z + slack;
 }
 
-// Where a path lies in the arrays is the kernel's own affair, so only its contents count.
+// The position of a path in the arrays is unspecified, so only its contents are checked.
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     (void)part;
     const casting *self = state;

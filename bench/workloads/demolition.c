@@ -11,7 +11,7 @@
 #define TOWER_PITCH 14.0F // metres, along a street and between streets
 #define TOWERS_IN_A_STREET 32
 #define SWINGS 10         // that the bot has time for
-#define BLOCKS_A_HAND 400 // so that about the same share of any level comes down
+#define BLOCKS_A_HAND 400 // so that about the same fraction of any level comes down
 
 typedef struct table {
     kb_world *world;

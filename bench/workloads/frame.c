@@ -1,11 +1,11 @@
 // world.frame: two seconds of a game, a whole frame to a part.
-#include "workloads/courts.h"
 #include "workloads/families.h"
 #include "workloads/inputs.h"
+#include "workloads/tiles.h"
 
 #include <stdlib.h>
 
-#define LEAD_IN 30 // steps before the first frame, by when what stands still has gone to sleep
+#define LEAD_IN 30 // steps before the first frame, so that the stacks are asleep
 #define FRAMES 100
 
 typedef struct game {
@@ -34,7 +34,7 @@ static kb_status set_up(void *state, const kb_workload_setup *setup) {
     self->count = setup->size;
     self->seed = setup->seed;
     self->observer = setup->observer;
-    self->queries = malloc(sizeof *self->queries * kb_court_query_count(self->count));
+    self->queries = malloc(sizeof *self->queries * kb_tile_query_count(self->count));
     if (!self->queries)
         return KB_OUT_OF_MEMORY;
     kb_world_def def = kb_default_world_def();
@@ -48,14 +48,14 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
     return kb_create_state(setup, sizeof(game), set_up, destroy, state);
 }
 
-// The start is played again, since a copy of it would add half as much again to the memory in use.
+// The start is simulated again, since a copy of it would use 50% more memory.
 // Emptying the world keeps its buffers, so only the first iteration's frames allocate.
 static kb_status restart(const game *self) {
     kb_status status = kb_world_set_observer(self->world, NULL);
     if (status == KB_OK)
         status = kb_world_copy(self->world, self->empty);
     if (status == KB_OK)
-        status = kb_add_courts(self->world, self->count, self->seed);
+        status = kb_add_tiles(self->world, self->count, self->seed);
     for (int step = 0; step < LEAD_IN && status == KB_OK; step++)
         status = kb_world_step(self->world);
     return status == KB_OK ? kb_world_set_observer(self->world, &self->observer) : status;
@@ -63,7 +63,7 @@ static kb_status restart(const game *self) {
 
 static kb_status prepare(void *state, uint32_t part) {
     game *self = state;
-    kb_generate_court_queries(self->queries, self->count, self->seed, part);
+    kb_generate_tile_queries(self->queries, self->count, self->seed, part);
     return part == 0 ? restart(self) : KB_OK;
 }
 
@@ -72,7 +72,7 @@ static kb_status run(void *state, uint32_t part) {
     game *self = state;
     kb_frame_def def = kb_default_frame_def();
     def.queries = self->queries;
-    def.query_count = kb_court_query_count(self->count);
+    def.query_count = kb_tile_query_count(self->count);
     return kb_world_run_frame(self->world, &def, &self->found);
 }
 

@@ -1,4 +1,4 @@
-// The twin of play.grapple: it records what the hooks ask of the world, and replays only that.
+// The baseline of play.grapple: it records what the hooks ask of the world, and replays only that.
 #include "workloads/families.h"
 #include "workloads/players.h"
 

@@ -19,7 +19,7 @@ static uint32_t root_or_one(uint32_t value) {
     return value < 1 ? 1 : (uint32_t)sqrt(value);
 }
 
-static float share(uint32_t part, uint32_t whole) {
+static float fraction(uint32_t part, uint32_t whole) {
     return (float)part / (float)whole;
 }
 
@@ -45,9 +45,9 @@ static void add_flat_grid(kb_level *level, kb_vec3 corner, kb_vec3 along, kb_vec
                           uint32_t columns, uint32_t rows) {
     begin_grid(level, columns, rows);
     for (uint32_t row = 0; row <= rows; row++) {
-        kb_vec3 first = kb_add_scaled(corner, up, share(row, rows));
+        kb_vec3 first = kb_add_scaled(corner, up, fraction(row, rows));
         for (uint32_t column = 0; column <= columns; column++)
-            add_vertex(level, kb_add_scaled(first, along, share(column, columns)));
+            add_vertex(level, kb_add_scaled(first, along, fraction(column, columns)));
     }
 }
 
@@ -60,8 +60,8 @@ static void add_terrain(kb_level *level, kb_random *random, uint32_t quads) {
     begin_grid(level, columns, rows);
     for (uint32_t row = 0; row <= rows; row++)
         for (uint32_t column = 0; column <= columns; column++) {
-            float x = KB_LEVEL_WIDTH * share(column, columns) - half_width;
-            float z = KB_LEVEL_WIDTH * share(row, rows) - half_width;
+            float x = KB_LEVEL_WIDTH * fraction(column, columns) - half_width;
+            float z = KB_LEVEL_WIDTH * fraction(row, rows) - half_width;
             float hills = kb_sin_degrees(9 * x + phase.x) * kb_sin_degrees(7 * z + phase.z);
             float ripples = kb_sin_degrees(23 * x + 31 * z + phase.y);
             add_vertex(level, kb_v3(x, 3 + 2 * hills + 0.5F * ripples, z));
@@ -76,9 +76,9 @@ static void add_pillar(kb_level *level, kb_random *random, uint32_t sides, uint3
     begin_grid(level, sides, rings);
     for (uint32_t ring = 0; ring <= rings; ring++)
         for (uint32_t side = 0; side <= sides; side++) {
-            float angle = 360 * share(side % sides, sides);
+            float angle = 360 * fraction(side % sides, sides);
             add_vertex(level, kb_v3(pillar->x + pillar->radius * kb_cos_degrees(angle),
-                                    KB_LEVEL_HEIGHT * share(ring, rings),
+                                    KB_LEVEL_HEIGHT * fraction(ring, rings),
                                     pillar->z + pillar->radius * kb_sin_degrees(angle)));
         }
 }

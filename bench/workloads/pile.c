@@ -30,9 +30,9 @@ kb_body_def kb_generate_pile(kb_vec3 *centres, uint32_t count, uint64_t seed) {
         corner.x += plot.x * (float)(wall % across) - half;
         corner.z += plot.z * (float)line - half;
         for (uint32_t row = 0; row < SIDE; row++)
-            for (uint32_t place = 0; place < SIDE && i < count; place++)
+            for (uint32_t column = 0; column < SIDE && i < count; column++)
                 centres[i++] = kb_add(
-                    corner, kb_v3(1.05F * (float)place + (row % 2 ? 0.3F : 0), (float)row, 0));
+                    corner, kb_v3(1.05F * (float)column + (row % 2 ? 0.3F : 0), (float)row, 0));
     }
     return kb_floor(half + 5);
 }

@@ -15,5 +15,5 @@ typedef struct kb_sag {
     float drift;   // sideways
 } kb_sag;
 
-// Takes in a box that has moved by `shift`. A NaN counts as infinitely far.
+// Updates the sag with a box that has moved by `shift`. A NaN counts as infinitely far.
 KB_API void kb_add_to_sag(kb_sag *sag, kb_vec3 shift);

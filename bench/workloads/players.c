@@ -32,7 +32,7 @@ void kb_free_stage(kb_stage *stage) {
     kb_world_destroy(stage->world);
 }
 
-// One player's place in the script.
+// One player's progress through the script.
 typedef struct actor {
     kb_body_id body;
     bool aimed;
@@ -75,11 +75,11 @@ static void press(kb_grapple_script *script, uint32_t step, const actor *player,
 
 static void begin_swing(kb_grapple_script *script, uint32_t step, actor *player,
                         kb_random *random) {
-    uint32_t place = script->first_aim[step + 1]++;
-    script->aimers[place] = player->body;
-    script->aims[place] = kb_random_point(random, kb_v3(-0.6F, 1, -0.6F), kb_v3(0.6F, 1, 0.6F));
+    uint32_t index = script->first_aim[step + 1]++;
+    script->aimers[index] = player->body;
+    script->aims[index] = kb_random_point(random, kb_v3(-0.6F, 1, -0.6F), kb_v3(0.6F, 1, 0.6F));
     bool busy = kb_random_below(random, 3) == 0;
-    script->steering[place] = busy && player->aimed ? kb_random_direction(random) : kb_v3(0, 0, 0);
+    script->steering[index] = busy && player->aimed ? kb_random_direction(random) : kb_v3(0, 0, 0);
     player->retracts = busy && !player->aimed;
     player->end = step + 35 + kb_random_below(random, 40);
     press(script, step, player, KB_BUTTON_HOOK, true);

@@ -11,8 +11,8 @@
 #define KB_GRAPPLE_SCRIPT_STEPS (KB_GRAPPLE_WARM_UP + KB_GRAPPLE_STEPS)
 
 // The calls that play.grapple's hooks make on the world, replayed with no game rules: ropes, rays,
-// steering forces and substeps. It is not in the table; its time is what the rules are held
-// against.
+// steering forces and substeps. It is not in the table; its time is the baseline for the cost of
+// the rules.
 KB_API const kb_workload kb_play_grapple_alone;
 
 // The default rules over a world without contacts or history, twice: an iteration plays on a copy

@@ -11,11 +11,11 @@ typedef enum kb_stream {
     KB_STREAM_TETHERS,
     KB_STREAM_JOBS,
     KB_STREAM_PILE,
-    KB_STREAM_COURTS,
+    KB_STREAM_TILES,
     KB_STREAM_LANDSCAPE,
 } kb_stream;
 
-// The gap that a free point keeps from every surface, in metres.
+// The distance that a free point keeps from every surface, in metres.
 #define KB_CLEARANCE 0.01F
 
 static inline kb_random kb_open_stream(uint64_t seed, kb_stream stream) {

@@ -37,8 +37,8 @@ typedef struct kb_workload {
     bool has_kernels; // false when the ISA makes no difference
     bool frames;      // each part is one frame, so the parts' times have a median and a percentile
     uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
-    uint32_t bytes_per_size;       // roughly, to refuse a size that cannot fit before starting it
-    uint32_t parts;                // of one iteration
+    uint32_t bytes_per_size; // approximate, to refuse a size that cannot fit before starting it
+    uint32_t parts;          // of one iteration
 
     kb_status (*create)(const kb_workload_setup *setup, void **state);
     // Builds the index, for a workload that does so outside its rate; NULL for the others. It is

@@ -19,7 +19,7 @@
 
 static kb_machine machine;
 static kb_plan plan;
-static kb_rig rig;
+static kb_fixture fixture;
 static kb_error error;
 static bool touches_pages, scalar_differs;
 static uint32_t cpus_seen, cpu_seen;
@@ -109,17 +109,17 @@ static kb_result *add_case(uint32_t threads) {
 
 // Counters are read during a sample when an iteration takes over `sample_seconds`, and else apart.
 static void measure(double sample_seconds) {
-    assert_true(kb_open_rig(&rig, &plan, &machine, &(kb_pin){0}, &error));
+    assert_true(kb_open_fixture(&fixture, &plan, &machine, &(kb_pin){0}, &error));
     kb_method method = {.repetitions = 3, .iterations = 2, .sample_seconds = sample_seconds};
-    assert_true(kb_measure(&rig, &method, &error));
+    assert_true(kb_measure(&fixture, &method, &error));
 }
 
 static int clear(void **state) {
     (void)state;
-    if (rig.plan)
-        kb_close_rig(&rig);
+    if (fixture.plan)
+        kb_close_fixture(&fixture);
     kb_free_plan(&plan);
-    rig.plan = NULL;
+    fixture.plan = NULL;
     touches_pages = scalar_differs = false;
     return 0;
 }
@@ -217,13 +217,13 @@ static void the_headline_is_a_size_that_ran_and_matched_the_scalar_code(void **s
     measure(0);
     kb_headline headline;
     kb_search_method method = {.frames = 1000, .seconds = 60};
-    assert_true(kb_find_headline(&rig, plan.cases.at, &method, &headline, &error));
+    assert_true(kb_find_headline(&fixture, plan.cases.at, &method, &headline, &error));
     assert_int_equal(kb_best_trial(&headline)->frames.count, 1000);
     scalar_differs = result->isa_used != KB_ISA_SCALAR;
-    assert_true(kb_find_headline(&rig, plan.cases.at, &method, &headline, &error));
+    assert_true(kb_find_headline(&fixture, plan.cases.at, &method, &headline, &error));
     assert_int_equal(kb_is_wrong(result), scalar_differs);
     assert_int_equal(headline.trial_count == 0, scalar_differs);
-    assert_int_equal(rig.budget.used, 0);
+    assert_int_equal(fixture.budget.used, 0);
 }
 
 int main(void) {

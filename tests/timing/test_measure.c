@@ -57,16 +57,16 @@ static uint32_t measure(size_t memory_kib, double time_limit) {
         assert_true(kb_add_case(&plan, &(kb_subject){.workload = &workload}, record->size,
                                 KB_ISA_BEST, 1, &error));
     static const kb_machine machine = {.usable_threads = 1};
-    kb_rig rig;
-    assert_true(kb_open_rig(&rig, &plan, &machine, &(kb_pin){0}, &error));
-    rig.budget.limit = memory_kib * 1024;
+    kb_fixture fixture;
+    assert_true(kb_open_fixture(&fixture, &plan, &machine, &(kb_pin){0}, &error));
+    fixture.budget.limit = memory_kib * 1024;
     kb_method method = {.repetitions = 3, .iterations = 4, .time_limit = time_limit};
     uint32_t samples =
-        kb_measure(&rig, &method, &error) ? plan.cases.at[0].result->samples.count : 0;
+        kb_measure(&fixture, &method, &error) ? plan.cases.at[0].result->samples.count : 0;
     for (uint32_t i = 0; samples && i < plan.cases.count; i++)
         assert_int_equal(plan.cases.at[i].result->samples.count, samples);
-    kb_close_rig(&rig);
-    assert_int_equal(rig.budget.used, 0);
+    kb_close_fixture(&fixture);
+    assert_int_equal(fixture.budget.used, 0);
     kb_free_plan(&plan);
     return samples;
 }
@@ -105,21 +105,22 @@ static void a_first_iteration_counts_only_if_its_own_work_is_long(void **state) 
 
 static void slow_cases_share_what_quick_ones_leave(void **state) {
     (void)state;
-    kb_share shares[] = {{3, 1, 9, 0, 0}, {0.125, 1, 9, 0, 0}, {1.5, 1, 9, 0, 0}, {50, 1, 9, 0, 0}};
-    kb_share_time(shares, 4, 9);
-    assert_int_equal(shares[0].planned, 2);
-    assert_int_equal(shares[1].planned, 9);
-    assert_int_equal(shares[2].planned, 4);
-    assert_int_equal(shares[3].planned, 1);
+    kb_allotment allotments[] = {
+        {3, 1, 9, 0, 0}, {0.125, 1, 9, 0, 0}, {1.5, 1, 9, 0, 0}, {50, 1, 9, 0, 0}};
+    kb_allot_time(allotments, 4, 9);
+    assert_int_equal(allotments[0].planned, 2);
+    assert_int_equal(allotments[1].planned, 9);
+    assert_int_equal(allotments[2].planned, 4);
+    assert_int_equal(allotments[3].planned, 1);
 }
 
 static void needed_repetitions_come_first_if_they_fit(void **state) {
     (void)state;
-    kb_share shares[] = {{0.5, 1, 9, 0, 0}, {4, 1, 9, 0, 3}, {50, 1, 9, 0, 3}};
-    kb_share_time(shares, 3, 9);
-    assert_int_equal(shares[0].planned, 3);
-    assert_int_equal(shares[1].planned, 3);
-    assert_int_equal(shares[2].planned, 1);
+    kb_allotment allotments[] = {{0.5, 1, 9, 0, 0}, {4, 1, 9, 0, 3}, {50, 1, 9, 0, 3}};
+    kb_allot_time(allotments, 3, 9);
+    assert_int_equal(allotments[0].planned, 3);
+    assert_int_equal(allotments[1].planned, 3);
+    assert_int_equal(allotments[2].planned, 1);
 }
 
 int main(void) {

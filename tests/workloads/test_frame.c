@@ -1,8 +1,8 @@
-// kb_world_run_frame and its observer, on the courts of world.frame.
+// kb_world_run_frame and its observer, on the tiles of world.frame.
 #include "testing.h"
 
-#include "workloads/courts.h"
 #include "workloads/families.h"
+#include "workloads/tiles.h"
 
 #include <kinebench/kinebench.h>
 #include <stdatomic.h>
@@ -31,14 +31,14 @@ static void note_end(void *self, kb_phase phase, uint32_t worker) {
     d->runs[phase] += d->worker[phase] == worker;
 }
 
-// Its beams look further back than the world keeps trees for, so each cast must replace some.
-static kb_world *courts_on(kb_runtime runtime) {
+// Its beams look further back than the world keeps BVHs for, so each cast must replace some.
+static kb_world *tiles_on(kb_runtime runtime) {
     kb_world_def def = kb_default_world_def();
     def.runtime = runtime;
     def.history = 14;
     kb_world *world = NULL;
     assert_ok(kb_world_create(&def, &world));
-    assert_ok(kb_add_courts(world, BODIES, 3));
+    assert_ok(kb_add_tiles(world, BODIES, 3));
     kb_emitter_def emitter = kb_default_emitter_def(), stored;
     emitter.beam.origin = kb_v3(-8, 9, -20);
     for (kb_beam_id id; emitter.beam.rewind < def.history; emitter.beam.rewind++) {
@@ -59,14 +59,14 @@ static void a_frame_gives_the_bits_of_the_separate_calls(void **unused) {
     (void)unused;
     kb_pool *pool = NULL;
     assert_ok(kb_pool_create(&(kb_pool_def){.threads = 3}, &pool));
-    kb_world *whole = courts_on((kb_runtime){.scheduler = kb_pool_scheduler(pool)});
-    kb_world *apart = courts_on((kb_runtime){0});
+    kb_world *whole = tiles_on((kb_runtime){.scheduler = kb_pool_scheduler(pool)});
+    kb_world *apart = tiles_on((kb_runtime){0});
     diary d = {0};
     assert_ok(kb_world_set_observer(whole, &(kb_observer){note_begin, note_end, &d}));
     kb_query queries[BODIES / KB_BODIES_PER_QUERY];
-    kb_frame_def def = {true, queries, kb_court_query_count(BODIES), true, KB_ALL_LAYERS};
+    kb_frame_def def = {true, queries, kb_tile_query_count(BODIES), true, KB_ALL_LAYERS};
     for (uint32_t frame = 0; frame < FRAMES; frame++) {
-        kb_generate_court_queries(queries, BODIES, 3, frame);
+        kb_generate_tile_queries(queries, BODIES, 3, frame);
         kb_frame_result got, expected;
         assert_ok(kb_world_run_frame(whole, &def, &got));
         assert_ok(kb_world_step(apart));
@@ -89,7 +89,7 @@ static void a_frame_gives_the_bits_of_the_separate_calls(void **unused) {
 
 static void only_what_is_asked_for_runs(void **unused) {
     (void)unused;
-    kb_world *world = courts_on((kb_runtime){0});
+    kb_world *world = tiles_on((kb_runtime){0});
     diary d = {0};
     assert_ok(kb_world_set_observer(world, &(kb_observer){note_begin, note_end, &d}));
     kb_frame_result found;

@@ -27,7 +27,7 @@ uint32_t kb_plan_pinning(const kb_machine *machine, const kb_pin *pin,
     return machine->allowed_count;
 }
 
-// The last one, since a system tends to give its interrupts to the first.
+// Chooses the last such CPU, since a system tends to give its interrupts to the first.
 const kb_cpu *kb_find_cpu_of_kind(const kb_machine *machine, uint32_t kind) {
     const kb_cpu *found = NULL;
     for (const kb_cpu *cpu = machine->allowed; cpu < machine->allowed + machine->allowed_count;

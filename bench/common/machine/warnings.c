@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <string.h>
 
-#define FEWEST_TICKS 50 // of a run whose load can be told from the ticks' rounding
-#define LOAD_CPUS 0.15  // other load matters past this many CPUs,
-#define LOAD_SHARE 0.01 // and past this share of them
-#define STOLEN_SHARE 0.02
+#define FEWEST_TICKS 50    // in a shorter run, the ticks' rounding hides the load
+#define LOAD_CPUS 0.15     // other load matters past this many CPUs,
+#define LOAD_FRACTION 0.01 // and past this fraction of them
+#define STOLEN_FRACTION 0.02
 
 void kb_warn(kb_warnings *warnings, const char *kind, const char *format, ...) {
     uint32_t index = 0;
@@ -44,11 +44,11 @@ void kb_warn_of_usage(kb_warnings *warnings, const char *root, const kb_machine 
     if (elapsed < FEWEST_TICKS)
         return;
     double others = (busy - (end.own - start->own)) / elapsed;
-    if (others > fmax(LOAD_CPUS, LOAD_SHARE * cpus))
+    if (others > fmax(LOAD_CPUS, LOAD_FRACTION * cpus))
         kb_warn(warnings, "load",
                 "Other programs kept %.1f of the %.0f CPUs busy. Stop them, and run again.", others,
                 cpus);
-    if (stolen > STOLEN_SHARE * (busy + stolen))
+    if (stolen > STOLEN_FRACTION * (busy + stolen))
         kb_warn(warnings, "steal",
                 "The hypervisor gave %.0f%% of the CPU time to other virtual machines.",
                 100 * stolen / (busy + stolen));

@@ -1,4 +1,4 @@
-// What spoils a run, in words for the user.
+// Warnings about conditions that make a run's figures unreliable.
 #pragma once
 
 #include "common/machine/machine.h"
@@ -19,7 +19,7 @@ typedef struct kb_warnings {
 // Replaces an earlier warning of the same kind.
 void kb_warn(kb_warnings *warnings, const char *kind, const char *format, ...) KB_PRINTF(3, 4);
 
-// Of the CPUs in the affinity mask. `root` is as in platform.h.
+// Reads the usage of the CPUs in the affinity mask. `root` is as in platform.h.
 kb_usage kb_read_usage(const char *root, const kb_machine *machine);
 
 // Other load, stolen time and throttling since `start`.

@@ -171,7 +171,8 @@ static bool read_value(const kb_syntax *syntax, const option *row, const char *v
         return !value || kb_fail(error, "takes no value");
     if (!value || !*value)
         return kb_fail(error, "needs a value: %s", help_of(syntax, row));
-    // Lists add up. For anything else, letting the last one win would drop the first in silence.
+    // A list option may be repeated, and its values are joined. Any other repeat is refused,
+    // because it would silently replace the first value.
     if (!row->list && (options->given & row->bit))
         return kb_fail(error, "given twice");
     if (!row->read) {

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define TRIMMED_SHARE 6 // one value in this many goes from each end
+#define TRIM_ONE_IN 6 // one value in this many goes from each end
 
 kb_verdict kb_judge_change(kb_change change, double threshold) {
     if (!change.bounded)
@@ -22,7 +22,7 @@ static int ascending(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-// Of the logarithms.
+// The statistics of the logarithms of one side's times.
 typedef struct trimmed_mean {
     double mean;
     double variance; // of the mean
@@ -31,7 +31,7 @@ typedef struct trimmed_mean {
 
 static trimmed_mean trim(double *times, uint32_t count) {
     qsort(times, count, sizeof *times, ascending);
-    uint32_t cut = count / TRIMMED_SHARE;
+    uint32_t cut = count / TRIM_ONE_IN;
     double kept = count - 2 * cut;
     double sum = 0;
     for (uint32_t i = cut; i < count - cut; i++)
@@ -59,8 +59,9 @@ kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_
     double variance = a.variance + b.variance;
     double margin = 0;
     if (variance > 0) {
-        double share = a.variance / variance;
-        double freedom = 1 / (share * share / a.freedom + (1 - share) * (1 - share) / b.freedom);
+        double fraction = a.variance / variance;
+        double freedom =
+            1 / (fraction * fraction / a.freedom + (1 - fraction) * (1 - fraction) / b.freedom);
         margin = kb_student_quantile(freedom, risk) * sqrt(variance);
     }
     change.low = expm1(shift - margin);

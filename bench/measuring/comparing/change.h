@@ -4,9 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Of one row's interval, between two files.
+// The confidence of one row's interval, when two files are compared.
 #define KB_FILE_CONFIDENCE 0.99
-// That every interval of a comparison of two programs holds, at every look.
+// The chance that every interval of a comparison of two programs holds, each time that it is
+// tested.
 #define KB_PROGRAM_CONFIDENCE 0.95
 
 typedef struct kb_change {

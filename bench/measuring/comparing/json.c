@@ -1,4 +1,4 @@
-#include "measuring/comparing/forms.h"
+#include "measuring/comparing/formats.h"
 
 #include "common/members.h"
 

@@ -14,8 +14,8 @@
 typedef bool entry_fn(kb_result_file *file, const json_t *entry, kb_error *error);
 
 kb_file_row *kb_find_file_row(const kb_result_file *file, const char *name) {
-    const json_t *place = json_object_get(file->places, name);
-    return place ? &file->rows[json_integer_value(place)] : NULL;
+    const json_t *index = json_object_get(file->indices, name);
+    return index ? &file->rows[json_integer_value(index)] : NULL;
 }
 
 static const char *name_of(const json_t *entry) {
@@ -33,9 +33,9 @@ static kb_file_row *row_of(kb_result_file *file, const json_t *entry, kb_error *
         kb_describe_error(error, "needs a name of 1 to %d bytes", KB_NAME_BYTES - 1);
         return NULL;
     }
-    if (json_object_get(file->places, name))
+    if (json_object_get(file->indices, name))
         return kb_find_file_row(file, name);
-    if (json_object_set_new(file->places, name, json_integer(file->row_count))) {
+    if (json_object_set_new(file->indices, name, json_integer(file->row_count))) {
         kb_describe_error(error, "out of memory");
         return NULL;
     }
@@ -53,8 +53,8 @@ static bool read_wrong_result(kb_result_file *file, const json_t *entry, kb_erro
     return true;
 }
 
-// The first whole checksum that a row is offered stays.
-static void offer_checksum(kb_file_row *row, const char *text) {
+// A row keeps the first complete checksum that is found for it.
+static void note_checksum(kb_file_row *row, const char *text) {
     size_t digits = sizeof row->checksum - 1;
     if (!row->checksum[0] && text && strspn(text, "0123456789abcdef") == digits)
         memcpy(row->checksum, text, digits);
@@ -67,7 +67,7 @@ static void read_checksums(kb_result_file *file, const json_t *cases) {
         const char *name = kb_text_member(entry, "name");
         kb_file_row *row = name ? kb_find_file_row(file, name) : NULL;
         if (row)
-            offer_checksum(row, kb_text_member(entry, "checksum"));
+            note_checksum(row, kb_text_member(entry, "checksum"));
     }
 }
 
@@ -80,7 +80,7 @@ static bool read_repetition(kb_result_file *file, const json_t *entry, kb_error 
     const char *label = kb_text_member(entry, "label");
     const char *checksum = label ? strstr(label, CHECKSUM_PREFIX) : NULL;
     if (checksum)
-        offer_checksum(row, checksum + strlen(CHECKSUM_PREFIX));
+        note_checksum(row, checksum + strlen(CHECKSUM_PREFIX));
     double rate = kb_number_member(entry, "items_per_second");
     if (rate < LEAST_RATE || rate > GREATEST_RATE)
         return kb_fail(error, "items_per_second must be a positive number, at most 1e30");
@@ -117,8 +117,8 @@ static bool read_rows(kb_result_file *file, kb_error *error) {
     size_t most =
         json_array_size(entries) + json_array_size(json_object_get(root, "wrong_results"));
     file->rows = calloc(most + 1, sizeof *file->rows);
-    file->places = json_object();
-    if (!file->rows || !file->places)
+    file->indices = json_object();
+    if (!file->rows || !file->indices)
         return kb_fail(error, "out of memory");
     if (!read_list(file, "benchmarks", read_repetition, error) ||
         !read_list(file, "wrong_results", read_wrong_result, error))
@@ -158,7 +158,7 @@ void kb_free_result_file(kb_result_file *file) {
     for (uint32_t i = 0; i < file->row_count; i++)
         KB_FREE_ARRAY(&kb_heap, file->rows[i].times);
     free(file->rows);
-    json_decref(file->places);
+    json_decref(file->indices);
     if (file->document.root)
         kb_document_free(&file->document);
     *file = (kb_result_file){0};

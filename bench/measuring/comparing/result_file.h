@@ -20,7 +20,7 @@ typedef struct kb_result_file {
     json_t *context;
     kb_file_row *rows;
     uint32_t row_count;
-    json_t *places; // each name's index in `rows`
+    json_t *indices; // each name's index in `rows`
 } kb_result_file;
 
 // `path` and `budget` must outlive the file. After a failure there is nothing to free.

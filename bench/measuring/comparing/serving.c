@@ -1,7 +1,7 @@
 #include "common/clock.h"
 #include "common/options/values.h"
+#include "measuring/comparing/protocol.h"
 #include "measuring/comparing/result_file.h"
-#include "measuring/comparing/turns.h"
 #include "measuring/timing/iteration.h"
 #include "output/results/files.h"
 
@@ -13,7 +13,7 @@ typedef struct server {
     kb_suite suite;
     kb_machine machine;
     kb_plan plan; // of the one case that is open
-    kb_rig rig;
+    kb_fixture fixture;
     uint32_t part;             // the next to run
     kb_workload_result output; // of the iteration so far
 } server;
@@ -31,9 +31,9 @@ static json_t *greeting(const server *s) {
 }
 
 static void close_case(server *s) {
-    if (s->rig.plan)
-        kb_close_rig(&s->rig);
-    s->rig.plan = NULL;
+    if (s->fixture.plan)
+        kb_close_fixture(&s->fixture);
+    s->fixture.plan = NULL;
     kb_free_plan(&s->plan);
     s->part = 0;
 }
@@ -77,16 +77,16 @@ static bool open_case(server *s, const json_t *request, json_t *reply, kb_error 
     s->plan = kb_empty_plan(&s->suite, &options);
     if (!kb_add_case(&s->plan, &subject, options.sizes.values[0], options.isas.values[0],
                      options.threads.values[0], error) ||
-        !kb_open_rig(&s->rig, &s->plan, &s->machine, &options.pin, error))
+        !kb_open_fixture(&s->fixture, &s->plan, &s->machine, &options.pin, error))
         return false;
     kb_case *c = s->plan.cases.at;
-    kb_status status = kb_find_expectation(&s->rig, c);
+    kb_status status = kb_find_expectation(&s->fixture, c);
     if (status == KB_OK)
-        status = kb_create_world(&s->rig, c);
+        status = kb_create_world(&s->fixture, c);
     json_object_set_new(reply, "parts", json_integer(subject.workload->parts));
     json_object_set_new(reply, "items", json_integer((json_int_t)c->expected.items));
     json_object_set_new(reply, "checksum", json_sprintf("%016" PRIx64, c->expected.checksum));
-    return kb_check_case_status(&s->rig, c, status, error);
+    return kb_check_case_status(&s->fixture, c, status, error);
 }
 
 static kb_status run_part(server *s, kb_case *c, double *seconds) {
@@ -119,7 +119,7 @@ static bool run_parts(server *s, json_int_t count, json_t *reply, kb_error *erro
         json_object_set_new(reply, "wrong", json_string(c->result->fault));
     else
         json_object_set_new(reply, "seconds", json_real(seconds));
-    return kb_check_case_status(&s->rig, c, status, error);
+    return kb_check_case_status(&s->fixture, c, status, error);
 }
 
 static bool perform(server *s, const json_t *request, json_t *reply, kb_error *error) {

@@ -1,11 +1,12 @@
-// Two programs are compared in rounds. A round starts both afresh, so that no one layout of memory
-// decides, and gives each open case one bout. After rounds 4, 8, 16 and 32, and when the time is
-// up, the cases are looked at, and those with a verdict are closed.
+// Two programs are compared in rounds. A round starts both afresh, so that the result does not
+// depend on one layout of memory, and gives each open case one A/B run. After rounds 4, 8, 16 and
+// 32, and when the time is up, each case is tested, and those with a verdict are closed.
 //
-// Each look at each case is a chance to be wrong, so the risk is divided among them all.
+// Each test of each case can give a false verdict, so the risk is divided among them all (the
+// Bonferroni correction).
 #include "common/clock.h"
 #include "common/platform/platform.h"
-#include "measuring/comparing/bout.h"
+#include "measuring/comparing/ab_run.h"
 #include "measuring/timing/plan.h"
 #include "measuring/timing/progress.h"
 #include "output/results/results.h"
@@ -17,7 +18,7 @@
 #define FIRST_LOOK 4
 #define LAST_EARLY_LOOK 32
 #define LOOKS 5
-#define MAX_ROUNDS 200 // a bout lasts this fraction of the time
+#define MAX_ROUNDS 200 // an A/B run lasts the total time divided by this
 
 // What has been timed of one row.
 typedef struct record {
@@ -30,7 +31,7 @@ typedef struct record {
 typedef struct match {
     const kb_options *options;
     kb_comparison *comparison;
-    kb_contestant contestants[KB_SIDES];
+    kb_side programs[KB_SIDES];
     record *records; // in the order of the rows
     uint32_t open_count;
     double seconds;
@@ -38,18 +39,18 @@ typedef struct match {
     kb_error *error;
 } match;
 
-static bool start_both(match *m, int leader) {
-    for (int place = 0; place < KB_SIDES; place++) {
-        int side = leader ^ place;
-        kb_stop_contestant(&m->contestants[side]);
-        if (!kb_start_contestant(&m->contestants[side], m->comparison->paths[side], m->error))
+static bool start_both(match *m, int first_side) {
+    for (int order = 0; order < KB_SIDES; order++) {
+        int side = first_side ^ order;
+        kb_stop_side(&m->programs[side]);
+        if (!kb_start_side(&m->programs[side], m->comparison->paths[side], m->error))
             return false;
     }
     return true;
 }
 
 static json_t *workloads_of(const match *m, int side) {
-    return json_object_get(m->contestants[side].reply, "workloads");
+    return json_object_get(m->programs[side].reply, "workloads");
 }
 
 static bool has_workload(const match *m, int side, const json_t *name) {
@@ -93,7 +94,7 @@ static bool add_row(match *m, const json_t *workload, const kb_case_key *key) {
         row->sides[side].present = has_workload(m, side, workload);
     if (!row->sides[KB_OLD].present || !row->sides[KB_NEW].present)
         return true;
-    const size_t most = (size_t)MAX_ROUNDS * KB_MAX_BOUT_PAIRS;
+    const size_t most = (size_t)MAX_ROUNDS * KB_MAX_AB_PAIRS;
     r->ratios = malloc(2 * most * sizeof *r->ratios);
     r->opening = opening_json(m->options, key);
     if (!r->ratios || !r->opening)
@@ -143,25 +144,25 @@ static void close_case(match *m, record *r) {
     m->open_count--;
 }
 
-static bool time_case(match *m, uint32_t index, int leader) {
+static bool time_case(match *m, uint32_t index, int first_side) {
     record *r = &m->records[index];
-    kb_bout bout = {.contestants = m->contestants,
-                    .opening = r->opening,
-                    .row = &m->comparison->rows[index],
-                    .leader = leader,
-                    .least_pairs = (kb_least_ratios(m->risk) + FIRST_LOOK - 1) / FIRST_LOOK,
-                    .seconds = m->seconds / MAX_ROUNDS,
-                    .iteration_seconds = r->iteration_seconds};
-    if (!kb_run_bout(&bout, m->error))
+    kb_ab_run ab_run = {.programs = m->programs,
+                        .opening = r->opening,
+                        .row = &m->comparison->rows[index],
+                        .first_side = first_side,
+                        .least_pairs = (kb_least_ratios(m->risk) + FIRST_LOOK - 1) / FIRST_LOOK,
+                        .seconds = m->seconds / MAX_ROUNDS,
+                        .iteration_seconds = r->iteration_seconds};
+    if (!kb_time_ab_run(&ab_run, m->error))
         return false;
-    r->iteration_seconds = bout.iteration_seconds;
-    for (uint32_t i = 0; i < bout.pair_count; i++, r->count++) {
-        r->old_times[r->count] = bout.times[KB_OLD][i];
-        r->ratios[r->count] = bout.times[KB_NEW][i] / bout.times[KB_OLD][i];
+    r->iteration_seconds = ab_run.iteration_seconds;
+    for (uint32_t i = 0; i < ab_run.pair_count; i++, r->count++) {
+        r->old_times[r->count] = ab_run.times[KB_OLD][i];
+        r->ratios[r->count] = ab_run.times[KB_NEW][i] / ab_run.times[KB_OLD][i];
     }
-    if (kb_row_is_wrong(bout.row)) {
-        bout.row->change = (kb_change){0};
-        bout.row->sides[KB_OLD].count = bout.row->sides[KB_NEW].count = 0;
+    if (kb_row_is_wrong(ab_run.row)) {
+        ab_run.row->change = (kb_change){0};
+        ab_run.row->sides[KB_OLD].count = ab_run.row->sides[KB_NEW].count = 0;
         close_case(m, r);
     }
     return true;
@@ -181,14 +182,14 @@ static void look_at_case(match *m, uint32_t index) {
 }
 
 static bool play_round(match *m, uint32_t round, double end) {
-    int leader = (int)(round % KB_SIDES);
+    int first_side = (int)(round % KB_SIDES);
     char activity[64];
     snprintf(activity, sizeof activity, "round %u, cases without a verdict: %u", round,
              m->open_count);
     kb_show_progress(fmin(1 - (end - kb_wall_seconds()) / m->seconds, 0.99), -1, activity);
-    bool fine = start_both(m, leader);
+    bool fine = start_both(m, first_side);
     for (uint32_t i = 0; fine && i < m->comparison->row_count; i++)
-        fine = !m->records[i].opening || time_case(m, i, leader);
+        fine = !m->records[i].opening || time_case(m, i, first_side);
     kb_clear_progress();
     return fine;
 }
@@ -216,11 +217,11 @@ bool kb_compare_programs(const kb_options *options, kb_comparison *comparison, k
                .error = error};
     comparison->of_programs = true;
     bool fine = start_both(&m, KB_OLD) &&
-                kb_compare_contexts(comparison, m.contestants[KB_OLD].reply,
-                                    m.contestants[KB_NEW].reply, error) &&
+                kb_compare_contexts(comparison, m.programs[KB_OLD].reply, m.programs[KB_NEW].reply,
+                                    error) &&
                 add_rows(&m) && play_rounds(&m);
     for (int side = 0; side < KB_SIDES; side++)
-        kb_stop_contestant(&m.contestants[side]);
+        kb_stop_side(&m.programs[side]);
     for (uint32_t i = 0; m.records && i < comparison->row_count; i++) {
         json_decref(m.records[i].opening);
         free(m.records[i].ratios);

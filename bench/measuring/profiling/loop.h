@@ -3,7 +3,7 @@
 #pragma once
 
 #include "measuring/profiling/control.h"
-#include "measuring/timing/rig.h"
+#include "measuring/timing/fixture.h"
 
 typedef struct kb_loop {
     uint32_t iterations; // when not 0, exactly this many, and the loop reads no clock
@@ -14,4 +14,4 @@ typedef struct kb_loop {
 
 // Creates the case's world and warms it with one unmeasured iteration, then loops. A wrong output
 // marks the case's result and ends the loop; that is not an error.
-bool kb_run_loop(kb_rig *rig, kb_case *c, kb_loop *loop, kb_error *error);
+bool kb_run_loop(kb_fixture *fixture, kb_case *c, kb_loop *loop, kb_error *error);

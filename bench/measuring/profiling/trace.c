@@ -27,7 +27,7 @@ static kb_status run_part(void *context, uint32_t part) {
     return status;
 }
 
-// Each part's spans take the place of those before.
+// Each part's spans replace those of the part before.
 static kb_status iterate(recording *r) {
     kb_workload_result output;
     return kb_workload_iterate_through(r->c->subject.workload, r->state, run_part, r, &output);
@@ -93,15 +93,15 @@ static bool write_trace(recording *r, const char *path, kb_error *error) {
     return kb_output_commit(&output, error);
 }
 
-bool kb_write_trace(kb_rig *rig, kb_case *c, const char *path, kb_error *error) {
+bool kb_write_trace(kb_fixture *fixture, kb_case *c, const char *path, kb_error *error) {
     recording r = {.c = c, .whole = {.phase = c->result->key.workload}};
-    r.tracer.inner = kb_case_scheduler(rig, c);
-    kb_status status = kb_create_watched_world(rig, c, kb_tracing_scheduler(&r.tracer),
+    r.tracer.inner = kb_case_scheduler(fixture, c);
+    kb_status status = kb_create_watched_world(fixture, c, kb_tracing_scheduler(&r.tracer),
                                                kb_tracing_observer(&r.tracer), &r.state);
-    kb_warm_pool(rig, c);
+    kb_warm_pool(fixture, c);
     if (status == KB_OK)
         status = record(&r);
-    bool written = kb_check_case_status(rig, c, status, error) && write_trace(&r, path, error);
+    bool written = kb_check_case_status(fixture, c, status, error) && write_trace(&r, path, error);
     if (r.state)
         c->subject.workload->destroy(r.state);
     free(r.tracer.spans);

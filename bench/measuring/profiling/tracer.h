@@ -17,7 +17,7 @@ typedef struct kb_tracer {
     kb_scheduler inner;
     kb_span *spans; // the caller's
     size_t capacity;
-    atomic_size_t count; // goes on past the capacity, to tell how much would have done
+    atomic_size_t count; // goes on past the capacity, to tell what capacity is needed
     struct {
         double start;
         const char *outer; // the phase that its thread was in before

@@ -3,5 +3,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(kinebench_sweeps STATIC ${sources} ceilings/workloads.c)
 target_include_directories(kinebench_sweeps PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(kinebench_sweeps PUBLIC kinebench_timing kinebench_variants)
-kinebench_add_kernels(kinebench_sweeps REFERENCE ceilings/loops_reference.c
-                      WIDE ceilings/loops_wide.c)
+kinebench_add_kernels(kinebench_sweeps REFERENCE ceilings/loops_scalar.c
+                      WIDE ceilings/loops_simd.c)

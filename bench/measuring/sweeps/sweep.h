@@ -35,7 +35,7 @@ typedef struct kb_point {
     const kb_sweep_column *columns;
 } kb_point;
 
-// What a table holds still. The member that it varies is 0.
+// The settings that are constant in one table. The one that it varies is 0.
 typedef struct kb_held {
     const kb_workload *workload;
     uint32_t size;
@@ -108,5 +108,6 @@ double kb_rate_of(const kb_sweep *sweep, const kb_point *point);
 uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads);
 // --isa, or else every usable one, narrowest first.
 kb_list kb_swept_isas(const kb_sweep *sweep);
-// Whether a size that the user did not ask for would take a modest share of the memory and time.
+// Whether a size that the user did not ask for would take only a small fraction of the memory and
+// time.
 bool kb_size_is_modest(const kb_workload *workload, uint64_t size);

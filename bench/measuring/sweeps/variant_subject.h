@@ -10,8 +10,8 @@ kb_subject kb_variant_subject(const kb_variant *variant);
 // `choice` is a variant's name, or "all".
 bool kb_variant_is_chosen(const kb_variant *variant, const char *choice);
 
-// A variant sits out a size that is too large for it. This fails if the user asked for just that,
-// by the variant's name and with --size.
+// A variant is skipped at a size that is too large for it. This fails if the user named both that
+// variant and that size.
 bool kb_check_asked_size(const kb_variant *variant, const kb_options *options, uint32_t size,
                          kb_error *error);
 

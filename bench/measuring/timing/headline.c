@@ -8,9 +8,9 @@
 #include <stdlib.h>
 
 #define FEWEST_BODIES 10
-#define CLOSE_ENOUGH 1.05 // a size that does not fit, over one that does
+#define CLOSE_ENOUGH 1.05 // ratio of a size that does not fit to one that does
 #define USUAL_TAIL 1.15   // the 99th percentile over the median
-#define LONGEST_TAIL 2.0  // that is taken for more than a passing disturbance
+#define LONGEST_TAIL 2.0  // a longer tail is taken to be a passing disturbance
 #define LARGEST_STEP 4.0
 
 // Down to a multiple of 10, 100 or 1,000, whichever moves it by under 2%.
@@ -50,7 +50,7 @@ uint32_t kb_next_trial_size(const kb_headline *headline) {
 }
 
 typedef struct search {
-    kb_rig *rig;
+    kb_fixture *fixture;
     kb_case *like;
     const kb_search_method *method;
     kb_workload_result outputs[KB_MAX_TRIALS];
@@ -77,7 +77,7 @@ static uint32_t count_late_frames(const kb_result *result) {
 static kb_status time_frames(search *s, kb_case *c, kb_workload_result *output) {
     kb_result *result = c->result;
     kb_stopwatch stopwatch = {.logs_frames = true};
-    kb_status status = kb_create_world(s->rig, c);
+    kb_status status = kb_create_world(s->fixture, c);
     if (status == KB_OK)
         status = kb_iterate(c, &stopwatch, output);
     if (status != KB_OK)
@@ -88,7 +88,7 @@ static kb_status time_frames(search *s, kb_case *c, kb_workload_result *output) 
     if (count_late_frames(result) > result->frames.count / 2)
         return KB_OK;
     result->frames.count = 0;
-    kb_warm_pool(s->rig, c);
+    kb_warm_pool(s->fixture, c);
     while (status == KB_OK && !kb_is_wrong(result) && result->frames.count < s->method->frames &&
            count_late_frames(result) <= s->method->frames / 100)
         status = kb_iterate_and_check(c, &stopwatch);
@@ -121,12 +121,12 @@ static kb_status add_trial(search *s, uint32_t size, kb_headline *headline) {
 static kb_status check_answer(search *s, uint32_t size, const kb_workload_result *found) {
     kb_result result = setting_at(s->like, size, KB_ISA_SCALAR);
     kb_case c = {.subject = s->like->subject, .result = &result};
-    kb_workload_result reference;
-    kb_status status = kb_create_world(s->rig, &c);
+    kb_workload_result scalar_result;
+    kb_status status = kb_create_world(s->fixture, &c);
     if (status == KB_OK)
-        status = kb_iterate(&c, &(kb_stopwatch){0}, &reference);
+        status = kb_iterate(&c, &(kb_stopwatch){0}, &scalar_result);
     if (status == KB_OK) {
-        kb_set_expectation(&c, &reference, "scalar");
+        kb_set_expectation(&c, &scalar_result, "scalar");
         kb_check_output(&c, found);
     }
     end_case(s, &c);
@@ -135,12 +135,12 @@ static kb_status check_answer(search *s, uint32_t size, const kb_workload_result
 
 static bool has_memory_for(const search *s, uint32_t size) {
     uint64_t bytes = (uint64_t)s->like->subject.workload->bytes_per_size * size;
-    return kb_budget_admits(&s->rig->budget, bytes, &(kb_error){{0}});
+    return kb_budget_admits(&s->fixture->budget, bytes, &(kb_error){{0}});
 }
 
-bool kb_find_headline(kb_rig *rig, kb_case *like, const kb_search_method *method,
+bool kb_find_headline(kb_fixture *fixture, kb_case *like, const kb_search_method *method,
                       kb_headline *headline, kb_error *error) {
-    search s = {.rig = rig, .like = like, .method = method};
+    search s = {.fixture = fixture, .like = like, .method = method};
     const kb_result *measured = like->result;
     *headline = (kb_headline){.threads = measured->threads_used};
     kb_frame_summary frames = kb_summarise_frames(measured);
@@ -162,5 +162,5 @@ bool kb_find_headline(kb_rig *rig, kb_case *like, const kb_search_method *method
     if (kb_is_wrong(measured))
         headline->trial_count = 0;
     kb_clear_progress();
-    return kb_check_case_status(rig, like, status, error);
+    return kb_check_case_status(fixture, like, status, error);
 }

@@ -2,7 +2,7 @@
 // is always a size that was run, never one read off a curve.
 #pragma once
 
-#include "measuring/timing/rig.h"
+#include "measuring/timing/fixture.h"
 #include "output/results/score.h"
 
 typedef struct kb_search_method {
@@ -16,5 +16,5 @@ uint32_t kb_next_trial_size(const kb_headline *headline);
 // Searches with the workload, ISA and threads of `like`, a measured case whose rate gives the first
 // guess. The answer is checked against the scalar code; a mismatch marks `like` wrong, and leaves
 // no trials.
-bool kb_find_headline(kb_rig *rig, kb_case *like, const kb_search_method *method,
+bool kb_find_headline(kb_fixture *fixture, kb_case *like, const kb_search_method *method,
                       kb_headline *headline, kb_error *error);

@@ -60,14 +60,15 @@ kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch) {
     return status;
 }
 
-kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result *reference) {
+kb_status kb_compute_scalar_result(kb_fixture *fixture, const kb_case *c,
+                                   kb_workload_result *scalar_result) {
     kb_result setting = {.key = c->result->key, .isa_used = KB_ISA_SCALAR}; // and no pool
     kb_case scalar = {.subject = c->subject, .result = &setting};
     if (c->subject.tuned)
         scalar.subject = (kb_subject){.workload = c->subject.tuned};
-    kb_status status = kb_create_world(rig, &scalar);
+    kb_status status = kb_create_world(fixture, &scalar);
     if (status == KB_OK)
-        status = kb_iterate(&scalar, &(kb_stopwatch){0}, reference);
+        status = kb_iterate(&scalar, &(kb_stopwatch){0}, scalar_result);
     kb_destroy_world(&scalar);
     return status;
 }
@@ -92,17 +93,17 @@ bool kb_same_work(const kb_case *a, const kb_case *b) {
            !strcmp(a->result->key.workload, b->result->key.workload);
 }
 
-kb_status kb_find_expectation(kb_rig *rig, kb_case *c) {
+kb_status kb_find_expectation(kb_fixture *fixture, kb_case *c) {
     if (c->result->checked_against)
         return KB_OK;
-    kb_plan *plan = rig->plan;
+    kb_plan *plan = fixture->plan;
     const kb_record *record = kb_case_record(plan, c);
     kb_workload_result expected = {0};
     kb_status status = KB_OK;
     if (record)
         expected = (kb_workload_result){.items = record->items, .checksum = record->checksum};
     else
-        status = kb_compute_reference(rig, c, &expected);
+        status = kb_compute_scalar_result(fixture, c, &expected);
     for (uint32_t i = 0; i < plan->cases.count && status == KB_OK; i++)
         if (kb_same_work(&plan->cases.at[i], c))
             kb_set_expectation(&plan->cases.at[i], &expected, record ? "recorded" : "scalar");

@@ -1,7 +1,7 @@
 // One iteration of a case, and the check that follows it.
 #pragma once
 
-#include "measuring/timing/rig.h"
+#include "measuring/timing/fixture.h"
 
 // Seconds spent in the parts' `run`. An iteration adds to them.
 typedef struct kb_stopwatch {
@@ -18,7 +18,8 @@ kb_status kb_iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *ou
 kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch);
 
 // Runs the scalar code on one thread, in a world of its own, on the work of `c`.
-kb_status kb_compute_reference(kb_rig *rig, const kb_case *c, kb_workload_result *reference);
+kb_status kb_compute_scalar_result(kb_fixture *fixture, const kb_case *c,
+                                   kb_workload_result *scalar_result);
 
 // Marks the case's result wrong unless `found` is what `c` expects.
 void kb_check_output(kb_case *c, const kb_workload_result *found);
@@ -30,7 +31,7 @@ void kb_set_expectation(kb_case *c, const kb_workload_result *expected, const ch
 const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c);
 
 // Gives `c`, and every case of the same work, its expected output: the recorded one, or else the
-// reference. Does nothing when it has one.
-kb_status kb_find_expectation(kb_rig *rig, kb_case *c);
+// scalar code's. Does nothing when it has one.
+kb_status kb_find_expectation(kb_fixture *fixture, kb_case *c);
 
 bool kb_same_work(const kb_case *a, const kb_case *b);

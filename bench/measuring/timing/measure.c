@@ -20,11 +20,11 @@
 #define ALL_KEPT_WORLDS ((size_t)1 << 30)
 
 typedef struct rounds {
-    kb_rig *rig;
+    kb_fixture *fixture;
     const kb_method *method;
     uint32_t count; // of cases, and of each array below
-    kb_pace *paces;
-    kb_share *shares;
+    kb_calibration *calibrations;
+    kb_allotment *allotments;
     uint32_t *order;
     double start;
 } rounds;
@@ -40,11 +40,12 @@ static void show_progress(const rounds *r, const kb_case *c) {
     double known = 0;
     double left = 0;
     double unknown = 0; // repetitions of cases that have not run yet
-    for (const kb_share *share = r->shares; share < r->shares + r->count; share++) {
-        known_cost += share->cost;
-        known += share->done > 0;
-        left += share->cost * (share->planned - share->done);
-        unknown += share->done ? 0 : share->planned;
+    for (const kb_allotment *allotment = r->allotments; allotment < r->allotments + r->count;
+         allotment++) {
+        known_cost += allotment->cost;
+        known += allotment->done > 0;
+        left += allotment->cost * (allotment->planned - allotment->done);
+        unknown += allotment->done ? 0 : allotment->planned;
     }
     left += unknown * (known > 0 ? known_cost / known : r->method->sample_seconds);
     left = fmin(left, time_left(r));
@@ -53,28 +54,28 @@ static void show_progress(const rounds *r, const kb_case *c) {
 }
 
 // A pool of one binds the calling thread for as long as it exists.
-static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_pace *pace) {
+static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_calibration *calibration) {
     uint32_t kind = c->result->key.core_kind;
-    const kb_cpu *cpu = kind ? kb_find_cpu_of_kind(r->rig->machine, kind - 1) : NULL;
+    const kb_cpu *cpu = kind ? kb_find_cpu_of_kind(r->fixture->machine, kind - 1) : NULL;
     kb_pool *binding = NULL;
     kb_status status = cpu ? kb_pool_create(&(kb_pool_def){1, &cpu->number, 1}, &binding) : KB_OK;
     if (status == KB_OK)
-        status = kb_measure_repetition(r->rig, c, r->method, pace);
+        status = kb_measure_repetition(r->fixture, c, r->method, calibration);
     kb_pool_destroy(binding);
     return status;
 }
 
 static kb_status try_repetition(rounds *r, uint32_t index) {
-    kb_case *c = &r->rig->plan->cases.at[index];
-    kb_budget *budget = &r->rig->budget;
-    kb_status status = kb_find_expectation(r->rig, c);
+    kb_case *c = &r->fixture->plan->cases.at[index];
+    kb_budget *budget = &r->fixture->budget;
+    kb_status status = kb_find_expectation(r->fixture, c);
     if (status != KB_OK || kb_is_wrong(c->result))
         return status;
 
-    kb_pace *pace = &r->paces[index];
+    kb_calibration *calibration = &r->calibrations[index];
     bool is_new = !c->state;
     double start = kb_wall_seconds();
-    status = measure_on_its_core(r, c, pace);
+    status = measure_on_its_core(r, c, calibration);
     double cost = kb_wall_seconds() - start;
 
     bool is_last = kb_is_wrong(c->result) || c->result->samples.count == r->method->repetitions;
@@ -82,22 +83,22 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
         c->bytes > LARGEST_KEPT_WORLD || budget->used > ALL_KEPT_WORLDS ||
         budget->used > budget->limit / 2)
         kb_destroy_world(c);
-    r->shares[index].cost = is_new && c->state ? cost - pace->setup_seconds : cost;
+    r->allotments[index].cost = is_new && c->state ? cost - calibration->setup_seconds : cost;
     return status;
 }
 
 static bool repeat_case(rounds *r, uint32_t index, kb_error *error) {
-    kb_case *c = &r->rig->plan->cases.at[index];
+    kb_case *c = &r->fixture->plan->cases.at[index];
     show_progress(r, c);
     kb_status status = try_repetition(r, index);
     // It may have been the kept worlds that left too little memory.
-    if (status != KB_OK && kb_destroy_worlds(r->rig))
+    if (status != KB_OK && kb_destroy_worlds(r->fixture))
         status = try_repetition(r, index);
-    kb_share *share = &r->shares[index];
-    share->done++;
+    kb_allotment *allotment = &r->allotments[index];
+    allotment->done++;
     if (kb_is_wrong(c->result))
-        share->wanted = share->planned = share->done;
-    return kb_check_case_status(r->rig, c, status, error);
+        allotment->wanted = allotment->planned = allotment->done;
+    return kb_check_case_status(r->fixture, c, status, error);
 }
 
 static void shuffle(uint32_t *order, uint32_t count) {
@@ -113,26 +114,26 @@ static void shuffle(uint32_t *order, uint32_t count) {
 
 static bool run_round(rounds *r, uint32_t round, kb_error *error) {
     if (round > 0 && r->method->time_limit > 0)
-        kb_share_time(r->shares, r->count, time_left(r));
+        kb_allot_time(r->allotments, r->count, time_left(r));
     if (r->method->shuffle)
         shuffle(r->order, r->count);
     for (uint32_t i = 0; i < r->count; i++) {
-        const kb_share *share = &r->shares[r->order[i]];
-        if (share->done < share->planned && share->cost <= time_left(r) &&
+        const kb_allotment *allotment = &r->allotments[r->order[i]];
+        if (allotment->done < allotment->planned && allotment->cost <= time_left(r) &&
             !repeat_case(r, r->order[i], error))
             return false;
     }
     return true;
 }
 
-static void note_conditions(const kb_rig *rig, const kb_usage *start) {
-    kb_results *results = &rig->plan->results;
+static void note_conditions(const kb_fixture *fixture, const kb_usage *start) {
+    kb_results *results = &fixture->plan->results;
     kb_warn_of_build(&results->warnings, &kb_this_build);
-    kb_warn_of_governor(&results->warnings, "", rig->machine);
-    kb_warn_of_usage(&results->warnings, "", rig->machine, start);
+    kb_warn_of_governor(&results->warnings, "", fixture->machine);
+    kb_warn_of_usage(&results->warnings, "", fixture->machine, start);
     kb_warn_of_spread(results);
     snprintf(results->counters_absent, sizeof results->counters_absent, "%s",
-             rig->counters.absence);
+             fixture->counters.absence);
 }
 
 // A score's interval rests on its cases' repetitions, so those are sure of a third of theirs.
@@ -141,30 +142,31 @@ static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
     return scored ? method->repetitions / 3 : 0;
 }
 
-bool kb_measure(kb_rig *rig, const kb_method *method, kb_error *error) {
-    uint32_t count = rig->plan->cases.count;
-    kb_usage usage = kb_read_usage("", rig->machine);
-    rounds r = {.rig = rig,
+bool kb_measure(kb_fixture *fixture, const kb_method *method, kb_error *error) {
+    uint32_t count = fixture->plan->cases.count;
+    kb_usage usage = kb_read_usage("", fixture->machine);
+    rounds r = {.fixture = fixture,
                 .method = method,
                 .count = count,
-                .paces = calloc(count, sizeof(kb_pace)),
-                .shares = calloc(count, sizeof(kb_share)),
+                .calibrations = calloc(count, sizeof(kb_calibration)),
+                .allotments = calloc(count, sizeof(kb_allotment)),
                 .order = calloc(count, sizeof(uint32_t)),
                 .start = kb_wall_seconds()};
-    bool fine = (r.paces && r.shares && r.order) || kb_fail(error, "out of memory");
+    bool fine = (r.calibrations && r.allotments && r.order) || kb_fail(error, "out of memory");
     for (uint32_t i = 0; fine && i < count; i++) {
-        r.shares[i] = (kb_share){.wanted = method->repetitions,
-                                 .planned = method->repetitions,
-                                 .needed = needed_repetitions(&rig->plan->cases.at[i], method)};
+        r.allotments[i] =
+            (kb_allotment){.wanted = method->repetitions,
+                           .planned = method->repetitions,
+                           .needed = needed_repetitions(&fixture->plan->cases.at[i], method)};
         r.order[i] = i;
     }
     for (uint32_t round = 0; fine && round < method->repetitions; round++)
         fine = run_round(&r, round, error);
-    note_conditions(rig, &usage);
+    note_conditions(fixture, &usage);
     kb_clear_progress();
-    kb_destroy_worlds(rig);
-    free(r.paces);
-    free(r.shares);
+    kb_destroy_worlds(fixture);
+    free(r.calibrations);
+    free(r.allotments);
     free(r.order);
     return fine;
 }

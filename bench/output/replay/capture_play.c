@@ -9,7 +9,8 @@ static void note_event(kb_replay *replay, const kb_play_event *event) {
         replay->clock.shot_at = now;
     if (event->kind == KB_EVENT_DAMAGE && KB_REPLAY_REACH(replay, hit_times, event->body.index)) {
         double *hit_at = &replay->hit_times.at[event->body.index];
-        // A beam hurts in every step, which would hold its target at white.
+        // A beam does damage in every step, so without a pause its target would flash white all the
+        // time.
         if (event->cause != KB_CAUSE_BEAM || *hit_at == 0 || now - *hit_at > BEAM_FLASH_GAP)
             *hit_at = now;
     }

@@ -1,9 +1,9 @@
 // Reads bodies, meshes, ropes, beams, lasers and jumpers into a frame.
 #include "output/replay/recorder.h"
 
-// Static bodies that are kept beyond the sample: a missing floor shows, and a missing grain does
-// not.
-#define MAX_EXTRA_WALLS 5000U
+// This many static bodies are kept besides the sample, because a viewer notices a missing floor
+// more than a missing small body.
+#define MAX_EXTRA_STATIC 5000U
 
 static void add_points(kb_tape *tape, size_t table, const kb_vec3 *points, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
@@ -139,20 +139,20 @@ static kb_body_row describe_body(const kb_shapes *shapes, kb_body_id id,
                          .sz = shapes->size[box ? 2 : 0][id.index]};
 }
 
-// A free place has a row too, so that the other bodies stay in theirs.
+// An unused body index has a row too, so that the other bodies keep their rows.
 static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
     kb_shapes shapes = kb_world_body_columns(view->world).shapes;
     if (!KB_REPLAY_REACH(replay, hit_times, shapes.count) ||
         !KB_REPLAY_REACH(replay, colors, shapes.count))
         return;
     kb_fit_sample(replay, KB_SAMPLE_BODIES, shapes.count);
-    uint32_t walls = 0;
+    uint32_t extra_static = 0;
     for (uint32_t index = 0; index < shapes.count; index++) {
         kb_body_id id = kb_world_body_at(view->world, index);
         kb_body_state state = {0};
         bool present = kb_world_get_bodies(view->world, &id, 1, &state) == KB_OK;
         if (!kb_in_sample(replay, KB_SAMPLE_BODIES, index) &&
-            (state.type != KB_BODY_STATIC || walls++ >= MAX_EXTRA_WALLS))
+            (state.type != KB_BODY_STATIC || extra_static++ >= MAX_EXTRA_STATIC))
             continue;
         kb_body_row row = {.index = index};
         if (present) {
@@ -181,8 +181,8 @@ static void add_jumpers(kb_replay *replay, const kb_play *play) {
     }
 }
 
-// What comes and goes (hooks and lasers, with their bodies) is added after what stays, so that rows
-// keep their places from frame to frame.
+// Temporary things (hooks and lasers, with their bodies) are added after the permanent ones, so
+// that those keep their row indices from frame to frame.
 void kb_capture_world(kb_replay *replay, const kb_scene_view *view) {
     kb_scene_counts counts = kb_scene_count(replay->scene);
     kb_paths lasers = kb_play_laser_paths(view->play);

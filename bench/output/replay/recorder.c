@@ -19,13 +19,13 @@ double kb_replay_text(kb_replay *replay, const char *text) {
     size_t size = strnlen(text, MAX_TEXT_BYTES);
     while (size > 0 && (text[size] & 0xC0) == 0x80) // not in the middle of a character
         size--;
-    const json_t *known = json_object_getn(replay->text_places, text, size);
+    const json_t *known = json_object_getn(replay->text_indices, text, size);
     if (known)
         return json_number_value(known);
-    double place = (double)json_array_size(replay->texts);
+    double index = (double)json_array_size(replay->texts);
     replay->failed |= json_array_append_new(replay->texts, json_stringn(text, size)) != 0 ||
-                      json_object_setn_new(replay->text_places, text, size, json_real(place)) != 0;
-    return place;
+                      json_object_setn_new(replay->text_indices, text, size, json_real(index)) != 0;
+    return index;
 }
 
 double kb_replay_name(kb_replay *replay, kb_scene_list list, uint32_t index) {

@@ -25,9 +25,9 @@ struct kb_replay {
     uint64_t one_in[KB_SAMPLE_COUNT];
     uint64_t blasts; // seen, of which the first KB_MAX_BLASTS are kept
     kb_tape frames, fixed;
-    json_t *texts;       // an array
-    json_t *text_places; // from each text to its index
-    bool failed;         // memory ran out
+    json_t *texts;        // an array
+    json_t *text_indices; // from each text to its index
+    bool failed;          // memory ran out
 
     // Followed through every step, so that thinning loses none of it.
     kb_clock_row clock;

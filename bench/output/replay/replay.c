@@ -56,7 +56,7 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
                         .frames = kb_make_tape(kb_frame_tables, KB_FRAME_TABLE_COUNT),
                         .fixed = kb_make_tape(kb_fixed_tables, KB_FIXED_TABLE_COUNT),
                         .texts = json_array(),
-                        .text_places = json_object(),
+                        .text_indices = json_object(),
                         .clock = {.time_scale = 1}};
     for (int sample = 0; sample < KB_SAMPLE_COUNT; sample++)
         made->one_in[sample] = 1;
@@ -128,7 +128,7 @@ void kb_replay_destroy(kb_replay *replay) {
     kb_tape_free(&replay->frames);
     kb_tape_free(&replay->fixed);
     json_decref(replay->texts);
-    json_decref(replay->text_places);
+    json_decref(replay->text_indices);
     KB_FREE_ARRAY(&kb_heap, replay->hit_times);
     KB_FREE_ARRAY(&kb_heap, replay->rope_points);
     KB_FREE_ARRAY(&kb_heap, replay->colors);

@@ -1,6 +1,6 @@
 #include "output/replay/tables.h"
 
-// Steps to a unit.
+// Scales: how many steps of a stored integer make one unit.
 enum {
     WHOLE = 1,
     SHARE = 1 << 10,

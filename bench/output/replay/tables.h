@@ -57,7 +57,7 @@ typedef struct kb_body_row {
     double sx, sy, sz; // half extents
     double color;      // 0xRRGGBB of a level's block, or 0
     double team;
-    double health; // the share that is left
+    double health; // the fraction that is left
     double hit_at; // the time of its latest damage, or 0
     double hook;   // text: the phase
     double rounds; // of its laser, plus 1; 0 without one
@@ -66,7 +66,7 @@ typedef struct kb_body_row {
 typedef struct kb_rope_row {
     double index, generation;
     double name;   // text
-    double points; // its share of rope_points
+    double points; // how many rows of rope_points are its own
     double tension;
     double hook; // 1 for the rope of a hook
 } kb_rope_row;
@@ -75,7 +75,7 @@ typedef struct kb_path_row {
     double source; // the index of its beam, or of the body that carries its laser
     double laser;  // 1 for a laser
     double team;
-    double points; // its share of path_points
+    double points; // how many rows of path_points are its own
     double hits;
     double route; // the same for two paths that hit the same bodies
 } kb_path_row;
@@ -106,7 +106,7 @@ typedef struct kb_message_row {
 
 typedef struct kb_note_row {
     double number, multiplier;
-    double position; // the share of the lane that is left before the mark
+    double position; // the fraction of the lane that is left before the mark
 } kb_note_row;
 
 typedef struct kb_blast_row {

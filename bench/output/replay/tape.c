@@ -95,15 +95,15 @@ static void put_table(kb_tape *tape, size_t table, const int64_t *cells, size_t 
 // Applies one table's differences to `cells`, and returns its count of rows.
 static size_t take_table(const uint8_t **next, int64_t *cells, size_t columns) {
     size_t rows = take_varint(next);
-    for (size_t place = 0; place < rows * columns;) {
+    for (size_t index = 0; index < rows * columns;) {
         uint64_t code = take_varint(next);
         if (code == 0) {
-            place += take_varint(next);
+            index += take_varint(next);
             continue;
         }
         int64_t size = (int64_t)((code + 1) / 2);
-        cells[place % rows * columns + place / rows] += code % 2 ? -size : size;
-        place++;
+        cells[index % rows * columns + index / rows] += code % 2 ? -size : size;
+        index++;
     }
     return rows;
 }

@@ -80,10 +80,10 @@ enum {
     FIRST_FAMILY,
 };
 
-typedef struct score_sheet {
+typedef struct score_table {
     const kb_scores *scores;
     const kb_machine *machine;
-} score_sheet;
+} score_table;
 
 static kb_text points(double score) {
     return kb_count_text((uint64_t)llround(score));
@@ -91,9 +91,9 @@ static kb_text points(double score) {
 
 // The kinds of core come first, so that the two scores end the table.
 static bool fill_score_row(const void *context, uint32_t index, kb_row *row) {
-    const score_sheet *sheet = context;
-    const kb_scores *scores = sheet->scores;
-    uint32_t kinds = sheet->machine->kind_count;
+    const score_table *table = context;
+    const kb_scores *scores = table->scores;
+    uint32_t kinds = table->machine->kind_count;
     const kb_score *score = index == kinds ? &scores->one_thread : &scores->all_threads;
     kb_set_cell(row, SETTING, index == kinds ? "One thread" : "All threads");
     if (index < kinds) {
@@ -119,7 +119,7 @@ static void print_scores(const kb_scores *scores, const kb_machine *machine, FIL
     for (uint32_t i = 0; i < scores->family_count; i++)
         columns[FIRST_FAMILY + i].heading[1] = scores->families[i];
     kb_print_grid(columns, FIRST_FAMILY + KB_MAX_FAMILIES, fill_score_row,
-                  &(score_sheet){scores, machine}, machine->kind_count + 2, stream);
+                  &(score_table){scores, machine}, machine->kind_count + 2, stream);
 }
 
 void kb_print_conclusion(const kb_conclusion *conclusion, const kb_machine *machine, FILE *stream) {

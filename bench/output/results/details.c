@@ -9,10 +9,10 @@
 #define CASES_ACROSS 6 // of the frames' table, which keeps it within 100 columns
 
 // The frames' table has a column for each case, since there are too many phases to go across.
-typedef struct frame_sheet {
+typedef struct frame_table {
     const kb_result *cases[CASES_ACROSS];
     uint32_t count;
-} frame_sheet;
+} frame_table;
 
 enum {
     SIZE_ROW,
@@ -50,42 +50,42 @@ static kb_text frame_cell(const kb_result *result, uint32_t row) {
 
 static bool fill_frame_row(const void *context, uint32_t index, kb_row *row) {
     static const char *const labels[] = {"size", "ISA", "threads", "median", "99th percentile"};
-    const frame_sheet *sheet = context;
+    const frame_table *table = context;
     if (index < FIRST_PHASE_ROW)
         kb_set_cell(row, 0, "%s", labels[index]);
     else
         kb_set_cell(row, 0, "  %s", kb_phase_name(index - FIRST_PHASE_ROW));
     bool any = false;
-    for (int i = 0; i < (int)sheet->count; i++) {
-        kb_set_cell(row, 1 + i, "%s", frame_cell(sheet->cases[i], index).text);
+    for (int i = 0; i < (int)table->count; i++) {
+        kb_set_cell(row, 1 + i, "%s", frame_cell(table->cases[i], index).text);
         any |= row->cells[1 + i][0] != '\0';
     }
     return any;
 }
 
-static void print_sheet(frame_sheet *sheet, FILE *stream) {
-    if (sheet->count == 0)
+static void print_frame_table(frame_table *table, FILE *stream) {
+    if (table->count == 0)
         return;
     fprintf(stream, "\nTime of one %s, and of its phases, which can overlap:\n",
-            sheet->cases[0]->key.workload);
+            table->cases[0]->key.workload);
     const kb_column columns[1 + CASES_ACROSS] = {{.left = true}};
-    kb_print_grid(columns, 1 + CASES_ACROSS, fill_frame_row, sheet,
+    kb_print_grid(columns, 1 + CASES_ACROSS, fill_frame_row, table,
                   FIRST_PHASE_ROW + KB_PHASE_COUNT, stream);
-    sheet->count = 0;
+    table->count = 0;
 }
 
 void kb_print_frames(const kb_results *results, FILE *stream) {
-    frame_sheet sheet = {0};
+    frame_table table = {0};
     for (uint32_t i = 0; i < results->list.count; i++) {
         const kb_result *result = results->list.at[i];
         if (result->frames.count == 0 || result->key.core_kind)
             continue;
-        if (sheet.count == CASES_ACROSS ||
-            (sheet.count && strcmp(sheet.cases[0]->key.workload, result->key.workload) != 0))
-            print_sheet(&sheet, stream);
-        sheet.cases[sheet.count++] = result;
+        if (table.count == CASES_ACROSS ||
+            (table.count && strcmp(table.cases[0]->key.workload, result->key.workload) != 0))
+            print_frame_table(&table, stream);
+        table.cases[table.count++] = result;
     }
-    print_sheet(&sheet, stream);
+    print_frame_table(&table, stream);
 }
 
 static bool has_set_up_times(const kb_result *result) {

@@ -1,6 +1,6 @@
 // A score is a geometric mean of rates over the reference machine's, so the sums here are of
-// logarithms. The cases of one round run within seconds of each other and share their luck, so the
-// interval comes from how whole rounds differ, and never treats the cases as independent.
+// logarithms. The cases of one round run within seconds of each other and meet the same noise, so
+// the interval comes from how whole rounds differ, and never treats the cases as independent.
 #include "output/results/score.h"
 
 #include "common/student.h"
@@ -30,8 +30,8 @@ typedef struct scorer {
     bool lacks_rate;
 } scorer;
 
-// A case that was too slow for every round lends its repetitions to the others in turn. Its offsets
-// are widened, so that it adds the uncertainty of the few that it really had.
+// A slow case has fewer repetitions than there are rounds, so its repetitions are used again in
+// turn. Its offsets are scaled up, so that the interval reflects how few it really had.
 static void add_case(tally *t, const kb_result *result, double reference_rate) {
     uint32_t count = result->samples.count;
     double median = kb_summarise(result, KB_ITEMS_PER_SECOND).median;
@@ -71,7 +71,7 @@ static void name_families(const scorer *s) {
     }
 }
 
-// Every kind of core is held against the reference machine's one thread.
+// Every kind of core is compared with the reference machine's one thread.
 static double reference_rate(scorer *s, kb_case_key key) {
     char name[KB_NAME_SIZE];
     key.core_kind = 0;

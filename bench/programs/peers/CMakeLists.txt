@@ -1,12 +1,12 @@
-option(KINEBENCH_PEERS "Build kinebench-peers, which races Kinebench against other libraries" OFF)
+option(KINEBENCH_PEERS "Build kinebench-peers, which compares Kinebench with other libraries" OFF)
 set(KINEBENCH_PEERS_PREFIX "" CACHE PATH "A conda-forge prefix with embree and jolt-physics")
 if(NOT KINEBENCH_PEERS)
     return()
 endif()
 enable_language(CXX)
 
-add_executable(kinebench-peers main.c standings.c contests.cpp kinebench.cpp plain.cpp problems.cpp
-                               race.cpp uneven.cpp)
+add_executable(kinebench-peers main.c ratios.c workloads.cpp kinebench.cpp plain.cpp problems.cpp
+                               comparison.cpp uneven.cpp)
 set_target_properties(kinebench-peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results)
 
@@ -14,7 +14,7 @@ target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_resu
 set(peer_options -O3 -march=native -ffp-contract=fast -fno-trapping-math)
 set_source_files_properties(plain.cpp PROPERTIES COMPILE_OPTIONS "${peer_options}")
 
-# Builds a peer's files with `peer_options` if it was found, and tells contests.cpp either way.
+# Builds a peer's files with `peer_options` if it was found, and tells workloads.cpp either way.
 function(add_peer name found)
     cmake_parse_arguments(PARSE_ARGV 2 peer "" "" "SOURCES;LIBRARIES;INCLUDES;DEFINITIONS")
     string(TOUPPER KB_HAVE_${name} macro)

@@ -1,4 +1,4 @@
-// Bullet's dynamic bounding-volume tree: through its broadphase for pairs, and bare for queries.
+// Bullet's dynamic BVH: through its broadphase for pairs, and bare for queries.
 #include "programs/peers/peers.hpp"
 
 #include <BulletCollision/BroadphaseCollision/btDbvtBroadphase.h>
@@ -15,10 +15,10 @@ btVector3 vector_of(kb_vec3 v) {
 }
 
 struct Body {
-    explicit Body(uint32_t place, const kb_body_def &def)
+    explicit Body(uint32_t body_index, const kb_body_def &def)
         : transform(btQuaternion(def.rotation.x, def.rotation.y, def.rotation.z, def.rotation.w),
                     vector_of(def.position)),
-          half_extents(vector_of(def.half_extents)), index(place) {}
+          half_extents(vector_of(def.half_extents)), index(body_index) {}
 
     // A sphere has no rotation and equal half extents, so this serves both shapes with no branch.
     btDbvtVolume bounds() const {

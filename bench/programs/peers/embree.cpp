@@ -12,8 +12,8 @@ namespace peers {
 namespace {
 
 constexpr uint32_t block_paths = 64;
-constexpr float surface_gap = 2e-4F; // keeps a reflected ray off the face that it leaves
-constexpr float tie_margin = 1e-5F;  // by which a later ray must be nearer to win
+constexpr float surface_epsilon = 2e-4F; // keeps a reflected ray off the face that it leaves
+constexpr float tie_margin = 1e-5F;      // by which a later ray must be nearer to win
 
 // Hides the differences between the packet widths, and between Embree 3 and 4.
 class Tracer {
@@ -72,7 +72,7 @@ class Tracer {
 #endif
 };
 
-// A path under way.
+// The state of a path that is being traced.
 struct Walker {
     Path *path;
     kb_vec3 origin, direction;
@@ -97,7 +97,7 @@ class Packet {
         ray.dir_x[count] = direction.x;
         ray.dir_y[count] = direction.y;
         ray.dir_z[count] = direction.z;
-        ray.tnear[count] = surface_gap;
+        ray.tnear[count] = surface_epsilon;
         ray.tfar[count] = reach;
         ray.mask[count] = ~0U;
         ray.id[count] = tag;

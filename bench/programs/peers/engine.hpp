@@ -1,7 +1,7 @@
 // The interface that Kinebench and every peer stand behind.
 #pragma once
 
-#include "programs/peers/race.h"
+#include "programs/peers/comparison.h"
 
 #include <functional>
 #include <memory>
@@ -12,8 +12,8 @@
 
 namespace peers {
 
-// Does the parts of a workload's iteration, in order, round and round. Only `run` counts toward
-// the rate. A new engine has its index built already.
+// Does the parts of a workload's iteration in order, and then starts again. Only `run` counts
+// toward the rate. A new engine has its index built already.
 class Engine {
   public:
     Engine() = default;
@@ -31,11 +31,12 @@ class Engine {
     virtual uint64_t count(uint32_t part) = 0;
     // What is wrong with the last run's answer; empty when nothing is.
     virtual std::string check(uint32_t part) = 0;
-    // Of our own engine's output; called once, when the race is over. A peer has none.
+    // The checksum of our own engine's output; called once, when the comparison is over. A peer has
+    // none.
     virtual uint64_t checksum() {
         return 0;
     }
-    // How far a pile has given way after the last run.
+    // How far a pile has sunk and drifted after the last run.
     virtual std::optional<kb_sag> sag() {
         return {};
     }
@@ -64,10 +65,11 @@ struct Entry {
 };
 
 // Picks each entry's mode, then times them all, interleaved.
-void run_race(const std::vector<Entry> &entries, uint32_t parts, kb_race &race);
+void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
+                    kb_peer_comparison &comparison);
 
-// For the C side: turns an exception from `body` into `race.error`.
-bool guard(kb_race &race, const std::function<void()> &body);
+// For the C side: turns an exception from `body` into `comparison.error`.
+bool guard(kb_peer_comparison &comparison, const std::function<void()> &body);
 
 inline void require(kb_status status) {
     if (status != KB_OK)

@@ -53,7 +53,7 @@ struct Bodies {
         build_tree();
     }
 
-    // Adding all at once builds the same tree as Optimize does.
+    // Adding all at once builds the same BVH as Optimize does.
     void build_tree() {
         tree = std::make_unique<JPH::BroadPhaseQuadTree>();
         tree->Init(&manager, layers);
@@ -64,7 +64,7 @@ struct Bodies {
     OneLayer layers;
     JPH::BodyManager manager;
     std::unique_ptr<JPH::BroadPhaseQuadTree> tree;
-    std::vector<JPH::BodyID> ids; // in the tree's order, which keeps its walks in the cache
+    std::vector<JPH::BodyID> ids; // in the BVH's order, which keeps its traversals in the cache
 };
 
 class Pairs final : public Engine {
@@ -118,7 +118,7 @@ class Pairs final : public Engine {
         Finds &finds;
     };
 
-    // This also computes their bounds.
+    // This also computes their AABBs.
     void move(uint32_t begin, uint32_t end) {
         float *const *position = problem_.field.position;
         for (uint32_t i = begin; i < end; i++) {
@@ -128,7 +128,7 @@ class Pairs final : public Engine {
         }
     }
 
-    // Between rebuilds the tree's nodes only grow.
+    // Between rebuilds the BVH's nodes only grow.
     void rebuild() const {
         JPH::BroadPhaseQuadTree &tree = *bodies_.tree;
         tree.FrameSync();

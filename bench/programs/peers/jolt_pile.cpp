@@ -16,7 +16,7 @@ constexpr JPH::ObjectLayer fixed = 0, moving = 1;
 // Jolt lets each contact overlap by 2 cm, so its walls are asked only not to fall.
 constexpr float fallen = 0.25F;
 
-// The floor has a tree of its own, as Jolt advises for what never moves.
+// The floor has a BVH of its own, as Jolt advises for what never moves.
 struct TwoLayers final : JPH::BroadPhaseLayerInterface {
     JPH::uint GetNumBroadPhaseLayers() const override {
         return 2;

@@ -1,20 +1,20 @@
-// kinebench-peers: races Kinebench against other libraries, in one process and on the same data.
+// kinebench-peers: compares Kinebench with other libraries, in one process and on the same data.
 #include "common/memory.h"
 #include "common/output.h"
 #include "common/platform/platform.h"
 #include "common/text.h"
 #include "output/results/files.h"
-#include "programs/peers/standings.h"
+#include "programs/peers/ratios.h"
 
 #define UNEVEN "uneven"
 
-_Static_assert(KB_MAX_ROUNDS >= KB_MAX_REPEAT, "a race must have room for every repetition");
+_Static_assert(KB_MAX_ROUNDS >= KB_MAX_REPEAT, "a comparison must have room for every repetition");
 
 enum {
     DEFAULT_ROUNDS = 7,
     QUICK_ROUNDS = 3,
     HEADLINE_SIZE = 10000,
-    BYTES_PER_SIZE = 4000, // roughly, for all the engines of the hungriest race
+    BYTES_PER_SIZE = 4000, // approximate, for all the engines of the largest comparison
 };
 
 static const kb_syntax syntax = {
@@ -34,39 +34,40 @@ typedef struct program {
     kb_machine machine;
     kb_budget budget;
     kb_results results;
-    kb_race race;
+    kb_peer_comparison comparison;
     FILE *table; // NULL when a result file has stdout
     kb_error error;
 } program;
 
 // The peers and the uneven scenes are run and reported alike.
 typedef struct section {
-    bool (*race)(kb_race *race);
-    bool (*record)(const kb_race *race, uint32_t threads, kb_results *results, FILE *table);
+    bool (*compare)(kb_peer_comparison *comparison);
+    bool (*record)(const kb_peer_comparison *comparison, uint32_t threads, kb_results *results,
+                   FILE *table);
 } section;
 
-static bool run_race(program *self, section kind, uint32_t threads) {
-    kb_race *race = &self->race;
+static bool run_comparison(program *self, section kind, uint32_t threads) {
+    kb_peer_comparison *comparison = &self->comparison;
     kb_pool_def def = kb_default_pool_def();
     def.threads = threads;
     kb_pool *pool = NULL;
     if (!kb_check_status(kb_pool_create(&def, &pool), &self->budget, "--threads", &self->error))
         return false;
-    race->setup.runtime.scheduler = kb_pool_scheduler(pool);
-    bool ran = kind.race(race);
+    comparison->setup.runtime.scheduler = kb_pool_scheduler(pool);
+    bool ran = kind.compare(comparison);
     kb_pool_destroy(pool);
     if (!ran)
-        return kb_fail(&self->error, "%s at size %s: %s", race->name,
-                       kb_count_text(race->setup.size).text, race->error);
-    if (!kind.record(race, threads, &self->results, self->table))
-        return kb_fail(&self->error, "%s: %s", race->name, kb_status_text(KB_OUT_OF_MEMORY));
+        return kb_fail(&self->error, "%s at size %s: %s", comparison->name,
+                       kb_count_text(comparison->setup.size).text, comparison->error);
+    if (!kind.record(comparison, threads, &self->results, self->table))
+        return kb_fail(&self->error, "%s: %s", comparison->name, kb_status_text(KB_OUT_OF_MEMORY));
     fflush(stdout);
     return true;
 }
 
 // `sizes` and `threads` are the defaults, for where the options give none.
-static bool run_races(program *self, section kind, const char *name, kb_list sizes,
-                      uint32_t threads) {
+static bool run_comparisons(program *self, section kind, const char *name, kb_list sizes,
+                            uint32_t threads) {
     const kb_options *options = &self->options;
     bool quick = options->given & KB_OPTION_QUICK;
     if (options->sizes.count > 0)
@@ -75,66 +76,66 @@ static bool run_races(program *self, section kind, const char *name, kb_list siz
         sizes = (kb_list){{HEADLINE_SIZE}, 1};
     kb_list counts = options->threads.count > 0 ? options->threads : (kb_list){{threads}, 1};
 
-    kb_race *race = &self->race;
-    race->name = name;
-    race->rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
+    kb_peer_comparison *comparison = &self->comparison;
+    comparison->name = name;
+    comparison->rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
     if (options->repeat > 0)
-        race->rounds = options->repeat;
-    race->setup.seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED;
-    race->setup.runtime.isa = (kb_isa)options->isas.values[0];
-    race->setup.runtime.allocator = kb_budget_allocator(&self->budget);
+        comparison->rounds = options->repeat;
+    comparison->setup.seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED;
+    comparison->setup.runtime.isa = (kb_isa)options->isas.values[0];
+    comparison->setup.runtime.allocator = kb_budget_allocator(&self->budget);
     for (uint32_t i = 0; i < sizes.count; i++) {
-        race->setup.size = sizes.values[i];
+        comparison->setup.size = sizes.values[i];
         for (uint32_t j = 0; j < counts.count; j++)
-            if (!run_race(self, kind, counts.values[j]))
+            if (!run_comparison(self, kind, counts.values[j]))
                 return false;
     }
     return true;
 }
 
-// Moves `*place` past the next contest that passes the filter. False when there is none.
-static bool next_contest(const program *self, uint32_t *place, kb_contest_info *contest) {
+// Moves `*index` past the next workload that passes the filter. False when there is none.
+static bool next_workload(const program *self, uint32_t *index, kb_peer_workload *workload) {
     do
-        *contest = kb_contest_at((*place)++);
-    while (contest->name && !kb_filter_passes(&self->options, contest->name));
-    return contest->name != NULL;
+        *workload = kb_peer_workload_at((*index)++);
+    while (workload->name && !kb_filter_passes(&self->options, workload->name));
+    return workload->name != NULL;
 }
 
-static bool any_contest(const program *self) {
-    kb_contest_info contest;
-    return next_contest(self, &(uint32_t){0}, &contest);
+static bool any_workload(const program *self) {
+    kb_peer_workload workload;
+    return next_workload(self, &(uint32_t){0}, &workload);
 }
 
-static bool race_peers(program *self) {
-    if (!any_contest(self))
+static bool compare_peers(program *self) {
+    if (!any_workload(self))
         return true;
     if (self->table)
         kb_print_peers_heading(self->table);
-    kb_contest_info contest;
-    for (uint32_t place = 0; next_contest(self, &place, &contest);) {
+    kb_peer_workload workload;
+    for (uint32_t index = 0; next_workload(self, &index, &workload);) {
         kb_list sizes = {0};
-        uint32_t largest = kb_find_workload(contest.name)->largest_default_size;
+        uint32_t largest = kb_find_workload(workload.name)->largest_default_size;
         for (uint32_t size = 1000; size <= largest; size *= 10)
             kb_list_add(&sizes, size);
-        section peers = {kb_race_peers, kb_record_peers};
-        if (!run_races(self, peers, contest.name, sizes, contest.default_threads))
+        section peers = {kb_compare_peers, kb_record_peers};
+        if (!run_comparisons(self, peers, workload.name, sizes, workload.default_threads))
             return false;
     }
     if (self->table) {
         fputs("\nWhere the work differs:\n", self->table);
-        for (uint32_t place = 0; next_contest(self, &place, &contest);)
-            kb_print_difference(contest, self->table);
+        for (uint32_t index = 0; next_workload(self, &index, &workload);)
+            kb_print_difference(workload, self->table);
     }
     return true;
 }
 
-static bool race_uneven(program *self) {
+static bool compare_uneven(program *self) {
     if (!kb_filter_passes(&self->options, UNEVEN))
         return true;
     if (self->table)
         kb_print_uneven_heading(self->table);
-    section scenes = {kb_race_uneven, kb_record_uneven};
-    return run_races(self, scenes, UNEVEN, (kb_list){{HEADLINE_SIZE}, 1}, 1);
+    section scenes = {kb_compare_uneven, kb_record_uneven};
+    return run_comparisons(self, scenes, UNEVEN, (kb_list){{HEADLINE_SIZE}, 1}, 1);
 }
 
 // Pinning our workers would pin the calling thread, and the peers' threads would inherit its one
@@ -154,7 +155,7 @@ static bool confine(program *self) {
 
 static bool check_request(program *self) {
     const kb_options *options = &self->options;
-    if (!any_contest(self) && !kb_filter_passes(options, UNEVEN))
+    if (!any_workload(self) && !kb_filter_passes(options, UNEVEN))
         return kb_fail(&self->error, "--filter: %s matches no workload that has a peer",
                        options->filter);
     self->budget.limit = kb_available_memory();
@@ -190,7 +191,7 @@ static bool perform(program *self, int count, char **arguments) {
     self->table = kb_stdout_is_free(&self->options) ? stdout : NULL;
     if (self->table)
         kb_print_machine(&self->machine, self->table);
-    return race_peers(self) && race_uneven(self) && write_files(self);
+    return compare_peers(self) && compare_uneven(self) && write_files(self);
 }
 
 int main(int count, char **arguments) {

@@ -5,23 +5,23 @@
 namespace peers {
 namespace {
 
-// Peers round their bounds differently, so they may miss what only just touches.
+// Peers round their AABBs differently, so they may miss what only just touches.
 constexpr float touch_tolerance = 1e-3F;
 constexpr float position_tolerance = 0.01F;
 
-struct Bounds {
+struct Aabb {
     kb_vec3 centre, reach;
 };
 
-Bounds bounds_of(const kb_field &field, uint32_t index) {
+Aabb aabb_of(const kb_field &field, uint32_t index) {
     kb_body_def body = kb_field_body(&field, index);
     kb_axes axes = kb_quat_axes(body.rotation); // a sphere has none, and equal half extents
     kb_axes spans = {kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)};
     return {body.position, kb_to_world(spans, body.half_extents)};
 }
 
-// Along each axis; negative where they overlap.
-kb_vec3 gap_between(Bounds a, Bounds b) {
+// The separation along each axis; negative where they overlap.
+kb_vec3 separation_between(Aabb a, Aabb b) {
     return kb_sub(kb_abs(kb_sub(a.centre, b.centre)), kb_add(a.reach, b.reach));
 }
 
@@ -62,8 +62,8 @@ std::string PairProblem::check(const std::vector<Finds> &finds) {
         kb_pair pair = ours.pairs[i];
         if (std::binary_search(theirs.begin(), theirs.end(), key(pair.a, pair.b)))
             continue;
-        kb_vec3 gap = gap_between(bounds_of(field, pair.a), bounds_of(field, pair.b));
-        if (std::fabs(std::max({gap.x, gap.y, gap.z})) > touch_tolerance)
+        kb_vec3 separation = separation_between(aabb_of(field, pair.a), aabb_of(field, pair.b));
+        if (std::fabs(std::max({separation.x, separation.y, separation.z})) > touch_tolerance)
             return "lacks our pair " + std::to_string(pair.a) + ", " + std::to_string(pair.b);
     }
     return "";
@@ -85,8 +85,9 @@ std::string QueryProblem::check(const std::vector<Finds> &finds) const {
             uint32_t body = ours_.bodies[i];
             if (std::binary_search(theirs.begin(), theirs.end(), key(query, body)))
                 continue;
-            kb_vec3 gap = gap_between(bounds_of(field, body), {queries[query].position, {}});
-            float distance = kb_length(kb_scale(kb_add(gap, kb_abs(gap)), 0.5F));
+            kb_vec3 separation =
+                separation_between(aabb_of(field, body), {queries[query].position, {}});
+            float distance = kb_length(kb_scale(kb_add(separation, kb_abs(separation)), 0.5F));
             if (std::fabs(distance - queries[query].radius) > touch_tolerance)
                 return "query " + std::to_string(query) + " lacks our body " + std::to_string(body);
         }

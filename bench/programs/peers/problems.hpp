@@ -117,7 +117,7 @@ class JobProblem {
     std::vector<uint32_t> answers;
 };
 
-// All of an overlap.query peer but its tree.
+// The part of an overlap.query peer that does not depend on its BVH.
 class QueryEngine : public Engine {
   public:
     explicit QueryEngine(const QueryProblem &problem);
@@ -136,7 +136,7 @@ class QueryEngine : public Engine {
     std::vector<Finds> finds_;
 };
 
-// All of a jobs.dispatch peer but its loop.
+// The part of a jobs.dispatch peer that does not depend on its loop.
 class JobEngine : public Engine {
   public:
     explicit JobEngine(const JobProblem &problem);

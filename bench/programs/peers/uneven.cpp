@@ -1,4 +1,4 @@
-// Scenes that are hard on a grid or a tree, each made by reshaping the even field. An item is a
+// Scenes that are hard on a grid or a BVH, each made by reshaping the even field. An item is a
 // body or a pair found, since no search can cost less than its output.
 #include "programs/peers/problems.hpp"
 
@@ -103,22 +103,22 @@ class Search final : public Engine {
     kb_pairs found_{};
 };
 
-void race_scenes(kb_race &race) {
+void compare_scenes(kb_peer_comparison &comparison) {
     auto scene = [&](const char *name, const char *description, void (*reshape)(kb_field &)) {
-        return Entry{name, {mode<Search>(description, race.setup, reshape)}};
+        return Entry{name, {mode<Search>(description, comparison.setup, reshape)}};
     };
-    run_race({scene("even", "the even field", leave_even),
-              scene("huge", "one body covers all the others", grow_one_body),
-              scene("sheet", "a flat sheet", make_sheet),
-              scene("line", "a long thin line", make_line),
-              scene("apart", "two clusters 10 km apart", make_two_clusters),
-              scene("sizes", "sizes spread over 1,000x", spread_sizes)},
-             KB_FIELD_FRAMES, race);
+    run_comparison({scene("even", "the even field", leave_even),
+                    scene("huge", "one body covers all the others", grow_one_body),
+                    scene("sheet", "a flat sheet", make_sheet),
+                    scene("line", "a long thin line", make_line),
+                    scene("apart", "two clusters 10 km apart", make_two_clusters),
+                    scene("sizes", "sizes spread over 1,000x", spread_sizes)},
+                   KB_FIELD_FRAMES, comparison);
 }
 
 } // namespace
 } // namespace peers
 
-bool kb_race_uneven(kb_race *race) {
-    return peers::guard(*race, [race] { peers::race_scenes(*race); });
+bool kb_compare_uneven(kb_peer_comparison *comparison) {
+    return peers::guard(*comparison, [comparison] { peers::compare_scenes(*comparison); });
 }

@@ -17,7 +17,8 @@ typedef struct parse {
 
 static parse *current; // jansson passes its allocator no context
 
-// Where a block's size cannot be asked, freeing it takes little off, and the count errs upwards.
+// Where the C library cannot tell a block's size, freeing it subtracts too little, so the count is
+// too high and never too low.
 static size_t cost_of(void *block, size_t size) {
     return block ? kb_block_bytes(block, size) + sizeof(size_t) : 0;
 }

@@ -18,7 +18,7 @@ typedef struct kb_reader {
     kb_draft *draft;
     kb_error *error;
     struct {
-        const char *key; // NULL for a place in a list
+        const char *key; // NULL for an index into a list
         size_t index;
     } place[KB_MAX_DEPTH];
     uint32_t depth;

@@ -125,8 +125,8 @@ void kb_put_paths(kb_writer *out, const kb_paths *paths, uint32_t first, uint32_
     kb_put(out, "]");
 }
 
-void kb_open_item(kb_writer *out, size_t place, kb_scene_list list, uint32_t index) {
-    kb_put(out, place > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
+void kb_open_item(kb_writer *out, size_t order, kb_scene_list list, uint32_t index) {
+    kb_put(out, order > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
     put_name(out, list, index);
 }
 

@@ -32,8 +32,8 @@ void kb_put_paths(kb_writer *out, const kb_paths *paths, uint32_t first, uint32_
 // A list of the names of `count` bodies, from bodies[first] on.
 void kb_put_bodies(kb_writer *out, const uint32_t *bodies, size_t first, size_t count);
 
-// Opens the item of a list that is `place`th to be written, and gives its name.
-void kb_open_item(kb_writer *out, size_t place, kb_scene_list list, uint32_t index);
+// Opens the item of a list that is number `order` in the output, and gives its name.
+void kb_open_item(kb_writer *out, size_t order, kb_scene_list list, uint32_t index);
 
 // Writes an item's members after its name.
 typedef void kb_members_fn(kb_writer *out, uint32_t index);

@@ -1,5 +1,5 @@
-// The one formula of the ladder, and its loop over columns. With one lane it is scalar code, so the
-// steps differ in nothing but layout and width.
+// The substep that all variants of springs.tether share, and its loop over SoA columns. With one
+// lane it is scalar code, so the variants differ in nothing but layout and width.
 #pragma once
 
 #include "simd/vectors.h"

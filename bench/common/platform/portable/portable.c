@@ -1,4 +1,5 @@
-// Where there is only POSIX: no counters, no word of other load or of governors, and no affinity.
+// The fallback for plain POSIX. It has no counters, no affinity, and no information on other load
+// or on governors.
 #include "common/platform/platform.h"
 
 #include <errno.h>

@@ -238,8 +238,8 @@ function ceilingCards(machines) {
 
 /** @param {Machine[]} machines */
 function peerCards(machines) {
-  const entrants = machines.flatMap(({ cases }) => cases.filter((c) => c.engine));
-  return groupsOf(entrants, settingKey)
+  const compared = machines.flatMap(({ cases }) => cases.filter((c) => c.engine));
+  return groupsOf(compared, settingKey)
     .filter((cases) => cases.some((c) => c.engine === "kinebench"))
     .flatMap((cases) => {
       const threads = usedThreadsText(cases);

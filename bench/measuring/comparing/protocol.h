@@ -11,20 +11,20 @@
 #define KB_TURNS_PROTOCOL 1
 #define KB_MAX_REPLY_BYTES 65536
 
-// Is the program that is timed: answers requests until stdin ends.
+// Makes this program one side of a comparison: it answers requests until stdin ends.
 bool kb_serve_turns(kb_error *error);
 
-// A running program that answers requests. Starts as all zeros.
-typedef struct kb_contestant {
+// One side of a comparison: a running program that answers requests. It starts as all zeros.
+typedef struct kb_side {
     const char *path;
     pid_t process;
     int requests, replies; // pipes
     json_t *reply;         // the latest; at first, the greeting
-} kb_contestant;
+} kb_side;
 
-// Call kb_stop_contestant afterwards, whatever this returns.
-bool kb_start_contestant(kb_contestant *contestant, const char *path, kb_error *error);
-void kb_stop_contestant(kb_contestant *contestant);
+// Call kb_stop_side afterwards, whatever this returns.
+bool kb_start_side(kb_side *program, const char *path, kb_error *error);
+void kb_stop_side(kb_side *program);
 
 // Sends the request, releases it, and waits for the reply. One that has "error" is a failure.
-bool kb_ask_contestant(kb_contestant *contestant, json_t *request, kb_error *error);
+bool kb_ask_side(kb_side *program, json_t *request, kb_error *error);

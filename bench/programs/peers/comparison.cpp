@@ -1,4 +1,4 @@
-// Engines take turns, a short sample each, so that a slow spell of the machine falls on all of them
+// Engines take turns, a short sample each, so that a slow period of the machine affects all of them
 // alike. A sample lasts a fixed time rather than a fixed number of parts, because the engines
 // differ in speed by orders of magnitude.
 #include "programs/peers/engine.hpp"
@@ -14,7 +14,7 @@ namespace {
 
 constexpr double sample_seconds = 0.05;
 constexpr double trial_seconds = 0.02;
-constexpr size_t finalists = 5;
+constexpr size_t candidates = 5;
 
 double read_clock(clockid_t clock) {
     timespec time{};
@@ -52,12 +52,12 @@ class Runner {
     Runner(const Mode &mode, uint32_t parts, bool threaded)
         : name(mode.name), engine_(mode.make()), parts_(parts), threaded_(threaded) {}
 
-    kb_turn sample(double seconds) {
+    kb_engine_sample sample(double seconds) {
         if (threaded_)
             wait_for_idle_threads();
         // One part that does not count refills the caches and wakes the workers. A part that
         // outlasts the whole sample gains nothing from that.
-        kb_turn sample{};
+        kb_engine_sample sample{};
         if (last_seconds_ < seconds)
             run_part(sample);
         sample = {};
@@ -68,11 +68,11 @@ class Runner {
         return sample;
     }
 
-    // Keeps the best of several trials, so that one slow spell does not cost a peer its best mode.
+    // Keeps the best of several trials, so that one slow period does not cost a peer its best mode.
     void try_out() {
         double deadline = now() + 3 * trial_seconds;
         do {
-            kb_turn trial = sample(trial_seconds / 2);
+            kb_engine_sample trial = sample(trial_seconds / 2);
             best_rate = std::max(best_rate, double(trial.items) / trial.seconds);
         } while (now() < deadline);
     }
@@ -108,7 +108,7 @@ class Runner {
     double best_rate = 0;
 
   private:
-    void run_part(kb_turn &sample) {
+    void run_part(kb_engine_sample &sample) {
         part_ = parts_run_++ % parts_;
         engine_->prepare(part_);
         double cpu_start = cpu_now();
@@ -146,63 +146,66 @@ std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, bool threaded
         if (!runner->check())
             return runner;
         runners.push_back(std::move(runner));
-        keep_fastest(runners, finalists);
+        keep_fastest(runners, candidates);
     }
     for (int round = 0; round < 3 && runners.size() > 1; round++) {
         for (auto &runner : runners)
             runner->try_out();
-        keep_fastest(runners, finalists - 1 - size_t(round));
+        keep_fastest(runners, candidates - 1 - size_t(round));
     }
     return std::move(runners[0]);
 }
 
-bool in_race(const std::unique_ptr<Runner> &runner) {
+bool is_running(const std::unique_ptr<Runner> &runner) {
     return runner && runner->fault.empty();
 }
 
 } // namespace
 
-void run_race(const std::vector<Entry> &entries, uint32_t parts, kb_race &race) {
+void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
+                    kb_peer_comparison &comparison) {
     Runners runners(entries.size());
-    race.count = uint32_t(entries.size());
+    comparison.count = uint32_t(entries.size());
     for (size_t i = 0; i < entries.size(); i++) {
-        kb_entrant &entrant = race.entrants[i] = {};
-        entrant.name = entries[i].name;
-        entrant.missing = entries[i].modes.empty();
-        if (!entrant.missing)
-            runners[i] = choose(entries[i].modes, parts, race.setup.runtime.scheduler.workers > 1);
-        if (in_race(runners[i]))
-            entrant.build_seconds = runners[i]->time_build();
+        kb_engine_result &engine = comparison.engines[i] = {};
+        engine.name = entries[i].name;
+        engine.missing = entries[i].modes.empty();
+        if (!engine.missing)
+            runners[i] =
+                choose(entries[i].modes, parts, comparison.setup.runtime.scheduler.workers > 1);
+        if (is_running(runners[i]))
+            engine.build_seconds = runners[i]->time_build();
     }
-    for (uint32_t round = 0; round < race.rounds; round++)
+    for (uint32_t round = 0; round < comparison.rounds; round++)
         for (size_t turn = 0; turn < runners.size(); turn++) {
             size_t i = (turn + round) % runners.size();
-            if (!in_race(runners[i]))
+            if (!is_running(runners[i]))
                 continue;
-            race.entrants[i].turns[round] = runners[i]->sample(sample_seconds);
-            race.entrants[i].rounds = runners[i]->check() ? round + 1 : 0;
+            comparison.engines[i].samples[round] = runners[i]->sample(sample_seconds);
+            comparison.engines[i].rounds = runners[i]->check() ? round + 1 : 0;
         }
     for (size_t i = 0; i < runners.size(); i++) {
         if (!runners[i])
             continue;
-        kb_entrant &entrant = race.entrants[i];
-        entrant.checksum = runners[i]->checksum();
+        kb_engine_result &engine = comparison.engines[i];
+        engine.checksum = runners[i]->checksum();
         std::optional<kb_sag> sag = runners[i]->sag();
-        entrant.has_sag = sag.has_value();
-        entrant.sag = sag.value_or(kb_sag{});
-        std::snprintf(entrant.mode, sizeof entrant.mode, "%s", runners[i]->name.c_str());
-        std::snprintf(entrant.fault, sizeof entrant.fault, "%s", runners[i]->fault.c_str());
+        engine.has_sag = sag.has_value();
+        engine.sag = sag.value_or(kb_sag{});
+        std::snprintf(engine.mode, sizeof engine.mode, "%s", runners[i]->name.c_str());
+        std::snprintf(engine.fault, sizeof engine.fault, "%s", runners[i]->fault.c_str());
     }
 }
 
-bool guard(kb_race &race, const std::function<void()> &body) {
+bool guard(kb_peer_comparison &comparison, const std::function<void()> &body) {
     try {
         body();
         return true;
     } catch (const std::bad_alloc &) {
-        std::snprintf(race.error, sizeof race.error, "%s", kb_status_text(KB_OUT_OF_MEMORY));
+        std::snprintf(comparison.error, sizeof comparison.error, "%s",
+                      kb_status_text(KB_OUT_OF_MEMORY));
     } catch (const std::exception &failure) {
-        std::snprintf(race.error, sizeof race.error, "%s", failure.what());
+        std::snprintf(comparison.error, sizeof comparison.error, "%s", failure.what());
     }
     return false;
 }

@@ -1,4 +1,5 @@
-// The table of who is compared on what. CMake sets each KB_HAVE_* to true or false.
+// The table of which peers are compared on which workload. CMake sets each KB_HAVE_* to true or
+// false.
 #include "programs/peers/peers.hpp"
 
 #include <cstring>
@@ -18,44 +19,45 @@ namespace {
         }()                                                                                        \
     }
 
-void race_against(std::vector<Entry> entries, const kb_workload &workload, kb_race &race) {
-    entries.insert(entries.begin(), {"kinebench", kinebench_workload(workload, race.setup)});
-    run_race(entries, workload.parts, race);
+void compare_with(std::vector<Entry> entries, const kb_workload &workload,
+                  kb_peer_comparison &comparison) {
+    entries.insert(entries.begin(), {"kinebench", kinebench_workload(workload, comparison.setup)});
+    run_comparison(entries, workload.parts, comparison);
 }
 
-void race_against(std::vector<Entry> entries, kb_race &race) {
-    race_against(std::move(entries), *kb_find_workload(race.name), race);
+void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison) {
+    compare_with(std::move(entries), *kb_find_workload(comparison.name), comparison);
 }
 
-void race_tethers(kb_race &race) {
-    TetherProblem problem(race.setup);
-    race_against({PEER("plain", true, plain_tethers)}, race);
+void compare_tethers(kb_peer_comparison &comparison) {
+    TetherProblem problem(comparison.setup);
+    compare_with({PEER("plain", true, plain_tethers)}, comparison);
 }
 
 template <kb_field_kind kind>
-void race_pairs(kb_race &race) {
-    PairProblem problem(race.setup, kind);
-    race_against(
+void compare_pairs(kb_peer_comparison &comparison) {
+    PairProblem problem(comparison.setup, kind);
+    compare_with(
         {PEER("jolt", KB_HAVE_JOLT, jolt_pairs), PEER("bullet", KB_HAVE_BULLET, bullet_pairs)},
-        race);
+        comparison);
 }
 
-void race_queries(kb_race &race) {
-    QueryProblem problem(race.setup);
-    race_against(
+void compare_queries(kb_peer_comparison &comparison) {
+    QueryProblem problem(comparison.setup);
+    compare_with(
         {PEER("jolt", KB_HAVE_JOLT, jolt_queries), PEER("bullet", KB_HAVE_BULLET, bullet_queries)},
-        race);
+        comparison);
 }
 
 template <BeamProblem::Kind kind>
-void race_beams(kb_race &race) {
-    BeamProblem problem(race.setup, kind);
-    race_against({PEER("embree", KB_HAVE_EMBREE, embree_beams)}, race);
+void compare_beams(kb_peer_comparison &comparison) {
+    BeamProblem problem(comparison.setup, kind);
+    compare_with({PEER("embree", KB_HAVE_EMBREE, embree_beams)}, comparison);
 }
 
-// A race runs and checks each part alone, so the pile's steps are joined into one part.
-void race_pile(kb_race &race) {
-    static const kb_workload &stepwise = *kb_find_workload(race.name);
+// A comparison runs and checks each part alone, so the pile's steps are joined into one part.
+void compare_pile(kb_peer_comparison &comparison) {
+    static const kb_workload &stepwise = *kb_find_workload(comparison.name);
     kb_workload whole = stepwise;
     whole.parts = 1;
     whole.run = [](void *state, uint32_t) {
@@ -67,20 +69,20 @@ void race_pile(kb_race &race) {
     whole.digest = [](void *state, uint32_t, kb_workload_result *result) {
         return stepwise.digest(state, stepwise.parts - 1, result);
     };
-    PileProblem problem(race.setup);
-    race_against({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, whole, race);
+    PileProblem problem(comparison.setup);
+    compare_with({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, whole, comparison);
 }
 
-void race_jobs(kb_race &race) {
-    JobProblem problem(race.setup);
-    race_against(
+void compare_jobs(kb_peer_comparison &comparison) {
+    JobProblem problem(comparison.setup);
+    compare_with(
         {PEER("openmp", KB_HAVE_OPENMP, openmp_jobs), PEER("onetbb", KB_HAVE_ONETBB, onetbb_jobs)},
-        race);
+        comparison);
 }
 
-struct Contest {
-    kb_contest_info info;
-    void (*race)(kb_race &race);
+struct PeerWorkload {
+    kb_peer_workload info;
+    void (*compare)(kb_peer_comparison &comparison);
 };
 
 const char pairs_differ[] =
@@ -90,45 +92,45 @@ const char rays_differ[] =
     "Embree starts a reflected ray a fixed gap away, with no rule for corners,\n"
     "seams or ties; ours never leak. Both build their index outside the rate.";
 
-const Contest contests[] = {
+const PeerWorkload workloads[] = {
     {{"springs.tether", 1,
       "The plain loop fuses multiply-adds, and has only the rope features in use;\n"
       "we step a whole world, to the same bits on every CPU."},
-     race_tethers},
-    {{"overlap.pairs", 1, pairs_differ}, race_pairs<KB_FIELD_EVEN>},
-    {{"overlap.clustered", 1, pairs_differ}, race_pairs<KB_FIELD_CLUSTERED>},
+     compare_tethers},
+    {{"overlap.pairs", 1, pairs_differ}, compare_pairs<KB_FIELD_EVEN>},
+    {{"overlap.clustered", 1, pairs_differ}, compare_pairs<KB_FIELD_CLUSTERED>},
     {{"overlap.query", 1,
       "Jolt and Bullet test bounds only and list bodies in any order; we also test\n"
       "the shapes, and sort each list."},
-     race_queries},
-    {{"beams.reflect", 1, rays_differ}, race_beams<BeamProblem::Kind::reflect>},
-    {{"beams.fan", 1, rays_differ}, race_beams<BeamProblem::Kind::fan>},
+     compare_queries},
+    {{"beams.reflect", 1, rays_differ}, compare_beams<BeamProblem::Kind::reflect>},
+    {{"beams.fan", 1, rays_differ}, compare_beams<BeamProblem::Kind::fan>},
     {{"beams.mesh", 1,
       "Embree runs without its robust flag, so a ray may slip through an edge; ours\n"
       "are watertight. Both build their index outside the rate."},
-     race_beams<BeamProblem::Kind::mesh>},
+     compare_beams<BeamProblem::Kind::mesh>},
     {{"contacts.pile", 1,
       "Jolt takes one step of 10 velocity and 2 position iterations; we take 4\n"
       "substeps of 2 passes. Sinking and drift are the worst box's, after 20 steps."},
-     race_pile},
+     compare_pile},
     {{"jobs.dispatch", 2,
       "OpenMP and oneTBB get their best schedule for these jobs, a fixed split\n"
       "included; we get a grain of 1 and no hint."},
-     race_jobs},
+     compare_jobs},
 };
 
 } // namespace
 } // namespace peers
 
-kb_contest_info kb_contest_at(uint32_t place) {
-    return place < std::size(peers::contests) ? peers::contests[place].info : kb_contest_info{};
+kb_peer_workload kb_peer_workload_at(uint32_t index) {
+    return index < std::size(peers::workloads) ? peers::workloads[index].info : kb_peer_workload{};
 }
 
-bool kb_race_peers(kb_race *race) {
-    return peers::guard(*race, [race] {
-        for (const peers::Contest &contest : peers::contests)
-            if (std::strcmp(contest.info.name, race->name) == 0)
-                return contest.race(*race);
+bool kb_compare_peers(kb_peer_comparison *comparison) {
+    return peers::guard(*comparison, [comparison] {
+        for (const peers::PeerWorkload &workload : peers::workloads)
+            if (std::strcmp(workload.info.name, comparison->name) == 0)
+                return workload.compare(*comparison);
         throw std::runtime_error("has no peers");
     });
 }

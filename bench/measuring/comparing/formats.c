@@ -1,4 +1,4 @@
-#include "measuring/comparing/forms.h"
+#include "measuring/comparing/formats.h"
 
 #include "common/output.h"
 #include "common/text.h"
@@ -37,8 +37,8 @@ static void quote_plainly(const char *text, FILE *stream) {
     fputs(text, stream);
 }
 
-// A code span is the one place where a forge makes no link, mention or markup. Only a backtick or
-// a table's bar could end it, so those become lookalikes.
+// Inside a Markdown code span, GitHub and its like make no link, mention or markup. Only a backtick
+// or a table's bar could end it, so those become lookalikes.
 static void quote_as_code(const char *text, FILE *stream) {
     fputs(*text ? "`" : "` ", stream);
     for (; *text; text++) {
@@ -158,7 +158,7 @@ static void print_markdown_rows(const kb_comparison *comparison, bool notable, F
     }
 }
 
-// A reviewer sees what changed, and unfolds the rest.
+// The rows that changed are shown, and the others are in a collapsed section.
 static void print_markdown(const kb_comparison *comparison, FILE *stream) {
     uint32_t notable = 0;
     for (uint32_t i = 0; i < comparison->row_count; i++)
