@@ -103,12 +103,14 @@ static void test_start_primitives(kb_ray_batch *batch, const kb_active_list *lis
         for (; i < count && listed < KB_TESTS_PER_PASS; i++) {
             const kb_ray_query *query = &batch->queries[list->queries[i]];
             uint32_t skip = kb_ray_at(batch, query->ray_offset)->skip;
-            uint32_t primitive = skip ^ mark; // KB_MAX_ITEMS or more if it is not in this BVH
+            uint32_t primitive = skip ^ mark;
+            if (primitive >= KB_MAX_ITEMS)
+                continue; // there is none, or it is not in this BVH
             uint32_t offset = kb_visibility_offset(query), rim_rays = query->displaced_rays;
             for (uint32_t n = 0; n < rim_rays; n++, offset += KB_RAY_FLOATS) {
                 tests->ray_offsets[listed] = offset;
                 tests->primitive_offsets[listed] = primitive * KB_PRIMITIVE_FLOATS;
-                listed += (primitive < KB_MAX_ITEMS) & (kb_ray_at(batch, offset)->skip != skip);
+                listed += kb_ray_at(batch, offset)->skip != skip;
             }
         }
         kb_end_test_list(tests, listed);

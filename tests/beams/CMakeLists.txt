@@ -1,1 +1,2 @@
 kinebench_add_suites(geometry_test_support)
+target_include_directories(test_beams_culling PRIVATE ${PROJECT_SOURCE_DIR}/core)

@@ -16,7 +16,7 @@ kb_beam thickened(kb_beam beam, float radius, uint32_t rays) {
     return beam;
 }
 
-vec ring_offset(const kb_beam *beam, vec direction, uint32_t ray) {
+vec rim_offset(const kb_beam *beam, vec direction, uint32_t ray) {
     if (ray == 0)
         return (vec){0, 0, 0};
     bool vertical = direction.x == 0 && direction.z == 0;
@@ -26,9 +26,9 @@ vec ring_offset(const kb_beam *beam, vec direction, uint32_t ray) {
     return along(times(right, beam->radius * cos(angle)), up, beam->radius * sin(angle));
 }
 
-path_view path_at(const kb_paths *paths, uint32_t place) {
-    assert_true(place < paths->count);
-    kb_path path = paths->paths[place];
+path_view path_at(const kb_paths *paths, uint32_t index) {
+    assert_true(index < paths->count);
+    kb_path path = paths->paths[index];
     return (path_view){paths->points + path.first, paths->bodies + path.first, path.point_count,
                        path.hit_count};
 }

@@ -20,9 +20,9 @@ kb_beam beam_of(kb_vec3 origin, kb_vec3 direction, uint32_t reflections);
 kb_beam thickened(kb_beam beam, float radius, uint32_t rays);
 
 // Where ray `ray` of a thick beam starts, relative to the centre's start.
-vec ring_offset(const kb_beam *beam, vec direction, uint32_t ray);
+vec rim_offset(const kb_beam *beam, vec direction, uint32_t ray);
 
-path_view path_at(const kb_paths *paths, uint32_t place);
+path_view path_at(const kb_paths *paths, uint32_t index);
 uint64_t paths_checksum(const kb_paths *paths);
 uint64_t cast_afresh(const kb_runtime *runtime, const void *input);
 
@@ -30,7 +30,7 @@ uint64_t cast_afresh(const kb_runtime *runtime, const void *input);
 kb_paths cast_all(const test_scene *scene, const kb_beam *beams, uint32_t count);
 path_view cast_one(const test_scene *scene, kb_beam beam);
 
-// A cmocka group's tear-down, in place of stop_runtimes.
+// A cmocka group's tear-down, in index of stop_runtimes.
 int stop_casting(void **state);
 
 // Prints the beam in exact digits, and the points of its path up to `last`.

@@ -47,25 +47,25 @@ static double room_rounding(const test_room *room) {
 }
 
 // Half of the beams aim at an edge's end and half along it. A third are exact; the rest miss by a
-// hair, from a small part of a float step to hundreds of them.
-static kb_beam aim_beam(const test_room *room, kb_random *random, uint32_t place) {
+// tiny distance, from a small part of a float step to hundreds of them.
+static kb_beam aim_beam(const test_room *room, kb_random *random, uint32_t index) {
     const vec *edge = room->edges[kb_random_below(random, room->edge_count)];
-    float share = kb_random_between(random, 0, 1);
-    vec target = along(edge[0], minus(edge[1], edge[0]), place % 2 ? roundf(share) : share);
-    double hair = room_rounding(room) * pow(2, kb_random_between(random, -7, 5));
-    target = along(target, widen(kb_random_direction(random)), place % 3 ? hair : 0);
+    float fraction = kb_random_between(random, 0, 1);
+    vec target = along(edge[0], minus(edge[1], edge[0]), index % 2 ? roundf(fraction) : fraction);
+    double miss_distance = room_rounding(room) * pow(2, kb_random_between(random, -7, 5));
+    target = along(target, widen(kb_random_direction(random)), index % 3 ? miss_distance : 0);
 
     vec start = widen(kb_random_point(random, kb_v3(-1, -1, -1), kb_v3(1, 1, 1)));
-    if (place % 5 == 0)
+    if (index % 5 == 0)
         start = (vec){round(start.x), round(start.y), round(start.z)};
     start = times(start, room->clearance);
     kb_vec3 origin = narrow(plus(widen(room->position), turned(room->rotation, start)));
     vec direction = turned(room->rotation, minus(target, in_room(room, origin)));
 
-    kb_beam beam = beam_of(origin, narrow(direction), place % 7 ? 7 : KB_MAX_REFLECTIONS);
+    kb_beam beam = beam_of(origin, narrow(direction), index % 7 ? 7 : KB_MAX_REFLECTIONS);
     beam.range = (float)(400 * room->size);
-    if (place >= THIN_BEAMS)
-        beam = thickened(beam, place % 4 ? 0.2F : (float)hair, place % 11 ? 5 : 8);
+    if (index >= THIN_BEAMS)
+        beam = thickened(beam, index % 4 ? 0.2F : (float)miss_distance, index % 11 ? 5 : 8);
     return beam;
 }
 

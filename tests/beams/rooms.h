@@ -1,4 +1,4 @@
-// Closed rooms, and a hunt for beams that get out of them or stick in them.
+// Closed rooms, and a search for beams that get out of them or stick in them.
 #pragma once
 
 #include "casting.h"
@@ -36,5 +36,5 @@ void add_room_edge(test_room *room, vec from, vec to);
 void add_cuboid_planes(test_room *room, vec half_extents);
 bool is_turned(const test_room *room);
 
-// Builds the room straight and turned, at the origin and 10 km out, and hunts in each.
+// Builds the room straight and turned, at the origin and 10 km out, and searches each.
 void hunt_for_leaks(room_builder *build);

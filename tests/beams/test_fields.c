@@ -206,7 +206,7 @@ static verdict thick_segment(const test_scene *scene, const kb_beam *beam, vec f
     verdict best = {.body = KB_NO_BODY};
     double nearest = INFINITY;
     for (uint32_t ray = 0; ray < beam->rays; ray++) {
-        vec offset = ring_offset(beam, direction, ray), start = plus(from, offset);
+        vec offset = rim_offset(beam, direction, ray), start = plus(from, offset);
         bool hidden = ray > 0 && left != KB_NO_BODY && dot(offset, away) < margin;
         for (uint32_t i = 0; i < scene->count && ray > 0 && !hidden; i++)
             hidden = i != left && isfinite(first_touch(&scene->bodies[i], from, offset, 1, margin));

@@ -2,7 +2,7 @@
 #include "casting.h"
 
 static const kb_vec3 zero = {0, 0, 0}, one = {1, 1, 1}, forward = {0, 0, 1};
-static const kb_vec3 places[] = {{0, 0, 0}, {8192, -1024, -5632}};
+static const kb_vec3 positions[] = {{0, 0, 0}, {8192, -1024, -5632}};
 
 static void touching_is_a_hit(void **state) {
     (void)state;
@@ -178,7 +178,7 @@ static void the_face_just_left_is_not_hit_again(void **state) {
     kb_random random = {2};
     for (uint32_t kind = 0; kind < 6; kind++) {
         test_scene scene = {0};
-        kb_vec3 at = places[kind % 2];
+        kb_vec3 at = positions[kind % 2];
         test_body *body = kind < 2   ? add_sphere(&scene, at, 3)
                           : kind < 4 ? add_box(&scene, at, kb_v3(3, 3, 3))
                                      : add_terrain(&scene, at, 1, 6, 0);
@@ -203,15 +203,15 @@ static void the_face_just_left_is_not_hit_again(void **state) {
 
 static void a_corner_costs_one_reflection_a_face(void **state) {
     (void)state;
-    for (uint32_t p = 0; p < COUNT_OF(places); p++) {
+    for (uint32_t p = 0; p < COUNT_OF(positions); p++) {
         test_scene scene = {0};
-        add_box(&scene, kb_add(places[p], kb_v3(1, -4, -4)), kb_v3(1, 4, 4));
-        add_box(&scene, kb_add(places[p], kb_v3(-4, 1, -4)), kb_v3(4, 1, 4));
-        add_box(&scene, kb_add(places[p], kb_v3(-4, -4, 1)), kb_v3(4, 4, 1));
-        kb_vec3 aim = kb_v3(1, 4, 2), origin = kb_sub(places[p], aim);
+        add_box(&scene, kb_add(positions[p], kb_v3(1, -4, -4)), kb_v3(1, 4, 4));
+        add_box(&scene, kb_add(positions[p], kb_v3(-4, 1, -4)), kb_v3(4, 1, 4));
+        add_box(&scene, kb_add(positions[p], kb_v3(-4, -4, 1)), kb_v3(4, 4, 1));
+        kb_vec3 aim = kb_v3(1, 4, 2), origin = kb_sub(positions[p], aim);
         path_view path = cast_one(&scene, beam_of(origin, aim, 9));
         assert_hits(path, 1, 2, 0);
-        vec end = along(widen(places[p]), unit(widen(aim)), sqrt(21) - 50);
+        vec end = along(widen(positions[p]), unit(widen(aim)), sqrt(21) - 50);
         assert_true(is_near(path.points[4], end, 2 * rounding_at(norm(end) + 50)));
         assert_hits(cast_one(&scene, beam_of(origin, aim, 1)), 1, 2);
         assert_hits(cast_one(&scene, beam_of(origin, kb_v3(1, 4, 0), 9)), 1, 0);
@@ -258,7 +258,7 @@ static void a_seam_costs_one_reflection(void **state) {
     uint32_t faults = 0;
     for (uint32_t kind = 0; kind < 4; kind++) {
         test_scene floor = {0};
-        kb_vec3 at = places[kind % 2];
+        kb_vec3 at = positions[kind % 2];
         for (int i = 0; i < 36 && kind < 2; i++) {
             int column = i * 5 % 6, row = i / 6;
             kb_vec3 half = kb_v3(0.5F, 0.25F * (float)(1 + i % 5), 0.5F);

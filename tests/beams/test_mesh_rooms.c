@@ -7,7 +7,7 @@ enum {
     MAX_TRIANGLES = MAX_ROOM_EDGES / 3
 };
 
-// Triangles share places, not indices, as in many exported files.
+// Triangles share positions, not indices, as in many exported files.
 typedef struct soup {
     kb_vec3 vertices[3 * MAX_TRIANGLES];
     uint32_t indices[3 * MAX_TRIANGLES];
@@ -33,13 +33,13 @@ static void place_soup(test_room *room, const soup *mesh) {
 
 // A point of a lattice on a cuboid. Neighbours move in and out in turn, which makes saddles.
 static vec lattice_point(int side, int u, int v, const int cells[3], vec half, double bump) {
-    int place[3], axis = side / 2;
-    place[axis] = side % 2 ? cells[axis] : 0;
-    place[(axis + 1) % 3] = u;
-    place[(axis + 2) % 3] = v;
-    vec point = {half.x * (2.0 * place[0] / cells[0] - 1), half.y * (2.0 * place[1] / cells[1] - 1),
-                 half.z * (2.0 * place[2] / cells[2] - 1)};
-    return times(point, 1 + bump * ((place[0] + 2 * place[1] + 4 * place[2]) % 3 - 1));
+    int index[3], axis = side / 2;
+    index[axis] = side % 2 ? cells[axis] : 0;
+    index[(axis + 1) % 3] = u;
+    index[(axis + 2) % 3] = v;
+    vec point = {half.x * (2.0 * index[0] / cells[0] - 1), half.y * (2.0 * index[1] / cells[1] - 1),
+                 half.z * (2.0 * index[2] / cells[2] - 1)};
+    return times(point, 1 + bump * ((index[0] + 2 * index[1] + 4 * index[2]) % 3 - 1));
 }
 
 // Opposite sides wind the same way, so half of the triangles face in.

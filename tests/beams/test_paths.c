@@ -14,7 +14,7 @@ static void the_frame_of_level_and_vertical_beams(void **state) {
         vec direction = unit(widen(directions[i / 2]));
         vec target = along(i % 2 ? ups[i / 2] : rights[i / 2], direction, 5);
         add_sphere(&scene, narrow(along(target, direction, 0.25)), 0.25F);
-        // With four rays the ring has one at right and none at up; with five, one at each.
+        // With four rays the rim has one at right and none at up; with five, one at each.
         kb_beam beam = beam_of(zero, directions[i / 2], 0);
         assert_true(is_near(cast_one(&scene, thickened(beam, 1, 5)).points[1], target, 1e-4));
         assert_int_equal(cast_one(&scene, thickened(beam, 1, 4)).hit_count, i % 2 == 0);
@@ -22,7 +22,7 @@ static void the_frame_of_level_and_vertical_beams(void **state) {
     }
 }
 
-static void each_ring_ray_lies_where_it_should(void **state) {
+static void each_rim_ray_lies_where_it_should(void **state) {
     (void)state;
     const uint32_t ray_counts[] = {2, 3, 6, 18, KB_MAX_RAYS};
     for (uint32_t i = 0; i < COUNT_OF(directions) * COUNT_OF(ray_counts); i++) {
@@ -31,7 +31,7 @@ static void each_ring_ray_lies_where_it_should(void **state) {
         vec direction = unit(widen(beam.direction));
         for (uint32_t ray = beam.rays - 1; ray < beam.rays; ray -= 1 + beam.rays / 5) {
             test_scene scene = {0};
-            vec target = along(plus(widen(one), ring_offset(&beam, direction, ray)), direction, 5);
+            vec target = along(plus(widen(one), rim_offset(&beam, direction, ray)), direction, 5);
             add_sphere(&scene, narrow(along(target, direction, 0.05)), 0.05F);
             assert_true(is_near(cast_one(&scene, beam).points[1], target, 1e-4));
             free_scene(&scene);
@@ -39,7 +39,7 @@ static void each_ring_ray_lies_where_it_should(void **state) {
     }
 }
 
-// Each new block is later in the scene but on an earlier ray, and a hair further off.
+// Each new block is later in the scene but on an earlier ray, and slightly further off.
 static void the_centre_wins_a_tie_and_then_the_earlier_ray(void **state) {
     (void)state;
     const kb_vec3 starts[] = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {-1, 0, 0}, {0, -1, 0}};
@@ -74,7 +74,7 @@ static void a_square_on_wall_is_hit_by_the_centre(void **state) {
 }
 
 // A thin screen stands between the centre and the ray at +x, which alone could hit body 0.
-static void a_ring_start_out_of_sight_is_left_out(void **state) {
+static void a_rim_start_out_of_sight_is_left_out(void **state) {
     (void)state;
     for (int mesh = 0; mesh < 2; mesh++) {
         test_scene scene = {0};
@@ -107,8 +107,8 @@ static void a_thick_beam_sees_out_of_the_solid_it_starts_in(void **state) {
     free_scene(&scene);
 }
 
-// After the bounce the lowest ring ray starts under the thin floor, and would hit its underside.
-static void ring_starts_are_checked_after_a_reflection(void **state) {
+// After the bounce the lowest rim ray starts under the thin floor, and would hit its underside.
+static void rim_starts_are_checked_after_a_reflection(void **state) {
     (void)state;
     for (int mesh = 0; mesh < 2; mesh++) {
         test_scene scene = {0};
@@ -142,16 +142,16 @@ static void fans_and_parallel_sets(void **state) {
         kb_paths paths = cast_all(&nothing, beams, 3);
 
         vec d = unit(widen(set.direction));
-        kb_beam ring = thickened(set, 1, 2);
+        kb_beam rim = thickened(set, 1, 2);
         for (uint32_t member = 0; member < count; member++) {
-            double share = (member + 1.0) / (count + 1) - 0.5;
-            double angle = atan2(d.x, d.z) + share * set.spread * RADIANS_PER_DEGREE;
+            double fraction = (member + 1.0) / (count + 1) - 0.5;
+            double angle = atan2(d.x, d.z) + fraction * set.spread * RADIANS_PER_DEGREE;
             vec fanned = {hypot(d.x, d.z) * sin(angle), d.y, hypot(d.x, d.z) * cos(angle)};
             path_view path = path_at(&paths, member);
             assert_point(path.points[0], 1, 1, 1);
             assert_true(is_near(path.points[1], along(widen(one), fanned, 50), 1e-4));
 
-            vec start = along(widen(one), ring_offset(&ring, d, 1), share * set.width);
+            vec start = along(widen(one), rim_offset(&rim, d, 1), fraction * set.width);
             path = path_at(&paths, count + 1 + member);
             assert_true(is_near(path.points[0], start, 1e-5));
             assert_true(is_near(path.points[1], along(start, d, 50), 1e-4));
@@ -253,12 +253,12 @@ static void bad_beams_get_a_status(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_frame_of_level_and_vertical_beams),
-        cmocka_unit_test(each_ring_ray_lies_where_it_should),
+        cmocka_unit_test(each_rim_ray_lies_where_it_should),
         cmocka_unit_test(the_centre_wins_a_tie_and_then_the_earlier_ray),
         cmocka_unit_test(a_square_on_wall_is_hit_by_the_centre),
-        cmocka_unit_test(a_ring_start_out_of_sight_is_left_out),
+        cmocka_unit_test(a_rim_start_out_of_sight_is_left_out),
         cmocka_unit_test(a_thick_beam_sees_out_of_the_solid_it_starts_in),
-        cmocka_unit_test(ring_starts_are_checked_after_a_reflection),
+        cmocka_unit_test(rim_starts_are_checked_after_a_reflection),
         cmocka_unit_test(fans_and_parallel_sets),
         cmocka_unit_test(range_and_reflections_end_a_path),
         cmocka_unit_test(the_drawn_path_starts_at_the_muzzle_and_stops_short),
