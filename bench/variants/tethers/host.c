@@ -11,16 +11,17 @@ void kb_destroy_tether_host(void *state) {
     if (!host)
         return;
     kb_world_destroy(host->world);
-    kb_free_buffer(&host->runtime, &host->start);
-    kb_free_buffer(&host->runtime, &host->bodies);
+    KB_FREE_ARRAY(&host->runtime, host->start);
+    KB_FREE_ARRAY(&host->runtime, host->structs);
+    KB_FREE_ARRAY(&host->runtime, host->floats);
     free(host);
 }
 
 static kb_status set_up(kb_tether_host *host, const kb_workload_setup *setup) {
     KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
     host->count = setup->size;
-    KB_TRY(kb_reserve(&host->runtime, &host->start, sizeof(kb_tether) * host->count));
-    kb_generate_tethers(host->start.data, host->count, setup->seed);
+    KB_TRY(KB_RESIZE(&host->runtime, host->start, host->count));
+    kb_generate_tethers(host->start.at, host->count, setup->seed);
 
     kb_world_def def = kb_default_world_def();
     def.contacts = false;
@@ -28,14 +29,14 @@ static kb_status set_up(kb_tether_host *host, const kb_workload_setup *setup) {
     host->h = def.dt / KB_WORKLOAD_SUBSTEPS;
     host->fall = kb_scale(def.gravity, host->h);
     KB_TRY(kb_world_create(&def, &host->world));
-    return kb_add_tethers(host->world, host->start.data, host->count);
+    return kb_add_tethers(host->world, host->start.at, host->count);
 }
 
 static kb_status set_up_structs(void *state, const kb_workload_setup *setup) {
     kb_tether_host *host = state;
     KB_TRY(set_up(host, setup));
-    KB_TRY(kb_reserve(&host->runtime, &host->bodies, sizeof(kb_tether) * host->count));
-    host->tethers = host->bodies.data;
+    KB_TRY(KB_RESIZE(&host->runtime, host->structs, host->count));
+    host->tethers = host->structs.at;
     return KB_OK;
 }
 
@@ -50,9 +51,9 @@ static kb_status set_up_columns(void *state, const kb_workload_setup *setup) {
     size_t count = sizeof columns / sizeof *columns;
     // An odd number of cache lines, so that the columns do not compete for one set of the cache.
     size_t stride = kb_round_up(host->count, KB_MAX_LANES) | KB_MAX_LANES;
-    KB_TRY(kb_reserve(&host->runtime, &host->bodies, count * stride * sizeof(float)));
+    KB_TRY(KB_RESIZE(&host->runtime, host->floats, count * stride));
     for (size_t i = 0; i < count; i++)
-        *columns[i] = (float *)host->bodies.data + i * stride;
+        *columns[i] = host->floats.at + i * stride;
     return KB_OK;
 }
 
@@ -69,13 +70,13 @@ kb_status kb_host_tether_columns(const kb_workload_setup *setup, void **state) {
 kb_status kb_restore_tethers(void *state, uint32_t part) {
     (void)part;
     const kb_tether_host *host = state;
-    const kb_tether *start = host->start.data;
+    const kb_tether *start = host->start.at;
     if (host->tethers) {
         memcpy(host->tethers, start, sizeof *start * host->count);
         return KB_OK;
     }
     const kb_tether_columns *columns = &host->columns;
-    memset(host->bodies.data, 0, host->bodies.size);
+    memset(host->floats.at, 0, host->floats.count * sizeof(float));
     for (uint32_t i = 0; i < host->count; i++) {
         kb_put3(columns->position, i, start[i].position);
         kb_put3(columns->velocity, i, start[i].velocity);

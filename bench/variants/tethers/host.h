@@ -3,7 +3,7 @@
 // the bodies before that, and checks them after it.
 #pragma once
 
-#include "base/base.h"
+#include "base/array.h"
 #include "variants/variant.h"
 #include "workloads/families.h"
 #include "workloads/inputs.h"
@@ -22,8 +22,10 @@ typedef struct kb_tether_host {
     kb_tether *tethers;        // with KB_TETHER_STRUCTS
     kb_tether_columns columns; // with KB_TETHER_COLUMNS
 
-    kb_buffer start, bodies;
-    kb_world *world; // takes the answer, to give its checksum
+    KB_ARRAY(kb_tether) start;
+    KB_ARRAY(kb_tether) structs; // the memory of `tethers`
+    KB_ARRAY(float) floats;      // the memory of `columns`
+    kb_world *world;             // takes the answer, to give its checksum
 } kb_tether_host;
 
 kb_status kb_host_tether_structs(const kb_workload_setup *setup, void **state);

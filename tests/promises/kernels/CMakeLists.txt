@@ -1,0 +1,10 @@
+include(${PROJECT_SOURCE_DIR}/core/simd/isas.cmake)
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../frozen/kernels/*.c)
+kinebench_add_variants(frozen_kernels ${sources})
+target_link_libraries(frozen_kernels PUBLIC kinebench_variants)
+
+add_executable(test_promises_kernels test_kernels.c)
+target_include_directories(test_promises_kernels PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(test_promises_kernels PRIVATE frozen_kernels PkgConfig::CMOCKA)
+add_test(NAME promises.kernels COMMAND test_promises_kernels)
+set_tests_properties(promises.kernels PROPERTIES TIMEOUT 300 LABELS promises)
