@@ -108,8 +108,8 @@ static kb_vec3 above_ground(const kb_landscape *land, kb_vec3 point, float heigh
 static kb_vec3 goal_of(const kb_landscape *land, uint32_t mover, float seconds) {
     uint32_t number = mover % MOVERS_PER_SITE;
     float radius = 2 + 0.25F * (float)number;
-    float angle =
-        360.0F / MOVERS_PER_SITE * (float)number + (number % 2 ? 60.0F : -60.0F) * seconds;
+    float degrees_per_second = number % 2 ? 60 : -60;
+    float angle = 45 * (float)number + degrees_per_second * seconds;
     kb_vec3 centre = kb_add(land->sites[mover / MOVERS_PER_SITE], circle_centre);
     return kb_add_scaled(centre, kb_v3(kb_cos_degrees(angle), 0, kb_sin_degrees(angle)), radius);
 }
