@@ -1,16 +1,10 @@
-// Stored beams. Casting turns those that can fire into world beams for kb_world_cast, and then
-// spreads the paths out again so that each beam goes by the index of its id.
+// Stored beams. A cast reads their columns, moves the carried ones into the world's frame, and
+// gives those that can fire to kb_world_cast. The paths are then indexed by the beams' ids.
 #include "beams/caster.h"
 #include "world/state.h"
 
-const kb_column kb_emitter_layout[] = {KB_COLUMN(kb_emitter_store, def, kb_emitter_def), {0}};
-
 kb_emitter_def kb_default_emitter_def(void) {
     return (kb_emitter_def){.beam = kb_default_beam()};
-}
-
-static uint32_t paths_of(const kb_beam *beam) {
-    return beam->pattern == KB_PATTERN_SINGLE ? 1 : beam->count;
 }
 
 static kb_status check_defs(const kb_world *world, const kb_emitter_def *defs, uint32_t count) {
@@ -44,11 +38,10 @@ kb_status kb_world_add_beams(kb_world *world, const kb_emitter_def *defs, uint32
     KB_TRY(check_defs(world, defs, count));
     kb_slots *slots = &world->emitter_slots;
     KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
-    KB_TRY(kb_table_reserve(&world->runtime, &world->emitters.table, kb_emitter_layout,
-                            slots->used + count));
+    KB_TRY(kb_beams_reserve(&world->runtime, &world->beams, slots->used + count));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = kb_slots_take(slots);
-        world->emitters.def[index] = defs[i];
+        kb_store_beam(&world->beams, index, &defs[i]);
         if (ids)
             ids[i] = (kb_beam_id){index, slots->generation[index]};
     }
@@ -68,7 +61,7 @@ kb_status kb_world_set_beams(kb_world *world, const kb_beam_id *ids, uint32_t co
     KB_TRY(check_ids(world, ids, count));
     KB_TRY(check_defs(world, defs, count));
     for (uint32_t i = 0; i < count; i++)
-        world->emitters.def[ids[i].index] = defs[i];
+        kb_store_beam(&world->beams, ids[i].index, &defs[i]);
     return KB_OK;
 }
 
@@ -77,28 +70,35 @@ kb_status kb_world_get_beams(const kb_world *world, const kb_beam_id *ids, uint3
     if (count && !defs)
         return KB_INVALID_ARGUMENT;
     KB_TRY(check_ids(world, ids, count));
-    for (uint32_t i = 0; i < count; i++)
-        defs[i] = world->emitters.def[ids[i].index];
+    for (uint32_t i = 0; i < count; i++) {
+        kb_load_beam(&world->beams, ids[i].index, &defs[i].beam);
+        defs[i].body = kb_beam_carrier(&world->beams, ids[i].index);
+    }
     return KB_OK;
 }
 
+static bool is_in_use(const kb_world *world, uint32_t index) {
+    return world->emitter_slots.generation[index] & 1;
+}
+
 uint32_t kb_present_beam_layers(const kb_world *world) {
+    const kb_beam_store *beams = &world->beams;
     uint32_t layers = 0;
-    for (uint32_t i = 0; i < world->emitter_slots.count; i++) {
-        const kb_beam *beam = &world->emitters.def[i].beam;
-        if ((world->emitter_slots.generation[i] & 1) && (!beam->rewind || !world->history.filled))
-            layers |= beam->layers;
-    }
+    for (uint32_t i = 0; i < world->emitter_slots.count; i++)
+        if (is_in_use(world, i) && (!beams->rewind[i] || !world->history.filled))
+            layers |= beams->layers[i];
     return layers;
 }
 
-// Returns false if the carrier is dead, or has taken the origin out of the world.
-static bool aim(const kb_world *world, const kb_emitter_def *def, kb_beam *beam) {
-    *beam = def->beam;
-    if (kb_is_no_body(def->body))
+// Writes a stored beam in the world's frame. Returns false if it cannot fire, because its carrier
+// is dead or has taken its origin out of the world.
+static bool aim(const kb_world *world, uint32_t index, kb_beam *beam) {
+    kb_load_beam(&world->beams, index, beam);
+    kb_body_id carrier = kb_beam_carrier(&world->beams, index);
+    if (kb_is_no_body(carrier))
         return true;
-    uint32_t body = def->body.index;
-    if (!kb_has_body(world, def->body) || !kb_is_alive(world, body))
+    uint32_t body = carrier.index;
+    if (!kb_has_body(world, carrier) || !kb_is_alive(world, body))
         return false;
     kb_axes axes = kb_quat_axes(kb_get4(world->bodies.rotation, body));
     beam->origin = kb_add(kb_get3(world->bodies.position, body), kb_to_world(axes, beam->origin));
@@ -107,29 +107,25 @@ static bool aim(const kb_world *world, const kb_emitter_def *def, kb_beam *beam)
     return kb_check_point(beam->origin) == KB_OK;
 }
 
-// Some stored beams did not fire. Their paths are put back in, without points.
-static kb_status spread_paths(kb_world *world, kb_paths *paths) {
-    const kb_slots *slots = &world->emitter_slots;
-    KB_TRY(kb_reserve(&world->runtime, &world->cast_first_paths,
-                      (slots->count + 1) * sizeof(uint32_t)));
-    uint32_t *first = world->cast_first_paths.data;
+// For a cast that left some indices out. Gives a free index no paths, and a beam that did not fire
+// paths without points.
+static kb_status index_paths_by_id(kb_world *world, kb_paths *paths) {
+    kb_stored_cast *scratch = &world->stored_cast;
+    const uint32_t count = world->emitter_slots.count;
+    KB_TRY(KB_RESERVE(&world->runtime, scratch->first_path, (size_t)count + 1));
+    uint32_t *first = scratch->first_path.at;
     first[0] = 0;
-    for (uint32_t i = 0; i < slots->count; i++)
-        first[i + 1] =
-            first[i] + (slots->generation[i] & 1 ? paths_of(&world->emitters.def[i].beam) : 0);
-    KB_TRY(kb_reserve(&world->runtime, &world->cast_paths, first[slots->count] * sizeof(kb_path)));
+    for (uint32_t i = 0; i < count; i++)
+        first[i + 1] = first[i] + (is_in_use(world, i) ? kb_beam_path_count(&world->beams, i) : 0);
+    KB_TRY(KB_RESERVE(&world->runtime, scratch->paths, first[count]));
 
-    kb_path *spread = world->cast_paths.data;
     const kb_path *cast = paths->paths;
-    for (uint32_t i = 0; i < slots->count; i++) {
-        kb_beam beam;
-        bool fired = (slots->generation[i] & 1) && aim(world, &world->emitters.def[i], &beam);
+    for (uint32_t i = 0; i < count; i++)
         for (uint32_t path = first[i]; path < first[i + 1]; path++)
-            spread[path] = fired ? *cast++ : (kb_path){0};
-    }
-    paths->count = first[slots->count];
+            scratch->paths.at[path] = scratch->fired.at[i] ? *cast++ : (kb_path){0};
+    paths->count = first[count];
     paths->first_path = first;
-    paths->paths = spread;
+    paths->paths = scratch->paths.at;
     return KB_OK;
 }
 
@@ -137,18 +133,28 @@ static kb_status cast_stored(kb_world *world, kb_paths *paths) {
     if (!world || !paths)
         return KB_INVALID_ARGUMENT;
     const kb_slots *slots = &world->emitter_slots;
-    KB_TRY(kb_reserve(&world->runtime, &world->cast_beams, slots->used * sizeof(kb_beam)));
-    kb_beam *beams = world->cast_beams.data;
+    kb_stored_cast *scratch = &world->stored_cast;
+    KB_TRY(KB_RESERVE(&world->runtime, scratch->beams, slots->used));
+    KB_TRY(KB_RESERVE(&world->runtime, scratch->fired, slots->count));
     uint32_t count = 0;
-    for (uint32_t i = 0; i < slots->count; i++)
-        if (slots->generation[i] & 1)
-            count += aim(world, &world->emitters.def[i], &beams[count]);
+    for (uint32_t i = 0; i < slots->count; i++) {
+        bool fired = is_in_use(world, i) && aim(world, i, &scratch->beams.at[count]);
+        scratch->fired.at[i] = fired;
+        count += fired;
+    }
     kb_paths cast;
-    KB_TRY(kb_world_cast(world, beams, count, &cast));
+    KB_TRY(kb_world_cast(world, scratch->beams.at, count, &cast));
     if (count < slots->count)
-        KB_TRY(spread_paths(world, &cast));
+        KB_TRY(index_paths_by_id(world, &cast));
     *paths = cast;
     return KB_OK;
+}
+
+void kb_free_stored_cast(kb_stored_cast *scratch, const kb_runtime *runtime) {
+    KB_FREE_ARRAY(runtime, scratch->beams);
+    KB_FREE_ARRAY(runtime, scratch->fired);
+    KB_FREE_ARRAY(runtime, scratch->first_path);
+    KB_FREE_ARRAY(runtime, scratch->paths);
 }
 
 kb_status kb_world_cast_stored(kb_world *world, kb_paths *paths) {

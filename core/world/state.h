@@ -4,6 +4,7 @@
 #include "bvh/idle_index.h"
 #include "contacts/contacts.h"
 #include "springs/chains.h"
+#include "stores/beam_store.h"
 #include "stores/body_store.h"
 #include "world/history.h"
 #include "world/search.h"
@@ -27,10 +28,13 @@ typedef struct kb_rope_store {
     kb_rope *rope;
 } kb_rope_store;
 
-typedef struct kb_emitter_store {
-    kb_table table;
-    kb_emitter_def *def;
-} kb_emitter_store;
+// The scratch memory of kb_world_cast_stored.
+typedef struct kb_stored_cast {
+    KB_ARRAY(kb_beam) beams; // those that fire, in the world's frame
+    KB_ARRAY(bool) fired;    // by the index of a beam's id
+    kb_u32_array first_path;
+    KB_ARRAY(kb_path) paths;
+} kb_stored_cast;
 
 // The plain numbers of a world, which one assignment copies.
 typedef struct kb_tallies {
@@ -63,14 +67,14 @@ struct kb_world {
     kb_chain_store chains;
 
     kb_slots emitter_slots;
-    kb_emitter_store emitters;
-    kb_buffer cast_beams, cast_first_paths, cast_paths; // scratch of kb_world_cast_stored
+    kb_beam_store beams;
+    kb_stored_cast stored_cast;
 
     kb_search *search;
     kb_contacts *contacts;
 };
 
-extern const kb_column kb_rope_layout[], kb_emitter_layout[];
+extern const kb_column kb_rope_layout[];
 
 static inline bool kb_has_body(const kb_world *world, kb_body_id id) {
     return kb_slots_hold(&world->body_slots, id.index, id.generation);
@@ -114,8 +118,10 @@ float kb_speed_cap(const kb_world *world);
 // `worker` is what the observer is told.
 kb_status kb_step_on(kb_world *world, uint32_t worker);
 
-// emitters.c: the layers that stored beams look at in the present poses.
+// emitters.c
+// The layers that stored beams look at in the present poses.
 uint32_t kb_present_beam_layers(const kb_world *world);
+void kb_free_stored_cast(kb_stored_cast *scratch, const kb_runtime *runtime);
 
 // bodies.c
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);

@@ -20,15 +20,13 @@ static kb_status check_def(const kb_world_def *def) {
 static void empty(kb_world *world) {
     const kb_runtime *runtime = &world->runtime;
     kb_table *tables[] = {&world->body_slots.table, &world->rope_slots.table, &world->ropes.table,
-                          &world->emitter_slots.table, &world->emitters.table};
+                          &world->emitter_slots.table, &world->beams.table};
     for (size_t i = 0; i < sizeof tables / sizeof(kb_table *); i++)
         kb_table_free(runtime, tables[i]);
     kb_bodies_free(runtime, &world->bodies);
     kb_free_idle_index(&world->idle_index, runtime);
     kb_chains_free(runtime, &world->chains);
-    kb_free_buffer(runtime, &world->cast_beams);
-    kb_free_buffer(runtime, &world->cast_first_paths);
-    kb_free_buffer(runtime, &world->cast_paths);
+    kb_free_stored_cast(&world->stored_cast, runtime);
     world->history.filled = 0;
     if (world->contacts)
         kb_contacts_clear(world->contacts);
@@ -89,8 +87,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
                          from->rope_slots.count));
     KB_TRY(kb_chains_copy(runtime, &to->chains, &from->chains));
     KB_TRY(kb_slots_copy(runtime, &to->emitter_slots, &from->emitter_slots));
-    KB_TRY(kb_table_copy(runtime, &to->emitters.table, &from->emitters.table, kb_emitter_layout,
-                         from->emitter_slots.count));
+    KB_TRY(kb_beams_copy(runtime, &to->beams, &from->beams, from->emitter_slots.count));
     KB_TRY(kb_contacts_copy(runtime, to->contacts, from->contacts));
     to->tallies = from->tallies;
     to->def = from->def;
