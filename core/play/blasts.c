@@ -1,5 +1,6 @@
-// Blasts, and the probes that spread activation upward. A block is active when its body is dynamic,
-// so the world's type is the only record of it. A cascade goes by waves, one batch of queries each.
+// Blasts, and the probes that spread activation upward. A probe is a box query just above a block.
+// A block is active when its body is dynamic, so the play keeps no flag for that. A cascade is a
+// breadth-first search, with one batch of queries for each level.
 #include "play/state.h"
 
 kb_blast kb_default_blast(void) {
@@ -13,20 +14,22 @@ kb_status kb_check_blast(const kb_blast *blast) {
     return blast->radius > KB_MAX_COORDINATE ? KB_OVER_LIMIT : kb_check_point(blast->position);
 }
 
-// Lists in scratch.ids, once each, the bodies that the queries touch, and reads their states.
+// Lists in scratch.ids, once each, the bodies that the queries touch, and reads their states. Only
+// their own entries of `seen` are cleared and read.
 static kb_status find_bodies(kb_play *play, const kb_query *queries, uint32_t count) {
     kb_play_scratch *scratch = &play->scratch;
     kb_overlaps overlaps;
     KB_TRY(kb_world_query(play->world, queries, count, &overlaps));
     uint32_t found = overlaps.first[count];
-    KB_TRY(KB_RENEW(play, scratch->ids, found));
-    KB_TRY(KB_RENEW(play, scratch->states, found));
-    KB_TRY(KB_RENEW(play, scratch->seen, kb_world_body_columns(play->world).shapes.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->ids, found));
+    KB_TRY(KB_RESET(&play->runtime, scratch->states, found));
+    KB_TRY(
+        KB_RESET(&play->runtime, scratch->seen, kb_world_body_columns(play->world).shapes.count));
     for (uint32_t i = 0; i < found; i++)
         scratch->seen.at[overlaps.bodies[i]] = false;
     for (uint32_t i = 0; i < found; i++) {
         if (!scratch->seen.at[overlaps.bodies[i]])
-            KB_NEXT(scratch->ids) = kb_world_body_at(play->world, overlaps.bodies[i]);
+            KB_PUSH(scratch->ids) = kb_world_body_at(play->world, overlaps.bodies[i]);
         scratch->seen.at[overlaps.bodies[i]] = true;
     }
     scratch->states.count = scratch->ids.count;
@@ -46,33 +49,33 @@ static kb_query probe_over(const kb_destruction_rules *rules, const kb_body_stat
 static kb_status activate_found(kb_play *play) {
     kb_play_scratch *scratch = &play->scratch;
     const kb_destruction_rules *rules = &play->def.destruction;
-    KB_TRY(KB_RENEW(play, scratch->waking, scratch->ids.count));
-    KB_TRY(KB_RENEW(play, scratch->rows, scratch->ids.count));
-    KB_TRY(KB_RENEW(play, scratch->probes, scratch->ids.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->activating, scratch->ids.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->indices, scratch->ids.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->probes, scratch->ids.count));
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
         if (scratch->states.at[i].type == KB_BODY_KINEMATIC &&
             kb_is_block(kb_find_target(play, scratch->ids.at[i]))) {
-            KB_NEXT(scratch->waking) = scratch->ids.at[i];
-            KB_NEXT(scratch->rows) = i;
+            KB_PUSH(scratch->activating) = scratch->ids.at[i];
+            KB_PUSH(scratch->indices) = i;
         }
     }
-    const kb_body_id *waking = scratch->waking.at;
+    const kb_body_id *activating = scratch->activating.at;
     kb_status batch =
-        kb_world_set_types(play->world, waking, scratch->waking.count, KB_BODY_DYNAMIC);
-    for (uint32_t i = 0; i < scratch->waking.count; i++) {
-        // One block on too stiff a rope must not hold back the rest of its batch.
+        kb_world_set_types(play->world, activating, scratch->activating.count, KB_BODY_DYNAMIC);
+    for (uint32_t i = 0; i < scratch->activating.count; i++) {
+        // One block on too stiff a rope must not stop the rest of its batch.
         kb_status status = batch == KB_UNSTABLE
-                               ? kb_world_set_types(play->world, &waking[i], 1, KB_BODY_DYNAMIC)
+                               ? kb_world_set_types(play->world, &activating[i], 1, KB_BODY_DYNAMIC)
                                : batch;
-        kb_note_trouble(play, status);
+        kb_defer_error(play, status);
         if (status != KB_OK)
             continue;
-        const kb_body_state *state = &scratch->states.at[scratch->rows.at[i]];
-        kb_report(play, (kb_play_event){.kind = KB_EVENT_ACTIVATED,
-                                        .body = waking[i],
-                                        .position = state->pose.position});
+        const kb_body_state *state = &scratch->states.at[scratch->indices.at[i]];
+        kb_emit_event(play, (kb_play_event){.kind = KB_EVENT_ACTIVATED,
+                                            .body = activating[i],
+                                            .position = state->pose.position});
         if (rules->cascade)
-            KB_NEXT(scratch->probes) = probe_over(rules, state);
+            KB_PUSH(scratch->probes) = probe_over(rules, state);
     }
     return KB_OK;
 }
@@ -87,46 +90,49 @@ static kb_status follow_probes(kb_play *play) {
 
 kb_status kb_probe_above(kb_play *play) {
     kb_play_scratch *scratch = &play->scratch;
-    KB_TRY(KB_RENEW(play, scratch->probes, scratch->states.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->probes, scratch->states.count));
     for (uint32_t i = 0; i < scratch->states.count; i++)
-        KB_NEXT(scratch->probes) = probe_over(&play->def.destruction, &scratch->states.at[i]);
+        KB_PUSH(scratch->probes) = probe_over(&play->def.destruction, &scratch->states.at[i]);
     return follow_probes(play);
 }
 
 static kb_vec3 impulse_on(const kb_blast *blast, kb_vec3 centre) {
     kb_vec3 offset = kb_sub(centre, blast->position);
     kb_vec3 away = kb_magnitude(offset) > 0 ? kb_normalize(offset) : kb_v3(0, 1, 0);
-    float share = blast->falloff ? kb_clamp(1 - kb_length(offset) / blast->radius, 0, 1) : 1;
-    return kb_scale(away, blast->impulse * share);
+    float fraction = blast->falloff ? kb_clamp(1 - kb_length(offset) / blast->radius, 0, 1) : 1;
+    return kb_scale(away, blast->impulse * fraction);
 }
 
 kb_status kb_explode(kb_play *play, const kb_caused_blast *caused) {
     kb_play_scratch *scratch = &play->scratch;
     const kb_blast *blast = &caused->blast;
-    kb_report(play, (kb_play_event){.kind = KB_EVENT_BLAST,
-                                    .cause = caused->cause,
-                                    .body = caused->core,
-                                    .position = blast->position,
-                                    .amount = blast->impulse,
-                                    .radius = blast->radius});
+    kb_emit_event(play, (kb_play_event){.kind = KB_EVENT_BLAST,
+                                        .cause = caused->cause,
+                                        .body = caused->core,
+                                        .position = blast->position,
+                                        .amount = blast->impulse,
+                                        .radius = blast->radius});
     kb_query sphere = kb_sphere_query(blast->position, blast->radius);
     sphere.layers = blast->layers;
     KB_TRY(find_bodies(play, &sphere, 1));
-    KB_TRY(KB_RENEW(play, scratch->vectors, scratch->ids.count));
+    KB_TRY(KB_RESET(&play->runtime, scratch->vectors, scratch->ids.count));
     KB_TRY(activate_found(play));
+    uint32_t pushed = 0;
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
         kb_vec3 centre = scratch->states.at[i].pose.position;
-        scratch->vectors.at[i] = impulse_on(blast, centre);
         kb_target *target = kb_find_target(play, scratch->ids.at[i]);
         if (kb_is_block(target))
-            kb_hurt(play, target,
-                    (kb_play_event){.cause = caused->cause,
-                                    .body = scratch->ids.at[i],
-                                    .other = caused->core,
-                                    .position = centre,
-                                    .amount = blast->damage * blast->impulse});
+            kb_apply_damage(play, target,
+                            (kb_play_event){.cause = caused->cause,
+                                            .body = scratch->ids.at[i],
+                                            .other = caused->core,
+                                            .position = centre,
+                                            .amount = blast->damage * blast->impulse});
+        // A body whose centre is past the falloff gets no impulse, and may go on sleeping.
+        scratch->ids.at[pushed] = scratch->ids.at[i];
+        scratch->vectors.at[pushed] = impulse_on(blast, centre);
+        pushed += !kb_is_zero(scratch->vectors.at[pushed]);
     }
-    KB_TRY(kb_world_apply_impulses(play->world, scratch->ids.at, scratch->ids.count,
-                                   scratch->vectors.at));
+    KB_TRY(kb_world_apply_impulses(play->world, scratch->ids.at, pushed, scratch->vectors.at));
     return follow_probes(play);
 }

@@ -49,8 +49,8 @@ const char *kb_hook_phase_name(kb_hook_phase phase) {
 
 uint32_t kb_hook_of(const kb_play *play, kb_body_id id) {
     const kb_role *role = kb_find_role(play, id);
-    bool own =
-        role && role->hook && play->lists.grips.at[role->hook - 1].generation == id.generation;
+    bool own = role && role->hook &&
+               play->arrays.attachments.at[role->hook - 1].generation == id.generation;
     return own ? role->hook : 0;
 }
 
@@ -82,11 +82,11 @@ static bool is_valid(const kb_hook_def *def) {
 
 // The world checks the ropes' numbers, and says how many substeps they would need.
 static kb_status check_defs(kb_play *play, const kb_hook_def *defs, uint32_t count) {
-    KB_TRY(KB_RENEW(play, play->scratch.rope_defs, count));
+    KB_TRY(KB_RESET(&play->runtime, play->scratch.rope_defs, count));
     for (uint32_t i = 0; i < count; i++) {
         if (!is_valid(&defs[i]) || kb_hook_of(play, defs[i].body))
             return KB_INVALID_ARGUMENT;
-        KB_NEXT(play->scratch.rope_defs) = kb_rope_for_hook(&defs[i]);
+        KB_PUSH(play->scratch.rope_defs) = kb_rope_for_hook(&defs[i]);
     }
     uint32_t needed;
     kb_world_info info;
@@ -96,42 +96,42 @@ static kb_status check_defs(kb_play *play, const kb_hook_def *defs, uint32_t cou
     return needed > (info.def.substeps ? info.def.substeps : KB_MAX_SUBSTEPS) ? KB_UNSTABLE : KB_OK;
 }
 
-static uint32_t take_row(kb_play *play, kb_body_id body) {
-    kb_play_lists *lists = &play->lists;
+static uint32_t take_index(kb_play *play, kb_body_id body) {
+    kb_play_arrays *arrays = &play->arrays;
     kb_role *role = kb_take_role(play, body);
     if (!role->hook) {
-        role->hook = ++lists->hooks.count;
-        lists->hook_defs.count = lists->grips.count = lists->ropes.count = role->hook;
-        lists->steering.count = lists->duties.count = role->hook;
-    } else if (kb_holds_rope(lists->grips.at[role->hook - 1].phase)) {
-        // Left by the body that had this place before.
-        kb_world_remove_ropes(play->world, &lists->ropes.at[role->hook - 1], 1);
+        role->hook = ++arrays->hooks.count;
+        arrays->hook_defs.count = arrays->attachments.count = arrays->ropes.count = role->hook;
+        arrays->steering.count = arrays->updates.count = role->hook;
+    } else if (kb_holds_rope(arrays->attachments.at[role->hook - 1].phase)) {
+        // The rope belongs to a removed body that had the same index.
+        kb_world_remove_ropes(play->world, &arrays->ropes.at[role->hook - 1], 1);
     }
     return role->hook - 1;
 }
 
 kb_status kb_play_add_hooks(kb_play *play, const kb_hook_def *defs, uint32_t count) {
-    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(kb_prepare_roles(play, defs, sizeof *defs, count));
     KB_TRY(check_defs(play, defs, count));
-    kb_play_lists *lists = &play->lists;
-    KB_TRY(KB_ROOM(play, lists->hook_defs, count));
-    KB_TRY(KB_ROOM(play, lists->hooks, count));
-    KB_TRY(KB_ROOM(play, lists->grips, count));
-    KB_TRY(KB_ROOM(play, lists->ropes, count));
-    KB_TRY(KB_ROOM(play, lists->steering, count));
-    KB_TRY(KB_ROOM(play, lists->duties, count));
+    kb_play_arrays *arrays = &play->arrays;
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->hook_defs, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->hooks, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->attachments, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->ropes, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->steering, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->updates, count));
     for (uint32_t i = 0; i < count; i++) {
         kb_body_state body;
         KB_TRY(kb_world_get_bodies(play->world, &defs[i].body, 1, &body));
-        uint32_t row = take_row(play, defs[i].body);
-        lists->hook_defs.at[row] = defs[i];
-        lists->hooks.at[row] = (kb_hook){.length = defs[i].length, .mass = body.mass};
-        lists->grips.at[row] = (kb_grip){.body = defs[i].body.index,
-                                         .generation = defs[i].body.generation,
-                                         .style = (uint8_t)defs[i].style};
-        lists->ropes.at[row] = (kb_rope_id){0};
-        lists->steering.at[row] = kb_v3(0, 0, 0);
-        lists->duties.at[row] = KB_DUTY_NONE;
+        uint32_t index = take_index(play, defs[i].body);
+        arrays->hook_defs.at[index] = defs[i];
+        arrays->hooks.at[index] = (kb_hook){.length = defs[i].length, .mass = body.mass};
+        arrays->attachments.at[index] = (kb_attachment){.body = defs[i].body.index,
+                                                        .generation = defs[i].body.generation,
+                                                        .style = (uint8_t)defs[i].style};
+        arrays->ropes.at[index] = (kb_rope_id){0};
+        arrays->steering.at[index] = kb_v3(0, 0, 0);
+        arrays->updates.at[index] = KB_UPDATE_NONE;
     }
     return KB_OK;
 }
@@ -145,18 +145,18 @@ static kb_status check_hooks(const kb_play *play, const kb_body_id *ids, uint32_
     return KB_OK;
 }
 
-static kb_hook_state state_of(const kb_play *play, uint32_t row) {
-    const kb_hook *hook = &play->lists.hooks.at[row];
-    kb_hook_state state = {.style = play->lists.hook_defs.at[row].style,
-                           .phase = (kb_hook_phase)play->lists.grips.at[row].phase,
-                           .rope = play->lists.ropes.at[row],
+static kb_hook_state state_of(const kb_play *play, uint32_t index) {
+    const kb_hook *hook = &play->arrays.hooks.at[index];
+    kb_hook_state state = {.style = play->arrays.hook_defs.at[index].style,
+                           .phase = (kb_hook_phase)play->arrays.attachments.at[index].phase,
+                           .rope = play->arrays.ropes.at[index],
                            .anchor_body = hook->anchor_body,
                            .length = hook->length};
     if (kb_holds_rope(state.phase))
         kb_world_get_ropes(play->world, &state.rope, 1, &state.rope_state);
     state.attached = state.rope_state.attached;
-    if (state.style == KB_HOOK_AIMED && hook->deadline > play->tallies.steps)
-        state.cooldown = (float)(hook->deadline - play->tallies.steps) * play->dt;
+    if (state.style == KB_HOOK_AIMED && hook->deadline > play->counters.steps)
+        state.cooldown = (float)(hook->deadline - play->counters.steps) * play->dt;
     return state;
 }
 
@@ -177,10 +177,10 @@ kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint32_t co
     const float strongest = 1e30F; // leaves room to project it without overflow
     uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = kb_hook_of(play, ids[i]) - 1;
+        uint32_t index = kb_hook_of(play, ids[i]) - 1;
         kb_vec3 input = directions[i];
-        float force = play->lists.hooks.at[row].mass * play->lists.hook_defs.at[row].steering;
-        play->lists.steering.at[row] = kb_scale(
+        float force = play->arrays.hooks.at[index].mass * play->arrays.hook_defs.at[index].steering;
+        play->arrays.steering.at[index] = kb_scale(
             kb_dot(input, input) > 1 ? kb_normalize(input) : input, kb_min(force, strongest));
     }
     kb_leave_ieee_mode(mode);
@@ -190,19 +190,19 @@ kb_status kb_play_set_steering(kb_play *play, const kb_body_id *ids, uint32_t co
 kb_hook_calls kb_play_hook_calls(const kb_play *play) {
     if (!play)
         return (kb_hook_calls){0};
-    const kb_play_lists *lists = &play->lists;
-    return (kb_hook_calls){.removed = lists->removed.at,
-                           .shortened = lists->shortened.at,
-                           .lengths = lists->lengths.at,
-                           .steered = lists->steered.at,
-                           .forces = lists->forces.at,
-                           .looks = lists->looks.at,
-                           .shots = lists->shots.at,
-                           .added = lists->added.at,
-                           .removed_count = lists->removed.count,
-                           .shortened_count = lists->shortened.count,
-                           .steered_count = lists->steered.count,
-                           .look_count = lists->looks.count,
-                           .shot_count = lists->shots.count,
-                           .added_count = lists->added.count};
+    const kb_play_arrays *arrays = &play->arrays;
+    return (kb_hook_calls){.removed = arrays->removed.at,
+                           .shortened = arrays->shortened.at,
+                           .lengths = arrays->lengths.at,
+                           .steered = arrays->steered.at,
+                           .forces = arrays->forces.at,
+                           .looks = arrays->obstacle_rays.at,
+                           .shots = arrays->shots.at,
+                           .added = arrays->added.at,
+                           .removed_count = arrays->removed.count,
+                           .shortened_count = arrays->shortened.count,
+                           .steered_count = arrays->steered.count,
+                           .look_count = arrays->obstacle_rays.count,
+                           .shot_count = arrays->shots.count,
+                           .added_count = arrays->added.count};
 }

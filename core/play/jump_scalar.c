@@ -1,4 +1,5 @@
-#include "play/jump_kernels.h"
+// The jump, for one jumper at a time. jump_simd.c has the same functions in the same order.
+#include "play/jump.h"
 
 typedef struct jumper {
     uint32_t phase, counter;
@@ -41,11 +42,11 @@ static void advance(const kb_jump_rules *rules, float ground, jumper *j) {
         j->counter--;
 }
 
-static void tick_groups(const kb_jump_tick *tick, uint32_t first_group, uint32_t end_group) {
-    for (uint32_t i = first_group * KB_JUMP_GROUP; i < end_group * KB_JUMP_GROUP; i++) {
+static void tick_words(const kb_jump_tick *tick, uint32_t first_word, uint32_t end_word) {
+    for (uint32_t i = first_word * KB_JUMPERS_PER_WORD; i < end_word * KB_JUMPERS_PER_WORD; i++) {
         jumper j = {tick->phase[i], tick->counter[i], tick->altitude[i], tick->velocity[i]};
-        take_input(&tick->rules, &tick->buttons[i / KB_JUMP_GROUP],
-                   (uint64_t)1 << i % KB_JUMP_GROUP, &j);
+        take_input(&tick->rules, &tick->buttons[i / KB_JUMPERS_PER_WORD],
+                   (uint64_t)1 << i % KB_JUMPERS_PER_WORD, &j);
         advance(&tick->rules, tick->ground[i], &j);
         tick->phase[i] = j.phase;
         tick->counter[i] = j.counter;
@@ -54,4 +55,4 @@ static void tick_groups(const kb_jump_tick *tick, uint32_t first_group, uint32_t
     }
 }
 
-const kb_jump_kernels KB_KERNELS(kb_jump_kernels) = {tick_groups};
+const kb_jump_kernels KB_KERNELS(kb_jump_kernels) = {tick_words};

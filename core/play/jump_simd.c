@@ -1,11 +1,13 @@
-// The jump's state machine without a branch. Each rule's condition is a vector with all bits set in
-// the lanes where it holds, so "add x if" is "add x & condition", and most rules need no select. A
-// crowd's phases are as good as random, which makes the scalar code mispredict and costs this
-// nothing.
-#include "play/jump_kernels.h"
+// The jump, with a different jumper in each lane and no branch. jump_scalar.c states the rules.
+//
+// A condition is a vector with all bits set in the lanes where it holds. So "add x if c" is
+// "add x & c", and most rules need no select. The phases in a crowd are nearly random, so the
+// branches of the scalar twin are often mispredicted.
+#include "play/jump.h"
 #include "simd/lanes.h"
 
-// The buttons of this many jumpers fit a lane, and each lane picks out its own bit.
+// The button bits of this many jumpers are copied to every lane, and each lane tests its own bit.
+// With four lanes, `own` is {1, 2, 4, 8} for the first vector and {16, 32, 64, 128} for the second.
 #define LANE_BITS 32U
 
 typedef struct jumpers {
@@ -34,8 +36,8 @@ KB_INLINE kb_ints change_if(kb_ints condition, kb_ints values, kb_ints changed) 
     return values ^ (condition & (values ^ changed));
 }
 
-// A condition that holds is -1, so subtracting it moves on one phase: from idle to start, and from
-// start to short. An idle jumper has no velocity.
+// A condition that holds is -1, so subtracting it moves on by one phase: from idle (0) to start
+// (1), and from start to short (2). An idle jumper has no velocity, so adding to it sets it.
 KB_INLINE void take_input(const kb_jump_rules *rules, const buttons *b, jumpers *j) {
     kb_ints starts = is(j->phase, KB_JUMP_IDLE) & has(b->pressed, b->own);
     kb_ints cut = (starts & has(b->tapped, b->own)) |
@@ -51,7 +53,8 @@ KB_INLINE void advance(const kb_jump_rules *rules, kb_floats ground, jumpers *j)
     j->counter += rises & rules->high_ticks;
     j->velocity += amount_if(rises, rules->high_boost);
 
-    // No start is left with a spent counter, and an idle jumper that falls lands again at once.
+    // Every jumper whose counter is 0 falls. None of them is in the start phase any more, and an
+    // idle one lands again in this same tick.
     kb_ints spent = is(j->counter, 0);
     j->phase = change_if(spent, j->phase, kb_splat_int(KB_JUMP_FALLING));
     kb_ints gravity = change_if(is(j->phase, KB_JUMP_HIGH), (kb_ints)kb_splat(rules->start_gravity),
@@ -62,19 +65,19 @@ KB_INLINE void advance(const kb_jump_rules *rules, kb_floats ground, jumpers *j)
     kb_ints aloft = (kb_ints)(j->altitude > ground);
     j->altitude = kb_lanes_max(j->altitude, ground);
     j->velocity = (kb_floats)((kb_ints)j->velocity & aloft);
-    j->phase &= aloft;
-    j->counter += ~spent;
+    j->phase &= aloft;    // idle is 0
+    j->counter += ~spent; // -1 where the counter is not 0
 }
 
-static void tick_groups(const kb_jump_tick *shared, uint32_t first_group, uint32_t end_group) {
+static void tick_words(const kb_jump_tick *shared, uint32_t first_word, uint32_t end_word) {
     const kb_jump_tick tick = *shared; // a copy, which the stores below cannot alias
-    size_t end = (size_t)end_group * KB_JUMP_GROUP;
-    for (size_t first = (size_t)first_group * KB_JUMP_GROUP; first < end; first += LANE_BITS) {
-        const kb_jump_buttons *group = &tick.buttons[first / KB_JUMP_GROUP];
-        size_t shift = first % KB_JUMP_GROUP;
-        buttons b = {kb_splat_int((uint32_t)(group->pressed >> shift)),
-                     kb_splat_int((uint32_t)(group->released >> shift)),
-                     kb_splat_int((uint32_t)(group->tapped >> shift)),
+    size_t end = (size_t)end_word * KB_JUMPERS_PER_WORD;
+    for (size_t first = (size_t)first_word * KB_JUMPERS_PER_WORD; first < end; first += LANE_BITS) {
+        const kb_jump_buttons *word = &tick.buttons[first / KB_JUMPERS_PER_WORD];
+        size_t shift = first % KB_JUMPERS_PER_WORD;
+        buttons b = {kb_splat_int((uint32_t)(word->pressed >> shift)),
+                     kb_splat_int((uint32_t)(word->released >> shift)),
+                     kb_splat_int((uint32_t)(word->tapped >> shift)),
                      kb_splat_int(1) << kb_lane_numbers()};
         for (size_t i = first; i < first + LANE_BITS; i += KB_LANES, b.own <<= KB_LANES) {
             jumpers j = {kb_load_ints(tick.phase + i), kb_load_ints(tick.counter + i),
@@ -89,4 +92,4 @@ static void tick_groups(const kb_jump_tick *shared, uint32_t first_group, uint32
     }
 }
 
-const kb_jump_kernels KB_KERNELS(kb_jump_kernels) = {tick_groups};
+const kb_jump_kernels KB_KERNELS(kb_jump_kernels) = {tick_words};

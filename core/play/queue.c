@@ -1,4 +1,4 @@
-// The queue of input, blasts and damage, which a step plays in the order given.
+// The queue of input, blasts and damage, whose commands a step runs in the order given.
 #include "play/state.h"
 
 kb_status kb_play_queue_input(kb_play *play, const kb_input *inputs, uint32_t count) {
@@ -10,9 +10,10 @@ kb_status kb_play_queue_input(kb_play *play, const kb_input *inputs, uint32_t co
         if (!kb_body_exists(play, inputs[i].body))
             return KB_STALE_ID;
     }
-    KB_TRY(KB_ROOM(play, play->lists.orders, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.commands, count));
     for (uint32_t i = 0; i < count; i++)
-        KB_NEXT(play->lists.orders) = (kb_order){.kind = KB_ORDER_BUTTON, .input = inputs[i]};
+        KB_PUSH(play->arrays.commands) =
+            (kb_command){.kind = KB_COMMAND_BUTTON, .input = inputs[i]};
     return KB_OK;
 }
 
@@ -20,11 +21,11 @@ static kb_status queue_blasts(kb_play *play, const kb_blast *blasts, uint32_t co
                               kb_cause cause) {
     for (uint32_t i = 0; i < count; i++)
         KB_TRY(kb_check_blast(&blasts[i]));
-    KB_TRY(KB_ROOM(play, play->lists.orders, count));
-    KB_TRY(KB_ROOM(play, play->lists.blasts, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.commands, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.blasts, count));
     for (uint32_t i = 0; i < count; i++) {
-        KB_NEXT(play->lists.orders) = (kb_order){.kind = KB_ORDER_BLAST};
-        KB_NEXT(play->lists.blasts) = (kb_caused_blast){.blast = blasts[i], .cause = cause};
+        KB_PUSH(play->arrays.commands) = (kb_command){.kind = KB_COMMAND_BLAST};
+        KB_PUSH(play->arrays.blasts) = (kb_caused_blast){.blast = blasts[i], .cause = cause};
     }
     return KB_OK;
 }
@@ -53,37 +54,38 @@ kb_status kb_play_queue_damage(kb_play *play, const kb_body_id *ids, uint32_t co
     for (uint32_t i = 0; i < count; i++)
         if (!kb_is_amount(amounts[i]))
             return KB_INVALID_ARGUMENT;
-    KB_TRY(KB_ROOM(play, play->lists.orders, count));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.commands, count));
     for (uint32_t i = 0; i < count; i++)
-        KB_NEXT(play->lists.orders) = (kb_order){KB_ORDER_DAMAGE, {.body = ids[i]}, amounts[i]};
+        KB_PUSH(play->arrays.commands) =
+            (kb_command){KB_COMMAND_DAMAGE, {.body = ids[i]}, amounts[i]};
     return KB_OK;
 }
 
-static void deal_damage(kb_play *play, const kb_order *order) {
-    kb_body_id body = order->input.body;
+static void apply_direct_damage(kb_play *play, const kb_command *command) {
+    kb_body_id body = command->input.body;
     kb_target *target = kb_find_target(play, body);
     if (!target)
         return;
     kb_shapes shapes = kb_world_body_columns(play->world).shapes;
-    kb_hurt(play, target,
-            (kb_play_event){.cause = KB_CAUSE_DIRECT,
-                            .body = body,
-                            .position = kb_vector_at(shapes.position, body.index),
-                            .amount = order->amount});
+    kb_apply_damage(play, target,
+                    (kb_play_event){.cause = KB_CAUSE_DIRECT,
+                                    .body = body,
+                                    .position = kb_vector_at(shapes.position, body.index),
+                                    .amount = command->amount});
 }
 
 void kb_run_queue(kb_play *play) {
-    kb_play_lists *lists = &play->lists;
-    for (uint32_t i = 0, blast = 0; i < lists->orders.count; i++) {
-        const kb_order *order = &lists->orders.at[i];
-        if (order->kind == KB_ORDER_BLAST)
-            kb_note_trouble(play, kb_explode(play, &lists->blasts.at[blast++]));
-        else if (order->kind == KB_ORDER_DAMAGE)
-            deal_damage(play, order);
-        else if (order->input.button == KB_BUTTON_FIRE)
-            kb_work_laser(play, order->input);
+    kb_play_arrays *arrays = &play->arrays;
+    for (uint32_t i = 0, blast = 0; i < arrays->commands.count; i++) {
+        const kb_command *command = &arrays->commands.at[i];
+        if (command->kind == KB_COMMAND_BLAST)
+            kb_defer_error(play, kb_explode(play, &arrays->blasts.at[blast++]));
+        else if (command->kind == KB_COMMAND_DAMAGE)
+            apply_direct_damage(play, command);
+        else if (command->input.button == KB_BUTTON_FIRE)
+            kb_take_laser_input(play, command->input);
         else
-            kb_work_hook(play, order->input);
+            kb_take_hook_input(play, command->input);
     }
-    lists->orders.count = lists->blasts.count = 0;
+    arrays->commands.count = arrays->blasts.count = 0;
 }

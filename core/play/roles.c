@@ -22,29 +22,29 @@ kb_status kb_check_bodies(const kb_play *play, const kb_body_id *ids, uint32_t c
 }
 
 kb_role *kb_find_role(const kb_play *play, kb_body_id id) {
-    if (id.index >= play->lists.roles.count)
+    if (id.index >= play->arrays.roles.count)
         return NULL;
-    kb_role *role = &play->lists.roles.at[id.index];
+    kb_role *role = &play->arrays.roles.at[id.index];
     return role->generation == id.generation ? role : NULL;
 }
 
 kb_role *kb_take_role(kb_play *play, kb_body_id id) {
-    kb_role *role = &play->lists.roles.at[id.index];
+    kb_role *role = &play->arrays.roles.at[id.index];
     if (role->generation != id.generation)
         *role = (kb_role){.generation = id.generation, .hook = role->hook, .laser = role->laser};
     return role;
 }
 
 static kb_status make_room(kb_play *play, uint32_t bodies) {
-    KB_TRY(KB_EXTEND(play, play->lists.doomed, (bodies + 63) / 64));
-    return KB_EXTEND(play, play->lists.roles, bodies);
+    KB_TRY(kb_bitset_reserve(&play->runtime, &play->dying, bodies));
+    return KB_EXTEND(&play->runtime, play->arrays.roles, bodies);
 }
 
-static kb_body_id id_in(const void *defs, size_t def_size, uint32_t place) {
-    return *(const kb_body_id *)((const char *)defs + def_size * place);
+static kb_body_id id_in(const void *defs, size_t def_size, uint32_t i) {
+    return *(const kb_body_id *)((const char *)defs + def_size * i);
 }
 
-kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint32_t count) {
+kb_status kb_prepare_roles(kb_play *play, const void *defs, size_t def_size, uint32_t count) {
     if (!play || (count && !defs))
         return KB_INVALID_ARGUMENT;
     uint32_t bodies = 0;
@@ -55,8 +55,9 @@ kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint
         bodies = kb_max_u32(bodies, id.index + 1);
     }
     KB_TRY(make_room(play, bodies));
-    // Only the batch's own marks are cleared and read, so a small batch costs little.
-    KB_TRY(KB_RENEW(play, play->scratch.seen, bodies));
+    // Looks for duplicates. Only the batch's own entries of `seen` are cleared and read, so the
+    // cost does not depend on the size of the world.
+    KB_TRY(KB_RESET(&play->runtime, play->scratch.seen, bodies));
     bool *seen = play->scratch.seen.at;
     for (uint32_t i = 0; i < count; i++)
         seen[id_in(defs, def_size, i).index] = false;

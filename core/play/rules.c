@@ -29,7 +29,7 @@ kb_play_def kb_default_play_def(void) {
                  .fall_gravity = 0.005F}};
 }
 
-// Only the world knows what makes a body valid, so an empty one is asked.
+// Only the world knows what makes a body valid, so this adds the body to an empty world.
 static kb_status check_debris(const kb_runtime *runtime, const kb_body_def *debris) {
     if (debris->shape == KB_SHAPE_MESH)
         return KB_INVALID_ARGUMENT;
@@ -39,10 +39,10 @@ static kb_status check_debris(const kb_runtime *runtime, const kb_body_def *debr
     kb_body_def piece = *debris;
     piece.position = piece.velocity = kb_v3(0, 0, 0);
     piece.rotation = kb_no_rotation();
-    kb_world *trial;
-    KB_TRY(kb_world_create(&def, &trial));
-    kb_status status = kb_world_add_bodies(trial, &piece, 1, NULL);
-    kb_world_destroy(trial);
+    kb_world *empty;
+    KB_TRY(kb_world_create(&def, &empty));
+    kb_status status = kb_world_add_bodies(empty, &piece, 1, NULL);
+    kb_world_destroy(empty);
     return status;
 }
 

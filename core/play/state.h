@@ -1,14 +1,19 @@
 // Everything that a kb_play holds.
 //
-// Each body with a role has a `kb_role` at its index, and each hook and laser a row in dense
-// columns. Both carry the body's generation, so a body that the world removes needs no notice: its
-// entries stop matching, and the next body in its place takes them over.
+// Each body with a role has a kb_role at the body's index. Hooks and lasers are kept in dense
+// columns, at an index that the role holds. All of them carry the body's generation, so the play
+// need not be told when the world removes a body: its entries stop matching, and the next body at
+// that index takes them over.
+//
+// A step costs nothing for a block that nothing happens to. Blocks are reached only through the
+// results of queries, casts and contact events, and through the set of those that are dying.
 //
 // Structs that reach the checksum have no padding.
 #pragma once
 
-#include "play/jump_kernels.h"
-#include "play/list.h"
+#include "base/array.h"
+#include "base/bitset.h"
+#include "play/jump.h"
 
 #include <kinebench/contacts.h>
 #include <kinebench/play.h>
@@ -20,7 +25,7 @@ typedef enum kb_target_kind {
     KB_TARGET_IS_PLAYER,
 } kb_target_kind;
 
-// What can be hurt.
+// A body that can take damage.
 typedef struct kb_target {
     uint32_t kind;
     uint32_t shield, team;
@@ -29,25 +34,25 @@ typedef struct kb_target {
 
 typedef struct kb_role {
     uint32_t generation;
-    uint32_t hook, laser; // the row plus 1, or 0; rows outlast generations
+    uint32_t hook, laser; // the index plus 1, or 0; the next body here reuses that index
     kb_vec3 aim;
     kb_target target;
 } kb_role;
 
-// What an attached hook reads in every step. The rest of it stays out of the cache.
-typedef struct kb_grip {
+// The hot part of a hook: what an attached one reads in every step. kb_hook is the cold part.
+typedef struct kb_attachment {
     uint32_t body, generation;
     uint32_t anchor_body;
     kb_vec3 anchor; // local to anchor_body
-    // Between grappling and swinging: a length, or a tangential speed. Once released, the speed of
-    // rest.
+    // While attached, the length or tangential speed above which it swings. Once released, the
+    // speed below which it becomes idle.
     float threshold;
     uint8_t style, phase;
     uint16_t landed; // it touched the ground in the last step
-} kb_grip;
+} kb_attachment;
 
-static inline kb_body_id kb_gripper(const kb_grip *grip) {
-    return (kb_body_id){grip->body, grip->generation};
+static inline kb_body_id kb_hook_body(const kb_attachment *attachment) {
+    return (kb_body_id){attachment->body, attachment->generation};
 }
 
 typedef struct kb_hook {
@@ -59,36 +64,36 @@ typedef struct kb_hook {
     uint32_t triggered; // an aimed hook is to shoot as soon as it may
 } kb_hook;
 
-// What a hook needs from each step, which follows from its style and phase.
-typedef enum kb_duty {
-    KB_DUTY_NONE = 0,
-    KB_DUTY_INSTANT_ROPE,
-    KB_DUTY_AIMED_ROPE,
-    KB_DUTY_AIMING,
-    KB_DUTY_SLOWING, // an instant hook, released
-    KB_DUTY_COOLING, // an aimed one
-    KB_DUTY_COUNT,
-} kb_duty;
+// The update that a hook needs in each step, which follows from its style and phase.
+typedef enum kb_hook_update {
+    KB_UPDATE_NONE = 0,
+    KB_UPDATE_INSTANT_ROPE,
+    KB_UPDATE_AIMED_ROPE,
+    KB_UPDATE_AIMING,
+    KB_UPDATE_SLOWING, // an instant hook, released
+    KB_UPDATE_COOLING, // an aimed hook, released
+    KB_UPDATE_COUNT,
+} kb_hook_update;
 
 typedef struct kb_laser {
-    uint64_t next_tick; // in parts of a step: see lasers.c
+    uint64_t next_tick; // a time in fixed point: see lasers.c
     uint32_t ammunition;
     uint32_t held, tapped, fired;
     uint32_t first_path, path_count;
 } kb_laser;
 
-typedef enum kb_order_kind {
-    KB_ORDER_BUTTON = 0,
-    KB_ORDER_BLAST,
-    KB_ORDER_DAMAGE,
-} kb_order_kind;
+typedef enum kb_command_kind {
+    KB_COMMAND_BUTTON = 0,
+    KB_COMMAND_BLAST,
+    KB_COMMAND_DAMAGE,
+} kb_command_kind;
 
-// An entry of the queue. Blasts are rare and large, so they wait in a list of their own.
-typedef struct kb_order {
-    kb_order_kind kind;
+// An entry of the queue. Blasts are rare and large, so they wait in an array of their own.
+typedef struct kb_command {
+    kb_command_kind kind;
     kb_input input; // damage uses its body
     float amount;
-} kb_order;
+} kb_command;
 
 typedef struct kb_caused_blast {
     kb_blast blast;
@@ -111,63 +116,63 @@ typedef struct kb_beam_damage {
     float damage;
 } kb_beam_damage;
 
-// This and the next hold nothing but lists, so that one loop frees or copies them.
-typedef struct kb_play_lists {
-    KB_LIST(kb_role) roles;
-    KB_LIST(uint64_t) doomed; // a bit for each role that is out of hp and has yet to die
-    KB_LIST(kb_order) orders;
-    KB_LIST(kb_caused_blast) blasts;
-    KB_LIST(kb_play_event) events;
-    KB_LIST(kb_dead_core) dead_cores;
-    KB_LIST(kb_debris) debris;            // oldest first
-    KB_LIST(kb_beam_damage) beam_damages; // by the beam's index
+// The arrays that last from step to step. play.c names each member, to free and copy it.
+typedef struct kb_play_arrays {
+    KB_ARRAY(kb_role) roles;
+    KB_ARRAY(kb_command) commands;
+    KB_ARRAY(kb_caused_blast) blasts;
+    KB_ARRAY(kb_play_event) events;
+    KB_ARRAY(kb_dead_core) dead_cores;
+    KB_ARRAY(kb_debris) debris;            // oldest first
+    KB_ARRAY(kb_beam_damage) beam_damages; // by the beam's index
 
-    KB_LIST(kb_hook_def) hook_defs;
-    KB_LIST(kb_hook) hooks;
-    KB_LIST(kb_grip) grips;
-    KB_LIST(kb_rope_id) ropes;
-    KB_LIST(kb_vec3) steering; // as a force
-    KB_LIST(uint8_t) duties;
-    KB_LIST(kb_rope_id) removed, shortened; // from here, kb_hook_calls
-    KB_LIST(float) lengths;
-    KB_LIST(kb_body_id) steered;
-    KB_LIST(kb_vec3) forces;
-    KB_LIST(kb_beam) looks, shots;
-    KB_LIST(kb_rope_def) added;
+    KB_ARRAY(kb_hook_def) hook_defs;
+    KB_ARRAY(kb_hook) hooks;
+    KB_ARRAY(kb_attachment) attachments;
+    KB_ARRAY(kb_rope_id) ropes;
+    KB_ARRAY(kb_vec3) steering; // as a force
+    KB_ARRAY(uint8_t) updates;
+    KB_ARRAY(kb_rope_id) removed, shortened; // from here to `added`: the arrays of kb_hook_calls
+    KB_ARRAY(float) lengths;
+    KB_ARRAY(kb_body_id) steered;
+    KB_ARRAY(kb_vec3) forces;
+    KB_ARRAY(kb_beam) obstacle_rays, shots;
+    KB_ARRAY(kb_rope_def) added;
 
-    KB_LIST(kb_laser_def) laser_defs;
-    KB_LIST(kb_laser) lasers;
-    KB_LIST(uint32_t) first_paths, path_bodies;
-    KB_LIST(kb_path) paths;
-    KB_LIST(kb_vec3) path_points;
+    KB_ARRAY(kb_laser_def) laser_defs;
+    KB_ARRAY(kb_laser) lasers;
+    KB_ARRAY(uint32_t) first_paths, path_bodies;
+    KB_ARRAY(kb_path) paths;
+    KB_ARRAY(kb_vec3) path_points;
 
-    KB_LIST(uint32_t) jump_phase, jump_counter;
-    KB_LIST(float) altitude, jump_velocity, ground;
-    KB_LIST(kb_jump_buttons) queued_jumps, due_jumps;
-} kb_play_lists;
+    KB_ARRAY(uint32_t) jump_phase, jump_counter;
+    KB_ARRAY(float) altitude, jump_velocity, ground;
+    KB_ARRAY(kb_jump_buttons) queued_jumps, due_jumps;
+} kb_play_arrays;
 
-// Holds nothing from one stage to the next.
+// Holds nothing from one stage to the next. play.c names each member, to free it.
 typedef struct kb_play_scratch {
-    KB_LIST(kb_body_id) ids, waking;
-    KB_LIST(kb_body_state) states;
-    KB_LIST(kb_vec3) vectors;
-    KB_LIST(kb_query) probes;
-    KB_LIST(kb_body_def) bodies;
-    KB_LIST(kb_beam) beams;
-    KB_LIST(kb_rope_id) ropes;
-    KB_LIST(kb_rope_def) rope_defs;
-    KB_LIST(bool) attached, swinging, seen;
-    KB_LIST(uint32_t) rows, rosters, shooters;
+    KB_ARRAY(kb_body_id) ids, activating;
+    KB_ARRAY(kb_body_state) states;
+    KB_ARRAY(kb_vec3) vectors;
+    KB_ARRAY(kb_query) probes;
+    KB_ARRAY(kb_body_def) bodies;
+    KB_ARRAY(kb_beam) beams;
+    KB_ARRAY(kb_rope_id) ropes;
+    KB_ARRAY(kb_rope_def) rope_defs;
+    KB_ARRAY(bool) attached, swinging, seen;
+    KB_ARRAY(uint32_t) indices, buckets, shooters;
 } kb_play_scratch;
 
-typedef struct kb_play_tallies {
+typedef struct kb_play_counters {
     uint64_t steps;
     uint64_t slow_until; // the first step at full speed
     uint64_t laser_rays;
     uint32_t stage;
     uint32_t jumpers, hype;
-    uint32_t doomed, blocks_destroyed, cores_destroyed;
-} kb_play_tallies;
+    uint32_t lethal_hits; // since the last deaths; a body may take several
+    uint32_t blocks_destroyed, cores_destroyed;
+} kb_play_counters;
 
 struct kb_play {
     kb_world *world;
@@ -175,12 +180,17 @@ struct kb_play {
     kb_play_def def;
     float dt;
     kb_vec3 gravity;
-    kb_play_tallies tallies;
-    // A fault that the stage in hand goes on from, and returns at its end.
-    kb_status trouble;
-    kb_play_lists lists;
+    kb_play_counters counters;
+    // An error that does not stop the current stage, and is returned at its end.
+    kb_status deferred;
+    kb_play_arrays arrays;
+    kb_bitset dying; // the bodies that are out of hp, and die at the end of this step
     kb_play_scratch scratch;
 };
+
+// KB_RESIZE, but it never shortens the array.
+#define KB_EXTEND(runtime, array, total)                                                           \
+    ((array).count < (total) ? KB_RESIZE(runtime, array, total) : KB_OK)
 
 // The nearest point that the world accepts.
 static inline kb_vec3 kb_within_world(kb_vec3 point) {
@@ -200,13 +210,13 @@ static inline kb_axes kb_axes_at(const kb_shapes *shapes, uint32_t body) {
 // rules.c
 kb_status kb_check_rules(const kb_runtime *runtime, const kb_play_def *def);
 
-// queue.c: plays the queue, and empties it.
+// queue.c: runs the queued commands, and empties the queue.
 void kb_run_queue(kb_play *play);
 
 // step.c
-void kb_note_trouble(kb_play *play, kb_status status);
-void kb_report(kb_play *play, kb_play_event event);
-// Rounded up, but not for the error in dt: 0.2 s is 10 steps of 0.02.
+void kb_defer_error(kb_play *play, kb_status status);
+void kb_emit_event(kb_play *play, kb_play_event event);
+// Rounds up, but ignores the rounding error of dt: 0.2 s is 10 steps of 0.02 s, and not 11.
 uint64_t kb_whole_steps(const kb_play *play, float seconds);
 
 // roles.c
@@ -217,18 +227,18 @@ kb_status kb_check_bodies(const kb_play *play, const kb_body_id *ids, uint32_t c
                           const void *items);
 // NULL if the body has never had a role.
 kb_role *kb_find_role(const kb_play *play, kb_body_id id);
-// The body must have been through kb_admit_bodies.
+// The body must have been through kb_prepare_roles.
 kb_role *kb_take_role(kb_play *play, kb_body_id id);
 // For a batch of defs that each begin with a body's id: checks that the bodies exist and differ,
 // and makes room for their roles.
-kb_status kb_admit_bodies(kb_play *play, const void *defs, size_t def_size, uint32_t count);
+kb_status kb_prepare_roles(kb_play *play, const void *defs, size_t def_size, uint32_t count);
 
 // targets.c
 // NULL unless the body is a living block or player.
 kb_target *kb_find_target(const kb_play *play, kb_body_id id);
 bool kb_is_block(const kb_target *target);
-// Does what a KB_EVENT_DAMAGE says, and reports it.
-void kb_hurt(kb_play *play, kb_target *target, kb_play_event damage);
+// Takes the event's amount off the target's hp, unless a shield stops it, and emits the event.
+void kb_apply_damage(kb_play *play, kb_target *target, kb_play_event damage);
 
 // blasts.c
 kb_status kb_check_blast(const kb_blast *blast);
@@ -245,15 +255,15 @@ kb_status kb_run_impacts(kb_play *play);
 kb_status kb_run_stored_beams(kb_play *play);
 kb_status kb_run_deaths(kb_play *play);
 
-// jumpers.c
+// jump.c
 void kb_take_jump_input(kb_play *play);
 kb_status kb_run_jumpers(kb_play *play);
 
 // lasers.c
-void kb_work_laser(kb_play *play, kb_input input);
+void kb_take_laser_input(kb_play *play, kb_input input);
 kb_status kb_run_lasers(kb_play *play);
 
 // hook_phases.c and hook_step.c
-void kb_work_hook(kb_play *play, kb_input input);
+void kb_take_hook_input(kb_play *play, kb_input input);
 void kb_note_landings(kb_play *play);
 kb_status kb_run_hooks(kb_play *play);

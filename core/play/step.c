@@ -1,17 +1,17 @@
-// The stages of a step, and what they report.
+// The stages of a step, and the events that they emit.
 #include "play/state.h"
 
-// KB_UNSTABLE gives way to any other fault, since it alone promises a complete step.
-void kb_note_trouble(kb_play *play, kb_status status) {
-    if (status != KB_OK && (play->trouble == KB_OK || play->trouble == KB_UNSTABLE))
-        play->trouble = status;
+// Keeps the first error. Any other error replaces KB_UNSTABLE, which promises a complete step.
+void kb_defer_error(kb_play *play, kb_status status) {
+    if (status != KB_OK && (play->deferred == KB_OK || play->deferred == KB_UNSTABLE))
+        play->deferred = status;
 }
 
-void kb_report(kb_play *play, kb_play_event event) {
-    kb_status status = KB_ROOM(play, play->lists.events, 1);
+void kb_emit_event(kb_play *play, kb_play_event event) {
+    kb_status status = KB_RESERVE_MORE(&play->runtime, play->arrays.events, 1);
     if (status == KB_OK)
-        KB_NEXT(play->lists.events) = event;
-    kb_note_trouble(play, status);
+        KB_PUSH(play->arrays.events) = event;
+    kb_defer_error(play, status);
 }
 
 uint64_t kb_whole_steps(const kb_play *play, float seconds) {
@@ -21,11 +21,11 @@ uint64_t kb_whole_steps(const kb_play *play, float seconds) {
 }
 
 static kb_status run_events(kb_play *play) {
-    kb_play_lists *lists = &play->lists;
-    lists->events.count = lists->removed.count = 0;
+    kb_play_arrays *arrays = &play->arrays;
+    arrays->events.count = arrays->removed.count = 0;
     kb_take_jump_input(play);
-    kb_note_trouble(play, kb_clear_debris(play));
-    kb_note_trouble(play, kb_explode_cores(play));
+    kb_defer_error(play, kb_clear_debris(play));
+    kb_defer_error(play, kb_explode_cores(play));
     kb_run_queue(play);
     return KB_OK;
 }
@@ -37,7 +37,7 @@ static kb_status run_substeps(kb_play *play) {
 }
 
 static kb_status run_beams(kb_play *play) {
-    kb_note_trouble(play, kb_run_stored_beams(play));
+    kb_defer_error(play, kb_run_stored_beams(play));
     return kb_run_lasers(play);
 }
 
@@ -55,17 +55,17 @@ const char *kb_play_stage_name(kb_play_stage stage) {
 }
 
 static kb_status run_up_to(kb_play *play, uint32_t end) {
-    kb_play_tallies *tallies = &play->tallies;
+    kb_play_counters *counters = &play->counters;
     uint64_t mode = kb_enter_ieee_mode();
-    play->trouble = KB_OK;
-    while (tallies->stage < end && (play->trouble == KB_OK || play->trouble == KB_UNSTABLE))
-        kb_note_trouble(play, stages[tallies->stage++].run(play));
-    if (tallies->stage == KB_STAGE_COUNT) {
-        tallies->stage = KB_STAGE_EVENTS;
-        tallies->steps++;
+    play->deferred = KB_OK;
+    while (counters->stage < end && (play->deferred == KB_OK || play->deferred == KB_UNSTABLE))
+        kb_defer_error(play, stages[counters->stage++].run(play));
+    if (counters->stage == KB_STAGE_COUNT) {
+        counters->stage = KB_STAGE_EVENTS;
+        counters->steps++;
     }
     kb_leave_ieee_mode(mode);
-    return play->trouble;
+    return play->deferred;
 }
 
 kb_status kb_play_step(kb_play *play) {
@@ -73,7 +73,7 @@ kb_status kb_play_step(kb_play *play) {
 }
 
 kb_status kb_play_run_stage(kb_play *play, kb_play_stage stage) {
-    if (!play || (uint32_t)stage != play->tallies.stage)
+    if (!play || (uint32_t)stage != play->counters.stage)
         return KB_INVALID_ARGUMENT;
-    return run_up_to(play, play->tallies.stage + 1);
+    return run_up_to(play, play->counters.stage + 1);
 }

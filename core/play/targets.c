@@ -1,4 +1,4 @@
-// Blocks and players: the bodies that have something to lose.
+// Blocks and players: the bodies that can take damage.
 #include "play/state.h"
 
 kb_block_def kb_default_block_def(void) {
@@ -25,21 +25,21 @@ bool kb_is_block(const kb_target *target) {
 }
 
 static bool is_shielded(const kb_play *play, const kb_target *target) {
-    return target->kind == KB_TARGET_IS_CORE && play->tallies.hype < target->shield;
+    return target->kind == KB_TARGET_IS_CORE && play->counters.hype < target->shield;
 }
 
-void kb_hurt(kb_play *play, kb_target *target, kb_play_event damage) {
+void kb_apply_damage(kb_play *play, kb_target *target, kb_play_event damage) {
     if (damage.amount == 0)
         return;
     damage.amount = kb_min(damage.amount, FLT_MAX);
     damage.kind = is_shielded(play, target) ? KB_EVENT_SHIELDED : KB_EVENT_DAMAGE;
-    kb_report(play, damage);
+    kb_emit_event(play, damage);
     if (damage.kind == KB_EVENT_SHIELDED)
         return;
     target->hp = kb_max(target->hp - damage.amount, -FLT_MAX);
     if (target->hp <= 0) {
-        play->lists.doomed.at[damage.body.index / 64] |= (uint64_t)1 << damage.body.index % 64;
-        play->tallies.doomed++;
+        kb_bitset_add(&play->dying, damage.body.index);
+        play->counters.lethal_hits++;
     }
 }
 
@@ -48,7 +48,7 @@ static bool can_become_target(const kb_play *play, kb_body_id id, float hp) {
 }
 
 kb_status kb_play_add_blocks(kb_play *play, const kb_block_def *defs, uint32_t count) {
-    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(kb_prepare_roles(play, defs, sizeof *defs, count));
     for (uint32_t i = 0; i < count; i++)
         if (!can_become_target(play, defs[i].body, defs[i].hp))
             return KB_INVALID_ARGUMENT;
@@ -62,7 +62,7 @@ kb_status kb_play_add_blocks(kb_play *play, const kb_block_def *defs, uint32_t c
 }
 
 kb_status kb_play_add_players(kb_play *play, const kb_player_def *defs, uint32_t count) {
-    KB_TRY(kb_admit_bodies(play, defs, sizeof *defs, count));
+    KB_TRY(kb_prepare_roles(play, defs, sizeof *defs, count));
     for (uint32_t i = 0; i < count; i++)
         if (!can_become_target(play, defs[i].body, defs[i].health))
             return KB_INVALID_ARGUMENT;
@@ -111,6 +111,6 @@ kb_status kb_play_get_players(const kb_play *play, const kb_body_id *ids, uint32
 kb_status kb_play_set_hype(kb_play *play, uint32_t hype) {
     if (!play)
         return KB_INVALID_ARGUMENT;
-    play->tallies.hype = hype;
+    play->counters.hype = hype;
     return KB_OK;
 }

@@ -1,12 +1,12 @@
 // States, clearing and the hammer, on a level of one core and one far brick.
 #include "table.h"
 
-static const kb_vec3 core_place = {0, 0.5F, 0}, brick_place = {30, 0.5F, 0}, sky = {0, 50, 0};
+static const kb_vec3 core_position = {0, 0.5F, 0}, brick_position = {30, 0.5F, 0}, sky = {0, 50, 0};
 static kb_placement blocks[2];
 
 static kb_game_level make_level(uint32_t taps, uint64_t donations, uint32_t shield) {
-    blocks[0] = (kb_placement){kb_find_prefab("core"), core_place, 0};
-    blocks[1] = (kb_placement){kb_find_prefab("brick"), brick_place, 0};
+    blocks[0] = (kb_placement){kb_find_prefab("core"), core_position, 0};
+    blocks[1] = (kb_placement){kb_find_prefab("brick"), brick_position, 0};
     return (kb_game_level){"T", "Test", taps, 1, donations, blocks, 2, shield};
 }
 
@@ -78,13 +78,13 @@ static void every_change_of_state_is_published(void **state) {
     lose(&t);
     expect_press(&t, KB_GAME_CONFIRM, 0, KB_GAME_PLAYING);
     assert_int_equal(view_of(&t).taps_left, 2);
-    smash(&t, core_place);
+    smash(&t, core_position);
     expect_step(&t, KB_GAME_STAGE_CLEAR);
     expect_press(&t, KB_GAME_CONFIRM, 0, KB_GAME_PLAYING);
     assert_int_equal(view_of(&t).stage, 1);
     assert_int_equal(view_of(&t).total, 0);
 
-    // The last stage's core did not go off under this one's.
+    // The last stage's core did not explode under this stage's core.
     kb_body_state core;
     assert_ok(kb_world_get_bodies(t.world, view_of(&t).blocks, 1, &core));
     assert_int_equal(core.type, KB_BODY_KINEMATIC);
@@ -92,7 +92,7 @@ static void every_change_of_state_is_published(void **state) {
     lose(&t);
     expect_press(&t, KB_GAME_BACK, 0, KB_GAME_STAGE_SELECT);
     expect_press(&t, KB_GAME_CHOOSE, 1, KB_GAME_PLAYING);
-    smash(&t, core_place);
+    smash(&t, core_position);
     expect_step(&t, KB_GAME_STAGE_CLEAR);
     expect_press(&t, KB_GAME_CONFIRM, 0, KB_GAME_ENDING);
     expect_press(&t, KB_GAME_CONFIRM, 0, KB_GAME_TITLE);
@@ -108,7 +108,7 @@ static void a_pause_stops_everything(void **state) {
     run_steps(&t, 5);
     expect_press(&t, KB_GAME_PAUSE, 0, KB_GAME_PAUSED);
     uint64_t game = kb_game_checksum(t.game), play = kb_play_checksum(t.play);
-    send_tap(&t, core_place);
+    send_tap(&t, core_position);
     expect_press(&t, KB_GAME_BEAT, 0, KB_GAME_PAUSED);
     run_steps(&t, 20);
     assert_int_equal(kb_game_checksum(t.game), game);
@@ -125,7 +125,7 @@ static void clearing_needs_both_cores_and_donations(void **state) {
     for (int cores_first = 0; cores_first < 2; cores_first++) {
         table t = start_level(&level);
         if (cores_first) {
-            smash(&t, core_place);
+            smash(&t, core_position);
             expect_step(&t, KB_GAME_PLAYING);
             assert_int_equal(view_of(&t).cores_destroyed, 1);
         }
@@ -133,7 +133,7 @@ static void clearing_needs_both_cores_and_donations(void **state) {
         assert_true(view_of(&t).total >= 400000);
         if (!cores_first) {
             expect_step(&t, KB_GAME_PLAYING);
-            smash(&t, core_place);
+            smash(&t, core_position);
         }
         expect_step(&t, KB_GAME_STAGE_CLEAR);
         clear_table(&t);
@@ -179,11 +179,11 @@ static void only_a_wasted_tap_gets_bad_press(void **state) {
     (void)state;
     kb_game_level level = make_level(9, 0, 5);
     table t = start_level(&level);
-    smash(&t, brick_place);
+    smash(&t, brick_position);
     assert_false(press_was_bad(&t));
     assert_int_equal(view_of(&t).blocks_left, 1);
     assert_in_range(view_of(&t).total, 12000, 18000);
-    smash(&t, core_place); // shielded
+    smash(&t, core_position); // shielded
     assert_true(press_was_bad(&t));
     clear_table(&t);
 }
@@ -192,9 +192,9 @@ static void the_game_is_over_only_at_rest(void **state) {
     (void)state;
     kb_game_level level = make_level(1, 0, 5);
     table t = start_level(&level);
-    send_tap(&t, core_place); // throws it up for four seconds
+    send_tap(&t, core_position); // throws it up for four seconds
     run_steps(&t, 150);
-    send_tap(&t, brick_place); // one too many
+    send_tap(&t, brick_position); // one too many
     expect_step(&t, KB_GAME_PLAYING);
     run_steps(&t, 250);
     assert_int_equal(view_of(&t).state, KB_GAME_OVER);
@@ -280,8 +280,8 @@ static void a_step_is_complete_though_a_rope_holds_a_block_back(void **state) {
     rope.body = view_of(&t).blocks[1];
     rope.stiffness = 1e15F;
     assert_ok(kb_world_add_ropes(t.world, &rope, 1, NULL));
-    send_tap(&t, brick_place);
-    smash(&t, core_place);
+    send_tap(&t, brick_position);
+    smash(&t, core_position);
     assert_int_equal(kb_game_step(t.game), KB_UNSTABLE);
     assert_int_equal(view_of(&t).steps, 1);
     assert_int_equal(view_of(&t).state, KB_GAME_STAGE_CLEAR);

@@ -99,7 +99,7 @@ static void ranks_get_harder(void **state) {
     }
 }
 
-// Waiting blocks would stand whatever their shape, so this lets them all go.
+// Waiting blocks would stand whatever their shape, so this activates them all.
 static void every_level_bears_its_own_weight(void **state) {
     (void)state;
     for (uint32_t i = 0; i < KB_MAX_STAGES; i++) {

@@ -63,7 +63,7 @@ static void each_pool_has_lines_of_its_own(void **state) {
     for (uint32_t pool = 0; pool < 8; pool++) {
         kb_comment_pool kind = pool < 5 ? KB_COMMENTS_STAGE : (kb_comment_pool)(pool - 4);
         for (uint32_t i = 0; i < 40; i++) {
-            audience.place = pool % KB_STAGES_PER_RANK;
+            audience.index_in_rank = pool % KB_STAGES_PER_RANK;
             published.count = 0;
             kb_audience_comment(&audience, kind, &published);
             lines[pool][i] = audience.comments[audience.comment_count - 1].text;

@@ -131,10 +131,10 @@ uint32_t count_events(kb_event_kind kind) {
     return count;
 }
 
-kb_play_event event_of(kb_event_kind kind, uint32_t place) {
+kb_play_event event_of(kb_event_kind kind, uint32_t index) {
     kb_play_events events = kb_play_last_events(play);
     for (uint32_t i = 0; i < events.count; i++)
-        if (events.events[i].kind == kind && place-- == 0)
+        if (events.events[i].kind == kind && index-- == 0)
             return events.events[i];
     fail_msg("too few events of kind %d", kind);
     return (kb_play_event){0};

@@ -1,4 +1,4 @@
-// A play and its world, with short ways to fill, work and read them.
+// A play and its world, with short ways to fill, control and read them.
 #pragma once
 
 #include "support/runtimes.h"
@@ -41,5 +41,5 @@ void step(uint32_t count);
 kb_body_state body_of(kb_body_id body);
 float hp_of(kb_body_id block);
 uint32_t count_events(kb_event_kind kind);
-kb_play_event event_of(kb_event_kind kind, uint32_t place);
+kb_play_event event_of(kb_event_kind kind, uint32_t index);
 void expect_vector(kb_vec3 value, kb_vec3 expected, float tolerance);

@@ -27,7 +27,7 @@ static kb_play_info info(void) {
 static void a_blast_finds_shapes_and_pushes_by_centres(void) {
     open_arena();
     kb_body_id close = add_block(kb_v3(0, 1, 0), 900), poking = add_block(kb_v3(4.3F, 0, 0), 900);
-    kb_body_id corner = add_block(kb_v3(-3.5F, -3.5F, 0), 900); // only its bounds' reach overlaps
+    kb_body_id corner = add_block(kb_v3(-3.5F, -3.5F, 0), 900); // only the two AABBs overlap
     kb_body_id ball = add_ball(kb_v3(0, 0, -3), 10);
     kb_body_id plain = add_box(KB_BODY_KINEMATIC, kb_v3(0, -2, 0), cube);
     blast_at(origin, 4, 400);
@@ -92,7 +92,7 @@ static void a_death_activates_what_its_probe_touches(void) {
     }
 }
 
-static void a_blast_cascades_and_wakes_each_block_once(void) {
+static void a_blast_cascades_and_activates_each_block_once(void) {
     rules.destruction.cascade = true;
     open_arena();
     add_block(kb_v3(-0.5F, 0, 0), 600);
@@ -203,17 +203,60 @@ static void the_numbers_are_settable(void) {
     assert_int_equal(count_events(KB_EVENT_DEBRIS), 3);
 }
 
+static uint32_t sleeping_bodies(void) {
+    kb_contact_info contacts;
+    assert_ok(kb_world_get_contact_info(world, &contacts));
+    return contacts.sleeping;
+}
+
+// Damage, a laser and the edge of a blast reach the block, and a hook misses it. None pushes a
+// body.
+static void rules_that_do_not_push_leave_a_block_asleep(void) {
+    world_def.gravity = kb_v3(0, -10, 0);
+    open_arena();
+    add_box(KB_BODY_STATIC, kb_v3(0, -1.5F, 0), kb_v3(20, 1, 20));
+    kb_block_def block = {.body = add_box(KB_BODY_DYNAMIC, kb_v3(0, 0, 5), cube), .hp = 1e6F};
+    assert_ok(kb_play_add_blocks(play, &block, 1));
+    kb_player_def player = kb_default_player_def();
+    kb_laser_def laser = kb_default_laser_def();
+    kb_hook_def hook = kb_aimed_hook_def();
+    hook.body = laser.body = player.body = add_ball(origin, 70);
+    hook.reach = 1;
+    laser.beam.reflections = 0;
+    assert_ok(kb_play_add_players(play, &player, 1));
+    assert_ok(kb_play_add_lasers(play, &laser, 1));
+    assert_ok(kb_play_add_hooks(play, &hook, 1));
+    aim(player.body, kb_v3(0, 0, 1));
+    step(100);
+    assert_int_equal(sleeping_bodies(), 2);
+
+    press(player.body, KB_BUTTON_FIRE);
+    press(player.body, KB_BUTTON_HOOK);
+    release(player.body, KB_BUTTON_HOOK);
+    for (int i = 0; i < 10; i++) {
+        hurt(block.body, 1);
+        blast_at(kb_v3(0, 0, 7), 1.8F, 2); // it touches the block, but not its centre
+        step(1);
+        assert_int_equal(sleeping_bodies(), 2);
+    }
+    assert_true(hp_of(block.body) == 1e6F - 10 - 10 - 2 * laser.damage);
+    blast_at(kb_v3(0, 0, 7), 3, 400);
+    step(1);
+    assert_int_equal(sleeping_bodies(), 1);
+}
+
 int main(void) {
     const rule_test tests[] = {
         RULE(a_blast_finds_shapes_and_pushes_by_centres),
         RULE(the_hammer_throws_a_body_at_its_centre_upward),
         RULE(impacts_over_the_threshold_hurt_active_blocks),
         RULE(a_death_activates_what_its_probe_touches),
-        RULE(a_blast_cascades_and_wakes_each_block_once),
+        RULE(a_blast_cascades_and_activates_each_block_once),
         RULE(deaths_come_once_and_by_id),
         RULE(a_shield_holds_until_hype_reaches_it),
         RULE(a_core_explodes_on_the_next_step),
         RULE(each_hit_of_a_stored_beam_hurts_without_activating),
+        RULE(rules_that_do_not_push_leave_a_block_asleep),
         RULE(the_numbers_are_settable),
     };
     return run_rule_tests(tests, COUNT_OF(tests));

@@ -119,7 +119,7 @@ static void bad_arguments_get_a_status_and_change_nothing(void) {
     assert_null(refused);
 }
 
-// It counts blocks, and refuses them all once `left` runs out.
+// It counts allocations, and refuses them all once `left` runs out.
 typedef struct budget {
     long left, live;
 } budget;
@@ -159,7 +159,7 @@ static void a_step_that_runs_out_of_memory_says_so_and_leaks_nothing(void **stat
     }
 }
 
-// Enough players for the watch over their ropes to be shared among threads.
+// Enough players for the swing tests of their hooks to be split among threads.
 static void the_hooks_calls_alone_give_the_same_world(void **state) {
     (void)state;
     kb_pool *pool;

@@ -5,12 +5,13 @@
 #define DONATIONS_PER_VIEWER 50000U
 #define VIEWER_NOISE 50
 
-kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t place, uint64_t seed) {
-    return (kb_audience){.random = {seed}, .place = place, .viewers = rules->base_viewers};
+kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t index_in_rank, uint64_t seed) {
+    return (kb_audience){
+        .random = {seed}, .index_in_rank = index_in_rank, .viewers = rules->base_viewers};
 }
 
-// Returns the place for a new entry at the end of a feed, which drops its oldest when full.
-static uint32_t scroll(void *feed, size_t entry_size, uint32_t *count) {
+// Returns the index for a new entry at the end of a feed, which drops its oldest when full.
+static uint32_t add_to_feed(void *feed, size_t entry_size, uint32_t *count) {
     if (*count < KB_FEED_LENGTH)
         return (*count)++;
     memmove(feed, (char *)feed + entry_size, (KB_FEED_LENGTH - 1) * entry_size);
@@ -22,7 +23,7 @@ void kb_audience_comment(kb_audience *audience, kb_comment_pool pool, kb_game_lo
     kb_comment comment = {.pool = pool};
     comment.viewer = kb_draw_viewer(&audience->random);
     comment.text = kb_draw_line(audience, pool);
-    audience->comments[scroll(audience->comments, sizeof comment, count)] = comment;
+    audience->comments[add_to_feed(audience->comments, sizeof comment, count)] = comment;
     kb_publish(log, (kb_game_event){.kind = KB_GAME_COMMENTED, .comment = comment});
 }
 
@@ -48,8 +49,8 @@ void kb_audience_donate(kb_audience *audience, const kb_game_rules *rules, uint6
     if (amount == 0)
         return;
     kb_donation donation = {kb_draw_viewer(&audience->random), amount, cause};
-    uint32_t place = scroll(audience->donations, sizeof donation, &audience->donation_count);
-    audience->donations[place] = donation;
+    uint32_t index = add_to_feed(audience->donations, sizeof donation, &audience->donation_count);
+    audience->donations[index] = donation;
     audience->total += amount;
     kb_publish(log, (kb_game_event){.kind = KB_GAME_DONATED, .donation = donation});
 
@@ -60,8 +61,8 @@ void kb_audience_donate(kb_audience *audience, const kb_game_rules *rules, uint6
         kb_publish(log, (kb_game_event){.kind = KB_GAME_HYPE_ROSE, .hype = audience->hype});
 }
 
-// The audience's whim is 80% to 120%, and each level of hype adds a quarter.
-static uint64_t appraise(kb_audience *audience, uint32_t count, uint32_t reward) {
+// The reward is scaled by a random 80% to 120%, and each level of hype adds a quarter.
+static uint64_t random_reward(kb_audience *audience, uint32_t count, uint32_t reward) {
     uint64_t percent = 80 + kb_random_below(&audience->random, 41);
     return count * (reward * percent * (4 + audience->hype) / 400);
 }
@@ -69,11 +70,11 @@ static uint64_t appraise(kb_audience *audience, uint32_t count, uint32_t reward)
 void kb_audience_reward(kb_audience *audience, const kb_game_rules *rules, uint32_t blocks,
                         uint32_t cores, kb_game_log *log) {
     if (blocks > 0) {
-        uint64_t amount = appraise(audience, blocks, rules->block_reward);
+        uint64_t amount = random_reward(audience, blocks, rules->block_reward);
         kb_audience_donate(audience, rules, amount, KB_FOR_BLOCKS, log);
     }
     if (cores > 0) {
-        uint64_t amount = appraise(audience, cores, rules->core_reward);
+        uint64_t amount = random_reward(audience, cores, rules->core_reward);
         kb_audience_donate(audience, rules, amount, KB_FOR_CORES, log);
         kb_audience_comment(audience, KB_COMMENTS_CORE, log);
     }

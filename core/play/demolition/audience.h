@@ -1,10 +1,10 @@
-// The simulated live audience: its donations, hype, numbers and chatter. A plain value.
+// The simulated live audience: its donations, hype, viewer count and comments. A plain value.
 #pragma once
 
 #include <kinebench/demolition.h>
 
-// An input gives rise to 4 events at most, a note that slips past to 1, and the rest of a step to
-// a handful.
+// An input gives rise to 4 events at most, a missed note to 1, and the rest of a step to
+// a few.
 #define KB_MAX_GAME_EVENTS (4 * KB_MAX_GAME_INPUTS + KB_MAX_NOTES + 16)
 
 typedef struct kb_game_log {
@@ -18,7 +18,7 @@ static inline void kb_publish(kb_game_log *log, kb_game_event event) {
 
 typedef struct kb_audience {
     kb_random random;
-    uint32_t place; // of the stage in its rank, from 0
+    uint32_t index_in_rank; // of the stage in its rank, from 0
     uint64_t total;
     uint32_t hype;
     float viewers; // a whole number would stall: one step's easing is often under a half
@@ -28,9 +28,9 @@ typedef struct kb_audience {
     kb_donation donations[KB_FEED_LENGTH];
 } kb_audience;
 
-kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t place, uint64_t seed);
+kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t index_in_rank, uint64_t seed);
 
-// Eases the number of viewers, and lets them chat.
+// Moves the number of viewers toward its target, and adds an idle comment when one is due.
 void kb_audience_advance(kb_audience *audience, const kb_game_rules *rules, float dt,
                          kb_game_log *log);
 
@@ -47,5 +47,5 @@ float kb_hype_progress(const kb_audience *audience, const kb_game_rules *rules);
 
 // From comments.c.
 const char *kb_draw_viewer(kb_random *random);
-// Never a line among the latest comments, so that the stream does not stutter.
+// Never a line among the latest comments, so that the feed shows no repeats.
 const char *kb_draw_line(kb_audience *audience, kb_comment_pool pool);

@@ -58,7 +58,7 @@ static bool said_lately(const kb_audience *audience, const char *line) {
 }
 
 const char *kb_draw_line(kb_audience *audience, kb_comment_pool pool) {
-    const char *const *pools[] = {[KB_COMMENTS_STAGE] = stage_lines[audience->place],
+    const char *const *pools[] = {[KB_COMMENTS_STAGE] = stage_lines[audience->index_in_rank],
                                   [KB_COMMENTS_CORE] = core_lines,
                                   [KB_COMMENTS_DANCE] = dance_lines,
                                   [KB_COMMENTS_BAD_PRESS] = bad_press_lines};

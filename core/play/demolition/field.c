@@ -15,7 +15,7 @@ static kb_status remove_body(const kb_game *game, kb_body_id id) {
 
 static kb_status remove_field(kb_game *game) {
     KB_TRY(remove_body(game, game->field.floor));
-    for (uint32_t i = game->ids.count; i-- > 0;)
+    for (size_t i = game->ids.count; i-- > 0;)
         KB_TRY(remove_body(game, game->ids.at[i]));
     game->ids.count = 0;
     game->field = (kb_game_field){0};
@@ -70,18 +70,18 @@ static kb_status add_floor(kb_game *game) {
 
 static kb_status add_field(kb_game *game) {
     const kb_game_level *level = kb_current_level(game);
-    KB_TRY(KB_ROOM(game, game->ids, level->block_count));
+    KB_TRY(KB_RESERVE_MORE(&game->runtime, game->ids, level->block_count));
     game->field.low = game->field.high = level->blocks[0].position;
     for (uint32_t i = 0; i < level->block_count; i += BATCH)
         KB_TRY(add_batch(game, level->blocks + i, kb_min_u32(BATCH, level->block_count - i)));
-    kb_survey_field(game);
+    kb_count_standing_blocks(game);
     return game->def.floor ? add_floor(game) : KB_OK;
 }
 
 kb_status kb_build_field(kb_game *game) {
     if (game->ids.count > 0) {
         KB_TRY(remove_field(game));
-        // A core that died in the last step, or a queued tap, would go off in the new level.
+        // A core that died in the last step, or a queued tap, would explode in the new level.
         KB_TRY(kb_play_step(game->def.play));
     }
     kb_status status = add_field(game);
@@ -90,7 +90,7 @@ kb_status kb_build_field(kb_game *game) {
     return status;
 }
 
-void kb_survey_field(kb_game *game) {
+void kb_count_standing_blocks(kb_game *game) {
     const uint8_t *shapes = kb_world_body_columns(game->def.world).shapes.shape;
     const kb_placement *blocks = kb_current_level(game)->blocks;
     const kb_body_id *ids = game->ids.at;
@@ -107,12 +107,13 @@ void kb_survey_field(kb_game *game) {
 bool kb_field_at_rest(const kb_game *game) {
     kb_body_columns bodies = kb_world_body_columns(game->def.world);
     for (uint32_t i = 0; i < game->ids.count; i++) {
-        if (!kb_block_stands(game->def.play, bodies.shapes.shape, game->ids.at[i]))
-            continue;
         uint32_t at = game->ids.at[i].index;
+        if (at >= bodies.shapes.count)
+            continue;
         kb_vec3 motion = {bodies.velocity[0][at], bodies.velocity[1][at],
                           bodies.angular_velocity[2][at]};
-        if (kb_magnitude(motion) > REST_SPEED && bodies.shapes.position[1][at] > FALLEN)
+        if (kb_magnitude(motion) > REST_SPEED && bodies.shapes.position[1][at] > FALLEN &&
+            kb_block_stands(game->def.play, bodies.shapes.shape, game->ids.at[i]))
             return false;
     }
     return true;

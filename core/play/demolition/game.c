@@ -1,4 +1,4 @@
-// A game's life, and its read-outs.
+// Creates, copies and destroys a game, and gives its view and its checksum.
 #include "play/demolition/game.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static bool in_range(const float *values, size_t count) {
     return true;
 }
 
-static bool rules_hold(const kb_game_rules *rules) {
+static bool rules_are_valid(const kb_game_rules *rules) {
     for (uint32_t i = 0; i < KB_MAX_HYPE; i++)
         if (rules->hype_totals[i] <= (i > 0 ? rules->hype_totals[i - 1] : 0))
             return false;
@@ -71,7 +71,7 @@ static kb_status check_level(const kb_game_level *level) {
 
 static kb_status check_def(const kb_game_def *def) {
     if (!def || !def->play || kb_play_world(def->play) != def->world || !def->levels ||
-        def->level_count == 0 || def->cleared > def->level_count || !rules_hold(&def->rules))
+        def->level_count == 0 || def->cleared > def->level_count || !rules_are_valid(&def->rules))
         return KB_INVALID_ARGUMENT;
     if (def->level_count > KB_MAX_STAGES)
         return KB_OVER_LIMIT;
@@ -105,7 +105,7 @@ void kb_game_destroy(kb_game *game) {
     if (!game)
         return;
     kb_runtime runtime = game->runtime;
-    kb_list_free(&runtime, &game->ids.raw);
+    KB_FREE_ARRAY(&runtime, game->ids);
     kb_release(&runtime, game, sizeof *game);
 }
 
@@ -114,7 +114,8 @@ kb_status kb_game_copy(kb_game *to, const kb_game *from) {
         return KB_INVALID_ARGUMENT;
     if (to == from)
         return KB_OK;
-    KB_TRY(kb_list_copy(&to->runtime, &to->ids.raw, &from->ids.raw));
+    KB_TRY(KB_RESERVE(&to->runtime, to->ids, from->ids.count)); // so that a failure changes nothing
+    KB_TRY(KB_COPY_ARRAY(&to->runtime, to->ids, from->ids));
     kb_game_def def = from->def;
     def.world = to->def.world;
     def.play = to->def.play;
@@ -166,7 +167,7 @@ kb_status kb_game_get_view(const kb_game *game, kb_game_view *view) {
     return KB_OK;
 }
 
-// Comments are pointers, so the stream that draws them stands in for them.
+// Comments are pointers, so the checksum takes the state of the generator that picks them instead.
 uint64_t kb_game_checksum(const kb_game *game) {
     if (!game)
         return 0;

@@ -1,5 +1,5 @@
-// A game's state, for the files that share its work: game.c is its life and read-outs, field.c the
-// bodies of a level, and states.c its inputs, steps and changes of state.
+// A game's state. game.c creates, copies and reads it, field.c manages the bodies of a level (the
+// field), and states.c has its inputs, steps and changes of state.
 #pragma once
 
 #include "play/demolition/lane.h"
@@ -15,9 +15,9 @@ typedef struct kb_game_field {
 // Everything that starts afresh with a stage.
 typedef struct kb_attempt {
     uint32_t steps, taps_left, cores_destroyed;
-    float since_tap;   // seconds
-    float still;       // seconds that the field has been at rest, with no tap left
-    bool tap_in_doubt; // nothing has broken since the last tap
+    float since_tap;         // seconds
+    float still;             // seconds that the field has been at rest, with no tap left
+    bool tap_without_effect; // nothing has broken since the last tap
     kb_audience audience;
     kb_lane lane;
 } kb_attempt;
@@ -26,7 +26,7 @@ struct kb_game {
     kb_game_def def;
     kb_runtime runtime;
     float dt;
-    KB_LIST(kb_body_id) ids; // by block of the level; empty without one
+    KB_ARRAY(kb_body_id) ids; // by block of the level; empty without one
 
     // The rest is plain values.
     kb_game_state state;
@@ -48,13 +48,13 @@ static inline const kb_game_level *kb_current_level(const kb_game *game) {
 // Replaces the field with that of the current level. After a failure there is none.
 kb_status kb_build_field(kb_game *game);
 
-// `shapes` is the world's column. The caller may have removed the block, and filled its place.
+// `shapes` is the world's column. The caller may have removed the block, and reused its index.
 static inline bool kb_block_stands(const kb_play *play, const uint8_t *shapes, kb_body_id block) {
     return kb_body_exists(play, block) && shapes[block.index] != KB_SHAPE_NONE;
 }
 
 // Counts the blocks and cores that are left.
-void kb_survey_field(kb_game *game);
+void kb_count_standing_blocks(kb_game *game);
 
 // Blocks that have fallen off the floor count as at rest.
 bool kb_field_at_rest(const kb_game *game);

@@ -17,7 +17,8 @@ static kb_phrase draw_phrase(kb_random *random, uint32_t hype) {
     return (kb_phrase)phrase;
 }
 
-// The even bits are the beats.
+// Returns a bit for each slot that has a note. The even bits are the beats: 0x55 is all four beats,
+// and 0xAA the four slots between them.
 static uint32_t draw_bar(kb_random *random, kb_phrase phrase, uint32_t bar) {
     static const uint8_t build_up[KB_BARS_PER_PHRASE] = {0x01, 0x11, 0x51, 0x55};
     uint32_t bits = kb_random_below(random, 1U << KB_SLOTS_PER_BAR);
@@ -45,11 +46,11 @@ static uint32_t draw_multiplier(kb_random *random, kb_phrase phrase) {
 static void play_slot(kb_lane *lane, uint32_t hype, float late) {
     if (lane->slot == 0)
         lane->phrase = draw_phrase(&lane->random, hype);
-    uint32_t place = lane->slot % KB_SLOTS_PER_BAR;
-    if (place == 0)
+    uint32_t slot = lane->slot % KB_SLOTS_PER_BAR;
+    if (slot == 0)
         lane->bar = draw_bar(&lane->random, lane->phrase, lane->slot / KB_SLOTS_PER_BAR);
     lane->slot = (lane->slot + 1) % (KB_SLOTS_PER_BAR * KB_BARS_PER_PHRASE);
-    if (!(lane->bar >> place & 1U) || lane->note_count == KB_MAX_NOTES)
+    if (!(lane->bar >> slot & 1U) || lane->note_count == KB_MAX_NOTES)
         return;
     uint32_t multiplier = draw_multiplier(&lane->random, lane->phrase);
     lane->notes[lane->note_count++] = (kb_note){++lane->made, KB_LANE_LENGTH - late, multiplier};

@@ -14,8 +14,9 @@ static void change_state(kb_game *game, kb_game_state to) {
     game->state = to;
 }
 
-// From 0. The id comes first, since a level that is played alone is always stage 0.
-static uint32_t place_in_rank(const char *id, uint32_t stage) {
+// The stage's index within its rank. The level's id decides if it can, because a level that is
+// played alone is always stage 0.
+static uint32_t find_index_in_rank(const char *id, uint32_t stage) {
     const char *dash = id ? strrchr(id, '-') : NULL;
     bool numbered = dash && dash[1] >= '1' && dash[1] < '1' + KB_STAGES_PER_RANK && !dash[2];
     return numbered ? (uint32_t)(dash[1] - '1') : stage % KB_STAGES_PER_RANK;
@@ -26,8 +27,8 @@ static kb_status play_stage(kb_game *game, uint32_t stage) {
     game->attempt = (kb_attempt){.taps_left = kb_current_level(game)->taps};
     kb_random random = game->random;
     uint64_t seed = kb_random_bits(&random);
-    uint32_t place = place_in_rank(kb_current_level(game)->id, stage);
-    game->attempt.audience = kb_make_audience(&game->def.rules, place, seed);
+    uint32_t index_in_rank = find_index_in_rank(kb_current_level(game)->id, stage);
+    game->attempt.audience = kb_make_audience(&game->def.rules, index_in_rank, seed);
     game->attempt.lane.random.state = kb_random_bits(&random);
     kb_status status = kb_play_set_hype(game->def.play, 0);
     if (status == KB_OK)
@@ -66,7 +67,7 @@ static kb_status tap(kb_game *game, kb_vec3 point) {
     KB_TRY(kb_play_queue_hammer(game->def.play, point, multiplier));
     attempt->taps_left--;
     attempt->since_tap = 0;
-    attempt->tap_in_doubt = true;
+    attempt->tap_without_effect = true;
     kb_publish(&game->log, (kb_game_event){.kind = KB_GAME_TAPPED, .tap = point});
     return KB_OK;
 }
@@ -157,29 +158,29 @@ kb_status kb_game_begin_step(kb_game *game) {
     KB_RETURN_IN_IEEE_MODE(take_inputs(game));
 }
 
-static uint32_t fall_in(uint32_t before, uint32_t after) {
+static uint32_t decrease(uint32_t before, uint32_t after) {
     return before > after ? before - after : 0;
 }
 
 static void count_damage(kb_game *game) {
     kb_attempt *attempt = &game->attempt;
     kb_game_field before = game->field;
-    kb_survey_field(game);
-    uint32_t broken = fall_in(before.blocks_left, game->field.blocks_left);
-    uint32_t cores = fall_in(before.cores_left, game->field.cores_left);
+    kb_count_standing_blocks(game);
+    uint32_t broken = decrease(before.blocks_left, game->field.blocks_left);
+    uint32_t cores = decrease(before.cores_left, game->field.cores_left);
     attempt->cores_destroyed += cores;
-    kb_audience_reward(&attempt->audience, &game->def.rules, fall_in(broken, cores), cores,
+    kb_audience_reward(&attempt->audience, &game->def.rules, decrease(broken, cores), cores,
                        &game->log);
     attempt->since_tap += game->dt;
     if (broken > 0)
-        attempt->tap_in_doubt = false;
-    if (attempt->tap_in_doubt && attempt->since_tap >= TAP_GRACE) {
-        attempt->tap_in_doubt = false;
+        attempt->tap_without_effect = false;
+    if (attempt->tap_without_effect && attempt->since_tap >= TAP_GRACE) {
+        attempt->tap_without_effect = false;
         kb_audience_comment(&attempt->audience, KB_COMMENTS_BAD_PRESS, &game->log);
     }
 }
 
-static void decide(kb_game *game) {
+static void check_end_of_stage(kb_game *game) {
     kb_attempt *attempt = &game->attempt;
     const kb_game_level *level = kb_current_level(game);
     if (attempt->cores_destroyed >= level->cores && attempt->audience.total >= level->donations) {
@@ -193,23 +194,23 @@ static void decide(kb_game *game) {
     }
 }
 
-// The dust goes on settling behind the screens that end a stage.
+// The world is still stepped behind the screens that end a stage.
 static bool field_runs(const kb_game *game) {
     return game->state == KB_GAME_PLAYING || game->state == KB_GAME_STAGE_CLEAR ||
            game->state == KB_GAME_OVER;
 }
 
-static kb_status follow_field(kb_game *game) {
+static kb_status advance_stage(kb_game *game) {
     kb_attempt *attempt = &game->attempt;
     kb_audience_advance(&attempt->audience, &game->def.rules, game->dt, &game->log);
     if (game->state != KB_GAME_PLAYING) {
-        kb_survey_field(game);
+        kb_count_standing_blocks(game);
         return KB_OK;
     }
     attempt->steps++;
     count_damage(game);
     kb_lane_advance(&attempt->lane, &game->def.rules, attempt->audience.hype, game->dt, &game->log);
-    decide(game);
+    check_end_of_stage(game);
     return kb_play_set_hype(game->def.play, attempt->audience.hype);
 }
 
@@ -219,7 +220,7 @@ kb_status kb_game_end_step(kb_game *game) {
     game->stepping = false;
     if (!field_runs(game))
         return KB_OK;
-    KB_RETURN_IN_IEEE_MODE(follow_field(game));
+    KB_RETURN_IN_IEEE_MODE(advance_stage(game));
 }
 
 kb_status kb_game_step(kb_game *game) {

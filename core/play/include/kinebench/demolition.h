@@ -66,7 +66,7 @@ typedef enum kb_judgement {
 typedef struct kb_game_rules {
     uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] above 0, and rising
     float multipliers[KB_MAX_HYPE + 1]; // [1.0 ... 2.5] of the hammer's impulse
-    uint32_t block_reward, core_reward; // [15,000, 150,000] before whim and hype
+    uint32_t block_reward, core_reward; // [15,000, 150,000] before chance and hype
     uint32_t note_reward;               // [2,000] the base of a note's reward
     float base_viewers;                 // [1200]
     float viewers_per_hype;             // [800]

@@ -26,7 +26,7 @@ typedef struct kb_hook_def {
     kb_body_id body; // without a hook yet
     kb_hook_style style;
     float reach;      // [100, 20] above 0
-    uint32_t layers;  // [all] that the ray sees; leave out what moves, and its index is kept
+    uint32_t layers;  // [all] that the ray sees; without layers that move, it needs no new BVH
     float prediction; // [0.05, 0] seconds: the ray starts where the body will be by then
 
     // The rope, as in kb_rope_def.
