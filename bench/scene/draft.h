@@ -49,6 +49,7 @@ struct kb_draft {
     uint64_t rope_segments;
     uint32_t hype;
     char level_path[PATH_MAX]; // empty without a level
+    json_t *game, *bot;        // in the document, for kb_read_game_numbers; NULL when absent
 };
 
 // Stands for the body at `index` until the world has given it an id.
@@ -60,6 +61,9 @@ static inline kb_body_id kb_draft_body(uint32_t index) {
 kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted);
 
 bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error);
+// Once the level is loaded: the numbers of the game and the bot are the level's, and then the
+// scene's, key by key.
+bool kb_read_game_numbers(kb_draft *draft, kb_error *error);
 bool kb_build_world(kb_draft *draft, kb_error *error);
 bool kb_build_play(kb_draft *draft, kb_error *error);
 

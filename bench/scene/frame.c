@@ -140,10 +140,20 @@ static uint64_t add_searches(uint64_t checksum, const kb_scene *scene) {
     return checksum;
 }
 
+// The state file shows them, and a play's checksum leaves its events out.
+static uint64_t add_damage_tags(uint64_t checksum, const kb_play *play) {
+    kb_play_events events = kb_play_last_events(play);
+    for (uint32_t i = 0; i < events.count; i++)
+        if (events.events[i].damage_tag != 0)
+            checksum = kb_checksum(checksum, &events.events[i].damage_tag, sizeof(uint32_t));
+    return checksum;
+}
+
 uint64_t kb_scene_checksum(const kb_scene *scene) {
     const uint64_t parts[] = {kb_play_checksum(scene->now.play),
                               scene->now.game ? kb_game_checksum(scene->now.game) : 0};
-    return add_searches(kb_checksum(0, parts, sizeof parts), scene);
+    return add_searches(add_damage_tags(kb_checksum(0, parts, sizeof parts), scene->now.play),
+                        scene);
 }
 
 uint64_t kb_scene_search_checksum(const kb_scene *scene) {

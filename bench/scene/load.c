@@ -116,9 +116,9 @@ static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_
     if (!kb_document_parse(scene->path, text, size, scene->budget, &document, error))
         return false;
     kb_draft draft = make_draft(scene, runtime);
-    bool read = kb_read_draft(&draft, document.root, error);
+    bool read = kb_read_draft(&draft, document.root, error) && load_level(&draft, error) &&
+                kb_read_game_numbers(&draft, error);
     kb_document_free(&document);
-    read = read && load_level(&draft, error);
     double loaded = kb_wall_seconds();
     bool built = read && kb_build_world(&draft, error) && kb_build_play(&draft, error);
     free_draft(&draft);

@@ -17,7 +17,7 @@ typedef struct top_level {
     uint32_t version;
     kb_world_def world;
     json_t *lists[KB_LIST_COUNT];
-    json_t *generators, *events;
+    json_t *generators, *events, *game;
     kb_play_def play;
     uint32_t hype;
 } top_level;
@@ -48,6 +48,7 @@ static const kb_key keys[] = {
     {"hammer", kb_read_nested, FIELD(play.destruction.hammer), .keys = kb_hammer_keys},
     {"destruction", kb_read_nested, FIELD(play.destruction), .keys = kb_destruction_keys},
     {"jump", kb_read_nested, FIELD(play.jump), .keys = kb_jump_keys},
+    {"game", kb_keep_value, FIELD(game)},
     {"level", .read = kb_read_level},
     {0},
 };
@@ -118,6 +119,7 @@ static bool take_settings(const kb_reader *reader, const json_t *root, const top
     kb_draft *draft = reader->draft;
     draft->world = top->world;
     draft->hype = top->hype;
+    draft->game = top->game;
     draft->scene->play_def = top->play;
     if (!draft->level_path[0])
         return true;

@@ -54,7 +54,7 @@ static void generate_level(demolition *self, uint32_t size, uint32_t hands) {
         float along = 2.05F * (float)(i % TOWER_WIDTH) + 0.5F * (float)(course % 2);
         kb_vec3 position = {TOWER_PITCH * (float)(tower % TOWERS_IN_A_STREET) + along,
                             0.5F + (float)course, TOWER_PITCH * (float)street};
-        self->blocks[i] = (kb_placement){is_core ? core : brick, position, 0};
+        self->blocks[i] = (kb_placement){.prefab = is_core ? core : brick, .position = position};
         cores += is_core;
     }
     self->level = (kb_game_level){.id = "towers",

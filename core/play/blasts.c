@@ -128,6 +128,8 @@ kb_status kb_explode(kb_play *play, const kb_caused_blast *caused) {
                                             .other = caused->core,
                                             .position = centre,
                                             .amount = blast->damage * blast->impulse});
+        if (kb_is_block(target) && target->hp <= 0)
+            continue;
         // A body whose centre is past the falloff gets no impulse, and may go on sleeping.
         scratch->ids.at[pushed] = scratch->ids.at[i];
         scratch->vectors.at[pushed] = impulse_on(blast, centre);

@@ -1,4 +1,4 @@
-// The stages after the substeps: damage from impacts and from stored beams, and then deaths.
+// Damage from impacts and from stored beams, and deaths.
 #include "play/state.h"
 
 static kb_status damage_by_impact(kb_play *play, const kb_contact_event *contact, kb_body_id body,
@@ -83,15 +83,18 @@ kb_status kb_run_stored_beams(kb_play *play) {
 
 // Moves the dying bodies to scratch.ids, in the order of their indices. The caller may have removed
 // or replaced one since it was hit.
-static void list_dying(kb_play *play) {
+static void list_dying(kb_play *play, bool with_players) {
     kb_bitset *set = &play->dying;
     for (uint32_t i = kb_bitset_next(set, 0); i != KB_NO_INDEX; i = kb_bitset_next(set, i + 1)) {
         kb_body_id body = kb_world_body_at(play->world, i);
         const kb_target *target = kb_find_target(play, body);
-        if (target && target->hp <= 0)
+        bool dying = target && target->hp <= 0;
+        if (dying && !with_players && !kb_is_block(target))
+            continue;
+        if (dying)
             KB_PUSH(play->scratch.ids) = body;
+        kb_bitset_remove(set, i);
     }
-    kb_bitset_clear(set);
     play->counters.lethal_hits = 0;
 }
 
@@ -105,7 +108,7 @@ static void note_core_death(kb_play *play, kb_play_event death) {
                                 kb_whole_steps(play, rules->slow_motion_time * rules->slow_motion);
 }
 
-kb_status kb_run_deaths(kb_play *play) {
+static kb_status kill_dying(kb_play *play, bool with_players) {
     kb_play_scratch *scratch = &play->scratch;
     uint32_t most = play->dying.count;
     if (most == 0)
@@ -113,7 +116,7 @@ kb_status kb_run_deaths(kb_play *play) {
     KB_TRY(KB_RESET(&play->runtime, scratch->ids, most));
     KB_TRY(KB_RESET(&play->runtime, scratch->states, most));
     KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.dead_cores, most));
-    list_dying(play);
+    list_dying(play, with_players);
     const kb_body_id *ids = scratch->ids.at;
     KB_TRY(kb_world_get_bodies(play->world, ids, scratch->ids.count, scratch->states.at));
     KB_TRY(kb_world_kill_bodies(play->world, ids, scratch->ids.count));
@@ -131,4 +134,12 @@ kb_status kb_run_deaths(kb_play *play) {
         }
     }
     return kb_probe_above(play);
+}
+
+kb_status kb_kill_broken_blocks(kb_play *play) {
+    return kill_dying(play, false);
+}
+
+kb_status kb_run_deaths(kb_play *play) {
+    return kill_dying(play, true);
 }

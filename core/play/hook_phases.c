@@ -51,6 +51,8 @@ static void take_instant_input(kb_play *play, uint32_t index, kb_input input) {
             kb_enter_phase(play, index, KB_HOOK_AIMING);
         } else if (!input.pressed && kb_holds_rope(phase)) {
             kb_enter_phase(play, index, KB_HOOK_RELEASED);
+        } else if (!input.pressed && phase == KB_HOOK_AIMING) {
+            kb_enter_phase(play, index, KB_HOOK_IDLE);
         }
     } else if (input.button == KB_BUTTON_RETRACT) {
         if (input.pressed && (phase == KB_HOOK_GRAPPLING || phase == KB_HOOK_SWINGING))
@@ -67,15 +69,23 @@ static void take_aimed_input(kb_play *play, uint32_t index, kb_input input) {
     if (fire)
         hook->held = input.pressed;
     if (!input.pressed) {
-        hook->triggered |= fire && phase == KB_HOOK_AIMING;
-    } else if (fire && phase == KB_HOOK_IDLE) {
-        hook->triggered = false;
-        kb_enter_phase(play, index, KB_HOOK_AIMING);
-    } else if (input.button == KB_BUTTON_CANCEL && phase == KB_HOOK_AIMING) {
-        kb_enter_phase(play, index, KB_HOOK_IDLE);
-    } else if ((fire || input.button == KB_BUTTON_DETACH) && kb_holds_rope(phase)) {
-        kb_start_cooldown(play, index);
-        kb_enter_phase(play, index, KB_HOOK_RELEASED);
+        if (fire && hook->trigger == KB_TRIGGER_PRESSED)
+            hook->trigger = KB_TRIGGER_RELEASED;
+    } else if (kb_holds_rope(phase)) {
+        // This press leaves the trigger alone, so a tap lets go and does not shoot again.
+        if (fire || input.button == KB_BUTTON_DETACH) {
+            kb_start_cooldown(play, index);
+            kb_enter_phase(play, index, KB_HOOK_RELEASED);
+        }
+    } else if (fire) {
+        if (hook->trigger == KB_TRIGGER_NONE)
+            hook->trigger = KB_TRIGGER_PRESSED;
+        if (phase == KB_HOOK_IDLE)
+            kb_enter_phase(play, index, KB_HOOK_AIMING);
+    } else if (input.button == KB_BUTTON_CANCEL) {
+        hook->trigger = KB_TRIGGER_NONE;
+        if (phase == KB_HOOK_AIMING)
+            kb_enter_phase(play, index, KB_HOOK_IDLE);
     }
 }
 

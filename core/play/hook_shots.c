@@ -35,8 +35,10 @@ static void aim_shots(kb_play *play, const kb_body_columns *bodies) {
         kb_vec3 velocity = kb_vector_at(bodies->velocity, def->body.index);
         kb_vec3 aim = arrays->roles.at[def->body.index].aim;
         aim = kb_magnitude(aim) > 0 ? aim : velocity;
-        if (def->style == KB_HOOK_AIMED)
+        if (def->style == KB_HOOK_AIMED) {
             kb_start_cooldown(play, index);
+            arrays->hooks.at[index].trigger = KB_TRIGGER_NONE;
+        }
         if (kb_magnitude(aim) == 0) {
             miss(play, index);
             continue;
@@ -88,12 +90,18 @@ static kb_status cast_shots(kb_play *play, const kb_shapes *shapes) {
         const kb_hook_def *def = &arrays->hook_defs.at[index];
         uint32_t hit_body = paths.bodies[paths.paths[i].first + 1];
         kb_vec3 hit = paths.points[paths.paths[i].first + 1];
+        float distance = kb_length(kb_sub(hit, kb_vector_at(shapes->position, def->body.index)));
+        // A clamped rope to so far a point would move its body there in one substep.
+        if (def->clamps && distance > def->break_length) {
+            miss(play, index);
+            continue;
+        }
         kb_rope_def rope = kb_rope_for_hook(def);
         rope.anchor_body = kb_world_body_at(play->world, hit_body);
         rope.anchor = kb_within_world(kb_to_local(
             kb_axes_at(shapes, hit_body), kb_sub(hit, kb_vector_at(shapes->position, hit_body))));
         if (def->length_from_hit)
-            rope.length = kb_length(kb_sub(hit, kb_vector_at(shapes->position, def->body.index)));
+            rope.length = distance;
         shooters[arrays->added.count] = index;
         KB_PUSH(arrays->added) = rope;
     }

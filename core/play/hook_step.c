@@ -115,7 +115,8 @@ static void update_cooling(kb_play *play, bucket hooks) {
         const kb_hook *hook = &play->arrays.hooks.at[index];
         if (play->counters.steps < hook->deadline)
             continue;
-        if (hook->held && kb_body_lives(play, play->arrays.hook_defs.at[index].body))
+        bool wanted = hook->held || hook->trigger == KB_TRIGGER_RELEASED;
+        if (wanted && kb_body_lives(play, play->arrays.hook_defs.at[index].body))
             KB_PUSH(play->scratch.shooters) = index;
         else
             kb_enter_phase(play, index, KB_HOOK_IDLE);
@@ -131,7 +132,7 @@ static void update_aiming(kb_play *play, bucket hooks) {
         if (shape[def->body.index] == KB_SHAPE_NONE || !kb_body_exists(play, def->body))
             kb_enter_phase(play, index, KB_HOOK_IDLE);
         else if (def->style == KB_HOOK_INSTANT ||
-                 (hook->triggered && play->counters.steps >= hook->deadline))
+                 (hook->trigger == KB_TRIGGER_RELEASED && play->counters.steps >= hook->deadline))
             KB_PUSH(play->scratch.shooters) = index;
     }
 }

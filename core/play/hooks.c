@@ -63,7 +63,7 @@ kb_rope_def kb_rope_for_hook(const kb_hook_def *def) {
     rope.tangential_damping = def->tangential_damping;
     rope.max_force = def->max_force;
     rope.max_length = def->break_length;
-    rope.at_max = KB_AT_MAX_BREAK;
+    rope.at_max = def->clamps ? KB_AT_MAX_CLAMP : KB_AT_MAX_BREAK;
     rope.pushes = def->pushes;
     rope.centrifugal_gain = def->centrifugal_gain;
     return rope;

@@ -182,7 +182,7 @@ static void use_round_if_due(kb_play *play, uint32_t index, kb_vec3 eye) {
     kb_emit_event(play, (kb_play_event){.kind = KB_EVENT_SHOT, .body = def->body, .position = eye});
 }
 
-// Keeps the path as far as the first enemy, and on a tick damages what it hits.
+// Keeps the path as far as an enemy that stops it, and on a tick damages what it hits.
 static void follow_path(kb_play *play, uint32_t index, const kb_paths *cast, kb_path path) {
     kb_play_arrays *arrays = &play->arrays;
     const kb_laser_def *def = &arrays->laser_defs.at[index];
@@ -190,8 +190,9 @@ static void follow_path(kb_play *play, uint32_t index, const kb_paths *cast, kb_
     for (uint16_t hit = 1; hit <= path.hit_count; hit++) {
         kb_body_id body = kb_world_body_at(play->world, cast->bodies[path.first + hit]);
         kb_target *target = kb_find_target(play, body);
-        bool enemy = target && target->kind == KB_TARGET_IS_PLAYER && target->team != team;
-        if (enemy)
+        bool enemy = target && target->kind == KB_TARGET_IS_PLAYER &&
+                     (target->team != team || def->friendly_fire);
+        if (enemy && !def->reflects_off_players)
             path = (kb_path){path.first, hit + 1, hit};
         if (arrays->lasers.at[index].fired && (enemy || kb_is_block(target)))
             kb_apply_damage(play, target,
@@ -199,7 +200,8 @@ static void follow_path(kb_play *play, uint32_t index, const kb_paths *cast, kb_
                                             .body = body,
                                             .other = def->body,
                                             .position = cast->points[path.first + hit],
-                                            .amount = def->damage});
+                                            .amount = def->damage,
+                                            .damage_tag = def->damage_tag});
     }
     KB_PUSH(arrays->paths) = (kb_path){arrays->path_points.count, path.point_count, path.hit_count};
     for (uint32_t point = path.first; point < path.first + path.point_count; point++) {

@@ -55,13 +55,20 @@ static inline kb_body_id kb_hook_body(const kb_attachment *attachment) {
     return (kb_body_id){attachment->body, attachment->generation};
 }
 
+// How far an aimed hook's next shot has been asked for.
+typedef enum kb_trigger {
+    KB_TRIGGER_NONE = 0,
+    KB_TRIGGER_PRESSED,  // the release of the button will ask for a shot
+    KB_TRIGGER_RELEASED, // it shoots as soon as the cooldown has ended
+} kb_trigger;
+
 typedef struct kb_hook {
     uint64_t deadline; // the step at which aiming times out, or the cooldown ends
     kb_body_id anchor_body;
     float length;
     float mass;
-    uint32_t held;      // the hook button
-    uint32_t triggered; // an aimed hook is to shoot as soon as it may
+    uint32_t held;    // the hook button
+    uint32_t trigger; // a kb_trigger
 } kb_hook;
 
 // The update that a hook needs in each step, which follows from its style and phase.
@@ -184,7 +191,7 @@ struct kb_play {
     // An error that does not stop the current stage, and is returned at its end.
     kb_status deferred;
     kb_play_arrays arrays;
-    kb_bitset dying; // the bodies that are out of hp, and die at the end of this step
+    kb_bitset dying; // the bodies that are out of hp, and die in this step
     kb_play_scratch scratch;
 };
 
@@ -253,6 +260,8 @@ kb_status kb_clear_debris(kb_play *play);
 // damage.c
 kb_status kb_run_impacts(kb_play *play);
 kb_status kb_run_stored_beams(kb_play *play);
+// Kills the blocks that are out of hp. Players are left for kb_run_deaths.
+kb_status kb_kill_broken_blocks(kb_play *play);
 kb_status kb_run_deaths(kb_play *play);
 
 // jump.c

@@ -27,7 +27,9 @@ static kb_status run_events(kb_play *play) {
     kb_defer_error(play, kb_clear_debris(play));
     kb_defer_error(play, kb_explode_cores(play));
     kb_run_queue(play);
-    return KB_OK;
+    // Nothing has moved yet. So a block that a blast broke dies where it stood, even if an earlier
+    // blast of this step pushed it, and what it carried starts to fall in this step.
+    return kb_kill_broken_blocks(play);
 }
 
 static kb_status run_substeps(kb_play *play) {

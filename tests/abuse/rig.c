@@ -3,13 +3,13 @@
 static kb_placement blocks[4];
 static const kb_vec3 corners[] = {{-30, 1, -9}, {-10, 1, -9}, {-20, 1, 9}};
 
-const kb_game_level rig_level = {"E-1", "Hut", 50, 1, 1000000000, blocks, 4, 0};
+const kb_game_level rig_level = {"E-1", "Hut", 50, 1, 1000000000, blocks, 4, 0, NULL};
 const kb_mesh rig_mesh = {corners, 3, (const uint32_t[]){0, 1, 2}, 1};
 
 kb_game_def rig_game_def(const rig *r) {
     for (uint32_t i = 0; i < rig_level.block_count; i++)
         blocks[i] = (kb_placement){kb_find_prefab(i == 1 ? "core" : "gold"),
-                                   kb_v3(0, 0.5F + (float)i, 0), 0};
+                                   .position = kb_v3(0, 0.5F + (float)i, 0)};
     kb_game_def def = kb_default_game_def();
     def.world = r->world;
     def.play = r->play;

@@ -184,7 +184,7 @@ static void new_games(void **state) {
     kb_game_rules *rules = &def.rules;
     kb_prefab prefab = *kb_find_prefab("core");
     kb_placement block = {.prefab = &prefab};
-    kb_game_level level = {"E-1", "Shed", 1, 1, 0, &block, 1, 0};
+    kb_game_level level = {"E-1", "Shed", 1, 1, 0, &block, 1, 0, NULL};
     def.levels = &level;
     INVALID(kb_game_create(NULL, &made));
     INVALID(kb_game_create(&def, NULL));

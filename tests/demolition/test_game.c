@@ -5,9 +5,9 @@ static const kb_vec3 core_position = {0, 0.5F, 0}, brick_position = {30, 0.5F, 0
 static kb_placement blocks[2];
 
 static kb_game_level make_level(uint32_t taps, uint64_t donations, uint32_t shield) {
-    blocks[0] = (kb_placement){kb_find_prefab("core"), core_position, 0};
-    blocks[1] = (kb_placement){kb_find_prefab("brick"), brick_position, 0};
-    return (kb_game_level){"T", "Test", taps, 1, donations, blocks, 2, shield};
+    blocks[0] = (kb_placement){kb_find_prefab("core"), .position = core_position};
+    blocks[1] = (kb_placement){kb_find_prefab("brick"), .position = brick_position};
+    return (kb_game_level){"T", "Test", taps, 1, donations, blocks, 2, shield, NULL};
 }
 
 static table start_level(const kb_game_level *level) {

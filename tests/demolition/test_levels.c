@@ -32,7 +32,7 @@ static int free_levels(void **state) {
 
 // Single quotes stand for double ones.
 static bool parse(const char *head, const char *run, kb_game_level **level, kb_error *error) {
-    char text[400];
+    char text[1000];
     (void)snprintf(text, sizeof text, "{'id': 'X', %s, 'blocks': [%s]}", head, run);
     for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\''))
         *quote = '"';
@@ -60,6 +60,52 @@ static void runs_expand_into_blocks(void **state) {
                     block->rotation == expected[i][2]);
     }
     assert_string_equal(level->name, "X");
+    assert_null(level->rules);
+    kb_game_level_free(level);
+}
+
+// Every key has a value of its own, so a key that is read into the wrong field shows.
+static void each_number_reaches_its_field(void **state) {
+    (void)state;
+    kb_game_level *level = NULL;
+    kb_error error;
+    assert_true(
+        parse(HEAD ", 'game': {'hype_totals': [1, 2, 3, 4, 5e9], "
+                   "'multipliers': [6, 7, 8, 9, 10, 11], 'block_reward': 12, 'core_reward': 13, "
+                   "'note_reward': 14, 'base_viewers': 15, 'viewers_per_hype': 16, "
+                   "'viewer_easing': 17, 'tempo': 18, 'tempo_per_hype': 19, 'note_speed': 20, "
+                   "'windows': [21, 22, 23], 'bonuses': [24, 25, 26], 'donations_per_viewer': 27, "
+                   "'viewer_noise': 28, 'reward_spread': 29, 'reward_per_hype': 30, "
+                   "'combo_step': 31}, 'bot': {'pause': 1, 'hands': 2, 'aim_error': 3, "
+                   "'timing_error': 4, 'spare_taps': 5, 'candidates': 6, 'neighbour_radius': 7}",
+              "{'prefab': 'core', 'position': [2, 1, 0], 'hp': 8, 'mass': 9, 'mirror': true}",
+              &level, &error));
+    static const kb_game_rules rules = {{1, 2, 3, 4, 5000000000},
+                                        {6, 7, 8, 9, 10, 11},
+                                        12,
+                                        13,
+                                        14,
+                                        15,
+                                        16,
+                                        17,
+                                        18,
+                                        19,
+                                        20,
+                                        {21, 22, 23},
+                                        {24, 25, 26},
+                                        27,
+                                        28,
+                                        29,
+                                        30,
+                                        31};
+    assert_memory_equal(level->rules, &rules,
+                        offsetof(kb_game_rules, combo_step) + sizeof rules.combo_step);
+    kb_bot bot = kb_game_level_bot(level, 99);
+    assert_true(bot.pause == 1 && bot.hands == 2 && bot.aim_error == 3 && bot.timing_error == 4);
+    assert_true(bot.spare_taps == 5 && bot.candidates == 6 && bot.neighbour_radius == 7);
+    assert_int_equal(bot.random.state, kb_make_bot(99).random.state);
+    for (uint32_t i = 0; i < 2; i++)
+        assert_true(level->blocks[i].hp == 8 && level->blocks[i].mass == 9);
     kb_game_level_free(level);
 }
 
@@ -75,6 +121,19 @@ static void faults_are_named(void **state) {
         {HEAD, "", "blocks: must not be empty"},
         {HEAD, CORE, "x.json: line 1, column"},
         {HEAD, "{'prefab': 'brik'}", "blocks[0].prefab: unknown prefab \"brik\"; did you mean"},
+        {HEAD, CORE ", 'hp': 0}", "x.json: blocks[0].hp: must be positive, not 0"},
+        {HEAD, CORE ", 'mass': -1}", "x.json: blocks[0].mass: must be positive, not -1"},
+        {HEAD ", 'game': {'tempo': 0}", CORE "}", "x.json: game.tempo: must be positive, not 0"},
+        {HEAD ", 'game': {'tempi': 9}", CORE "}",
+         "game.tempi: unknown key; did you mean \"tempo\""},
+        {HEAD ", 'game': {'windows': [1, 2]}", CORE "}", "must be a list of 3 numbers, not of 2"},
+        {HEAD ", 'game': {'windows': [1, 3, 2]}", CORE "}", "to nice, but 2 follows 3"},
+        {HEAD ", 'game': {'bonuses': [1, -3, 2]}", CORE "}", "game.bonuses[1]: must be 0 or more"},
+        {HEAD ", 'game': {'multipliers': 2}", CORE "}", "a list of 6 numbers, not a number"},
+        {HEAD ", 'game': {'hype_totals': [1, 2, 2, 3, 4]}", CORE "}", "must rise, but 2 follows 2"},
+        {HEAD ", 'game': {'hype_totals': [0, 1, 2, 3, 4]}", CORE "}", "[0]: must be positive"},
+        {HEAD ", 'game': {'reward_spread': 101}", CORE "}", "101 is past the limit of 100"},
+        {HEAD ", 'bot': {'hands': 256}", CORE "}", "bot.hands: 256 is past the limit of 255"},
         {HEAD, CORE ", 'rows': 2, 'taper': 1}", "blocks[0].taper: leaves no block"},
         {HEAD, CORE ", 'rows': 90000, 'count': 90000}", "past the limit of 1,000,000 blocks"},
         {HEAD, CORE ", 'count': 3, 'spacing': 90000}", "blocks[0]: puts a block past the limit"},
@@ -183,6 +242,7 @@ static void a_game_has_the_same_bits_everywhere(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_expand_into_blocks),
+        cmocka_unit_test(each_number_reaches_its_field),
         cmocka_unit_test(faults_are_named),
         cmocka_unit_test(ranks_get_harder),
         cmocka_unit_test(every_level_bears_its_own_weight),

@@ -72,6 +72,19 @@ static void instant_aims_until_it_hits_or_times_out(void) {
     expect_after(1, GRAPPLING);
 }
 
+static void instant_stops_aiming_when_its_button_is_released(void) {
+    set_scene(kb_instant_hook_def(), 4);
+    tap(KB_BUTTON_HOOK);
+    expect_after(1, IDLE);
+    aim(player, sideways);
+    press(player, KB_BUTTON_HOOK);
+    expect_after(3, AIMING);
+    release(player, KB_BUTTON_HOOK);
+    aim(player, up);
+    expect_after(1, IDLE);
+    assert_int_equal(rope_count(), 0);
+}
+
 static void instant_retracts_and_a_release_restores_the_length(void) {
     set_scene(kb_instant_hook_def(), 4);
     press(player, KB_BUTTON_HOOK);
@@ -202,6 +215,51 @@ static void aimed_cools_down_after_a_release(void) {
     expect_after(1, IDLE); // not held
 }
 
+static void aimed_keeps_a_shot_from_the_cooldown_after_a_detach(void) {
+    set_scene(kb_aimed_hook_def(), 5);
+    tap(KB_BUTTON_HOOK);
+    expect_after(1, GRAPPLING);
+    tap(KB_BUTTON_DETACH);
+    expect_after(3, RELEASED);
+    tap(KB_BUTTON_HOOK);
+    expect_after(7, RELEASED);
+    expect_after(1, GRAPPLING);
+    tap(KB_BUTTON_HOOK); // this tap only lets go
+    expect_after(11, IDLE);
+}
+
+static void a_clamped_rope_holds_where_another_breaks(void) {
+    for (int run = 0; run < 4; run++) {
+        reset_arena();
+        kb_hook_def def = run / 2 ? kb_aimed_hook_def() : kb_instant_hook_def();
+        def.break_length = 6;
+        def.clamps = run % 2;
+        set_scene(def, 5);
+        press(player, KB_BUTTON_HOOK);
+        if (def.style == KB_HOOK_AIMED)
+            release(player, KB_BUTTON_HOOK);
+        step(1);
+        set_velocity(player, kb_v3(3, -40, 0));
+        for (int i = 0; i < 20; i++) {
+            step(1);
+            assert_true(!def.clamps || hook().rope_state.distance < 6.001F);
+        }
+        assert_int_equal(hook().attached, def.clamps);
+    }
+}
+
+static void a_clamped_hook_misses_what_its_rope_cannot_reach(void) {
+    kb_hook_def def = kb_instant_hook_def();
+    def.break_length = 6;
+    def.clamps = true;
+    set_scene(def, 6.1F);
+    press(player, KB_BUTTON_HOOK);
+    expect_after(3, AIMING);
+    expect_vector(body_of(player).pose.position, origin, 0);
+    move_to(player, kb_v3(0, 0.2F, 0));
+    expect_after(1, GRAPPLING);
+}
+
 static void aimed_goes_idle_when_the_rope_breaks_or_the_anchor_dies(void) {
     set_scene(kb_aimed_hook_def(), 19);
     set_velocity(player, kb_v3(0, -200, 0));
@@ -283,6 +341,7 @@ int main(void) {
     const rule_test tests[] = {
         RULE(instant_attaches_swings_and_is_released),
         RULE(instant_aims_until_it_hits_or_times_out),
+        RULE(instant_stops_aiming_when_its_button_is_released),
         RULE(instant_retracts_and_a_release_restores_the_length),
         RULE(the_ray_starts_at_the_predicted_position),
         RULE(without_an_aim_it_follows_the_velocity_and_stops_at_walls),
@@ -291,6 +350,9 @@ int main(void) {
         RULE(aimed_shoots_on_the_release),
         RULE(aimed_swings_by_its_speed_across_the_anchor),
         RULE(aimed_cools_down_after_a_release),
+        RULE(aimed_keeps_a_shot_from_the_cooldown_after_a_detach),
+        RULE(a_clamped_rope_holds_where_another_breaks),
+        RULE(a_clamped_hook_misses_what_its_rope_cannot_reach),
         RULE(aimed_goes_idle_when_the_rope_breaks_or_the_anchor_dies),
         RULE(aimed_lets_go_on_the_ground_but_not_on_a_wall),
         RULE(steering_acts_across_the_rope_while_attached),

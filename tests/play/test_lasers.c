@@ -94,6 +94,60 @@ static void a_teammate_reflects_it_and_an_enemy_stops_it(void) {
     assert_int_equal(event_of(KB_EVENT_DEATH, 0).body.index, enemy.index);
 }
 
+// The beam turns toward -x at the first player, and then toward -z at the second.
+static void settings_choose_who_reflects_it_and_who_is_hurt(void) {
+    const struct {
+        bool reflects, friendly_fire;
+        uint32_t first_team, hits;
+        float healths[3];
+    } rows[] = {{false, false, 2, 1, {90, 100, 100}},
+                {true, false, 2, 3, {90, 90, 90}},
+                {true, false, 1, 3, {100, 90, 90}},
+                {false, true, 1, 1, {90, 100, 100}},
+                {true, true, 1, 3, {90, 90, 90}}};
+    const float off = 0.5F * sqrtf(0.5F);
+    for (uint32_t row = 0; row < COUNT_OF(rows); row++) {
+        reset_arena();
+        kb_laser_def def = kb_default_laser_def();
+        def.beam.rays = 1;
+        def.beam.reflections = 2;
+        def.reflects_off_players = rows[row].reflects;
+        def.friendly_fire = rows[row].friendly_fire;
+        arm_shooter(def);
+        kb_body_id players[3];
+        players[0] = add_player(kb_v3(off, 0, 5 + off), rows[row].first_team);
+        players[1] = add_player(kb_v3(-3 - off, 0, 5 + off), 2);
+        players[2] = add_player(kb_v3(-3, 0, 1), 3);
+        step(1);
+        assert_int_equal(kb_play_laser_paths(play).paths[0].hit_count, rows[row].hits);
+        for (int i = 0; i < 3; i++)
+            assert_true(health_of(players[i]) == rows[row].healths[i]);
+    }
+}
+
+static void its_hits_carry_its_damage_tag_in_a_copy_too(void) {
+    kb_laser_def def = without_reflections();
+    def.damage_tag = 77;
+    arm_shooter(def);
+    kb_block_def core = {add_box(KB_BODY_KINEMATIC, kb_v3(0, 0, 5), kb_v3(1, 1, 1)), 100, true, 1};
+    assert_ok(kb_play_add_blocks(play, &core, 1));
+    step(1);
+    assert_int_equal(event_of(KB_EVENT_SHIELDED, 0).damage_tag, 77);
+    assert_ok(kb_play_set_hype(play, 1));
+    step(4);
+
+    kb_world *first_world = world;
+    kb_play *first_play = play;
+    open_arena();
+    assert_ok(kb_play_copy(play, first_play));
+    kb_play_destroy(first_play);
+    kb_world_destroy(first_world);
+    assert_ok(kb_play_queue_damage(play, &core.body, 1, &def.damage));
+    step(1);
+    assert_int_equal(event_of(KB_EVENT_DAMAGE, 0).damage_tag, 0);
+    assert_int_equal(event_of(KB_EVENT_DAMAGE, 1).damage_tag, 77);
+}
+
 static void a_thick_beam_catches_what_its_centre_misses(void) {
     arm_shooter(without_reflections());
     kb_body_id clear = add_player(kb_v3(-0.75F, 0, 3), 2),
@@ -163,6 +217,8 @@ int main(void) {
         RULE(it_hurts_on_ticks_while_rounds_last),
         RULE(an_uneven_rate_is_kept_and_tapping_cannot_beat_it),
         RULE(a_teammate_reflects_it_and_an_enemy_stops_it),
+        RULE(settings_choose_who_reflects_it_and_who_is_hurt),
+        RULE(its_hits_carry_its_damage_tag_in_a_copy_too),
         RULE(a_thick_beam_catches_what_its_centre_misses),
         RULE(each_member_of_a_pattern_hurts_for_one_round),
         RULE(rewind_hits_where_the_target_was),

@@ -81,6 +81,17 @@ static void refuses_bad_rules(void **state) {
          "events[0].target: this event needs a body that has a laser"},
         {GRAPPLER("'style': 'aimed'") ", " EVENT("'action': 'aim', 'target': 0"), "an aim needs"},
         {"'level': {'file': 'absent.json'}", "level.file: "},
+        {"'game': {'tempo': 90}", "game.tempo: applies only in a scene with a \"level\""},
+        {"'game': 3", "game: must be an object, not a number"},
+        {"'level': {'file': '../levels/e1.json'}, 'game': {'tempo': -1}",
+         "test.json: game.tempo: must be positive, not -1"},
+        {"'level': {'file': '../levels/e1.json', 'bot': 1}",
+         "level.bot: must be true, false or an object"},
+        {"'level': {'file': '../levels/e1.json', 'bot': {'pause': -1}}",
+         "level.bot.pause: must be 0 or more"},
+        {"'bodies': [{'shape': 'sphere', 'radius': 1}], 'grapplers': [{'body': 0, 'style': "
+         "'instant', 'clamps': true}]",
+         "grapplers[0].clamps: needs a \"break_length\""},
         {"'level': {'file': 'a.json'}, 'hype': 1", "hype: does not go with \"level\""},
     };
     CHECK(cases);

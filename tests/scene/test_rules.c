@@ -177,6 +177,59 @@ static void a_level_is_played_by_taps_or_by_the_bot(void **state) {
     expect(LEVEL(", 'bot': true"), 1000, "game.state", "'stage clear'");
 }
 
+// This level sets every number. Its tempo is 60, and its bot waits 2 s and has two hands.
+#define TUNED_LEVEL(keys)                                                                          \
+    "'level': {'file': '../../tests/promises/frozen/level-settings.json'" keys "}"
+
+static void a_scenes_numbers_replace_its_levels_key_by_key(void **state) {
+    (void)state;
+    expect(TUNED_LEVEL(""), 0, "game.tempo", "60");
+    expect(TUNED_LEVEL(""), 0, "bodies.0.hp", "250");
+    expect(TUNED_LEVEL("") ", 'game': {'tempo': 90}", 0, "game.tempo", "90");
+    expect(TUNED_LEVEL("") ", 'game': {'tempo': 90}", 0, "game.viewers", "10");
+    expect(LEVEL("") ", 'game': {'tempo': 90}", 0, "game.viewers", "1200");
+    expect(TUNED_LEVEL(", 'bot': true"), 95, "game.taps_left", "9");
+    expect(TUNED_LEVEL(", 'bot': true"), 105, "game.taps_left", "8");
+    expect(TUNED_LEVEL(", 'bot': {'aim_error': 0.1}"), 95, "game.taps_left", "9");
+    expect(TUNED_LEVEL(", 'bot': {'pause': 0.1}"), 10, "game.state", "'stage clear'");
+    expect(TUNED_LEVEL(", 'bot': false"), 105, "game.taps_left", "9");
+}
+
+static void multipliers_and_blast_damage_need_no_level(void **state) {
+    (void)state;
+    const char *scene = WEIGHTLESS
+        "'game': {'multipliers': [0, 0.5, 0, 0, 0, 0]}, 'hype': 1, "
+        "'hammer': {'damage_per_impulse': 2}, 'destruction': {'core_damage_per_impulse': 0.125, "
+        "'debris_offset': 2}, "
+        "'bodies': [" CUBE("0, 0, 0", ", 'hp': 700, 'core': true") ", " CUBE(
+            "0, 0, 5", ", 'hp': 200") "], "
+                                      "'events': [" EVENT(0, "tap", "'position': [0, 0, 0]") "]";
+    expect(scene, 1, "bodies.0.hp", "-100");
+    expect(scene, 2, "bodies.1.hp", "12.5");
+    expect_near(scene, 2, "debris.0.position.0", 2.2, 1e-4);
+}
+
+#define TAGGED(tag)                                                                                \
+    WEIGHTLESS "'bodies': [" BALL("a", "0, 0, 0", "") ", " BALL(                                   \
+        "b", "0, 0, 4",                                                                            \
+        "") "], "                                                                                  \
+            "'players': [{'body': 'a'}, {'body': 'b'}], 'lasers': [{'body': 'a', 'rays': 1, "      \
+            "'reflections': 1, 'reflects_off_players': true, 'friendly_fire': true, "              \
+            "'damage_tag': " #tag "}], 'events': [" BUTTON(0, "press", "a", "fire") "]"
+
+static void laser_hits_show_their_damage_tag(void **state) {
+    (void)state;
+    json_t *first = simulate(TAGGED(7), 1), *second = simulate(TAGGED(8), 1);
+    assert_json(first, "laser_hits.0.damage_tag", "7");
+    assert_json(first, "laser_hits.0.body", "'b'");
+    assert_json(first, "laser_hits.1.body", "'a'");
+    assert_json(first, "players.0.health", "90");
+    assert_false(json_equal(value_at(first, "checksum"), value_at(second, "checksum")));
+    json_decref(first);
+    json_decref(second);
+    expect(TAGGED(7), 2, "laser_hits", "[]");
+}
+
 static void a_restart_plays_the_events_and_the_bot_again(void **state) {
     (void)state;
     kb_budget budget = {.limit = PLENTY};
@@ -208,6 +261,9 @@ int main(void) {
         cmocka_unit_test(both_hooks_follow_their_events),
         cmocka_unit_test(a_laser_hurts_the_other_team),
         cmocka_unit_test(a_level_is_played_by_taps_or_by_the_bot),
+        cmocka_unit_test(a_scenes_numbers_replace_its_levels_key_by_key),
+        cmocka_unit_test(multipliers_and_blast_damage_need_no_level),
+        cmocka_unit_test(laser_hits_show_their_damage_tag),
         cmocka_unit_test(a_restart_plays_the_events_and_the_bot_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,6 +45,7 @@ struct kb_key {
     double limit;             // of a number's size; 0 for any that the field can hold
     const char *const *words; // by value, up to a NULL; "" for a value that has no word
     const kb_key *keys;       // of a nested object
+    size_t count;             // of a list of numbers
     struct {
         const char *key; // from an earlier row
         const char *words[5];
@@ -80,6 +81,8 @@ bool kb_refuse_type(const kb_reader *reader, const json_t *value, const char *wa
 kb_value_fn kb_read_float;
 kb_value_fn kb_read_count;     // uint32_t
 kb_value_fn kb_read_seed;      // uint64_t
+kb_value_fn kb_read_floats;    // float[count]
+kb_value_fn kb_read_totals;    // uint64_t[count]
 kb_value_fn kb_read_flag;      // bool
 kb_value_fn kb_read_text;      // const char *, which lives as long as the document
 kb_value_fn kb_read_word;      // an enum
@@ -88,4 +91,5 @@ kb_value_fn kb_read_direction; // kb_vec3
 kb_value_fn kb_read_rotation;  // kb_quat
 kb_value_fn kb_read_layers;    // uint32_t, with a bit for each
 kb_value_fn kb_read_list;      // json_t *, for its owner to go through
+kb_value_fn kb_keep_value;     // json_t * of any type, for its owner to read later
 kb_value_fn kb_read_nested;    // the struct of the row's `keys`

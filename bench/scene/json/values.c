@@ -66,13 +66,19 @@ static bool read_real(kb_reader *reader, const kb_key *key, json_t *value, void 
     return read_number(reader, key, value, field);
 }
 
+// The only lists of 4 numbers are quaternions.
+static bool refuse_tuple(const kb_reader *reader, const json_t *list, size_t count) {
+    kb_error wanted;
+    kb_describe_error(&wanted, "a list of %zu numbers%s", count, count == 4 ? " (x, y, z, w)" : "");
+    if (!json_is_array(list))
+        return kb_refuse_type(reader, list, wanted.text);
+    return kb_refuse(reader, NULL, "must be %s, not of %zu", wanted.text, json_array_size(list));
+}
+
 static bool read_tuple(kb_reader *reader, const kb_key *key, const json_t *list, size_t count,
                        kb_value_fn *read, void *items, size_t item_size) {
-    const char *wanted = count == 3 ? "a list of 3 numbers" : "a list of 4 numbers (x, y, z, w)";
-    if (!json_is_array(list))
-        return kb_refuse_type(reader, list, wanted);
-    if (json_array_size(list) != count)
-        return kb_refuse(reader, NULL, "must be %s, not of %zu", wanted, json_array_size(list));
+    if (!json_is_array(list) || json_array_size(list) != count)
+        return refuse_tuple(reader, list, count);
     bool fine = true;
     for (size_t i = 0; fine && i < count; i++) {
         kb_enter_index(reader, i);
@@ -84,6 +90,14 @@ static bool read_tuple(kb_reader *reader, const kb_key *key, const json_t *list,
 
 bool kb_read_vector(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
     return read_tuple(reader, key, value, 3, kb_read_float, field, sizeof(float));
+}
+
+bool kb_read_floats(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
+    return read_tuple(reader, key, value, key->count, kb_read_float, field, sizeof(float));
+}
+
+bool kb_read_totals(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
+    return read_tuple(reader, key, value, key->count, kb_read_seed, field, sizeof(uint64_t));
 }
 
 // For a value whose length means nothing. Scaling by a power of two is exact, and brings any length
@@ -165,6 +179,13 @@ bool kb_read_list(kb_reader *reader, const kb_key *key, json_t *value, void *fie
     (void)key;
     *(json_t **)field = value;
     return json_is_array(value) || kb_refuse_type(reader, value, "a list");
+}
+
+bool kb_keep_value(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
+    (void)reader;
+    (void)key;
+    *(json_t **)field = value;
+    return true;
 }
 
 bool kb_read_nested(kb_reader *reader, const kb_key *key, json_t *value, void *field) {

@@ -6,7 +6,7 @@
 #include "common/input.h"
 #include "common/text.h"
 #include "scene/json/document.h"
-#include "scene/json/keys.h"
+#include "scene/levels/game_keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +17,8 @@
 
 typedef struct stored_level {
     kb_game_level level;
+    kb_game_rules rules;
+    kb_bot bot;
     kb_allocator allocator;
     size_t bytes;
     kb_placement blocks[]; // and then the text
@@ -33,6 +35,8 @@ typedef struct block_run {
 typedef struct top_level {
     uint32_t version;
     kb_game_level level;
+    kb_game_rules rules;
+    kb_bot bot;
     json_t *runs;
 } top_level;
 
@@ -64,6 +68,8 @@ static const kb_key run_keys[] = {
     {"prefab", read_prefab, RUN(first.prefab), .required = true},
     {"position", kb_read_vector, RUN(first.position), .required = true, .limit = MAX_COORDINATE},
     {"rotation", kb_read_float, RUN(first.rotation), .limit = 360},
+    {"hp", kb_read_float, RUN(first.hp), .sign = KB_POSITIVE},
+    {"mass", kb_read_float, RUN(first.mass), .sign = KB_POSITIVE},
     {"count", kb_read_count, RUN(count), .sign = KB_POSITIVE, .limit = MAX_BLOCKS},
     {"spacing", kb_read_float, RUN(spacing), .sign = KB_POSITIVE, .limit = MAX_COORDINATE},
     {"rows", kb_read_count, RUN(rows), .sign = KB_POSITIVE, .limit = MAX_BLOCKS},
@@ -81,6 +87,8 @@ static const kb_key top_keys[] = {
     {"cores", kb_read_count, TOP(level.cores), .required = true},
     {"donations", kb_read_seed, TOP(level.donations)},
     {"shield", kb_read_count, TOP(level.shield), .limit = KB_MAX_HYPE},
+    {"game", kb_read_nested, TOP(rules), .keys = kb_game_keys},
+    {"bot", kb_read_nested, TOP(bot), .keys = kb_bot_keys},
     {"blocks", kb_read_list, TOP(runs), .required = true},
     {0},
 };
@@ -102,9 +110,11 @@ static bool place(const kb_reader *reader, kb_placement block, tally *made) {
 static bool place_row(const kb_reader *reader, const block_run *run, uint32_t row, tally *made) {
     kb_vec3 start = kb_add_scaled(run->first.position, run->row_step, (float)row);
     for (uint32_t i = 0; i < run->count - row * run->taper; i++) {
-        kb_placement block = {run->first.prefab, start, run->first.rotation};
+        kb_placement block = run->first;
+        block.position = start;
         block.position.x += run->spacing * (float)i;
-        kb_placement image = {block.prefab, block.position, -block.rotation};
+        kb_placement image = block;
+        image.rotation = -block.rotation;
         image.position.x = -block.position.x;
         if (!place(reader, block, made) ||
             (run->mirror && block.position.x != 0 && !place(reader, image, made)))
@@ -152,7 +162,8 @@ static bool check_goal(const kb_reader *reader, const kb_game_level *level, cons
            kb_refuse(reader, "cores", "must be positive when no donations are required");
 }
 
-static stored_level *store(const kb_game_level *level, uint32_t count, kb_budget *budget) {
+static stored_level *store(const top_level *top, uint32_t count, kb_budget *budget) {
+    const kb_game_level *level = &top->level;
     const char *name = level->name ? level->name : level->id;
     size_t id_size = strlen(level->id) + 1, name_size = strlen(name) + 1;
     size_t bytes = sizeof(stored_level) + count * sizeof(kb_placement) + id_size + name_size;
@@ -161,7 +172,7 @@ static stored_level *store(const kb_game_level *level, uint32_t count, kb_budget
     stored_level *stored = allocator.allocate(allocator.self, bytes);
     if (!stored)
         return NULL;
-    *stored = (stored_level){*level, allocator, bytes};
+    *stored = (stored_level){*level, top->rules, top->bot, allocator, bytes};
     char *text = (char *)(stored->blocks + count);
     stored->level.id = memcpy(text, level->id, id_size);
     stored->level.name = memcpy(text + id_size, name, name_size);
@@ -171,14 +182,16 @@ static stored_level *store(const kb_game_level *level, uint32_t count, kb_budget
 }
 
 static bool read_level(kb_reader *reader, json_t *root, kb_budget *budget, kb_game_level **level) {
-    top_level top = {0};
+    top_level top = {.rules = kb_default_game_def().rules, .bot = kb_make_bot(0)};
     tally counted = {0};
     if (!kb_check_version(reader, root) || !kb_read_object(reader, root, top_keys, &top) ||
         !read_runs(reader, top.runs, &counted) || !check_goal(reader, &top.level, &counted))
         return false;
-    stored_level *stored = store(&top.level, counted.count, budget);
+    stored_level *stored = store(&top, counted.count, budget);
     if (!stored)
         return kb_check_status(KB_OUT_OF_MEMORY, budget, reader->path, reader->error);
+    if (json_object_get(root, "game"))
+        stored->level.rules = &stored->rules;
     *level = &stored->level;
     return read_runs(reader, top.runs, &(tally){.blocks = stored->blocks});
 }
@@ -204,6 +217,12 @@ bool kb_game_level_load(const char *path, kb_budget *budget, kb_game_level **lev
     bool loaded = kb_game_level_parse(path, input.bytes, input.size, budget, level, error);
     free(input.bytes);
     return loaded;
+}
+
+kb_bot kb_game_level_bot(const kb_game_level *level, uint64_t seed) {
+    kb_bot bot = ((const stored_level *)level)->bot;
+    bot.random = kb_make_bot(seed).random;
+    return bot;
 }
 
 void kb_game_level_free(kb_game_level *level) {

@@ -14,13 +14,6 @@ static const char *const actions[] = {"blast", "tap",  "press", "release", "aim"
                                       "steer", "hype", "beat",  NULL};
 static const char *const buttons[] = {"hook", "retract", "detach", "cancel", "fire", "jump", NULL};
 
-static bool keep_value(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
-    (void)reader;
-    (void)key;
-    *(json_t **)field = value;
-    return true;
-}
-
 static const kb_key keys[] = {
     {"step", kb_read_count, FIELD(event.step), .required = true},
     {"action", kb_read_word, FIELD(event.action), .required = true, .words = actions},
@@ -34,7 +27,7 @@ static const kb_key keys[] = {
      FOR("blast")},
     {"falloff", kb_read_flag, FIELD(event.blast.falloff), FOR("blast")},
     {"layers", kb_read_layers, FIELD(event.blast.layers), FOR("blast")},
-    {"target", keep_value, FIELD(target), .required = true,
+    {"target", kb_keep_value, FIELD(target), .required = true,
      FOR("press", "release", "aim", "steer")},
     {"button", kb_read_word, FIELD(event.button), .required = true, .words = buttons,
      FOR("press", "release")},

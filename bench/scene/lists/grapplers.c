@@ -29,6 +29,7 @@ static const kb_key keys[] = {
     {"tangential_damping", AMOUNT(tangential_damping)},
     {"max_force", AMOUNT(max_force)},
     {"break_length", AMOUNT(break_length)},
+    {"clamps", kb_read_flag, FIELD(def.clamps)},
     {"pushes", kb_read_flag, FIELD(def.pushes)},
     {"centrifugal_gain", kb_read_float, FIELD(def.centrifugal_gain)},
     {"aim_timeout", AMOUNT(aim_timeout), INSTANT},
@@ -57,6 +58,8 @@ bool kb_read_grappler(kb_reader *reader, json_t *object, uint32_t index) {
         return false;
     if (entry.def.length_from_hit && json_object_get(object, "length"))
         return kb_refuse(reader, "length", "applies only where \"length_from_hit\" is false");
+    if (entry.def.clamps && isinf(entry.def.break_length))
+        return kb_refuse(reader, "clamps", "needs a \"break_length\" to hold the rope at");
     uint8_t *roles = kb_roles_of(reader, entry.def.body);
     if (*roles & KB_ROLE_HOOK)
         return kb_refuse(reader, "body", "that body has a grappler already");

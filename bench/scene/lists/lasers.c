@@ -17,6 +17,9 @@ static const kb_key keys[] = {
     {"ammunition", kb_read_count, FIELD(def.ammunition)},
     {"muzzle", kb_read_vector, FIELD(def.muzzle), .limit = KB_MAX_COORDINATE},
     {"draw_offset", kb_read_float, FIELD(def.draw_offset), .sign = KB_NOT_NEGATIVE},
+    {"reflects_off_players", kb_read_flag, FIELD(def.reflects_off_players)},
+    {"friendly_fire", kb_read_flag, FIELD(def.friendly_fire)},
+    {"damage_tag", kb_read_count, FIELD(def.damage_tag)},
     {.keys = kb_beam_traits},
 };
 

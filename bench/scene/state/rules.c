@@ -68,6 +68,25 @@ static void put_laser(kb_writer *out, uint32_t index) {
     kb_put_paths(out, &paths, laser.first_path, laser.first_path + laser.path_count);
 }
 
+static void put_laser_hits(kb_writer *out) {
+    kb_play_events events = kb_play_last_events(out->scene->now.play);
+    kb_put(out, ",\n \"laser_hits\": [");
+    for (uint32_t i = 0, written = 0; i < events.count; i++) {
+        const kb_play_event *hit = &events.events[i];
+        if (hit->cause != KB_CAUSE_LASER)
+            continue;
+        kb_put_separator(out, written++);
+        fprintf(out->stream, "\n  {\"damage_tag\": %u", hit->damage_tag);
+        kb_put_body(out, "shooter", hit->other);
+        kb_put_body(out, "body", hit->body);
+        kb_put_vector(out, "position", hit->position);
+        kb_put_float(out, "damage", hit->amount);
+        kb_put_flag(out, "shielded", hit->kind == KB_EVENT_SHIELDED);
+        kb_put(out, "}");
+    }
+    kb_put(out, "]");
+}
+
 static void put_destruction(kb_writer *out) {
     kb_play_info info;
     if (!kb_note_status(out, kb_play_get_info(out->scene->now.play, &info)))
@@ -120,6 +139,7 @@ void kb_put_rules(kb_writer *out) {
     kb_put_list(out, "players", KB_PLAYERS, counts.players, put_player);
     kb_put_list(out, "grapplers", KB_GRAPPLERS, counts.grapplers, put_grappler);
     kb_put_list(out, "lasers", KB_LASERS, counts.lasers, put_laser);
+    put_laser_hits(out);
     put_destruction(out);
     if (out->scene->now.game)
         put_game(out);

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#define DONATIONS_PER_VIEWER 50000U
-#define VIEWER_NOISE 50
-
 kb_audience kb_make_audience(const kb_game_rules *rules, uint32_t index_in_rank, uint64_t seed) {
     return (kb_audience){
         .random = {seed}, .index_in_rank = index_in_rank, .viewers = rules->base_viewers};
@@ -29,8 +26,10 @@ void kb_audience_comment(kb_audience *audience, kb_comment_pool pool, kb_game_lo
 
 void kb_audience_advance(kb_audience *audience, const kb_game_rules *rules, float dt,
                          kb_game_log *log) {
-    int noise = (int)kb_random_below(&audience->random, 2 * VIEWER_NOISE + 1) - VIEWER_NOISE;
-    uint64_t drawn_in = audience->total / DONATIONS_PER_VIEWER;
+    int noise = (int)kb_random_below(&audience->random, 2 * rules->viewer_noise + 1) -
+                (int)rules->viewer_noise;
+    uint64_t drawn_in =
+        rules->donations_per_viewer ? audience->total / rules->donations_per_viewer : 0;
     float target = rules->base_viewers + rules->viewers_per_hype * (float)audience->hype +
                    (float)drawn_in + (float)noise;
     audience->viewers +=
@@ -51,7 +50,7 @@ void kb_audience_donate(kb_audience *audience, const kb_game_rules *rules, uint6
     kb_donation donation = {kb_draw_viewer(&audience->random), amount, cause};
     uint32_t index = add_to_feed(audience->donations, sizeof donation, &audience->donation_count);
     audience->donations[index] = donation;
-    audience->total += amount;
+    audience->total = amount < UINT64_MAX - audience->total ? audience->total + amount : UINT64_MAX;
     kb_publish(log, (kb_game_event){.kind = KB_GAME_DONATED, .donation = donation});
 
     uint32_t before = audience->hype;
@@ -61,20 +60,23 @@ void kb_audience_donate(kb_audience *audience, const kb_game_rules *rules, uint6
         kb_publish(log, (kb_game_event){.kind = KB_GAME_HYPE_ROSE, .hype = audience->hype});
 }
 
-// The reward is scaled by a random 80% to 120%, and each level of hype adds a quarter.
-static uint64_t random_reward(kb_audience *audience, uint32_t count, uint32_t reward) {
-    uint64_t percent = 80 + kb_random_below(&audience->random, 41);
-    return count * (reward * percent * (4 + audience->hype) / 400);
+// The reward is scaled by two percentages: one of chance, and one of hype.
+static uint64_t random_reward(kb_audience *audience, const kb_game_rules *rules, uint32_t count,
+                              uint32_t reward) {
+    uint64_t chance = 100 - rules->reward_spread +
+                      kb_random_below(&audience->random, 2 * rules->reward_spread + 1);
+    uint64_t hype = 100 + rules->reward_per_hype * audience->hype;
+    return count * (reward * chance * hype / 10000);
 }
 
 void kb_audience_reward(kb_audience *audience, const kb_game_rules *rules, uint32_t blocks,
                         uint32_t cores, kb_game_log *log) {
     if (blocks > 0) {
-        uint64_t amount = random_reward(audience, blocks, rules->block_reward);
+        uint64_t amount = random_reward(audience, rules, blocks, rules->block_reward);
         kb_audience_donate(audience, rules, amount, KB_FOR_BLOCKS, log);
     }
     if (cores > 0) {
-        uint64_t amount = random_reward(audience, cores, rules->core_reward);
+        uint64_t amount = random_reward(audience, rules, cores, rules->core_reward);
         kb_audience_donate(audience, rules, amount, KB_FOR_CORES, log);
         kb_audience_comment(audience, KB_COMMENTS_CORE, log);
     }

@@ -6,14 +6,15 @@
 // raises the hype above any shield.
 #include "play/demolition/game.h"
 
-#define CANDIDATES 16  // blocks that it compares for one tap
-#define SPARE_TAPS 2   // reserved beyond what the cores need
-#define ONE_TAP_HYPE 2 // from here on, the usual hammer breaks a block outright
-#define NEIGHBOUR_RADIUS 1.8F
-
 kb_bot kb_make_bot(uint64_t seed) {
-    return (kb_bot){
-        .pause = 0.9F, .hands = 1, .aim_error = 0.15F, .timing_error = 12, .random = {seed}};
+    return (kb_bot){.pause = 0.9F,
+                    .hands = 1,
+                    .aim_error = 0.15F,
+                    .timing_error = 12,
+                    .random = {seed},
+                    .spare_taps = 2,
+                    .candidates = 16,
+                    .neighbour_radius = 1.8F};
 }
 
 typedef struct observation {
@@ -38,12 +39,12 @@ static kb_vec3 position_of(const observation *seen, uint32_t block) {
 // more comes down with it.
 static kb_status find_dense_spot(kb_bot *bot, const observation *seen, kb_vec3 *point,
                                  bool *found) {
-    kb_query candidates[CANDIDATES];
+    kb_query candidates[KB_MAX_BOT_CANDIDATES];
     uint32_t count = 0;
-    for (uint32_t i = 0; i < CANDIDATES; i++) {
+    for (uint32_t i = 0; i < bot->candidates; i++) {
         uint32_t block = kb_random_below(&bot->random, seen->view.level->block_count);
         if (stands(seen, block) && !is_core(seen, block))
-            candidates[count++] = kb_sphere_query(position_of(seen, block), NEIGHBOUR_RADIUS);
+            candidates[count++] = kb_sphere_query(position_of(seen, block), bot->neighbour_radius);
     }
     kb_overlaps overlaps;
     KB_TRY(kb_world_query(kb_play_world(seen->play), candidates, count, &overlaps));
@@ -71,6 +72,25 @@ static bool find_core(const observation *seen, uint32_t *next, kb_vec3 *point) {
     return false;
 }
 
+// The taps that would break the first `wanted` cores from their full hp, once the shields are down.
+// A hammer that does no damage gives infinity.
+static double taps_for_cores(const kb_game *game, const observation *seen, uint32_t wanted) {
+    const kb_game_level *level = seen->view.level;
+    const kb_blast *hammer = &seen->play->def.destruction.hammer;
+    float multiplier =
+        kb_current_rules(game)->multipliers[kb_max_u32(seen->view.hype, level->shield)];
+    float damage = hammer->damage * (hammer->impulse * multiplier);
+    double taps = 0;
+    for (uint32_t block = 0; wanted > 0 && block < level->block_count; block++) {
+        if (is_core(seen, block) && stands(seen, block)) {
+            taps +=
+                damage > 0 ? ceil((double)kb_full_hp_of(&level->blocks[block]) / damage) : INFINITY;
+            wanted--;
+        }
+    }
+    return taps;
+}
+
 static kb_status send_tap(kb_bot *bot, kb_game *game, kb_vec3 point) {
     point.x += kb_random_between(&bot->random, -bot->aim_error, bot->aim_error);
     point.y += kb_random_between(&bot->random, -bot->aim_error, bot->aim_error);
@@ -81,8 +101,7 @@ static kb_status swing(kb_bot *bot, kb_game *game, const observation *seen) {
     const kb_game_view *view = &seen->view;
     const kb_game_level *level = view->level;
     uint32_t wanted = level->cores - kb_min_u32(view->cores_destroyed, level->cores);
-    uint32_t taps_a_core = kb_max_u32(view->hype, level->shield) >= ONE_TAP_HYPE ? 1 : 2;
-    uint32_t kept = wanted * taps_a_core + SPARE_TAPS;
+    double kept = taps_for_cores(game, seen, wanted) + bot->spare_taps;
     // It keeps one tap while donations are short. With none left, the game would end before the
     // lane could earn the rest.
     uint32_t last = view->total < level->donations ? 1 : 0;
@@ -119,7 +138,9 @@ static kb_status play_lane(kb_bot *bot, kb_game *game, const kb_game_view *view,
 static bool is_valid(const kb_bot *bot) {
     kb_vec3 numbers = {bot->pause, bot->aim_error, bot->timing_error};
     return kb_check_point(numbers) == KB_OK && bot->pause >= 0 && bot->aim_error >= 0 &&
-           bot->timing_error >= 0 && bot->hands < KB_MAX_GAME_INPUTS;
+           bot->timing_error >= 0 && bot->hands < KB_MAX_GAME_INPUTS &&
+           bot->candidates <= KB_MAX_BOT_CANDIDATES && bot->neighbour_radius >= 0 &&
+           bot->neighbour_radius <= KB_MAX_COORDINATE;
 }
 
 static kb_status take_turn(kb_bot *bot, kb_game *game) {
@@ -129,7 +150,7 @@ static kb_status take_turn(kb_bot *bot, kb_game *game) {
     bot->waited += game->dt;
     bool ready = bot->waited >= bot->pause;
     if (seen.view.state == KB_GAME_PLAYING) {
-        KB_TRY(play_lane(bot, game, &seen.view, game->def.rules.note_speed * game->dt));
+        KB_TRY(play_lane(bot, game, &seen.view, kb_current_rules(game)->note_speed * game->dt));
         return ready ? swing(bot, game, &seen) : KB_OK;
     }
     if (!bot->menus || !ready || seen.view.state == KB_GAME_ENDING)

@@ -29,7 +29,7 @@ static kb_body_def body_of(const kb_placement *block) {
     def.half_extents = block->prefab->half_extents;
     def.position = block->position;
     def.rotation = kb_quat_from_axis(kb_v3(0, 0, 1), block->rotation);
-    def.mass = BLOCK_MASS;
+    def.mass = block->mass > 0 ? block->mass : BLOCK_MASS;
     def.planar = true;
     return def;
 }
@@ -51,6 +51,7 @@ static kb_status add_batch(kb_game *game, const kb_placement *blocks, uint32_t c
         field->high = kb_highest(field->high, states[i].high);
         roles[i] = kb_default_block_def();
         roles[i].body = ids[i];
+        roles[i].hp = kb_full_hp_of(&blocks[i]);
         roles[i].core = blocks[i].prefab->core;
         roles[i].shield = roles[i].core ? kb_current_level(game)->shield : 0;
     }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define LARGEST_RULE 1000000
-
 kb_game_def kb_default_game_def(void) {
     return (kb_game_def){.seed = 1,
                          .floor = true,
@@ -20,12 +18,17 @@ kb_game_def kb_default_game_def(void) {
                                    .tempo_per_hype = 12,
                                    .note_speed = 300,
                                    .windows = {15, 30, 50},
-                                   .bonuses = {2, 1.5F, 1}}};
+                                   .bonuses = {2, 1.5F, 1},
+                                   .donations_per_viewer = 50000,
+                                   .viewer_noise = 50,
+                                   .reward_spread = 20,
+                                   .reward_per_hype = 25,
+                                   .combo_step = 5}};
 }
 
 static bool in_range(const float *values, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (!(values[i] >= 0 && values[i] <= LARGEST_RULE))
+        if (!(values[i] >= 0 && values[i] <= KB_MAX_GAME_NUMBER))
             return false;
     return true;
 }
@@ -42,25 +45,29 @@ static bool rules_are_valid(const kb_game_rules *rules) {
                              rules->viewer_easing,
                              rules->tempo,
                              rules->tempo_per_hype,
-                             rules->note_speed};
+                             rules->note_speed,
+                             (float)rules->donations_per_viewer,
+                             (float)rules->viewer_noise,
+                             (float)rules->reward_per_hype,
+                             (float)rules->combo_step};
     return in_range(numbers, sizeof numbers / sizeof *numbers) &&
            in_range(rules->multipliers, KB_MAX_HYPE + 1) && in_range(rules->windows, KB_MISS) &&
            in_range(rules->bonuses, KB_MISS) && rules->tempo > 0 && rules->note_speed > 0 &&
-           rules->windows[KB_BUZZ] <= rules->windows[KB_HOT] &&
+           rules->reward_spread <= 100 && rules->windows[KB_BUZZ] <= rules->windows[KB_HOT] &&
            rules->windows[KB_HOT] <= rules->windows[KB_NICE];
 }
 
 static kb_status check_level(const kb_game_level *level) {
     if (!level->blocks || level->block_count == 0 || level->taps == 0 ||
-        level->shield > KB_MAX_HYPE)
+        level->shield > KB_MAX_HYPE || (level->rules && !rules_are_valid(level->rules)))
         return KB_INVALID_ARGUMENT;
     if (level->block_count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
     uint32_t cores = 0;
     for (uint32_t i = 0; i < level->block_count; i++) {
         const kb_placement *block = &level->blocks[i];
-        if (!block->prefab || !isfinite(block->rotation) ||
-            kb_least_of(block->prefab->half_extents) <= 0)
+        if (!block->prefab || !isfinite(block->rotation) || !kb_is_amount(block->hp) ||
+            !kb_is_amount(block->mass) || kb_least_of(block->prefab->half_extents) <= 0)
             return KB_INVALID_ARGUMENT;
         KB_TRY(kb_check_point(block->position));
         KB_TRY(kb_check_point(block->prefab->half_extents));
@@ -96,7 +103,7 @@ kb_status kb_game_create(const kb_game_def *def, kb_game **game) {
     made->cleared = def->cleared;
     made->taught = def->cleared > 0;
     made->random.state = def->seed;
-    made->attempt.audience = kb_make_audience(&def->rules, 0, def->seed);
+    made->attempt.audience = kb_make_audience(kb_current_rules(made), 0, def->seed);
     *game = made;
     return KB_OK;
 }
@@ -132,7 +139,7 @@ kb_game_events kb_game_last_events(const kb_game *game) {
 kb_status kb_game_get_view(const kb_game *game, kb_game_view *view) {
     if (!game || !view)
         return KB_INVALID_ARGUMENT;
-    const kb_game_rules *rules = &game->def.rules;
+    const kb_game_rules *rules = kb_current_rules(game);
     const kb_audience *audience = &game->attempt.audience;
     const kb_lane *lane = &game->attempt.lane;
     *view = (kb_game_view){.state = game->state,

@@ -45,6 +45,15 @@ static inline const kb_game_level *kb_current_level(const kb_game *game) {
     return &game->def.levels[game->stage];
 }
 
+static inline const kb_game_rules *kb_current_rules(const kb_game *game) {
+    const kb_game_rules *own = kb_current_level(game)->rules;
+    return own ? own : &game->def.rules;
+}
+
+static inline float kb_full_hp_of(const kb_placement *block) {
+    return block->hp > 0 ? block->hp : kb_default_block_def().hp;
+}
+
 // Replaces the field with that of the current level. After a failure there is none.
 kb_status kb_build_field(kb_game *game);
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define PHRASES 4
-#define COMBO_STEP 5 // notes for each further multiple of the reward
 #define DANCE_STEP 10
 
 // By hype and phrase, in tenths.
@@ -107,11 +106,11 @@ void kb_lane_press(kb_lane *lane, const kb_game_rules *rules, kb_audience *audie
     record(lane, judgement, log);
     if (judgement == KB_MISS)
         return;
-    uint32_t streak = 1 + lane->combo / COMBO_STEP;
+    uint32_t streak = 1 + (rules->combo_step ? lane->combo / rules->combo_step : 0);
     double reward = (double)rules->note_reward * lane->notes[nearest].multiplier * streak *
                     rules->bonuses[judgement];
     remove_note(lane, nearest);
-    kb_audience_donate(audience, rules, (uint64_t)reward, KB_FOR_NOTE, log);
+    kb_audience_donate(audience, rules, (uint64_t)fmin(reward, 0x1p63), KB_FOR_NOTE, log);
     if (lane->combo % DANCE_STEP == 0)
         kb_audience_comment(audience, KB_COMMENTS_DANCE, log);
 }

@@ -28,7 +28,7 @@ static kb_status play_stage(kb_game *game, uint32_t stage) {
     kb_random random = game->random;
     uint64_t seed = kb_random_bits(&random);
     uint32_t index_in_rank = find_index_in_rank(kb_current_level(game)->id, stage);
-    game->attempt.audience = kb_make_audience(&game->def.rules, index_in_rank, seed);
+    game->attempt.audience = kb_make_audience(kb_current_rules(game), index_in_rank, seed);
     game->attempt.lane.random.state = kb_random_bits(&random);
     kb_status status = kb_play_set_hype(game->def.play, 0);
     if (status == KB_OK)
@@ -63,7 +63,7 @@ static kb_status tap(kb_game *game, kb_vec3 point) {
     kb_attempt *attempt = &game->attempt;
     if (attempt->taps_left == 0)
         return KB_OK;
-    float multiplier = game->def.rules.multipliers[attempt->audience.hype];
+    float multiplier = kb_current_rules(game)->multipliers[attempt->audience.hype];
     KB_TRY(kb_play_queue_hammer(game->def.play, point, multiplier));
     attempt->taps_left--;
     attempt->since_tap = 0;
@@ -125,7 +125,7 @@ static kb_status take_input(kb_game *game, const kb_game_input *input) {
         return playing ? tap(game, input->point) : KB_OK;
     case KB_GAME_BEAT:
         if (playing)
-            kb_lane_press(&game->attempt.lane, &game->def.rules, &game->attempt.audience,
+            kb_lane_press(&game->attempt.lane, kb_current_rules(game), &game->attempt.audience,
                           &game->log);
         break;
     case KB_GAME_CONFIRM:
@@ -169,7 +169,7 @@ static void count_damage(kb_game *game) {
     uint32_t broken = decrease(before.blocks_left, game->field.blocks_left);
     uint32_t cores = decrease(before.cores_left, game->field.cores_left);
     attempt->cores_destroyed += cores;
-    kb_audience_reward(&attempt->audience, &game->def.rules, decrease(broken, cores), cores,
+    kb_audience_reward(&attempt->audience, kb_current_rules(game), decrease(broken, cores), cores,
                        &game->log);
     attempt->since_tap += game->dt;
     if (broken > 0)
@@ -202,14 +202,15 @@ static bool field_runs(const kb_game *game) {
 
 static kb_status advance_stage(kb_game *game) {
     kb_attempt *attempt = &game->attempt;
-    kb_audience_advance(&attempt->audience, &game->def.rules, game->dt, &game->log);
+    kb_audience_advance(&attempt->audience, kb_current_rules(game), game->dt, &game->log);
     if (game->state != KB_GAME_PLAYING) {
         kb_count_standing_blocks(game);
         return KB_OK;
     }
     attempt->steps++;
     count_damage(game);
-    kb_lane_advance(&attempt->lane, &game->def.rules, attempt->audience.hype, game->dt, &game->log);
+    kb_lane_advance(&attempt->lane, kb_current_rules(game), attempt->audience.hype, game->dt,
+                    &game->log);
     check_end_of_stage(game);
     return kb_play_set_hype(game->def.play, attempt->audience.hype);
 }

@@ -58,7 +58,7 @@ class Stream {
     element("quota-bar").style.width =
       `${quota > 0 ? Math.min(100, (100 * game.total[0]) / quota) : 100}%`;
     setText("hype", String(game.hype[0]));
-    setText("multiplier", `hammer ×${game.multiplier[0].toFixed(1)}`);
+    setText("multiplier", `hammer ×${Number(game.multiplier[0].toFixed(2))}`);
     element("hype-bar").style.width = `${100 * game.hype_progress[0]}%`;
     setText("tempo", `${game.tempo[0]} bpm · ${recording.texts[game.phrase[0]]}`);
     setText("combo", `combo ${game.combo[0]}`);

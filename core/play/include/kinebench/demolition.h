@@ -17,12 +17,15 @@
 #define KB_MAX_GAME_INPUTS 256 // waiting for one step
 #define KB_MAX_NOTES 32        // on the lane
 #define KB_FEED_LENGTH 8       // comments, and donations, that the stream shows
-#define KB_LANE_LENGTH 600.0F  // units from where a note appears to the mark
+#define KB_MAX_GAME_NUMBER 1000000
+#define KB_MAX_BOT_CANDIDATES 256
+#define KB_LANE_LENGTH 600.0F // units from where a note appears to the mark
 
 typedef struct kb_play kb_play;
 typedef struct kb_game kb_game;
+typedef struct kb_game_rules kb_game_rules;
 
-// A kind of block. Each is a planar box of 40 kg with 600 hp. A level may bring its own.
+// A kind of block, which is a planar box. A level may bring its own.
 typedef struct kb_prefab {
     const char *name;
     kb_vec3 half_extents; // above 0
@@ -39,6 +42,8 @@ typedef struct kb_placement {
     const kb_prefab *prefab; // looked up once, when the level is made
     kb_vec3 position;        // of its centre; the top of the floor is y = 0
     float rotation;          // degrees about z
+    float hp;                // 0 for 600
+    float mass;              // 0 for 40 kg
 } kb_placement;
 
 // `id` and `name` may be NULL. An id that ends in "-1" to "-5" gives the stage's place in its rank,
@@ -52,6 +57,8 @@ typedef struct kb_game_level {
     const kb_placement *blocks;
     uint32_t block_count; // at least 1
     uint32_t shield;      // of each core, to KB_MAX_HYPE
+
+    const kb_game_rules *rules; // in place of the game's, while this level is played; may be NULL
 } kb_game_level;
 
 typedef enum kb_judgement {
@@ -61,9 +68,9 @@ typedef enum kb_judgement {
     KB_MISS,
 } kb_judgement;
 
-// The hammer itself is in the play's rules. No number may be negative, or past 1,000,000 except for
-// the totals.
-typedef struct kb_game_rules {
+// The hammer itself is in the play's rules. No number may be negative, or past KB_MAX_GAME_NUMBER
+// except for the totals.
+struct kb_game_rules {
     uint64_t hype_totals[KB_MAX_HYPE];  // [100,000 ... 3,000,000] above 0, and rising
     float multipliers[KB_MAX_HYPE + 1]; // [1.0 ... 2.5] of the hammer's impulse
     uint32_t block_reward, core_reward; // [15,000, 150,000] before chance and hype
@@ -75,12 +82,17 @@ typedef struct kb_game_rules {
     float note_speed;                   // [300] units a second, above 0
     float windows[KB_MISS];             // [15, 30, 50] units from the mark, rising
     float bonuses[KB_MISS];             // [2, 1.5, 1]
-} kb_game_rules;
+    uint32_t donations_per_viewer; // [50,000] of the total, that draw one more viewer; 0 for none
+    uint32_t viewer_noise;    // [50] the most that chance adds to the viewers' target, or takes
+    uint32_t reward_spread;   // [20] the same for a block's or a core's reward, in percent, to 100
+    uint32_t reward_per_hype; // [25] percent that each level of hype adds to those rewards
+    uint32_t combo_step;      // [5] notes for each further multiple of a note's reward; 0 for none
+};
 
 typedef struct kb_game_def {
     kb_world *world;             // with contacts on
     kb_play *play;               // of that world; both must outlive the game
-    const kb_game_level *levels; // in the order of play; borrowed, with their blocks and text
+    const kb_game_level *levels; // in the order of play; borrowed, with all that they point to
     uint32_t level_count;        // 1 to KB_MAX_STAGES
     uint32_t cleared;            // [0] stages cleared before, to go on with a saved game
     uint64_t seed;               // [1] of the audience and the lane
@@ -273,6 +285,10 @@ typedef struct kb_bot {
     float waited;  // seconds since the last swing
     uint32_t note; // the one that it means to play
     float strike;  // where on the lane it will do so
+
+    uint32_t spare_taps;    // [2] that it keeps beyond what the cores need
+    uint32_t candidates;    // [16] blocks that it compares for one tap, to KB_MAX_BOT_CANDIDATES
+    float neighbour_radius; // [1.8] metres around a candidate in which it counts bodies
 } kb_bot;
 
 KB_API kb_bot kb_make_bot(uint64_t seed);

@@ -65,7 +65,8 @@ KB_API kb_status kb_play_add_blocks(kb_play *play, const kb_block_def *defs, uin
 KB_API kb_status kb_play_get_blocks(const kb_play *play, const kb_body_id *ids, uint32_t count,
                                     kb_block_state *states);
 
-// These join the queue of input, and act at the start of the next step.
+// These join the queue of input, and act at the start of the next step. A block that they break
+// dies where it stands, before anything moves.
 KB_API kb_status kb_play_queue_blasts(kb_play *play, const kb_blast *blasts, uint32_t count);
 // The rules' hammer, with its impulse times `multiplier`.
 KB_API kb_status kb_play_queue_hammer(kb_play *play, kb_vec3 position, float multiplier);

@@ -51,6 +51,10 @@ typedef struct kb_hook_def {
     float cooldown;     // [0.2] seconds after a shot or a release
     float swing_speed;  // [1] the tangential speed between grappling and swinging
     float ground_slope; // [45] degrees, 0 to 180: a surface no steeper than this is ground
+
+    // [false] The rope holds at `break_length` in place of breaking, and a hit farther than that is
+    // a miss. For both styles.
+    bool clamps;
 } kb_hook_def;
 
 // The masses that the three sets of numbers were chosen for, in kg. The body's is its own.

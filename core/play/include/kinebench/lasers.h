@@ -37,6 +37,10 @@ typedef struct kb_laser_def {
     uint32_t ammunition; // [100] each tick uses a round
     kb_vec3 muzzle;      // [0, 0, 0] local to the body: where the drawn path starts
     float draw_offset;   // [0.5] the drawn path stops this far short of its end
+
+    bool reflects_off_players; // [false] a player that it hurts reflects it, and does not stop it
+    bool friendly_fire;        // [false] it treats every player as an enemy, its own too
+    uint32_t damage_tag;       // [0] any number; its damage events carry it
 } kb_laser_def;
 
 typedef struct kb_laser_state {
@@ -59,8 +63,9 @@ KB_API kb_status kb_play_set_ammunition(kb_play *play, const kb_body_id *ids, ui
 KB_API kb_status kb_play_set_rewinds(kb_play *play, const kb_body_id *ids, uint32_t count,
                                      const uint32_t *steps);
 
-// The paths of the lasers that were on in the last step, from the eye. One ends at the first enemy
-// that it hits. Valid until the play next runs a stage or is copied to.
+// The paths of the lasers that were on in the last step, from the eye. Without
+// `reflects_off_players`, one ends at the first enemy that it hits. Valid until the play next runs
+// a stage or is copied to.
 KB_API kb_paths kb_play_laser_paths(const kb_play *play);
 
 #define KB_MAX_PATH_POINTS (KB_MAX_REFLECTIONS + 2)

@@ -58,7 +58,7 @@ KB_API kb_status kb_play_set_aims(kb_play *play, const kb_body_id *ids, uint32_t
                                   const kb_vec3 *aims);
 
 typedef enum kb_play_stage {
-    KB_STAGE_EVENTS = 0, // cores that died in the last step explode, then the queue is played
+    KB_STAGE_EVENTS = 0, // dead cores explode, the queue is played, and broken blocks die
     KB_STAGE_HOOKS,
     KB_STAGE_SUBSTEPS, // kb_world_step
     KB_STAGE_IMPACTS,

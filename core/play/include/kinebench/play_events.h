@@ -26,7 +26,7 @@ typedef enum kb_cause {
     KB_CAUSE_CORE,   // `other`, in damage, is the core
     KB_CAUSE_IMPACT, // `other` is the body that it met
     KB_CAUSE_BEAM,   // a stored beam
-    KB_CAUSE_LASER,  // `other` is the player who fired
+    KB_CAUSE_LASER,  // `other` is the player who fired, and `damage_tag` is the laser's
     KB_CAUSE_DIRECT, // kb_play_queue_damage
 } kb_cause;
 
@@ -39,6 +39,7 @@ typedef struct kb_play_event {
     float radius;
     uint32_t jumper;
     uint16_t from, to;
+    uint32_t damage_tag;
 } kb_play_event;
 
 // In the order in which they happened. Valid until the play next runs a stage or is copied to.
