@@ -56,6 +56,21 @@ void kb_bitset_add_all(kb_bitset *set, const kb_bitset *more) {
     }
 }
 
+bool kb_bitset_equal(const kb_bitset *a, const kb_bitset *b) {
+    if (a->count != b->count)
+        return false;
+    uint64_t differences = 0;
+    for (size_t i = 0; i < a->summary.count; i++) {
+        if (a->summary.at[i] != (i < b->summary.count ? b->summary.at[i] : 0))
+            return false;
+        for (uint64_t used = a->summary.at[i]; used; used &= used - 1) {
+            size_t word = 64 * i + (size_t)__builtin_ctzll(used);
+            differences |= a->words.at[word] ^ b->words.at[word];
+        }
+    }
+    return differences == 0;
+}
+
 kb_status kb_bitset_list(const kb_runtime *runtime, const kb_bitset *set, kb_u32_array *list) {
     KB_TRY(KB_RESET(runtime, *list, set->count));
     uint32_t *end = list->at;

@@ -24,6 +24,7 @@ void kb_bitset_free(const kb_runtime *runtime, kb_bitset *set);
 void kb_bitset_clear(kb_bitset *set);
 // `set` must have room for the members of `more`.
 void kb_bitset_add_all(kb_bitset *set, const kb_bitset *more);
+bool kb_bitset_equal(const kb_bitset *a, const kb_bitset *b);
 // Replaces the items of `list` by the members, ascending.
 kb_status kb_bitset_list(const kb_runtime *runtime, const kb_bitset *set, kb_u32_array *list);
 

@@ -44,7 +44,7 @@ void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_v
 
 // Moves the paths whose search is over from `active` to `hit` or `missed`.
 static void partition_paths(kb_beam_batch *batch) {
-    const kb_solid *solids = batch->raycast.scene->solids;
+    const kb_raycast_scene *scene = batch->raycast.scene;
     kb_active_list *active = &batch->active;
     size_t count = active->count, searching = 0, hit = 0, missed = 0, rim_rays_cast = 0;
     for (size_t i = 0; i < count; i++) {
@@ -55,7 +55,7 @@ static void partition_paths(kb_beam_batch *batch) {
         if (query->displaced_rays == 0) {
             over = kb_search_is_over(query, ray);
         } else {
-            over = kb_thick_search_is_over(query, ray, solids);
+            over = kb_thick_search_is_over(query, ray, scene);
             rim_rays_cast += (size_t)over * (query->displaced_rays - query->occluded_count);
         }
         bool has_hit = kb_has_hit(ray);
@@ -84,13 +84,12 @@ static void end_missed_paths(kb_beam_batch *batch) {
 // Records each hit, and appends the paths that have reflections and range left to `active`.
 static void reflect_hit_paths(kb_beam_batch *batch) {
     const kb_raycast_scene *scene = batch->raycast.scene;
-    const kb_solid *solids = scene->solids;
     const kb_path_output output = batch->output;
     kb_active_list *hit = &batch->hit;
     const size_t count = hit->count;
     for (size_t i = 0; i < count; i++) {
         kb_ray *ray = kb_ray_at(&batch->raycast, hit->ray_offsets[i]);
-        if (kb_chosen_hit(ray, solids) != &ray->closest)
+        if (kb_chosen_hit(ray, scene) != &ray->closest)
             ray->closest = ray->closest_interior;
     }
     kb_pad_active_list(hit);

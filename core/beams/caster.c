@@ -140,10 +140,10 @@ static void cast_beams(void *context, uint32_t begin, uint32_t end, uint32_t wor
     atomic_fetch_add(&job->rays, batch->rays_cast);
 }
 
-void kb_cast(kb_caster *caster, const kb_runtime *runtime, kb_scenery scenery,
+void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene,
              uint32_t least_rewind, uint32_t most_rewind) {
     cast_job job = {.caster = caster,
-                    .scene = kb_make_raycast_scene(scenery, runtime->isa),
+                    .scene = kb_make_raycast_scene(scene, runtime->isa),
                     .least_rewind = least_rewind,
                     .most_rewind = most_rewind};
     if (caster->beam_count > 0) {

@@ -24,7 +24,7 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
                        uint32_t count);
 
 // Casts the planned beams whose rewind lies in [least, most], into `result`.
-void kb_cast(kb_caster *caster, const kb_runtime *runtime, kb_scenery scenery,
+void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene,
              uint32_t least_rewind, uint32_t most_rewind);
 
 void kb_free_caster(kb_caster *caster, const kb_runtime *runtime);

@@ -91,30 +91,57 @@ static inline void make_packet(kb_ray_query *query, kb_ray *rays, const kb_rim_a
     query->occluded = query->occluded_count = 0;
 }
 
-// The traversal never reports the primitive that a segment starts from. This tests it against the
-// visibility rays that go below its surface.
+// The traversal never reports the primitive that a segment starts from. So it is tested here,
+// against the visibility rays that go below its surface. This lists those tests if `wanted`, and
+// returns the list's new length.
+static inline uint32_t list_start_tests(kb_ray_batch *batch, const kb_ray_query *query,
+                                        uint32_t record, bool wanted, uint32_t listed) {
+    const uint32_t skip = kb_ray_at(batch, query->ray_offset)->skip;
+    uint32_t offset = kb_visibility_offset(query);
+    for (uint32_t n = query->displaced_rays; n > 0; n--, offset += KB_RAY_FLOATS) {
+        batch->tests.ray_offsets[listed] = offset;
+        batch->tests.primitive_offsets[listed] = record * KB_PRIMITIVE_FLOATS;
+        listed += wanted & (kb_ray_at(batch, offset)->skip != skip);
+    }
+    return listed;
+}
+
 static void test_start_primitives(kb_ray_batch *batch, const kb_active_list *list, uint32_t first,
-                                  kb_primitive_kind kind) {
-    const kb_bvh *bvh = batch->scene->bvh[kind];
-    kb_primitive_tests *tests = &batch->tests;
-    const uint32_t count = list->count, mark = bvh->mark;
-    for (uint32_t i = first; i < count && bvh->item_count > 0;) {
+                                  kb_id_range range) {
+    const kb_primitive_records records = kb_records_of(&batch->scene->contents, range);
+    const uint32_t count = list->count;
+    for (uint32_t i = first; i < count && (records.solids || records.triangles);) {
         uint32_t listed = 0;
         for (; i < count && listed < KB_TESTS_PER_PASS; i++) {
-            const kb_ray_query *query = &batch->queries[list->queries[i]];
-            uint32_t skip = kb_ray_at(batch, query->ray_offset)->skip;
-            uint32_t primitive = skip ^ mark;
-            if (primitive >= KB_MAX_ITEMS)
-                continue; // there is none, or it is not in this BVH
-            uint32_t offset = kb_visibility_offset(query), rim_rays = query->displaced_rays;
-            for (uint32_t n = 0; n < rim_rays; n++, offset += KB_RAY_FLOATS) {
-                tests->ray_offsets[listed] = offset;
-                tests->primitive_offsets[listed] = primitive * KB_PRIMITIVE_FLOATS;
-                listed += kb_ray_at(batch, offset)->skip != skip;
-            }
+            uint32_t record = kb_ray_at(batch, list->ray_offsets[i])->skip - records.first_id;
+            listed = list_start_tests(batch, &batch->queries[list->queries[i]], record,
+                                      record < KB_MAX_ITEMS, listed);
         }
-        kb_end_test_list(tests, listed);
-        kb_run_primitive_tests(batch, kind);
+        batch->records = records;
+        kb_end_test_list(&batch->tests, listed);
+        kb_run_primitive_tests(batch);
+    }
+}
+
+// The centre ray's `closest` still names the body that its last segment hit.
+static void test_start_meshes(kb_ray_batch *batch, const kb_active_list *list, uint32_t first) {
+    const uint32_t first_id = kb_first_id(KB_TRIANGLE_IDS);
+    for (uint32_t i = first; i < list->count;) {
+        uint32_t listed = 0;
+        for (uint32_t slot = 0; i < list->count && listed < KB_TESTS_PER_PASS; i++) {
+            const kb_ray *ray = kb_ray_at(batch, list->ray_offsets[i]);
+            uint32_t more = list_start_tests(batch, &batch->queries[list->queries[i]], slot,
+                                             ray->secondary && ray->skip >= first_id, listed);
+            if (more == listed)
+                continue;
+            const kb_mesh_instance *mesh =
+                kb_mesh_of(batch->scene->contents.meshes, ray->closest.body);
+            kb_gather_triangle(batch, slot++, mesh, ray->skip - first_id - mesh->first_triangle);
+            listed = more;
+        }
+        batch->records = kb_gathered_records(batch);
+        kb_end_test_list(&batch->tests, listed);
+        kb_run_primitive_tests(batch);
     }
 }
 
@@ -133,8 +160,10 @@ void kb_start_thick_segments(kb_ray_batch *batch, const kb_active_list *list, ui
             set_rim_angles(angles, query->displaced_rays);
         make_packet(query, kb_ray_at(batch, list->ray_offsets[i]), angles, &frames[i]);
     }
-    test_start_primitives(batch, list, first, KB_SOLIDS);
-    test_start_primitives(batch, list, first, KB_TRIANGLES);
+    for (kb_id_range range = 0; range < KB_ID_RANGES; range++)
+        test_start_primitives(batch, list, first, range);
+    if (batch->scene->contents.meshes)
+        test_start_meshes(batch, list, first);
 }
 
 // ---- Listing the tests against triangles ----
@@ -152,7 +181,7 @@ static bool triangle_is_near(const kb_triangle *triangle, const kb_ray *ray, flo
 }
 
 uint32_t kb_list_thick_triangle_tests(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
-    const kb_triangle *triangles = batch->scene->triangles;
+    const kb_triangle *triangles = batch->records.triangles;
     uint32_t used = 0, listed = 0;
     for (; used < count && listed < KB_TESTS_PER_PASS; used++) {
         const kb_ray_query *query = &batch->queries[kb_work_query(work[used])];
@@ -177,13 +206,13 @@ uint32_t kb_list_thick_triangle_tests(kb_ray_batch *batch, const uint32_t *work,
 // 0x3F800000, 2.0 is 0x40000000 and infinity is 0x7F800000. On integers the compiler selects
 // without a branch, which matters because any ray may be the closest. -(uint32_t)flag is a mask of
 // all ones or all zeros.
-bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_solid *solids) {
+bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_raycast_scene *scene) {
     const uint32_t count = 1 + query->displaced_rays, no_hit = kb_float_bits(INFINITY);
     uint32_t distances[KB_MAX_RAYS];
     uint64_t closest = UINT64_MAX; // a distance in the high half, and its ray in the low half
     uint64_t occluded = query->occluded;
     for (uint32_t i = 0; i < count; i++, occluded >>= 1) {
-        uint32_t distance = kb_float_bits(fabsf(kb_chosen_hit(&rays[i], solids)->t));
+        uint32_t distance = kb_float_bits(fabsf(kb_chosen_hit(&rays[i], scene)->t));
         uint32_t left_out = (uint32_t)(occluded & 1) | rays[i].ambiguous;
         distances[i] = kb_max_u32(distance, no_hit & -left_out);
         uint64_t entry = (uint64_t)distances[i] << 32 | i;
@@ -196,7 +225,7 @@ bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_solid *
 
     // The search must go on until the choice between an edge hit and an interior hit is final, for
     // every ray that may be tied.
-    const kb_hit *best = kb_chosen_hit(&rays[(uint32_t)closest], solids);
+    const kb_hit *best = kb_chosen_hit(&rays[(uint32_t)closest], scene);
     uint32_t tied = kb_float_bits(best->t + 2 * best->epsilon), limit = tied, winner = 0;
     for (uint32_t i = count; i-- > 0;) {
         uint32_t may_tie = -(uint32_t)(kb_float_bits(fabsf(rays[i].closest.t)) <= tied);

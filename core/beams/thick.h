@@ -41,7 +41,7 @@ void kb_start_thick_segments(kb_ray_batch *batch, const kb_active_list *list, ui
 
 // kb_search_is_over, for a thick beam. `rays` is its centre ray. When the search is over with a
 // hit, the ray that made the hit replaces the centre ray.
-bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_solid *solids);
+bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_raycast_scene *scene);
 
 // The list functions of a batch that has thick beams. They also serve its thin beams.
 kb_list_tests_fn kb_list_thick_triangle_tests;

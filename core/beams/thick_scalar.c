@@ -57,7 +57,7 @@ static uint32_t list_solid_tests(kb_ray_batch *batch, const uint32_t *work, uint
     uint32_t used = 0, listed = 0;
     for (; used < count && listed < KB_TESTS_PER_PASS; used++) {
         const kb_ray_query *query = &batch->queries[kb_work_query(work[used])];
-        const kb_solid *solid = &batch->scene->solids[kb_work_target(work[used])];
+        const kb_solid *solid = &batch->records.solids[kb_work_target(work[used])];
         const kb_ray *rays = kb_ray_at(batch, query->ray_offset);
         uint32_t solid_offset = kb_work_target(work[used]) * KB_PRIMITIVE_FLOATS;
 

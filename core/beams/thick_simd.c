@@ -54,7 +54,7 @@ KB_INLINE kb_mask is_out_of_reach(const kb_wide_solid *solid, kb_wide3 from_cent
 static uint32_t list_solid_tests(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
     KB_ASSERT(kb_is_padded(work, count));
     kb_primitive_tests *tests = &batch->tests;
-    const kb_solid *solids = batch->scene->solids;
+    const kb_solid *solids = batch->records.solids;
     uint32_t used = 0, listed = 0;
     for (; used < count && listed < KB_TESTS_PER_PASS; used += KB_LANES) {
         kb_ints item = kb_load_ints(work + used);

@@ -72,6 +72,6 @@ kb_status kb_bvh_find_pairs(kb_bvh_pair_search *search, kb_pair_list *list,
 
 void kb_free_bvh_pair_search(kb_bvh_pair_search *search, const kb_runtime *runtime) {
     kb_free_bvh(&search->bvh, runtime);
-    kb_free_buffer(runtime, &search->build_scratch);
+    kb_free_build_scratch(&search->build_scratch, runtime);
     KB_FREE_ARRAY(runtime, search->scratch);
 }

@@ -36,7 +36,7 @@ KB_DECLARE_KERNELS(kb_bvh_pair_kernels)
 // The memory that is kept between searches. All zeros is ready for use.
 typedef struct kb_bvh_pair_search {
     kb_bvh bvh;
-    kb_buffer build_scratch;
+    kb_build_scratch build_scratch;
     KB_ARRAY(struct kb_bvh_pair_scratch) scratch; // by worker
 } kb_bvh_pair_search;
 

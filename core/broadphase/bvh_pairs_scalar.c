@@ -4,7 +4,7 @@
 
 static uint32_t find_candidates(const kb_bvh *bvh, uint32_t first_leaf, const uint32_t *work,
                                 uint32_t count, kb_column_pair candidates) {
-    const float *nodes = bvh->nodes.data;
+    const float *nodes = bvh->nodes.at;
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t own = first_leaf + kb_work_query(work[i]);
@@ -24,7 +24,7 @@ static uint32_t find_candidates(const kb_bvh *bvh, uint32_t first_leaf, const ui
 
 static uint32_t test_candidates(const kb_bvh *bvh, kb_column_pair candidates, uint32_t count,
                                 kb_column_pair pairs) {
-    const float *nodes = bvh->nodes.data;
+    const float *nodes = bvh->nodes.at;
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         const float *item = nodes + candidates.a[i];

@@ -19,8 +19,8 @@ static uint32_t find_candidates(const kb_bvh *bvh, uint32_t first_leaf, const ui
                                 uint32_t count, kb_column_pair candidates) {
     uint32_t forward[KB_TRAVERSAL_STRIDE + KB_LANES];
     count = keep_forward_work(first_leaf, work, count, forward);
-    const float *nodes = bvh->nodes.data;
-    const kb_aabb *aabbs = bvh->boxes.data;
+    const float *nodes = bvh->nodes.at;
+    const kb_aabb *aabbs = bvh->aabbs.at;
     size_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t leaf = (first_leaf + kb_work_query(forward[i])) * KB_NODE_FLOATS;
@@ -42,7 +42,7 @@ static uint32_t test_candidates(const kb_bvh *bvh, kb_column_pair candidates, ui
     // Loading from index KB_MAX_LANES − n gives a vector whose first n lanes are 0.
     static const float zeros_then_ones[2 * KB_MAX_LANES] = {
         [KB_MAX_LANES] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    const float *nodes = bvh->nodes.data;
+    const float *nodes = bvh->nodes.at;
     size_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t at = candidates.a[i], leaf = candidates.b[i];

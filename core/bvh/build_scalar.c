@@ -1,3 +1,4 @@
+// The kernels of the BVH build, for one item at a time.
 #include "bvh/build.h"
 
 static float coordinate(const kb_aabb_columns *items, uint32_t i, int dimension) {
@@ -9,15 +10,15 @@ static float coordinate(const kb_aabb_columns *items, uint32_t i, int dimension)
 }
 
 static void measure(const kb_aabb_columns *items, uint32_t begin, uint32_t count,
-                    kb_spread *spread) {
+                    kb_item_bounds *bounds) {
     for (int dimension = 0; dimension < KB_DIMENSIONS; dimension++) {
         float low = INFINITY, high = -INFINITY;
         for (uint32_t i = begin; i < begin + count; i++) {
             low = kb_min(low, coordinate(items, i, dimension));
             high = kb_max(high, coordinate(items, i, dimension));
         }
-        spread->low[dimension] = low;
-        spread->high[dimension] = high;
+        bounds->low[dimension] = low;
+        bounds->high[dimension] = high;
     }
 }
 
@@ -29,32 +30,32 @@ static uint32_t count_below(const kb_aabb_columns *items, uint32_t begin, uint32
     return below;
 }
 
-static void partition(const kb_aabb_columns *from, const kb_aabb_columns *to, const kb_deal *deal,
-                      int dimension, float pivot) {
-    uint32_t left = deal->left, right = deal->right;
-    for (uint32_t i = deal->begin, end = i + deal->count; i < end; i++) {
+static void partition(const kb_aabb_columns *from, const kb_aabb_columns *to,
+                      const kb_partition *part, int dimension, float pivot) {
+    uint32_t left = part->left, right = part->right;
+    for (uint32_t i = part->begin, end = i + part->count; i < end; i++) {
         bool goes_left = coordinate(from, i, dimension) < pivot;
-        uint32_t place = goes_left ? left : right;
+        uint32_t index = goes_left ? left : right;
         for (int c = 0; c < KB_AABB_COLUMNS; c++)
-            to->column[c][place] = from->column[c][i];
+            to->column[c][index] = from->column[c][i];
         left += goes_left;
         right += !goes_left;
     }
 }
 
 static void make_node(const kb_aabb_columns *items, uint32_t begin, uint32_t count, float *node,
-                      kb_aabb *box) {
+                      kb_aabb *aabb) {
     const size_t width = kb_bvh_width(KB_ISA_SCALAR);
     for (int axis = 0; axis < 3; axis++) {
-        box->low[axis] = INFINITY;
-        box->high[axis] = -INFINITY;
+        aabb->low[axis] = INFINITY;
+        aabb->high[axis] = -INFINITY;
         for (uint32_t i = 0; i < width; i++) {
             float low = i < count ? items->column[KB_LOW + axis][begin + i] : INFINITY;
             float high = i < count ? items->column[KB_HIGH + axis][begin + i] : -INFINITY;
             node[(KB_LOW + axis) * width + i] = low;
             node[(KB_HIGH + axis) * width + i] = i < count ? high : INFINITY;
-            box->low[axis] = kb_min(box->low[axis], low);
-            box->high[axis] = kb_max(box->high[axis], high);
+            aabb->low[axis] = kb_min(aabb->low[axis], low);
+            aabb->high[axis] = kb_max(aabb->high[axis], high);
         }
     }
     for (uint32_t i = 0; i < width; i++)

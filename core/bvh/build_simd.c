@@ -1,7 +1,9 @@
+// The kernels of build_scalar.c, with a different item in each lane.
 #include "bvh/build.h"
 #include "bvh/node_lanes.h"
 
-// The coordinates of the `room` items from `at`; lanes past them are 0.
+// The coordinates of the items from `at` on. Only the first `room` lanes are read, and others are
+// 0.
 KB_INLINE kb_floats coordinates(const kb_aabb_columns *items, uint32_t at, uint32_t room,
                                 int dimension) {
     float *const *low = items->column + KB_LOW;
@@ -17,10 +19,10 @@ KB_INLINE kb_floats coordinates(const kb_aabb_columns *items, uint32_t at, uint3
 
 // The lowest lane of each of four vectors.
 KB_INLINE simde__m128 lowest_lanes(const kb_floats vectors[4]) {
-    kb_floats turned[4];
-    kb_transpose_quads(vectors, turned);
-    return kb_lowest_quad(
-        kb_lanes_min(kb_lanes_min(turned[0], turned[1]), kb_lanes_min(turned[2], turned[3])));
+    kb_floats transposed[4];
+    kb_transpose_quads(vectors, transposed);
+    return kb_lowest_quad(kb_lanes_min(kb_lanes_min(transposed[0], transposed[1]),
+                                       kb_lanes_min(transposed[2], transposed[3])));
 }
 
 KB_INLINE void store_extremes(const kb_floats lows[4], const kb_floats highs[4], float low[4],
@@ -30,9 +32,9 @@ KB_INLINE void store_extremes(const kb_floats lows[4], const kb_floats highs[4],
     simde_mm_storeu_ps(high, -lowest_lanes(negated));
 }
 
-// A range that is cut fills a vector at least, so its last vector can overlap the one before.
+// The range has at least a vector of items, so its last vector can overlap the one before.
 static void measure(const kb_aabb_columns *items, uint32_t begin, uint32_t count,
-                    kb_spread *spread) {
+                    kb_item_bounds *bounds) {
     uint32_t last = begin + count - KB_LANES;
     kb_floats lows[KB_DIMENSIONS], highs[KB_DIMENSIONS];
     for (int dimension = 0; dimension < KB_DIMENSIONS; dimension++)
@@ -44,7 +46,7 @@ static void measure(const kb_aabb_columns *items, uint32_t begin, uint32_t count
             highs[dimension] = kb_lanes_max(highs[dimension], value);
         }
     }
-    store_extremes(lows, highs, spread->low, spread->high);
+    store_extremes(lows, highs, bounds->low, bounds->high);
 }
 
 KB_INLINE kb_mask lanes_below(const kb_aabb_columns *items, uint32_t at, uint32_t room,
@@ -61,11 +63,12 @@ static uint32_t count_below(const kb_aabb_columns *items, uint32_t begin, uint32
     return below + kb_count(lanes_below(items, at, end - at, dimension, pivot));
 }
 
-// Each vector is packed twice, once for each half. The lanes past the packed ones are rubbish that
-// the next store overwrites; at the end of a half they are held back.
-KB_INLINE void deal_vector(const float *from, float *to, size_t stride, size_t at, uint32_t room,
-                           kb_mask goes_left, size_t left, uint32_t left_room, size_t right,
-                           uint32_t right_room) {
+// Stream compaction, once for each half: the lanes that go to a half are packed to the front of the
+// vector. With goes_left = 1 0 1 0, [a b c d] gives [a c ? ?] and [b d ? ?]. The next store
+// overwrites the lanes marked ?, and at the end of a half they are not stored.
+KB_INLINE void partition_vector(const float *from, float *to, size_t stride, size_t at,
+                                uint32_t room, kb_mask goes_left, size_t left, uint32_t left_room,
+                                size_t right, uint32_t right_room) {
     kb_ints to_left = kb_pack_order(goes_left),
             to_right = kb_pack_order(kb_and_not(kb_first_lanes(room), goes_left));
     for (size_t c = 0; c < KB_AABB_COLUMNS; c++, from += stride, to += stride) {
@@ -75,32 +78,32 @@ KB_INLINE void deal_vector(const float *from, float *to, size_t stride, size_t a
     }
 }
 
-static void partition(const kb_aabb_columns *from, const kb_aabb_columns *to, const kb_deal *deal,
-                      int dimension, float pivot) {
+static void partition(const kb_aabb_columns *from, const kb_aabb_columns *to,
+                      const kb_partition *part, int dimension, float pivot) {
     const float *source = from->column[0];
     float *target = to->column[0];
     size_t stride = (size_t)(from->column[1] - source);
-    uint32_t at = deal->begin, left = deal->left, right = deal->right;
-    uint32_t end = at + deal->count, left_end = left + deal->below,
-             right_end = right + deal->count - deal->below;
+    uint32_t at = part->begin, left = part->left, right = part->right;
+    uint32_t end = at + part->count, left_end = left + part->below,
+             right_end = right + part->count - part->below;
     for (; left + KB_LANES <= left_end && right + KB_LANES <= right_end; at += KB_LANES) {
         kb_mask goes_left = lanes_below(from, at, KB_LANES, dimension, pivot);
-        deal_vector(source, target, stride, at, KB_LANES, goes_left, left, KB_LANES, right,
-                    KB_LANES);
+        partition_vector(source, target, stride, at, KB_LANES, goes_left, left, KB_LANES, right,
+                         KB_LANES);
         left += kb_count(goes_left);
         right += KB_LANES - kb_count(goes_left);
     }
     for (; at < end; at += KB_LANES) {
         kb_mask goes_left = lanes_below(from, at, end - at, dimension, pivot);
-        deal_vector(source, target, stride, at, end - at, goes_left, left, left_end - left, right,
-                    right_end - right);
+        partition_vector(source, target, stride, at, end - at, goes_left, left, left_end - left,
+                         right, right_end - right);
         left += kb_count(goes_left);
         right += KB_LANES - kb_count(goes_left);
     }
 }
 
 static void make_node(const kb_aabb_columns *items, uint32_t begin, uint32_t count, float *node,
-                      kb_aabb *box) {
+                      kb_aabb *aabb) {
     const kb_floats infinity = kb_splat(INFINITY);
     kb_floats lows[4] = {infinity, infinity, infinity, infinity};
     kb_floats highs[4] = {-infinity, -infinity, -infinity, -infinity};
@@ -120,7 +123,7 @@ static void make_node(const kb_aabb_columns *items, uint32_t begin, uint32_t cou
         for (int c = 0; c < KB_AABB_COLUMNS; c++)
             kb_store(node + c * KB_WIDTH + lane, values[c]);
     }
-    store_extremes(lows, highs, box->low, box->high);
+    store_extremes(lows, highs, aabb->low, aabb->high);
 }
 
 const kb_build_kernels KB_KERNELS(kb_build_kernels) = {measure, count_below, partition, make_node};

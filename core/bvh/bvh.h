@@ -24,24 +24,35 @@ typedef struct kb_bvh {
     uint32_t width;
     uint32_t item_count; // 0 for a BVH without nodes
     uint32_t root;
-    uint32_t mark; // set by the owner, to tell its items from another tree's: see kb_traversal_ray
     uint32_t inner_count;            // the build used inner nodes [0, inner_count)
     uint32_t first_leaf, leaf_count; // and these leaves, a few of which may be empty
     uint32_t node_limit;             // there is room for the nodes below it
-    kb_buffer nodes;                 // floats
-    kb_buffer boxes;                 // a kb_aabb round each node
+    KB_ARRAY(float) nodes;
+    KB_ARRAY(kb_aabb) aabbs; // of each node
 } kb_bvh;
+
+// The leaves [next, end) that one worker has taken and not yet used.
+typedef struct kb_leaf_run {
+    _Alignas(KB_CACHE_LINE) uint32_t next;
+    uint32_t end;
+} kb_leaf_run;
+
+// The memory of builds. All zeros is ready for use.
+typedef struct kb_build_scratch {
+    KB_ARRAY(float) columns;
+    KB_ARRAY(kb_leaf_run) leaf_runs;
+} kb_build_scratch;
 
 static inline size_t kb_node_floats(const kb_bvh *bvh) {
     return (size_t)KB_AABB_COLUMNS * bvh->width;
 }
 
 static inline float *kb_bvh_node(const kb_bvh *bvh, uint32_t node) {
-    return (float *)bvh->nodes.data + node * kb_node_floats(bvh);
+    return bvh->nodes.at + node * kb_node_floats(bvh);
 }
 
 static inline kb_aabb *kb_node_aabb(const kb_bvh *bvh, uint32_t node) {
-    return (kb_aabb *)bvh->boxes.data + node;
+    return bvh->aabbs.at + node;
 }
 
 // The children of a node, as items [0, width).
@@ -65,12 +76,13 @@ static inline uint32_t kb_child_count(const kb_bvh *bvh, uint32_t node) {
 }
 
 // After a failure the BVH is empty.
-kb_status kb_build_bvh(kb_bvh *bvh, const kb_runtime *runtime, kb_buffer *scratch,
+kb_status kb_build_bvh(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch *scratch,
                        kb_aabb_source source);
 // The same, and it leaves at least a quarter as many nodes unused, for later insertions.
-kb_status kb_build_bvh_with_room(kb_bvh *bvh, const kb_runtime *runtime, kb_buffer *scratch,
+kb_status kb_build_bvh_with_room(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch *scratch,
                                  kb_aabb_source source);
 void kb_free_bvh(kb_bvh *bvh, const kb_runtime *runtime);
+void kb_free_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime);
 
 // The area that the items' AABBs show to a ray, summed, and averaged over all directions. By
 // Cauchy's formula that is a quarter of their surface area.

@@ -279,7 +279,7 @@ static void link_nodes(kb_dynamic_bvh *dynamic) {
 }
 
 kb_status kb_build_dynamic_bvh(kb_dynamic_bvh *dynamic, const kb_runtime *runtime,
-                               kb_buffer *scratch, kb_aabb_source source) {
+                               kb_build_scratch *scratch, kb_aabb_source source) {
     kb_bvh *bvh = &dynamic->bvh;
     *dynamic = (kb_dynamic_bvh){*bvh, dynamic->parents, .leaf_of = dynamic->leaf_of};
     kb_status status = kb_build_bvh_with_room(bvh, runtime, scratch, source);
@@ -301,18 +301,18 @@ kb_status kb_copy_dynamic_bvh(kb_dynamic_bvh *to, const kb_runtime *runtime,
                               const kb_dynamic_bvh *from) {
     const size_t nodes = from->bvh.node_limit, floats = nodes * kb_node_floats(&from->bvh);
     if (nodes > 0) {
-        KB_TRY(kb_grow(runtime, &to->bvh.nodes, floats * sizeof(float)));
-        KB_TRY(kb_grow(runtime, &to->bvh.boxes, nodes * sizeof(kb_aabb)));
+        KB_TRY(KB_RESET(runtime, to->bvh.nodes, floats));
+        KB_TRY(KB_RESET(runtime, to->bvh.aabbs, nodes));
         KB_TRY(KB_RESERVE(runtime, to->parents, nodes));
         KB_TRY(kb_reserve_bvh_items(to, runtime, (uint32_t)from->leaf_of.count));
-        memcpy(to->bvh.nodes.data, from->bvh.nodes.data, floats * sizeof(float));
-        memcpy(to->bvh.boxes.data, from->bvh.boxes.data, nodes * sizeof(kb_aabb));
+        memcpy(to->bvh.nodes.at, from->bvh.nodes.at, floats * sizeof(float));
+        memcpy(to->bvh.aabbs.at, from->bvh.aabbs.at, nodes * sizeof(kb_aabb));
         memcpy(to->parents.at, from->parents.at, nodes * sizeof(uint32_t));
         memcpy(to->leaf_of.at, from->leaf_of.at, from->leaf_of.count * sizeof(uint32_t));
     }
     kb_dynamic_bvh copy = *from;
     copy.bvh.nodes = to->bvh.nodes;
-    copy.bvh.boxes = to->bvh.boxes;
+    copy.bvh.aabbs = to->bvh.aabbs;
     copy.parents = to->parents;
     copy.parents.count = nodes;
     copy.leaf_of = to->leaf_of;

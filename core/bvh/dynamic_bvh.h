@@ -34,12 +34,12 @@ typedef struct kb_dynamic_bvh {
 kb_status kb_reserve_bvh_items(kb_dynamic_bvh *dynamic, const kb_runtime *runtime, uint32_t limit);
 // Replaces the items. After a failure it is empty.
 kb_status kb_build_dynamic_bvh(kb_dynamic_bvh *dynamic, const kb_runtime *runtime,
-                               kb_buffer *scratch, kb_aabb_source source);
+                               kb_build_scratch *scratch, kb_aabb_source source);
 // Returns false, and changes nothing, if it is time for a build.
 bool kb_bvh_insert(kb_dynamic_bvh *dynamic, uint32_t item, const kb_aabb *aabb);
 void kb_bvh_remove(kb_dynamic_bvh *dynamic, uint32_t item);
 
-// After a failure `to` is as it was.
+// After a failure `to` can only be freed.
 kb_status kb_copy_dynamic_bvh(kb_dynamic_bvh *to, const kb_runtime *runtime,
                               const kb_dynamic_bvh *from);
 void kb_free_dynamic_bvh(kb_dynamic_bvh *dynamic, const kb_runtime *runtime);

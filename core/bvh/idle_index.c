@@ -187,6 +187,6 @@ void kb_free_idle_index(kb_idle_index *index, const kb_runtime *runtime) {
     kb_bitset_free(runtime, &index->changed);
     KB_FREE_ARRAY(runtime, index->updated);
     KB_FREE_ARRAY(runtime, index->inserted);
-    kb_free_buffer(runtime, &index->build_scratch);
+    kb_free_build_scratch(&index->build_scratch, runtime);
     *index = (kb_idle_index){0};
 }

@@ -41,7 +41,7 @@ typedef struct kb_idle_index {
     kb_bitset changed;
 
     kb_u32_array updated, inserted; // scratch
-    kb_buffer build_scratch;
+    kb_build_scratch build_scratch;
 } kb_idle_index;
 
 // Applies and empties `bodies->unindexed`. It writes nothing if the index is up to date. After a

@@ -131,8 +131,8 @@ kb_status kb_create_mesh(kb_mesh_builder *builder, const kb_runtime *runtime,
                              .identity = identity_of(placed),
                              .size = starts[PARTS],
                              .references = 1};
-    mesh->bvh.nodes.data = (float *)(memory + starts[NODES]);
-    mesh->bvh.boxes.data = (kb_aabb *)(memory + starts[NODE_AABBS]);
+    mesh->bvh.nodes.at = (float *)(memory + starts[NODES]);
+    mesh->bvh.aabbs.at = (kb_aabb *)(memory + starts[NODE_AABBS]);
     pack_nodes(&mesh->bvh, built);
     mesh->baked.mesh.vertices = memcpy(memory + starts[VERTICES], given->vertices, sizes[VERTICES]);
     mesh->baked.mesh.indices = memcpy(memory + starts[INDICES], given->indices, sizes[INDICES]);
@@ -141,7 +141,7 @@ kb_status kb_create_mesh(kb_mesh_builder *builder, const kb_runtime *runtime,
 
 void kb_free_mesh_builder(kb_mesh_builder *builder, const kb_runtime *runtime) {
     kb_free_bvh(&builder->bvh, runtime);
-    kb_free_buffer(runtime, &builder->scratch);
+    kb_free_build_scratch(&builder->scratch, runtime);
 }
 
 bool kb_can_share_meshes(const kb_runtime *a, const kb_runtime *b) {

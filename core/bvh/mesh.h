@@ -30,7 +30,7 @@ typedef struct kb_shared_mesh {
 // The memory of BVH builds for meshes. All zeros is ready for use.
 typedef struct kb_mesh_builder {
     kb_bvh bvh;
-    kb_buffer scratch;
+    kb_build_scratch scratch;
 } kb_mesh_builder;
 
 // Takes a valid mesh with at least one triangle. The result has one reference.

@@ -6,7 +6,7 @@
 #define KB_WIDTH ((size_t)kb_bvh_width(KB_ISA_SCALAR))
 
 // Does a child touch an AABB? `child` points into a node's first column, and the AABB's coordinates
-// lie `step` floats apart. The tests are joined with &, because a branch on each would often be
+// lie `step` floats apart. The tests are joined with &, since branches on them would often be
 // mispredicted.
 static inline bool kb_child_touches(const float *child, const float *low, const float *high,
                                     size_t step) {

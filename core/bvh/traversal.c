@@ -15,6 +15,7 @@ static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queri
     KB_ASSERT(count <= KB_MAX_TRAVERSAL_QUERIES);
     traversal->bvh = bvh;
     traversal->motion = NULL;
+    traversal->hidden = NULL;
     traversal->queries = queries;
     traversal->pending_count = traversal->leaf_count = 0;
     if (bvh->item_count == 0)
@@ -28,17 +29,23 @@ static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queri
 
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count) {
-    traversal->kernels = kb_traversal_kernels_for(isa);
-    traversal->expand_inner = traversal->expand_leaves = traversal->kernels->expand_aabbs;
-    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, NULL, count);
+    kb_traverse_listed_aabbs(traversal, bvh, isa, queries, NULL, count);
 }
 
-void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                              const kb_aabb *queries, const uint32_t *indices, uint32_t count) {
+    traversal->kernels = kb_traversal_kernels_for(isa);
+    traversal->expand_inner = traversal->expand_leaves = traversal->kernels->expand_aabbs;
+    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, indices, count);
+}
+
+void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
                       const kb_traversal_ray *queries, const uint32_t *indices, uint32_t count) {
     traversal->kernels = kb_traversal_kernels_for(isa);
     traversal->expand_inner = traversal->kernels->expand_rays;
     traversal->expand_leaves = traversal->kernels->expand_rays_in_leaves;
-    start(traversal, bvh, (kb_traversal_queries){.rays = queries}, indices, count);
+    start(traversal, bvh, (kb_traversal_queries){.rays = queries, .first_id = first_id}, indices,
+          count);
 }
 
 // Moves a few nodes at a time into a BVH on the stack, and runs the kernel on that.
@@ -47,7 +54,7 @@ static uint32_t *expand_moved(kb_traversal *traversal, kb_expand_fn *expand, con
     _Alignas(KB_CACHE_LINE) float nodes[MOVED_NODES * KB_AABB_COLUMNS * KB_MAX_LANES];
     uint32_t renumbered[MOVED_NODES + KB_MAX_LANES] = {0}, *end = traversal->children;
     kb_bvh moved = *traversal->bvh;
-    moved.nodes.data = nodes;
+    moved.nodes.at = nodes;
     for (uint32_t first = 0; first < count; first += MOVED_NODES) {
         uint32_t taken = kb_min_u32(count - first, MOVED_NODES);
         for (uint32_t i = 0; i < taken; i++) {
@@ -96,11 +103,25 @@ uint32_t kb_next_leaves(kb_traversal *traversal, const uint32_t **work) {
     return taken;
 }
 
+// Returns how many work items are left.
+static uint32_t remove_hidden(uint32_t *work, uint32_t count, const kb_bitset *hidden) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t primitive = kb_work_target(work[i]);
+        work[kept] = work[i];
+        kept += primitive / 64 >= hidden->words.count || !kb_bitset_has(hidden, primitive);
+    }
+    return kept;
+}
+
 uint32_t kb_next_primitives(kb_traversal *traversal, const uint32_t **work) {
     const uint32_t *leaves;
     uint32_t count = 0, taken;
-    while (count == 0 && (taken = kb_next_leaves(traversal, &leaves)) > 0)
+    while (count == 0 && (taken = kb_next_leaves(traversal, &leaves)) > 0) {
         count = expand_into_children(traversal, traversal->expand_leaves, leaves, taken);
+        if (traversal->hidden)
+            count = remove_hidden(traversal->children, count, traversal->hidden);
+    }
     kb_pad_list(traversal->children, count);
     *work = traversal->children;
     return count;

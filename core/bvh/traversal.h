@@ -25,6 +25,7 @@
 // all nodes. The slab test: Kay and Kajiya, "Ray Tracing Complex Scenes", SIGGRAPH 1986.
 #pragma once
 
+#include "base/bitset.h"
 #include "bvh/moved_bvh.h"
 
 enum {
@@ -56,7 +57,7 @@ typedef struct kb_traversal_ray {
     kb_vec3 low_bias;
     float t_max;
     kb_vec3 high_bias;
-    uint32_t skip; // a primitive that is never reported, plus its BVH's mark
+    uint32_t skip; // a primitive that is never reported, plus the queries' `first_id`
 } kb_traversal_ray;
 
 // Writes in place, because a returned AABB is built on the stack float by float, and the vector
@@ -69,9 +70,12 @@ static inline void kb_set_query_aabb(kb_aabb *query, kb_vec3 low, kb_vec3 high) 
     }
 }
 
-typedef union kb_traversal_queries {
-    const kb_aabb *aabbs;
-    const kb_traversal_ray *rays;
+typedef struct kb_traversal_queries {
+    union {
+        const kb_aabb *aabbs;
+        const kb_traversal_ray *rays;
+    };
+    uint32_t first_id; // of the BVH's primitives, which tells them from another BVH's in `skip`
 } kb_traversal_queries;
 
 // For each work item, appends one for each child that its query touches. Returns the new end. Both
@@ -92,7 +96,9 @@ KB_DECLARE_KERNELS(kb_traversal_kernels)
 // The lists have a fixed size whatever the scene. Each has a vector of slack after its last entry.
 typedef struct kb_traversal {
     const kb_bvh *bvh;
-    const kb_bvh_motion *motion; // NULL at the start; the caller sets it for a BVH that has moved
+    // These two are NULL when a traversal starts. The caller may then set them.
+    const kb_bvh_motion *motion; // for a BVH whose primitives have moved
+    const kb_bitset *hidden;     // primitives that are never reported
     const kb_traversal_kernels *kernels;
     kb_expand_fn *expand_inner, *expand_leaves;
     kb_traversal_queries queries;
@@ -106,8 +112,10 @@ typedef struct kb_traversal {
 // must not change until it is over.
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count);
-// Only the `count` rays that `indices` lists take part.
-void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+// In these two, only the `count` queries that `indices` lists take part.
+void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                              const kb_aabb *queries, const uint32_t *indices, uint32_t count);
+void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
                       const kb_traversal_ray *queries, const uint32_t *indices, uint32_t count);
 
 // Each gives the next work items, in no set order, and returns how many: 0 when the traversal is

@@ -61,7 +61,8 @@ static inline uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries,
                                slab_of(2, ray.inverse.z, ray.low_bias.z, ray.high_bias.z)};
         for (const float *child = node; child < node + KB_WIDTH; child++) {
             *end = child_work_item(item, kb_child_number(child));
-            bool skipped = kind == RAYS_IN_LEAVES && kb_child_number(child) + bvh->mark == ray.skip;
+            bool skipped =
+                kind == RAYS_IN_LEAVES && kb_child_number(child) + queries.first_id == ray.skip;
             end += ray_touches(child, slabs, ray.t_min, ray.t_max) & !skipped;
         }
     }

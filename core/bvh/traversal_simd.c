@@ -44,8 +44,8 @@ KB_INLINE kb_mask ray_touches(const float *lanes, const kb_traversal_ray *ray) {
 // addresses for the next item, tests this item, and appends the children of the previous one.
 KB_INLINE uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
                            uint32_t count, uint32_t *end, query_kind kind) {
-    const float *nodes = bvh->nodes.data;
-    const kb_ints mark = kb_splat_int(bvh->mark);
+    const float *nodes = bvh->nodes.at;
+    const kb_ints first_id = kb_splat_int(queries.first_id);
     const char *query_bytes =
         kind == AABBS ? (const char *)queries.aabbs : (const char *)queries.rays;
     const size_t query_size = kind == AABBS ? sizeof(kb_aabb) : sizeof(kb_traversal_ray);
@@ -69,8 +69,8 @@ KB_INLINE uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries, cons
                 const kb_traversal_ray *ray = (const kb_traversal_ray *)query;
                 touch = ray_touches(node + lane, ray);
                 if (kind == RAYS_IN_LEAVES)
-                    touch =
-                        kb_and_not(touch, kb_ints_equal(children | mark, kb_splat_int(ray->skip)));
+                    touch = kb_and_not(touch,
+                                       kb_ints_equal(children + first_id, kb_splat_int(ray->skip)));
             }
             end = kb_append_few(end, last_touch, last_work);
             last_touch = touch;

@@ -11,7 +11,6 @@
 //   events.c    lists the contacts that began
 #pragma once
 
-#include "bvh/scenery.h"
 #include "contacts/kernels.h"
 #include "query/aabb_query.h"
 #include "world/state.h"

@@ -4,7 +4,7 @@
 #include "geometry/aabb.h"
 #include <kinebench/shapes.h>
 
-// A sphere or a box, as the exact tests read it: one cache line, in rows of four floats.
+// A sphere or a box, as the primitive tests read it: one cache line, in rows of four floats.
 typedef struct kb_solid {
     kb_vec3 centre;
     uint32_t tag; // the layer, and the bits below
@@ -25,7 +25,7 @@ enum {
 typedef struct kb_bounds_input {
     kb_shapes shapes;
     uint32_t layers;  // shapes on other layers are left out
-    kb_solid *solids; // when given, these are written too, and the bounds are padded; else tight
+    kb_solid *solids; // when given, these are written too, and the AABBs are enlarged by an epsilon
 } kb_bounds_input;
 
 typedef struct kb_bounds_kernels {
@@ -46,6 +46,10 @@ static inline kb_status kb_check_shapes(const kb_shapes *shapes) {
     return complete || shapes->count == 0 ? KB_OK : KB_INVALID_ARGUMENT;
 }
 
+static inline uint32_t kb_listed_body(const kb_solid *solid) {
+    return solid->tag >> KB_SOLID_BODY_SHIFT;
+}
+
 static inline kb_axes kb_solid_axes(const kb_solid *solid) {
     return (kb_axes){solid->side[0].axis, solid->side[1].axis, solid->side[2].axis};
 }
@@ -54,7 +58,7 @@ static inline kb_vec3 kb_solid_half(const kb_solid *solid) {
     return kb_v3(solid->side[0].half, solid->side[1].half, solid->side[2].half);
 }
 
-// Half the size of a turned box's world-aligned bounds.
+// Half the size of a rotated box's AABB.
 static inline kb_vec3 kb_box_half_aabb(kb_axes axes, kb_vec3 half) {
     return kb_to_world((kb_axes){kb_abs(axes.x), kb_abs(axes.y), kb_abs(axes.z)}, half);
 }

@@ -1,3 +1,4 @@
+// The kernel of bounds.h, for one shape at a time.
 #include "geometry/bounds.h"
 
 static kb_vec3 column_vector(const float *const columns[3], uint32_t i) {
@@ -6,14 +7,14 @@ static kb_vec3 column_vector(const float *const columns[3], uint32_t i) {
 
 static kb_solid read_solid(const kb_shapes *shapes, uint32_t i, uint32_t layer) {
     kb_vec3 half = column_vector(shapes->size, i);
-    kb_vec3 turn = column_vector(shapes->rotation, i);
-    kb_quat rotation = {turn.x, turn.y, turn.z, shapes->rotation[3][i]};
+    kb_vec3 imaginary = column_vector(shapes->rotation, i);
+    kb_quat rotation = {imaginary.x, imaginary.y, imaginary.z, shapes->rotation[3][i]};
     uint32_t tag = layer;
     if (shapes->shape[i] == KB_SHAPE_SPHERE) {
         half.y = half.z = half.x;
         rotation = kb_no_rotation();
         tag |= KB_SOLID_SPHERE;
-    } else if (kb_magnitude(turn) > 0) {
+    } else if (kb_magnitude(imaginary) > 0) {
         tag |= KB_SOLID_TURNED;
     }
     kb_axes axes = kb_quat_axes(rotation);
@@ -22,12 +23,13 @@ static kb_solid read_solid(const kb_shapes *shapes, uint32_t i, uint32_t layer) 
                       {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
 }
 
-static kb_vec3 padded(const kb_solid *solid, kb_vec3 reach) {
+static kb_vec3 add_epsilon(const kb_solid *solid, kb_vec3 half_aabb) {
     kb_vec3 size = kb_solid_half(solid);
     if (solid->tag & KB_SOLID_TURNED)
         size.x = size.y = size.z = kb_magnitude(size);
-    float slop = kb_magnitude(solid->centre) * KB_POSITION_PADDING;
-    return kb_add_scaled(kb_add(reach, kb_v3(slop, slop, slop)), size, KB_SIZE_PADDING);
+    float epsilon = kb_magnitude(solid->centre) * KB_POSITION_PADDING;
+    return kb_add_scaled(kb_add(half_aabb, kb_v3(epsilon, epsilon, epsilon)), size,
+                         KB_SIZE_PADDING);
 }
 
 static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
@@ -46,15 +48,15 @@ static bool fill(const void *context, const kb_aabb_columns *items, uint32_t beg
         }
         kb_solid solid = read_solid(shapes, i, layer);
         kb_vec3 half = kb_solid_half(&solid);
-        kb_vec3 reach = kb_box_half_aabb(kb_solid_axes(&solid), half);
-        kb_vec3 corner = kb_add(solid.centre, reach);
+        kb_vec3 half_aabb = kb_box_half_aabb(kb_solid_axes(&solid), half);
+        kb_vec3 corner = kb_add(solid.centre, half_aabb);
         if (!kb_is_finite(corner) || kb_min(kb_min(half.x, half.y), half.z) < 0)
             return false;
         if (input->solids) {
             input->solids[i] = solid;
-            reach = padded(&solid, reach);
+            half_aabb = add_epsilon(&solid, half_aabb);
         }
-        kb_set_aabb(items, i, kb_sub(solid.centre, reach), kb_add(solid.centre, reach));
+        kb_set_aabb(items, i, kb_sub(solid.centre, half_aabb), kb_add(solid.centre, half_aabb));
     }
     return true;
 }

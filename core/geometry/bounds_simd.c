@@ -1,3 +1,4 @@
+// The kernel of bounds_scalar.c, with a different shape in each lane.
 #include "geometry/solid_lanes.h"
 
 KB_INLINE kb_wide3 load_columns(const float *const columns[3], uint32_t at, uint32_t room) {
@@ -9,12 +10,12 @@ KB_INLINE kb_wide_solid read_solids(const kb_shapes *shapes, uint32_t at, uint32
                                     kb_mask sphere, kb_ints layer) {
     const kb_floats zero = kb_splat(0);
     kb_wide3 size = load_columns(shapes->size, at, room);
-    kb_wide3 turn = kb_wide_select(sphere, (kb_wide3){zero, zero, zero},
-                                   load_columns(shapes->rotation, at, room));
+    kb_wide3 imaginary = kb_wide_select(sphere, (kb_wide3){zero, zero, zero},
+                                        load_columns(shapes->rotation, at, room));
     kb_floats w = kb_select(sphere, kb_splat(1), kb_load_within(shapes->rotation[3] + at, room));
-    const kb_floats rotation[4] = {turn.x, turn.y, turn.z, w};
-    kb_mask turned = kb_greater(kb_wide_magnitude(turn), zero);
-    kb_ints tag = kb_select_ints(turned, layer | (uint32_t)KB_SOLID_TURNED, layer);
+    const kb_floats rotation[4] = {imaginary.x, imaginary.y, imaginary.z, w};
+    kb_mask rotated = kb_greater(kb_wide_magnitude(imaginary), zero);
+    kb_ints tag = kb_select_ints(rotated, layer | (uint32_t)KB_SOLID_TURNED, layer);
     return (kb_wide_solid){
         .centre = load_columns(shapes->position, at, room),
         .tag = kb_select_ints(sphere, tag | (uint32_t)KB_SOLID_SPHERE, tag),
@@ -35,17 +36,17 @@ KB_INLINE void store_solids(kb_solid *first, kb_wide_solid solid, kb_mask presen
     kb_wide_store_rows(rows + 12, at, solid.axes.z, half.z);
 }
 
-KB_INLINE kb_wide3 padded(kb_wide_solid solid, kb_wide3 reach) {
+KB_INLINE kb_wide3 add_epsilon(kb_wide_solid solid, kb_wide3 half_aabb) {
     kb_floats largest = kb_wide_magnitude(solid.half);
     kb_wide3 size = kb_wide_select(kb_has_tag(solid.tag, KB_SOLID_TURNED),
                                    (kb_wide3){largest, largest, largest}, solid.half);
-    kb_floats slop = kb_wide_magnitude(solid.centre) * KB_POSITION_PADDING;
-    return kb_wide_add_scaled(kb_wide_add(reach, (kb_wide3){slop, slop, slop}), size,
+    kb_floats epsilon = kb_wide_magnitude(solid.centre) * KB_POSITION_PADDING;
+    return kb_wide_add_scaled(kb_wide_add(half_aabb, (kb_wide3){epsilon, epsilon, epsilon}), size,
                               kb_splat(KB_SIZE_PADDING));
 }
 
-KB_INLINE kb_mask is_valid(kb_wide_solid solid, kb_wide3 reach) {
-    kb_wide3 corner = kb_wide_add(solid.centre, reach);
+KB_INLINE kb_mask is_valid(kb_wide_solid solid, kb_wide3 half_aabb) {
+    kb_wide3 corner = kb_wide_add(solid.centre, half_aabb);
     kb_floats zero_if_finite = corner.x * 0.0F + corner.y * 0.0F + corner.z * 0.0F;
     kb_floats smallest = kb_lanes_min(kb_lanes_min(solid.half.x, solid.half.y), solid.half.z);
     return kb_less_equal(zero_if_finite, smallest);
@@ -71,19 +72,19 @@ static bool fill(const void *context, const kb_aabb_columns *items, uint32_t beg
         kb_mask present = kb_and(is_solid, kb_on_layers(layer, kb_splat_int(input->layers)));
 
         kb_wide_solid solid = read_solids(shapes, at, room, sphere, layer);
-        kb_wide3 reach = kb_wide_to_world(kb_wide_abs_axes(solid.axes), solid.half);
+        kb_wide3 half_aabb = kb_wide_to_world(kb_wide_abs_axes(solid.axes), solid.half);
         kb_mask bad_layer = kb_and(is_solid, kb_ints_less(kb_splat_int(KB_SOLID_LAYER), layer));
-        if (kb_any(kb_or(bad_layer, kb_and_not(present, is_valid(solid, reach)))))
+        if (kb_any(kb_or(bad_layer, kb_and_not(present, is_valid(solid, half_aabb)))))
             return false;
         if (input->solids) {
             store_solids(input->solids + at, solid, present);
-            reach = padded(solid, reach);
+            half_aabb = add_epsilon(solid, half_aabb);
         }
-        kb_wide3 low = clamp_corner(kb_wide_sub(solid.centre, reach));
+        kb_wide3 low = clamp_corner(kb_wide_sub(solid.centre, half_aabb));
         low.x = kb_select(present, low.x, kb_splat(NAN));
         kb_wide_store(items->column + KB_LOW, item, low);
         kb_wide_store(items->column + KB_HIGH, item,
-                      clamp_corner(kb_wide_add(solid.centre, reach)));
+                      clamp_corner(kb_wide_add(solid.centre, half_aabb)));
         kb_store(items->column[KB_CHILD] + item, (kb_floats)(kb_lane_numbers() + at));
     }
     return true;

@@ -73,9 +73,10 @@ static void corners_from(const kb_triangle *triangle, kb_vec3 origin, point corn
 
 // From the origin to the edge that leaves `start`.
 static double edge_distance_squared(point start, point edge) {
-    double share = -dot(start, edge) / dot(edge, edge);
-    share = share < 0 ? 0 : share > 1 ? 1 : share;
-    point nearest = {start.x + share * edge.x, start.y + share * edge.y, start.z + share * edge.z};
+    double fraction = -dot(start, edge) / dot(edge, edge);
+    fraction = fraction < 0 ? 0 : fraction > 1 ? 1 : fraction;
+    point nearest = {start.x + fraction * edge.x, start.y + fraction * edge.y,
+                     start.z + fraction * edge.z};
     return dot(nearest, nearest);
 }
 
@@ -101,7 +102,8 @@ static bool separates(point axis, const point corners[3], kb_vec3 half) {
     return (a > reach && b > reach && c > reach) || (a < -reach && b < -reach && c < -reach);
 }
 
-// They touch unless one of 13 axes separates them: the box's, the normal, or an edge across each.
+// The separating axis test of Akenine-Möller, "Fast 3D Triangle-Box Overlap Testing", 2001. The 13
+// axes are the box's three, the triangle's normal, and the nine cross products of their edges.
 bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
                              kb_vec3 half) {
     static const point box_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};

@@ -1,18 +1,5 @@
 #include "query/aabb_query.h"
 
-#include "bvh/traversal.h"
-
-enum {
-    AABBS_PER_BATCH = 128
-};
-
-typedef struct kb_aabb_worker {
-    _Alignas(KB_CACHE_LINE) kb_aabb aabbs[AABBS_PER_BATCH];
-    uint32_t numbers[AABBS_PER_BATCH]; // of those AABBs, in the caller's list
-    kb_traversal traversal;
-    kb_pair_batch found;
-} kb_aabb_worker;
-
 _Static_assert((int)KB_TRAVERSAL_YIELD <= (int)KB_PAIRS_PER_STEP, "what one list can add");
 
 typedef struct aabb_job {
@@ -114,10 +101,10 @@ static bool find_triangles(const aabb_job *job, kb_aabb_worker *worker, uint32_t
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker_number) {
     const aabb_job *job = context;
-    kb_aabb_worker *worker = (kb_aabb_worker *)job->query->workers.at + worker_number;
+    kb_aabb_worker *worker = &job->query->workers.at[worker_number];
     kb_open_pair_batch(&worker->found, &job->query->pairs);
-    for (uint32_t first = begin; first < end; first += AABBS_PER_BATCH) {
-        uint32_t count = list_aabbs(job->aabbs, first, kb_min_u32(first + AABBS_PER_BATCH, end),
+    for (uint32_t first = begin; first < end; first += KB_AABBS_PER_BATCH) {
+        uint32_t count = list_aabbs(job->aabbs, first, kb_min_u32(first + KB_AABBS_PER_BATCH, end),
                                     worker->numbers);
         if (!(job->mesh_bodies ? find_triangles : find_bodies)(job, worker, count))
             return;
@@ -127,7 +114,7 @@ static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t wo
 
 static bool search(void *context) {
     const aabb_job *job = context;
-    kb_run(job->runtime, job->aabbs->count, AABBS_PER_BATCH, run_batches, context);
+    kb_run(job->runtime, job->aabbs->count, KB_AABBS_PER_BATCH, run_batches, context);
     return true;
 }
 
@@ -135,8 +122,7 @@ static kb_status run(aabb_job *job, uint32_t item_limit, kb_pairs *found) {
     *found = (kb_pairs){0};
     if (job->aabbs->count == 0 || item_limit == 0)
         return KB_OK;
-    KB_TRY(kb_array_reserve(job->runtime, &job->query->workers, sizeof(kb_aabb_worker),
-                            job->runtime->scheduler.workers));
+    KB_TRY(KB_RESERVE(job->runtime, job->query->workers, job->runtime->scheduler.workers));
     return kb_collect_pairs(&job->query->pairs, job->runtime, job->aabbs->count, item_limit, search,
                             job, found);
 }
@@ -160,6 +146,6 @@ kb_status kb_find_triangles(kb_aabb_query *query, const kb_runtime *runtime,
 }
 
 void kb_free_aabb_query(kb_aabb_query *query, const kb_runtime *runtime) {
-    kb_array_release(runtime, &query->workers);
+    KB_FREE_ARRAY(runtime, query->workers);
     kb_free_pair_list(&query->pairs, runtime);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "bvh/idle_index.h"
+#include "bvh/traversal.h"
 #include "sort/pair_list.h"
 
 enum {
@@ -14,9 +15,21 @@ enum {
     KB_SLEEPING_BODIES = 1 << 1,
 };
 
+enum {
+    KB_AABBS_PER_BATCH = 128
+};
+
+// One worker's memory.
+typedef struct kb_aabb_worker {
+    _Alignas(KB_CACHE_LINE) kb_aabb aabbs[KB_AABBS_PER_BATCH];
+    uint32_t numbers[KB_AABBS_PER_BATCH]; // of those AABBs, in the caller's list
+    kb_traversal traversal;
+    kb_pair_batch found;
+} kb_aabb_worker;
+
 // The memory of these queries. All zeros is ready for use. A result is valid until the next call.
 typedef struct kb_aabb_query {
-    kb_raw_array workers; // the scratch memory of each
+    KB_ARRAY(kb_aabb_worker) workers;
     kb_pair_list pairs;
 } kb_aabb_query;
 

@@ -5,36 +5,22 @@
 #include <string.h>
 
 enum {
-    QUERIES_PER_BATCH = 128,
-    LOCAL_KEYS = 4096, // a batch that finds more is searched again, into the pool
-    OVERSHOOT = 32,    // jobs count on to this many times the pool's size, to size the next attempt
+    // When the pool is full, jobs go on counting up to this many times its size, so that the next
+    // attempt has enough.
+    MOST_OVERFLOW = 32,
 };
 
-typedef struct query_scratch {
-    _Alignas(KB_CACHE_LINE) kb_aabb probes[QUERIES_PER_BATCH];
-    kb_query_record records[QUERIES_PER_BATCH];
-    kb_traversal walk;
-    uint32_t kept[KB_TRAVERSAL_YIELD + KB_MAX_LANES];
-    uint64_t keys[2 * LOCAL_KEYS];
-} query_scratch;
-
-// Where a batch's bodies lie in the pool, and where they go in the result.
-typedef struct batch_place {
-    size_t in_pool;
-    uint32_t count, in_result;
-} batch_place;
-
 typedef struct query_job {
-    kb_finder *finder;
+    kb_overlap_search *memory;
     const kb_runtime *runtime;
-    kb_scenery scenery;
+    const kb_scene *scene;
     const kb_query *queries;
     uint32_t count;
     uint32_t body_bits;
-    atomic_size_t pool_used; // in bytes; it may pass the pool's size
+    atomic_size_t pool_used; // it may exceed the pool's capacity
 } query_job;
 
-// Keys, each a query and then a body. It counts on past its capacity.
+// Each key is query << body_bits | body. The count may exceed the capacity.
 typedef struct key_list {
     uint64_t *keys;
     size_t count, capacity;
@@ -65,28 +51,28 @@ static kb_status check_query(const kb_query *query) {
     return valid ? kb_check_point(query->position) : KB_INVALID_ARGUMENT;
 }
 
-static void prepare_query(const kb_query *query, kb_query_record *record, kb_aabb *probe) {
+static void prepare_query(const kb_query *query, kb_query_record *record, kb_aabb *aabb) {
     record->solid.centre = query->position;
     record->solid.tag = query->layers;
     record->radius = query->radius;
-    kb_vec3 reach = {query->radius, query->radius, query->radius};
+    kb_vec3 half_aabb = {query->radius, query->radius, query->radius};
     if (query->shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(kb_quat_normalize(query->rotation));
         kb_vec3 half = query->half_extents;
         record->solid = (kb_solid){
             query->position, query->layers, {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
         record->radius = -1;
-        reach = kb_box_half_aabb(axes, half);
+        half_aabb = kb_box_half_aabb(axes, half);
     }
-    float pad =
-        kb_magnitude(query->position) * KB_POSITION_PADDING + kb_magnitude(reach) * KB_SIZE_PADDING;
-    reach = kb_add(reach, kb_v3(pad, pad, pad));
-    kb_set_query_aabb(probe, kb_sub(query->position, reach), kb_add(query->position, reach));
+    float epsilon = kb_magnitude(query->position) * KB_POSITION_PADDING +
+                    kb_magnitude(half_aabb) * KB_SIZE_PADDING;
+    half_aabb = kb_add(half_aabb, kb_v3(epsilon, epsilon, epsilon));
+    kb_set_query_aabb(aabb, kb_sub(query->position, half_aabb), kb_add(query->position, half_aabb));
 }
 
 static bool query_touches_triangle(const kb_query_record *query, const kb_triangle *triangle) {
     const kb_solid *solid = &query->solid;
-    if (!(solid->tag >> triangle->layer & 1))
+    if (!(solid->tag >> triangle->layer & 1) || !triangle->has_area)
         return false;
     if (query->radius < 0)
         return kb_triangle_touches_box(triangle, solid->centre, kb_solid_axes(solid),
@@ -95,54 +81,90 @@ static bool query_touches_triangle(const kb_query_record *query, const kb_triang
            (double)query->radius * query->radius;
 }
 
-static void add_keys(key_list *list, const uint32_t *visits, uint32_t count, uint32_t body_bits) {
+// The target of each work item is a body.
+static void add_keys(key_list *list, const uint32_t *work, uint32_t count, uint32_t body_bits) {
     if (list->count + count <= list->capacity) {
         uint64_t *keys = list->keys + list->count;
         for (size_t i = 0; i < count; i++)
-            keys[i] = kb_work_query(visits[i]) << body_bits | kb_work_target(visits[i]);
+            keys[i] = kb_work_query(work[i]) << body_bits | kb_work_target(work[i]);
     }
     list->count += count;
 }
 
-static void find_solids(const query_job *job, query_scratch *s, uint32_t count, key_list *list) {
-    const kb_geometry *solids = job->scenery.solids;
+// This and the next function run the traversal that has been started.
+static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_range range,
+                        key_list *list) {
+    const kb_solid *solids = job->scene->solids[range];
     const kb_query_kernels *kernels = kb_query_kernels_for(job->runtime->isa);
-    kb_traverse_aabbs(&s->walk, &solids->tree, job->runtime->isa, s->probes, count);
-    const uint32_t *visits;
-    for (uint32_t visit_count; (visit_count = kb_next_primitives(&s->walk, &visits)) > 0;) {
-        uint32_t kept =
-            kernels->test(s->records, solids->records.data, visits, visit_count, s->kept);
-        add_keys(list, s->kept, kept, job->body_bits);
+    uint32_t *kept = worker->kept;
+    const uint32_t *work;
+    for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
+        KB_ASSERT(kb_is_padded(work, count));
+        count = kernels->test(worker->records, solids, work, count, kept);
+        for (uint32_t i = 0; range == KB_LISTED_SOLIDS && i < count; i++)
+            kept[i] =
+                (kept[i] & ~KB_WORK_TARGET) | kb_listed_body(&solids[kb_work_target(kept[i])]);
+        add_keys(list, kept, count, job->body_bits);
     }
 }
 
-static void find_meshes(const query_job *job, query_scratch *s, uint32_t count, key_list *list) {
-    const kb_triangle *triangles = job->scenery.triangles->records.data;
-    // One touching triangle settles a mesh, so the rest of it can be passed over.
-    uint32_t settled[QUERIES_PER_BATCH];
-    memset(settled, 0xFF, sizeof settled);
-    kb_traverse_aabbs(&s->walk, &job->scenery.triangles->tree, job->runtime->isa, s->probes, count);
-    const uint32_t *visits;
-    for (uint32_t visit_count; (visit_count = kb_next_primitives(&s->walk, &visits)) > 0;) {
+// The triangles are those of `mesh`, or the scene's own if that is NULL. One touching triangle is
+// enough for a mesh, so the others are not tested: `last_found` holds a body for each query.
+static void find_triangles(const query_job *job, kb_query_worker *worker,
+                           const kb_mesh_instance *mesh, uint32_t *last_found, key_list *list) {
+    const kb_triangle *triangles = mesh ? mesh->mesh->triangles : job->scene->triangles;
+    const uint32_t *work;
+    for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         uint32_t kept = 0;
-        for (uint32_t i = 0; i < visit_count; i++) {
-            uint32_t query = kb_work_query(visits[i]);
-            const kb_triangle *triangle = &triangles[kb_work_target(visits[i])];
-            if (triangle->body == settled[query] ||
-                !query_touches_triangle(&s->records[query], triangle))
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t query = kb_work_query(work[i]), number = kb_work_target(work[i]);
+            uint32_t body = mesh ? mesh->mesh->baked.body : triangles[number].body;
+            if (body == last_found[query])
                 continue;
-            settled[query] = triangle->body;
-            s->kept[kept++] = query << KB_WORK_SHIFT | triangle->body;
+            kb_triangle triangle = mesh ? kb_mesh_triangle(mesh, number) : triangles[number];
+            if (!query_touches_triangle(&worker->records[query], &triangle))
+                continue;
+            last_found[query] = body;
+            worker->kept[kept++] = query << KB_WORK_SHIFT | body;
         }
-        add_keys(list, s->kept, kept, job->body_bits);
+        add_keys(list, worker->kept, kept, job->body_bits);
     }
 }
 
-// NULL when the pool is too small.
-static void *claim(query_job *job, size_t size) {
-    size = kb_round_up(size, KB_CACHE_LINE);
-    size_t start = atomic_fetch_add_explicit(&job->pool_used, size, memory_order_relaxed);
-    return start + size <= job->finder->pool.size ? (char *)job->finder->pool.data + start : NULL;
+static void search_scene(const query_job *job, kb_query_worker *worker, uint32_t count,
+                         key_list *list) {
+    const kb_scene *scene = job->scene;
+    const kb_isa isa = job->runtime->isa;
+    uint32_t last_found[KB_QUERIES_PER_BATCH];
+    memset(last_found, 0xFF, sizeof last_found);
+    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
+         part++) {
+        kb_traverse_aabbs(&worker->traversal, part->bvh, isa, worker->aabbs, count);
+        worker->traversal.hidden = part->hidden;
+        if (part->range == KB_TRIANGLE_IDS)
+            find_triangles(job, worker, NULL, last_found, list);
+        else
+            find_solids(job, worker, part->range, list);
+    }
+    if (!scene->meshes)
+        return;
+    kb_mesh_traversal *meshes = &worker->meshes;
+    kb_traverse_aabbs(&meshes->top, scene->mesh_bvh, isa, worker->aabbs, count);
+    kb_start_mesh_traversal(meshes);
+    for (uint32_t body; (body = kb_next_mesh(meshes)) != KB_NO_INDEX;) {
+        const kb_mesh_instance *mesh = kb_mesh_of(scene->meshes, body);
+        kb_traverse_listed_aabbs(&worker->traversal, &mesh->mesh->bvh, isa, worker->aabbs,
+                                 meshes->queries, meshes->query_count);
+        worker->traversal.motion = mesh->moved ? &mesh->motion : NULL;
+        find_triangles(job, worker, mesh, last_found, list);
+    }
+}
+
+// Takes whole cache lines from the pool. NULL when the pool is too small.
+static uint64_t *take_from_pool(query_job *job, size_t count) {
+    count = kb_round_up(count, KB_CACHE_LINE / sizeof(uint64_t));
+    size_t start = atomic_fetch_add_explicit(&job->pool_used, count, memory_order_relaxed);
+    return start + count <= job->memory->pool.capacity ? job->memory->pool.at + start : NULL;
 }
 
 // Lists each body once, since a mesh may have been found twice. `ends` gets where each query's list
@@ -160,88 +182,86 @@ static uint32_t make_lists(const kb_pair *sorted, size_t count, uint32_t *bodies
     return kept;
 }
 
-static void run_batch(query_job *job, query_scratch *s, uint32_t first, uint32_t count) {
+static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        prepare_query(&job->queries[first + i], &s->records[i], &s->probes[i]);
-    key_list list = {.keys = s->keys, .capacity = LOCAL_KEYS};
+        prepare_query(&job->queries[first + i], &worker->records[i], &worker->aabbs[i]);
+    key_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
     for (;;) {
-        find_solids(job, s, count, &list);
-        find_meshes(job, s, count, &list);
+        search_scene(job, worker, count, &list);
         if (list.count <= list.capacity)
             break;
-        list = (key_list){claim(job, 2 * list.count * sizeof(uint64_t)), 0, list.count};
+        list = (key_list){take_from_pool(job, 2 * list.count), 0, list.count};
         if (!list.keys)
             return;
     }
-    uint32_t *bodies = claim(job, list.count * sizeof(uint32_t));
+    uint32_t *bodies = (uint32_t *)take_from_pool(job, (list.count + 1) / 2); // two to a word
     if (!bodies)
         return;
     const kb_pair *sorted =
         kb_sort_pairs(job->runtime->isa, list.keys, list.keys + list.count, (uint32_t)list.count,
                       job->body_bits + kb_bits_for(count), job->body_bits);
-    uint32_t *ends = (uint32_t *)job->finder->first.data + first + 1;
+    uint32_t *ends = job->memory->first.at + first + 1;
     memset(ends, 0, count * sizeof *ends);
-    batch_place *place = (batch_place *)job->finder->batches.data + first / QUERIES_PER_BATCH;
-    place->in_pool = (size_t)(bodies - (uint32_t *)job->finder->pool.data);
-    place->count = make_lists(sorted, list.count, bodies, ends);
+    job->memory->batches.at[first / KB_QUERIES_PER_BATCH] =
+        (kb_batch_result){bodies, .count = make_lists(sorted, list.count, bodies, ends)};
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     query_job *job = context;
-    query_scratch *s = (query_scratch *)job->finder->scratch.data + worker;
-    for (uint32_t first = begin; first < end && job->pool_used / OVERSHOOT < job->finder->pool.size;
-         first += QUERIES_PER_BATCH)
-        run_batch(job, s, first, kb_min_u32(end - first, QUERIES_PER_BATCH));
+    for (uint32_t first = begin;
+         first < end && job->pool_used / MOST_OVERFLOW < job->memory->pool.capacity;
+         first += KB_QUERIES_PER_BATCH)
+        run_batch(job, &job->memory->workers.at[worker], first,
+                  kb_min_u32(end - first, KB_QUERIES_PER_BATCH));
 }
 
+// Copies each batch's bodies into the result, and makes its queries' ends count from the start.
 static void join_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const query_job *job = context;
-    const kb_finder *finder = job->finder;
-    uint32_t *ends = (uint32_t *)finder->first.data + 1;
-    for (uint32_t first = begin; first < end; first += QUERIES_PER_BATCH) {
-        batch_place place = ((const batch_place *)finder->batches.data)[first / QUERIES_PER_BATCH];
-        memcpy((uint32_t *)finder->bodies.data + place.in_result,
-               (const uint32_t *)finder->pool.data + place.in_pool, place.count * sizeof(uint32_t));
-        for (uint32_t i = first, last = 0; i < kb_min_u32(first + QUERIES_PER_BATCH, end); i++) {
+    const kb_overlap_search *memory = job->memory;
+    uint32_t *ends = memory->first.at + 1;
+    for (uint32_t first = begin; first < end; first += KB_QUERIES_PER_BATCH) {
+        kb_batch_result batch = memory->batches.at[first / KB_QUERIES_PER_BATCH];
+        memcpy(memory->bodies.at + batch.first, batch.bodies, batch.count * sizeof(uint32_t));
+        for (uint32_t i = first, last = 0; i < kb_min_u32(first + KB_QUERIES_PER_BATCH, end); i++) {
             last = kb_max_u32(last, ends[i]);
-            ends[i] = place.in_result + last;
+            ends[i] = batch.first + last;
         }
     }
 }
 
-// Jobs never allocate: if the pool proves too small, the search runs again.
+// Jobs never allocate. If the pool is too small, it is enlarged and the search runs again.
 static kb_status search(query_job *job) {
-    kb_finder *finder = job->finder;
+    kb_overlap_search *memory = job->memory;
     const kb_runtime *runtime = job->runtime;
-    size_t batch_count = (job->count + QUERIES_PER_BATCH - 1) / QUERIES_PER_BATCH;
-    KB_TRY(
-        kb_reserve(runtime, &finder->scratch, runtime->scheduler.workers * sizeof(query_scratch)));
-    KB_TRY(kb_reserve(runtime, &finder->batches, batch_count * sizeof(batch_place)));
-    KB_TRY(kb_reserve(runtime, &finder->first, ((size_t)job->count + 1) * sizeof(uint32_t)));
-    job->pool_used = (size_t)job->count * 8 * sizeof(uint32_t);
+    size_t batch_count = (job->count + KB_QUERIES_PER_BATCH - 1) / KB_QUERIES_PER_BATCH;
+    KB_TRY(KB_RESERVE(runtime, memory->workers, runtime->scheduler.workers));
+    KB_TRY(KB_RESERVE(runtime, memory->batches, batch_count));
+    KB_TRY(KB_RESERVE(runtime, memory->first, (size_t)job->count + 1));
+    job->pool_used = (size_t)job->count * 4; // eight bodies for each query
     do {
-        KB_TRY(kb_reserve(runtime, &finder->pool, job->pool_used));
+        KB_TRY(KB_RESERVE(runtime, memory->pool, job->pool_used));
         job->pool_used = 0;
-        kb_run(runtime, job->count, QUERIES_PER_BATCH, run_batches, job);
-    } while (job->pool_used > finder->pool.size);
+        kb_run(runtime, job->count, KB_QUERIES_PER_BATCH, run_batches, job);
+    } while (job->pool_used > memory->pool.capacity);
 
     size_t total = 0;
-    for (batch_place *place = finder->batches.data, *end = place + batch_count; place < end;
-         place++) {
-        place->in_result = (uint32_t)total;
-        total += place->count;
+    for (size_t i = 0; i < batch_count; i++) {
+        memory->batches.at[i].first = (uint32_t)total;
+        total += memory->batches.at[i].count;
     }
     if (total > UINT32_MAX)
         return KB_OUT_OF_MEMORY;
-    KB_TRY(kb_reserve(runtime, &finder->bodies, finder->pool.size));
-    *(uint32_t *)finder->first.data = 0;
-    kb_run(runtime, job->count, 16 * QUERIES_PER_BATCH, join_batches, job);
+    KB_TRY(KB_RESERVE(runtime, memory->bodies, 2 * memory->pool.capacity));
+    memory->first.at[0] = 0;
+    kb_run(runtime, job->count, 16 * KB_QUERIES_PER_BATCH, join_batches, job);
     return KB_OK;
 }
 
-kb_status kb_find_overlaps(kb_finder *finder, const kb_runtime *runtime, kb_scenery scenery,
-                           const kb_query *queries, uint32_t count, kb_overlaps *overlaps) {
+kb_status kb_find_overlaps(kb_overlap_search *memory, const kb_runtime *runtime,
+                           const kb_scene *scene, const kb_query *queries, uint32_t count,
+                           kb_overlaps *overlaps) {
     if (!overlaps || (count > 0 && !queries))
         return KB_INVALID_ARGUMENT;
     *overlaps = (kb_overlaps){0};
@@ -249,17 +269,16 @@ kb_status kb_find_overlaps(kb_finder *finder, const kb_runtime *runtime, kb_scen
         return KB_OVER_LIMIT;
     for (uint32_t i = 0; i < count; i++)
         KB_TRY(check_query(&queries[i]));
-    uint32_t body_limit = kb_max_u32(scenery.solids->body_limit, scenery.triangles->body_limit);
-    query_job job = {finder, runtime, scenery, queries, count, kb_bits_for(body_limit), 0};
+    query_job job = {memory, runtime, scene, queries, count, kb_bits_for(scene->body_limit), 0};
     KB_TRY(search(&job));
-    *overlaps = (kb_overlaps){count, finder->first.data, finder->bodies.data};
+    *overlaps = (kb_overlaps){count, memory->first.at, memory->bodies.at};
     return KB_OK;
 }
 
-void kb_free_finder(kb_finder *finder, const kb_runtime *runtime) {
-    kb_free_buffer(runtime, &finder->scratch);
-    kb_free_buffer(runtime, &finder->batches);
-    kb_free_buffer(runtime, &finder->pool);
-    kb_free_buffer(runtime, &finder->first);
-    kb_free_buffer(runtime, &finder->bodies);
+void kb_free_overlap_search(kb_overlap_search *memory, const kb_runtime *runtime) {
+    KB_FREE_ARRAY(runtime, memory->workers);
+    KB_FREE_ARRAY(runtime, memory->batches);
+    KB_FREE_ARRAY(runtime, memory->pool);
+    KB_FREE_ARRAY(runtime, memory->first);
+    KB_FREE_ARRAY(runtime, memory->bodies);
 }

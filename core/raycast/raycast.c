@@ -67,14 +67,14 @@ static bool solid_is_below_surface(const kb_ray *ray, const kb_ray_query *query,
     return top_above_plane(solid, query->surface_point, query->surface_normal) <= tolerance;
 }
 
-bool kb_hits_internal_edge(const kb_ray *ray, const kb_solid *solids) {
+bool kb_hits_internal_edge(const kb_ray *ray, const kb_raycast_scene *scene) {
     const kb_hit *edge = &ray->closest, *face = &ray->closest_interior;
     kb_vec3 point = kb_add_scaled(ray->origin, ray->direction, face->t);
     if (kb_dot(edge->normal, face->normal) >= 0.999F)
         return false; // both hits give the same normal
     return face->t - edge->t <= face->epsilon ||
-           top_above_plane(&solids[edge->body], point, face->normal) <=
-               2 * (edge->epsilon + face->epsilon);
+           top_above_plane(kb_solid_with_id(&scene->contents, edge->primitive), point,
+                           face->normal) <= 2 * (edge->epsilon + face->epsilon);
 }
 
 // Each resolve_degenerate function corrects a degenerate hit, and says whether it counts.
@@ -114,12 +114,17 @@ static bool resolve_degenerate_box(const kb_ray *ray, const kb_solid *box, kb_hi
     return entry_depth < exit_depth && entry_depth <= hit->epsilon;
 }
 
-static void update_from_solids(kb_ray_batch *batch, const kb_solid *solids, uint32_t passed) {
+static void update_from_solids(kb_ray_batch *batch, uint32_t passed) {
+    const kb_primitive_records records = batch->records;
     kb_primitive_tests *tests = &batch->tests;
     for (uint32_t i = 0; i < passed; i++) {
         kb_ray *ray = kb_ray_at(batch, tests->ray_offsets[tests->passed[i]]);
         kb_hit *hit = &tests->hits[tests->passed[i]];
-        const kb_solid *solid = &solids[hit->primitive];
+        const kb_solid *solid = &records.solids[hit->primitive];
+        if (records.first_id == kb_first_id(KB_LISTED_SOLIDS)) {
+            hit->primitive += records.first_id;
+            hit->body = kb_listed_body(solid);
+        }
         if (!passes_filter(ray, hit, solid->tag & KB_SOLID_LAYER))
             continue;
         if (hit->t_interior == KB_DEGENERATE) {
@@ -203,14 +208,15 @@ static bool resolve_degenerate_triangle(kb_ray *ray, const kb_ray_query *query,
     return !isnan(hit->t) && clamp_to_aabb(ray, triangle, hit);
 }
 
-static void update_from_triangles(kb_ray_batch *batch, const kb_triangle *triangles,
-                                  uint32_t passed) {
+static void update_from_triangles(kb_ray_batch *batch, uint32_t passed) {
+    const kb_primitive_records records = batch->records;
     kb_primitive_tests *tests = &batch->tests;
     for (uint32_t i = 0; i < passed; i++) {
         kb_ray *ray = kb_ray_at(batch, tests->ray_offsets[tests->passed[i]]);
         kb_hit *hit = &tests->hits[tests->passed[i]];
-        const kb_triangle *triangle = &triangles[hit->primitive - KB_TRIANGLE_MARK];
-        if (passes_filter(ray, hit, triangle->layer) &&
+        const kb_triangle *triangle = &records.triangles[hit->primitive];
+        hit->primitive = records.first_id + triangle->number;
+        if (triangle->has_area && passes_filter(ray, hit, triangle->layer) &&
             (hit->t_interior != KB_DEGENERATE ||
              resolve_degenerate_triangle(ray, &batch->queries[ray->query], triangle, hit)))
             update_closest_hit(&batch->queries[ray->query], ray, hit);
@@ -225,76 +231,132 @@ static void update_from_triangles(kb_ray_batch *batch, const kb_triangle *triang
 static const float first_step_in_free_paths = 2.5F;
 
 // The bounding sphere and the first step affect only the speed of a search, never its result.
-kb_raycast_scene kb_make_raycast_scene(kb_scenery scenery, kb_isa isa) {
-    const kb_geometry *parts[KB_PRIMITIVE_KINDS] = {scenery.solids, scenery.triangles};
+kb_raycast_scene kb_make_raycast_scene(const kb_scene *contents, kb_isa isa) {
     const kb_vec3 far = {0x1p60F, 0x1p60F, 0x1p60F}; // its square is still finite
-    kb_vec3 low = far, high = kb_scale(far, -1);
-    float cross_section = 0;
-    for (int i = 0; i < KB_PRIMITIVE_KINDS; i++) {
-        if (parts[i]->tree.item_count == 0)
-            continue;
-        const kb_aabb *root = kb_node_aabb(&parts[i]->tree, parts[i]->tree.root);
-        low = kb_lowest(low, kb_v3(root->low[0], root->low[1], root->low[2]));
-        high = kb_highest(high, kb_v3(root->high[0], root->high[1], root->high[2]));
-        cross_section += parts[i]->cross_section;
-    }
-    low = kb_highest(low, kb_scale(far, -1));
-    high = kb_lowest(high, far);
+    const kb_vec3 near = kb_scale(far, -1);
+    const kb_aabb all = kb_scene_aabb(contents);
+    kb_vec3 low = kb_lowest(kb_highest(kb_aabb_low(&all), near), far);
+    kb_vec3 high = kb_lowest(kb_highest(kb_aabb_high(&all), near), far);
     kb_vec3 size = kb_highest(kb_sub(high, low), kb_v3(0, 0, 0));
     float radius = 0.51F * kb_length(size) + 1;
-    float free_path = size.x * size.y * size.z / kb_max(cross_section, KB_LEAST_SLOPE);
+    float free_path = size.x * size.y * size.z / kb_max(contents->cross_section, KB_LEAST_SLOPE);
     return (kb_raycast_scene){
         .isa = isa,
-        .bvh = {&scenery.solids->tree, &scenery.triangles->tree},
-        .solids = scenery.solids->records.data,
-        .triangles = scenery.triangles->records.data,
+        .contents = *contents,
         .centre = kb_scale(kb_add(low, high), 0.5F),
         .radius = radius,
         .first_step = kb_min(first_step_in_free_paths * free_path, 4 * radius),
     };
 }
 
-void kb_run_primitive_tests(kb_ray_batch *batch, kb_primitive_kind kind) {
-    const kb_raycast_scene *scene = batch->scene;
-    const kb_raycast_kernels *kernels = kb_raycast_kernels_for(scene->isa);
-    if (kind == KB_SOLIDS) {
-        uint32_t passed = kernels->test_solids(batch->rays, scene->solids, &batch->tests);
-        update_from_solids(batch, scene->solids, passed);
-    } else {
-        uint32_t passed = kernels->test_triangles(batch->rays, scene->triangles, &batch->tests);
-        update_from_triangles(batch, scene->triangles, passed);
+void kb_run_primitive_tests(kb_ray_batch *batch) {
+    const kb_raycast_kernels *kernels = kb_raycast_kernels_for(batch->scene->isa);
+    const kb_primitive_records *records = &batch->records;
+    if (records->solids)
+        update_from_solids(batch,
+                           kernels->test_solids(batch->rays, records->solids, &batch->tests));
+    else
+        update_from_triangles(
+            batch, kernels->test_triangles(batch->rays, records->triangles, &batch->tests));
+}
+
+// Each work item names an active query, and a record whose AABB the current t interval of that
+// query crosses.
+static void test_work_items(kb_ray_batch *batch, const uint32_t *work, uint32_t count,
+                            kb_list_tests_fn *list_tests) {
+    for (uint32_t i = 0; i < count;) {
+        i += list_tests(batch, work + i, count - i);
+        kb_run_primitive_tests(batch);
     }
 }
 
-// kb_next_primitives gives work items, a list at a time. Each names an active query, and a
-// primitive whose AABB the current t interval of that query crosses.
-static void search_bvh(kb_ray_batch *batch, const kb_active_list *active, kb_primitive_kind kind,
-                       kb_list_tests_fn *list_tests) {
-    const kb_raycast_scene *scene = batch->scene;
+// Runs the traversal that has been started, and tests the primitives where they are.
+static void test_in_place(kb_ray_batch *batch, kb_primitive_records records,
+                          kb_list_tests_fn *list_tests) {
     const float *primitives =
-        kind == KB_SOLIDS ? (const float *)scene->solids : (const float *)scene->triangles;
+        records.solids ? (const float *)records.solids : (const float *)records.triangles;
     KB_ASSERT_ALIGNED(primitives, KB_CACHE_LINE); // so that one prefetch loads a whole primitive
-    kb_traverse_rays(&batch->traversal, scene->bvh[kind], scene->isa, batch->traversal_rays,
-                     active->queries, active->count);
+    batch->records = records;
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&batch->traversal, &work)) > 0;) {
         for (size_t i = 0; i < count; i++)
             __builtin_prefetch(primitives + (size_t)kb_work_target(work[i]) * KB_PRIMITIVE_FLOATS);
-        for (uint32_t i = 0; i < count;) {
-            i += list_tests(batch, work + i, count - i);
-            kb_run_primitive_tests(batch, kind);
+        test_work_items(batch, work, count, list_tests);
+    }
+}
+
+static void test_gathered(kb_ray_batch *batch, kb_list_tests_fn *list_tests) {
+    kb_gathered_triangles *gathered = &batch->gathered;
+    kb_pad_list(gathered->work, gathered->count);
+    batch->records = kb_gathered_records(batch);
+    test_work_items(batch, gathered->work, gathered->count, list_tests);
+    gathered->count = 0;
+}
+
+// Runs the traversal that has been started, and gathers the triangles. Some may be left untested.
+static void gather(kb_ray_batch *batch, const kb_mesh_instance *mesh,
+                   kb_list_tests_fn *list_tests) {
+    kb_gathered_triangles *gathered = &batch->gathered;
+    const uint32_t *work;
+    for (uint32_t count; (count = kb_next_primitives(&batch->traversal, &work)) > 0;) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t slot = gathered->count++;
+            kb_gather_triangle(batch, slot, mesh, kb_work_target(work[i]));
+            gathered->work[slot] = (work[i] & ~KB_WORK_TARGET) | slot;
+            if (gathered->count == KB_TESTS_PER_PASS)
+                test_gathered(batch, list_tests);
         }
     }
+}
+
+static void search_mesh(kb_ray_batch *batch, const kb_mesh_instance *mesh, const uint32_t *queries,
+                        uint32_t count, kb_list_tests_fn *list_tests) {
+    const uint32_t first_id = kb_first_id(KB_TRIANGLE_IDS) + mesh->first_triangle;
+    kb_traverse_rays(&batch->traversal, &mesh->mesh->bvh, first_id, batch->scene->isa,
+                     batch->traversal_rays, queries, count);
+    batch->traversal.motion = mesh->moved ? &mesh->motion : NULL;
+    if (mesh->moved || count < KB_MAX_LANES)
+        gather(batch, mesh, list_tests);
+    else
+        test_in_place(batch, (kb_primitive_records){NULL, mesh->mesh->triangles, first_id},
+                      list_tests);
+}
+
+static void search_meshes(kb_ray_batch *batch, const kb_active_list *active,
+                          kb_list_tests_fn *list_tests) {
+    const kb_scene *scene = &batch->scene->contents;
+    kb_mesh_traversal *meshes = &batch->meshes;
+    batch->gathered.count = 0;
+    if (scene->meshes->instances.count == 1) { // the top level would cull no more than its root
+        search_mesh(batch, scene->meshes->instances.at, active->queries, active->count, list_tests);
+    } else {
+        kb_traverse_rays(&meshes->top, scene->mesh_bvh, 0, batch->scene->isa, batch->traversal_rays,
+                         active->queries, active->count);
+        kb_start_mesh_traversal(meshes);
+        for (uint32_t body; (body = kb_next_mesh(meshes)) != KB_NO_INDEX;)
+            search_mesh(batch, kb_mesh_of(scene->meshes, body), meshes->queries,
+                        meshes->query_count, list_tests);
+    }
+    test_gathered(batch, list_tests);
 }
 
 void kb_search_next_interval(kb_ray_batch *batch, kb_active_list *active,
                              kb_list_tests_fn *const list_packets[KB_PRIMITIVE_KINDS]) {
     KB_ASSERT_ALIGNED(batch, KB_CACHE_LINE);
+    const kb_scene *scene = &batch->scene->contents;
     const kb_raycast_kernels *kernels = kb_raycast_kernels_for(batch->scene->isa);
+    kb_list_tests_fn *const list_single[] = {kernels->list_single_rays, kernels->list_single_rays};
+    kb_list_tests_fn *const *list_tests = list_packets ? list_packets : list_single;
     kb_pad_active_list(active);
     kernels->next_intervals(batch, active);
-    for (kb_primitive_kind kind = KB_SOLIDS; kind < KB_PRIMITIVE_KINDS; kind++)
-        if (batch->scene->bvh[kind]->item_count > 0)
-            search_bvh(batch, active, kind,
-                       list_packets ? list_packets[kind] : kernels->list_single_rays);
+    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
+         part++) {
+        kb_primitive_records records = kb_records_of(scene, part->range);
+        kb_traverse_rays(&batch->traversal, part->bvh, records.first_id, batch->scene->isa,
+                         batch->traversal_rays, active->queries, active->count);
+        batch->traversal.hidden = part->hidden;
+        test_in_place(batch, records, list_tests[records.solids ? KB_SOLIDS : KB_TRIANGLES]);
+    }
+    if (scene->meshes)
+        search_meshes(batch, active, list_tests[KB_TRIANGLES]);
 }

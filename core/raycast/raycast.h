@@ -13,8 +13,9 @@
 //     traversal           bvh/        lists the primitives whose AABBs the interval crosses
 //     list_single_rays    kernel      turns that list into primitive tests
 //     test_solids, ...    kernel      runs the primitive tests, a different one in each lane
-//     closest-hit update  raycast.c   applies the filters and the rules for ties and degenerate
-//     hits
+//     closest-hit update  raycast.c   applies the filters, and the rules for ties and degeneracy
+//
+// The last four stages run for each BVH of the scene, and for each mesh that the rays reach.
 //
 // The caller repeats the call for the rays whose search is not over:
 //
@@ -23,7 +24,7 @@
 //         kb_search_next_interval(batch, &active, NULL);
 //         ...                                            // keep those where !kb_search_is_over
 //     }
-//     const kb_hit *hit = kb_chosen_hit(ray, scene.solids);      // if kb_has_hit(ray)
+//     const kb_hit *hit = kb_chosen_hit(ray, batch->scene);      // if kb_has_hit(ray)
 //
 // Rounding. Each hit has an `epsilon`: a bound on how far rounding can have moved it, computed from
 // the magnitudes of its operands, as in Pharr, Jakob and Humphreys, "Physically Based Rendering",
@@ -37,8 +38,8 @@
 // `offset` is the distance of a record from the start of its array, in floats.
 #pragma once
 
-#include "bvh/scenery.h"
-#include "bvh/traversal.h"
+#include "bvh/mesh_traversal.h"
+#include "bvh/scene.h"
 
 // Bounds on rounding errors. The first three are fractions of the quantity that they name.
 #define KB_POSITION_ERROR 0x1p-23F // a world coordinate: one or two float steps
@@ -71,7 +72,7 @@ typedef struct kb_hit {
     // hit lies on an edge of a box.
     float t_interior;
     float epsilon;
-    uint32_t primitive; // a body, or a triangle plus KB_TRIANGLE_MARK
+    uint32_t primitive; // its id in the scene; a kernel writes the index of its record
 } kb_hit;
 
 typedef struct kb_ray {
@@ -81,7 +82,7 @@ typedef struct kb_ray {
     kb_vec3 direction; // of length 1
     float t_max;       // no hit beyond this can matter; it shrinks as hits are found
 
-    uint32_t skip; // a primitive, or the body of a mesh, that the ray passes through
+    uint32_t skip; // the id of a primitive, or a body, that the ray passes through
     uint32_t layers;
     uint32_t query; // the index of its kb_ray_query
     // The origin was computed, not given by the user, so rounding may have put it just behind a
@@ -174,13 +175,26 @@ typedef enum kb_primitive_kind {
 // What rays are cast against. Any number of batches may read it at once.
 typedef struct kb_raycast_scene {
     kb_isa isa;
-    const kb_bvh *bvh[KB_PRIMITIVE_KINDS];
-    const kb_solid *solids;
-    const kb_triangle *triangles;
+    kb_scene contents;
     kb_vec3 centre; // of a bounding sphere of all the primitives
     float radius;
     float first_step; // the length of a ray's first t interval
 } kb_raycast_scene;
+
+// The records that a list of primitive tests refers to. One of the two pointers is NULL.
+typedef struct kb_primitive_records {
+    const kb_solid *solids;
+    const kb_triangle *triangles;
+    uint32_t first_id; // added to a solid's index, or to a triangle's `number`
+} kb_primitive_records;
+
+// World-space copies of triangles from any meshes, and a work item for each. A mesh that has moved
+// has no such records of its own. And a mesh that few rays reach cannot fill the lanes alone.
+typedef struct kb_gathered_triangles {
+    _Alignas(KB_CACHE_LINE) kb_triangle triangles[KB_TESTS_PER_PASS];
+    uint32_t work[KB_TESTS_PER_PASS + KB_MAX_LANES];
+    uint32_t count;
+} kb_gathered_triangles;
 
 // One worker's memory. Only `scene` must be set before the first kb_start_ray.
 typedef struct kb_ray_batch {
@@ -189,6 +203,9 @@ typedef struct kb_ray_batch {
     kb_ray_query queries[KB_BATCH_QUERIES];
     kb_ray rays[KB_BATCH_RAYS + KB_MAX_PACKET_RAYS]; // a SIMD kernel may read a packet past the end
     kb_traversal traversal;
+    kb_primitive_records records; // of `tests`
+    kb_gathered_triangles gathered;
+    kb_mesh_traversal meshes;
     const kb_raycast_scene *scene;
 } kb_ray_batch;
 
@@ -211,15 +228,33 @@ KB_DECLARE_KERNELS(kb_raycast_kernels)
 
 // ---- The search ----
 
-kb_raycast_scene kb_make_raycast_scene(kb_scenery scenery, kb_isa isa);
+kb_raycast_scene kb_make_raycast_scene(const kb_scene *contents, kb_isa isa);
 
 // Searches one more t interval of each active query, and updates the hits of its rays. A batch with
 // packets gives a list function for each kind of primitive, and any other gives NULL.
 void kb_search_next_interval(kb_ray_batch *batch, kb_active_list *active,
                              kb_list_tests_fn *const list_packets[KB_PRIMITIVE_KINDS]);
 
-// Runs batch->tests, and updates the hits of their rays.
-void kb_run_primitive_tests(kb_ray_batch *batch, kb_primitive_kind kind);
+// Runs batch->tests on batch->records, and updates the hits of their rays.
+void kb_run_primitive_tests(kb_ray_batch *batch);
+
+// The records of a range of ids. Both pointers are NULL if the scene has none, or only meshes.
+static inline kb_primitive_records kb_records_of(const kb_scene *scene, kb_id_range range) {
+    if (range == KB_TRIANGLE_IDS)
+        return (kb_primitive_records){NULL, scene->triangles, kb_first_id(range)};
+    return (kb_primitive_records){scene->solids[range], NULL, kb_first_id(range)};
+}
+
+// Copies a triangle of a mesh into batch->gathered, with the `number` that gives its id.
+static inline void kb_gather_triangle(kb_ray_batch *batch, uint32_t slot,
+                                      const kb_mesh_instance *mesh, uint32_t number) {
+    batch->gathered.triangles[slot] = kb_mesh_triangle(mesh, number);
+    batch->gathered.triangles[slot].number += mesh->first_triangle;
+}
+
+static inline kb_primitive_records kb_gathered_records(const kb_ray_batch *batch) {
+    return (kb_primitive_records){NULL, batch->gathered.triangles, kb_first_id(KB_TRIANGLE_IDS)};
+}
 
 static inline kb_ray *kb_ray_at(kb_ray_batch *batch, uint32_t offset) {
     return (kb_ray *)((float *)batch->rays + offset);
@@ -281,12 +316,12 @@ static inline bool kb_has_hit(const kb_ray *ray) {
 // For a closest hit on an edge of a box: is the closest interior hit tied with it, or on a face
 // that covers the box? Then the edge is an internal edge, such as a seam between two floor tiles,
 // and its normal is not that of the surface.
-bool kb_hits_internal_edge(const kb_ray *ray, const kb_solid *solids);
+bool kb_hits_internal_edge(const kb_ray *ray, const kb_raycast_scene *scene);
 
 // The result of a ray whose search is over.
-static inline const kb_hit *kb_chosen_hit(const kb_ray *ray, const kb_solid *solids) {
+static inline const kb_hit *kb_chosen_hit(const kb_ray *ray, const kb_raycast_scene *scene) {
     bool internal = ray->closest.t_interior > ray->closest_interior.t_interior &&
-                    kb_hits_internal_edge(ray, solids);
+                    kb_hits_internal_edge(ray, scene);
     return internal ? &ray->closest_interior : &ray->closest;
 }
 

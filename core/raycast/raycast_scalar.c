@@ -209,7 +209,7 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
         const kb_ray *ray = &rays[tests->ray_offsets[i] / KB_RAY_FLOATS];
         uint32_t index = tests->primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
         if (intersect_triangle(ray, &triangles[index], &tests->hits[i]))
-            end = record_hit(tests, end, i, index + KB_TRIANGLE_MARK, triangles[index].body);
+            end = record_hit(tests, end, i, index, triangles[index].body);
     }
     return (uint32_t)(end - tests->passed);
 }

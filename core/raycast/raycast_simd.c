@@ -278,7 +278,7 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
             intersect_triangle(&ray, kb_wide_sub(a, ray.origin), kb_wide_sub(b, ray.origin),
                                kb_wide_sub(c, ray.origin), normal);
         kb_ints index = kb_load_ints(offsets) / (uint32_t)KB_PRIMITIVE_FLOATS;
-        end = record_hit(tests, end, i, count, hit, index + KB_TRIANGLE_MARK, (kb_ints)body);
+        end = record_hit(tests, end, i, count, hit, index, (kb_ints)body);
     }
     return (uint32_t)(end - tests->passed);
 }

@@ -35,6 +35,22 @@ kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_
     return KB_OK;
 }
 
+kb_status kb_list_on_layers(const kb_runtime *runtime, const kb_body_store *bodies,
+                            const kb_bitset *set, uint32_t layers, kb_u32_array *list) {
+    KB_TRY(kb_bitset_list(runtime, set, list));
+    if (layers == KB_ALL_LAYERS)
+        return KB_OK;
+    const uint8_t *layer_of = bodies->layer;
+    uint32_t *kept = list->at;
+    for (const uint32_t *body = list->at, *end = body + list->count; body < end; body++) {
+        uint32_t on_layers = layers >> layer_of[*body] & 1;
+        *kept = *body;
+        kept += on_layers;
+    }
+    list->count = (size_t)(kept - list->at);
+    return KB_OK;
+}
+
 void kb_bodies_free(const kb_runtime *runtime, kb_body_store *bodies) {
     kb_table_free(runtime, &bodies->table);
     kb_bitset_free(runtime, &bodies->awake);

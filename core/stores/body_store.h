@@ -86,6 +86,10 @@ kb_status kb_bodies_reserve(const kb_runtime *runtime, kb_body_store *bodies, ui
 kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_body_store *from);
 void kb_bodies_free(const kb_runtime *runtime, kb_body_store *bodies);
 
+// Replaces the items of `list` by the members of `set` that are on these layers, ascending.
+kb_status kb_list_on_layers(const kb_runtime *runtime, const kb_body_store *bodies,
+                            const kb_bitset *set, uint32_t layers, kb_u32_array *list);
+
 // The bodies as they are now.
 static inline kb_shapes kb_body_shapes(const kb_body_store *b) {
     return (kb_shapes){b->count,

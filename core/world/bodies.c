@@ -85,9 +85,6 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     if ((before ^ flags) & (KB_FLAG_MOVING | KB_FLAG_DYNAMIC))
         kb_bitset_add(&world->bodies.unindexed, body);
     (flags & KB_FLAG_MOVING ? kb_bitset_add : kb_bitset_remove)(&world->bodies.awake, body);
-    uint32_t *moving = &world->tallies.moving[bodies->layer[body]];
-    *moving -= (before & KB_FLAG_MOVING) != 0;
-    *moving += (flags & KB_FLAG_MOVING) != 0;
 }
 
 // The meshes are added before their bodies, since only they can fail half way.

@@ -45,6 +45,7 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
     kb_put3(world->bodies.position, body, pose.position);
     kb_put4(world->bodies.rotation, body, pose.rotation);
     kb_bitset_add(&world->bodies.unindexed, body);
+    kb_history_move_body(&world->history, body);
     if (world->bodies.shape[body] == KB_SHAPE_MESH)
         kb_move_mesh(&world->idle_index.meshes, body, pose.position, pose.rotation);
     if (world->bodies.record[body].type == KB_BODY_STATIC)

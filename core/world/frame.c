@@ -41,10 +41,14 @@ static bool has_beams(const frame *f) {
     return f->def->beams && f->world->emitter_slots.count > 0;
 }
 
+// The searches share the index of idle bodies, so it is updated before any of them starts.
 static void step(void *context, uint32_t worker) {
     frame *f = context;
+    kb_world *world = f->world;
     if (f->def->step)
-        f->status[STEP] = kb_step_on(f->world, worker);
+        f->status[STEP] = kb_step_on(world, worker);
+    if (f->status[STEP] == KB_OK && (f->def->query_count || f->def->pair_layers || has_beams(f)))
+        f->status[STEP] = kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies);
 }
 
 static kb_status hold_index(kb_world *world, const kb_frame_def *def) {
@@ -98,7 +102,7 @@ kb_status kb_world_run_frame(kb_world *world, const kb_frame_def *def, kb_frame_
                                 [BEAMS] = {cast_beams, &f, 1U << INDEX},
                                 [QUERIES] = {run_queries, &f, 1U << INDEX}};
     kb_status status = kb_run_graph(&world->runtime.scheduler, jobs, TASKS);
-    kb_search_let_go(world->search);
+    kb_search_let_go(&world->search);
     for (int i = 0; i < TASKS && status == KB_OK; i++)
         status = f.status[i];
     if (status == KB_OK)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define BODIES_PER_JOB 16384U
+#define FEW_BODIES 4 // of 64: up to this many are copied one by one
 
 static const kb_column snapshot_layout[] = {
     KB_COLUMNS(kb_snapshot, position, float, 3),
@@ -17,7 +18,8 @@ static kb_snapshot *snapshot_at(const kb_history *history, uint32_t steps_ago) {
 }
 
 kb_past kb_world_past(const kb_world *world, uint32_t steps_ago) {
-    kb_past past = {kb_body_shapes(&world->bodies), world->tallies.stamps,
+    static const kb_bitset no_bodies = {0};
+    kb_past past = {kb_body_shapes(&world->bodies), world->tallies.stamps, &no_bodies,
                     kb_min_u32(steps_ago, world->history.filled)};
     if (past.steps_ago == 0)
         return past;
@@ -27,6 +29,7 @@ kb_past kb_world_past(const kb_world *world, uint32_t steps_ago) {
     for (int i = 0; i < 4; i++)
         past.shapes.rotation[i] = snapshot->rotation[i];
     past.stamps = snapshot->stamps;
+    past.moved = &snapshot->moved;
     return past;
 }
 
@@ -35,7 +38,7 @@ void kb_stamp_moved(kb_world *world, uint32_t layers) {
         world->tallies.stamps[__builtin_ctz(layers)] = ++world->tallies.clock;
 }
 
-// Snapshots that shared a stamp share the new one, so a layer at rest still needs only one index.
+// Snapshots that shared a stamp share the new one, so a layer at rest still needs only one BVH.
 void kb_stamp_membership(kb_world *world, uint32_t layers) {
     kb_tallies *tallies = &world->tallies;
     for (; layers; layers &= layers - 1) {
@@ -51,6 +54,18 @@ void kb_stamp_membership(kb_world *world, uint32_t layers) {
     }
 }
 
+static void forget_awake_layers(kb_history *history) {
+    kb_bitset_clear(&history->last_awake);
+    history->awake_layers = 0;
+}
+
+void kb_history_clear(kb_history *history) {
+    history->filled = 0;
+    for (uint32_t i = 0; i < history->length; i++)
+        kb_bitset_clear(&history->snapshots[i].moved);
+    forget_awake_layers(history);
+}
+
 kb_status kb_history_reset(const kb_runtime *runtime, kb_history *history, uint32_t length) {
     if (length != history->length) {
         kb_snapshot *snapshots = length ? kb_allocate(runtime, length * sizeof *snapshots) : NULL;
@@ -59,14 +74,16 @@ kb_status kb_history_reset(const kb_runtime *runtime, kb_history *history, uint3
         kb_history_free(runtime, history);
         *history = (kb_history){.snapshots = snapshots, .length = length};
     }
-    history->filled = 0;
+    kb_history_clear(history);
     return KB_OK;
 }
 
 kb_status kb_history_reserve(const kb_runtime *runtime, kb_history *history, uint32_t bodies) {
-    for (uint32_t i = 0; i < history->length; i++)
+    for (uint32_t i = 0; i < history->length; i++) {
         KB_TRY(kb_table_reserve(runtime, &history->snapshots[i].table, snapshot_layout, bodies));
-    return KB_OK;
+        KB_TRY(kb_bitset_reserve(runtime, &history->snapshots[i].moved, bodies));
+    }
+    return kb_bitset_reserve(runtime, &history->last_awake, bodies);
 }
 
 kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_history *from,
@@ -75,48 +92,117 @@ kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_hi
     for (uint32_t i = 0; i < from->length; i++) {
         KB_TRY(kb_table_copy(runtime, &to->snapshots[i].table, &from->snapshots[i].table,
                              snapshot_layout, bodies));
+        KB_TRY(kb_bitset_copy(runtime, &to->snapshots[i].moved, &from->snapshots[i].moved));
         memcpy(to->snapshots[i].stamps, from->snapshots[i].stamps, sizeof to->snapshots[i].stamps);
     }
+    KB_TRY(kb_bitset_copy(runtime, &to->last_awake, &from->last_awake));
+    to->awake_layers = from->awake_layers;
     to->filled = from->filled;
     to->newest = from->newest;
     return KB_OK;
 }
 
 void kb_history_free(const kb_runtime *runtime, kb_history *history) {
-    for (uint32_t i = 0; i < history->length; i++)
+    for (uint32_t i = 0; i < history->length; i++) {
         kb_table_free(runtime, &history->snapshots[i].table);
+        kb_bitset_free(runtime, &history->snapshots[i].moved);
+    }
+    kb_bitset_free(runtime, &history->last_awake);
     kb_release(runtime, history->snapshots, history->length * sizeof *history->snapshots);
     *history = (kb_history){0};
 }
 
 void kb_history_add_body(kb_history *history, uint32_t body, kb_vec3 position, kb_quat rotation) {
-    for (uint32_t ago = 1; ago <= history->filled; ago++) {
-        const kb_snapshot *snapshot = snapshot_at(history, ago);
+    for (uint32_t i = 0; i < history->length; i++) {
+        kb_snapshot *snapshot = &history->snapshots[i];
         kb_put3(snapshot->position, body, position);
         kb_put4(snapshot->rotation, body, rotation);
+        kb_bitset_remove(&snapshot->moved, body);
+    }
+    // The body may have the index of one that was awake on another layer.
+    if (kb_bitset_has(&history->last_awake, body))
+        forget_awake_layers(history);
+}
+
+void kb_history_move_body(kb_history *history, uint32_t body) {
+    for (uint32_t i = 0; i < history->length; i++)
+        kb_bitset_add(&history->snapshots[i].moved, body);
+}
+
+static void copy_poses(const kb_snapshot *snapshot, const kb_body_store *bodies, uint32_t begin,
+                       uint32_t end) {
+    size_t size = (end - begin) * sizeof(float);
+    for (int i = 0; i < 3; i++)
+        memcpy(snapshot->position[i] + begin, bodies->position[i] + begin, size);
+    for (int i = 0; i < 4; i++)
+        memcpy(snapshot->rotation[i] + begin, bodies->rotation[i] + begin, size);
+}
+
+static bool has_many_bits(uint64_t word) {
+    for (int i = 0; i < FEW_BODIES; i++)
+        word &= word - 1;
+    return word != 0;
+}
+
+// Takes a range of the words of the newest snapshot's `moved`. Copying a pose that has not changed
+// does no harm, so a run of words with many bodies is copied whole.
+static void copy_moved_poses(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_world *world = context;
+    const kb_body_store *bodies = &world->bodies;
+    const kb_snapshot *snapshot = snapshot_at(&world->history, 1);
+    const uint64_t *words = snapshot->moved.words.at;
+    for (uint32_t word = kb_bitset_next_word(&snapshot->moved, begin); word < end;) {
+        uint32_t next = word;
+        while (next < end && (words[next] == UINT64_MAX || has_many_bits(words[next])))
+            next++;
+        if (next > word) {
+            copy_poses(snapshot, bodies, 64 * word, kb_min_u32(64 * next, bodies->count));
+        } else {
+            for (uint64_t bits = words[next++]; bits; bits &= bits - 1) {
+                uint32_t body = 64 * word + (uint32_t)__builtin_ctzll(bits);
+                kb_put3(snapshot->position, body, kb_get3(bodies->position, body));
+                kb_put4(snapshot->rotation, body, kb_get4(bodies->rotation, body));
+            }
+        }
+        word = kb_bitset_next_word(&snapshot->moved, next);
     }
 }
 
-static void copy_poses(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const kb_world *world = context;
-    const kb_snapshot *snapshot = snapshot_at(&world->history, 1);
-    size_t size = (end - begin) * sizeof(float);
-    for (int i = 0; i < 3; i++)
-        memcpy(snapshot->position[i] + begin, world->bodies.position[i] + begin, size);
-    for (int i = 0; i < 4; i++)
-        memcpy(snapshot->rotation[i] + begin, world->bodies.rotation[i] + begin, size);
+static void take_snapshot(kb_world *world) {
+    kb_history *history = &world->history;
+    history->newest = (history->newest + 1) % history->length;
+    history->filled = kb_min_u32(history->filled + 1, history->length);
+    kb_snapshot *snapshot = snapshot_at(history, 1);
+    memcpy(snapshot->stamps, world->tallies.stamps, sizeof world->tallies.stamps);
+    const uint32_t words = (world->bodies.count + 63) / 64;
+    if (snapshot->moved.count > BODIES_PER_JOB)
+        kb_run(&world->runtime, words, BODIES_PER_JOB / 64, copy_moved_poses, world);
+    else
+        copy_moved_poses(world, 0, words, 0);
+    kb_bitset_clear(&snapshot->moved);
+}
+
+static uint32_t awake_layers(kb_history *history, const kb_body_store *bodies) {
+    const kb_bitset *awake = &bodies->awake;
+    if (kb_bitset_equal(awake, &history->last_awake))
+        return history->awake_layers;
+    kb_bitset_clear(&history->last_awake);
+    kb_bitset_add_all(&history->last_awake, awake);
+    uint32_t layers = 0;
+    for (uint32_t body = kb_bitset_next(awake, 0); body != KB_NO_INDEX;
+         body = kb_bitset_next(awake, body + 1))
+        layers |= 1U << bodies->layer[body];
+    return history->awake_layers = layers;
 }
 
 void kb_history_record(kb_world *world) {
     kb_history *history = &world->history;
-    if (history->length == 0)
-        return;
-    history->newest = (history->newest + 1) % history->length;
-    history->filled = kb_min_u32(history->filled + 1, history->length);
-    memcpy(snapshot_at(history, 1)->stamps, world->tallies.stamps, sizeof world->tallies.stamps);
-    if (world->body_slots.count)
-        kb_run(&world->runtime, world->body_slots.count, BODIES_PER_JOB, copy_poses, world);
+    if (history->length > 0)
+        take_snapshot(world);
+    for (uint32_t i = 0; i < history->length; i++)
+        kb_bitset_add_all(&history->snapshots[i].moved, &world->bodies.awake);
+    kb_stamp_moved(world, awake_layers(history, &world->bodies));
 }
 
 // Written from the nearer end, so that 0 and 1 give the ends exactly, and rest stays rest.

@@ -3,11 +3,12 @@
 #include "beams/caster.h"
 #include "query/query.h"
 
-// The finder and the caster share nothing, so queries and beams may run at the same time.
+// Queries and beams share no scratch memory, so they may run at the same time.
 struct kb_index {
     kb_runtime runtime;
-    kb_geometry solids, triangles;
-    kb_buffer build_scratch;
-    kb_finder finder;
+    kb_solid_bvh solids;
+    kb_triangle_bvh triangles;
+    kb_build_scratch build_scratch;
+    kb_overlap_search overlaps;
     kb_caster caster;
 };

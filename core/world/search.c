@@ -1,140 +1,133 @@
 #include "world/search.h"
 
-#include "broadphase/pairs.h"
-#include "world/index.h"
 #include "world/state.h"
 
-// Trees of solids are kept for this many sets of poses, so that beams with a few steps of rewind
-// find the trees that earlier steps built.
-enum {
-    KEPT_TREES = 10
-};
-
-typedef struct kept_tree {
-    kb_geometry geometry;
-    uint32_t layers;                 // that it holds; 0 while it holds nothing
-    uint64_t stamps[KB_LAYER_COUNT]; // of the poses that it was built on
-    uint64_t last_use;
-} kept_tree;
-
-struct kb_search {
-    kb_broadphase *broadphase;
-    kb_index *index; // for its triangles and its memory; its own solids stay empty
-    uint64_t mesh_stamp;
-    bool has_meshes;
-    kept_tree trees[KEPT_TREES];
-    uint64_t uses;
-    kb_scenery held;
-    bool rewinds; // some beam has looked at the past
-};
-
-kb_status kb_search_create(const kb_runtime *runtime, kb_search **created) {
-    kb_search *search = kb_allocate(runtime, sizeof *search);
-    if (!search)
-        return KB_OUT_OF_MEMORY;
-    kb_status status = kb_index_create(runtime, &search->index);
-    if (status == KB_OK)
-        status = kb_broadphase_create(runtime, &search->broadphase);
-    if (status != KB_OK) {
-        kb_index_destroy(search->index);
-        kb_release(runtime, search, sizeof *search);
-        return status;
-    }
-    *created = search;
-    return KB_OK;
-}
-
-void kb_search_destroy(kb_search *search) {
-    if (!search)
-        return;
-    kb_runtime runtime = search->index->runtime;
-    for (int i = 0; i < KEPT_TREES; i++)
-        kb_free_geometry(&search->trees[i].geometry, &runtime);
-    kb_broadphase_destroy(search->broadphase);
-    kb_index_destroy(search->index);
-    kb_release(&runtime, search, sizeof *search);
-}
+#include <string.h>
 
 void kb_search_forget(kb_search *search) {
-    search->has_meshes = false;
-    for (int i = 0; i < KEPT_TREES; i++)
-        search->trees[i].layers = 0;
+    for (int i = 0; i < KB_KEPT_BVHS; i++)
+        search->kept[i].layers = 0;
 }
 
-static kb_status kb_search_meshes(kb_world *world, kb_index **index) {
-    kb_search *search = world->search;
-    *index = search->index;
-    if (search->has_meshes && search->mesh_stamp == world->idle_index.meshes.version)
-        return KB_OK;
-    search->has_meshes = false;
-    const kb_mesh_store *meshes = &world->idle_index.meshes;
-    KB_ARRAY(kb_placed_mesh) placed = {0};
-    KB_TRY(KB_RESERVE(&world->runtime, placed, meshes->instances.count));
-    for (size_t i = 0; i < meshes->instances.count; i++) {
-        kb_placed_mesh mesh = meshes->instances.at[i].mesh->baked;
-        mesh.position = kb_get3(world->bodies.position, mesh.body);
-        mesh.rotation = kb_get4(world->bodies.rotation, mesh.body);
-        KB_PUSH(placed) = mesh;
+void kb_free_search(kb_search *search, const kb_runtime *runtime) {
+    for (int i = 0; i < KB_KEPT_BVHS; i++) {
+        kb_free_solid_bvh(&search->kept[i].solids, runtime);
+        kb_bitset_free(runtime, &search->kept[i].bodies);
     }
-    kb_status status = kb_index_set_meshes(search->index, placed.at, (uint32_t)placed.count);
-    KB_FREE_ARRAY(&world->runtime, placed);
-    KB_TRY(status);
-    search->has_meshes = true;
-    search->mesh_stamp = world->idle_index.meshes.version;
-    return KB_OK;
+    KB_FREE_ARRAY(runtime, search->listed);
+    kb_free_build_scratch(&search->build_scratch, runtime);
+    kb_free_overlap_search(&search->overlaps, runtime);
+    kb_free_caster(&search->caster, runtime);
 }
 
-static bool covers(const kept_tree *tree, const uint64_t *stamps, uint32_t layers) {
-    bool same = tree->layers != 0 && (layers & ~tree->layers) == 0;
-    for (uint32_t layer = 0; layer < KB_LAYER_COUNT && same; layer++)
-        same = !(layers >> layer & 1) || tree->stamps[layer] == stamps[layer];
+static bool has_poses(const kb_awake_bvh *bvh, const uint64_t *stamps, uint32_t layers) {
+    bool same = bvh->layers != 0 && (layers & ~bvh->layers) == 0;
+    for (; layers && same; layers &= layers - 1)
+        same = bvh->stamps[__builtin_ctz(layers)] == stamps[__builtin_ctz(layers)];
     return same;
+}
+
+// Is there a body on these layers that is in `set` and not in `other`?
+static bool has_more(const kb_bitset *set, const kb_bitset *other, const uint8_t *layer_of,
+                     uint32_t layers) {
+    for (uint32_t word = kb_bitset_next_word(set, 0); word != KB_NO_INDEX;
+         word = kb_bitset_next_word(set, word + 1)) {
+        uint64_t common = word < other->words.count ? other->words.at[word] : 0;
+        for (uint64_t more = set->words.at[word] & ~common; more; more &= more - 1)
+            if (layers >> layer_of[64 * word + (uint32_t)__builtin_ctzll(more)] & 1)
+                return true;
+    }
+    return false;
+}
+
+// For a BVH with the right poses. It is incomplete if a body has woken since it was built. A body
+// that has fallen asleep since then does no harm: a search hides it in the index of idle bodies.
+static bool is_complete(const kb_world *world, kb_awake_bvh *bvh, const kb_past *past) {
+    const kb_search_time now = {world->tallies.clock, world->tallies.steps,
+                                world->idle_index.version, past->steps_ago};
+    if (memcmp(&bvh->checked, &now, sizeof now) == 0)
+        return true;
+    const kb_body_store *bodies = &world->bodies;
+    if (has_more(&bodies->awake, &bvh->bodies, bodies->layer, bvh->layers) ||
+        has_more(past->moved, &bvh->bodies, bodies->layer, bvh->layers))
+        return false;
+    bvh->has_idle_bodies = has_more(&bvh->bodies, &bodies->awake, bodies->layer, bvh->layers);
+    bvh->checked = now;
+    return true;
 }
 
 // Could any search still use it? Not once its poses have left the history, nor once they are past
 // in a world whose beams have never rewound.
-static bool is_current(const kb_world *world, const kept_tree *tree) {
-    uint32_t oldest = world->search->rewinds ? world->history.filled : 0;
-    for (uint32_t steps_ago = 0; tree->layers != 0 && steps_ago <= oldest; steps_ago++)
-        if (covers(tree, kb_world_past(world, steps_ago).stamps, tree->layers))
+static bool is_current(const kb_world *world, const kb_awake_bvh *bvh) {
+    uint32_t oldest = world->search.rewinds ? world->history.filled : 0;
+    for (uint32_t steps_ago = 0; bvh->layers != 0 && steps_ago <= oldest; steps_ago++)
+        if (has_poses(bvh, kb_world_past(world, steps_ago).stamps, bvh->layers))
             return true;
     return false;
 }
 
-// An outdated tree's memory is used again before any more is taken.
-static kept_tree *tree_to_replace(const kb_world *world) {
-    kept_tree *trees = world->search->trees, *oldest = NULL;
-    for (kept_tree *tree = trees; tree < trees + KEPT_TREES; tree++) {
-        if (&tree->geometry == world->search->held.solids)
+// The memory of an outdated BVH is used again before any more is taken.
+static kb_awake_bvh *bvh_to_replace(kb_world *world) {
+    kb_awake_bvh *kept = world->search.kept, *oldest = NULL;
+    for (kb_awake_bvh *bvh = kept; bvh < kept + KB_KEPT_BVHS; bvh++) {
+        if (bvh == world->search.held_bvh)
             continue;
-        if (!is_current(world, tree))
-            return tree;
-        oldest = !oldest || tree->last_use < oldest->last_use ? tree : oldest;
+        if (!is_current(world, bvh))
+            return bvh;
+        oldest = !oldest || bvh->last_use < oldest->last_use ? bvh : oldest;
     }
     return oldest;
 }
 
-static kb_status scenery_of(kb_world *world, kb_past past, uint32_t layers, kb_scenery *scenery) {
-    kb_search *search = world->search;
-    kb_index *index;
-    KB_TRY(kb_search_meshes(world, &index));
-    *scenery = (kb_scenery){&index->solids, &index->triangles};
+static kb_status build(kb_world *world, kb_awake_bvh *bvh, const kb_past *past, uint32_t layers) {
+    kb_search *search = &world->search;
+    const kb_runtime *runtime = &world->runtime;
+    bvh->layers = 0;
+    KB_TRY(kb_bitset_copy(runtime, &bvh->bodies, &world->bodies.awake));
+    kb_bitset_add_all(&bvh->bodies, past->moved);
+    KB_TRY(kb_list_on_layers(runtime, &world->bodies, &bvh->bodies, layers, &search->listed));
+    KB_TRY(kb_build_listed_solids(&bvh->solids, runtime, &search->build_scratch, &past->shapes,
+                                  &search->listed));
+    bvh->layers = layers;
+    memcpy(bvh->stamps, past->stamps, sizeof bvh->stamps);
+    bvh->has_idle_bodies = bvh->bodies.count > world->bodies.awake.count;
+    bvh->checked = (kb_search_time){world->tallies.clock, world->tallies.steps,
+                                    world->idle_index.version, past->steps_ago};
+    return KB_OK;
+}
+
+static kb_status find_bvh(kb_world *world, uint32_t steps_ago, uint32_t layers,
+                          kb_awake_bvh **found) {
+    kb_search *search = &world->search;
+    const kb_past past = kb_world_past(world, steps_ago);
+    for (kb_awake_bvh *bvh = search->kept; bvh < search->kept + KB_KEPT_BVHS; bvh++) {
+        if (!has_poses(bvh, past.stamps, layers))
+            continue;
+        *found = bvh;
+        if (is_complete(world, bvh, &past))
+            return KB_OK;
+        if (bvh != search->held_bvh)
+            return build(world, bvh, &past, layers);
+    }
+    *found = bvh_to_replace(world);
+    return build(world, *found, &past, layers);
+}
+
+// `used` gets the kept BVH that the scene refers to, or NULL.
+static kb_status make_scene(kb_world *world, uint32_t steps_ago, uint32_t layers, kb_scene *scene,
+                            const kb_awake_bvh **used) {
+    *scene = (kb_scene){0};
+    *used = NULL;
     if (layers == 0)
         return KB_OK;
-    kept_tree *tree = search->trees;
-    while (tree < search->trees + KEPT_TREES && !covers(tree, past.stamps, layers))
-        tree++;
-    if (tree == search->trees + KEPT_TREES) {
-        tree = tree_to_replace(world);
-        tree->layers = 0;
-        KB_TRY(kb_build_solids(&tree->geometry, &world->runtime, &index->build_scratch,
-                               &past.shapes, layers));
-        tree->layers = layers;
-        for (uint32_t layer = 0; layer < KB_LAYER_COUNT; layer++)
-            tree->stamps[layer] = past.stamps[layer];
-    }
-    tree->last_use = ++search->uses;
-    scenery->solids = &tree->geometry;
+    KB_TRY(kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies));
+    kb_awake_bvh *bvh;
+    KB_TRY(find_bvh(world, steps_ago, layers, &bvh));
+    bvh->last_use = ++world->search.uses;
+    kb_scene_add_solids(scene, &bvh->solids);
+    kb_scene_add_idle_bodies(scene, &world->idle_index, layers,
+                             bvh->has_idle_bodies ? &bvh->bodies : NULL);
+    *used = bvh;
     return KB_OK;
 }
 
@@ -146,46 +139,18 @@ uint32_t kb_query_layers(const kb_query *queries, uint32_t count) {
 }
 
 kb_status kb_search_hold(kb_world *world, uint32_t layers) {
-    return scenery_of(world, kb_world_past(world, 0), layers, &world->search->held);
+    return make_scene(world, 0, layers, &world->search.held_scene, &world->search.held_bvh);
 }
 
 kb_status kb_search_query_held(kb_world *world, const kb_query *queries, uint32_t count,
                                kb_overlaps *overlaps) {
-    kb_search *search = world->search;
-    return kb_find_overlaps(&search->index->finder, &world->runtime, search->held, queries, count,
+    kb_search *search = &world->search;
+    return kb_find_overlaps(&search->overlaps, &world->runtime, &search->held_scene, queries, count,
                             overlaps);
 }
 
 void kb_search_let_go(kb_search *search) {
-    search->held = (kb_scenery){NULL, NULL};
-}
-
-typedef struct world_bounds {
-    const kb_world *world;
-    kb_bounds_input solids;
-} world_bounds;
-
-static bool fill_world_bounds(const void *context, const kb_aabb_columns *items, uint32_t begin,
-                              uint32_t end) {
-    const world_bounds *input = context;
-    bool valid =
-        kb_bounds_kernels_for(input->world->runtime.isa)->fill(&input->solids, items, begin, end);
-    const kb_mesh_store *meshes = &input->world->idle_index.meshes;
-    for (uint32_t i = 0; i < meshes->instances.count; i++) {
-        const kb_placed_mesh *mesh = &meshes->instances.at[i].mesh->baked;
-        const kb_aabb *aabb = &meshes->instances.at[i].aabb;
-        if (mesh->body >= begin && mesh->body < end && (input->solids.layers >> mesh->layer & 1))
-            kb_set_aabb(items, mesh->body, kb_aabb_low(aabb), kb_aabb_high(aabb));
-    }
-    return valid;
-}
-
-kb_status kb_world_find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs) {
-    if (!world)
-        return KB_INVALID_ARGUMENT;
-    world_bounds input = {world, {.shapes = kb_body_shapes(&world->bodies), .layers = layers}};
-    return kb_broadphase_find_item_pairs(world->search->broadphase, input.solids.shapes.count,
-                                         fill_world_bounds, &input, pairs);
+    search->held_bvh = NULL;
 }
 
 kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t count,
@@ -194,9 +159,10 @@ kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t coun
         return KB_INVALID_ARGUMENT;
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    kb_scenery scenery;
-    KB_TRY(scenery_of(world, kb_world_past(world, 0), kb_query_layers(queries, count), &scenery));
-    return kb_find_overlaps(&world->search->index->finder, &world->runtime, scenery, queries, count,
+    kb_scene scene;
+    const kb_awake_bvh *used;
+    KB_TRY(make_scene(world, 0, kb_query_layers(queries, count), &scene, &used));
+    return kb_find_overlaps(&world->search.overlaps, &world->runtime, &scene, queries, count,
                             overlaps);
 }
 
@@ -204,9 +170,9 @@ kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, k
     if (!world || !paths)
         return KB_INVALID_ARGUMENT;
     *paths = (kb_paths){0};
-    kb_caster *caster = &world->search->index->caster;
+    kb_caster *caster = &world->search.caster;
     KB_TRY(kb_plan_cast(caster, &world->runtime, beams, count));
-    // Beams are cast in groups, one for each past step that any of them looks at.
+    // There is one cast for each past step that some beam looks at.
     uint32_t oldest = kb_world_past(world, KB_MAX_REWIND).steps_ago;
     uint32_t layers[KB_MAX_REWIND + 1] = {0};
     bool wanted[KB_MAX_REWIND + 1] = {false};
@@ -214,14 +180,15 @@ kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, k
         uint32_t ago = kb_min_u32(beams[i].rewind, oldest);
         layers[ago] |= beams[i].layers;
         wanted[ago] = true;
-        world->search->rewinds |= beams[i].rewind > 0;
+        world->search.rewinds |= beams[i].rewind > 0;
     }
     for (uint32_t ago = 0; ago <= oldest; ago++) {
         if (!wanted[ago])
             continue;
-        kb_scenery scenery;
-        KB_TRY(scenery_of(world, kb_world_past(world, ago), layers[ago], &scenery));
-        kb_cast(caster, &world->runtime, scenery, ago, ago == oldest ? KB_MAX_REWIND : ago);
+        kb_scene scene;
+        const kb_awake_bvh *used;
+        KB_TRY(make_scene(world, ago, layers[ago], &scene, &used));
+        kb_cast(caster, &world->runtime, &scene, ago, ago == oldest ? KB_MAX_REWIND : ago);
     }
     *paths = caster->result;
     return KB_OK;

@@ -7,6 +7,7 @@
 #include "stores/beam_store.h"
 #include "stores/body_store.h"
 #include "world/history.h"
+#include "world/pairs.h"
 #include "world/search.h"
 #include "world/turning.h"
 #include <kinebench/frame.h>
@@ -41,7 +42,6 @@ typedef struct kb_tallies {
     uint64_t steps;
     uint64_t clock;                  // the last stamp given out
     uint64_t stamps[KB_LAYER_COUNT]; // see kb_past
-    uint32_t moving[KB_LAYER_COUNT]; // bodies with KB_FLAG_MOVING
     uint32_t rope_segments;
     uint32_t escaped;
     bool forced;                          // some body has KB_FLAG_FORCED
@@ -70,7 +70,8 @@ struct kb_world {
     kb_beam_store beams;
     kb_stored_cast stored_cast;
 
-    kb_search *search;
+    kb_search search;
+    kb_pair_cache pairs;
     kb_contacts *contacts;
 };
 

@@ -72,13 +72,6 @@ static void clear_casualties(kb_world *world) {
     kb_stamp_membership(world, layers);
 }
 
-static uint32_t moving_layers(const kb_world *world) {
-    uint32_t layers = 0;
-    for (uint32_t layer = 0; layer < KB_LAYER_COUNT; layer++)
-        layers |= (uint32_t)(world->tallies.moving[layer] > 0) << layer;
-    return layers;
-}
-
 // A body with both a rope and a contact needs the two to take turns.
 static void take_substeps(kb_world *world, kb_substep substep) {
     bool contacts = world->def.contacts, in_turns = contacts && kb_contacts_share_substeps(world);
@@ -101,7 +94,6 @@ static void take_substeps(kb_world *world, kb_substep substep) {
 static void tidy_up(kb_world *world, bool casualties) {
     const kb_runtime *runtime = &world->runtime;
     kb_end_turning(world);
-    kb_stamp_moved(world, moving_layers(world));
     if (world->tallies.forced)
         clear_forces(world);
     if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0) {

@@ -27,7 +27,8 @@ static void empty(kb_world *world) {
     kb_free_idle_index(&world->idle_index, runtime);
     kb_chains_free(runtime, &world->chains);
     kb_free_stored_cast(&world->stored_cast, runtime);
-    world->history.filled = 0;
+    kb_history_clear(&world->history);
+    world->pairs.valid = false;
     if (world->contacts)
         kb_contacts_clear(world->contacts);
     *world = (kb_world){.runtime = world->runtime,
@@ -35,6 +36,7 @@ static void empty(kb_world *world) {
                         .observer = world->observer,
                         .history = world->history,
                         .search = world->search,
+                        .pairs = world->pairs,
                         .contacts = world->contacts};
 }
 
@@ -53,7 +55,7 @@ kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
     made->def.runtime = made->runtime = runtime;
     kb_status status = kb_history_reset(&runtime, &made->history, def->history);
     if (status == KB_OK)
-        status = kb_search_create(&made->runtime, &made->search);
+        status = kb_broadphase_create(&runtime, &made->pairs.broadphase);
     if (status == KB_OK)
         status = kb_contacts_create(&runtime, &made->contacts);
     if (status == KB_OK)
@@ -69,7 +71,8 @@ void kb_world_destroy(kb_world *world) {
     kb_runtime runtime = world->runtime;
     empty(world);
     kb_history_free(&runtime, &world->history);
-    kb_search_destroy(world->search);
+    kb_free_search(&world->search, &runtime);
+    kb_free_pair_cache(&world->pairs, &runtime);
     kb_contacts_destroy(&runtime, world->contacts);
     kb_release(&runtime, world, sizeof *world);
 }
@@ -82,6 +85,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_bodies_copy(runtime, &to->bodies, &from->bodies));
     KB_TRY(kb_copy_idle_index(&to->idle_index, runtime, &from->idle_index, &from->runtime));
     KB_TRY(kb_update_idle_index(&to->idle_index, runtime, &to->bodies));
+    KB_TRY(kb_copy_pair_cache(to, from));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
     KB_TRY(kb_table_copy(runtime, &to->ropes.table, &from->ropes.table, kb_rope_layout,
                          from->rope_slots.count));
@@ -100,7 +104,7 @@ kb_status kb_world_copy(kb_world *to, const kb_world *from) {
         return KB_INVALID_ARGUMENT;
     if (to == from)
         return KB_OK;
-    kb_search_forget(to->search);
+    kb_search_forget(&to->search);
     uint64_t mode = kb_enter_ieee_mode();
     kb_status status = copy(to, from);
     kb_leave_ieee_mode(mode);

@@ -117,7 +117,7 @@ static uint32_t check_packet(kb_ray_batch *rays, uint32_t ray_count, uint32_t so
         kb_end_test_list(
             tests, kb_list_adjacent_rays(tests, 0, 0, ray_count, solid * KB_PRIMITIVE_FLOATS));
         uint32_t passed = kb_raycast_kernels_for(KB_ISA_SCALAR)
-                              ->test_solids(rays->rays, rays->scene->solids, tests);
+                              ->test_solids(rays->rays, rays->records.solids, tests);
         for (uint32_t i = 0; i < passed; i++)
             assert_true(listed[solid][tests->passed[i]]);
     }
@@ -130,9 +130,8 @@ static uint32_t check_silhouettes(const fixture *s, uint32_t solid_count) {
     for (uint32_t i = 0; i < solid_count; i++)
         solids[i] = solid_of(&s->scene.bodies[i]);
     static kb_ray_batch rays;
-    static const kb_bvh no_bvh;
-    static kb_raycast_scene scene = {.bvh = {&no_bvh, &no_bvh}};
-    scene.solids = solids;
+    static kb_raycast_scene scene; // empty, so that starting a packet tests nothing
+    rays.records.solids = solids;
     rays.scene = &scene;
     uint32_t culled = 0;
     for (uint32_t r = 0; r < runtime_count(); r++) {
@@ -144,7 +143,7 @@ static uint32_t check_silhouettes(const fixture *s, uint32_t solid_count) {
             culled += check_packet(&rays, 2 * s->beams[i].rays - 1, solid_count);
         }
     }
-    scene.solids = NULL;
+    rays.records.solids = NULL;
     return culled;
 }
 

@@ -23,7 +23,7 @@ static kb_status cast_one_at_a_time(void *state, uint32_t part) {
 }
 
 static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *aabb) {
-    float *columns = (float *)kb_bvh_node(tree, node);
+    float *columns = kb_bvh_node(tree, node);
     for (float *child = columns; child < columns + tree->width; child++) {
         if (child[KB_LOW * tree->width] == INFINITY)
             continue; // an unused lane
@@ -40,9 +40,8 @@ static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *aabb) {
 static kb_status index_without_culling(void *state) {
     kb_beam_host *host = state;
     KB_TRY(kb_index_hosted_field(host));
-    kb_geometry *solids = &host->index->solids;
-    widen_children(&solids->tree, solids->tree.root,
-                   kb_node_aabb(&solids->tree, solids->tree.root));
+    kb_solid_bvh *solids = &host->index->solids;
+    widen_children(&solids->bvh, solids->bvh.root, kb_node_aabb(&solids->bvh, solids->bvh.root));
     solids->cross_section = 0; // so that one t interval covers a whole segment
     return KB_OK;
 }
