@@ -100,7 +100,8 @@ static kb_status search_active(kb_world *world, kb_pairs *found) {
     const kb_runtime *runtime = &world->runtime;
     kb_boxes aabbs;
     kb_pairs among, with_idle;
-    KB_TRY(kb_list_on_layers(runtime, &world->bodies, &cache->active, cache->layers, &cache->listed));
+    KB_TRY(
+        kb_list_on_layers(runtime, &world->bodies, &cache->active, cache->layers, &cache->listed));
     KB_TRY(bound_listed_bodies(world, &aabbs));
     KB_TRY(kb_broadphase_find_box_pairs(cache->broadphase, &aabbs, &among));
     KB_TRY(kb_find_idle_bodies(&cache->query, runtime, &world->idle_index,
@@ -121,7 +122,8 @@ static kb_status search_active(kb_world *world, kb_pairs *found) {
             touches_idle_body(world, &aabbs, number, b))
             keys[count++] = (uint64_t)kb_min_u32(a, b) << bits | kb_max_u32(a, b);
     }
-    *found = (kb_pairs){kb_sort_pairs(runtime->isa, keys, keys + most, count, 2 * bits, bits), count};
+    *found =
+        (kb_pairs){kb_sort_pairs(runtime->isa, keys, keys + most, count, 2 * bits, bits), count};
     return KB_OK;
 }
 
