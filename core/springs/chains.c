@@ -1,123 +1,108 @@
-#include "springs/kernels.h"
+// The driver of chains.h: everything that happens where a chain meets a body.
+#include "springs/chains.h"
 
-#include <float.h>
+#include "springs/limits.h"
 
-static const kb_column chain_layout[] = {KB_COLUMN(kb_chain_store, chain, kb_chain), {0}};
-
-static const kb_column point_layout[] = {
-    KB_COLUMN(kb_point_store, flags, uint32_t),
-    KB_COLUMNS(kb_point_store, position, float, 3),
-    KB_COLUMNS(kb_point_store, velocity, float, 3),
-    KB_COLUMN(kb_point_store, inverse_mass, float),
-    KB_COLUMNS(kb_point_store, pull, float, 3),
-    KB_COLUMNS(kb_point_store, link, float, sizeof(kb_spring_columns) / sizeof(float *)),
-    {0},
-};
-
-kb_status kb_chains_reserve(const kb_runtime *runtime, kb_chain_store *chains, uint32_t count,
-                            uint32_t points) {
-    if (count == 0)
-        return KB_OK;
-    KB_TRY(kb_table_reserve(runtime, &chains->table, chain_layout, chains->count + count));
-    return kb_table_reserve(runtime, &chains->points.table, point_layout,
-                            chains->point_count + points + KB_MAX_LANES);
+static kb_point anchor_of(const kb_chain_store *chains, const kb_dynamics *bodies,
+                          kb_chain_ends ends) {
+    const kb_chain *chain = &chains->list.at[ends.chain];
+    uint32_t body = ends.anchor_body;
+    if (body == KB_NO_INDEX)
+        return (kb_point){kb_get3(chains->points.position, chain->first), {0, 0, 0}};
+    return kb_point_on_body(
+        (kb_pose){kb_world_position(bodies, body), kb_get4(bodies->rotation, body)},
+        (kb_motion){kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
+        chain->anchor);
 }
 
-uint32_t kb_put_spring(const kb_spring_columns *springs, uint32_t at, const kb_rope_def *def) {
-    float n = (float)def->segments;
-    springs->length[at] = def->length / n;
-    springs->stiffness[at] = kb_min(def->stiffness * n, FLT_MAX);
-    springs->damping[at] = kb_min(def->damping * n, FLT_MAX);
-    springs->tangential_damping[at] = kb_min(def->tangential_damping * n, FLT_MAX);
-    springs->max_force[at] = def->max_force;
-    if (def->pushes)
-        return KB_FLAG_OPTIONS | KB_FLAG_PUSHES;
-    return def->max_force < INFINITY ? KB_FLAG_OPTIONS : 0;
-}
-
-static kb_vec3 between(kb_vec3 from, kb_vec3 to, float share) {
-    return kb_without_minus_zero(kb_add_scaled(from, kb_sub(to, from), share));
-}
-
-uint32_t kb_chains_add(kb_chain_store *chains, uint32_t rope, const kb_rope_def *def,
-                       kb_point anchor, kb_point end) {
+static void copy_ends(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_ends ends) {
     const kb_point_store *points = &chains->points;
-    uint32_t first = chains->point_count, n = def->segments;
-    for (uint32_t i = 0; i <= n; i++) {
-        bool node = i > 0 && i < n;
-        float share = (float)i / (float)n;
-        kb_put3(points->position, first + i, between(anchor.position, end.position, share));
-        kb_put3(points->velocity, first + i,
-                node ? between(anchor.velocity, end.velocity, share) : kb_v3(0, 0, 0));
-        points->inverse_mass[first + i] = node ? kb_min((float)(n - 1) / def->mass, FLT_MAX) : 0;
-        points->flags[first + i] = node ? KB_FLAG_NODE : 0;
-        // The last point's link leads to the next chain. No node and no body reads its pull.
-        points->flags[first + i] |= kb_put_spring(&points->link, first + i, def);
+    const kb_chain *chain = &chains->list.at[ends.chain];
+    uint32_t last = chain->first + chain->segments;
+    kb_put3(points->position, last, kb_world_position(bodies, ends.body));
+    kb_put3(points->velocity, last, kb_get3(bodies->velocity, ends.body));
+    if (ends.anchor_body != KB_NO_INDEX) {
+        kb_point anchor = anchor_of(chains, bodies, ends);
+        kb_put3(points->position, chain->first, anchor.position);
+        kb_put3(points->velocity, chain->first, anchor.velocity);
     }
-    chains->chain[chains->count] = (kb_chain){.first = first,
-                                              .segments = n,
-                                              .body = def->body.index,
-                                              .anchor_body = KB_NO_INDEX,
-                                              .anchor = def->anchor,
-                                              .centrifugal_gain = def->centrifugal_gain,
-                                              .max_length = def->max_length,
-                                              .rope = rope,
-                                              .breaks = def->at_max == KB_AT_MAX_BREAK};
-    chains->point_count += n + 1;
-    chains->limited += def->max_length < INFINITY;
-    chains->planned = false;
-    return chains->count++;
 }
 
-void kb_chains_remove(kb_chain_store *chains, uint32_t place) {
-    kb_chain *chain = &chains->chain[place];
-    chain->rope = KB_NO_INDEX;
-    chains->removed_points += chain->segments + 1;
-    chains->limited -= chain->max_length < INFINITY;
-    chains->planned = false;
+// Chains that are neighbours in the store go to the kernels as one run of points.
+void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span span,
+                         const kb_dynamics *bodies, const kb_substep *substep) {
+    const kb_chain_kernels *kernels = kb_chain_kernels_for(isa);
+    KB_ASSERT(chains->removed_points == 0);
+    KB_ASSERT(chains->point_count + KB_MAX_LANES <= chains->points.table.capacity);
+    for (const kb_chain_ends *ends = span.begin; ends < span.end;) {
+        uint32_t next = ends->chain, begin = chains->list.at[next].first;
+        for (; ends < span.end && ends->chain == next; ends++, next++)
+            copy_ends(chains, bodies, *ends);
+        const kb_chain *last = &chains->list.at[next - 1];
+        uint32_t end = last->first + last->segments + 1;
+        kernels->find_segment_forces(&chains->points, begin, end);
+        kernels->move_nodes(&chains->points, substep, begin, end);
+    }
 }
 
-void kb_chains_set_length(kb_chain_store *chains, uint32_t place, float length) {
-    const kb_chain *chain = &chains->chain[place];
-    for (uint32_t i = 0; i < chain->segments; i++)
-        chains->points.link.length[chain->first + i] = length / (float)chain->segments;
+// The body's position and velocity relative to the anchor.
+static kb_point relative_end(const kb_chain_store *chains, const kb_dynamics *bodies,
+                             kb_chain_ends ends) {
+    kb_point anchor = anchor_of(chains, bodies, ends);
+    return (kb_point){kb_sub(kb_world_position(bodies, ends.body), anchor.position),
+                      kb_sub(kb_get3(bodies->velocity, ends.body), anchor.velocity)};
 }
 
-void kb_chains_pack(kb_chain_store *chains) {
-    uint32_t kept = 0, kept_points = 0;
-    for (uint32_t i = 0; i < chains->count; i++) {
-        // A run of chains that stay moves as one.
-        uint32_t from = chains->chain[i].first, to = kept_points;
-        for (; i < chains->count && chains->chain[i].rope != KB_NO_INDEX; i++) {
-            chains->chain[kept] = chains->chain[i];
-            chains->chain[kept].first = kept_points;
-            kept_points += chains->chain[kept++].segments + 1;
+// gain · m·|vt|²/L, along the line from the anchor to the body.
+static kb_vec3 centrifugal_force(const kb_chain *chain, kb_point end) {
+    float distance = kb_length(end.position);
+    if (distance == 0)
+        return kb_v3(0, 0, 0);
+    kb_vec3 along = kb_scale(end.position, 1 / distance);
+    kb_vec3 across = kb_add_scaled(end.velocity, along, -kb_dot(end.velocity, along));
+    return kb_scale(along,
+                    chain->centrifugal_gain * chain->body_mass * kb_dot(across, across) / distance);
+}
+
+static void add_force(const kb_dynamics *bodies, uint32_t body, kb_vec3 force) {
+    if (bodies->flags[body] & KB_FLAG_DYNAMIC)
+        kb_put3(bodies->chain_force, body, kb_add(kb_get3(bodies->chain_force, body), force));
+}
+
+void kb_apply_chain_forces(const kb_chain_store *chains, kb_chain_span span,
+                           const kb_dynamics *bodies) {
+    float *const *pull = chains->points.pull;
+    for (const kb_chain_ends *ends = span.begin; ends < span.end; ends++) {
+        const kb_chain *chain = &chains->list.at[ends->chain];
+        if (chain->snapped)
+            continue;
+        kb_vec3 force = kb_scale(kb_get3(pull, chain->first + chain->segments), -1);
+        if (chain->centrifugal_gain != 0)
+            force = kb_add(force, centrifugal_force(chain, relative_end(chains, bodies, *ends)));
+        add_force(bodies, ends->body, force);
+        if (ends->anchor_body != KB_NO_INDEX)
+            add_force(bodies, ends->anchor_body, kb_get3(pull, chain->first + 1));
+    }
+}
+
+void kb_limit_chains(const kb_chain_store *chains, kb_chain_span span, const kb_dynamics *bodies,
+                     const kb_substep *substep) {
+    for (const kb_chain_ends *ends = span.begin; ends < span.end; ends++) {
+        kb_chain *chain = &chains->list.at[ends->chain];
+        if (chain->max_length == INFINITY)
+            continue;
+        kb_point end = relative_end(chains, bodies, *ends);
+        if (!kb_is_longer(end.position, chain->max_length))
+            continue;
+        if (chain->breaks) {
+            chain->snapped = true;
+            kb_report_removal(substep);
+        } else if (bodies->flags[ends->body] & KB_FLAG_DYNAMIC) {
+            kb_clamp_rope_end(bodies, substep, ends->body, end, chain->max_length);
+        } else if (ends->anchor_body != KB_NO_INDEX &&
+                   (bodies->flags[ends->anchor_body] & KB_FLAG_DYNAMIC)) {
+            kb_point anchor = {kb_scale(end.position, -1), kb_scale(end.velocity, -1)};
+            kb_clamp_rope_end(bodies, substep, ends->anchor_body, anchor, chain->max_length);
         }
-        if (from != to && kept_points > to)
-            kb_table_move(&chains->points.table, point_layout, to, from, kept_points - to);
     }
-    chains->count = kept;
-    chains->point_count = kept_points;
-    chains->removed_points = 0;
-}
-
-kb_status kb_chains_copy(const kb_runtime *runtime, kb_chain_store *to,
-                         const kb_chain_store *from) {
-    KB_TRY(kb_table_copy(runtime, &to->table, &from->table, chain_layout, from->count));
-    KB_TRY(kb_table_copy(runtime, &to->points.table, &from->points.table, point_layout,
-                         from->count ? from->point_count + KB_MAX_LANES : 0));
-    to->count = from->count;
-    to->point_count = from->point_count;
-    to->removed_points = from->removed_points;
-    to->limited = from->limited;
-    to->planned = false;
-    return KB_OK;
-}
-
-void kb_chains_free(const kb_runtime *runtime, kb_chain_store *chains) {
-    kb_table_free(runtime, &chains->table);
-    kb_table_free(runtime, &chains->points.table);
-    kb_free_buffer(runtime, &chains->bundles);
-    kb_free_buffer(runtime, &chains->rows);
-    *chains = (kb_chain_store){0};
 }

@@ -1,7 +1,15 @@
-// Links and nodes as two streaming passes. A point's neighbour is the same column loaded one float
-// further on, so there is no gather. The last vector of a range is partial, because the points
-// after it belong to another job.
+// The kernels of chains.h, with a point in each lane. A point's neighbour is the same column loaded
+// one float further on, so there is no gather. The last vector of a range is partial, because the
+// points after it may belong to another job.
+#include "springs/chains.h"
 #include "springs/spring_lanes.h"
+
+KB_INLINE void store_some(float *to, uint32_t room, kb_floats v) {
+    if (room == KB_LANES)
+        kb_store(to, v);
+    else
+        kb_store_within(to, room, v);
+}
 
 KB_INLINE kb_wide3 load3(float *const columns[3], size_t at, uint32_t room) {
     return (kb_wide3){kb_load_some(columns[0] + at, room), kb_load_some(columns[1] + at, room),
@@ -9,34 +17,32 @@ KB_INLINE kb_wide3 load3(float *const columns[3], size_t at, uint32_t room) {
 }
 
 KB_INLINE void store3(float *const columns[3], size_t at, uint32_t room, kb_wide3 v) {
-    kb_store_some(columns[0] + at, room, v.x);
-    kb_store_some(columns[1] + at, room, v.y);
-    kb_store_some(columns[2] + at, room, v.z);
+    store_some(columns[0] + at, room, v.x);
+    store_some(columns[1] + at, room, v.y);
+    store_some(columns[2] + at, room, v.z);
 }
 
-// Each point's successor minus the point.
+// The next point's value minus this point's.
 KB_INLINE kb_wide3 difference(float *const columns[3], size_t at, uint32_t room) {
     return kb_wide_sub(load3(columns, at + 1, room), load3(columns, at, room));
 }
 
-// No job writes flags, and the store has a vector of slack, so they are always loaded whole.
-KB_INLINE void pull_vector(const kb_point_store *points, size_t at, uint32_t room) {
+// No job writes flags, and the store has a vector of padding, so they are always loaded whole.
+KB_INLINE void segment_force_vector(const kb_point_store *points, size_t at, uint32_t room) {
     kb_wide3 pull =
-        kb_spring_pull(&points->link, at, room, kb_load_ints(points->flags + at),
+        kb_spring_pull(&points->segment, at, room, kb_load_ints(points->flags + at),
                        difference(points->position, at, room),
                        difference(points->velocity, at, room), kb_splat(1), kb_splat(0));
     store3(points->pull, at + 1, room, pull);
 }
 
-void KB_KERNELS(kb_pull_links)(const kb_point_store *points, const kb_substep *substep,
-                               uint32_t begin, uint32_t end) {
-    (void)substep;
-    const kb_point_store local = *points; // which no store can alias
+static void find_segment_forces(const kb_point_store *points, uint32_t begin, uint32_t end) {
+    const kb_point_store local = *points; // a copy, so that the pointers stay in registers
     size_t at = begin;
     for (; at + KB_LANES < end; at += KB_LANES)
-        pull_vector(&local, at, KB_LANES);
+        segment_force_vector(&local, at, KB_LANES);
     if (at + 1 < end)
-        pull_vector(&local, at, (uint32_t)(end - 1 - at));
+        segment_force_vector(&local, at, (uint32_t)(end - 1 - at));
 }
 
 KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *substep, size_t at,
@@ -49,10 +55,10 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
         kb_wide_add(load3(points->velocity, at, room), kb_wide_splat(substep->fall));
     velocity = kb_wide_add_scaled(velocity, difference(points->pull, at, room),
                                   kb_load_some(points->inverse_mass + at, room) * h);
-    // A fixed end stays still, and any other is fetched again before it is next used.
+    // Ends do not move here: a fixed one never does, and the others are copied from their bodies.
     velocity = kb_wide_select(nodes, velocity, kb_wide_splat(kb_v3(0, 0, 0)));
     store3(points->velocity, at, room, velocity);
-    uint32_t too_fast = kb_too_fast(velocity, substep->max_speed);
+    uint32_t too_fast = kb_too_fast(nodes, velocity, substep->max_speed);
     if (__builtin_expect(too_fast != 0, 0)) {
         kb_cap_lanes(points->velocity, at, too_fast, substep->max_speed);
         velocity = load3(points->velocity, at, room);
@@ -61,8 +67,8 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
            kb_wide_add_scaled(load3(points->position, at, room), velocity, h));
 }
 
-void KB_KERNELS(kb_move_nodes)(const kb_point_store *points, const kb_substep *substep,
-                               uint32_t begin, uint32_t end) {
+static void move_nodes(const kb_point_store *points, const kb_substep *substep, uint32_t begin,
+                       uint32_t end) {
     const kb_point_store local = *points;
     const kb_substep constants = *substep;
     size_t at = begin;
@@ -71,3 +77,5 @@ void KB_KERNELS(kb_move_nodes)(const kb_point_store *points, const kb_substep *s
     if (at + 1 < end)
         move_vector(&local, &constants, at, (uint32_t)(end - 1 - at));
 }
+
+const kb_chain_kernels KB_KERNELS(kb_chain_kernels) = {find_segment_forces, move_nodes};

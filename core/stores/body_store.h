@@ -1,52 +1,65 @@
-// The bodies' columns. A body never moves from its place, and every column is padded to a multiple
-// of KB_GROUP places that are at rest and have no flags.
+// The bodies, as structure-of-arrays (SoA) columns. A body's index never changes. Every column is
+// padded to a multiple of KB_CHUNK entries, and the padding is at rest and has no flags.
 //
 // Positions and velocities never hold -0. Adding a zero of either sign then changes no bit, which
 // is what lets a kernel skip a term that is absent from a whole vector.
 #pragma once
 
 #include "base/bitset.h"
+#include "simd/dispatch.h"
 #include "stores/columns.h"
 #include <kinebench/bodies.h>
 
+// A block is as many bodies, or constraints, as the widest vector has lanes. Every ISA divides work
+// at the same blocks.
+#define KB_BLOCK KB_MAX_LANES
+
 // What a step has to do for a body. A vector does only what some lane of it asks for.
 enum {
-    KB_FLAG_DYNAMIC = 1 << 0,  // gravity, forces and ropes act on it
-    KB_FLAG_MOVING = 1 << 1,   // dynamic, or kinematic and not at rest
-    KB_FLAG_SPINNING = 1 << 2, // whoever gives it an angular velocity sets this
-    KB_FLAG_FORCED = 1 << 3,   // `force` is in use
-    KB_FLAG_CHAINED = 1 << 4,  // it holds an end of a chain, so `pull` is in use
-    KB_FLAG_TETHERED = 1 << 5,
-    KB_FLAG_OPTIONS = 1 << 6, // its spring pushes, is capped, or has a centrifugal gain
-    KB_FLAG_PUSHES = 1 << 7,
-    KB_FLAG_LIMITED = 1 << 8, // its tether has a max_length
-    KB_FLAG_BREAKS = 1 << 9,
-    KB_FLAG_SNAPPED = 1 << 10, // its tether broke in this step
-    KB_FLAG_ESCAPED = 1 << 11, // it passed KB_MAX_COORDINATE in this step
-    KB_FLAG_TUGGED = 1 << 12,  // since the last step, its tether came, went or changed
-    KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
+    KB_FLAG_DYNAMIC = 1 << 0,   // gravity, forces, ropes and contacts act on it
+    KB_FLAG_AWAKE = 1 << 1,     // it is in the awake set
+    KB_FLAG_IN_ISLAND = 1 << 2, // it has a contact, so it is stepped in its island's copy
+    KB_FLAG_ROTATING = 1 << 3,  // whoever gives it an angular velocity sets this
+    KB_FLAG_PLANAR = 1 << 4,
+    KB_FLAG_FORCED = 1 << 5,  // `force` is in use
+    KB_FLAG_TORQUED = 1 << 6, // `torque` is in use
+    KB_FLAG_CHAINED = 1 << 7, // it holds an end of a chain, so `chain_force` is in use
+    KB_FLAG_TETHERED = 1 << 8,
+    KB_FLAG_SPRING_OPTIONS = 1 << 9, // its spring pushes, is capped, or has a centrifugal gain
+    KB_FLAG_PUSHES = 1 << 10,
+    KB_FLAG_LIMITED = 1 << 11,   // its tether has a max_length
+    KB_FLAG_BREAKS = 1 << 12,    // at that length
+    KB_FLAG_SNAPPED = 1 << 13,   // its tether broke in this step
+    KB_FLAG_ESCAPED = 1 << 14,   // it passed KB_MAX_COORDINATE in this step
+    KB_FLAG_DISTURBED = 1 << 15, // the user has pushed or changed it since the last step
+    KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
 
-// The parameters of a spring at each place. Where there is none, stiffness and damping are 0.
+// The parameters of a spring at each index. Where there is none, stiffness and damping are 0.
 typedef struct kb_spring_columns {
     float *length, *stiffness, *damping;
     float *tangential_damping;
-    float *max_force; // read only under KB_FLAG_OPTIONS
+    float *max_force; // read only under KB_FLAG_SPRING_OPTIONS
 } kb_spring_columns;
+
+// A tether is a rope of one segment from a body to a fixed point. A body has at most one, and keeps
+// it in its own columns, so the kernels need no gather for it. Other ropes are chains.
+typedef struct kb_tether_columns {
+    float *anchor[3];
+    kb_spring_columns spring;
+    float *centrifugal_gain, *max_length;
+} kb_tether_columns;
 
 // What no kernel reads.
 typedef struct kb_body_record {
-    uint64_t stiffness_load, damping_load; // of its springs; see stability.c
-    double trial_stiffness, trial_damping; // of ropes that are being checked; otherwise 0
-    uint32_t first_rope_end;               // of a list through kb_rope, or KB_NO_INDEX
-    uint32_t tether;                       // the rope in its tether columns, or KB_NO_INDEX
+    uint64_t stiffness_load, damping_load;       // of its springs; see world/stability.c
+    double proposed_stiffness, proposed_damping; // of ropes that are being checked; otherwise 0
+    uint32_t first_rope_end;                     // of a list through kb_rope, or KB_NO_INDEX
+    uint32_t tether;                             // the rope in its tether columns, or KB_NO_INDEX
     uint32_t chain_ends;
     float mass;
     float friction, restitution;
-    kb_vec3 torque; // the user's, for one step
-    float plane;    // a planar body's z at the start of the step
-    bool planar;
     uint16_t substeps; // that its springs need
     uint8_t type;      // a kb_body_type
     uint8_t form;      // its kb_shape, which outlasts its death
@@ -58,17 +71,13 @@ typedef struct kb_body_store {
     float *position[3], *velocity[3];
     float *inverse_mass; // 0 unless dynamic
     float *gravity_scale;
-
-    // The tether: a rope of one segment from the body to a fixed point.
-    float *anchor[3];
-    kb_spring_columns tether;
-    float *centrifugal_gain, *max_length;
-
+    kb_tether_columns tether;
     float *rotation[4], *angular_velocity[3];
-    float *force[3]; // the user's, for one step
-    float *pull[3];  // the chains', for one substep
-    float *size[3];  // a sphere has its radius in all three
-    uint8_t *shape;  // KB_SHAPE_NONE for a dead body or a free place
+    float *inverse_inertia[3];   // about its own axes; 0 unless dynamic
+    float *force[3], *torque[3]; // the user's, for one step
+    float *chain_force[3];       // for one substep
+    float *size[3];              // a sphere has its radius in all three
+    uint8_t *shape;              // KB_SHAPE_NONE for a dead body or a free index
     uint8_t *layer;
     kb_body_record *record;
 
@@ -100,13 +109,20 @@ static inline kb_shapes kb_body_shapes(const kb_body_store *b) {
                        {b->size[0], b->size[1], b->size[2]}};
 }
 
+static inline kb_pose kb_pose_of(const kb_body_store *bodies, uint32_t body) {
+    return (kb_pose){kb_get3(bodies->position, body), kb_get4(bodies->rotation, body)};
+}
+
+static inline kb_motion kb_motion_of(const kb_body_store *bodies, uint32_t body) {
+    return (kb_motion){kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)};
+}
+
 static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {
     return kb_add(v, kb_v3(0, 0, 0));
 }
 
-// Every flag that any of these bodies has.
-static inline uint32_t kb_flags_of(const kb_body_store *bodies, uint32_t first, uint32_t count) {
-    const uint32_t *flags = bodies->flags + first;
+// Every flag that is set in any of these words.
+static inline uint32_t kb_any_flags(const uint32_t *flags, uint32_t count) {
     uint32_t any = 0;
     for (uint32_t i = 0; i < count; i++)
         any |= flags[i];

@@ -14,7 +14,8 @@ static void set_column(kb_table *table, const kb_column *column, uint32_t which,
     memcpy((char *)table + column->offset + which * sizeof items, (void *)&items, sizeof items);
 }
 
-// An odd number of cache lines, so that the same item of each column falls in a different set.
+// An odd number of cache lines, so that the same item of each column falls in a different cache
+// set.
 static size_t column_size(const kb_column *column, uint32_t capacity) {
     return kb_round_up((size_t)column->item_size * capacity, KB_CACHE_LINE) | KB_CACHE_LINE;
 }
@@ -24,19 +25,20 @@ kb_status kb_table_reserve(const kb_runtime *runtime, kb_table *table, const kb_
     if (count <= table->capacity)
         return KB_OK;
     kb_table grown = {0};
-    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 2 * 3), KB_GROUP);
+    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 2 * 3), KB_CHUNK);
     for (const kb_column *column = layout; column->repeat; column++)
         grown.size += column->repeat * column_size(column, grown.capacity);
-    grown.block = kb_allocate(runtime, grown.size);
-    if (!grown.block)
+    grown.memory = kb_allocate(runtime, grown.size);
+    if (!grown.memory)
         return KB_OUT_OF_MEMORY;
 
-    char *items = grown.block;
+    char *items = grown.memory;
     for (const kb_column *column = layout; column->repeat; column++) {
         for (uint32_t i = 0; i < column->repeat; i++) {
             if (table->capacity)
                 memcpy(items, column_of(table, column, i),
                        (size_t)column->item_size * table->capacity);
+            KB_ASSERT_ALIGNED(items, KB_CACHE_LINE);
             set_column(table, column, i, items);
             items += column_size(column, grown.capacity);
         }
@@ -73,13 +75,13 @@ void kb_table_move(kb_table *table, const kb_column *layout, uint32_t to, uint32
 }
 
 void kb_table_free(const kb_runtime *runtime, kb_table *table) {
-    kb_release(runtime, table->block, table->size);
+    kb_release(runtime, table->memory, table->size);
     *table = (kb_table){0};
 }
 
 static const kb_column slot_layout[] = {
     KB_COLUMN(kb_slots, generation, uint32_t),
-    KB_COLUMN(kb_slots, free_places, uint32_t),
+    KB_COLUMN(kb_slots, free_indices, uint32_t),
     {0},
 };
 

@@ -1,11 +1,12 @@
-// Structure-of-arrays storage. A store is a struct of column pointers, and a layout lists them, so
-// that growing, copying and freeing are written once for every store.
+// Structure-of-arrays (SoA) storage. A store is a struct of column pointers, and a layout lists
+// them, so that growing, copying and freeing are written once for every store.
 #pragma once
 
 #include "base/base.h"
 
-// Capacities are multiples of this, so kernels read and write whole groups of vectors.
-#define KB_GROUP 64U
+// A chunk is the 64 bodies of one word of a bitset. Capacities are multiples of it, so kernels read
+// and write whole chunks.
+#define KB_CHUNK 64U
 
 // `repeat` adjacent pointers of a store, each to items of `item_size` bytes.
 typedef struct kb_column {
@@ -19,7 +20,7 @@ typedef struct kb_column {
 
 // The first member of every store. All zeros is empty.
 typedef struct kb_table {
-    void *block;
+    char *memory;
     size_t size;
     uint32_t capacity;
 } kb_table;
@@ -35,13 +36,13 @@ void kb_table_move(kb_table *table, const kb_column *layout, uint32_t to, uint32
                    uint32_t count);
 void kb_table_free(const kb_runtime *runtime, kb_table *table);
 
-// Hands out the places of a store. A generation is odd while its place is in use, so an id of all
+// Hands out the indices of a store. A generation is odd while its index is in use, so an id of all
 // zeros names nothing. All zeros is empty.
 typedef struct kb_slots {
     kb_table table;
     uint32_t *generation;
-    uint32_t *free_places; // a stack of count - used
-    uint32_t count;        // places ever handed out
+    uint32_t *free_indices; // a stack of count - used
+    uint32_t count;         // indices ever handed out
     uint32_t used;
 } kb_slots;
 
@@ -51,7 +52,7 @@ kb_status kb_slots_copy(const kb_runtime *runtime, kb_slots *to, const kb_slots 
 
 static inline uint32_t kb_slots_take(kb_slots *slots) {
     uint32_t spare = slots->count - slots->used++;
-    uint32_t index = spare ? slots->free_places[spare - 1] : slots->count++;
+    uint32_t index = spare ? slots->free_indices[spare - 1] : slots->count++;
     slots->generation[index]++;
     return index;
 }
@@ -59,12 +60,12 @@ static inline uint32_t kb_slots_take(kb_slots *slots) {
 // The index that kb_slots_take will give after `earlier` other calls.
 static inline uint32_t kb_slots_peek(const kb_slots *slots, uint32_t earlier) {
     uint32_t spare = slots->count - slots->used;
-    return earlier < spare ? slots->free_places[spare - 1 - earlier] : slots->used + earlier;
+    return earlier < spare ? slots->free_indices[spare - 1 - earlier] : slots->used + earlier;
 }
 
 static inline void kb_slots_give_back(kb_slots *slots, uint32_t index) {
     slots->generation[index]++;
-    slots->free_places[slots->count - slots->used--] = index;
+    slots->free_indices[slots->count - slots->used--] = index;
 }
 
 static inline bool kb_slots_hold(const kb_slots *slots, uint32_t index, uint32_t generation) {

@@ -1,6 +1,5 @@
-// Where an attached rope lives: in its body's tether columns if it can, and otherwise in the chain
-// store. Nothing here visits any rope or body but those concerned, except packing.
-#include "springs/kernels.h"
+// Where an attached rope is stored: in its body's tether columns if it can, and otherwise in the
+// chain store. Nothing here visits any rope or body but those concerned, except packing.
 #include "world/state.h"
 
 static bool has_fixed_anchor(const kb_world *world, const kb_rope_def *def) {
@@ -16,7 +15,9 @@ static bool can_be_tether(const kb_world *world, const kb_rope_def *def) {
 kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def) {
     if (kb_is_no_body(def->anchor_body))
         return (kb_point){def->anchor, {0, 0, 0}};
-    kb_point anchor = kb_point_on_body(&world->bodies, def->anchor_body.index, def->anchor);
+    uint32_t body = def->anchor_body.index;
+    kb_point anchor = kb_point_on_body(kb_pose_of(&world->bodies, body),
+                                       kb_motion_of(&world->bodies, body), def->anchor);
     anchor.velocity = kb_cap_speed(anchor.velocity, kb_speed_cap(world));
     return anchor;
 }
@@ -28,11 +29,12 @@ static void count_chain_end(kb_world *world, uint32_t body, bool adding) {
     *ends = adding ? *ends + 1 : *ends - 1;
     world->bodies.flags[body] &= ~(uint32_t)KB_FLAG_CHAINED;
     world->bodies.flags[body] |= *ends ? KB_FLAG_CHAINED : 0;
+    kb_wake_body(&world->solver, &world->bodies, body);
 }
 
 // Fixes the chain's first point where the anchor is now, or has it follow the anchor's body.
 static void anchor_chain(kb_world *world, const kb_rope *rope) {
-    kb_chain *chain = &world->chains.chain[rope->chain];
+    kb_chain *chain = &world->chains.list.at[rope->chain];
     count_chain_end(world, chain->anchor_body, false);
     chain->anchor_body =
         has_fixed_anchor(world, &rope->def) ? KB_NO_INDEX : rope->def.anchor_body.index;
@@ -40,26 +42,27 @@ static void anchor_chain(kb_world *world, const kb_rope *rope) {
     kb_put3(world->chains.points.position, chain->first,
             kb_without_minus_zero(kb_rope_anchor(world, &rope->def).position));
     kb_put3(world->chains.points.velocity, chain->first, kb_v3(0, 0, 0));
-    world->chains.planned = false;
+    world->chains.changed = true;
 }
 
 static void put_tether(kb_world *world, uint32_t index, const kb_rope_def *def) {
     const kb_body_store *bodies = &world->bodies;
     uint32_t body = def->body.index;
-    uint32_t flags = KB_FLAG_TETHERED | KB_FLAG_TUGGED | kb_put_spring(&bodies->tether, body, def);
+    uint32_t flags = KB_FLAG_TETHERED | kb_put_spring(&bodies->tether.spring, body, def);
     if (def->centrifugal_gain != 0)
-        flags |= KB_FLAG_OPTIONS;
+        flags |= KB_FLAG_SPRING_OPTIONS;
     if (def->max_length < INFINITY)
         flags |= KB_FLAG_LIMITED | (def->at_max == KB_AT_MAX_BREAK ? KB_FLAG_BREAKS : 0);
-    kb_put3(bodies->anchor, body, kb_rope_anchor(world, def).position);
-    bodies->centrifugal_gain[body] = def->centrifugal_gain;
-    bodies->max_length[body] = def->max_length;
+    kb_put3(bodies->tether.anchor, body, kb_rope_anchor(world, def).position);
+    bodies->tether.centrifugal_gain[body] = def->centrifugal_gain;
+    bodies->tether.max_length[body] = def->max_length;
     bodies->flags[body] |= flags;
     bodies->record[body].tether = index;
+    kb_wake_body(&world->solver, &world->bodies, body);
 }
 
-static void house(kb_world *world, uint32_t index) {
-    kb_rope *rope = &world->ropes.rope[index];
+static void store_rope(kb_world *world, uint32_t index) {
+    kb_rope *rope = &world->ropes.at[index];
     const kb_rope_def *def = &rope->def;
     if (can_be_tether(world, def)) {
         rope->chain = KB_NO_INDEX;
@@ -69,36 +72,37 @@ static void house(kb_world *world, uint32_t index) {
     uint32_t body = def->body.index;
     kb_point end = {kb_get3(world->bodies.position, body),
                     kb_cap_speed(kb_get3(world->bodies.velocity, body), kb_speed_cap(world))};
-    rope->chain = kb_chains_add(&world->chains, index, def, kb_rope_anchor(world, def), end);
+    rope->chain = kb_chains_add(&world->chains, index, def, world->bodies.record[body].mass,
+                                kb_rope_anchor(world, def), end);
     count_chain_end(world, body, true);
     anchor_chain(world, rope);
 }
 
-static void evict(kb_world *world, const kb_rope *rope) {
+static void unstore_rope(kb_world *world, const kb_rope *rope) {
     const kb_body_store *bodies = &world->bodies;
     uint32_t body = rope->def.body.index;
     if (rope->chain == KB_NO_INDEX) {
         bodies->flags[body] &= ~(uint32_t)KB_TETHER_FLAGS;
-        bodies->flags[body] |= KB_FLAG_TUGGED;
-        bodies->tether.stiffness[body] = bodies->tether.damping[body] = 0;
-        bodies->tether.tangential_damping[body] = 0;
+        kb_wake_body(&world->solver, &world->bodies, body);
+        bodies->tether.spring.stiffness[body] = bodies->tether.spring.damping[body] = 0;
+        bodies->tether.spring.tangential_damping[body] = 0;
         bodies->record[body].tether = KB_NO_INDEX;
         return;
     }
     count_chain_end(world, body, false);
-    count_chain_end(world, world->chains.chain[rope->chain].anchor_body, false);
+    count_chain_end(world, world->chains.list.at[rope->chain].anchor_body, false);
     kb_chains_remove(&world->chains, rope->chain);
 }
 
 static uint32_t *next_end(const kb_world *world, uint32_t end) {
-    return &world->ropes.rope[end / 2].next_end[end % 2];
+    return &world->ropes.at[end / 2].next_end[end % 2];
 }
 
 static uint32_t *previous_end(const kb_world *world, uint32_t end) {
-    return &world->ropes.rope[end / 2].previous_end[end % 2];
+    return &world->ropes.at[end / 2].previous_end[end % 2];
 }
 
-static void link_end(kb_world *world, uint32_t end, uint32_t body) {
+static void list_end(kb_world *world, uint32_t end, uint32_t body) {
     uint32_t *first = &world->bodies.record[body].first_rope_end;
     *next_end(world, end) = *first;
     *previous_end(world, end) = KB_NO_INDEX;
@@ -107,7 +111,7 @@ static void link_end(kb_world *world, uint32_t end, uint32_t body) {
     *first = end;
 }
 
-static void unlink_end(kb_world *world, uint32_t end, uint32_t body) {
+static void unlist_end(kb_world *world, uint32_t end, uint32_t body) {
     uint32_t next = *next_end(world, end), previous = *previous_end(world, end);
     if (next != KB_NO_INDEX)
         *previous_end(world, next) = previous;
@@ -123,27 +127,27 @@ static void note_ends(const kb_world *world, kb_rope *rope) {
 }
 
 void kb_attach_rope(kb_world *world, uint32_t index) {
-    kb_rope *rope = &world->ropes.rope[index];
+    kb_rope *rope = &world->ropes.at[index];
     rope->attached = kb_can_attach(world, &rope->def);
     if (!rope->attached) {
         note_ends(world, rope);
         return;
     }
     for (uint32_t end = 0; end < kb_rope_end_count(&rope->def); end++)
-        link_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
-    house(world, index);
+        list_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
+    store_rope(world, index);
     kb_load_rope(world, rope, true);
 }
 
 void kb_detach_rope(kb_world *world, uint32_t index) {
-    kb_rope *rope = &world->ropes.rope[index];
+    kb_rope *rope = &world->ropes.at[index];
     if (!rope->attached)
         return;
     rope->attached = false;
     note_ends(world, rope);
     for (uint32_t end = 0; end < kb_rope_end_count(&rope->def); end++)
-        unlink_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
-    evict(world, rope);
+        unlist_end(world, 2 * index + end, kb_rope_end_body(&rope->def, end));
+    unstore_rope(world, rope);
     kb_load_rope(world, rope, false);
 }
 
@@ -156,12 +160,12 @@ void kb_detach_ropes_of(kb_world *world, uint32_t body) {
 void kb_reanchor_ropes(kb_world *world, uint32_t body) {
     uint32_t end = world->bodies.record[body].first_rope_end;
     for (; end != KB_NO_INDEX; end = *next_end(world, end)) {
-        const kb_rope *rope = &world->ropes.rope[end / 2];
+        const kb_rope *rope = &world->ropes.at[end / 2];
         if (end % 2 == 0)
             continue;
         if (rope->chain == KB_NO_INDEX || can_be_tether(world, &rope->def)) {
-            evict(world, rope);
-            house(world, end / 2);
+            unstore_rope(world, rope);
+            store_rope(world, end / 2);
         } else {
             anchor_chain(world, rope);
         }
@@ -170,8 +174,8 @@ void kb_reanchor_ropes(kb_world *world, uint32_t body) {
 
 void kb_pack_chains(kb_world *world) {
     kb_chains_pack(&world->chains);
-    for (uint32_t i = 0; i < world->chains.count; i++)
-        world->ropes.rope[world->chains.chain[i].rope].chain = i;
+    for (uint32_t i = 0; i < world->chains.list.count; i++)
+        world->ropes.at[world->chains.list.at[i].rope].chain = i;
 }
 
 // A step packs the chains. Between steps, packing waits until it frees as much as it moves.
@@ -182,7 +186,7 @@ static kb_status reserve_chains(kb_world *world, uint32_t count, uint32_t points
 }
 
 kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count) {
-    // A body has one tether, so the first rope that can be it claims the place for a moment.
+    // A body has one tether, so the first rope that can be it claims it until the loop ends.
     const uint32_t claimed = KB_NO_INDEX - 1;
     kb_body_record *records = world->bodies.record;
     uint32_t chains = 0, points = 0;
@@ -205,7 +209,7 @@ kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32
     for (uint32_t i = 0; i < count && tethers < world->rope_slots.used; i++) {
         uint32_t end = world->bodies.record[ids[i].index].first_rope_end;
         for (; end != KB_NO_INDEX; end = *next_end(world, end))
-            tethers += end % 2 == 1 && world->ropes.rope[end / 2].chain == KB_NO_INDEX;
+            tethers += end % 2 == 1 && world->ropes.at[end / 2].chain == KB_NO_INDEX;
     }
     return reserve_chains(world, tethers, 2 * tethers);
 }

@@ -1,4 +1,5 @@
 // Adding, killing and removing bodies.
+#include "geometry/shapes.h"
 #include "world/state.h"
 
 kb_body_def kb_default_body_def(void) {
@@ -63,28 +64,35 @@ static kb_status check_def(const kb_body_def *def) {
     return kb_check_pose(pose);
 }
 
+bool kb_is_moving(const kb_world *world, uint32_t body) {
+    kb_motion motion = kb_motion_of(&world->bodies, body);
+    return (world->bodies.flags[body] & KB_FLAG_DYNAMIC) || !kb_is_zero(motion.velocity) ||
+           !kb_is_zero(motion.angular_velocity);
+}
+
 void kb_refresh_body(kb_world *world, uint32_t body) {
-    const kb_body_store *bodies = &world->bodies;
+    kb_body_store *bodies = &world->bodies;
     const kb_body_record *record = &bodies->record[body];
     kb_body_type type = kb_is_alive(world, body) ? (kb_body_type)record->type : KB_BODY_STATIC;
     if (type == KB_BODY_STATIC) {
         kb_put3(bodies->velocity, body, kb_v3(0, 0, 0));
         kb_put3(bodies->angular_velocity, body, kb_v3(0, 0, 0));
     }
-    uint32_t before = bodies->flags[body];
-    uint32_t flags = before & ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_MOVING | KB_FLAG_SPINNING);
-    if (type == KB_BODY_DYNAMIC)
-        flags |= KB_FLAG_DYNAMIC | KB_FLAG_MOVING;
-    if (kb_magnitude(kb_get3(bodies->velocity, body)) > 0)
-        flags |= KB_FLAG_MOVING;
-    if (kb_magnitude(kb_get3(bodies->angular_velocity, body)) > 0)
-        flags |= KB_FLAG_SPINNING | KB_FLAG_MOVING;
-    bodies->flags[body] = flags;
-    bodies->inverse_mass[body] = type == KB_BODY_DYNAMIC ? kb_min(1 / record->mass, FLT_MAX) : 0;
-
-    if ((before ^ flags) & (KB_FLAG_MOVING | KB_FLAG_DYNAMIC))
-        kb_bitset_add(&world->bodies.unindexed, body);
-    (flags & KB_FLAG_MOVING ? kb_bitset_add : kb_bitset_remove)(&world->bodies.awake, body);
+    float inverse_mass = 0;
+    kb_vec3 inverse_inertia = {0, 0, 0};
+    bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND);
+    if (type == KB_BODY_DYNAMIC) {
+        kb_vec3 unit = kb_shape_table[record->form].unit_inertia(kb_get3(bodies->size, body));
+        inverse_mass = kb_min(1 / record->mass, FLT_MAX);
+        inverse_inertia =
+            kb_v3(inverse_mass / unit.x, inverse_mass / unit.y, inverse_mass / unit.z);
+        bodies->flags[body] |= KB_FLAG_DYNAMIC;
+    }
+    bodies->inverse_mass[body] = inverse_mass;
+    kb_put3(bodies->inverse_inertia, body, inverse_inertia);
+    if (!kb_is_zero(kb_get3(bodies->angular_velocity, body)))
+        bodies->flags[body] |= KB_FLAG_ROTATING;
+    kb_note_edit(&world->solver, bodies, body, kb_is_moving(world, body));
 }
 
 // The meshes are added before their bodies, since only they can fail half way.
@@ -125,10 +133,9 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .mass = def->mass,
                                             .friction = def->friction,
                                             .restitution = def->restitution,
-                                            .planar = def->planar,
                                             .type = (uint8_t)def->type,
                                             .form = (uint8_t)def->shape};
-    world->tallies.planar |= def->planar;
+    bodies->flags[body] = def->planar ? KB_FLAG_PLANAR : 0;
     kb_refresh_body(world, body);
     kb_history_add_body(&world->history, body, position, rotation);
 }
@@ -145,6 +152,7 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
     KB_TRY(kb_history_reserve(&world->runtime, &world->history, slots->used + count));
     KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
     KB_TRY(kb_bodies_reserve(&world->runtime, &world->bodies, slots->used + count));
+    KB_TRY(kb_solver_reserve(&world->runtime, &world->solver, slots->used + count));
     KB_TRY(add_meshes(world, defs, count));
 
     uint32_t layers = 0;
@@ -152,7 +160,6 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
         uint32_t body = kb_slots_take(slots);
         world->bodies.count = slots->count;
         put_body(world, body, &defs[i]);
-        kb_bitset_add(&world->bodies.unindexed, body);
         layers |= 1U << defs[i].layer;
         if (ids)
             ids[i] = (kb_body_id){body, slots->generation[body]};
@@ -177,9 +184,8 @@ uint32_t kb_kill_body(kb_world *world, uint32_t body) {
     if (bodies->shape[body] == KB_SHAPE_MESH)
         kb_remove_mesh(&world->idle_index.meshes, &world->runtime, body);
     bodies->shape[body] = KB_SHAPE_NONE;
-    kb_refresh_body(world, body);
     bodies->flags[body] = 0;
-    kb_bitset_add(&world->bodies.unindexed, body);
+    kb_refresh_body(world, body);
     return 1U << bodies->layer[body];
 }
 

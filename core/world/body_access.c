@@ -1,5 +1,5 @@
 // Reading and changing bodies that exist. Each call checks its whole batch before it changes any.
-#include "geometry/bounds.h"
+#include "geometry/shapes.h"
 #include "world/state.h"
 
 static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -11,10 +11,11 @@ static kb_aabb aabb_of(const kb_world *world, uint32_t body, kb_pose pose) {
     const kb_body_record *record = &world->bodies.record[body];
     if (world->bodies.shape[body] == KB_SHAPE_MESH)
         return kb_mesh_of(&world->idle_index.meshes, body)->aabb;
-    kb_vec3 reach = kb_get3(world->bodies.size, body);
-    if (record->form == KB_SHAPE_BOX)
-        reach = kb_box_half_aabb(kb_quat_axes(pose.rotation), reach);
-    return kb_make_aabb(kb_sub(pose.position, reach), kb_add(pose.position, reach));
+    kb_vec3 half = {0, 0, 0}; // of a dead mesh
+    if (kb_is_convex(record->form))
+        half = kb_shape_table[record->form].half_aabb(pose.rotation,
+                                                      kb_get3(world->bodies.size, body));
+    return kb_make_aabb(kb_sub(pose.position, half), kb_add(pose.position, half));
 }
 
 kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -24,24 +25,43 @@ kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint
     uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t i = 0; i < count; i++) {
         uint32_t body = ids[i].index;
-        kb_pose pose = {kb_get3(bodies->position, body), kb_get4(bodies->rotation, body)};
+        kb_pose pose = kb_pose_of(bodies, body);
         kb_aabb aabb = aabb_of(world, body, pose);
-        states[i] = (kb_body_state){
-            .type = (kb_body_type)bodies->record[body].type,
-            .alive = kb_is_alive(world, body),
-            .sleeping = kb_is_asleep(world, body),
-            .pose = pose,
-            .motion = {kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
-            .mass = bodies->record[body].mass,
-            .low = kb_aabb_low(&aabb),
-            .high = kb_aabb_high(&aabb)};
+        states[i] =
+            (kb_body_state){.type = (kb_body_type)bodies->record[body].type,
+                            .alive = kb_is_alive(world, body),
+                            .sleeping = (bodies->flags[body] & (KB_FLAG_DYNAMIC | KB_FLAG_AWAKE)) ==
+                                        KB_FLAG_DYNAMIC,
+                            .pose = pose,
+                            .motion = kb_motion_of(bodies, body),
+                            .mass = bodies->record[body].mass,
+                            .low = kb_aabb_low(&aabb),
+                            .high = kb_aabb_high(&aabb)};
     }
     kb_leave_ieee_mode(mode);
     return KB_OK;
 }
 
+static bool is_same_pose(kb_pose a, kb_pose b) {
+    return kb_is_zero(kb_sub(a.position, b.position)) && a.rotation.x == b.rotation.x &&
+           a.rotation.y == b.rotation.y && a.rotation.z == b.rotation.z &&
+           a.rotation.w == b.rotation.w;
+}
+
 static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
+    kb_pose old = kb_pose_of(&world->bodies, body);
+    // Normalising again could change the last bit of a rotation that was only read and written
+    // back.
+    if (is_same_pose(pose, old))
+        return;
     pose = (kb_pose){kb_without_minus_zero(pose.position), kb_quat_normalize(pose.rotation)};
+    if (is_same_pose(pose, old))
+        return;
+    uint32_t flags = world->bodies.flags[body];
+    if (flags & (KB_FLAG_DYNAMIC | KB_FLAG_AWAKE))
+        kb_wake_body(&world->solver, &world->bodies, body);
+    else
+        kb_note_edit(&world->solver, &world->bodies, body, false);
     kb_put3(world->bodies.position, body, pose.position);
     kb_put4(world->bodies.rotation, body, pose.rotation);
     kb_bitset_add(&world->bodies.unindexed, body);
@@ -79,6 +99,24 @@ kb_status kb_world_set_poses(kb_world *world, const kb_body_id *ids, uint32_t co
     KB_RETURN_IN_IEEE_MODE(set_poses(world, ids, count, poses));
 }
 
+static void set_motion(kb_world *world, uint32_t body, kb_motion motion) {
+    kb_body_store *bodies = &world->bodies;
+    if (!kb_is_alive(world, body) || bodies->record[body].type == KB_BODY_STATIC)
+        return;
+    bool rotating = !kb_is_zero(motion.angular_velocity);
+    bool moving = rotating || !kb_is_zero(motion.velocity);
+    kb_put3(bodies->velocity, body, kb_without_minus_zero(motion.velocity));
+    kb_put3(bodies->angular_velocity, body, motion.angular_velocity);
+    uint32_t flags = bodies->flags[body];
+    bodies->flags[body] = (flags & ~(uint32_t)KB_FLAG_ROTATING) | (rotating ? KB_FLAG_ROTATING : 0);
+    if (moving == ((flags & KB_FLAG_AWAKE) != 0))
+        return;
+    if (!(flags & KB_FLAG_DYNAMIC)) // a kinematic body starts or stops
+        kb_note_edit(&world->solver, bodies, body, moving);
+    else if (moving)
+        kb_wake_body(&world->solver, bodies, body);
+}
+
 kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,
                                const kb_motion *motions) {
     KB_TRY(check_batch(world, ids, count, motions));
@@ -86,12 +124,8 @@ kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t 
         if (!kb_is_finite(motions[i].velocity) || !kb_is_finite(motions[i].angular_velocity))
             return KB_INVALID_ARGUMENT;
     uint64_t mode = kb_enter_ieee_mode();
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = ids[i].index;
-        kb_put3(world->bodies.velocity, body, kb_without_minus_zero(motions[i].velocity));
-        kb_put3(world->bodies.angular_velocity, body, motions[i].angular_velocity);
-        kb_refresh_body(world, body); // which stops it again if it is static or dead
-    }
+    for (uint32_t i = 0; i < count; i++)
+        set_motion(world, ids[i].index, motions[i]);
     kb_leave_ieee_mode(mode);
     return KB_OK;
 }

@@ -41,7 +41,7 @@ static void add_rope(hasher *h, const kb_world *world, const kb_rope *rope) {
     add_floats(h, &rope->def.length, 1);
     if (!rope->attached || rope->chain == KB_NO_INDEX)
         return;
-    const kb_chain *chain = &world->chains.chain[rope->chain];
+    const kb_chain *chain = &world->chains.list.at[rope->chain];
     add_columns(h, world->chains.points.position, 3, chain->first + 1, chain->segments - 1);
     add_columns(h, world->chains.points.velocity, 3, chain->first + 1, chain->segments - 1);
 }
@@ -61,7 +61,7 @@ uint64_t kb_world_checksum(const kb_world *world) {
     add_columns(&h, bodies->angular_velocity, 3, 0, count);
     for (uint32_t i = 0; i < world->rope_slots.count; i++)
         if (world->rope_slots.generation[i] & 1)
-            add_rope(&h, world, &world->ropes.rope[i]);
+            add_rope(&h, world, &world->ropes.at[i]);
     drain(&h);
-    return kb_contacts_checksum(world->contacts, h.checksum);
+    return kb_solver_checksum(&world->solver, h.checksum);
 }

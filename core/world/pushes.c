@@ -1,5 +1,5 @@
 // Impulses, forces and torques. The five calls differ only in what they do to one dynamic body.
-#include "springs/kernels.h"
+#include "solver/integrator.h"
 #include "world/state.h"
 
 typedef void push_fn(kb_world *world, uint32_t body, kb_vec3 push);
@@ -13,22 +13,33 @@ static void add_impulse(kb_world *world, uint32_t body, kb_vec3 impulse) {
 }
 
 static void add_angular_impulse(kb_world *world, uint32_t body, kb_vec3 impulse) {
-    kb_add_angular_impulse(&world->bodies, body, impulse);
+    kb_dynamics bodies = kb_dynamics_of(&world->bodies);
+    kb_add_angular_impulse(&bodies, body, impulse);
+}
+
+// A column holds a sum only under its flag.
+static inline void add_for_step(kb_world *world, uint32_t body, float *const sums[3], uint32_t flag,
+                                kb_vec3 value) {
+    uint32_t *flags = &world->bodies.flags[body];
+    kb_put3(sums, body, *flags & flag ? kb_make_finite(kb_add(kb_get3(sums, body), value)) : value);
+    *flags |= flag;
+    kb_raise(&world->solver, KB_FORCES_APPLIED);
 }
 
 static void add_force(kb_world *world, uint32_t body, kb_vec3 force) {
-    const kb_body_store *bodies = &world->bodies;
-    if (bodies->flags[body] & KB_FLAG_FORCED)
-        force = kb_make_finite(kb_add(kb_get3(bodies->force, body), force));
-    kb_put3(bodies->force, body, force);
-    bodies->flags[body] |= KB_FLAG_FORCED;
-    world->tallies.forced = true;
+    add_for_step(world, body, world->bodies.force, KB_FLAG_FORCED, force);
 }
 
 static void add_torque(kb_world *world, uint32_t body, kb_vec3 torque) {
-    kb_vec3 *sum = &world->bodies.record[body].torque;
-    *sum = kb_make_finite(kb_add(*sum, torque));
-    world->tallies.torqued = true;
+    add_for_step(world, body, world->bodies.torque, KB_FLAG_TORQUED, kb_make_finite(torque));
+}
+
+// A push of zero changes nothing, so it lets a sleeper sleep.
+static inline void push_body(kb_world *world, uint32_t body, kb_vec3 push, push_fn *add) {
+    if (!(world->bodies.flags[body] & KB_FLAG_DYNAMIC) || kb_is_zero(push))
+        return;
+    kb_wake_body(&world->solver, &world->bodies, body);
+    add(world, body, push);
 }
 
 static kb_status check_vectors(const kb_vec3 *vectors, uint32_t count) {
@@ -43,8 +54,7 @@ static inline kb_status push(kb_world *world, const kb_body_id *ids, uint32_t co
     KB_TRY(kb_check_body_ids(world, ids, count));
     KB_TRY(check_vectors(pushes, count));
     for (uint32_t i = 0; i < count; i++)
-        if (world->bodies.flags[ids[i].index] & KB_FLAG_DYNAMIC)
-            add(world, ids[i].index, pushes[i]);
+        push_body(world, ids[i].index, pushes[i], add);
     return KB_OK;
 }
 
@@ -55,10 +65,8 @@ static kb_status push_at(kb_world *world, const kb_body_id *ids, uint32_t count,
     KB_TRY(check_vectors(points, count));
     KB_TRY(push(world, ids, count, pushes, add));
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = ids[i].index;
-        kb_vec3 arm = kb_sub(points[i], kb_get3(world->bodies.position, body));
-        if (world->bodies.flags[body] & KB_FLAG_DYNAMIC)
-            add_moment(world, body, kb_cross(arm, pushes[i]));
+        kb_vec3 arm = kb_sub(points[i], kb_get3(world->bodies.position, ids[i].index));
+        push_body(world, ids[i].index, kb_cross(arm, pushes[i]), add_moment);
     }
     return KB_OK;
 }

@@ -1,8 +1,6 @@
 // The public calls on ropes.
 #include "world/state.h"
 
-const kb_column kb_rope_layout[] = {KB_COLUMN(kb_rope_store, rope, kb_rope), {0}};
-
 kb_rope_def kb_default_rope_def(void) {
     return (kb_rope_def){.max_force = INFINITY, .max_length = INFINITY, .segments = 1, .mass = 1};
 }
@@ -59,12 +57,12 @@ static kb_status add_ropes(kb_world *world, const kb_rope_def *defs, uint32_t co
         return KB_UNSTABLE;
     kb_slots *slots = &world->rope_slots;
     KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
-    KB_TRY(kb_table_reserve(&world->runtime, &world->ropes.table, kb_rope_layout,
-                            slots->used + count));
+    KB_TRY(KB_RESERVE(&world->runtime, world->ropes, slots->used + count));
     KB_TRY(kb_reserve_for_ropes(world, defs, count));
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = kb_slots_take(slots);
-        world->ropes.rope[index] = (kb_rope){.def = defs[i]};
+        world->ropes.count = slots->count;
+        world->ropes.at[index] = (kb_rope){.def = defs[i]};
         world->tallies.rope_segments += defs[i].segments;
         kb_attach_rope(world, index);
         if (ids)
@@ -85,7 +83,7 @@ kb_status kb_world_remove_ropes(kb_world *world, const kb_rope_id *ids, uint32_t
         if (!has_rope(world, ids[i])) // a batch may name a rope twice
             continue;
         kb_detach_rope(world, ids[i].index);
-        world->tallies.rope_segments -= world->ropes.rope[ids[i].index].def.segments;
+        world->tallies.rope_segments -= world->ropes.at[ids[i].index].def.segments;
         kb_slots_give_back(&world->rope_slots, ids[i].index);
     }
     kb_leave_ieee_mode(mode);
@@ -109,11 +107,13 @@ static kb_status set_lengths(kb_world *world, const kb_rope_id *ids, uint32_t co
         if (!lengths || !kb_is_amount(lengths[i]))
             return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++) {
-        kb_rope *rope = &world->ropes.rope[ids[i].index];
+        kb_rope *rope = &world->ropes.at[ids[i].index];
+        if (rope->def.length == lengths[i])
+            continue;
         rope->def.length = lengths[i];
         if (rope->attached && rope->chain == KB_NO_INDEX) {
-            world->bodies.tether.length[rope->def.body.index] = lengths[i];
-            world->bodies.flags[rope->def.body.index] |= KB_FLAG_TUGGED;
+            world->bodies.tether.spring.length[rope->def.body.index] = lengths[i];
+            kb_wake_body(&world->solver, &world->bodies, rope->def.body.index);
         } else if (rope->attached) {
             kb_chains_set_length(&world->chains, rope->chain, lengths[i]);
         }
@@ -131,7 +131,7 @@ kb_status kb_world_get_ropes_attached(const kb_world *world, const kb_rope_id *i
     if (!world || (count && (!ids || !attached)))
         return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++)
-        attached[i] = has_rope(world, ids[i]) && world->ropes.rope[ids[i].index].attached;
+        attached[i] = has_rope(world, ids[i]) && world->ropes.at[ids[i].index].attached;
     return KB_OK;
 }
 
@@ -150,24 +150,24 @@ static kb_point end_of(const kb_world *world, const kb_rope *rope) {
 }
 
 // How one point lies and moves relative to another. In double, no finite state overflows.
-typedef struct span {
+typedef struct relative_end {
     double distance, radial_speed, tangential_squared;
-} span;
+} relative_end;
 
-static span span_between(kb_point from, kb_point to) {
+static relative_end measure_between(kb_point from, kb_point to) {
     kb_vec3 d = kb_sub(to.position, from.position);
     double vx = (double)to.velocity.x - from.velocity.x,
            vy = (double)to.velocity.y - from.velocity.y,
            vz = (double)to.velocity.z - from.velocity.z;
     double distance = sqrt((double)d.x * d.x + (double)d.y * d.y + (double)d.z * d.z);
     if (distance == 0)
-        return (span){0, 0, 0};
+        return (relative_end){0, 0, 0};
     double radial = (d.x * vx + d.y * vy + d.z * vz) / distance;
     double across = vx * vx + vy * vy + vz * vz - radial * radial;
-    return (span){distance, radial, across > 0 ? across : 0};
+    return (relative_end){distance, radial, across > 0 ? across : 0};
 }
 
-static float tension_of(const kb_rope_def *def, span segment) {
+static float tension_of(const kb_rope_def *def, relative_end segment) {
     float length = def->length / (float)def->segments;
     if (segment.distance == 0 || (!def->pushes && segment.distance <= length))
         return 0;
@@ -180,7 +180,7 @@ static float tension_of(const kb_rope_def *def, span segment) {
 static kb_rope_state state_of(const kb_world *world, const kb_rope *rope) {
     const kb_rope_def *def = &rope->def;
     kb_point anchor = anchor_of(world, rope), end = end_of(world, rope);
-    span whole = span_between(anchor, end), segment = whole;
+    relative_end whole = measure_between(anchor, end), segment = whole;
     kb_rope_state state = {.attached = rope->attached,
                            .anchor = anchor.position,
                            .length = def->length,
@@ -190,8 +190,8 @@ static kb_rope_state state_of(const kb_world *world, const kb_rope *rope) {
         return state;
     if (def->segments > 1) {
         const kb_point_store *points = &world->chains.points;
-        uint32_t node = world->chains.chain[rope->chain].first + def->segments - 1;
-        segment = span_between(
+        uint32_t node = world->chains.list.at[rope->chain].first + def->segments - 1;
+        segment = measure_between(
             (kb_point){kb_get3(points->position, node), kb_get3(points->velocity, node)}, end);
     }
     state.tension = tension_of(def, segment);
@@ -208,7 +208,7 @@ kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids, uint3
     KB_TRY(count && !states ? KB_INVALID_ARGUMENT : check_ids(world, ids, count));
     uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t i = 0; i < count; i++)
-        states[i] = state_of(world, &world->ropes.rope[ids[i].index]);
+        states[i] = state_of(world, &world->ropes.at[ids[i].index]);
     kb_leave_ieee_mode(mode);
     return KB_OK;
 }
@@ -216,7 +216,7 @@ kb_status kb_world_get_ropes(const kb_world *world, const kb_rope_id *ids, uint3
 kb_status kb_world_get_rope_points(const kb_world *world, kb_rope_id id, kb_vec3 *points,
                                    uint32_t capacity) {
     KB_TRY(check_ids(world, &id, 1));
-    const kb_rope *rope = &world->ropes.rope[id.index];
+    const kb_rope *rope = &world->ropes.at[id.index];
     uint32_t n = rope->def.segments;
     if (!points || capacity <= n)
         return KB_INVALID_ARGUMENT;
@@ -224,10 +224,10 @@ kb_status kb_world_get_rope_points(const kb_world *world, kb_rope_id id, kb_vec3
     points[0] = anchor_of(world, rope).position;
     points[n] = end_of(world, rope).position;
     for (uint32_t i = 1; i < n; i++)
-        points[i] =
-            rope->attached
-                ? kb_get3(world->chains.points.position, world->chains.chain[rope->chain].first + i)
-                : kb_add_scaled(points[0], kb_sub(points[n], points[0]), (float)i / (float)n);
+        points[i] = rope->attached ? kb_get3(world->chains.points.position,
+                                             world->chains.list.at[rope->chain].first + i)
+                                   : kb_add_scaled(points[0], kb_sub(points[n], points[0]),
+                                                   (float)i / (float)n);
     kb_leave_ieee_mode(mode);
     return KB_OK;
 }

@@ -17,9 +17,9 @@ typedef struct load {
 
 // Of one of the rope's springs on a mass.
 static load load_on(const kb_world *world, const kb_rope_def *def, double mass) {
-    double dt = world->def.dt, share = def->segments / mass * UNITS;
-    return (load){ceil(8 * dt * dt * def->stiffness * share),
-                  ceil(2 * dt * ((double)def->damping + def->tangential_damping) * share)};
+    double dt = world->def.dt, scale = def->segments / mass * UNITS;
+    return (load){ceil(8 * dt * dt * def->stiffness * scale),
+                  ceil(2 * dt * ((double)def->damping + def->tangential_damping) * scale)};
 }
 
 static uint32_t substeps_for(load sum) {
@@ -45,8 +45,8 @@ uint32_t kb_substeps_to_take(const kb_world *world) {
 
 uint32_t kb_substeps_for_body(const kb_world *world, uint32_t body) {
     const kb_body_record *record = &world->bodies.record[body];
-    return substeps_for((load){(double)record->stiffness_load + record->trial_stiffness,
-                               (double)record->damping_load + record->trial_damping});
+    return substeps_for((load){(double)record->stiffness_load + record->proposed_stiffness,
+                               (double)record->damping_load + record->proposed_damping});
 }
 
 // Changes what one mass, or one rope's nodes, ask of the world. 0 asks nothing.
@@ -84,8 +84,8 @@ void kb_load_rope(kb_world *world, kb_rope *rope, bool adding) {
     }
 }
 
-// Adds the rope to its bodies' trial loads, and returns what its masses then need.
-static uint32_t try_rope(kb_world *world, const kb_rope_def *def) {
+// Adds the rope to its bodies' proposed loads, and returns what its masses then need.
+static uint32_t propose_rope(kb_world *world, const kb_rope_def *def) {
     uint32_t needed = substeps_for_nodes(world, def);
     for (uint32_t end = 0; end < kb_rope_end_count(def); end++) {
         uint32_t body = kb_rope_end_body(def, end);
@@ -93,8 +93,8 @@ static uint32_t try_rope(kb_world *world, const kb_rope_def *def) {
             continue;
         kb_body_record *record = &world->bodies.record[body];
         load one = load_on(world, def, record->mass);
-        record->trial_stiffness += one.stiffness;
-        record->trial_damping += one.damping;
+        record->proposed_stiffness += one.stiffness;
+        record->proposed_damping += one.damping;
         needed = kb_max_u32(needed, kb_substeps_for_body(world, body));
     }
     return needed;
@@ -104,7 +104,7 @@ uint32_t kb_substeps_with_ropes(kb_world *world, const kb_rope_def *defs, uint32
                                 uint32_t *worst) {
     uint32_t most = 0, neediest = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t needed = kb_can_attach(world, &defs[i]) ? try_rope(world, &defs[i]) : 0;
+        uint32_t needed = kb_can_attach(world, &defs[i]) ? propose_rope(world, &defs[i]) : 0;
         if (needed > most) {
             most = needed;
             neediest = i;
@@ -113,7 +113,7 @@ uint32_t kb_substeps_with_ropes(kb_world *world, const kb_rope_def *defs, uint32
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t end = 0; end < kb_rope_end_count(&defs[i]); end++) {
             kb_body_record *record = &world->bodies.record[kb_rope_end_body(&defs[i], end)];
-            record->trial_stiffness = record->trial_damping = 0;
+            record->proposed_stiffness = record->proposed_damping = 0;
         }
     }
     if (worst)

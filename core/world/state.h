@@ -2,14 +2,12 @@
 #pragma once
 
 #include "bvh/idle_index.h"
-#include "contacts/contacts.h"
-#include "springs/chains.h"
+#include "solver/solver.h"
 #include "stores/beam_store.h"
 #include "stores/body_store.h"
 #include "world/history.h"
 #include "world/pairs.h"
 #include "world/search.h"
-#include "world/turning.h"
 #include <kinebench/frame.h>
 #include <kinebench/ropes.h>
 
@@ -18,16 +16,11 @@
 typedef struct kb_rope {
     kb_rope_def def;
     uint32_t next_end[2], previous_end[2];
-    uint32_t chain;                // its place in the chain store, or KB_NO_INDEX for a tether
+    uint32_t chain;                // its index in the chain store, or KB_NO_INDEX for a tether
     kb_vec3 last_anchor, last_end; // where it came off
     uint16_t node_substeps;        // that its nodes need
     bool attached;
 } kb_rope;
-
-typedef struct kb_rope_store {
-    kb_table table;
-    kb_rope *rope;
-} kb_rope_store;
 
 // The scratch memory of kb_world_cast_stored.
 typedef struct kb_stored_cast {
@@ -44,11 +37,8 @@ typedef struct kb_tallies {
     uint64_t stamps[KB_LAYER_COUNT]; // see kb_past
     uint32_t rope_segments;
     uint32_t escaped;
-    bool forced;                          // some body has KB_FLAG_FORCED
     uint32_t needed_substeps;             // the highest that any mass needs
     uint32_t demand[KB_MAX_SUBSTEPS + 1]; // how many masses need each count
-    bool torqued;                         // some body has a torque
-    bool planar;                          // some body is or was planar
 } kb_tallies;
 
 struct kb_world {
@@ -63,7 +53,7 @@ struct kb_world {
     kb_history history;
 
     kb_slots rope_slots;
-    kb_rope_store ropes;
+    KB_ARRAY(kb_rope) ropes; // as many as its slots have handed out
     kb_chain_store chains;
 
     kb_slots emitter_slots;
@@ -72,10 +62,8 @@ struct kb_world {
 
     kb_search search;
     kb_pair_cache pairs;
-    kb_contacts *contacts;
+    kb_solver solver;
 };
-
-extern const kb_column kb_rope_layout[];
 
 static inline bool kb_has_body(const kb_world *world, kb_body_id id) {
     return kb_slots_hold(&world->body_slots, id.index, id.generation);
@@ -129,7 +117,10 @@ kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32
 kb_status kb_check_pose(kb_pose pose);
 // Checks that the AABB of a mesh is within KB_MAX_COORDINATE.
 kb_status kb_check_mesh_aabb(kb_aabb aabb);
-// Derives a body's inverse mass and its flags of motion from its type, life and velocities.
+// Whether a living body belongs in the awake set, if it is not asleep.
+bool kb_is_moving(const kb_world *world, uint32_t body);
+// For a body that has been added, killed or given another type: derives its inverse mass, inertia
+// and flags, and tells the solver.
 void kb_refresh_body(kb_world *world, uint32_t body);
 // Returns the bit of its layer, for kb_stamp_membership; 0 if it was dead already.
 uint32_t kb_kill_body(kb_world *world, uint32_t body);

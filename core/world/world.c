@@ -19,7 +19,7 @@ static kb_status check_def(const kb_world_def *def) {
 // Leaves a valid world with no bodies, ropes or beams, and the same settings.
 static void empty(kb_world *world) {
     const kb_runtime *runtime = &world->runtime;
-    kb_table *tables[] = {&world->body_slots.table, &world->rope_slots.table, &world->ropes.table,
+    kb_table *tables[] = {&world->body_slots.table, &world->rope_slots.table,
                           &world->emitter_slots.table, &world->beams.table};
     for (size_t i = 0; i < sizeof tables / sizeof(kb_table *); i++)
         kb_table_free(runtime, tables[i]);
@@ -29,15 +29,14 @@ static void empty(kb_world *world) {
     kb_free_stored_cast(&world->stored_cast, runtime);
     kb_history_clear(&world->history);
     world->pairs.valid = false;
-    if (world->contacts)
-        kb_contacts_clear(world->contacts);
+    KB_FREE_ARRAY(runtime, world->ropes);
+    kb_solver_free(runtime, &world->solver);
     *world = (kb_world){.runtime = world->runtime,
                         .def = world->def,
                         .observer = world->observer,
                         .history = world->history,
                         .search = world->search,
-                        .pairs = world->pairs,
-                        .contacts = world->contacts};
+                        .pairs = world->pairs};
 }
 
 kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
@@ -57,8 +56,6 @@ kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
     if (status == KB_OK)
         status = kb_broadphase_create(&runtime, &made->pairs.broadphase);
     if (status == KB_OK)
-        status = kb_contacts_create(&runtime, &made->contacts);
-    if (status == KB_OK)
         *world = made;
     else
         kb_world_destroy(made);
@@ -73,7 +70,6 @@ void kb_world_destroy(kb_world *world) {
     kb_history_free(&runtime, &world->history);
     kb_free_search(&world->search, &runtime);
     kb_free_pair_cache(&world->pairs, &runtime);
-    kb_contacts_destroy(&runtime, world->contacts);
     kb_release(&runtime, world, sizeof *world);
 }
 
@@ -87,12 +83,11 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_update_idle_index(&to->idle_index, runtime, &to->bodies));
     KB_TRY(kb_copy_pair_cache(to, from));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
-    KB_TRY(kb_table_copy(runtime, &to->ropes.table, &from->ropes.table, kb_rope_layout,
-                         from->rope_slots.count));
+    KB_TRY(KB_COPY_ARRAY(runtime, to->ropes, from->ropes));
     KB_TRY(kb_chains_copy(runtime, &to->chains, &from->chains));
     KB_TRY(kb_slots_copy(runtime, &to->emitter_slots, &from->emitter_slots));
     KB_TRY(kb_beams_copy(runtime, &to->beams, &from->beams, from->emitter_slots.count));
-    KB_TRY(kb_contacts_copy(runtime, to->contacts, from->contacts));
+    KB_TRY(kb_solver_copy(runtime, &to->solver, &from->solver));
     to->tallies = from->tallies;
     to->def = from->def;
     to->def.runtime = to->runtime;

@@ -140,7 +140,9 @@ static uint64_t play(kb_world_def def, kind of) {
     }
     assert_sane(&s);
     if (of == CURTAIN || of == NET) // between them, they take both schedules
-        assert_true(s.world->chains.closed == (of == CURTAIN) && s.world->chains.bundle_count > 8);
+        assert_true(of == CURTAIN ? s.world->solver.free.bundles.count > 8
+                                  : s.world->solver.free.bundles.count == 0 &&
+                                        s.world->solver.free.chains.count > 0);
     uint64_t checksum = kb_world_checksum(s.world);
     kb_world_destroy(s.world);
     return checksum;

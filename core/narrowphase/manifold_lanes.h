@@ -1,0 +1,211 @@
+// From a block of contact pairs to their manifolds, with a pair in each lane. narrowphase_scalar.c
+// and narrowphase_simd.c compile this for one lane and for a vector.
+#pragma once
+
+#include "narrowphase/clipping_lanes.h"
+
+typedef struct wide_collider {
+    kb_wide3 position, size, displacement;
+    kb_floats rotation_sweep, friction, restitution;
+} wide_collider;
+
+typedef struct wide_manifold {
+    kb_wide3 normal, offset;
+    kb_wide3 points[KB_MANIFOLD_POINTS];
+    kb_floats separations[KB_MANIFOLD_POINTS];
+} wide_manifold;
+
+KB_INLINE wide_collider load_collider(const kb_collider *colliders, const uint32_t *at) {
+    wide_collider c;
+    c.position = kb_wide_load_rows(KB_FIELD(colliders, position), at, &c.rotation_sweep);
+    c.size = kb_wide_load_rows(KB_FIELD(colliders, size), at, &c.friction);
+    c.displacement = kb_wide_load_rows(KB_FIELD(colliders, displacement), at, &c.restitution);
+    return c;
+}
+
+KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *at) {
+    kb_floats rotation[4];
+    kb_load_rows(KB_FIELD(colliders, rotation), at, rotation);
+    return kb_wide_quat_axes(rotation);
+}
+
+// For warm starting, each old impulse goes to the nearest new point. That keeps their sum.
+static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds,
+                                  const uint32_t *at) {
+    kb_floats old[4], carried[4] = {kb_splat(0), kb_splat(0), kb_splat(0), kb_splat(0)}, twist;
+    kb_mask kept =
+        above(kb_wide_dot(load_vector(KB_FIELD(manifolds, normal), at), m->normal), 0.9F);
+    kept = kb_and(kept, below(m->separations[0], KB_NO_POINT));
+    kb_load_rows(manifolds->impulses, at, old);
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_wide3 was = load_vector(KB_FIELD(manifolds, points[i]), at);
+        kb_floats distances[KB_MANIFOLD_POINTS], least = kb_splat(3e38F);
+        KB_UNROLL
+        for (uint32_t j = 0; j < KB_MANIFOLD_POINTS; j++) {
+            kb_wide3 d = kb_wide_sub(m->points[j], was);
+            distances[j] = kb_wide_dot(d, d);
+            least = kb_lanes_min(least, distances[j]);
+        }
+        // An absent point has the position of point 0, which is tested first and takes the impulse.
+        kb_mask waiting = kept;
+        KB_UNROLL
+        for (uint32_t j = 0; j < KB_MANIFOLD_POINTS; j++) {
+            kb_mask takes = kb_and(waiting, kb_less_equal(distances[j], least));
+            carried[j] += or_zero(takes, old[i]);
+            waiting = kb_and_not(waiting, takes);
+        }
+    }
+    kb_store_rows(manifolds->impulses, at, carried);
+    kb_wide3 friction = kb_wide_load_rows(KB_FIELD(manifolds, friction_impulse), at, &twist);
+    kb_wide_store_rows(KB_FIELD(manifolds, friction_impulse), at,
+                       kb_wide_select(kept, friction, zero3()), or_zero(kept, twist));
+}
+
+// `range` is the largest separation that the rest of the step could close.
+static inline void store_manifold(wide_manifold *m, const wide_collider *a, const wide_collider *b,
+                                  kb_floats closed, kb_floats range, kb_manifold *manifolds,
+                                  const uint32_t *at) {
+    kb_mask near = kb_less(m->separations[0], range);
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_mask present = kb_and(near, below(m->separations[i], KB_NO_POINT));
+        m->separations[i] = kb_select(present, m->separations[i] + closed, kb_splat(KB_NO_POINT));
+    }
+    carry_impulses(m, manifolds, at);
+    kb_wide_store_rows(KB_FIELD(manifolds, normal), at, m->normal,
+                       kb_sqrt(a->friction) * kb_sqrt(b->friction));
+    kb_wide_store_rows(KB_FIELD(manifolds, offset), at, m->offset,
+                       kb_lanes_max(a->restitution, b->restitution));
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
+        kb_wide_store_rows(KB_FIELD(manifolds, points[i]), at, m->points[i], m->separations[i]);
+}
+
+KB_INLINE void set_single_point(wide_manifold *m, kb_wide3 point, kb_floats separation) {
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        m->points[i] = point;
+        m->separations[i] = i == 0 ? separation : kb_splat(KB_NO_POINT);
+    }
+}
+
+KB_INLINE polygon facing_polygon(const shape_pair *pair, bool triangle, const impact *hit) {
+    polygon p;
+    if (triangle) {
+        for (int i = 0; i < 4; i++)
+            p.corners[i] = kb_wide_add(pair->b[i < 3 ? i : 2], hit->offset);
+        p.normal = triangle_normal(pair->b);
+        return p;
+    }
+    box_face face = facing_side(pair->b, pair->size_b, negate(hit->axis.normal));
+    KB_UNROLL
+    for (int i = 0; i < 4; i++)
+        p.corners[i] = kb_wide_add(
+            face_point(&face, corner_u(i, face.size.x), corner_v(i, face.size.y)), hit->offset);
+    p.normal = face.out;
+    return p;
+}
+
+KB_INLINE void set_box_points(wide_manifold *m, const shape_pair *pair, bool triangle,
+                              const impact *hit, const kb_wide_axes *frame, kb_floats range) {
+    kb_wide3 normal = hit->axis.normal;
+    kb_wide3 axes[3] = {unit_axis(0), unit_axis(1), unit_axis(2)};
+    box_face face = facing_side(axes, pair->size_a, normal);
+    // Boxes that meet only along an edge, as diagonal neighbours in a wall do, get no contact. One
+    // that is still on its way keeps its whole face, so that a hit corner to corner is not lost.
+    kb_floats trim = kb_select(above(hit->closed, 0), kb_splat(1.002F), kb_splat(0.998F));
+    face.size.x *= trim;
+    face.size.y *= trim;
+    polygon other = facing_polygon(pair, triangle, hit);
+    kb_wide3 candidates[KB_CANDIDATES], chosen[KB_MANIFOLD_POINTS];
+    find_candidates(&face, &other, normal, candidates);
+    choose_points(candidates, range, chosen);
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        m->points[i] = kb_wide_to_world(*frame, face_point(&face, chosen[i].x, chosen[i].y));
+        m->separations[i] = chosen[i].z;
+    }
+}
+
+KB_INLINE impact advance_sphere(kb_pair_kind kind, const shape_pair *pair, kb_wide3 offset,
+                                kb_wide3 displacement) {
+    if (kind == KB_SPHERE_SPHERE)
+        return advance_to_impact(measure_sphere_sphere, pair, offset, displacement);
+    if (kind == KB_SPHERE_TRIANGLE)
+        return advance_to_impact(measure_sphere_triangle, pair, offset, displacement);
+    if (kind == KB_BOX_SPHERE)
+        return advance_to_impact(measure_box_sphere, pair, offset, displacement);
+    shape_pair swapped = {.size_a = pair->size_b, .size_b = pair->size_a};
+    impact hit =
+        advance_to_impact(measure_box_sphere, &swapped, negate(offset), negate(displacement));
+    hit.offset = negate(hit.offset);
+    hit.axis.normal = negate(hit.axis.normal);
+    return hit;
+}
+
+// Works in the axes of the pair's first box. `kind` is a constant, so each use is its own kernel.
+KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
+                             const kb_pair_block *block, uint32_t lane, kb_manifold *manifolds) {
+    bool triangle = kind == KB_SPHERE_TRIANGLE || kind == KB_BOX_TRIANGLE;
+    wide_collider a = load_collider(colliders, block->a + lane);
+    wide_collider b = load_collider(colliders, block->b + lane);
+    kb_wide_axes frame = {unit_axis(0), unit_axis(1), unit_axis(2)};
+    if (kind >= KB_BOX_SPHERE || kind == KB_SPHERE_BOX)
+        frame = load_axes(colliders, (kind == KB_SPHERE_BOX ? block->b : block->a) + lane);
+
+    shape_pair pair = {.size_a = a.size, .size_b = b.size};
+    kb_wide3 offset = kb_wide_to_local(frame, kb_wide_sub(b.position, a.position));
+    kb_wide3 displacement = kb_wide_to_local(frame, kb_wide_sub(b.displacement, a.displacement));
+    if (triangle) {
+        offset = zero3();
+        for (int i = 0; i < 3; i++)
+            pair.b[i] =
+                kb_wide_to_local(frame, kb_wide_sub(get3(block->corners[i], lane), a.position));
+    } else if (kind == KB_BOX_BOX) {
+        kb_wide_axes axes = load_axes(colliders, block->b + lane);
+        pair.b[0] = kb_wide_to_local(frame, axes.x);
+        pair.b[1] = kb_wide_to_local(frame, axes.y);
+        pair.b[2] = kb_wide_to_local(frame, axes.z);
+    }
+
+    pair.size_a.z += kb_load(block->extra_depth + lane);
+    pair.size_b.z += kb_load(block->extra_depth + lane);
+    impact hit = kind == KB_BOX_BOX
+                     ? advance_to_impact(measure_box_box, &pair, offset, displacement)
+                 : kind == KB_BOX_TRIANGLE
+                     ? advance_to_impact(measure_box_triangle, &pair, offset, displacement)
+                     : advance_sphere(kind, &pair, offset, displacement);
+    pair.size_a = a.size;
+    pair.size_b = b.size;
+    kb_floats range = KB_CONTACT_MARGIN + a.rotation_sweep + b.rotation_sweep + hit.remaining;
+    wide_manifold m;
+    m.normal = kb_wide_to_world(frame, hit.axis.normal);
+    m.offset = kb_wide_to_world(frame, hit.offset);
+    if (kind >= KB_BOX_BOX)
+        set_box_points(&m, &pair, triangle, &hit, &frame, range + KB_CONTACT_MARGIN);
+    else if (kind == KB_BOX_SPHERE)
+        set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b.size.x),
+                         hit.axis.separation);
+    else
+        set_single_point(&m, kb_wide_scale(m.normal, a.size.x), hit.axis.separation);
+    store_manifold(&m, &a, &b, hit.closed, range, manifolds, block->manifold + lane);
+}
+
+#define KB_DEFINE_COLLIDE(name, kind)                                                              \
+    static void name(const kb_collider *colliders, const kb_pair_block *block,                     \
+                     kb_manifold *manifolds) {                                                     \
+        for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                             \
+            collide_lanes(kind, colliders, block, lane, manifolds);                                \
+    }
+
+KB_DEFINE_COLLIDE(collide_sphere_sphere, KB_SPHERE_SPHERE)
+KB_DEFINE_COLLIDE(collide_sphere_box, KB_SPHERE_BOX)
+KB_DEFINE_COLLIDE(collide_sphere_triangle, KB_SPHERE_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_box_sphere, KB_BOX_SPHERE)
+KB_DEFINE_COLLIDE(collide_box_box, KB_BOX_BOX)
+KB_DEFINE_COLLIDE(collide_box_triangle, KB_BOX_TRIANGLE)
+
+#define KB_NARROWPHASE_KERNELS                                                                     \
+    {                                                                                              \
+        {                                                                                          \
+            [KB_SPHERE_SPHERE] = collide_sphere_sphere, [KB_SPHERE_BOX] = collide_sphere_box,      \
+            [KB_SPHERE_TRIANGLE] = collide_sphere_triangle, [KB_BOX_SPHERE] = collide_box_sphere,  \
+            [KB_BOX_BOX] = collide_box_box, [KB_BOX_TRIANGLE] = collide_box_triangle,              \
+        }                                                                                          \
+    }

@@ -1,0 +1,144 @@
+// The narrow phase: it gives each contact pair a manifold, which is a normal and up to four points.
+//
+// Pairs of one kind are gathered into blocks, and a kernel takes one pair in each lane:
+//
+//     separation_lanes.h   closest points, the separating-axis test, and the time of impact
+//     clipping_lanes.h     the contact points of a box, and their reduction to four
+//     manifold_lanes.h     the kernel of each kind of pair, from those two
+//
+// Contacts are speculative (Catto, "Continuous Collision", GDC 2013): a manifold is made before the
+// shapes touch, and the solver lets them close its separation and no more. The separating-axis test
+// for boxes is that of Gottschalk, Lin and Manocha, "OBBTree", 1996.
+//
+// Records are made of rows of four floats, which a kernel turns into vectors with kb_load_rows.
+#pragma once
+
+#include "bvh/idle_index.h"
+#include "simd/dispatch.h"
+
+#define KB_MANIFOLD_POINTS 4U
+#define KB_CONTACT_MARGIN 0.02F  // metres: surfaces this close get a speculative contact
+#define KB_TOUCH_DISTANCE 0.002F // surfaces this close have met
+#define KB_NO_POINT 1e9F         // the separation of a point that does not exist
+
+#define KB_FLOATS_IN(type) ((uint32_t)(sizeof(type) / sizeof(float)))
+
+// A body as the narrow phase sees it. Its pose is a cached one, which is set to the body's only
+// when the two have drifted apart. Manifolds are made from cached poses, so they hold until one
+// changes.
+typedef struct kb_collider {
+    kb_vec3 position;
+    float rotation_sweep; // how far its angular velocity can move its surface in this step
+    kb_quat rotation;
+    kb_vec3 size; // half extents; a sphere's radius, three times
+    float friction;
+    kb_vec3 displacement; // velocity times the step
+    float restitution;
+} kb_collider;
+
+enum {
+    KB_COLLIDER_MOVED = 1 << 0,           // its cached pose or displacement changed in this step
+    KB_COLLIDER_FIRST_FREE_FLAG = 1 << 1, // this bit and those above it are the caller's
+};
+
+// The few bytes of a body that loops over pairs read.
+typedef struct kb_collider_tag {
+    uint8_t flags;
+    uint8_t shape; // KB_SHAPE_NONE for a dead body or a free index
+    bool dynamic, planar;
+} kb_collider_tag;
+
+// Vectors are in world axes, and points are relative to the centre of body a.
+typedef struct kb_manifold {
+    kb_vec3 normal; // from a to b
+    float friction;
+    kb_vec3 offset; // of b's centre, at the moment of the step for which the points were found
+    float restitution;
+    struct kb_manifold_point {
+        kb_vec3 at;
+        float separation;         // along the normal, between the cached poses; or KB_NO_POINT
+    } points[KB_MANIFOLD_POINTS]; // the deepest is first
+    // The impulses of the last substep, which warm start the next step.
+    float impulses[KB_MANIFOLD_POINTS];
+    kb_vec3 friction_impulse;
+    float twist_impulse;
+} kb_manifold;
+
+enum {
+    KB_PAIR_NEW = 1 << 0,           // its manifold has not been made yet
+    KB_PAIR_NEAR = 1 << 1,          // its manifold has points
+    KB_PAIR_INTERNAL_EDGE = 1 << 2, // see internal_edges.c
+    KB_PAIR_SOLVED = 1 << 3,        // near, and not an internal edge
+    KB_PAIR_TOUCHING = 1 << 4,      // set by the solver
+    KB_PAIR_TOUCHED = 1 << 5,       // in the step before
+};
+
+// Two bodies whose fat AABBs overlap, or a body and one triangle of a mesh. Body a is dynamic; if
+// both are, it has the lower index. Lists of pairs are sorted by a, then b, then triangle.
+typedef struct kb_contact_pair {
+    uint32_t a, b;
+    uint32_t triangle; // of b, or KB_NO_INDEX
+    uint32_t manifold;
+    uint8_t flags;
+    uint8_t colour; // the solver's
+} kb_contact_pair;
+
+typedef struct kb_pair_range {
+    kb_contact_pair *begin, *end;
+} kb_pair_range;
+
+// The pairs at the start of a range, which is not empty, that have the same body a.
+static inline kb_pair_range kb_first_body_pairs(kb_pair_range pairs) {
+    kb_contact_pair *end = pairs.begin + 1;
+    while (end < pairs.end && end->a == pairs.begin->a)
+        end++;
+    return (kb_pair_range){pairs.begin, end};
+}
+
+// What the narrow phase works on. Colliders and tags go by body.
+typedef struct kb_narrowphase {
+    kb_isa isa;
+    const kb_collider *colliders;
+    const kb_collider_tag *tags;
+    const kb_idle_index *meshes;
+    kb_manifold *manifolds;
+} kb_narrowphase;
+
+// Brings the manifolds and flags of some pairs up to date. The range must hold all the pairs of
+// each body a in it. Returns whether the solver's plan is out of date: a pair has begun or ceased
+// to be solved, or a triangle to be touched.
+bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs);
+
+// Sets KB_PAIR_INTERNAL_EDGE, or clears it, on each pair of one body.
+void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pairs);
+
+// The kernels
+
+typedef enum kb_pair_kind {
+    KB_SPHERE_SPHERE,
+    KB_SPHERE_BOX,
+    KB_SPHERE_TRIANGLE,
+    KB_BOX_SPHERE,
+    KB_BOX_BOX,
+    KB_BOX_TRIANGLE,
+    KB_PAIR_KINDS,
+} kb_pair_kind;
+
+typedef float kb_block_floats[KB_BLOCK]; // one for each lane
+
+// Up to a block of pairs of one kind. The lanes past `count` repeat the first pair.
+typedef struct kb_pair_block {
+    uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK]; // offsets of records, in floats
+    kb_block_floats corners[3][3];                         // of a triangle, in the world
+    // Added to boxes' half extents along z, in the search for a normal.
+    _Alignas(KB_CACHE_LINE) kb_block_floats extra_depth;
+    uint32_t count;
+} kb_pair_block;
+
+typedef struct kb_narrowphase_kernels {
+    // Replaces the manifolds' geometry, and carries their impulses over to the new points.
+    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, const kb_pair_block *block,
+                                   kb_manifold *manifolds);
+} kb_narrowphase_kernels;
+
+KB_DECLARE_KERNELS(kb_narrowphase_kernels)

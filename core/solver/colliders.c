@@ -1,0 +1,260 @@
+// Two caches spare a slow body most of a step's work. Its fat AABB has room for it to move in, so
+// pairs are searched for only when some body leaves its own. Its cached pose stays while the body
+// is within a small tolerance of it, and its manifolds are then not made again.
+#include "solver/colliders.h"
+
+#include "geometry/shapes.h"
+#include "solver/awake_set.h"
+
+#define POSE_TOLERANCE 0.004F // of a body's least half extent, up to MAX_POSE_TOLERANCE metres
+#define MAX_POSE_TOLERANCE 0.002F
+#define FAT_MARGIN 0.04F // metres
+#define REST_SPEED 0.02F // of any point of the surface
+#define BODIES_PER_JOB 256U
+
+static const kb_column collider_layout[] = {
+    KB_COLUMN(kb_collider_store, collider, kb_collider),
+    KB_COLUMN(kb_collider_store, tag, kb_collider_tag),
+    KB_COLUMN(kb_collider_store, start, kb_body_start),
+    KB_COLUMN(kb_collider_store, fat_aabb, kb_fat_aabb),
+    KB_COLUMN(kb_collider_store, sleep, kb_sleep_lists),
+    {0},
+};
+
+kb_status kb_copy_colliders(const kb_runtime *runtime, kb_collider_store *to,
+                            const kb_collider_store *from) {
+    KB_TRY(kb_table_copy(runtime, &to->table, &from->table, collider_layout, from->count));
+    to->count = from->count;
+    return KB_OK;
+}
+
+// An upper bound on how far a displacement and a rotation carry a point within `radius` of the
+// centre.
+static float surface_motion(kb_vec3 displacement, kb_vec3 rotation, float radius) {
+    return kb_length(displacement) + kb_length(rotation) * radius;
+}
+
+static float distance_between(kb_vec3 position, kb_quat rotation, const kb_pose *to, float radius) {
+    return surface_motion(kb_sub(to->position, position),
+                          kb_rotation_between(rotation, to->rotation), radius);
+}
+
+// Returns whether the fat AABB had to change: it was too small, or far too large.
+static bool fit_fat_aabb(const kb_collider_store *colliders, uint32_t body) {
+    const kb_collider *collider = &colliders->collider[body];
+    const kb_shape_class *shape = &kb_shape_table[colliders->tag[body].shape];
+    kb_vec3 ones = {1, 1, 1}, half = shape->half_aabb(collider->rotation, collider->size);
+    half = kb_lowest(kb_add_scaled(half, ones, collider->rotation_sweep),
+                     kb_scale(ones, shape->radius(collider->size)));
+    half = kb_add_scaled(half, ones, KB_CONTACT_MARGIN / 2);
+    kb_vec3 end = kb_add(collider->position, collider->displacement);
+    kb_vec3 low = kb_sub(kb_lowest(collider->position, end), half);
+    kb_vec3 high = kb_add(kb_highest(collider->position, end), half);
+
+    kb_fat_aabb *fat = &colliders->fat_aabb[body];
+    kb_vec3 under = kb_sub(low, fat->low), over = kb_sub(fat->high, high);
+    if (kb_least_of(kb_lowest(under, over)) >= 0 &&
+        kb_magnitude(kb_add(under, over)) < 8 * FAT_MARGIN)
+        return false;
+    *fat =
+        (kb_fat_aabb){kb_add_scaled(low, ones, -FAT_MARGIN), kb_add_scaled(high, ones, FAT_MARGIN)};
+    return true;
+}
+
+// Starts the record again if the index holds another body, or the same one as another type.
+static void note_identity(const kb_step *step, uint32_t body) {
+    const kb_body_store *bodies = step->bodies;
+    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_collider_tag *tag = &colliders->tag[body];
+    bool dynamic = bodies->flags[body] & KB_FLAG_DYNAMIC;
+    bool replaced = colliders->start[body].generation != step->generations[body] ||
+                    tag->shape != bodies->shape[body];
+    if (!replaced && tag->dynamic == dynamic)
+        return;
+    uint8_t flags = (tag->flags & KB_COLLIDER_REPLACED) |
+                    (replaced ? KB_COLLIDER_REPLACED : KB_COLLIDER_RETYPED);
+    // A fast collider has its pose cached afresh, and an empty AABB is fitted afresh.
+    *tag = (kb_collider_tag){flags | KB_COLLIDER_FAST, bodies->shape[body], dynamic,
+                             bodies->flags[body] & KB_FLAG_PLANAR};
+    colliders->fat_aabb[body] = (kb_fat_aabb){{1, 1, 1}, {-1, -1, -1}};
+    colliders->start[body] = (kb_body_start){.generation = step->generations[body]};
+    colliders->collider[body] = (kb_collider){.size = kb_get3(bodies->size, body),
+                                              .friction = bodies->record[body].friction,
+                                              .restitution = bodies->record[body].restitution};
+}
+
+// A static body that has been added or moved counts as moving for one step, so that it finds the
+// sleepers that it now touches.
+static void note_moved_static(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_collider *collider = &colliders->collider[body];
+    kb_pose pose = kb_pose_of(step->bodies, body);
+    colliders->start[body].pose = pose;
+    colliders->start[body].motion = (kb_motion){{0, 0, 0}, {0, 0, 0}};
+    collider->position = pose.position;
+    collider->rotation = pose.rotation;
+    collider->displacement = kb_v3(0, 0, 0);
+    collider->rotation_sweep = 0;
+    colliders->tag[body].flags |= KB_COLLIDER_MOVED | KB_COLLIDER_DISTURBS;
+    kb_fat_aabb *fat = &colliders->fat_aabb[body];
+    if (kb_is_convex(colliders->tag[body].shape))
+        fit_fat_aabb(colliders, body);
+    else
+        kb_mesh_aabb(step->idle, body, &fat->low, &fat->high);
+}
+
+static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t body = step->solver->edited_list.at[i];
+        uint32_t flags = step->bodies->flags[body] & (KB_FLAG_AWAKE | KB_FLAG_DISTURBED);
+        note_identity(step, body);
+        if (flags == KB_FLAG_DISTURBED && step->bodies->shape[body] != KB_SHAPE_NONE)
+            note_moved_static(step, body);
+    }
+}
+
+// A tether's pull follows from the body's position alone, so a body at rest on one stays at rest. A
+// chain can move while its body is still, and a max_length is checked only while the body is
+// stepped, so bodies with those stay awake.
+//
+// Pushing out of an overlap moves a body without leaving it any speed, so both are looked at.
+static bool is_resting(const kb_step *step, uint32_t flags, const kb_body_start *was,
+                       const kb_body_start *now, float radius) {
+    return step->sleeping && !(flags & (KB_FLAG_DISTURBED | KB_FLAG_CHAINED | KB_FLAG_LIMITED)) &&
+           surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) <
+               REST_SPEED &&
+           distance_between(was->pose.position, was->pose.rotation, &now->pose, radius) <
+               REST_SPEED * step->dt;
+}
+
+// `radius` is that within which turning moves its surface. Returns whether the cached pose changed.
+static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
+    const kb_body_store *bodies = step->bodies;
+    const kb_collider_store *colliders = &step->solver->colliders;
+    const kb_body_start *now = &colliders->start[body];
+    kb_collider *collider = &colliders->collider[body];
+    kb_collider_tag *tag = &colliders->tag[body];
+    float tolerance = kb_min(kb_least_of(collider->size) * POSE_TOLERANCE, MAX_POSE_TOLERANCE);
+    // Gravity is left to the contact margin. A floor cancels it, and with it a sliding box would
+    // seem about to hit the side of the next floor tile.
+    kb_vec3 velocity = now->motion.velocity;
+    if (tag->dynamic && (bodies->flags[body] & KB_FLAG_FORCED))
+        velocity = kb_cap_speed(kb_add_scaled(velocity, kb_get3(bodies->force, body),
+                                              bodies->inverse_mass[body] * step->dt),
+                                step->substep.max_speed);
+    kb_vec3 displacement = kb_scale(velocity, step->dt);
+    float sweep = kb_min(kb_length(now->motion.angular_velocity) * step->dt, 1) * radius;
+    bool fast = kb_length(displacement) + sweep > tolerance;
+    if (!fast && !(tag->flags & KB_COLLIDER_FAST) &&
+        distance_between(collider->position, collider->rotation, &now->pose, radius) <= tolerance)
+        return false;
+    collider->position = now->pose.position;
+    collider->rotation = now->pose.rotation;
+    collider->displacement = displacement;
+    collider->rotation_sweep = sweep;
+    tag->flags = (uint8_t)((tag->flags & ~KB_COLLIDER_FAST) | KB_COLLIDER_MOVED |
+                           (fast ? KB_COLLIDER_FAST : 0));
+    return true;
+}
+
+// Returns whether its fat AABB changed.
+static bool note_awake_body(const kb_step *step, uint32_t body) {
+    const kb_body_store *bodies = step->bodies;
+    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_collider_tag *tag = &colliders->tag[body];
+    const kb_shape_class *shape = &kb_shape_table[tag->shape];
+    float radius = shape->radius(colliders->collider[body].size);
+    uint32_t flags = bodies->flags[body];
+
+    kb_body_start now = colliders->start[body];
+    now.pose = kb_pose_of(bodies, body);
+    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, body), step->substep.max_speed),
+                             kb_get3(bodies->angular_velocity, body)};
+    if (tag->planar)
+        now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
+    if (!tag->dynamic)
+        tag->flags |= KB_COLLIDER_DISTURBS;
+    else if (!is_resting(step, flags, &colliders->start[body], &now, radius))
+        now.rest_time = 0;
+    colliders->start[body] = now;
+    tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;
+    if (flags & KB_FLAG_DISTURBED)
+        bodies->flags[body] = flags & ~(uint32_t)KB_FLAG_DISTURBED;
+    return cache_pose(step, body, shape->round ? 0 : radius) && fit_fat_aabb(colliders, body);
+}
+
+static void note_awake_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    bool changed = false;
+    for (uint32_t i = begin; i < end; i++)
+        changed |= note_awake_body(step, step->solver->awake.at[i]);
+    kb_raise(step->solver, changed ? KB_PAIRS_STALE : 0);
+}
+
+kb_status kb_update_colliders(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_collider_store *colliders = &solver->colliders;
+    solver->events.count = 0;
+    KB_TRY(
+        kb_table_reserve(step->runtime, &colliders->table, collider_layout, step->bodies->count));
+    for (; colliders->count < step->bodies->count; colliders->count++)
+        colliders->sleep[colliders->count] =
+            (kb_sleep_lists){KB_NO_INDEX, KB_NO_INDEX, KB_NO_INDEX};
+    KB_TRY(kb_bitset_list(step->runtime, &solver->edited, &solver->edited_list));
+    KB_TRY(kb_list_awake_bodies(step));
+    kb_run_on(step->runtime, solver->edited.count, BODIES_PER_JOB, note_edited_bodies,
+              (void *)step);
+    kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, note_awake_bodies,
+              (void *)step);
+    return KB_OK;
+}
+
+// A body that was hit in this step can end up near a static body that it has no pair with. Its fat
+// AABB is then stretched over its path, for the search that continuous collision will make.
+static bool has_left_its_pairs(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_fat_aabb *fat = &colliders->fat_aabb[body];
+    kb_vec3 at = kb_get3(step->bodies->position, body);
+    if (kb_least_of(kb_lowest(kb_sub(at, fat->low), kb_sub(fat->high, at))) < 0) {
+        *fat = (kb_fat_aabb){kb_lowest(fat->low, at), kb_highest(fat->high, at)};
+        return true;
+    }
+    return (colliders->tag[body].flags & KB_COLLIDER_UNSEARCHED) &&
+           kb_length(kb_sub(at, colliders->start[body].pose.position)) >
+               kb_least_of(colliders->collider[body].size) / 2;
+}
+
+static void finish_awake_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const kb_collider_store *colliders = &step->solver->colliders;
+    unsigned pending = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t body = step->solver->awake.at[i], flags = step->bodies->flags[body];
+        colliders->tag[body].flags &= (uint8_t)~KB_COLLIDER_MOVED;
+        if ((flags & (KB_FLAG_DYNAMIC | KB_FLAG_ESCAPED)) != KB_FLAG_DYNAMIC)
+            continue;
+        float *rest_time = &colliders->start[body].rest_time, before = *rest_time;
+        *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;
+        if (step->sleeping && before < KB_TIME_TO_SLEEP && *rest_time >= KB_TIME_TO_SLEEP)
+            pending |= KB_ISLANDS_STALE;
+        if (has_left_its_pairs(step, body))
+            pending |= KB_PAIRS_STALE | KB_PAIRS_MISSING;
+    }
+    kb_raise(step->solver, pending);
+}
+
+void kb_finish_colliders(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, finish_awake_bodies,
+              (void *)step);
+    for (size_t i = 0; i < solver->edited_list.count; i++) {
+        uint32_t body = solver->edited_list.at[i];
+        if (!(step->bodies->flags[body] & KB_FLAG_AWAKE))
+            solver->colliders.tag[body].flags &=
+                (uint8_t) ~(KB_COLLIDER_MOVED | KB_COLLIDER_DISTURBS);
+    }
+}

@@ -1,0 +1,134 @@
+// Greedy edge colouring. Each pair takes the first colour that neither of its bodies has yet, so
+// the pairs of one colour can be solved at once. Colours depend on the island alone, so it changes
+// no result which islands share a batch.
+//
+// Some bodies need more iterations than one substep gives. A light body between a heavy one and the
+// floor passes on only a small part of each impulse, so the heavy one would sink through it. A box
+// that lands on several triangles would tip if one of them acted before the others, and friction
+// would then throw it sideways. The pairs of such bodies get colours of their own, which the solver
+// relaxes many times.
+#include "solver/constraint_graph.h"
+
+#include <string.h>
+
+static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batch *batch,
+                                   uint32_t slot) {
+    const kb_island_node *node =
+        &solver->islands.nodes.at[solver->islands.slots.at[batch->first_slot + slot]];
+    return (kb_pair_range){solver->pairs.at + node->first_pair, solver->pairs.at + node->end_pair};
+}
+
+// `b` is NULL for a body that is not dynamic. Such pairs take colours from the far end, so that
+// they are solved last, and no other constraint pushes a body back into the floor.
+static uint32_t choose_colour(kb_island_node *a, kb_island_node *b) {
+    const uint32_t ordinary = (1U << KB_ORDINARY_COLOURS) - 1, all = (1U << KB_COLOURS) - 1;
+    uint32_t unused = ~(a->colours | (b ? b->colours : 0)) & all, colour = KB_COLOURS;
+    bool extra = a->needs_extra_relax || (b && b->needs_extra_relax);
+    unused &= extra && unused > ordinary ? ~ordinary : ordinary;
+    if (unused)
+        colour = (uint32_t)(b ? __builtin_ctz(unused) : 31 - __builtin_clz(unused));
+    a->colours |= 1U << colour;
+    if (b)
+        b->colours |= 1U << colour;
+    return colour;
+}
+
+static void colour_batch(const kb_solver *solver, kb_island_batch *batch) {
+    kb_island_node *nodes = solver->islands.nodes.at;
+    const kb_collider_store *colliders = &solver->colliders;
+    uint32_t counts[KB_COLOURS + 1] = {0};
+    bool bounces = false;
+    for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
+        kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
+        for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+            if (!(pair->flags & KB_PAIR_SOLVED))
+                continue;
+            pair->colour = (uint8_t)choose_colour(
+                &nodes[pair->a], colliders->tag[pair->b].dynamic ? &nodes[pair->b] : NULL);
+            counts[pair->colour]++;
+            bounces |= colliders->collider[pair->a].restitution +
+                           colliders->collider[pair->b].restitution >
+                       0;
+        }
+    }
+    batch->bounces = bounces;
+    for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
+        batch->colour_starts[colour + 1] =
+            batch->colour_starts[colour] + (counts[colour] + KB_BLOCK - 1) / KB_BLOCK;
+}
+
+static void colour_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    for (uint32_t i = begin; i < end; i++)
+        colour_batch(step->solver, &step->solver->islands.batches.at[i]);
+}
+
+// Hands out the slots of a batch that follow those of its dynamic bodies.
+typedef struct slot_cursor {
+    const kb_step *step;
+    uint32_t *slots;
+    uint32_t last_copy, last_static;
+} slot_cursor;
+
+// A static body needs no copy unless a rope needs its pose.
+static uint32_t slot_of(slot_cursor *cursor, uint32_t body, bool for_rope) {
+    uint32_t flags = cursor->step->bodies->flags[body];
+    if (flags & KB_FLAG_DYNAMIC)
+        return cursor->step->solver->islands.nodes.at[body].slot;
+    if (!for_rope && !(flags & KB_FLAG_AWAKE))
+        return ++cursor->last_static;
+    cursor->slots[++cursor->last_copy] = body;
+    return cursor->last_copy;
+}
+
+static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
+    const kb_solver *solver = step->solver;
+    const kb_island_plan *plan = &solver->islands;
+    slot_cursor cursor = {step, plan->slots.at + batch->first_slot, batch->bodies,
+                          batch->bodies + batch->copies};
+    kb_block_plan *blocks = plan->blocks.at + batch->first_block;
+    memset(blocks, 0, batch->colour_starts[KB_COLOURS + 1] * sizeof *blocks);
+    uint32_t filled[KB_COLOURS + 1] = {0};
+    for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
+        kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
+        for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+            if (!(pair->flags & KB_PAIR_SOLVED))
+                continue;
+            kb_block_plan *block =
+                blocks + batch->colour_starts[pair->colour] + filled[pair->colour]++ / KB_BLOCK;
+            uint32_t lane = block->count++;
+            block->a[lane] = slot * KB_FLOATS_IN(kb_solver_body);
+            block->b[lane] = slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
+            block->pair[lane] = (uint32_t)(pair - solver->pairs.at);
+        }
+    }
+    for (uint32_t i = 0; i < batch->chains; i++) {
+        kb_chain_ends *ends = &plan->chains.at[batch->first_chain + i];
+        ends->body = slot_of(&cursor, ends->body, true);
+        if (ends->anchor_body != KB_NO_INDEX)
+            ends->anchor_body = slot_of(&cursor, ends->anchor_body, true);
+    }
+    KB_ASSERT(cursor.last_copy == batch->bodies + batch->copies);
+    KB_ASSERT(cursor.last_static == cursor.last_copy + batch->statics);
+}
+
+static void fill_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    for (uint32_t i = begin; i < end; i++)
+        fill_batch(step, &step->solver->islands.batches.at[i]);
+}
+
+kb_status kb_colour_constraints(const kb_step *step) {
+    kb_island_plan *plan = &step->solver->islands;
+    uint32_t count = (uint32_t)plan->batches.count, blocks = 0;
+    kb_run_on(step->runtime, count, 1, colour_batches, (void *)step);
+    for (uint32_t i = 0; i < count; i++) {
+        plan->batches.at[i].first_block = blocks;
+        blocks += plan->batches.at[i].colour_starts[KB_COLOURS + 1];
+    }
+    KB_TRY(KB_RESERVE(step->runtime, plan->blocks, blocks));
+    kb_run_on(step->runtime, count, 1, fill_batches, (void *)step);
+    return KB_OK;
+}

@@ -1,0 +1,333 @@
+// The list of contact pairs. It is searched for again only when some fat AABB has changed, and only
+// from the bodies that move:
+//
+//     awake and awake               grid sweep-and-prune over the awake set
+//     awake dynamic and idle        a query of the idle bodies' BVHs
+//     moving non-dynamic, sleeping  a query of the sleepers' BVH
+//
+// So two idle bodies are never paired. A pair with a mesh then becomes a pair for each triangle
+// near the body. The old and the new list are both sorted, so one merge gives each lasting pair its
+// old manifold, which stays where it is in a pool.
+#include "solver/awake_set.h"
+
+// The offset of every manifold, in floats, must fit 31 bits.
+#define MAX_PAIRS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
+#define PAIRS_PER_JOB 512U
+#define BODIES_PER_JOB 4096U
+
+// The idle index holds tight AABBs, so a query adds the idle body's part of the margin, and the
+// most by which its cached pose may be off.
+#define IDLE_MARGIN (KB_CONTACT_MARGIN / 2 + KB_TOUCH_DISTANCE)
+
+typedef struct aabb_job {
+    const kb_collider_store *colliders;
+    const uint32_t *bodies;
+    float margin;
+    bool dynamic_only; // the others get an empty AABB
+    float *low[3], *high[3];
+} aabb_job;
+
+static void copy_aabbs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const aabb_job job = *(const aabb_job *)context;
+    const kb_vec3 margin = {job.margin, job.margin, job.margin};
+    for (uint32_t i = begin; i < end; i++) {
+        kb_fat_aabb fat = job.colliders->fat_aabb[job.bodies[i]];
+        if (job.dynamic_only && !job.colliders->tag[job.bodies[i]].dynamic)
+            fat.low.x = INFINITY;
+        kb_put3(job.low, i, kb_sub(fat.low, margin));
+        kb_put3(job.high, i, kb_add(fat.high, margin));
+    }
+}
+
+// The fat AABBs of some bodies as SoA columns, which are valid until the next call.
+static kb_status list_aabbs(const kb_step *step, const kb_u32_array *bodies, float margin,
+                            bool dynamic_only, kb_boxes *aabbs) {
+    kb_solver *solver = step->solver;
+    size_t stride = kb_round_up(bodies->count, KB_BLOCK) | KB_BLOCK;
+    KB_TRY(KB_RESERVE(step->runtime, solver->search.aabbs, 6 * stride));
+    aabb_job job = {&solver->colliders, bodies->at, margin, dynamic_only, {NULL}, {NULL}};
+    aabbs->count = (uint32_t)bodies->count;
+    for (size_t axis = 0; axis < 3; axis++) {
+        aabbs->low[axis] = job.low[axis] = solver->search.aabbs.at + axis * stride;
+        aabbs->high[axis] = job.high[axis] = solver->search.aabbs.at + (3 + axis) * stride;
+    }
+    kb_run_on(step->runtime, aabbs->count, BODIES_PER_JOB, copy_aabbs, &job);
+    return KB_OK;
+}
+
+// Moving kinematic bodies, and static ones that were added or moved since the last step.
+static kb_status list_movers(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const kb_collider_tag *tags = solver->colliders.tag;
+    KB_TRY(KB_RESET(step->runtime, solver->search.movers,
+                    solver->awake.count + solver->edited_list.count));
+    for (size_t i = 0; i < solver->awake.count; i++)
+        if (!tags[solver->awake.at[i]].dynamic)
+            KB_PUSH(solver->search.movers) = solver->awake.at[i];
+    for (size_t i = 0; i < solver->edited_list.count; i++) {
+        uint32_t body = solver->edited_list.at[i];
+        if ((tags[body].flags & KB_COLLIDER_DISTURBS) &&
+            !(step->bodies->flags[body] & KB_FLAG_AWAKE))
+            KB_PUSH(solver->search.movers) = body;
+    }
+    return KB_OK;
+}
+
+// What one search found. Where a list is given, the number on that side is an index into it.
+typedef struct findings {
+    kb_solver *solver;
+    kb_pairs pairs;
+    const uint32_t *a_list, *b_list;
+} findings;
+
+enum {
+    SEARCHES = 3
+};
+
+typedef struct all_findings {
+    const kb_runtime *runtime;
+    findings searches[SEARCHES];
+} all_findings;
+
+// Turns each pair into bodies, with the dynamic one first, or the lower if both are.
+static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const findings found = *(const findings *)context;
+    const kb_collider_tag *tags = found.solver->colliders.tag;
+    while (begin < end) {
+        uint32_t firsts[PAIRS_PER_JOB], seconds[PAIRS_PER_JOB], count = 0;
+        for (; begin < end && count < PAIRS_PER_JOB; begin++) {
+            kb_pair pair = found.pairs.pairs[begin];
+            uint32_t a = found.a_list[pair.a], b = found.b_list ? found.b_list[pair.b] : pair.b;
+            bool swap = tags[b].dynamic & (!tags[a].dynamic | (b < a));
+            firsts[count] = swap ? b : a;
+            seconds[count] = swap ? a : b;
+            count += tags[a].dynamic | tags[b].dynamic;
+        }
+        kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
+    }
+}
+
+static bool collect_all_pairs(void *context) {
+    all_findings *all = context;
+    for (findings *found = all->searches; found < all->searches + SEARCHES; found++)
+        kb_run_on(all->runtime, (uint32_t)found->pairs.count, 8 * PAIRS_PER_JOB, collect_pairs,
+                  found);
+    return true;
+}
+
+static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
+    const kb_runtime *runtime = step->runtime;
+    kb_solver *solver = step->solver;
+    kb_pair_search *search = &solver->search;
+    all_findings all = {runtime,
+                        {{solver, {NULL, 0}, solver->awake.at, solver->awake.at},
+                         {solver, {NULL, 0}, solver->awake.at, NULL},
+                         {solver, {NULL, 0}, NULL, NULL}}};
+    kb_boxes aabbs;
+    if (!search->broadphase)
+        KB_TRY(kb_broadphase_create(runtime, &search->broadphase));
+    KB_TRY(list_aabbs(step, &solver->awake, 0, false, &aabbs));
+    KB_TRY(kb_broadphase_find_box_pairs(search->broadphase, &aabbs, &all.searches[0].pairs));
+
+    KB_TRY(kb_update_idle_index(step->idle, runtime, step->bodies));
+    KB_TRY(list_aabbs(step, &solver->awake, IDLE_MARGIN, true, &aabbs));
+    KB_TRY(kb_find_idle_bodies(&search->near_awake, runtime, step->idle,
+                               KB_STATIC_BODIES | KB_SLEEPING_BODIES, &aabbs,
+                               &all.searches[1].pairs));
+    if (solver->sleeping_count > 0) {
+        KB_TRY(list_movers(step));
+        KB_TRY(list_aabbs(step, &search->movers, KB_CONTACT_MARGIN + KB_TOUCH_DISTANCE, false,
+                          &aabbs));
+        KB_TRY(kb_find_idle_bodies(&search->near_movers, runtime, step->idle, KB_SLEEPING_BODIES,
+                                   &aabbs, &all.searches[2].pairs));
+        all.searches[2].a_list = search->movers.at;
+    }
+    uint32_t limit = step->bodies->count;
+    return kb_collect_pairs(&search->body_pairs, runtime, limit, limit, collect_all_pairs, &all,
+                            body_pairs);
+}
+
+static bool is_mesh(const kb_solver *solver, uint32_t body) {
+    return solver->colliders.tag[body].shape == KB_SHAPE_MESH;
+}
+
+// The midphase. It gives (n, triangle), where n counts the body pairs that have a mesh.
+static kb_status find_triangles(const kb_step *step, kb_pairs body_pairs, kb_pairs *triangles) {
+    kb_pair_search *search = &step->solver->search;
+    *triangles = (kb_pairs){NULL, 0};
+    search->on_meshes.count = search->meshes.count = 0;
+    if (step->idle->sets[KB_IDLE_MESH].members.count == 0)
+        return KB_OK;
+    KB_TRY(KB_RESERVE(step->runtime, search->on_meshes, body_pairs.count));
+    KB_TRY(KB_RESERVE(step->runtime, search->meshes, body_pairs.count));
+    for (size_t i = 0; i < body_pairs.count; i++) {
+        if (is_mesh(step->solver, body_pairs.pairs[i].b)) {
+            KB_PUSH(search->on_meshes) = body_pairs.pairs[i].a;
+            KB_PUSH(search->meshes) = body_pairs.pairs[i].b;
+        }
+    }
+    kb_boxes aabbs;
+    KB_TRY(list_aabbs(step, &search->on_meshes, 0, false, &aabbs));
+    return kb_find_triangles(&search->near_awake, step->runtime, step->idle, &aabbs,
+                             search->meshes.at, triangles);
+}
+
+typedef struct merge {
+    kb_solver *solver;
+    kb_pair_range old;     // what is left of the old list
+    kb_contact_pair *next; // the end of the new one
+    bool changed;
+} merge;
+
+static uint64_t key_of(uint32_t a, uint32_t b) {
+    return (uint64_t)a << 32 | b;
+}
+
+// A body that loses a contact must prove its rest again.
+static void drop_old_pair(merge *m) {
+    const kb_contact_pair *pair = m->old.begin++;
+    KB_PUSH(m->solver->free_manifolds) = pair->manifold;
+    if (pair->flags & KB_PAIR_SOLVED)
+        m->solver->colliders.start[pair->a].rest_time =
+            m->solver->colliders.start[pair->b].rest_time = 0;
+    m->changed = true;
+}
+
+static bool has_old_pair_of(const merge *m, kb_pair bodies) {
+    return m->old.begin != m->old.end && m->old.begin->a == bodies.a && m->old.begin->b == bodies.b;
+}
+
+// Of the two bodies' pairs, which start at `first` if there are any.
+static bool is_any_touching(const kb_solver *solver, const kb_contact_pair *first, kb_pair bodies) {
+    const kb_contact_pair *end = kb_all_pairs(solver).end;
+    for (; first != end && first->a == bodies.a && first->b == bodies.b; first++)
+        if (first->flags & KB_PAIR_TOUCHING)
+            return true;
+    return false;
+}
+
+// A change of type can make the two bodies of a pair change sides. This is a binary search for
+// them.
+static bool touched_with_sides_swapped(const kb_solver *solver, kb_pair bodies) {
+    kb_pair_range range = kb_all_pairs(solver);
+    while (range.begin != range.end) {
+        kb_contact_pair *middle = range.begin + (range.end - range.begin) / 2;
+        if (key_of(middle->a, middle->b) < key_of(bodies.b, bodies.a))
+            range.begin = middle + 1;
+        else
+            range.end = middle;
+    }
+    return is_any_touching(solver, range.begin, (kb_pair){bodies.b, bodies.a});
+}
+
+// Keeps the old pair if it is next in the old list, and otherwise makes one without a manifold.
+static inline void add_pair(merge *m, kb_pair bodies, uint32_t triangle, bool touching) {
+    if (has_old_pair_of(m, bodies) && m->old.begin->triangle == triangle) {
+        *m->next = *m->old.begin++;
+    } else {
+        *m->next = (kb_contact_pair){bodies.a, bodies.b, triangle, KB_NO_INDEX, KB_PAIR_NEW, 0};
+        m->changed = true;
+    }
+    m->next++->flags |= touching ? KB_PAIR_TOUCHING : 0;
+}
+
+static void merge_pairs(merge *m, kb_pairs body_pairs, kb_pairs triangles) {
+    const kb_collider_tag *tags = m->solver->colliders.tag;
+    size_t triangle = 0;
+    for (size_t i = 0, mesh_pair = 0; i < body_pairs.count; i++) {
+        kb_pair bodies = body_pairs.pairs[i];
+        uint8_t flags = tags[bodies.a].flags | tags[bodies.b].flags;
+        // The old pairs of a replaced body are dropped as well.
+        uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
+        while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
+            drop_old_pair(m);
+        if (!is_mesh(m->solver, bodies.b)) {
+            bool retyped =
+                (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED;
+            add_pair(m, bodies, KB_NO_INDEX,
+                     retyped && touched_with_sides_swapped(m->solver, bodies));
+            continue;
+        }
+        // A body goes on touching a mesh when it reaches the next triangle.
+        bool touching = is_any_touching(m->solver, m->old.begin, bodies);
+        for (; triangle < triangles.count && triangles.pairs[triangle].a == mesh_pair; triangle++) {
+            uint32_t number = triangles.pairs[triangle].b;
+            while (has_old_pair_of(m, bodies) && m->old.begin->triangle < number)
+                drop_old_pair(m);
+            add_pair(m, bodies, number, touching);
+        }
+        mesh_pair++;
+    }
+    while (m->old.begin != m->old.end)
+        drop_old_pair(m);
+}
+
+static void give_manifolds(kb_solver *solver) {
+    kb_pair_range pairs = kb_all_pairs(solver);
+    for (kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
+        if (pair->manifold != KB_NO_INDEX)
+            continue;
+        pair->manifold = solver->free_manifolds.count
+                             ? solver->free_manifolds.at[--solver->free_manifolds.count]
+                             : (uint32_t)kb_array_push(&solver->manifolds.raw);
+        solver->manifolds.at[pair->manifold] = (kb_manifold){0};
+    }
+}
+
+kb_status kb_update_contact_pairs(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const kb_runtime *runtime = step->runtime;
+    if (!kb_is_pending(solver, KB_PAIRS_STALE))
+        return KB_OK;
+    KB_TRY(kb_restore_woken_pairs(step));
+    kb_pairs body_pairs, triangles;
+    KB_TRY(find_body_pairs(step, &body_pairs));
+    KB_TRY(find_triangles(step, body_pairs, &triangles));
+    size_t count = body_pairs.count - solver->search.meshes.count + triangles.count;
+    size_t manifolds = count + solver->sleeping_pair_count;
+    if (manifolds > MAX_PAIRS)
+        return KB_OVER_LIMIT;
+    KB_TRY(KB_RESERVE(runtime, solver->pairs, count)); // the two lists take turns
+    KB_TRY(KB_RESET(runtime, solver->next_pairs, count));
+    KB_TRY(KB_RESERVE(runtime, solver->free_manifolds, manifolds));
+    KB_TRY(KB_RESERVE(runtime, solver->manifolds, manifolds));
+
+    merge m = {solver, kb_all_pairs(solver), solver->next_pairs.at, false};
+    merge_pairs(&m, body_pairs, triangles);
+    KB_ASSERT(m.next == solver->next_pairs.at + count);
+    solver->next_pairs.count = count;
+    KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
+    if (m.changed) {
+        give_manifolds(solver);
+        kb_raise(solver, KB_ISLANDS_STALE);
+    }
+    for (size_t i = 0; i < solver->edited_list.count; i++)
+        solver->colliders.tag[solver->edited_list.at[i]].flags &=
+            (uint8_t) ~(KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED);
+    kb_lower(solver, KB_PAIRS_STALE | KB_PAIRS_MISSING);
+    return KB_OK;
+}
+
+static void collide_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    kb_solver *solver = step->solver;
+    const kb_collider_store *colliders = &solver->colliders;
+    const kb_narrowphase narrowphase = {step->runtime->isa, colliders->collider, colliders->tag,
+                                        step->idle, solver->manifolds.at};
+    kb_pair_range pairs = kb_pairs_for_job(solver, begin, end);
+    bool changed = kb_update_manifolds(&narrowphase, pairs);
+    // A body cannot rest on something that moves.
+    for (const kb_contact_pair *pair = pairs.begin; step->sleeping && pair < pairs.end; pair++)
+        if ((colliders->tag[pair->b].flags & KB_COLLIDER_DISTURBS) &&
+            (pair->flags & KB_PAIR_SOLVED))
+            colliders->start[pair->a].rest_time = 0;
+    kb_raise(solver, changed ? KB_ISLANDS_STALE : 0);
+}
+
+void kb_collide_pairs(const kb_step *step) {
+    kb_run_on(step->runtime, (uint32_t)step->solver->pairs.count, 2 * PAIRS_PER_JOB, collide_range,
+              (void *)step);
+}

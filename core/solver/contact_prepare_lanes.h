@@ -1,0 +1,175 @@
+// Prepares the constraints of a block from their manifolds, once a step.
+#pragma once
+
+#include "solver/contact_frame_lanes.h"
+
+// Any two unit tangents, without a branch or a square root (Duff et al., "Building an Orthonormal
+// Basis, Revisited", 2017).
+KB_INLINE void set_tangents(contact_frame *f) {
+    kb_wide3 n = f->normal;
+    kb_floats sign = kb_flip(kb_splat(1), n.z), a = -1.0F / (sign + n.z), b = n.x * n.y * a;
+    f->u = (kb_wide3){1.0F + sign * n.x * n.x * a, sign * b, -sign * n.x};
+    f->v = (kb_wide3){b, sign + n.y * n.y * a, -n.y};
+}
+
+// Friction acts at one point: the centre of the points that are about to bear the load.
+KB_INLINE void prepare_geometry(const kb_contact_solver *solver, kb_constraint_block *block,
+                                uint32_t lane) {
+    const uint32_t *at = block->manifold + lane;
+    contact_frame f;
+    kb_floats friction, separations[KB_MANIFOLD_POINTS], weights[KB_MANIFOLD_POINTS],
+        total = kb_splat(0);
+    kb_wide3 points[KB_MANIFOLD_POINTS], centre = zero3();
+    f.normal = kb_wide_load_rows(KB_FIELD(solver->manifolds, normal), at, &friction);
+    set_tangents(&f);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        points[i] = kb_wide_load_rows(KB_FIELD(solver->manifolds, points[i]), at, &separations[i]);
+        kb_floats above_first = at_least(separations[i] - at_least(separations[0], 0), 0);
+        weights[i] = at_least(1.0F - above_first * (2 / KB_CONTACT_MARGIN), 0);
+        centre = kb_wide_add_scaled(centre, points[i], weights[i]);
+        total += weights[i];
+    }
+    kb_floats fraction = 1.0F / total, radius = kb_splat(0);
+    centre = kb_wide_scale(centre, fraction);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_wide3 from_centre = kb_wide_sub(points[i], centre);
+        kb_floats u = kb_wide_dot(from_centre, f.u), v = kb_wide_dot(from_centre, f.v);
+        radius += kb_sqrt(u * u + v * v) * weights[i];
+        kb_store(block->points[i].u + lane, u);
+        kb_store(block->points[i].v + lane, v);
+        kb_store(block->points[i].cached_separation + lane, separations[i]);
+    }
+    put3(block->axes[0], lane, f.normal);
+    put3(block->axes[1], lane, f.u);
+    put3(block->axes[2], lane, f.v);
+    put3(block->arms[0], lane, centre);
+    put3(block->arms[1], lane,
+         kb_wide_sub(centre, load_vector(KB_FIELD(solver->manifolds, offset), at)));
+    kb_store(block->friction + lane, friction);
+    kb_store(block->twist_radius + lane, radius * fraction);
+}
+
+// Adds one body's part of the inverse effective mass k, where k[i][j] is what a unit impulse j does
+// to speed i. The six are numbered as in contact_motion. Only j <= i is filled in, since k is
+// symmetric.
+KB_INLINE void add_response(const kb_contact_solver *solver, kb_constraint_block *block,
+                            uint32_t lane, int side, kb_floats k[6][6]) {
+    kb_floats masses[8];
+    const uint32_t *at = (side ? block->b : block->a) + lane;
+    kb_load_rows(KB_FIELD(solver->bodies, inverse_mass), at, masses);
+    kb_load_rows(KB_FIELD(solver->bodies, inverse_mass) + 4, at, masses + 4);
+    KB_UNROLL
+    for (int i = 0; i < 8; i++)
+        kb_store(block->masses[side][i] + lane, masses[i]);
+
+    const kb_constraint_block *done = block;
+    contact_frame f = load_frame(done, lane);
+    kb_wide3 arm = side ? f.arm_b : f.arm_a;
+    kb_wide3 linears[6] = {f.normal, zero3(), zero3(), f.u, f.v, zero3()};
+    kb_wide3 angulars[6] = {kb_wide_cross(arm, f.normal), negate(f.v), f.u, kb_wide_cross(arm, f.u),
+                            kb_wide_cross(arm, f.v),      f.normal};
+    const bool has_linear[6] = {true, false, false, true, true, false};
+    KB_UNROLL
+    for (int j = 0; j < 6; j++) {
+        kb_wide3 velocity = over_mass(done->masses[side], lane, linears[j]);
+        kb_wide3 angular = over_inertia(done->masses[side], lane, angulars[j]);
+        KB_UNROLL
+        for (int i = j; i < 6; i++) {
+            kb_floats part = kb_wide_dot(angular, angulars[i]);
+            if (has_linear[i] && has_linear[j])
+                part += kb_wide_dot(velocity, linears[i]);
+            if (side)
+                part += k[i][j];
+            k[i][j] = part;
+        }
+    }
+}
+
+// A planar body does not respond to some impulses at all. Their effective mass is set to 0, not
+// infinite.
+KB_INLINE void prepare_masses(const kb_contact_solver *solver, kb_constraint_block *block,
+                              uint32_t lane) {
+    kb_floats k[6][6];
+    add_response(solver, block, lane, 0, k);
+    add_response(solver, block, lane, 1, k);
+    kb_floats least =
+        (kb_load(block->masses[0][0] + lane) + kb_load(block->masses[1][0] + lane)) * 1e-3F;
+    kb_wide_axes normal = {
+        {k[0][0], k[1][0], k[2][0]}, {k[1][0], k[1][1], k[2][1]}, {k[2][0], k[2][1], k[2][2]}};
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_point_constraint *point = &block->points[i];
+        kb_wide3 response = kb_wide_add_scaled(normal.x, normal.y, kb_load(point->u + lane));
+        response = kb_wide_add_scaled(response, normal.z, kb_load(point->v + lane));
+        put3(point->response, lane, response);
+        kb_store(point->mass + lane, inverse_over(at_point(response, point, lane), least));
+    }
+    KB_UNROLL
+    for (int i = 0; i < 3; i++)
+        put3(block->slip_response[i], lane, (kb_wide3){k[3 + i][0], k[3 + i][1], k[3 + i][2]});
+    kb_floats uu = k[3][3] + least, vv = k[4][4] + least, uv = k[4][3];
+    kb_floats scale = inverse_over(uu * vv - uv * uv, kb_splat(1e-36F));
+    put3(block->slip_mass, lane, (kb_wide3){vv * scale, -uv * scale, uu * scale});
+    // Anything heavier overshoots, and a planar body's matrix is too lopsided for an estimate.
+    kb_floats skew = (uu - vv) * 0.5F;
+    kb_store(block->sliding_mass + lane,
+             inverse_over((uu + vv) * 0.5F + kb_sqrt(skew * skew + uv * uv), kb_splat(1e-18F)));
+    kb_store(block->slip_mass[3] + lane,
+             inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
+}
+
+// A point bounces with the speed that it will have once it has closed its separation.
+KB_INLINE void prepare_bounce(const kb_contact_solver *solver, kb_constraint_block *block,
+                              uint32_t lane) {
+    kb_floats restitution;
+    kb_wide_load_rows(KB_FIELD(solver->manifolds, offset), block->manifold + lane, &restitution);
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_store(block->points[i].bounce + lane, kb_splat(0));
+        kb_store(block->points[i].rebound + lane, kb_splat(0));
+    }
+    if (!kb_any(above(restitution, 0)))
+        return;
+    kb_wide3 speeds = relative_from_table(block, lane, KB_FIELD(solver->bodies, velocity)).normal;
+    const float *accelerations = KB_FIELD(solver->bodies, acceleration);
+    kb_wide3 relative = kb_wide_sub(load_vector(accelerations, block->a + lane),
+                                    load_vector(accelerations, block->b + lane));
+    kb_floats pull = kb_wide_dot(relative, load_frame(block, lane).normal);
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_point_constraint *point = &block->points[i];
+        kb_floats closing = -at_point(speeds, point, lane);
+        kb_floats fall = at_least(kb_load(point->separation + lane), 0);
+        kb_floats speed = kb_sqrt(at_least(closing * closing + 2.0F * pull * fall, 0));
+        kb_store(point->bounce + lane,
+                 or_zero(above(closing, KB_BOUNCE_SPEED), speed * restitution));
+    }
+}
+
+KB_INLINE void prepare_impulses(const kb_contact_solver *solver, kb_constraint_block *block,
+                                uint32_t lane) {
+    kb_floats impulses[KB_MANIFOLD_POINTS], twist;
+    const uint32_t *at = block->manifold + lane;
+    kb_load_rows(solver->manifolds->impulses, at, impulses);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_store(block->points[i].impulse + lane, impulses[i]);
+        kb_store(block->points[i].peak + lane, kb_splat(0));
+    }
+    contact_frame f = load_frame(block, lane);
+    kb_wide3 friction =
+        kb_wide_load_rows(KB_FIELD(solver->manifolds, friction_impulse), at, &twist);
+    put3(block->slip_impulse, lane,
+         (kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist});
+}
+
+KB_INLINE void prepare_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                             uint32_t lane) {
+    prepare_geometry(solver, block, lane);
+    prepare_masses(solver, block, lane);
+    prepare_impulses(solver, block, lane);
+    update_separations(solver, block, lane);
+    prepare_bounce(solver, block, lane);
+}
+
+KB_DEFINE_PASS(prepare_blocks, prepare_lanes)

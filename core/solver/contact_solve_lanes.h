@@ -1,0 +1,216 @@
+// The passes over contact constraints. No two lanes of a vector share a body, so each loads its two
+// bodies, solves its manifold and stores them again.
+#pragma once
+
+#include "solver/contact_frame_lanes.h"
+
+#include <string.h>
+
+#define KB_MAX_PUSH_OUT_SPEED 3.0F // metres a second at which overlapping bodies part
+// Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
+#define KB_BOUNCE_TOLERANCE 0.002F
+
+KB_INLINE void apply_and_store(const kb_contact_solver *solver, const kb_constraint_block *block,
+                               uint32_t lane, contact_motion impulse, motion *a, motion *b) {
+    apply_impulse(block, lane, impulse, a, b);
+    store_motion(KB_FIELD(solver->bodies, velocity), block->a + lane, a);
+    store_motion(KB_FIELD(solver->bodies, velocity), block->b + lane, b);
+}
+
+KB_INLINE void warm_start_lanes(const kb_contact_solver *solver, const kb_constraint_block *block,
+                                uint32_t lane) {
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
+    contact_motion impulse = {zero3(), get3(block->slip_impulse, lane)};
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        const kb_point_constraint *point = &block->points[i];
+        impulse.normal = add_at_point(impulse.normal, point, lane, kb_load(point->impulse + lane));
+    }
+    apply_and_store(solver, block, lane, impulse, &a, &b);
+}
+
+// A point that is apart is a speculative contact: it may close its separation within the substep,
+// and no more. A point that overlaps is pushed out like a spring when `soft`, and otherwise is only
+// stopped. Stopping visits each point twice, since one visit would leave some of the push-out as
+// speed. Returns the change of the three normal impulses.
+KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_block *block,
+                                uint32_t lane, bool soft, kb_wide3 speeds) {
+    kb_mask both_dynamic = above(kb_load(block->masses[1][0] + lane), 0);
+    kb_floats rate =
+        kb_select(both_dynamic, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
+    kb_floats mass_scale = kb_select(both_dynamic, kb_splat(solver->soft[0].mass_scale),
+                                     kb_splat(solver->soft[1].mass_scale));
+    float per_substep = 1 / solver->substep;
+    kb_wide3 change = zero3();
+    uint32_t updates = soft ? KB_MANIFOLD_POINTS : 2 * KB_MANIFOLD_POINTS;
+    KB_UNROLL
+    for (uint32_t update = 0; update < updates; update++) {
+        uint32_t i = update % KB_MANIFOLD_POINTS;
+        const kb_point_constraint *point = &block->points[i];
+        kb_floats separation = kb_load(point->separation + lane),
+                  old = kb_load(point->impulse + lane);
+        kb_mask open = above(separation, 0);
+        kb_floats allowed = at_least(separation, 0) * per_substep;
+        if (soft)
+            allowed = kb_select(open, allowed, at_least(separation * rate, -KB_MAX_PUSH_OUT_SPEED));
+        kb_floats impulse =
+            old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
+        if (soft)
+            impulse *= kb_select(open, kb_splat(1), mass_scale);
+        // The relax pass limits the speed for the next substep. After the last one the manifold is
+        // out of date, so a point that is still apart gets no more impulse.
+        if (!soft && solver->last_substep)
+            impulse = kb_select(above(separation, KB_TOUCH_DISTANCE), kb_lanes_min(impulse, old),
+                                impulse);
+        impulse = at_least(impulse, 0);
+        kb_store(block->points[i].impulse + lane, impulse);
+        kb_store(block->points[i].peak + lane, kb_lanes_max(kb_load(point->peak + lane), impulse));
+        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), impulse - old);
+        change = add_at_point(change, point, lane, impulse - old);
+    }
+    return change;
+}
+
+// Coulomb friction within a circle, and against twist. Returns the change of the slip impulses.
+KB_INLINE kb_wide3 solve_friction(kb_constraint_block *block, uint32_t lane, kb_wide3 slip,
+                                  kb_wide3 pushed) {
+    const kb_constraint_block *fixed = block;
+    kb_wide_axes response = {get3(fixed->slip_response[0], lane),
+                             get3(fixed->slip_response[1], lane),
+                             get3(fixed->slip_response[2], lane)};
+    slip = kb_wide_add(slip, kb_wide_to_local(response, pushed));
+    kb_floats load = kb_load(fixed->points[0].impulse + lane);
+    KB_UNROLL
+    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++)
+        load += kb_load(fixed->points[i].impulse + lane);
+    kb_floats limit = load * kb_load(fixed->friction + lane);
+
+    kb_wide3 old = get3(fixed->slip_impulse, lane), mass = get3(fixed->slip_mass, lane);
+    kb_floats u = old.x - (mass.x * slip.x + mass.y * slip.y);
+    kb_floats v = old.y - (mass.y * slip.x + mass.z * slip.y);
+    // Once it slides, that matrix would turn the impulse away from the direction of the slip.
+    kb_mask slides = kb_greater(u * u + v * v, limit * limit);
+    kb_floats lighter = kb_load(fixed->sliding_mass + lane);
+    u = kb_select(slides, old.x - lighter * slip.x, u);
+    v = kb_select(slides, old.y - lighter * slip.y, v);
+    kb_floats scale = shortening(u * u + v * v, limit);
+    kb_floats twist = old.z - kb_load(fixed->slip_mass[3] + lane) * slip.z;
+    kb_wide3 impulse = {u * scale, v * scale,
+                        within(twist, limit * kb_load(fixed->twist_radius + lane))};
+    put3(block->slip_impulse, lane, impulse);
+    return kb_wide_sub(impulse, old);
+}
+
+KB_INLINE void solve_manifolds(const kb_contact_solver *solver, kb_constraint_block *block,
+                               uint32_t lane, bool soft) {
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
+    contact_frame f = load_frame(block, lane);
+    contact_motion speeds = relative_motion(&f, &a, &b), impulse;
+    impulse.normal = solve_points(solver, block, lane, soft, speeds.normal);
+    // Friction is left to the relax pass. Acting against the push-out, it would make a stack creep.
+    impulse.slip = soft ? zero3() : solve_friction(block, lane, speeds.slip, impulse.normal);
+    apply_and_store(solver, block, lane, impulse, &a, &b);
+}
+
+KB_INLINE void solve_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                           uint32_t lane) {
+    solve_manifolds(solver, block, lane, true);
+}
+
+// The relax pass. Once the bodies have moved, it removes the speed that only served to push them
+// apart.
+KB_INLINE void relax_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                           uint32_t lane) {
+    update_separations(solver, block, lane);
+    solve_manifolds(solver, block, lane, false);
+}
+
+// One round of restitution. Later rounds may take an impulse back, so a box that lands flat on many
+// triangles leaves flat, and no faster than it should. The other pressed contacts of a bouncing
+// body hold meanwhile, so a crate on the floor returns a ball as the floor would.
+KB_INLINE void bounce_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                            uint32_t lane) {
+    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
+    kb_mask reached = below(kb_lanes_min(a.fourth[1], b.fourth[1]), 0);
+    kb_floats masses[KB_MANIFOLD_POINTS], total = kb_splat(0);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        const kb_point_constraint *point = &block->points[i];
+        kb_mask hit = kb_and(kb_or(reached, above(kb_load(point->bounce + lane), 0)),
+                             above(kb_load(point->peak + lane), 0));
+        masses[i] = or_zero(hit, kb_load(point->mass + lane));
+        total += masses[i];
+    }
+    if (!kb_any(above(total, 0)))
+        return;
+    total = kb_splat(0);
+    contact_frame f = load_frame(block, lane);
+    kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
+    contact_motion sum = {zero3(), zero3()};
+    KB_UNROLL
+    for (uint32_t update = 0; update < 2 * KB_MANIFOLD_POINTS; update++) {
+        uint32_t i = update % KB_MANIFOLD_POINTS;
+        const kb_point_constraint *point = &block->points[i];
+        kb_floats lacking = kb_load(point->bounce + lane) - at_point(speeds, point, lane);
+        kb_floats old = kb_load(point->rebound + lane);
+        kb_floats change = kb_lanes_max(masses[i] * lacking, -old);
+        change = or_zero(kb_greater(kb_lanes_abs(change), masses[i] * KB_BOUNCE_TOLERANCE), change);
+        total += kb_lanes_abs(change);
+        kb_store(block->points[i].rebound + lane, old + change);
+        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), change);
+        sum.normal = add_at_point(sum.normal, point, lane, change);
+    }
+    kb_mask acted = above(total, 0);
+    if (!kb_any(acted))
+        return;
+    if (!atomic_load_explicit(solver->bounced, memory_order_relaxed))
+        atomic_store_explicit(solver->bounced, true, memory_order_relaxed);
+    a.fourth[1] = kb_select(acted, -kb_lanes_abs(a.fourth[1]), a.fourth[1]);
+    b.fourth[1] = kb_select(acted, -kb_lanes_abs(b.fourth[1]), b.fourth[1]);
+    // Adding nothing can still turn -0 into 0, which depends on the lane's neighbours. The driver
+    // clears the sign of zeros when it takes the velocities back.
+    apply_and_store(solver, block, lane, sum, &a, &b);
+}
+
+// Keeps the impulses to warm start the next step, unless the bodies have bounced apart.
+KB_INLINE void keep_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                          uint32_t lane) {
+    static const uint32_t adjacent_rows[KB_BLOCK] = {0,  8,  16, 24, 32, 40,  48,  56,
+                                                     64, 72, 80, 88, 96, 104, 112, 120};
+    kb_floats nearest = kb_splat(KB_NO_POINT), bounce = kb_splat(0), impulses[KB_MANIFOLD_POINTS];
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        const kb_point_constraint *point = &block->points[i];
+        kb_mask pressed = above(kb_load(point->peak + lane), 0);
+        nearest = kb_lanes_min(nearest,
+                               kb_select(pressed, kb_splat(0), kb_load(point->separation + lane)));
+        bounce += or_zero(pressed, kb_load(point->bounce + lane));
+    }
+    kb_store(block->nearest + lane, nearest);
+    kb_floats size = kb_wide_length(get3(block->slip_impulse, lane)); // NaN after an overflow
+    kb_mask kept = kb_and(kb_less_equal(bounce, kb_splat(0)), below(size, INFINITY));
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
+        impulses[i] = or_zero(kept, kb_load(block->points[i].impulse + lane));
+    contact_frame f = load_frame(block, lane);
+    kb_wide3 slip = kb_wide_select(kept, get3(block->slip_impulse, lane), zero3());
+    kb_wide3 friction = kb_wide_add_scaled(kb_wide_scale(f.u, slip.x), f.v, slip.y);
+    friction = kb_wide_add(friction, zero3()); // no -0, since the checksum covers it
+    // Idle lanes borrow the first lane's manifold, and must not write to it.
+    float rows[KB_BLOCK][8];
+    kb_store_rows(rows[0], adjacent_rows, impulses);
+    kb_wide_store_rows(rows[0] + 4, adjacent_rows, friction, slip.z + 0.0F);
+    for (uint32_t i = 0; i < KB_LANES && lane + i < block->count; i++)
+        memcpy((char *)solver->manifolds + offsetof(kb_manifold, impulses) +
+                   block->manifold[lane + i] * sizeof(float),
+               rows[i], sizeof rows[i]);
+}
+
+KB_DEFINE_PASS(keep_blocks, keep_lanes)
+KB_DEFINE_PASS(warm_start_blocks, warm_start_lanes)
+KB_DEFINE_PASS(solve_blocks, solve_lanes)
+KB_DEFINE_PASS(relax_blocks, relax_lanes)
+KB_DEFINE_PASS(bounce_blocks, bounce_lanes)

@@ -1,0 +1,78 @@
+// The driver of contact_solver.h: it takes a pass through the colours.
+#include "solver/contact_solver.h"
+
+// Of a contact, in oscillations a substep; twice that against a static body. At 0.2 a wall of boxes
+// vibrates.
+#define STIFFNESS 0.15F
+#define MAX_HERTZ 60.0F
+// More is not calmer: one pass cannot solve so firm a contact, and a tall frame then never rests.
+#define DAMPING_RATIO 1.0F
+#define BOUNCE_ROUNDS 16U      // at most
+#define EXTRA_RELAX_ROUNDS 16U // a substep, for the colours past KB_ORDINARY_COLOURS
+#define BLOCKS_PER_JOB 4U
+
+static kb_softness softness(float hertz, float substep) {
+    float omega = 2 * KB_PI * hertz, damping = 2 * DAMPING_RATIO + substep * omega;
+    float firmness = substep * omega * damping;
+    return (kb_softness){omega / damping, firmness / (1 + firmness)};
+}
+
+void kb_set_contact_substep(kb_contact_solver *solver, float substep) {
+    float hertz = kb_min(STIFFNESS / substep, MAX_HERTZ);
+    solver->substep = substep;
+    solver->soft[0] = softness(hertz, substep);
+    solver->soft[1] = softness(2 * hertz, substep);
+}
+
+typedef struct colour_job {
+    const kb_contact_solver *solver;
+    kb_contact_pass *pass;
+    uint32_t first;
+} colour_job;
+
+static void run_blocks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const colour_job *job = context;
+    job->pass(job->solver, job->first + begin, job->first + end);
+}
+
+static void run_colours(const kb_contact_solver *solver, kb_contact_pass *pass, uint32_t first) {
+    const uint32_t *starts = solver->colour_starts;
+    for (uint32_t colour = first; colour < KB_COLOURS; colour++)
+        kb_run_on(solver->threads, starts[colour + 1] - starts[colour], BLOCKS_PER_JOB, run_blocks,
+                  &(colour_job){solver, pass, starts[colour]});
+}
+
+// Lanes of the overflow may share bodies, so the scalar twin takes them one after another.
+static void run_pass(const kb_contact_solver *solver, kb_contact_pass *scalar,
+                     kb_contact_pass *simd) {
+    scalar(solver, solver->colour_starts[KB_COLOURS], solver->colour_starts[KB_COLOURS + 1]);
+    run_colours(solver, simd, 0);
+}
+
+void kb_warm_start_contacts(const kb_contact_solver *solver) {
+    run_pass(solver, kb_contact_kernels_scalar.warm_start,
+             kb_contact_kernels_for(solver->isa)->warm_start);
+}
+
+void kb_solve_contacts(const kb_contact_solver *solver) {
+    run_pass(solver, kb_contact_kernels_scalar.solve, kb_contact_kernels_for(solver->isa)->solve);
+}
+
+void kb_relax_contacts(const kb_contact_solver *solver) {
+    kb_contact_pass *relax = kb_contact_kernels_for(solver->isa)->relax;
+    run_pass(solver, kb_contact_kernels_scalar.relax, relax);
+    if (solver->colour_starts[KB_ORDINARY_COLOURS] == solver->colour_starts[KB_COLOURS])
+        return;
+    for (uint32_t round = 0; round < EXTRA_RELAX_ROUNDS; round++)
+        run_colours(solver, relax, KB_ORDINARY_COLOURS);
+}
+
+void kb_apply_restitution(const kb_contact_solver *solver) {
+    atomic_uint bounced = true;
+    kb_contact_solver bouncing = *solver;
+    bouncing.bounced = &bounced;
+    for (uint32_t round = 0; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
+        run_pass(&bouncing, kb_contact_kernels_scalar.bounce,
+                 kb_contact_kernels_for(solver->isa)->bounce);
+}

@@ -1,0 +1,186 @@
+// Free bodies are the awake ones that are in no island. They are stepped in place, in the store's
+// own columns. Work stays with one job for as many substeps as its ropes allow:
+//
+//   chunks that no chain holds    a whole step a job: the fused tether kernel, or else the stages
+//   bundles of chains             a whole step a job, with the blocks of bodies that they hold
+//   a net of chains               each stage shared among the workers
+//
+// A bundle is a run of chains whose bodies are all in lower blocks than those of later chains, so
+// it waits for no other. Ropes that were added in the order of their bodies divide that way, and a
+// net does not. Every body sees the same operations in the same order whichever way it goes.
+#include "solver/solver.h"
+#include "solver/substeps.h"
+#include "springs/tether.h"
+
+#define CHUNKS_PER_JOB 16U
+#define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
+#define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
+
+static bool is_in_island(const kb_body_store *bodies, uint32_t body) {
+    return body != KB_NO_INDEX && (bodies->flags[body] & KB_FLAG_IN_ISLAND);
+}
+
+static void list_free_chains(const kb_step *step, kb_free_plan *plan) {
+    for (uint32_t i = 0; i < step->chains->list.count; i++) {
+        const kb_chain *chain = &step->chains->list.at[i];
+        if (!is_in_island(step->bodies, chain->body) &&
+            !is_in_island(step->bodies, chain->anchor_body))
+            KB_PUSH(plan->chains) = (kb_chain_ends){i, chain->body, chain->anchor_body};
+    }
+}
+
+static bool holds_free_body(const uint32_t *flags, size_t block) {
+    uint32_t any = 0;
+    for (size_t i = block; i < block + KB_BLOCK; i++)
+        any |= kb_is_moved(flags[i]);
+    return any;
+}
+
+// A static end counts too. A job that wrote its block would otherwise race with the chain's job.
+static bool holds_chain(const uint32_t *flags, uint32_t block) {
+    return kb_any_flags(flags + block, KB_BLOCK) & KB_FLAG_CHAINED;
+}
+
+static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
+    const kb_bitset *awake = &step->bodies->awake;
+    for (uint32_t chunk = kb_bitset_next_word(awake, 0); chunk != KB_NO_INDEX;
+         chunk = kb_bitset_next_word(awake, chunk + 1)) {
+        bool unchained = false;
+        for (uint32_t block = chunk * KB_CHUNK; block < (chunk + 1) * KB_CHUNK; block += KB_BLOCK) {
+            if (!holds_free_body(step->bodies->flags, block))
+                continue;
+            if (holds_chain(step->bodies->flags, block))
+                KB_PUSH(plan->blocks) = block;
+            else
+                unchained = true;
+        }
+        if (unchained)
+            KB_PUSH(plan->chunks) = chunk * KB_CHUNK;
+    }
+}
+
+// Leaves no bundles if one would be too large.
+static void cut_bundles(const kb_chain_store *store, kb_free_plan *plan) {
+    const kb_chain_ends *chains = plan->chains.at;
+    uint32_t count = (uint32_t)plan->chains.count, *lowest = plan->lowest_bodies.at;
+    for (uint32_t i = count, body = KB_NO_INDEX; i-- > 0;) // of this chain and all later ones
+        lowest[i] = body = kb_min_u32(body, kb_min_u32(chains[i].body, chains[i].anchor_body));
+
+    uint32_t points = 0, highest = 0, block = 0;
+    KB_PUSH(plan->bundles) = (kb_chain_bundle){0, 0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (points >= BUNDLE_POINTS && highest / KB_BLOCK < lowest[i] / KB_BLOCK) {
+            while (block < plan->blocks.count && plan->blocks.at[block] + KB_BLOCK <= lowest[i])
+                block++;
+            KB_PUSH(plan->bundles) = (kb_chain_bundle){i, block};
+            points = 0;
+        }
+        points += store->list.at[chains[i].chain].segments + 1;
+        if (points > MAX_BUNDLE_POINTS) {
+            plan->bundles.count = 0;
+            return;
+        }
+        highest = kb_max_u32(highest, chains[i].body);
+        if (chains[i].anchor_body != KB_NO_INDEX)
+            highest = kb_max_u32(highest, chains[i].anchor_body);
+    }
+    KB_PUSH(plan->bundles) = (kb_chain_bundle){count, (uint32_t)plan->blocks.count};
+}
+
+kb_status kb_plan_free_bodies(const kb_step *step) {
+    const kb_runtime *runtime = step->runtime;
+    kb_free_plan *plan = &step->solver->free;
+    if (!kb_is_pending(step->solver, KB_FREE_PLAN_STALE))
+        return KB_OK;
+    size_t chains = step->chains->list.count;
+    KB_TRY(KB_RESET(runtime, plan->chunks, step->bodies->count / KB_CHUNK + 1));
+    KB_TRY(KB_RESET(runtime, plan->blocks, 2 * chains));
+    KB_TRY(KB_RESET(runtime, plan->chains, chains));
+    KB_TRY(KB_RESERVE(runtime, plan->lowest_bodies, chains));
+    KB_TRY(KB_RESET(runtime, plan->bundles, step->chains->point_count / BUNDLE_POINTS + 2));
+    list_free_chains(step, plan);
+    list_free_bodies(step, plan);
+    cut_bundles(step->chains, plan);
+    kb_lower(step->solver, KB_FREE_PLAN_STALE);
+    return KB_OK;
+}
+
+typedef struct free_job {
+    const kb_free_plan *plan;
+    kb_substep_batch batch; // what all batches share
+} free_job;
+
+static void step_range(const free_job *job, uint32_t begin, uint32_t end) {
+    kb_substep_batch batch = job->batch;
+    batch.begin = begin;
+    batch.end = end;
+    if (begin < end)
+        kb_take_substeps(&batch);
+}
+
+// From `begin` to the end of its chunk, which is returned, but for the blocks that hold a chain.
+static uint32_t step_rest_of_chunk(const free_job *job, uint32_t begin) {
+    uint32_t end = (begin / KB_CHUNK + 1) * KB_CHUNK;
+    for (uint32_t block = begin / KB_BLOCK * KB_BLOCK; job->plan->blocks.count && block < end;
+         block += KB_BLOCK) {
+        if (holds_chain(job->batch.bodies->flags, block)) {
+            step_range(job, begin, block);
+            begin = block + KB_BLOCK;
+        }
+    }
+    step_range(job, begin, end);
+    return end;
+}
+
+static void step_chunks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const free_job *job = context;
+    const uint32_t *chunks = job->plan->chunks.at;
+    while (begin < end) {
+        uint32_t at = chunks[begin], last = at;
+        for (; begin < end && chunks[begin] == last; begin++)
+            last += KB_CHUNK;
+        while (at < last) {
+            at = kb_step_fused(job->batch.isa, job->batch.bodies, job->batch.substep, at, last);
+            if (at < last)
+                at = step_rest_of_chunk(job, at);
+        }
+    }
+}
+
+static void step_bundle(const free_job *job, kb_chain_bundle from, kb_chain_bundle to,
+                        const kb_runtime *threads) {
+    kb_substep_batch batch = job->batch;
+    batch.threads = threads;
+    batch.blocks = job->plan->blocks.at;
+    batch.begin = from.block;
+    batch.end = to.block;
+    batch.chains =
+        (kb_chain_span){job->plan->chains.at + from.chain, job->plan->chains.at + to.chain};
+    kb_take_substeps(&batch);
+}
+
+static void step_bundles(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const free_job *job = context;
+    for (uint32_t i = begin; i < end; i++)
+        step_bundle(job, job->plan->bundles.at[i], job->plan->bundles.at[i + 1], NULL);
+}
+
+void kb_step_free_bodies(const kb_step *step) {
+    const kb_free_plan *plan = &step->solver->free;
+    kb_dynamics bodies = kb_dynamics_of(step->bodies);
+    free_job job = {plan,
+                    {.isa = step->runtime->isa,
+                     .substep = &step->substep,
+                     .bodies = &bodies,
+                     .chain_store = step->chains}};
+    kb_run_on(step->runtime, (uint32_t)plan->chunks.count, CHUNKS_PER_JOB, step_chunks, &job);
+    if (step->chains->list.count == 0)
+        return;
+    kb_chain_bundle end = {(uint32_t)plan->chains.count, (uint32_t)plan->blocks.count};
+    if (plan->bundles.count > 0)
+        kb_run_on(step->runtime, (uint32_t)plan->bundles.count - 1, 1, step_bundles, &job);
+    else
+        step_bundle(&job, (kb_chain_bundle){0, 0}, end, step->runtime);
+}

@@ -1,0 +1,48 @@
+// The one integrator: semi-implicit (symplectic) Euler. Velocities take the forces first, and
+// positions then take the new velocities. It works on kb_dynamics columns, so the same kernels move
+// free bodies in place and the bodies of an island in their copy.
+//
+// A body that is asleep, static, or stepped by its island is left as it is. A SIMD kernel works out
+// a term only if some lane has its flag, and applies it only in those lanes, so a body's bits never
+// depend on its neighbours.
+#pragma once
+
+#include "geometry/inertia.h"
+#include "stores/dynamics.h"
+
+// The most that the half-angle tangent of one substep may be along an axis, which keeps its square
+// finite.
+#define KB_MAX_HALF_TANGENT 1000.0F
+
+// `begin` and `end` are multiples of the ISA's lanes.
+typedef void kb_integrate_fn(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                             uint32_t end);
+
+typedef struct kb_integrator_kernels {
+    // Adds gravity, the tether, forces, torques and the chains' forces, and caps the speed.
+    kb_integrate_fn *integrate_velocities;
+    // Moves and turns the bodies, and applies their tethers' max_length.
+    kb_integrate_fn *integrate_positions;
+    // After the last substep, for bodies in the store: sets KB_FLAG_ESCAPED.
+    kb_integrate_fn *flag_escapes;
+} kb_integrator_kernels;
+
+KB_DECLARE_KERNELS(kb_integrator_kernels)
+
+// For a dynamic body. Torques are rare, so every ISA uses this scalar code.
+static inline void kb_add_angular_impulse(const kb_dynamics *bodies, uint32_t body,
+                                          kb_vec3 impulse) {
+    kb_inverse_inertia inverse = kb_world_inverse_inertia(kb_get3(bodies->inverse_inertia, body),
+                                                          kb_get4(bodies->rotation, body),
+                                                          bodies->flags[body] & KB_FLAG_PLANAR);
+    kb_vec3 sum =
+        kb_add(kb_get3(bodies->angular_velocity, body), kb_over_inertia(inverse, impulse));
+    kb_put3(bodies->angular_velocity, body, kb_make_finite(sum));
+    bodies->flags[body] |= KB_FLAG_ROTATING;
+}
+
+static inline void kb_flag_escape(const kb_dynamics *bodies, const kb_substep *substep,
+                                  uint32_t body) {
+    bodies->flags[body] |= KB_FLAG_ESCAPED;
+    kb_report_removal(substep);
+}

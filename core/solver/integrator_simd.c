@@ -1,0 +1,129 @@
+// The kernels of integrator.h, with a body in each lane.
+#include "solver/integrator.h"
+#include "springs/limits.h"
+#include "springs/spring_lanes.h"
+
+KB_INLINE kb_wide3 add_force(kb_wide3 velocity, kb_mask lanes, float *const force[3], size_t at,
+                             kb_floats scale) {
+    return kb_wide_select(lanes, kb_wide_add_scaled(velocity, kb_wide_load(force, at), scale),
+                          velocity);
+}
+
+// `flags` is 0 in the lanes that the integrator does not move.
+KB_INLINE kb_wide3 accelerated(const kb_dynamics *bodies, const kb_substep *substep, uint32_t at,
+                               kb_ints flags, kb_wide3 before) {
+    kb_mask dynamic = kb_flagged(flags, KB_FLAG_DYNAMIC);
+    kb_floats scale = kb_load(bodies->inverse_mass + at) * substep->h;
+    kb_wide3 velocity = kb_wide_add_scaled(before, kb_wide_splat(substep->fall),
+                                           kb_load(bodies->gravity_scale + at));
+    kb_mask tethered = kb_flagged(flags, KB_FLAG_TETHERED);
+    if (kb_any(tethered)) {
+        const kb_tether_columns *tether = &bodies->tether;
+        kb_wide3 offset =
+            kb_wide_sub(kb_wide_load(bodies->position, at), kb_wide_load(tether->anchor, at));
+        kb_wide3 pull = kb_spring_pull(&tether->spring, at, KB_LANES, flags, offset, before, scale,
+                                       kb_load(tether->centrifugal_gain + at) * substep->h);
+        velocity = kb_wide_select(tethered, kb_wide_sub(velocity, pull), velocity);
+    }
+    kb_mask forced = kb_flagged(flags, KB_FLAG_FORCED);
+    if (kb_any(forced))
+        velocity = add_force(velocity, forced, bodies->force, at, scale);
+    kb_mask chained = kb_flagged(flags, KB_FLAG_CHAINED);
+    if (kb_any(chained)) {
+        velocity = add_force(velocity, chained, bodies->chain_force, at, scale);
+        kb_wide_store(bodies->chain_force, at, kb_wide_splat(kb_v3(0, 0, 0)));
+    }
+    for (uint32_t lanes = kb_mask_bits(kb_and(dynamic, kb_flagged(flags, KB_FLAG_TORQUED))); lanes;
+         lanes &= lanes - 1) {
+        uint32_t i = at + (uint32_t)__builtin_ctz(lanes);
+        kb_add_angular_impulse(bodies, i, kb_scale(kb_get3(bodies->torque, i), substep->h));
+    }
+    return kb_wide_select(dynamic, velocity, before);
+}
+
+KB_INLINE kb_wide3 kept_in_plane(const kb_dynamics *bodies, size_t at, kb_mask planar,
+                                 kb_wide3 velocity) {
+    for (int axis = 0; axis < 2; axis++) {
+        float *column = bodies->angular_velocity[axis] + at;
+        kb_store(column, kb_select(planar, kb_splat(0), kb_load(column)));
+    }
+    return (kb_wide3){velocity.x, velocity.y, kb_select(planar, kb_splat(0), velocity.z)};
+}
+
+static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *substep,
+                                 uint32_t begin, uint32_t end) {
+    for (uint32_t at = begin; at < end; at += KB_LANES) {
+        kb_ints flags = kb_load_ints(bodies->flags + at);
+        kb_mask moved = kb_moved_lanes(flags);
+        if (!kb_any(moved))
+            continue;
+        flags = kb_select_ints(moved, flags, kb_splat_int(0));
+        kb_wide3 velocity =
+            accelerated(bodies, substep, at, flags, kb_wide_load(bodies->velocity, at));
+        kb_mask planar = kb_flagged(flags, KB_FLAG_PLANAR);
+        if (kb_any(planar))
+            velocity = kept_in_plane(bodies, at, planar, velocity);
+        kb_wide_store(bodies->velocity, at, velocity);
+        kb_cap_lanes(bodies->velocity, at, kb_too_fast(moved, velocity, substep->max_speed),
+                     substep->max_speed);
+    }
+}
+
+// Normalising (t, 1)·q turns q by 2·atan|t|, so t is the tangent of half the angle, to third order.
+KB_INLINE void rotate(const kb_dynamics *bodies, size_t at, kb_mask rotating, float h) {
+    const kb_floats most = kb_splat(KB_MAX_HALF_TANGENT);
+    kb_wide3 t = kb_wide_scale(kb_wide_load(bodies->angular_velocity, at), kb_splat(0.5F * h));
+    t = (kb_wide3){kb_lanes_clamp(t.x, most), kb_lanes_clamp(t.y, most), kb_lanes_clamp(t.z, most)};
+    t = kb_wide_scale(t, 1.0F + kb_wide_dot(t, t) * (1.0F / 3));
+    kb_wide3 old_axis = kb_wide_load(bodies->rotation, at);
+    kb_floats old_w = kb_load(bodies->rotation[3] + at), w = old_w - kb_wide_dot(t, old_axis);
+    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(old_axis, t, old_w), kb_wide_cross(t, old_axis));
+    kb_floats inverse = 1.0F / kb_sqrt(kb_wide_dot(axis, axis) + w * w);
+    kb_wide_store(bodies->rotation, at,
+                  kb_wide_select(rotating, kb_wide_scale(axis, inverse), old_axis));
+    kb_store(bodies->rotation[3] + at, kb_select(rotating, w * inverse, old_w));
+}
+
+// Only the lanes that are past max_length go to the scalar code.
+KB_INLINE void limit_tethers(const kb_dynamics *bodies, const kb_substep *substep, uint32_t at,
+                             kb_mask limited, kb_wide3 position) {
+    kb_wide3 offset = kb_wide_sub(position, kb_wide_load(bodies->tether.anchor, at));
+    kb_floats most = kb_load(bodies->tether.max_length + at);
+    kb_mask past = kb_and(limited, kb_greater(kb_wide_dot(offset, offset), most * most));
+    for (uint32_t lanes = kb_mask_bits(past); lanes; lanes &= lanes - 1)
+        kb_limit_tether(bodies, substep, at + (uint32_t)__builtin_ctz(lanes));
+}
+
+static void integrate_positions(const kb_dynamics *bodies, const kb_substep *substep,
+                                uint32_t begin, uint32_t end) {
+    for (uint32_t at = begin; at < end; at += KB_LANES) {
+        kb_ints flags = kb_load_ints(bodies->flags + at);
+        kb_mask moved = kb_moved_lanes(flags);
+        if (!kb_any(moved))
+            continue;
+        // A lane that is not moved takes a step of no length.
+        kb_wide3 position = kb_wide_add_scaled(kb_wide_load(bodies->position, at),
+                                               kb_wide_load(bodies->velocity, at),
+                                               kb_select(moved, kb_splat(substep->h), kb_splat(0)));
+        kb_wide_store(bodies->position, at, position);
+        kb_mask rotating = kb_and(moved, kb_flagged(flags, KB_FLAG_ROTATING));
+        if (kb_any(rotating))
+            rotate(bodies, at, rotating, substep->h);
+        kb_mask limited = kb_and(moved, kb_flagged(flags, KB_FLAG_LIMITED));
+        if (kb_any(limited))
+            limit_tethers(bodies, substep, at, limited, position);
+    }
+}
+
+static void flag_escapes(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                         uint32_t end) {
+    for (uint32_t at = begin; at < end; at += KB_LANES) {
+        kb_mask outside = kb_greater(kb_wide_magnitude(kb_wide_load(bodies->position, at)),
+                                     kb_splat(KB_MAX_COORDINATE));
+        for (uint32_t lanes = kb_mask_bits(outside); lanes; lanes &= lanes - 1)
+            kb_flag_escape(bodies, substep, at + (uint32_t)__builtin_ctz(lanes));
+    }
+}
+
+const kb_integrator_kernels KB_KERNELS(kb_integrator_kernels) = {integrate_velocities,
+                                                                 integrate_positions, flag_escapes};

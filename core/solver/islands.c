@@ -1,0 +1,274 @@
+// Islands, by union-find over the awake set. An island is a set of dynamic bodies that solved pairs
+// and chains connect, with at least one such pair. It sleeps, wakes and is solved as a whole.
+//
+// One thread finds the islands and collects them into batches. Each batch is then a job.
+#include "solver/awake_set.h"
+#include "solver/constraint_graph.h"
+#include "solver/island_step.h"
+
+#include <string.h>
+
+#define BATCH_COST 384U      // a batch closes once it has this many pairs; it then fits an L2 cache
+#define LARGE_COST 1536U     // an island with more is shared among the workers
+#define SEGMENTS_PER_PAIR 8U // that take as long
+#define LARGE_MASS_RATIO 16.0F
+#define BODIES_PER_JOB 4096U
+
+static kb_status wake_touched_sleepers(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const kb_collider_tag *tags = solver->colliders.tag;
+    kb_pair_range pairs = kb_all_pairs(solver);
+    for (const kb_contact_pair *pair = pairs.begin; solver->sleeping_count && pair != pairs.end;
+         pair++) {
+        if ((pair->flags & KB_PAIR_SOLVED) &&
+            ((tags[pair->a].flags | tags[pair->b].flags) & KB_COLLIDER_ASLEEP)) {
+            kb_wake_touched_island(step, pair->a);
+            kb_wake_touched_island(step, pair->b);
+        }
+    }
+    KB_TRY(kb_restore_woken_pairs(step));
+    return kb_list_awake_bodies(step);
+}
+
+static void reset_nodes(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const kb_solver *solver = step->solver;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t body = solver->awake.at[i];
+        solver->islands.nodes.at[body] =
+            (kb_island_node){.root = body,
+                             .restless = !step->sleeping ||
+                                         solver->colliders.start[body].rest_time < KB_TIME_TO_SLEEP,
+                             .held = step->bodies->flags[body] & KB_FLAG_TETHERED};
+    }
+}
+
+// With path halving.
+static uint32_t find_root(kb_island_node *nodes, uint32_t body) {
+    while (nodes[body].root != body)
+        body = nodes[body].root = nodes[nodes[body].root].root;
+    return body;
+}
+
+// The lower root stays, so an island's root is its lowest body.
+static void unite(kb_island_node *nodes, uint32_t a, uint32_t b) {
+    a = find_root(nodes, a);
+    b = find_root(nodes, b);
+    nodes[kb_max_u32(a, b)].root = kb_min_u32(a, b);
+}
+
+static void note_pair_index(kb_island_node *node, uint32_t index) {
+    node->first_pair = node->end_pair ? node->first_pair : index;
+    node->end_pair = index + 1;
+}
+
+static void join_by_pairs(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    kb_island_node *nodes = solver->islands.nodes.at;
+    const kb_collider_tag *tags = solver->colliders.tag;
+    const float *inverse_mass = step->bodies->inverse_mass;
+    for (uint32_t i = 0, count = (uint32_t)solver->pairs.count; i < count; i++) {
+        const kb_contact_pair *pair = &solver->pairs.at[i];
+        if (!(pair->flags & KB_PAIR_SOLVED))
+            continue;
+        uint32_t a = pair->a, b = pair->b;
+        note_pair_index(&nodes[a], i);
+        nodes[a].pairs++;
+        if (!tags[b].dynamic) {
+            bool moving = step->bodies->flags[b] & KB_FLAG_AWAKE;
+            nodes[a].copies += moving;
+            nodes[a].statics += !moving;
+            nodes[a].held = true;
+            nodes[a].needs_extra_relax |= pair->triangle != KB_NO_INDEX &&
+                                          !(pair->flags & KB_PAIR_TOUCHED) &&
+                                          tags[a].shape != KB_SHAPE_SPHERE;
+            continue;
+        }
+        if (inverse_mass[a] != inverse_mass[b]) {
+            nodes[a].needs_extra_relax |= inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b];
+            nodes[b].needs_extra_relax |= inverse_mass[b] > LARGE_MASS_RATIO * inverse_mass[a];
+        }
+        unite(nodes, a, b);
+    }
+}
+
+static bool is_dynamic(const kb_step *step, uint32_t body) {
+    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
+}
+
+// The body whose island a chain belongs to, or KB_NO_INDEX if neither end is dynamic.
+static uint32_t owner_of(const kb_step *step, const kb_chain *chain) {
+    if (is_dynamic(step, chain->body))
+        return chain->body;
+    return is_dynamic(step, chain->anchor_body) ? chain->anchor_body : KB_NO_INDEX;
+}
+
+static void join_by_chains(const kb_step *step) {
+    kb_island_node *nodes = step->solver->islands.nodes.at;
+    for (size_t i = 0; i < step->chains->list.count; i++) {
+        const kb_chain *chain = &step->chains->list.at[i];
+        uint32_t owner = owner_of(step, chain);
+        if (owner == KB_NO_INDEX)
+            continue;
+        nodes[owner].chains++;
+        nodes[owner].segments += chain->segments;
+        if (is_dynamic(step, chain->body) && is_dynamic(step, chain->anchor_body))
+            unite(nodes, chain->body, chain->anchor_body);
+        else if (chain->anchor_body != KB_NO_INDEX)
+            nodes[owner].copies++;
+    }
+}
+
+// In ascending order a body comes after its parent, so one pass also points each at its root.
+static void sum_islands(const kb_solver *solver) {
+    kb_island_node *nodes = solver->islands.nodes.at;
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        kb_island_node *node = &nodes[solver->awake.at[i]];
+        if (node->root == solver->awake.at[i])
+            continue;
+        node->root = nodes[node->root].root;
+        kb_island_node *root = &nodes[node->root];
+        root->pairs += node->pairs;
+        root->copies += node->copies;
+        root->statics += node->statics;
+        root->chains += node->chains;
+        root->segments += node->segments;
+        root->restless |= node->restless;
+        root->held |= node->held;
+    }
+}
+
+// An island that nothing holds is drifting, and sleep would take its momentum.
+static bool should_sleep(const kb_island_node *root) {
+    return root->pairs > 0 && !root->restless && root->held;
+}
+
+static kb_status put_resting_islands_to_sleep(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_island_node *nodes = solver->islands.nodes.at;
+    size_t pairs = 0;
+    for (size_t i = 0; step->sleeping && i < solver->awake.count; i++) {
+        const kb_island_node *node = &nodes[solver->awake.at[i]];
+        pairs += node->root == solver->awake.at[i] && should_sleep(node) ? node->pairs : 0;
+    }
+    if (pairs == 0)
+        return KB_OK;
+    KB_TRY(kb_reserve_sleeping_pairs(step, pairs));
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i];
+        nodes[body].first_pair = nodes[body].end_pair = 0;
+        if (should_sleep(&nodes[nodes[body].root]))
+            kb_put_to_sleep(step, body, nodes[body].root);
+    }
+    kb_set_sleeping_pairs_aside(step); // which moves the others
+    for (uint32_t i = 0; i < solver->pairs.count; i++)
+        if (solver->pairs.at[i].flags & KB_PAIR_SOLVED)
+            note_pair_index(&nodes[solver->pairs.at[i].a], i);
+    return kb_list_awake_bodies(step);
+}
+
+static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root) {
+    uint32_t cost = root->pairs + root->segments / SEGMENTS_PER_PAIR;
+    uint32_t chosen = (uint32_t)plan->batches.count - 1;
+    if (cost > LARGE_COST) {
+        chosen = 0;
+    } else if (chosen == 0 || plan->batches.at[chosen].cost >= BATCH_COST) {
+        chosen++;
+        KB_PUSH(plan->batches) = (kb_island_batch){0};
+    }
+    kb_island_batch *batch = &plan->batches.at[chosen];
+    batch->cost += cost;
+    batch->copies += root->copies;
+    batch->statics += root->statics;
+    batch->chains += root->chains;
+    return chosen;
+}
+
+static kb_status form_batches(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_island_plan *plan = &solver->islands;
+    size_t cost = solver->pairs.count + step->chains->point_count / SEGMENTS_PER_PAIR;
+    KB_TRY(KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + 2));
+    KB_PUSH(plan->batches) = (kb_island_batch){0};
+    solver->info = (kb_contact_info){.sleeping = solver->sleeping_count};
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i], *flags = &step->bodies->flags[body];
+        kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
+        *flags &= ~(uint32_t)KB_FLAG_IN_ISLAND;
+        if (root->pairs == 0)
+            continue;
+        *flags |= KB_FLAG_IN_ISLAND;
+        if (root == node) {
+            root->batch = add_to_batch(plan, root);
+            solver->info.islands++;
+            solver->info.manifolds += root->pairs;
+        }
+        node->batch = root->batch;
+        node->slot = ++plan->batches.at[node->batch].bodies;
+    }
+    return KB_OK;
+}
+
+static bool is_in_island(const kb_step *step, uint32_t body) {
+    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_IN_ISLAND);
+}
+
+// Lists each batch's bodies and chains.
+static kb_status fill_batches(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    kb_island_plan *plan = &step->solver->islands;
+    size_t slots = 0, chains = 0;
+    for (size_t i = 0; i < plan->batches.count; i++) {
+        kb_island_batch *batch = &plan->batches.at[i];
+        if (kb_all_slots(batch) > INT32_MAX / KB_FLOATS_IN(kb_solver_body))
+            return KB_OVER_LIMIT;
+        batch->first_slot = (uint32_t)slots;
+        batch->first_chain = (uint32_t)chains;
+        slots += kb_moving_slots(batch);
+        chains += batch->chains;
+        batch->chains = 0; // counted again as they are listed
+    }
+    KB_TRY(KB_RESERVE(step->runtime, plan->slots, slots));
+    KB_TRY(KB_RESERVE(step->runtime, plan->chains, chains));
+    memset(plan->slots.at, 0xFF, slots * sizeof *plan->slots.at);
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i];
+        const kb_island_node *node = &plan->nodes.at[body];
+        if (is_in_island(step, body))
+            plan->slots.at[plan->batches.at[node->batch].first_slot + node->slot] = body;
+    }
+    for (uint32_t i = 0; chains > 0 && i < step->chains->list.count; i++) {
+        const kb_chain *chain = &step->chains->list.at[i];
+        uint32_t owner = owner_of(step, chain);
+        if (!is_in_island(step, owner))
+            continue;
+        kb_island_batch *batch = &plan->batches.at[plan->nodes.at[owner].batch];
+        plan->chains.at[batch->first_chain + batch->chains++] =
+            (kb_chain_ends){i, chain->body, chain->anchor_body};
+    }
+    return KB_OK;
+}
+
+kb_status kb_update_islands(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    if (!kb_is_pending(solver, KB_ISLANDS_STALE))
+        return KB_OK;
+    KB_TRY(wake_touched_sleepers(step));
+    KB_TRY(KB_RESERVE(step->runtime, solver->islands.nodes, step->bodies->count));
+    kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, reset_nodes,
+              (void *)step);
+    join_by_pairs(step);
+    join_by_chains(step);
+    sum_islands(solver);
+    KB_TRY(put_resting_islands_to_sleep(step));
+
+    kb_raise(solver, KB_FREE_PLAN_STALE);
+    KB_TRY(form_batches(step));
+    KB_TRY(fill_batches(step));
+    KB_TRY(kb_colour_constraints(step));
+    KB_TRY(kb_reserve_batch_memory(step));
+    KB_TRY(KB_RESERVE(step->runtime, solver->events, solver->info.manifolds));
+    kb_lower(solver, KB_ISLANDS_STALE);
+    return KB_OK;
+}

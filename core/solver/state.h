@@ -1,0 +1,222 @@
+// Everything that the solver keeps from one step to the next.
+#pragma once
+
+#include "query/aabb_query.h"
+#include "solver/contact_solver.h"
+#include "springs/chains.h"
+#include <kinebench/contacts.h>
+
+#define KB_TIME_TO_SLEEP 0.5F // seconds
+
+// The solver's flags in a kb_collider_tag.
+enum {
+    // Its manifolds were made for a displacement that matters, so they hold for one step only.
+    KB_COLLIDER_FAST = KB_COLLIDER_FIRST_FREE_FLAG,
+    KB_COLLIDER_REPLACED = KB_COLLIDER_FAST << 1, // its index had another body at the last search
+    KB_COLLIDER_RETYPED = KB_COLLIDER_FAST << 2,  // it has become dynamic, or ceased to be
+    // It is not dynamic and it moves, which keeps awake what touches it.
+    KB_COLLIDER_DISTURBS = KB_COLLIDER_FAST << 3,
+    KB_COLLIDER_ASLEEP = KB_COLLIDER_FAST << 4,
+    // It was woken after this step's search, so it has only the pairs that it slept with.
+    KB_COLLIDER_UNSEARCHED = KB_COLLIDER_FAST << 5,
+};
+
+// A body at the start of the last step in which it was awake or edited.
+typedef struct kb_body_start {
+    _Alignas(KB_CACHE_LINE) kb_pose pose;
+    kb_motion motion;
+    float rest_time;
+    uint32_t generation;
+} kb_body_start;
+
+typedef struct kb_fat_aabb {
+    kb_vec3 low, high;
+} kb_fat_aabb;
+
+// The linked lists of sleep. Each is KB_NO_INDEX where it does not apply.
+typedef struct kb_sleep_lists {
+    uint32_t next_in_island; // a sleeping island is a circular list of its bodies
+    uint32_t first_pair;     // of the sleeping pairs that have it as body a
+    uint32_t first_resting;  // of those that have it as body b, if it is not dynamic
+} kb_sleep_lists;
+
+// By body.
+typedef struct kb_collider_store {
+    kb_table table;
+    kb_collider *collider;
+    kb_collider_tag *tag;
+    kb_body_start *start;
+    kb_fat_aabb *fat_aabb;
+    kb_sleep_lists *sleep;
+    uint32_t count;
+} kb_collider_store;
+
+// A solved pair of a sleeping island, which keeps its manifold for the island to wake up with.
+typedef struct kb_sleeping_pair {
+    kb_contact_pair pair; // body a is KB_NO_INDEX in a free entry
+    uint32_t next;        // of body a, or of the free entries
+    uint32_t next_resting, previous_resting;
+    bool resting; // it is in body b's list
+} kb_sleeping_pair;
+
+typedef KB_ARRAY(kb_contact_pair) kb_pair_array;
+typedef KB_ARRAY(kb_chain_ends) kb_chain_ends_array;
+
+// The memory of contact_pairs.c. A copy of the solver makes its own.
+typedef struct kb_pair_search {
+    kb_broadphase *broadphase;
+    kb_aabb_query near_awake, near_movers;
+    kb_pair_list body_pairs;
+    KB_ARRAY(float) aabbs;
+    kb_u32_array movers, on_meshes, meshes;
+} kb_pair_search;
+
+// Whole islands that are solved together. Its solver bodies, or slots, are in this order: one for
+// unused lanes, its dynamic bodies, copies of the kinematic bodies and rope anchors that they need,
+// and one for each pair with a static body. No two pairs share one of those last two kinds, so no
+// two lanes ever write the same slot.
+typedef struct kb_island_batch {
+    uint32_t bodies, copies, statics; // slots of each kind
+    uint32_t first_slot;              // in kb_island_plan.slots
+    uint32_t first_block;
+    uint32_t first_chain, chains;
+    uint32_t cost;                          // in pairs, or their equal in rope segments
+    uint32_t colour_starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
+    bool bounces;                           // some manifold has restitution
+} kb_island_batch;
+
+// The slots that the integrator moves, padded to whole blocks. The static ones follow at once, so
+// the padding may overlap them.
+static inline uint32_t kb_moving_slots(const kb_island_batch *batch) {
+    return (uint32_t)kb_round_up(1 + batch->bodies + batch->copies, KB_BLOCK);
+}
+
+static inline uint32_t kb_all_slots(const kb_island_batch *batch) {
+    return (uint32_t)kb_round_up(1 + batch->bodies + batch->copies + batch->statics, KB_BLOCK);
+}
+
+typedef struct kb_block_plan {
+    uint32_t a[KB_BLOCK], b[KB_BLOCK]; // offsets of solver bodies, in floats
+    uint32_t pair[KB_BLOCK];
+    uint32_t count;
+} kb_block_plan;
+
+// An awake body in the union-find. The fields marked "island" are sums, valid at an island's root.
+typedef struct kb_island_node {
+    uint32_t root;
+    uint32_t first_pair, end_pair;   // its solved pairs as body a lie between these
+    uint32_t pairs, copies, statics; // island
+    uint32_t chains, segments;       // island
+    uint32_t batch, slot;
+    uint32_t colours;       // a bit for each that its pairs have taken
+    bool restless, held;    // island: some body has not rested, or something fixed holds it
+    bool needs_extra_relax; // see constraint_graph.c
+} kb_island_node;
+
+// The memory that a batch is solved in.
+typedef struct kb_batch_memory {
+    kb_u32_array flags;
+    KB_ARRAY(float) columns;
+    KB_ARRAY(kb_solver_body) bodies;
+    KB_ARRAY(kb_constraint_block) blocks;
+    size_t moving_slots, slots, block_count; // that one batch may use
+} kb_batch_memory;
+
+// It follows from the pairs' flags and the chains alone, and is kept until those change. Batch 0
+// holds the large islands, and each of its stages is shared among the workers. Each of the others
+// fits a cache, and takes its whole step as one job.
+typedef struct kb_island_plan {
+    KB_ARRAY(kb_island_node) nodes; // by body; scratch
+    KB_ARRAY(kb_island_batch) batches;
+    kb_u32_array slots; // the body in each moving slot, or KB_NO_INDEX
+    KB_ARRAY(kb_block_plan) blocks;
+    kb_chain_ends_array chains;
+    kb_batch_memory large, small; // the second has a part for each worker
+} kb_island_plan;
+
+// The start of a run of chains that is one job. It ends where the next one starts.
+typedef struct kb_chain_bundle {
+    uint32_t chain, block; // in kb_free_plan's lists
+} kb_chain_bundle;
+
+// The awake bodies that are in no island, and their chains.
+typedef struct kb_free_plan {
+    kb_u32_array chunks; // the first body of each that has one outside `blocks`
+    kb_u32_array blocks; // the first body of each that holds a chain's end
+    kb_chain_ends_array chains;
+    kb_u32_array lowest_bodies;        // scratch
+    KB_ARRAY(kb_chain_bundle) bundles; // one more than there are; none if the chains form a net
+} kb_free_plan;
+
+// Work that is due, in kb_solver.pending. Any job may raise these.
+enum {
+    KB_AWAKE_LIST_STALE = 1 << 0,
+    KB_PAIRS_STALE = 1 << 1,
+    KB_ISLANDS_STALE = 1 << 2,
+    KB_FREE_PLAN_STALE = 1 << 3,
+    KB_CONTACTS_BEGAN = 1 << 4,
+    KB_PAIRS_MISSING = 1 << 5, // some body has moved past all that its pairs cover
+    KB_FORCES_APPLIED = 1 << 6,
+};
+
+// Every solved pair is in one of two places. Those with an awake body are in `pairs`, which every
+// step goes through. Those of sleeping islands are in `sleeping_pairs`, which no step looks at.
+typedef struct kb_solver {
+    atomic_uint pending;
+    kb_bitset edited; // since the last step
+    kb_bitset woken;  // bodies whose pairs are still in `sleeping_pairs`
+    kb_collider_store colliders;
+    kb_pair_array pairs;
+    KB_ARRAY(kb_sleeping_pair) sleeping_pairs;
+    uint32_t sleeping_pair_count,
+        first_free_pair;     // the second is valid if the pool has free entries
+    uint32_t sleeping_count; // of bodies
+    KB_ARRAY(kb_manifold) manifolds;
+    kb_u32_array free_manifolds; // it has room for all of them
+    KB_ARRAY(kb_contact_event) events;
+    kb_contact_info info;
+
+    // A copy of the solver makes the rest again.
+    kb_u32_array awake, edited_list; // the two sets, ascending
+    kb_pair_array next_pairs;
+    kb_pair_search search;
+    kb_island_plan islands;
+    kb_free_plan free;
+} kb_solver;
+
+static inline bool kb_is_pending(const kb_solver *solver, unsigned bits) {
+    return (atomic_load_explicit(&solver->pending, memory_order_relaxed) & bits) != 0;
+}
+
+static inline void kb_raise(kb_solver *solver, unsigned bits) {
+    if (bits & ~atomic_load_explicit(&solver->pending, memory_order_relaxed))
+        atomic_fetch_or_explicit(&solver->pending, bits, memory_order_relaxed);
+}
+
+static inline void kb_lower(kb_solver *solver, unsigned bits) {
+    if (kb_is_pending(solver, bits))
+        atomic_fetch_and_explicit(&solver->pending, ~bits, memory_order_relaxed);
+}
+
+static inline kb_pair_range kb_all_pairs(const kb_solver *solver) {
+    kb_contact_pair *first = solver->pairs.at;
+    return (kb_pair_range){first, first ? first + solver->pairs.count : NULL};
+}
+
+// A job's part of the pairs: those of each body a whose first pair is in [begin, end).
+static inline kb_pair_range kb_pairs_for_job(const kb_solver *solver, uint32_t begin,
+                                             uint32_t end) {
+    kb_contact_pair *pairs = solver->pairs.at;
+    while (begin > 0 && begin < end && pairs[begin].a == pairs[begin - 1].a)
+        begin++;
+    while (begin < end && end < solver->pairs.count && pairs[end].a == pairs[end - 1].a)
+        end++;
+    return (kb_pair_range){pairs + begin, pairs + end};
+}
+
+// The rotation vector that takes `from` to `to`, if they are close.
+static inline kb_vec3 kb_rotation_between(kb_quat from, kb_quat to) {
+    kb_vec3 f = {from.x, from.y, from.z}, t = {to.x, to.y, to.z};
+    kb_vec3 half = kb_add(kb_sub(kb_scale(t, from.w), kb_scale(f, to.w)), kb_cross(f, t));
+    return kb_scale(half, kb_dot(f, t) + from.w * to.w < 0 ? -2.0F : 2.0F);
+}

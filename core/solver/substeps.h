@@ -1,0 +1,24 @@
+// The one substep pipeline. Every awake body goes through it exactly once a step, in a batch with
+// the bodies that its ropes and contacts tie it to. The only other path is springs/tether.h, which
+// fuses these stages for the simplest bodies and gives the same bits.
+#pragma once
+
+#include "solver/contact_solver.h"
+#include "springs/chains.h"
+
+// Bodies, chains and contacts that take their substeps together.
+typedef struct kb_substep_batch {
+    kb_isa isa;
+    const kb_runtime *threads; // to share each stage among; NULL for the calling thread alone
+    const kb_substep *substep;
+    const kb_dynamics *bodies;
+    // The bodies from `begin` up to `end`. If `blocks` is given, it is instead the blocks of
+    // KB_BLOCK bodies that start at blocks[begin] and so on up to blocks[end].
+    uint32_t begin, end;
+    const uint32_t *blocks;
+    const kb_chain_store *chain_store;
+    kb_chain_span chains;
+    kb_contact_solver *contacts; // NULL for free bodies, which are stepped in place
+} kb_substep_batch;
+
+void kb_take_substeps(const kb_substep_batch *batch);
