@@ -11,7 +11,7 @@
 // of a mesh that was baked at the present pose.
 #pragma once
 
-#include "bvh/moved_bvh.h"
+#include "bvh/traversal.h"
 #include <kinebench/index.h>
 #include <stdatomic.h>
 
@@ -59,6 +59,10 @@ kb_mesh_instance kb_place_mesh(kb_shared_mesh *mesh, kb_vec3 position, kb_quat r
 
 // Contains the enlarged AABB of every triangle. It depends on the present pose alone.
 kb_aabb kb_enlarged_mesh_aabb(const kb_mesh_instance *instance);
+
+static inline kb_bvh_instance kb_mesh_bvh(const kb_mesh_instance *instance) {
+    return (kb_bvh_instance){&instance->mesh->bvh, instance->moved ? &instance->motion : NULL};
+}
 
 static inline kb_triangle kb_mesh_triangle(const kb_mesh_instance *instance, uint32_t number) {
     const kb_placed_mesh *baked = &instance->mesh->baked;

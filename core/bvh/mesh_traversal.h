@@ -1,7 +1,7 @@
 // The top level of a two-level traversal. It finds the meshes whose AABBs a batch of queries
 // touches, and gives them one at a time, each with the queries that must traverse its own BVH.
 //
-//     kb_traverse_aabbs(&meshes.top, scene->mesh_bvh, ...);      // or kb_traverse_rays
+//     kb_traverse_rays(&meshes.top, scene->mesh_bvh, ...);
 //     kb_start_mesh_traversal(&meshes);
 //     for (uint32_t body; (body = kb_next_mesh(&meshes)) != KB_NO_INDEX;)
 //         ...      // meshes.queries[0 .. meshes.query_count) touch the mesh of that body

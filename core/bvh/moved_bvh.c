@@ -2,14 +2,12 @@
 
 #include <string.h>
 
-// The compiler vectorises the loops over the lanes.
 void kb_move_node(const kb_bvh *bvh, uint32_t node, const kb_bvh_motion *motion,
                   float *restrict moved) {
     const size_t width = bvh->width;
     const kb_bvh_motion m = *motion;
     const kb_axes absolute = {kb_abs(m.to.axes.x), kb_abs(m.to.axes.y), kb_abs(m.to.axes.z)};
     const float *restrict lanes = kb_bvh_node(bvh, node);
-    float result[6][KB_MAX_LANES];
     for (size_t i = 0; i < width; i++) {
         kb_vec3 low = {lanes[i], lanes[width + i], lanes[2 * width + i]};
         kb_vec3 high = {lanes[3 * width + i], lanes[4 * width + i], lanes[5 * width + i]};
@@ -21,11 +19,7 @@ void kb_move_node(const kb_bvh *bvh, uint32_t node, const kb_bvh_motion *motion,
         high = kb_add(centre, half);
         const float values[6] = {low.x, low.y, low.z, high.x, high.y, high.z};
         for (size_t c = 0; c < 6; c++)
-            result[c][i] = values[c];
+            moved[c * width + i] = lanes[i] < INFINITY ? values[c] : INFINITY;
     }
-    // An unused lane has become NaN, and kb_min makes it infinite again.
-    for (size_t c = 0; c < 6; c++)
-        for (size_t i = 0; i < width; i++)
-            moved[c * width + i] = kb_min(result[c][i], INFINITY);
     memcpy(moved + KB_CHILD * width, lanes + KB_CHILD * width, width * sizeof(float));
 }

@@ -7,14 +7,14 @@ enum {
 };
 
 enum {
-    MOVED_NODES = 16
+    GATHERED_NODES = 32
 };
 
 static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queries queries,
                   const uint32_t *indices, uint32_t count) {
     KB_ASSERT(count <= KB_MAX_TRAVERSAL_QUERIES);
     traversal->bvh = bvh;
-    traversal->motion = NULL;
+    traversal->instances = NULL;
     traversal->hidden = NULL;
     traversal->queries = queries;
     traversal->pending_count = traversal->leaf_count = 0;
@@ -29,14 +29,9 @@ static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queri
 
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count) {
-    kb_traverse_listed_aabbs(traversal, bvh, isa, queries, NULL, count);
-}
-
-void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
-                              const kb_aabb *queries, const uint32_t *indices, uint32_t count) {
     traversal->kernels = kb_traversal_kernels_for(isa);
     traversal->expand_inner = traversal->expand_leaves = traversal->kernels->expand_aabbs;
-    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, indices, count);
+    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, NULL, count);
 }
 
 void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
@@ -48,30 +43,66 @@ void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first
           count);
 }
 
-// Moves a few nodes at a time into a BVH on the stack, and runs the kernel on that.
-static uint32_t *expand_moved(kb_traversal *traversal, kb_expand_fn *expand, const uint32_t *work,
-                              uint32_t count) {
-    _Alignas(KB_CACHE_LINE) float nodes[MOVED_NODES * KB_AABB_COLUMNS * KB_MAX_LANES];
-    uint32_t renumbered[MOVED_NODES + KB_MAX_LANES] = {0}, *end = traversal->children;
-    kb_bvh moved = *traversal->bvh;
-    moved.nodes.at = nodes;
-    for (uint32_t first = 0; first < count; first += MOVED_NODES) {
-        uint32_t taken = kb_min_u32(count - first, MOVED_NODES);
-        for (uint32_t i = 0; i < taken; i++) {
-            kb_move_node(traversal->bvh, kb_work_target(work[first + i]), traversal->motion,
-                         kb_bvh_node(&moved, i));
+// Appends each work item to the pending list or to the leaves, by its own query's BVH.
+static void partition_by_instance(kb_traversal *traversal, const uint32_t *work, uint32_t count) {
+    uint32_t pending = traversal->pending_count, leaves = traversal->leaf_count;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t item = work[i];
+        bool leaf =
+            kb_work_target(item) >= traversal->instances[kb_work_query(item)].bvh->first_leaf;
+        traversal->pending[pending] = traversal->leaves[leaves] = item;
+        pending += !leaf;
+        leaves += leaf;
+    }
+    traversal->pending_count = pending;
+    traversal->leaf_count = leaves;
+}
+
+// For a traversal that has been started on an empty BVH.
+static void start_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                            uint32_t count) {
+    traversal->instances = instances;
+    for (uint32_t i = 0; i < count; i++)
+        traversal->children[i] = i << KB_WORK_SHIFT | instances[i].bvh->root;
+    partition_by_instance(traversal, traversal->children, count);
+}
+
+static const kb_bvh empty_bvh = {0};
+
+void kb_traverse_aabbs_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                    kb_isa isa, const kb_aabb *queries, uint32_t count) {
+    kb_traverse_aabbs(traversal, &empty_bvh, isa, queries, count);
+    start_instances(traversal, instances, count);
+}
+
+void kb_traverse_rays_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                   kb_isa isa, const kb_traversal_ray *queries, uint32_t count) {
+    kb_traverse_rays(traversal, &empty_bvh, 0, isa, queries, NULL, count);
+    start_instances(traversal, instances, count);
+}
+
+// Gathers a few nodes at a time into a BVH on the stack, and runs the kernel on that.
+static uint32_t *expand_instances(kb_traversal *traversal, kb_expand_fn *expand,
+                                  const uint32_t *work, uint32_t count) {
+    _Alignas(KB_CACHE_LINE) float nodes[GATHERED_NODES * KB_AABB_COLUMNS * KB_MAX_LANES];
+    uint32_t renumbered[GATHERED_NODES + KB_MAX_LANES] = {0}, *end = traversal->children;
+    kb_bvh gathered = {.width = traversal->instances->bvh->width};
+    gathered.nodes.at = nodes;
+    for (uint32_t first = 0; first < count; first += GATHERED_NODES) {
+        uint32_t taken = kb_min_u32(count - first, GATHERED_NODES);
+        traversal->kernels->gather_nodes(traversal->instances, work + first, taken, nodes);
+        for (uint32_t i = 0; i < taken; i++)
             renumbered[i] = (work[first + i] & ~KB_WORK_TARGET) | i;
-        }
-        end = expand(&moved, traversal->queries, renumbered, taken, end);
+        end = expand(&gathered, traversal->queries, renumbered, taken, end);
     }
     return end;
 }
 
 static uint32_t expand_into_children(kb_traversal *traversal, kb_expand_fn *expand,
                                      const uint32_t *work, uint32_t count) {
-    uint32_t *end = traversal->motion ? expand_moved(traversal, expand, work, count)
-                                      : expand(traversal->bvh, traversal->queries, work, count,
-                                               traversal->children);
+    uint32_t *end = traversal->instances ? expand_instances(traversal, expand, work, count)
+                                         : expand(traversal->bvh, traversal->queries, work, count,
+                                                  traversal->children);
     return (uint32_t)(end - traversal->children);
 }
 
@@ -86,6 +117,10 @@ static void descend(kb_traversal *traversal) {
     traversal->pending_count -= taken;
     uint32_t *top = traversal->pending + traversal->pending_count;
     uint32_t children = expand_into_children(traversal, traversal->expand_inner, top, taken);
+    if (traversal->instances) {
+        partition_by_instance(traversal, traversal->children, children);
+        return;
+    }
     uint32_t leaves =
         traversal->kernels->partition(traversal->children, children, traversal->bvh->first_leaf,
                                       top, traversal->leaves + traversal->leaf_count);

@@ -78,6 +78,12 @@ typedef struct kb_traversal_queries {
     uint32_t first_id; // of the BVH's primitives, which tells them from another BVH's in `skip`
 } kb_traversal_queries;
 
+// The BVH of one query, in a traversal whose queries each have their own.
+typedef struct kb_bvh_instance {
+    const kb_bvh *bvh;           // not empty
+    const kb_bvh_motion *motion; // NULL unless its primitives have moved since it was built
+} kb_bvh_instance;
+
 // For each work item, appends one for each child that its query touches. Returns the new end. Both
 // lists need a vector of slack.
 typedef uint32_t *kb_expand_fn(const kb_bvh *bvh, kb_traversal_queries queries,
@@ -89,6 +95,9 @@ typedef struct kb_traversal_kernels {
     // Copies each work item to one of two lists, and returns how many went to `leaves`.
     uint32_t (*partition)(const uint32_t *work, uint32_t count, uint32_t first_leaf,
                           uint32_t *inner, uint32_t *leaves);
+    // Copies the node of each work item from its query's BVH, and moves it as kb_move_node does.
+    void (*gather_nodes)(const kb_bvh_instance *instances, const uint32_t *work, uint32_t count,
+                         float *nodes);
 } kb_traversal_kernels;
 
 KB_DECLARE_KERNELS(kb_traversal_kernels)
@@ -96,9 +105,8 @@ KB_DECLARE_KERNELS(kb_traversal_kernels)
 // The lists have a fixed size whatever the scene. Each has a vector of slack after its last entry.
 typedef struct kb_traversal {
     const kb_bvh *bvh;
-    // These two are NULL when a traversal starts. The caller may then set them.
-    const kb_bvh_motion *motion; // for a BVH whose primitives have moved
-    const kb_bitset *hidden;     // primitives that are never reported
+    const kb_bvh_instance *instances; // by query, in place of `bvh`; or NULL
+    const kb_bitset *hidden; // primitives that are never reported; NULL until the caller sets it
     const kb_traversal_kernels *kernels;
     kb_expand_fn *expand_inner, *expand_leaves;
     kb_traversal_queries queries;
@@ -112,11 +120,17 @@ typedef struct kb_traversal {
 // must not change until it is over.
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count);
-// In these two, only the `count` queries that `indices` lists take part.
-void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
-                              const kb_aabb *queries, const uint32_t *indices, uint32_t count);
+// Only the `count` rays that `indices` lists take part.
 void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
                       const kb_traversal_ray *queries, const uint32_t *indices, uint32_t count);
+
+// In these two, query i traverses instances[i], and a ray's `skip` is a primitive of that BVH. The
+// queries of many small BVHs then share one stream. Each node is copied before it is tested, so
+// this is slower than the above when many queries have the same BVH.
+void kb_traverse_aabbs_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                    kb_isa isa, const kb_aabb *queries, uint32_t count);
+void kb_traverse_rays_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                   kb_isa isa, const kb_traversal_ray *queries, uint32_t count);
 
 // Each gives the next work items, in no set order, and returns how many: 0 when the traversal is
 // over. There are up to KB_TRAVERSAL_STRIDE leaves, or KB_TRAVERSAL_YIELD primitives. The list is

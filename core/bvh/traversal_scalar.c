@@ -3,6 +3,8 @@
 #include "bvh/node_scalar.h"
 #include "bvh/traversal.h"
 
+#include <string.h>
+
 typedef enum query_kind {
     AABBS,
     RAYS,
@@ -95,5 +97,17 @@ static uint32_t partition(const uint32_t *work, uint32_t count, uint32_t first_l
     return leaf_count;
 }
 
-const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {expand_aabbs, expand_rays,
-                                                               expand_rays_in_leaves, partition};
+static void gather_nodes(const kb_bvh_instance *instances, const uint32_t *work, uint32_t count,
+                         float *nodes) {
+    for (uint32_t i = 0; i < count; i++, nodes += KB_AABB_COLUMNS * KB_WIDTH) {
+        const kb_bvh_instance *instance = &instances[kb_work_query(work[i])];
+        if (instance->motion)
+            kb_move_node(instance->bvh, kb_work_target(work[i]), instance->motion, nodes);
+        else
+            memcpy(nodes, kb_bvh_node(instance->bvh, kb_work_target(work[i])),
+                   KB_AABB_COLUMNS * KB_WIDTH * sizeof(float));
+    }
+}
+
+const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {
+    expand_aabbs, expand_rays, expand_rays_in_leaves, partition, gather_nodes};

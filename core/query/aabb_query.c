@@ -31,25 +31,32 @@ static void load_aabbs(const kb_boxes *aabbs, kb_aabb_worker *worker, uint32_t c
     }
 }
 
+static const kb_mesh_instance *mesh_of(const aabb_job *job, uint32_t number) {
+    return kb_mesh_of(&job->index->meshes, job->mesh_bodies[number]);
+}
+
 // The BVH of a moved mesh finds too much, and any mesh's BVH holds triangles without area.
 static bool touches_triangle(const kb_aabb *aabb, const kb_mesh_instance *mesh, uint32_t number) {
+    if (!mesh->moved)
+        return mesh->mesh->all_have_area || mesh->mesh->triangles[number].has_area;
     kb_triangle triangle = kb_mesh_triangle(mesh, number);
     kb_aabb around = kb_triangle_aabb(triangle.a, triangle.b, triangle.c);
     return triangle.has_area && kb_aabbs_touch(aabb, &around);
 }
 
-// Runs the traversal, whose queries are the worker's AABBs from `first` on. If `mesh` is given,
-// each item is tested again as a triangle of it. Returns false when the pair list wants no more.
-static bool collect(kb_aabb_worker *worker, uint32_t first, const kb_mesh_instance *mesh) {
+// Runs the traversal that has been started. With `test_again`, each primitive is a triangle that
+// may not count. Returns false when the pair list wants no more.
+static bool collect(const aabb_job *job, kb_aabb_worker *worker, bool test_again) {
     kb_pair_batch *found = &worker->found;
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         uint32_t total = found->count;
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t query = first + kb_work_query(work[i]), item = kb_work_target(work[i]);
+            uint32_t query = kb_work_query(work[i]), item = kb_work_target(work[i]);
             found->a[total] = worker->numbers[query];
             found->b[total] = item;
-            total += !mesh || touches_triangle(&worker->aabbs[query], mesh, item);
+            total += !test_again || touches_triangle(&worker->aabbs[query],
+                                                     mesh_of(job, worker->numbers[query]), item);
         }
         found->count = total;
         if (!kb_flush_many_pairs(found))
@@ -65,38 +72,28 @@ static bool find_bodies(const aabb_job *job, kb_aabb_worker *worker, uint32_t co
             continue;
         kb_traverse_aabbs(&worker->traversal, &job->index->sets[kind].dynamic.bvh,
                           job->runtime->isa, worker->aabbs, count);
-        if (!collect(worker, 0, NULL))
+        if (!collect(job, worker, false))
             return false;
     }
     return true;
 }
 
-// An insertion sort, since as a rule most of a batch is in one mesh.
-static void sort_by_mesh(uint32_t *numbers, uint32_t count, const uint32_t *mesh_bodies) {
-    for (uint32_t i = 1; i < count; i++) {
-        uint32_t number = numbers[i], to = i;
-        for (; to > 0 && mesh_bodies[numbers[to - 1]] > mesh_bodies[number]; to--)
-            numbers[to] = numbers[to - 1];
-        numbers[to] = number;
-    }
-}
-
-// The AABBs that are in one mesh traverse its BVH together.
 static bool find_triangles(const aabb_job *job, kb_aabb_worker *worker, uint32_t count) {
-    sort_by_mesh(worker->numbers, count, job->mesh_bodies);
     load_aabbs(job->aabbs, worker, count);
-    for (uint32_t first = 0, end = 0; first < count; first = end) {
-        uint32_t body = job->mesh_bodies[worker->numbers[first]];
-        while (end < count && job->mesh_bodies[worker->numbers[end]] == body)
-            end++;
-        const kb_mesh_instance *mesh = kb_mesh_of(&job->index->meshes, body);
-        kb_traverse_aabbs(&worker->traversal, &mesh->mesh->bvh, job->runtime->isa,
-                          worker->aabbs + first, end - first);
-        worker->traversal.motion = mesh->moved ? &mesh->motion : NULL;
-        if (!collect(worker, first, mesh->moved || !mesh->mesh->all_have_area ? mesh : NULL))
-            return false;
+    bool one_bvh = count > 0, test_again = false;
+    for (uint32_t i = 0; i < count; i++) {
+        const kb_mesh_instance *mesh = mesh_of(job, worker->numbers[i]);
+        worker->instances[i] = kb_mesh_bvh(mesh);
+        one_bvh &= !mesh->moved && worker->instances[i].bvh == worker->instances[0].bvh;
+        test_again |= mesh->moved || !mesh->mesh->all_have_area;
     }
-    return true;
+    if (one_bvh)
+        kb_traverse_aabbs(&worker->traversal, worker->instances[0].bvh, job->runtime->isa,
+                          worker->aabbs, count);
+    else
+        kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
+                                       worker->aabbs, count);
+    return collect(job, worker, test_again);
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker_number) {

@@ -23,6 +23,7 @@ enum {
 typedef struct kb_aabb_worker {
     _Alignas(KB_CACHE_LINE) kb_aabb aabbs[KB_AABBS_PER_BATCH];
     uint32_t numbers[KB_AABBS_PER_BATCH]; // of those AABBs, in the caller's list
+    kb_bvh_instance instances[KB_AABBS_PER_BATCH];
     kb_traversal traversal;
     kb_pair_batch found;
 } kb_aabb_worker;

@@ -108,56 +108,75 @@ static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_ran
     }
 }
 
-// The triangles are those of `mesh`, or the scene's own if that is NULL. One touching triangle is
-// enough for a mesh, so the others are not tested: `last_found` holds a body for each query.
-static void find_triangles(const query_job *job, kb_query_worker *worker,
-                           const kb_mesh_instance *mesh, uint32_t *last_found, key_list *list) {
-    const kb_triangle *triangles = mesh ? mesh->mesh->triangles : job->scene->triangles;
+// One touching triangle is enough for a mesh, so its others are not tested.
+static void find_triangles(const query_job *job, kb_query_worker *worker, key_list *list) {
+    uint32_t last_found[KB_QUERIES_PER_BATCH]; // a body for each query
+    memset(last_found, 0xFF, sizeof last_found);
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t query = kb_work_query(work[i]), number = kb_work_target(work[i]);
-            uint32_t body = mesh ? mesh->mesh->baked.body : triangles[number].body;
-            if (body == last_found[query])
+            uint32_t query = kb_work_query(work[i]);
+            const kb_triangle *triangle = &job->scene->triangles[kb_work_target(work[i])];
+            if (triangle->body == last_found[query] ||
+                !query_touches_triangle(&worker->records[query], triangle))
                 continue;
-            kb_triangle triangle = mesh ? kb_mesh_triangle(mesh, number) : triangles[number];
-            if (!query_touches_triangle(&worker->records[query], &triangle))
-                continue;
-            last_found[query] = body;
-            worker->kept[kept++] = query << KB_WORK_SHIFT | body;
+            last_found[query] = triangle->body;
+            worker->kept[kept++] = query << KB_WORK_SHIFT | triangle->body;
         }
         add_keys(list, worker->kept, kept, job->body_bits);
     }
+}
+
+// Takes work items of the top level, each a query and a mesh, and keeps those that touch.
+static void find_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *candidates,
+                        uint32_t count, key_list *list) {
+    const kb_mesh_instance *untouched[KB_MAX_TRAVERSAL_QUERIES]; // NULL once a triangle touches
+    for (uint32_t i = 0; i < count; i++) {
+        untouched[i] = kb_mesh_of(job->scene->meshes, kb_work_target(candidates[i]));
+        worker->instances[i] = kb_mesh_bvh(untouched[i]);
+        worker->mesh_aabbs[i] = worker->aabbs[kb_work_query(candidates[i])];
+    }
+    kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
+                                   worker->mesh_aabbs, count);
+    uint32_t kept = 0;
+    const uint32_t *work;
+    for (uint32_t n; kept < count && (n = kb_next_primitives(&worker->traversal, &work)) > 0;) {
+        for (uint32_t i = 0; i < n; i++) {
+            uint32_t candidate = kb_work_query(work[i]);
+            if (!untouched[candidate])
+                continue;
+            kb_triangle triangle = kb_mesh_triangle(untouched[candidate], kb_work_target(work[i]));
+            if (!query_touches_triangle(&worker->records[kb_work_query(candidates[candidate])],
+                                        &triangle))
+                continue;
+            untouched[candidate] = NULL;
+            worker->kept[kept++] = candidates[candidate];
+        }
+    }
+    add_keys(list, worker->kept, kept, job->body_bits);
 }
 
 static void search_scene(const query_job *job, kb_query_worker *worker, uint32_t count,
                          key_list *list) {
     const kb_scene *scene = job->scene;
     const kb_isa isa = job->runtime->isa;
-    uint32_t last_found[KB_QUERIES_PER_BATCH];
-    memset(last_found, 0xFF, sizeof last_found);
     for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
          part++) {
         kb_traverse_aabbs(&worker->traversal, part->bvh, isa, worker->aabbs, count);
         worker->traversal.hidden = part->hidden;
         if (part->range == KB_TRIANGLE_IDS)
-            find_triangles(job, worker, NULL, last_found, list);
+            find_triangles(job, worker, list);
         else
             find_solids(job, worker, part->range, list);
     }
     if (!scene->meshes)
         return;
-    kb_mesh_traversal *meshes = &worker->meshes;
-    kb_traverse_aabbs(&meshes->top, scene->mesh_bvh, isa, worker->aabbs, count);
-    kb_start_mesh_traversal(meshes);
-    for (uint32_t body; (body = kb_next_mesh(meshes)) != KB_NO_INDEX;) {
-        const kb_mesh_instance *mesh = kb_mesh_of(scene->meshes, body);
-        kb_traverse_listed_aabbs(&worker->traversal, &mesh->mesh->bvh, isa, worker->aabbs,
-                                 meshes->queries, meshes->query_count);
-        worker->traversal.motion = mesh->moved ? &mesh->motion : NULL;
-        find_triangles(job, worker, mesh, last_found, list);
-    }
+    kb_traverse_aabbs(&worker->top, scene->mesh_bvh, isa, worker->aabbs, count);
+    const uint32_t *work;
+    for (uint32_t n; (n = kb_next_primitives(&worker->top, &work)) > 0;)
+        for (uint32_t i = 0; i < n; i += KB_MAX_TRAVERSAL_QUERIES)
+            find_meshes(job, worker, work + i, kb_min_u32(n - i, KB_MAX_TRAVERSAL_QUERIES), list);
 }
 
 // Takes whole cache lines from the pool. NULL when the pool is too small.

@@ -9,7 +9,6 @@
 // one at a time, by geometry/triangle.h.
 #pragma once
 
-#include "bvh/mesh_traversal.h"
 #include "bvh/scene.h"
 
 // A query as the overlap tests read it, in rows of four floats.
@@ -45,7 +44,11 @@ typedef struct kb_query_worker {
     kb_traversal traversal;
     uint32_t kept[KB_TRAVERSAL_YIELD + KB_MAX_LANES];
     uint64_t keys[2 * KB_LOCAL_KEYS]; // the second half is for the sort
-    kb_mesh_traversal meshes;
+
+    // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
+    kb_traversal top;
+    kb_aabb mesh_aabbs[KB_MAX_TRAVERSAL_QUERIES];
+    kb_bvh_instance instances[KB_MAX_TRAVERSAL_QUERIES];
 } kb_query_worker;
 
 // Where a batch's bodies lie in the pool, and where they go in the result.

@@ -285,48 +285,58 @@ static void test_in_place(kb_ray_batch *batch, kb_primitive_records records,
     }
 }
 
-static void test_gathered(kb_ray_batch *batch, kb_list_tests_fn *list_tests) {
-    kb_gathered_triangles *gathered = &batch->gathered;
-    kb_pad_list(gathered->work, gathered->count);
+// Searches the pairs of the stream, which leaves it empty.
+static void search_stream(kb_ray_batch *batch, kb_list_tests_fn *list_tests) {
+    kb_mesh_stream *stream = &batch->stream;
+    kb_traverse_rays_in_instances(&batch->traversal, stream->instances, batch->scene->isa,
+                                  stream->rays, stream->count);
     batch->records = kb_gathered_records(batch);
-    test_work_items(batch, gathered->work, gathered->count, list_tests);
-    gathered->count = 0;
-}
-
-// Runs the traversal that has been started, and gathers the triangles. Some may be left untested.
-static void gather(kb_ray_batch *batch, const kb_mesh_instance *mesh,
-                   kb_list_tests_fn *list_tests) {
-    kb_gathered_triangles *gathered = &batch->gathered;
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&batch->traversal, &work)) > 0;) {
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t slot = gathered->count++;
-            kb_gather_triangle(batch, slot, mesh, kb_work_target(work[i]));
-            gathered->work[slot] = (work[i] & ~KB_WORK_TARGET) | slot;
-            if (gathered->count == KB_TESTS_PER_PASS)
-                test_gathered(batch, list_tests);
+        for (uint32_t first = 0; first < count; first += KB_TESTS_PER_PASS) {
+            const uint32_t taken = kb_min_u32(count - first, KB_TESTS_PER_PASS);
+            for (uint32_t slot = 0; slot < taken; slot++) {
+                uint32_t item = work[first + slot], pair = kb_work_query(item);
+                kb_gather_triangle(batch, slot, stream->meshes[pair], kb_work_target(item));
+                batch->gathered.work[slot] = stream->queries[pair] << KB_WORK_SHIFT | slot;
+            }
+            kb_pad_list(batch->gathered.work, taken);
+            test_work_items(batch, batch->gathered.work, taken, list_tests);
         }
     }
+    stream->count = 0;
 }
 
+// It may leave the search in the stream.
 static void search_mesh(kb_ray_batch *batch, const kb_mesh_instance *mesh, const uint32_t *queries,
                         uint32_t count, kb_list_tests_fn *list_tests) {
     const uint32_t first_id = kb_first_id(KB_TRIANGLE_IDS) + mesh->first_triangle;
-    kb_traverse_rays(&batch->traversal, &mesh->mesh->bvh, first_id, batch->scene->isa,
-                     batch->traversal_rays, queries, count);
-    batch->traversal.motion = mesh->moved ? &mesh->motion : NULL;
-    if (mesh->moved || count < KB_MAX_LANES)
-        gather(batch, mesh, list_tests);
-    else
+    if (!mesh->moved &&
+        (count >= KB_MAX_LANES || batch->scene->contents.meshes->instances.count == 1)) {
+        kb_traverse_rays(&batch->traversal, &mesh->mesh->bvh, first_id, batch->scene->isa,
+                         batch->traversal_rays, queries, count);
         test_in_place(batch, (kb_primitive_records){NULL, mesh->mesh->triangles, first_id},
                       list_tests);
+        return;
+    }
+    kb_mesh_stream *stream = &batch->stream;
+    if (stream->count + count > KB_MAX_TRAVERSAL_QUERIES)
+        search_stream(batch, list_tests);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t pair = stream->count++;
+        stream->rays[pair] = batch->traversal_rays[queries[i]];
+        stream->rays[pair].skip -= first_id;
+        stream->instances[pair] = kb_mesh_bvh(mesh);
+        stream->meshes[pair] = mesh;
+        stream->queries[pair] = queries[i];
+    }
 }
 
 static void search_meshes(kb_ray_batch *batch, const kb_active_list *active,
                           kb_list_tests_fn *list_tests) {
     const kb_scene *scene = &batch->scene->contents;
     kb_mesh_traversal *meshes = &batch->meshes;
-    batch->gathered.count = 0;
+    batch->stream.count = 0;
     if (scene->meshes->instances.count == 1) { // the top level would cull no more than its root
         search_mesh(batch, scene->meshes->instances.at, active->queries, active->count, list_tests);
     } else {
@@ -337,7 +347,8 @@ static void search_meshes(kb_ray_batch *batch, const kb_active_list *active,
             search_mesh(batch, kb_mesh_of(scene->meshes, body), meshes->queries,
                         meshes->query_count, list_tests);
     }
-    test_gathered(batch, list_tests);
+    if (batch->stream.count > 0)
+        search_stream(batch, list_tests);
 }
 
 void kb_search_next_interval(kb_ray_batch *batch, kb_active_list *active,

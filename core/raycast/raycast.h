@@ -188,12 +188,20 @@ typedef struct kb_primitive_records {
     uint32_t first_id; // added to a solid's index, or to a triangle's `number`
 } kb_primitive_records;
 
-// World-space copies of triangles from any meshes, and a work item for each. A mesh that has moved
-// has no such records of its own. And a mesh that few rays reach cannot fill the lanes alone.
+// Pairs of a query and a mesh, which traverse the meshes' BVHs as one stream. It serves meshes that
+// too few queries reach to fill the lanes, and meshes that have moved.
+typedef struct kb_mesh_stream {
+    kb_traversal_ray rays[KB_MAX_TRAVERSAL_QUERIES];
+    kb_bvh_instance instances[KB_MAX_TRAVERSAL_QUERIES];
+    const kb_mesh_instance *meshes[KB_MAX_TRAVERSAL_QUERIES];
+    uint32_t queries[KB_MAX_TRAVERSAL_QUERIES];
+    uint32_t count;
+} kb_mesh_stream;
+
+// World-space copies of the triangles that such a stream finds, and a work item for each.
 typedef struct kb_gathered_triangles {
     _Alignas(KB_CACHE_LINE) kb_triangle triangles[KB_TESTS_PER_PASS];
     uint32_t work[KB_TESTS_PER_PASS + KB_MAX_LANES];
-    uint32_t count;
 } kb_gathered_triangles;
 
 // One worker's memory. Only `scene` must be set before the first kb_start_ray.
@@ -206,6 +214,7 @@ typedef struct kb_ray_batch {
     kb_primitive_records records; // of `tests`
     kb_gathered_triangles gathered;
     kb_mesh_traversal meshes;
+    kb_mesh_stream stream;
     const kb_raycast_scene *scene;
 } kb_ray_batch;
 
