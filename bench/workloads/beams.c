@@ -142,7 +142,7 @@ static kb_status create_rewind(const kb_workload_setup *setup, void **state) {
     return kb_create_state(setup, sizeof(casting), set_up_rewind, destroy, state);
 }
 
-// A copy has no indexes, so none is carried from one iteration to the next.
+// A copy has no BVH of moving bodies, so none is carried from one iteration to the next.
 static kb_status restore_world(void *state, uint32_t part) {
     (void)part;
     casting *self = state;

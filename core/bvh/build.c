@@ -158,12 +158,35 @@ static void build_root(void *context, uint32_t begin, uint32_t end, uint32_t wor
     b->bvh->root = top.node[0];
 }
 
+// An odd number of cache lines keeps the columns out of each other's cache sets.
+static size_t column_stride(uint32_t count) {
+    return (kb_round_up(count, KB_MAX_LANES) / KB_MAX_LANES | 1) * KB_MAX_LANES;
+}
+
+kb_status kb_reserve_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime,
+                                   uint32_t count) {
+    KB_TRY(KB_RESERVE(runtime, scratch->columns, 2 * column_stride(count) * KB_AABB_COLUMNS));
+    return KB_RESERVE(runtime, scratch->leaf_runs, runtime->scheduler.workers);
+}
+
+// Leaves are mostly full. A scene that needs more nodes than these two estimates is built twice.
+static uint32_t estimate_leaves(uint32_t count, uint32_t width) {
+    return 2 * (count / width) + 16;
+}
+
+static uint32_t estimate_inner_nodes(uint32_t count, uint32_t width) {
+    return 3 * (estimate_leaves(count, width) / width) + 16;
+}
+
+uint32_t kb_estimate_nodes(const kb_runtime *runtime, uint32_t count) {
+    const uint32_t width = kb_bvh_width(runtime->isa);
+    return estimate_inner_nodes(count, width) + estimate_leaves(count, width) +
+           runtime->scheduler.workers * LEAVES_PER_RUN;
+}
+
 static kb_status lay_out_scratch(builder *b, kb_build_scratch *scratch, uint32_t count) {
-    const kb_runtime *runtime = b->splitter.runtime;
-    // An odd number of cache lines keeps the columns out of each other's cache sets.
-    size_t stride = (kb_round_up(count, KB_MAX_LANES) / KB_MAX_LANES | 1) * KB_MAX_LANES;
-    KB_TRY(KB_RESERVE(runtime, scratch->columns, 2 * stride * KB_AABB_COLUMNS));
-    KB_TRY(KB_RESERVE(runtime, scratch->leaf_runs, runtime->scheduler.workers));
+    KB_TRY(kb_reserve_build_scratch(scratch, b->splitter.runtime, count));
+    const size_t stride = column_stride(count);
     b->leaf_runs = scratch->leaf_runs.at;
     float *column = scratch->columns.at;
     for (int buffer = 0; buffer < 2; buffer++)
@@ -208,9 +231,8 @@ static kb_status build(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch 
                  .splitter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
                  .source = source};
     bvh->width = b.splitter.width = kb_bvh_width(runtime->isa);
-    // Leaves are mostly full. A scene that needs more nodes than this is built twice.
-    uint32_t leaves = 2 * (count / bvh->width) + 16;
-    uint32_t inner = 3 * (leaves / bvh->width) + 16;
+    uint32_t leaves = estimate_leaves(count, bvh->width);
+    uint32_t inner = estimate_inner_nodes(count, bvh->width);
     kb_status status = lay_out_scratch(&b, scratch, count);
     while (status == KB_OK) {
         status = try_build(&b, count, inner, leaves);
@@ -223,7 +245,7 @@ static kb_status build(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch 
         inner = kb_max_u32(inner, inner_needed);
         leaves = kb_max_u32(leaves, leaves_needed);
     }
-    bvh->item_count = bvh->leaf_count = 0;
+    bvh->item_count = bvh->leaf_count = bvh->node_limit = 0;
     return status;
 }
 

@@ -81,6 +81,11 @@ kb_status kb_build_bvh(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch 
 // The same, and it leaves at least a quarter as many nodes unused, for later insertions.
 kb_status kb_build_bvh_with_room(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch *scratch,
                                  kb_aabb_source source);
+// The nodes and the scratch memory that a build of `count` items asks for. Rarely it needs more
+// nodes.
+uint32_t kb_estimate_nodes(const kb_runtime *runtime, uint32_t count);
+kb_status kb_reserve_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime,
+                                   uint32_t count);
 void kb_free_bvh(kb_bvh *bvh, const kb_runtime *runtime);
 void kb_free_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime);
 

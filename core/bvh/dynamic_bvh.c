@@ -260,6 +260,17 @@ kb_status kb_reserve_bvh_items(kb_dynamic_bvh *dynamic, const kb_runtime *runtim
     return KB_OK;
 }
 
+kb_status kb_reserve_bvh_nodes(kb_dynamic_bvh *dynamic, const kb_runtime *runtime, uint32_t count) {
+    kb_bvh *bvh = &dynamic->bvh;
+    const size_t nodes = kb_estimate_nodes(runtime, count);
+    // Growing an array keeps its first `count` items.
+    bvh->nodes.count = bvh->node_limit * kb_node_floats(bvh);
+    bvh->aabbs.count = bvh->node_limit;
+    KB_TRY(KB_RESERVE(runtime, bvh->nodes, nodes * KB_AABB_COLUMNS * kb_bvh_width(runtime->isa)));
+    KB_TRY(KB_RESERVE(runtime, bvh->aabbs, nodes));
+    return KB_RESERVE(runtime, dynamic->parents, nodes);
+}
+
 // Sets `parents` and `leaf_of`, and lists the nodes that the build did not use.
 static void link_nodes(kb_dynamic_bvh *dynamic) {
     const kb_bvh *bvh = &dynamic->bvh;

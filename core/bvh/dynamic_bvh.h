@@ -32,6 +32,8 @@ typedef struct kb_dynamic_bvh {
 
 // Makes room for the items numbered below `limit`.
 kb_status kb_reserve_bvh_items(kb_dynamic_bvh *dynamic, const kb_runtime *runtime, uint32_t limit);
+// Makes room for a build of `count` items, and keeps the present ones.
+kb_status kb_reserve_bvh_nodes(kb_dynamic_bvh *dynamic, const kb_runtime *runtime, uint32_t count);
 // Replaces the items. After a failure it is empty.
 kb_status kb_build_dynamic_bvh(kb_dynamic_bvh *dynamic, const kb_runtime *runtime,
                                kb_build_scratch *scratch, kb_aabb_source source);

@@ -144,6 +144,19 @@ kb_status kb_update_idle_index(kb_idle_index *index, const kb_runtime *runtime,
     KB_RETURN_IN_IEEE_MODE(apply_changes(index, runtime, bodies));
 }
 
+kb_status kb_reserve_for_sleepers(kb_idle_index *index, const kb_runtime *runtime,
+                                  const kb_body_store *bodies) {
+    kb_idle_set *set = &index->sets[KB_IDLE_SLEEPING];
+    const uint32_t count = bodies->awake.count + set->members.count;
+    if (count == 0)
+        return KB_OK;
+    KB_TRY(reserve_set(index, runtime, KB_IDLE_SLEEPING, bodies->count));
+    KB_TRY(kb_reserve_bvh_nodes(&set->dynamic, runtime, count));
+    KB_TRY(kb_reserve_build_scratch(&index->build_scratch, runtime, count));
+    KB_TRY(KB_RESET(runtime, index->updated, count));
+    return KB_RESET(runtime, index->inserted, count);
+}
+
 static kb_status copy_set(kb_idle_index *to, const kb_runtime *runtime, const kb_idle_index *from,
                           kb_idle_kind kind) {
     kb_idle_set *set = &to->sets[kind];

@@ -49,6 +49,11 @@ typedef struct kb_idle_index {
 kb_status kb_update_idle_index(kb_idle_index *index, const kb_runtime *runtime,
                                kb_body_store *bodies);
 
+// Makes the room that updates need if all awake bodies fall asleep, so that a step need not
+// allocate it. Takes an index that is up to date.
+kb_status kb_reserve_for_sleepers(kb_idle_index *index, const kb_runtime *runtime,
+                                  const kb_body_store *bodies);
+
 // `to` needs an update before it is searched. After a failure it can only be freed.
 kb_status kb_copy_idle_index(kb_idle_index *to, const kb_runtime *runtime,
                              const kb_idle_index *from, const kb_runtime *from_runtime);

@@ -167,7 +167,7 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
     kb_stamp_membership(world, layers);
     // A level is indexed as it is loaded, so that neither its first frame nor a copy of the world
     // has to. If memory runs out here, the next step or search does it.
-    (void)kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies);
+    (void)kb_index_new_bodies(world);
     return KB_OK;
 }
 

@@ -20,6 +20,13 @@ void kb_free_search(kb_search *search, const kb_runtime *runtime) {
     kb_free_caster(&search->caster, runtime);
 }
 
+kb_status kb_index_new_bodies(kb_world *world) {
+    KB_TRY(kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies));
+    if (!world->def.contacts || !world->def.sleeping)
+        return KB_OK;
+    return kb_reserve_for_sleepers(&world->idle_index, &world->runtime, &world->bodies);
+}
+
 static bool has_poses(const kb_awake_bvh *bvh, const uint64_t *stamps, uint32_t layers) {
     bool same = bvh->layers != 0 && (layers & ~bvh->layers) == 0;
     for (; layers && same; layers &= layers - 1)

@@ -47,6 +47,10 @@ typedef struct kb_search {
 void kb_search_forget(kb_search *search);
 void kb_free_search(kb_search *search, const kb_runtime *runtime);
 
+// Updates the index of idle bodies after bodies have been added or copied, and makes room in it for
+// those that may fall asleep.
+kb_status kb_index_new_bodies(kb_world *world);
+
 // Every layer that some query sees.
 uint32_t kb_query_layers(const kb_query *queries, uint32_t count);
 

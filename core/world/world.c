@@ -80,7 +80,6 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_slots_copy(runtime, &to->body_slots, &from->body_slots));
     KB_TRY(kb_bodies_copy(runtime, &to->bodies, &from->bodies));
     KB_TRY(kb_copy_idle_index(&to->idle_index, runtime, &from->idle_index, &from->runtime));
-    KB_TRY(kb_update_idle_index(&to->idle_index, runtime, &to->bodies));
     KB_TRY(kb_copy_pair_cache(to, from));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
     KB_TRY(KB_COPY_ARRAY(runtime, to->ropes, from->ropes));
@@ -91,7 +90,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     to->tallies = from->tallies;
     to->def = from->def;
     to->def.runtime = to->runtime;
-    return KB_OK;
+    return kb_index_new_bodies(to);
 }
 
 kb_status kb_world_copy(kb_world *to, const kb_world *from) {

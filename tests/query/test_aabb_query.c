@@ -163,6 +163,13 @@ static void check_triangles(fixture *f, const kb_boxes *queries) {
     assert_int_equal(found.count, 0);
 }
 
+static void tear_down(fixture *f) {
+    kb_free_aabb_query(&f->query, &f->runtime);
+    kb_free_idle_index(&f->index, &f->runtime);
+    kb_bodies_free(&f->runtime, &f->bodies);
+    free_scene(&f->terrains);
+}
+
 typedef struct plan {
     float distance; // from the origin
     uint32_t rounds, cells;
@@ -191,10 +198,7 @@ static uint64_t edit_and_search(const kb_runtime *runtime, const void *input) {
         check_triangles(&f, &queries);
     }
     assert_true(f.found > 50 * p->rounds);
-    kb_free_aabb_query(&f.query, &f.runtime);
-    kb_free_idle_index(&f.index, &f.runtime);
-    kb_bodies_free(&f.runtime, &f.bodies);
-    free_scene(&f.terrains);
+    tear_down(&f);
     return f.checksum;
 }
 
@@ -209,9 +213,37 @@ static void any_allocation_may_fail(void **state) {
     refuse_each_allocation(edit_and_search, &(plan){0, 2, 1});
 }
 
+static void bodies_fall_asleep_without_allocating(void **state) {
+    (void)state;
+    for (uint32_t r = 0; r < runtime_count(); r++) {
+        fixture f = {.random = {r}};
+        kb_runtime counting = counting_runtime(runtime_at(r));
+        assert_ok(kb_resolve_runtime(&counting, &f.runtime));
+        assert_ok(kb_bodies_reserve(&f.runtime, &f.bodies, BODIES));
+        f.bodies.count = BODIES;
+        for (uint32_t body = MESHES; body < BODIES; body++)
+            edit_body(&f, body);
+        assert_ok(kb_update_idle_index(&f.index, &f.runtime, &f.bodies));
+        assert_ok(kb_reserve_for_sleepers(&f.index, &f.runtime, &f.bodies));
+        const uint64_t allocations = allocations_made();
+        for (uint32_t body = MESHES; body < BODIES; body++) {
+            if (!kb_bitset_has(&f.bodies.awake, body))
+                continue;
+            kb_bitset_remove(&f.bodies.awake, body);
+            kb_bitset_add(&f.bodies.unindexed, body);
+            assert_ok(kb_update_idle_index(&f.index, &f.runtime, &f.bodies));
+        }
+        assert_int_equal(allocations_made(), allocations);
+        kb_boxes queries = make_queries(&f);
+        check_bodies(&f, &queries, KB_SLEEPING_BODIES);
+        tear_down(&f);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(edits_near_and_far_from_the_origin),
+        cmocka_unit_test(bodies_fall_asleep_without_allocating),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);

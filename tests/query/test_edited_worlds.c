@@ -93,7 +93,14 @@ static void step(fixture *f) {
     for (uint32_t body = 0; body < body_count(f); body++)
         f->now.past[0][body] = state_of(f, body).pose;
     memmove(f->now.past[1], f->now.past[0], HISTORY * sizeof f->now.past[0]);
-    assert_ok(kb_world_step(f->world));
+    // A step that runs out of memory may have been taken all the same.
+    kb_status status = kb_world_step(f->world);
+    kb_world_info info;
+    assert_ok(kb_world_get_info(f->world, &info));
+    if (status == KB_OUT_OF_MEMORY && info.steps == f->now.steps)
+        assert_ok(kb_world_step(f->world));
+    else
+        assert_true(status == KB_OK || status == KB_OUT_OF_MEMORY);
     f->now.steps++;
 }
 

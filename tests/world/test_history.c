@@ -25,6 +25,30 @@ static void the_ring_keeps_the_last_poses(void **state) {
     kb_world_destroy(world);
 }
 
+// A body that has stopped, or was moved by hand, leaves a snapshot's set when that snapshot is
+// reused.
+static void snapshots_list_only_what_has_moved(void **state) {
+    (void)state;
+    kb_world *world = world_with_history(2);
+    kb_body_id last = {0};
+    for (uint32_t i = 0; i < 300; i++)
+        last = add_ball(world, KB_BODY_STATIC, 1, kb_v3(0, (float)i, 0), zero);
+    kb_body_id mover = add_ball(world, KB_BODY_KINEMATIC, 1, zero, kb_v3(50, 0, 0));
+    take_steps(world, 1);
+    assert_ok(kb_world_set_poses(world, &last, 1, &(kb_pose){{7, 0, 0}, kb_no_rotation()}));
+    take_steps(world, 1);
+    assert_int_equal(kb_world_past(world, 1).moved->count, 1);
+    assert_int_equal(kb_world_past(world, 2).moved->count, 2);
+    assert_close(kb_world_past(world, 1).shapes.position[0][last.index], 7, 0);
+    assert_close(kb_world_past(world, 2).shapes.position[0][last.index], 0, 0);
+    assert_ok(kb_world_set_motions(world, &mover, 1, &(kb_motion){.velocity = {0, 0, 0}}));
+    take_steps(world, 2);
+    assert_int_equal(kb_world_past(world, 2).moved->count, 0);
+    assert_close(kb_world_past(world, 2).shapes.position[0][last.index], 7, 0);
+    assert_close(kb_world_past(world, 2).shapes.position[0][mover.index], 2, 1e-5);
+    kb_world_destroy(world);
+}
+
 static uint64_t stamp(const kb_world *world, uint32_t ago, uint32_t layer) {
     return kb_world_past(world, ago).stamps[layer];
 }
@@ -108,6 +132,7 @@ static void the_accumulator_turns_frames_into_steps(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_ring_keeps_the_last_poses),
+        cmocka_unit_test(snapshots_list_only_what_has_moved),
         cmocka_unit_test(only_layers_that_change_are_stamped),
         cmocka_unit_test(meshes_keep_their_bounds_as_others_go),
         cmocka_unit_test(poses_interpolate_over_the_last_step),

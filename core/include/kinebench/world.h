@@ -29,6 +29,7 @@ KB_API void kb_world_destroy(kb_world *world);
 
 // Gives `to` the whole state of `from`, ids and settings included, but keeps its runtime. Both then
 // step to the same bits, which serves rollback and restarts. After a failure `to` is empty.
+// Worlds with the same allocator share their meshes, and may still be used on different threads.
 KB_API kb_status kb_world_copy(kb_world *to, const kb_world *from);
 
 // Advances by dt. It allocates only when the world, or its number of contacts, has grown. It can
@@ -49,8 +50,9 @@ KB_API kb_status kb_world_get_info(const kb_world *world, kb_world_info *info);
 KB_API uint64_t kb_world_checksum(const kb_world *world);
 
 // Searches see the living bodies as they are now, and name each by the `index` of its id.
-// Queries and beams share a spatial index, which is rebuilt only when a body on the layers asked
-// for has changed. Pairs are of tight AABBs, a mesh's included, and are found afresh each time.
+// Static and sleeping bodies stay indexed, so a search costs little for them. The index of the
+// awake ones is rebuilt when one on the layers asked for has changed. Pairs are of tight AABBs, a
+// mesh's included; those of idle bodies are kept between searches that ask for the same layers.
 KB_API kb_status kb_world_find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs);
 KB_API kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t count,
                                 kb_overlaps *overlaps);
