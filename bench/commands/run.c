@@ -162,7 +162,8 @@ const kb_command kb_run_command = {
                .details = "It runs the best ISA on one thread and on all, and scalar code at size "
                           "10,000, in at\nmost 3 minutes. With --repeat there is no time limit. "
                           "With --scene, an iteration is\nthe scene's first 50 steps, or as many "
-                          "as --steps says.\n",
+                          "as --steps says. Past 4,096 bodies, one step before those\ncounts as "
+                          "building the scene.\n",
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |

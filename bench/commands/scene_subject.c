@@ -5,14 +5,22 @@
 #include <kinebench/math.h>
 #include <stdlib.h>
 
-// A checksum of the whole state reads every body. In a scene with more bodies than this, that would
-// push the frame's own data out of the caches, so only the last frame takes one.
-#define MAX_BODIES_CHECKED_EACH_FRAME 4096
+// Two things read every body, and would hide the true frame of a scene with more bodies than this:
+// - The first step sets up a collider for each new body. A large scene takes that step as part of
+//   its build, and its iterations start after it.
+// - A checksum of the whole state pushes the frame's own data out of the caches. A large scene
+//   takes one only after its last frame.
+#define MAX_BODIES_OF_SMALL_SCENE 4096
 
 typedef struct running_scene {
     kb_scene_subject *source;
     kb_scene *scene;
+    double first_step_seconds; // 0 unless that step is part of the build
 } running_scene;
+
+static bool is_large(const kb_scene_subject *source) {
+    return source->counts.bodies > MAX_BODIES_OF_SMALL_SCENE;
+}
 
 // The message for a failure is in `failure`, so any status but KB_OK will do.
 static kb_status status_of(bool fine) {
@@ -26,6 +34,15 @@ static void destroy(void *state) {
     free(running);
 }
 
+static bool finish_build(running_scene *running) {
+    if (!is_large(running->source))
+        return true;
+    double start = kb_wall_seconds();
+    bool stepped = kb_scene_step(running->scene, &running->source->failure);
+    running->first_step_seconds = kb_wall_seconds() - start;
+    return stepped;
+}
+
 static kb_status create(void *self, const kb_workload_setup *setup, kb_budget *budget,
                         void **state) {
     kb_scene_subject *source = self;
@@ -35,7 +52,7 @@ static kb_status create(void *self, const kb_workload_setup *setup, kb_budget *b
     running->source = source;
     bool fine = kb_scene_parse(source->path, source->file.bytes, source->file.size, &setup->runtime,
                                budget, &running->scene, &source->failure) &&
-                kb_scene_keep_start(running->scene, &source->failure);
+                finish_build(running) && kb_scene_keep_start(running->scene, &source->failure);
     if (!fine) {
         destroy(running);
         return status_of(false);
@@ -48,7 +65,7 @@ static void get_set_up_times(const void *state, double *load, double *build) {
     const running_scene *running = state;
     kb_scene_times times = kb_scene_set_up_times(running->scene);
     *load = running->source->read_seconds + times.load_seconds;
-    *build = times.build_seconds;
+    *build = times.build_seconds + running->first_step_seconds;
 }
 
 static kb_status prepare(void *state, uint32_t part) {
@@ -67,8 +84,7 @@ static kb_status run(void *state, uint32_t part) {
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
     running_scene *running = state;
     const kb_scene_subject *source = running->source;
-    bool whole = source->counts.bodies <= MAX_BODIES_CHECKED_EACH_FRAME ||
-                 part + 1 == source->workload.parts;
+    bool whole = !is_large(source) || part + 1 == source->workload.parts;
     uint64_t frame =
         whole ? kb_scene_checksum(running->scene) : kb_scene_search_checksum(running->scene);
     result->checksum = kb_checksum(result->checksum, &frame, sizeof frame);

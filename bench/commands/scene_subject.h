@@ -1,4 +1,4 @@
-// A user's scene as something to measure. An iteration goes back to the scene as written and takes
+// A user's scene as something to measure. An iteration goes back to the scene as built and takes
 // a fixed number of frames; each frame is a part. Loading and building are timed on their own.
 #pragma once
 

@@ -105,3 +105,13 @@ scene_checksum() {
 }
 [[ $(scene_checksum 1) =~ ^[0-9a-f]{16}$ ]] || fail "the large scene has no checksum"
 [[ $(scene_checksum 1) != "$(scene_checksum 2)" ]] || fail "the checksum leaves the bodies out"
+
+# Its first step is part of its build, so a blast at step 3 is within 3 timed steps.
+blast_checksum() {
+    jq --argjson step "$1" '.events = [{step: $step, action: "blast", position: [0, -1, 0],
+        radius: 5, impulse: 9}]' large.json >blast.json
+    kinebench --scene blast.json --steps 3 --threads 1 --benchmark_dry_run --json - |
+        jq -r '.cases[0].checksum'
+}
+[[ $(blast_checksum 4) =~ ^[0-9a-f]{16}$ ]] || fail "the scene with a blast has no checksum"
+[[ $(blast_checksum 3) != "$(blast_checksum 4)" ]] || fail "the timed steps are not 1 to 3"
