@@ -92,8 +92,7 @@ has l.csv '^name,.*,load_seconds,build_seconds,'
 holds l.json '.cases | length == 3 and all(.load_seconds > 0 and .build_seconds > 0)'
 holds l.json '[.benchmarks[] | select(.run_type == "iteration")]
     | length == 6 and all(.load_seconds > 0 and .build_seconds > 0)'
-holds l.json '.context as $machine | .cases[-1]
-    | .isa == $machine.best_isa and .threads == $machine.usable_threads'
+holds l.json '[.cases[-1] | .isa, .threads] == [.context | .best_isa, .usable_threads]'
 
 # A large scene takes the checksum of its bodies only after the last frame, and that still counts.
 scene_checksum() {
