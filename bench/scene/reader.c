@@ -31,6 +31,7 @@ static const kb_key keys[] = {
     {"substeps", kb_read_count, FIELD(world.substeps), .sign = KB_POSITIVE,
      .limit = KB_MAX_SUBSTEPS},
     {"max_speed", kb_read_float, FIELD(world.max_speed), .sign = KB_POSITIVE},
+    {"max_angular_speed", kb_read_float, FIELD(world.max_angular_speed), .sign = KB_POSITIVE},
     {"contacts", kb_read_flag, FIELD(world.contacts)},
     {"sleeping", kb_read_flag, FIELD(world.sleeping)},
     {"bodies", kb_read_list, FIELD(lists[KB_BODIES])},

@@ -170,8 +170,9 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
 
     kb_body_start now = colliders->start[body];
     now.pose = kb_pose_of(bodies, body);
-    now.motion = (kb_motion){kb_cap_speed(kb_get3(bodies->velocity, body), step->substep.max_speed),
-                             kb_get3(bodies->angular_velocity, body)};
+    now.motion = (kb_motion){
+        kb_cap_speed(kb_get3(bodies->velocity, body), step->substep.max_speed),
+        kb_cap_speed(kb_get3(bodies->angular_velocity, body), step->substep.max_angular_speed)};
     if (tag->planar)
         now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
     if (!tag->dynamic)

@@ -10,16 +10,21 @@
 #include "geometry/inertia.h"
 #include "stores/dynamics.h"
 
-// The most that the half-angle tangent of one substep may be along an axis, which keeps its square
-// finite.
-#define KB_MAX_HALF_TANGENT 1000.0F
+// The most that half the angle of one substep may be about an axis, which keeps its square finite.
+// The cap on angular speed stays under it, so only an overflow in a contact reaches it.
+#define KB_MAX_HALF_ANGLE 1e12F
+
+// A body that turns by less than twice this in a substep, in radians, gets no gyroscopic torque.
+// Its effect would be lost in rounding.
+#define KB_LEAST_GYROSCOPIC_TURN 1e-7F
 
 // `begin` and `end` are multiples of the ISA's lanes.
 typedef void kb_integrate_fn(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
                              uint32_t end);
 
 typedef struct kb_integrator_kernels {
-    // Adds gravity, the tether, forces, torques and the chains' forces, and caps the speed.
+    // Adds gravity, the tether, forces, torques and the chains' forces, and the gyroscopic torque.
+    // Caps the speed and the angular speed.
     kb_integrate_fn *integrate_velocities;
     // Moves and turns the bodies, and applies their tethers' max_length.
     kb_integrate_fn *integrate_positions;

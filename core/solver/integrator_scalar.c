@@ -1,5 +1,6 @@
 // The kernels of integrator.h, one body at a time.
 #include "solver/integrator.h"
+#include "solver/rotation_scalar.h"
 #include "springs/limits.h"
 #include "springs/spring_scalar.h"
 
@@ -29,6 +30,18 @@ static inline kb_vec3 kept_in_plane(const kb_dynamics *bodies, uint32_t i, kb_ve
     return kb_v3(velocity.x, velocity.y, 0);
 }
 
+// The gyroscopic torque needs an angular speed within the cap, and may take it past the cap again.
+static inline void finish_angular_velocity(const kb_dynamics *bodies, const kb_substep *substep,
+                                           uint32_t i) {
+    const float most = substep->max_angular_speed;
+    kb_vec3 angular = kb_cap_speed(kb_get3(bodies->angular_velocity, i), most);
+    if (bodies->flags[i] & KB_FLAG_ANISOTROPIC)
+        angular = kb_cap_speed(kb_precess(kb_get3(bodies->moment_ratio, i),
+                                          kb_get4(bodies->rotation, i), angular, substep->h),
+                               most);
+    kb_put3(bodies->angular_velocity, i, angular);
+}
+
 static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *substep,
                                  uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
@@ -41,21 +54,9 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         if (flags & KB_FLAG_PLANAR)
             velocity = kept_in_plane(bodies, i, velocity);
         kb_put3(bodies->velocity, i, kb_cap_speed(velocity, substep->max_speed));
+        if (bodies->flags[i] & KB_FLAG_ROTATING) // which a torque may just have set
+            finish_angular_velocity(bodies, substep, i);
     }
-}
-
-// Normalising (t, 1)·q turns q by 2·atan|t|, so t is the tangent of half the angle, to third order.
-static inline void rotate(const kb_dynamics *bodies, uint32_t i, float h) {
-    const float most = KB_MAX_HALF_TANGENT;
-    kb_vec3 t = kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * h);
-    t = kb_v3(kb_clamp(t.x, -most, most), kb_clamp(t.y, -most, most), kb_clamp(t.z, -most, most));
-    t = kb_scale(t, 1 + kb_dot(t, t) * (1.0F / 3));
-    kb_vec3 old_axis = kb_get3(bodies->rotation, i);
-    float old_w = bodies->rotation[3][i], w = old_w - kb_dot(t, old_axis);
-    kb_vec3 axis = kb_add(kb_add_scaled(old_axis, t, old_w), kb_cross(t, old_axis));
-    float inverse = 1 / sqrtf(kb_dot(axis, axis) + w * w);
-    kb_put3(bodies->rotation, i, kb_scale(axis, inverse));
-    bodies->rotation[3][i] = w * inverse;
 }
 
 static void integrate_positions(const kb_dynamics *bodies, const kb_substep *substep,
@@ -68,7 +69,9 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
             bodies->position, i,
             kb_add_scaled(kb_get3(bodies->position, i), kb_get3(bodies->velocity, i), substep->h));
         if (flags & KB_FLAG_ROTATING)
-            rotate(bodies, i, substep->h);
+            kb_put4(bodies->rotation, i,
+                    kb_turn(kb_get4(bodies->rotation, i),
+                            kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * substep->h)));
         if (flags & KB_FLAG_LIMITED)
             kb_limit_tether(bodies, substep, i);
     }

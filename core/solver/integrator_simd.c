@@ -1,5 +1,6 @@
 // The kernels of integrator.h, with a body in each lane.
 #include "solver/integrator.h"
+#include "solver/rotation_lanes.h"
 #include "springs/limits.h"
 #include "springs/spring_lanes.h"
 
@@ -50,6 +51,23 @@ KB_INLINE kb_wide3 kept_in_plane(const kb_dynamics *bodies, size_t at, kb_mask p
     return (kb_wide3){velocity.x, velocity.y, kb_select(planar, kb_splat(0), velocity.z)};
 }
 
+// The gyroscopic torque needs an angular speed within the cap, and may take it past the cap again.
+KB_INLINE void finish_angular_velocity(const kb_dynamics *bodies, const kb_substep *substep,
+                                       size_t at, kb_mask rotating) {
+    const float most = substep->max_angular_speed;
+    float *const *columns = bodies->angular_velocity;
+    kb_cap_lanes(columns, at, kb_too_fast(rotating, kb_wide_load(columns, at), most), most);
+    kb_mask lanes =
+        kb_and(rotating, kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_ANISOTROPIC));
+    if (!kb_any(lanes))
+        return;
+    kb_wide3 angular =
+        kb_precess(lanes, kb_wide_load(bodies->moment_ratio, at), kb_load_rotations(bodies, at),
+                   kb_wide_load(columns, at), substep->h);
+    kb_wide_store(columns, at, angular);
+    kb_cap_lanes(columns, at, kb_too_fast(lanes, angular, most), most);
+}
+
 static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *substep,
                                  uint32_t begin, uint32_t end) {
     for (uint32_t at = begin; at < end; at += KB_LANES) {
@@ -66,22 +84,12 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         kb_wide_store(bodies->velocity, at, velocity);
         kb_cap_lanes(bodies->velocity, at, kb_too_fast(moved, velocity, substep->max_speed),
                      substep->max_speed);
+        // The flags are loaded again, since a torque may just have set this one.
+        kb_mask rotating =
+            kb_and(moved, kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_ROTATING));
+        if (kb_any(rotating))
+            finish_angular_velocity(bodies, substep, at, rotating);
     }
-}
-
-// Normalising (t, 1)·q turns q by 2·atan|t|, so t is the tangent of half the angle, to third order.
-KB_INLINE void rotate(const kb_dynamics *bodies, size_t at, kb_mask rotating, float h) {
-    const kb_floats most = kb_splat(KB_MAX_HALF_TANGENT);
-    kb_wide3 t = kb_wide_scale(kb_wide_load(bodies->angular_velocity, at), kb_splat(0.5F * h));
-    t = (kb_wide3){kb_lanes_clamp(t.x, most), kb_lanes_clamp(t.y, most), kb_lanes_clamp(t.z, most)};
-    t = kb_wide_scale(t, 1.0F + kb_wide_dot(t, t) * (1.0F / 3));
-    kb_wide3 old_axis = kb_wide_load(bodies->rotation, at);
-    kb_floats old_w = kb_load(bodies->rotation[3] + at), w = old_w - kb_wide_dot(t, old_axis);
-    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(old_axis, t, old_w), kb_wide_cross(t, old_axis));
-    kb_floats inverse = 1.0F / kb_sqrt(kb_wide_dot(axis, axis) + w * w);
-    kb_wide_store(bodies->rotation, at,
-                  kb_wide_select(rotating, kb_wide_scale(axis, inverse), old_axis));
-    kb_store(bodies->rotation[3] + at, kb_select(rotating, w * inverse, old_w));
 }
 
 // Only the lanes that are past max_length go to the scalar code.
@@ -108,7 +116,10 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
         kb_wide_store(bodies->position, at, position);
         kb_mask rotating = kb_and(moved, kb_flagged(flags, KB_FLAG_ROTATING));
         if (kb_any(rotating))
-            rotate(bodies, at, rotating, substep->h);
+            kb_store_rotations(bodies, at, rotating,
+                               kb_turn(kb_load_rotations(bodies, at),
+                                       kb_wide_scale(kb_wide_load(bodies->angular_velocity, at),
+                                                     kb_splat(0.5F * substep->h))));
         kb_mask limited = kb_and(moved, kb_flagged(flags, KB_FLAG_LIMITED));
         if (kb_any(limited))
             limit_tethers(bodies, substep, at, limited, position);

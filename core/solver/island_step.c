@@ -178,6 +178,8 @@ static void gather_forces(const batch_run *run, uint32_t first) {
         gather_columns(run, first, to->torque, from->torque, 3);
         gather_columns(run, first, to->inverse_inertia, from->inverse_inertia, 3);
     }
+    if (flags & KB_FLAG_ANISOTROPIC)
+        gather_columns(run, first, to->moment_ratio, from->moment_ratio, 3);
     if (flags & KB_FLAG_CHAINED)
         gather_columns(run, first, to->chain_force, NULL, 3);
     if (flags & KB_FLAG_TETHERED)
@@ -281,7 +283,9 @@ static void write_back_body(const batch_run *run, uint32_t slot, uint32_t index)
     kb_put4(bodies->rotation, index, (kb_quat){q.x + 0.0F, q.y + 0.0F, q.z + 0.0F, q.w + 0.0F});
     kb_put3(bodies->velocity, index,
             kb_without_minus_zero(kb_cap_speed(motion.velocity, step->substep.max_speed)));
-    kb_put3(bodies->angular_velocity, index, kb_without_minus_zero(motion.angular_velocity));
+    kb_put3(bodies->angular_velocity, index,
+            kb_without_minus_zero(
+                kb_cap_speed(motion.angular_velocity, step->substep.max_angular_speed)));
 }
 
 static void write_back_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

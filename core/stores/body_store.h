@@ -32,6 +32,9 @@ enum {
     KB_FLAG_SNAPPED = 1 << 13,   // its tether broke in this step
     KB_FLAG_ESCAPED = 1 << 14,   // it passed KB_MAX_COORDINATE in this step
     KB_FLAG_DISTURBED = 1 << 15, // the user has pushed or changed it since the last step
+    // It is dynamic and not planar, and its principal moments differ. Its inertia in world axes
+    // then changes as it turns.
+    KB_FLAG_ANISOTROPIC = 1 << 20,
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
@@ -74,6 +77,7 @@ typedef struct kb_body_store {
     kb_tether_columns tether;
     float *rotation[4], *angular_velocity[3];
     float *inverse_inertia[3];   // about its own axes; 0 unless dynamic
+    float *moment_ratio[3];      // each principal moment over the largest, if anisotropic
     float *force[3], *torque[3]; // the user's, for one step
     float *chain_force[3];       // for one substep
     float *size[3];              // a sphere has its radius in all three

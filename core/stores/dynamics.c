@@ -12,6 +12,7 @@ kb_dynamics kb_dynamics_of(const kb_body_store *bodies) {
         columns.rotation[axis] = bodies->rotation[axis];
         columns.angular_velocity[axis] = bodies->angular_velocity[axis];
         columns.inverse_inertia[axis] = bodies->inverse_inertia[axis];
+        columns.moment_ratio[axis] = bodies->moment_ratio[axis];
         columns.force[axis] = bodies->force[axis];
         columns.torque[axis] = bodies->torque[axis];
         columns.chain_force[axis] = bodies->chain_force[axis];

@@ -11,7 +11,7 @@ typedef struct kb_dynamics {
     uint32_t *flags;
     float *position[3], *velocity[3];
     float *rotation[4], *angular_velocity[3];
-    float *inverse_mass, *inverse_inertia[3], *gravity_scale;
+    float *inverse_mass, *inverse_inertia[3], *moment_ratio[3], *gravity_scale;
     float *force[3], *torque[3], *chain_force[3];
     kb_tether_columns tether;
     // NULL in the body store. In a copy, each body's position and tether anchor are relative to an
@@ -26,7 +26,7 @@ typedef struct kb_substep {
     uint32_t count; // in the step
     float h;        // the length of one, in seconds
     kb_vec3 fall;   // gravity · h
-    float max_speed;
+    float max_speed, max_angular_speed;
     atomic_bool *removals; // set when a rope snaps or a body leaves the world
 } kb_substep;
 
@@ -68,7 +68,8 @@ kb_vec3 kb_make_finite(kb_vec3 v);
 // Shortens a velocity that is over the cap. Whatever it is given, the result is finite.
 kb_vec3 kb_shorten_velocity(kb_vec3 velocity, float max_speed);
 
-// Every overflow in a force ends up here, before it can reach a position.
+// Every overflow in a force ends up here, before it can reach a position. It also serves for
+// torques and angular velocities.
 static inline kb_vec3 kb_cap_speed(kb_vec3 velocity, float max_speed) {
     bool within = kb_dot(velocity, velocity) <= max_speed * max_speed;
     return within ? velocity : kb_shorten_velocity(velocity, max_speed);

@@ -70,6 +70,21 @@ bool kb_is_moving(const kb_world *world, uint32_t body) {
            !kb_is_zero(motion.angular_velocity);
 }
 
+// The ratios depend on the proportions alone, so no size or mass makes them overflow. Under the
+// least ratio, the difference of the other two moments would be mostly rounding error.
+static void refresh_moment_ratios(const kb_body_store *bodies, uint32_t body) {
+    const float least = 1e-6F;
+    kb_vec3 size = kb_get3(bodies->size, body);
+    float longest = kb_magnitude(size);
+    kb_vec3 moments = kb_shape_table[bodies->record[body].form].unit_inertia(
+        kb_v3(size.x / longest, size.y / longest, size.z / longest));
+    kb_vec3 ratios =
+        kb_highest(kb_scale(moments, 1 / kb_magnitude(moments)), kb_v3(least, least, least));
+    kb_put3(bodies->moment_ratio, body, ratios);
+    if (!(bodies->flags[body] & KB_FLAG_PLANAR) && (ratios.x != ratios.y || ratios.y != ratios.z))
+        bodies->flags[body] |= KB_FLAG_ANISOTROPIC;
+}
+
 void kb_refresh_body(kb_world *world, uint32_t body) {
     kb_body_store *bodies = &world->bodies;
     const kb_body_record *record = &bodies->record[body];
@@ -80,13 +95,14 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     }
     float inverse_mass = 0;
     kb_vec3 inverse_inertia = {0, 0, 0};
-    bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND);
+    bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC);
     if (type == KB_BODY_DYNAMIC) {
         kb_vec3 unit = kb_shape_table[record->form].unit_inertia(kb_get3(bodies->size, body));
         inverse_mass = kb_min(1 / record->mass, FLT_MAX);
         inverse_inertia =
             kb_v3(inverse_mass / unit.x, inverse_mass / unit.y, inverse_mass / unit.z);
         bodies->flags[body] |= KB_FLAG_DYNAMIC;
+        refresh_moment_ratios(bodies, body);
     }
     bodies->inverse_mass[body] = inverse_mass;
     kb_put3(bodies->inverse_inertia, body, inverse_inertia);

@@ -12,6 +12,11 @@ float kb_speed_cap(const kb_world *world) {
     return kb_min(world->def.max_speed, safe_speed(world->def.dt));
 }
 
+// Under this cap, the speed of a point of the largest body can still be squared.
+static float angular_speed_cap(const kb_world *world) {
+    return kb_min(world->def.max_angular_speed, kb_min(1e9F, safe_speed(world->def.dt)));
+}
+
 // The body is left on the limit, so that no pose in the world is ever past it. Returns what
 // kb_kill_body does.
 static uint32_t kill_escaped(kb_world *world, uint32_t body) {
@@ -99,17 +104,17 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
     atomic_bool removals = false;
     uint32_t count = kb_substeps_to_take(world);
     float h = world->def.dt / (float)count;
-    kb_step step = {
-        .runtime = &world->runtime,
-        .solver = &world->solver,
-        .bodies = &world->bodies,
-        .generations = world->body_slots.generation,
-        .chains = &world->chains,
-        .idle = &world->idle_index,
-        .dt = world->def.dt,
-        .gravity = world->def.gravity,
-        .sleeping = world->def.sleeping,
-        .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world), &removals}};
+    kb_step step = {.runtime = &world->runtime,
+                    .solver = &world->solver,
+                    .bodies = &world->bodies,
+                    .generations = world->body_slots.generation,
+                    .chains = &world->chains,
+                    .idle = &world->idle_index,
+                    .dt = world->def.dt,
+                    .gravity = world->def.gravity,
+                    .sleeping = world->def.sleeping,
+                    .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
+                                angular_speed_cap(world), &removals}};
     return take_step(world, &step, worker);
 }
 

@@ -1,17 +1,21 @@
 // A world's life, and what is asked of it as a whole.
 #include "world/state.h"
 
+#define DEFAULT_MAX_ANGULAR_SPEED 1e5F
+
 kb_world_def kb_default_world_def(void) {
     return (kb_world_def){.gravity = {0, -9.81F, 0},
                           .dt = 0.02F,
                           .max_speed = 400,
                           .history = 1,
                           .contacts = true,
-                          .sleeping = true};
+                          .sleeping = true,
+                          .max_angular_speed = DEFAULT_MAX_ANGULAR_SPEED};
 }
 
 static kb_status check_def(const kb_world_def *def) {
-    if (!kb_is_finite(def->gravity) || !kb_is_size(def->dt) || !(def->max_speed > 0))
+    if (!kb_is_finite(def->gravity) || !kb_is_size(def->dt) || !(def->max_speed > 0) ||
+        !(def->max_angular_speed >= 0))
         return KB_INVALID_ARGUMENT;
     return def->substeps > KB_MAX_SUBSTEPS || def->history > KB_MAX_REWIND ? KB_OVER_LIMIT : KB_OK;
 }
@@ -51,6 +55,8 @@ kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
     if (!made)
         return KB_OUT_OF_MEMORY;
     made->def = *def;
+    if (def->max_angular_speed == 0)
+        made->def.max_angular_speed = DEFAULT_MAX_ANGULAR_SPEED;
     made->def.runtime = made->runtime = runtime;
     kb_status status = kb_history_reset(&runtime, &made->history, def->history);
     if (status == KB_OK)

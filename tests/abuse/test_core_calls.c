@@ -86,7 +86,7 @@ static void worlds(void **state) {
     INVALID(kb_world_create(NULL, &made));
     INVALID(kb_world_create(&def, NULL));
     EACH_BAD_FLOAT(kb_world_create(&def, &made), F(def.gravity), F(def.dt),
-                   UNLIMITED(def.max_speed));
+                   UNLIMITED(def.max_speed), UNLIMITED(def.max_angular_speed));
     WITH(def.runtime.isa, (kb_isa)99, INVALID(kb_world_create(&def, &made)));
     WITH(def.substeps, KB_MAX_SUBSTEPS + 1, OVER(kb_world_create(&def, &made)));
     WITH(def.history, KB_MAX_REWIND + 1, OVER(kb_world_create(&def, &made)));

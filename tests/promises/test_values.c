@@ -40,7 +40,7 @@ static void defaults(void **state) {
         (mass, 1))
     DEFAULTS(kb_default_world_def(), (runtime.isa, 0) (runtime.scheduler.workers, 0) (gravity.x, 0)
         (gravity.y, -9.81) (gravity.z, 0) (dt, 0.02) (substeps, 0) (max_speed, 400) (history, 1)
-        (contacts, true) (sleeping, true))
+        (contacts, true) (sleeping, true) (max_angular_speed, 100000))
     DEFAULTS(kb_default_game_def(), (level_count, 0) (cleared, 0) (seed, 1) (floor, true)
         (rules.hype_totals[0], 100000) (rules.hype_totals[1], 500000)
         (rules.hype_totals[2], 1000000) (rules.hype_totals[3], 2000000)

@@ -21,6 +21,8 @@ typedef struct kb_world_def {
     uint32_t history;  // [1] past poses kept, for interpolation and rewind; to KB_MAX_REWIND
     bool contacts;     // [true]; without them, bodies pass through each other
     bool sleeping;     // [true] bodies that rest on something stop being solved
+    // [100,000] radians a second; 0 means that default. INFINITY leaves a cap of 10⁹.
+    float max_angular_speed;
 } kb_world_def;
 
 KB_API kb_world_def kb_default_world_def(void);

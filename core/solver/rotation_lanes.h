@@ -1,0 +1,72 @@
+// rotation_scalar.h, with a body in each lane.
+#pragma once
+
+#include "solver/integrator.h"
+#include "stores/dynamics_lanes.h"
+
+typedef struct kb_wide_quat {
+    kb_wide3 axis;
+    kb_floats w;
+} kb_wide_quat;
+
+KB_INLINE kb_wide_quat kb_load_rotations(const kb_dynamics *bodies, size_t at) {
+    return (kb_wide_quat){kb_wide_load(bodies->rotation, at), kb_load(bodies->rotation[3] + at)};
+}
+
+// The other lanes keep their rotations.
+KB_INLINE void kb_store_rotations(const kb_dynamics *bodies, size_t at, kb_mask lanes,
+                                  kb_wide_quat q) {
+    kb_wide_quat old = kb_load_rotations(bodies, at);
+    kb_wide_store(bodies->rotation, at, kb_wide_select(lanes, q.axis, old.axis));
+    kb_store(bodies->rotation[3] + at, kb_select(lanes, q.w, old.w));
+}
+
+KB_INLINE kb_wide_axes kb_axes_of(kb_wide_quat q) {
+    return kb_wide_quat_axes((kb_floats[4]){q.axis.x, q.axis.y, q.axis.z, q.w});
+}
+
+KB_INLINE kb_wide3 kb_euler_top_change(kb_wide3 moments, kb_wide3 u) {
+    kb_wide3 k = {(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
+                  (moments.x - moments.y) / moments.z};
+    kb_wide3 p = {k.y * k.z * (u.x * u.x), k.z * k.x * (u.y * u.y), k.x * k.y * (u.z * u.z)};
+    kb_wide3 change = {k.x * (u.y * u.z) + u.x * (p.y + p.z), k.y * (u.z * u.x) + u.y * (p.z + p.x),
+                       k.z * (u.x * u.y) + u.z * (p.x + p.y)};
+    change = kb_wide_scale(change, 2.0F / (1.0F - (p.x + p.y + p.z)));
+
+    kb_wide3 next = kb_wide_add(u, change), sum = kb_wide_add(u, next);
+    kb_floats before = kb_wide_dot(moments, (kb_wide3){u.x * u.x, u.y * u.y, u.z * u.z});
+    kb_floats gain =
+        kb_wide_dot(moments, (kb_wide3){change.x * sum.x, change.y * sum.y, change.z * sum.z});
+    kb_floats after = before + gain, excess = -gain / (after + kb_sqrt(before * after));
+    return kb_wide_add_scaled(change, next, excess);
+}
+
+// Only `lanes` change.
+KB_INLINE kb_wide3 kb_precess(kb_mask lanes, kb_wide3 moments, kb_wide_quat rotation,
+                              kb_wide3 angular, float h) {
+    lanes = kb_and(lanes, kb_greater(kb_wide_magnitude(angular) * (0.5F * h),
+                                     kb_splat(KB_LEAST_GYROSCOPIC_TURN)));
+    if (!kb_any(lanes))
+        return angular;
+    kb_wide_axes axes = kb_axes_of(rotation);
+    kb_wide3 local = kb_wide_to_local(axes, angular);
+    kb_floats unit = kb_lanes_max(2.0F * kb_wide_magnitude(local), kb_splat(2 / h));
+    // The other lanes get a u of 0, since a tiny one would make denormals.
+    kb_wide3 u = kb_wide_scale(local, kb_select(lanes, 1.0F / unit, kb_splat(0)));
+    kb_wide3 change = kb_wide_to_world(axes, kb_euler_top_change(moments, u));
+    return kb_wide_select(lanes, kb_wide_add_scaled(angular, change, unit), angular);
+}
+
+KB_INLINE kb_wide_quat kb_turn(kb_wide_quat q, kb_wide3 half) {
+    const kb_floats most = kb_splat(KB_MAX_HALF_ANGLE);
+    half = (kb_wide3){kb_lanes_clamp(half.x, most), kb_lanes_clamp(half.y, most),
+                      kb_lanes_clamp(half.z, most)};
+    kb_floats square = kb_lanes_min(kb_wide_dot(half, half), kb_splat(2.5F));
+    kb_floats scalar = 1.0F - 0.4F * square;
+    kb_wide3 t = kb_wide_scale(half, 1.0F - square * (1.0F / 15));
+    kb_floats w = scalar * q.w - kb_wide_dot(t, q.axis);
+    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(kb_wide_scale(q.axis, scalar), t, q.w),
+                                kb_wide_cross(t, q.axis));
+    kb_floats inverse = 1.0F / kb_sqrt(kb_wide_dot(axis, axis) + w * w);
+    return (kb_wide_quat){kb_wide_scale(axis, inverse), w * inverse};
+}

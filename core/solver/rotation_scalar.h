@@ -1,0 +1,60 @@
+// How a rigid body turns when no torque acts on it.
+//
+// In the body's own axes, its angular velocity follows Euler's equations:
+//
+//     dωx/dt = kx·ωy·ωz   where kx = (Iy - Iz) / Ix, and likewise for y and z
+//
+// An explicit step of them gains energy, and a backward Euler step brakes the body. This is Kahan's
+// method, which replaces ωy·ωz by the mean of old ωy · new ωz and new ωy · old ωz. That is linear
+// in the new values, so it has a closed form (Hirota and Kimura, "Discretization of the Euler Top",
+// 2000). The step multiplies the kinetic energy and the squared angular momentum by one and the
+// same factor, so scaling the result back to the old energy restores both, at any step length.
+#pragma once
+
+#include "solver/integrator.h"
+
+// The change that a step makes to u = ω·h/2, in the body's axes. No component of u is over 1/2.
+// The change is exactly 0 for a rotation about a principal axis.
+static inline kb_vec3 kb_euler_top_change(kb_vec3 moments, kb_vec3 u) {
+    kb_vec3 k = {(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
+                 (moments.x - moments.y) / moments.z};
+    kb_vec3 p = {k.y * k.z * (u.x * u.x), k.z * k.x * (u.y * u.y), k.x * k.y * (u.z * u.z)};
+    kb_vec3 change = {k.x * (u.y * u.z) + u.x * (p.y + p.z), k.y * (u.z * u.x) + u.y * (p.z + p.x),
+                      k.z * (u.x * u.y) + u.z * (p.x + p.y)};
+    change = kb_scale(change, 2 / (1 - (p.x + p.y + p.z)));
+
+    // The scale is 1 + excess = sqrt(before / after). It is found from the gain of energy, since
+    // the difference of two energies would be mostly rounding error.
+    kb_vec3 next = kb_add(u, change), sum = kb_add(u, next);
+    float before = kb_dot(moments, kb_v3(u.x * u.x, u.y * u.y, u.z * u.z));
+    float gain = kb_dot(moments, kb_v3(change.x * sum.x, change.y * sum.y, change.z * sum.z));
+    float after = before + gain, excess = -gain / (after + sqrtf(before * after));
+    return kb_add_scaled(change, next, excess);
+}
+
+// The angular velocity, in world axes, after the gyroscopic torque has acted for a time h. A body
+// that turns by over a radian in that time precesses as if the time were shorter.
+static inline kb_vec3 kb_precess(kb_vec3 moments, kb_quat rotation, kb_vec3 angular, float h) {
+    if (!(kb_magnitude(angular) * (0.5F * h) > KB_LEAST_GYROSCOPIC_TURN))
+        return angular;
+    kb_axes axes = kb_quat_axes(rotation);
+    kb_vec3 local = kb_to_local(axes, angular);
+    float unit = kb_max(2 * kb_magnitude(local), 2 / h);
+    kb_vec3 change = kb_euler_top_change(moments, kb_scale(local, 1 / unit));
+    return kb_add_scaled(angular, kb_to_world(axes, change), unit);
+}
+
+// Turns q about the vector `half` by twice its length x. Normalising (t, 1)·q turns q by 2·atan|t|,
+// and tan(x) / x is close to (1 - x²/15) / (1 - 2x²/5), its Padé approximant. The normalisation
+// does the division. The angle is right to 0.1% up to 2 radians, and is never over half a turn.
+static inline kb_quat kb_turn(kb_quat q, kb_vec3 half) {
+    const float most = KB_MAX_HALF_ANGLE;
+    half = kb_v3(kb_clamp(half.x, -most, most), kb_clamp(half.y, -most, most),
+                 kb_clamp(half.z, -most, most));
+    float square = kb_min(kb_dot(half, half), 2.5F), scalar = 1 - 0.4F * square;
+    kb_vec3 t = kb_scale(half, 1 - square * (1.0F / 15)), old_axis = {q.x, q.y, q.z};
+    float w = scalar * q.w - kb_dot(t, old_axis);
+    kb_vec3 axis = kb_add(kb_add_scaled(kb_scale(old_axis, scalar), t, q.w), kb_cross(t, old_axis));
+    float inverse = 1 / sqrtf(kb_dot(axis, axis) + w * w);
+    return (kb_quat){axis.x * inverse, axis.y * inverse, axis.z * inverse, w * inverse};
+}
