@@ -24,7 +24,7 @@ typedef struct kb_shared_mesh {
     bool all_have_area;   // at the baked pose
     uint64_t identity;    // a hash of `baked`, which clones have in common
     size_t size;          // of the allocation
-    _Alignas(KB_CACHE_LINE) atomic_uint references;
+    atomic_uint references;
 } kb_shared_mesh;
 
 // The memory of BVH builds for meshes. All zeros is ready for use.

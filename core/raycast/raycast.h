@@ -210,11 +210,11 @@ typedef struct kb_ray_batch {
     kb_traversal_ray traversal_rays[KB_BATCH_QUERIES]; // by query
     kb_ray_query queries[KB_BATCH_QUERIES];
     kb_ray rays[KB_BATCH_RAYS + KB_MAX_PACKET_RAYS]; // a SIMD kernel may read a packet past the end
-    kb_traversal traversal;
-    kb_primitive_records records; // of `tests`
     kb_gathered_triangles gathered;
-    kb_mesh_traversal meshes;
     kb_mesh_stream stream;
+    kb_traversal traversal;
+    kb_mesh_traversal meshes;
+    kb_primitive_records records; // of `tests`
     const kb_raycast_scene *scene;
 } kb_ray_batch;
 
