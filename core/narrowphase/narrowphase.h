@@ -100,6 +100,8 @@ typedef struct kb_narrowphase {
     kb_isa isa;
     const kb_collider *colliders;
     const kb_collider_tag *tags;
+    // Angular velocity times the step. It is valid where rotation_sweep is not 0.
+    const kb_vec3 *rotation_vectors;
     const kb_idle_index *meshes;
     kb_manifold *manifolds;
 } kb_narrowphase;

@@ -15,6 +15,7 @@
 static const kb_column collider_layout[] = {
     KB_COLUMN(kb_collider_store, collider, kb_collider),
     KB_COLUMN(kb_collider_store, tag, kb_collider_tag),
+    KB_COLUMN(kb_collider_store, rotation_vector, kb_vec3),
     KB_COLUMN(kb_collider_store, start, kb_body_start),
     KB_COLUMN(kb_collider_store, fat_aabb, kb_fat_aabb),
     KB_COLUMN(kb_collider_store, sleep, kb_sleep_lists),
@@ -154,6 +155,7 @@ static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
     collider->rotation = now->pose.rotation;
     collider->displacement = displacement;
     collider->rotation_sweep = sweep;
+    colliders->rotation_vector[body] = kb_scale(now->motion.angular_velocity, step->dt);
     tag->flags = (uint8_t)((tag->flags & ~KB_COLLIDER_FAST) | KB_COLLIDER_MOVED |
                            (fast ? KB_COLLIDER_FAST : 0));
     return true;
