@@ -1,6 +1,7 @@
 #include "beams/batch.h"
 
 #include "beams/reflect.h"
+#include "raycast/trace.h"
 
 void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene,
                         kb_path_output output) {
@@ -10,12 +11,21 @@ void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene,
     batch->segments = batch->rays_cast = 0;
 }
 
+// Adding 0 turns -0 into 0.
 static inline void add_point(const kb_path_output *output, kb_path_state *state, kb_vec3 point,
-                             uint32_t body) {
+                             uint32_t body, kb_vec3 normal, uint32_t triangle) {
     size_t at = state->next_point++;
-    output->points[at] = kb_add(point, kb_v3(0, 0, 0)); // adding 0 turns -0 into 0
+    output->points[at] = kb_add(point, kb_v3(0, 0, 0));
     output->bodies[at] = body;
+    output->normals[at] = kb_add(normal, kb_v3(0, 0, 0));
+    output->triangles[at] = triangle;
     state->path->point_count++;
+}
+
+// An origin or an end.
+static inline void add_free_point(const kb_path_output *output, kb_path_state *state,
+                                  kb_vec3 point) {
+    add_point(output, state, point, KB_NO_BODY, kb_v3(0, 0, 0), KB_NO_TRIANGLE);
 }
 
 void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
@@ -39,7 +49,7 @@ void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_v
     state->path = &batch->output.paths[path];
     state->next_point = state->path->first;
     state->reflections_left = beam->reflections;
-    add_point(&batch->output, state, origin, KB_NO_BODY);
+    add_free_point(&batch->output, state, origin);
 }
 
 // Moves the paths whose search is over from `active` to `hit` or `missed`.
@@ -70,6 +80,26 @@ static void partition_paths(kb_beam_batch *batch) {
     batch->rays_cast += hit + missed + rim_rays_cast;
 }
 
+// For a batch of thin beams, in which query i has ray i. It moves every path to `hit` or `missed`.
+static void trace_thin_segments(kb_beam_batch *batch) {
+    kb_ray_batch *raycast = &batch->raycast;
+    kb_active_list *active = &batch->active;
+    kb_trace_rays(&raycast->scene->contents, raycast->scene->isa, raycast->rays, raycast->queries,
+                  active->queries, active->count, false);
+    size_t count = active->count, hit = 0, missed = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = active->queries[i], ray_offset = active->ray_offsets[i];
+        bool has_hit = kb_has_hit(&raycast->rays[index]);
+        hit = kb_append_active(&batch->hit, hit, index, ray_offset, has_hit);
+        missed = kb_append_active(&batch->missed, missed, index, ray_offset, !has_hit);
+    }
+    active->count = 0;
+    batch->hit.count = (uint32_t)hit;
+    batch->missed.count = (uint32_t)missed;
+    batch->segments += count;
+    batch->rays_cast += count;
+}
+
 // A segment that hits nothing ends its path, at the end of the range.
 static void end_missed_paths(kb_beam_batch *batch) {
     for (uint32_t i = 0; i < batch->missed.count; i++) {
@@ -77,7 +107,7 @@ static void end_missed_paths(kb_beam_batch *batch) {
         const kb_ray *ray = kb_ray_at(&batch->raycast, batch->missed.ray_offsets[i]);
         kb_vec3 end =
             kb_add_scaled(ray->origin, ray->direction, batch->raycast.queries[index].range);
-        add_point(&batch->output, &batch->states[index], end, KB_NO_BODY);
+        add_free_point(&batch->output, &batch->states[index], end);
     }
 }
 
@@ -89,7 +119,7 @@ static void reflect_hit_paths(kb_beam_batch *batch) {
     const size_t count = hit->count;
     for (size_t i = 0; i < count; i++) {
         kb_ray *ray = kb_ray_at(&batch->raycast, hit->ray_offsets[i]);
-        if (kb_chosen_hit(ray, scene) != &ray->closest)
+        if (kb_chosen_hit(ray, &scene->contents) != &ray->closest)
             ray->closest = ray->closest_interior;
     }
     kb_pad_active_list(hit);
@@ -101,7 +131,8 @@ static void reflect_hit_paths(kb_beam_batch *batch) {
         kb_ray_query *query = &batch->raycast.queries[index];
         kb_path_state *state = &batch->states[index];
         kb_ray *ray = kb_ray_at(&batch->raycast, ray_offset);
-        add_point(&output, state, query->surface_point, ray->closest.body);
+        add_point(&output, state, query->surface_point, ray->closest.body, ray->closest.normal,
+                  kb_triangle_of_hit(&ray->closest, &scene->contents));
         state->path->hit_count++;
         ray->skip = ray->closest.primitive;
         ray->secondary = true;
@@ -120,10 +151,13 @@ void kb_trace_paths(kb_beam_batch *batch) {
         [KB_TRIANGLES] = kb_list_thick_triangle_tests};
     // The active list holds the segments that are under way, then from `first_new` the new ones.
     for (uint32_t first_new = 0; batch->active.count > 0;) {
-        if (any_thick)
+        if (any_thick) {
             kb_start_thick_segments(&batch->raycast, &batch->active, first_new, &batch->rim_angles);
-        kb_search_next_interval(&batch->raycast, &batch->active, any_thick ? list_thick : NULL);
-        partition_paths(batch);
+            kb_search_next_interval(&batch->raycast, &batch->active, list_thick);
+            partition_paths(batch);
+        } else {
+            trace_thin_segments(batch);
+        }
         first_new = batch->active.count;
         end_missed_paths(batch);
         reflect_hit_paths(batch);

@@ -14,12 +14,14 @@ typedef struct kb_path_output {
     kb_path *paths;
     kb_vec3 *points;
     uint32_t *bodies;
+    kb_vec3 *normals;
+    uint32_t *triangles;
 } kb_path_output;
 
 // What a path needs besides the kb_ray_query of its current segment, which has the same index.
 typedef struct kb_path_state {
     kb_path *path;
-    uint32_t next_point; // into the output's points and bodies
+    uint32_t next_point; // into the output's points
     uint32_t reflections_left;
 } kb_path_state;
 

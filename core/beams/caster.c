@@ -54,6 +54,8 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     KB_TRY(KB_RESERVE(runtime, caster->paths, path_count));
     KB_TRY(KB_RESERVE(runtime, caster->points, point_count));
     KB_TRY(KB_RESERVE(runtime, caster->bodies, point_count));
+    KB_TRY(KB_RESERVE(runtime, caster->normals, point_count));
+    KB_TRY(KB_RESERVE(runtime, caster->triangles, point_count));
 
     uint32_t *first_path = caster->first_path.at;
     kb_path *paths = caster->paths.at;
@@ -68,8 +70,15 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     first_path[count] = path;
     caster->beams = beams;
     caster->beam_count = count;
-    caster->result =
-        (kb_paths){path, first_path, paths, caster->points.at, caster->bodies.at, 0, 0};
+    caster->result = (kb_paths){path,
+                                first_path,
+                                paths,
+                                caster->points.at,
+                                caster->bodies.at,
+                                0,
+                                0,
+                                caster->normals.at,
+                                caster->triangles.at};
     return KB_OK;
 }
 
@@ -127,7 +136,8 @@ static void cast_beams(void *context, uint32_t begin, uint32_t end, uint32_t wor
     const kb_caster *caster = job->caster;
     kb_beam_batch *batch = &caster->batches.at[worker];
     kb_open_beam_batch(batch, &job->scene,
-                       (kb_path_output){caster->paths.at, caster->points.at, caster->bodies.at});
+                       (kb_path_output){caster->paths.at, caster->points.at, caster->bodies.at,
+                                        caster->normals.at, caster->triangles.at});
     fan last_fan = {0};
     for (uint32_t i = begin; i < end; i++) {
         const kb_beam *beam = &caster->beams[i];
@@ -161,4 +171,6 @@ void kb_free_caster(kb_caster *caster, const kb_runtime *runtime) {
     KB_FREE_ARRAY(runtime, caster->paths);
     KB_FREE_ARRAY(runtime, caster->points);
     KB_FREE_ARRAY(runtime, caster->bodies);
+    KB_FREE_ARRAY(runtime, caster->normals);
+    KB_FREE_ARRAY(runtime, caster->triangles);
 }

@@ -9,9 +9,9 @@
 typedef struct kb_caster {
     KB_ARRAY(kb_beam_batch) batches; // one for each worker
     // The arrays of `result`, which holds their counts.
-    kb_u32_array first_path, bodies;
+    kb_u32_array first_path, bodies, triangles;
     KB_ARRAY(kb_path) paths;
-    KB_ARRAY(kb_vec3) points;
+    KB_ARRAY(kb_vec3) points, normals;
     const kb_beam *beams;
     uint32_t beam_count;
     kb_paths result;

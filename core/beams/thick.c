@@ -212,7 +212,7 @@ bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_raycast
     uint64_t closest = UINT64_MAX; // a distance in the high half, and its ray in the low half
     uint64_t occluded = query->occluded;
     for (uint32_t i = 0; i < count; i++, occluded >>= 1) {
-        uint32_t distance = kb_float_bits(fabsf(kb_chosen_hit(&rays[i], scene)->t));
+        uint32_t distance = kb_float_bits(fabsf(kb_chosen_hit(&rays[i], &scene->contents)->t));
         uint32_t left_out = (uint32_t)(occluded & 1) | rays[i].ambiguous;
         distances[i] = kb_max_u32(distance, no_hit & -left_out);
         uint64_t entry = (uint64_t)distances[i] << 32 | i;
@@ -225,7 +225,7 @@ bool kb_thick_search_is_over(kb_ray_query *query, kb_ray *rays, const kb_raycast
 
     // The search must go on until the choice between an edge hit and an interior hit is final, for
     // every ray that may be tied.
-    const kb_hit *best = kb_chosen_hit(&rays[(uint32_t)closest], scene);
+    const kb_hit *best = kb_chosen_hit(&rays[(uint32_t)closest], &scene->contents);
     uint32_t tied = kb_float_bits(best->t + 2 * best->epsilon), limit = tied, winner = 0;
     for (uint32_t i = count; i-- > 0;) {
         uint32_t may_tie = -(uint32_t)(kb_float_bits(fabsf(rays[i].closest.t)) <= tied);

@@ -116,7 +116,7 @@ kb_status kb_create_mesh(kb_mesh_builder *builder, const kb_runtime *runtime,
     job.triangles = (kb_triangle *)(memory + starts[TRIANGLES]);
     kb_run(runtime, given->triangle_count, TRIANGLES_PER_JOB, bake_triangles, &job);
     const kb_transform no_transform = {.axes = kb_quat_axes(kb_no_rotation())};
-    kb_shared_mesh *mesh = *created = (kb_shared_mesh *)memory;
+    kb_shared_mesh *mesh = (kb_shared_mesh *)memory;
     *mesh = (kb_shared_mesh){.bvh = {.width = built->width,
                                      .item_count = built->item_count,
                                      .inner_count = built->inner_count,
@@ -136,12 +136,19 @@ kb_status kb_create_mesh(kb_mesh_builder *builder, const kb_runtime *runtime,
     pack_nodes(&mesh->bvh, built);
     mesh->baked.mesh.vertices = memcpy(memory + starts[VERTICES], given->vertices, sizes[VERTICES]);
     mesh->baked.mesh.indices = memcpy(memory + starts[INDICES], given->indices, sizes[INDICES]);
-    return KB_OK;
+    kb_status status = kb_build_sah_bvh(&mesh->sah_bvh, runtime, &builder->sah_scratch,
+                                        mesh->triangles, given->triangle_count);
+    if (status == KB_OK)
+        *created = mesh;
+    else
+        kb_release_mesh(mesh, runtime);
+    return status;
 }
 
 void kb_free_mesh_builder(kb_mesh_builder *builder, const kb_runtime *runtime) {
     kb_free_bvh(&builder->bvh, runtime);
     kb_free_build_scratch(&builder->scratch, runtime);
+    kb_free_sah_scratch(&builder->sah_scratch, runtime);
 }
 
 bool kb_can_share_meshes(const kb_runtime *a, const kb_runtime *b) {
@@ -155,8 +162,10 @@ void kb_retain_mesh(kb_shared_mesh *mesh) {
 }
 
 void kb_release_mesh(kb_shared_mesh *mesh, const kb_runtime *runtime) {
-    if (atomic_fetch_sub_explicit(&mesh->references, 1, memory_order_acq_rel) == 1)
-        kb_release(runtime, mesh, mesh->size);
+    if (atomic_fetch_sub_explicit(&mesh->references, 1, memory_order_acq_rel) != 1)
+        return;
+    KB_FREE_ARRAY(runtime, mesh->sah_bvh.floats);
+    kb_release(runtime, mesh, mesh->size);
 }
 
 static float local_magnitude(const kb_shared_mesh *mesh) {

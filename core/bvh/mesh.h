@@ -1,6 +1,6 @@
 // The lower level of the two-level index: a triangle mesh with a BVH of its own.
 //
-// A kb_shared_mesh never changes. It is one allocation with an atomic reference count, so copies of
+// A kb_shared_mesh never changes. It has an atomic reference count, so copies of
 // a world share it, whichever threads they are used and destroyed on. Its triangles and its BVH are
 // baked in world space, at the pose that it was added with, so a mesh that stays there is searched
 // with no transform at all.
@@ -11,12 +11,14 @@
 // of a mesh that was baked at the present pose.
 #pragma once
 
+#include "bvh/sah_bvh.h"
 #include "bvh/traversal.h"
 #include <kinebench/index.h>
 #include <stdatomic.h>
 
 typedef struct kb_shared_mesh {
-    kb_bvh bvh; // of all triangles, since one without area may have some at another pose
+    kb_bvh bvh;         // of all triangles, since one without area may have some at another pose
+    kb_sah_bvh sah_bvh; // for single rays, while the mesh is at the baked pose
     const kb_triangle *triangles;
     kb_placed_mesh baked; // its own copy of the vertices and indices, and the baked pose
     kb_aabb local_aabb;   // tight, of the corners before any transform
@@ -31,6 +33,7 @@ typedef struct kb_shared_mesh {
 typedef struct kb_mesh_builder {
     kb_bvh bvh;
     kb_build_scratch scratch;
+    kb_sah_scratch sah_scratch;
 } kb_mesh_builder;
 
 // Takes a valid mesh with at least one triangle. The result has one reference.

@@ -61,6 +61,7 @@ static kb_status append_triangles(kb_triangle_bvh *built, const kb_placed_mesh *
         triangles[i].number += first;
     }
     built->triangles.count += count;
+    KB_PUSH(built->mesh_starts) = first;
     return KB_OK;
 }
 
@@ -92,8 +93,11 @@ static kb_status build_triangles(kb_triangle_bvh *built, const kb_runtime *runti
     if (total > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
     KB_TRY(KB_RESET(runtime, built->triangles, total));
+    KB_TRY(KB_RESET(runtime, built->mesh_starts, count));
     for (uint32_t i = 0; i < count; i++)
         KB_TRY(append_triangles(built, &meshes[i]));
+    KB_TRY(kb_build_sah_bvh(&built->sah_bvh, runtime, &built->sah_scratch, built->triangles.at,
+                            (uint32_t)total));
     KB_TRY(kb_build_bvh(&built->bvh, runtime, scratch,
                         (kb_aabb_source){(uint32_t)total, fill_triangles, built->triangles.at}));
     built->cross_section = (float)kb_cross_section(&built->bvh);
@@ -114,6 +118,9 @@ void kb_free_solid_bvh(kb_solid_bvh *built, const kb_runtime *runtime) {
 void kb_free_triangle_bvh(kb_triangle_bvh *built, const kb_runtime *runtime) {
     kb_free_bvh(&built->bvh, runtime);
     KB_FREE_ARRAY(runtime, built->triangles);
+    KB_FREE_ARRAY(runtime, built->mesh_starts);
+    KB_FREE_ARRAY(runtime, built->sah_bvh.floats);
+    kb_free_sah_scratch(&built->sah_scratch, runtime);
 }
 
 static void add_part(kb_scene *scene, kb_scene_part part, uint32_t body_limit,
@@ -136,6 +143,8 @@ void kb_scene_add_triangles(kb_scene *scene, const kb_triangle_bvh *triangles) {
     if (triangles->bvh.item_count == 0)
         return;
     scene->triangles = triangles->triangles.at;
+    scene->triangle_bvh = &triangles->sah_bvh;
+    scene->mesh_starts = &triangles->mesh_starts;
     add_part(scene, (kb_scene_part){&triangles->bvh, KB_TRIANGLE_IDS, NULL}, triangles->body_limit,
              triangles->cross_section * triangle_hit_fraction);
 }

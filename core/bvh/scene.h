@@ -34,7 +34,9 @@ typedef struct kb_scene {
     uint32_t part_count;
     const kb_solid *solids[KB_TRIANGLE_IDS]; // by range
     const kb_triangle *triangles;
-    const kb_bvh *mesh_bvh; // NULL without meshes
+    const kb_sah_bvh *triangle_bvh;  // of those triangles, for single rays
+    const kb_u32_array *mesh_starts; // the first of them in each mesh
+    const kb_bvh *mesh_bvh;          // NULL without meshes
     const kb_mesh_store *meshes;
     uint32_t body_limit; // above every body's index
     float cross_section; // an estimate for the primitives themselves: see kb_cross_section
@@ -42,6 +44,16 @@ typedef struct kb_scene {
 
 static inline const kb_solid *kb_solid_with_id(const kb_scene *scene, uint32_t id) {
     return &scene->solids[id / KB_MAX_ITEMS][id % KB_MAX_ITEMS];
+}
+
+// Takes a triangle's number in the scene, and its body.
+static inline uint32_t kb_index_in_mesh(const kb_scene *scene, uint32_t body, uint32_t number) {
+    if (scene->meshes)
+        return number - kb_mesh_of(scene->meshes, body)->first_triangle;
+    const uint32_t *start = scene->mesh_starts->at; // a binary search: meshes may share a body
+    for (size_t count = scene->mesh_starts->count; count > 1; count -= count / 2)
+        start += start[count / 2] <= number ? count / 2 : 0;
+    return number - *start;
 }
 
 // Empty for an empty scene.
@@ -59,6 +71,9 @@ typedef struct kb_solid_bvh {
 typedef struct kb_triangle_bvh {
     kb_bvh bvh;
     KB_ARRAY(kb_triangle) triangles; // of all its meshes, numbered in one sequence
+    kb_u32_array mesh_starts;        // the number of each mesh's first triangle
+    kb_sah_bvh sah_bvh;
+    kb_sah_scratch sah_scratch;
     uint32_t body_limit;
     float cross_section;
 } kb_triangle_bvh;

@@ -107,7 +107,9 @@ kb_paths kb_play_laser_paths(const kb_play *play) {
                       .points = arrays->path_points.at,
                       .bodies = arrays->path_bodies.at,
                       .segments = arrays->path_points.count - arrays->paths.count,
-                      .rays = play->counters.laser_rays};
+                      .rays = play->counters.laser_rays,
+                      .normals = arrays->path_normals.at,
+                      .triangles = arrays->path_triangles.at};
 }
 
 static kb_vec3 point_on(const kb_shapes *shapes, uint32_t body, kb_vec3 local) {
@@ -207,6 +209,8 @@ static void follow_path(kb_play *play, uint32_t index, const kb_paths *cast, kb_
     for (uint32_t point = path.first; point < path.first + path.point_count; point++) {
         KB_PUSH(arrays->path_points) = cast->points[point];
         KB_PUSH(arrays->path_bodies) = cast->bodies[point];
+        KB_PUSH(arrays->path_normals) = cast->normals[point];
+        KB_PUSH(arrays->path_triangles) = cast->triangles[point];
     }
 }
 
@@ -217,6 +221,7 @@ kb_status kb_run_lasers(kb_play *play) {
     KB_TRY(KB_RESET(&play->runtime, scratch->indices, arrays->lasers.count));
     aim_lasers(play);
     arrays->paths.count = arrays->path_points.count = arrays->path_bodies.count = 0;
+    arrays->path_normals.count = arrays->path_triangles.count = 0;
     play->counters.laser_rays = 0;
     if (scratch->beams.count == 0)
         return KB_OK;
@@ -226,6 +231,8 @@ kb_status kb_run_lasers(kb_play *play) {
     KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->paths, cast.count));
     KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->path_points, cast.count + cast.segments));
     KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->path_bodies, cast.count + cast.segments));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->path_normals, cast.count + cast.segments));
+    KB_TRY(KB_RESERVE_MORE(&play->runtime, arrays->path_triangles, cast.count + cast.segments));
     play->counters.laser_rays = cast.rays;
     KB_PUSH(arrays->first_paths) = 0;
     for (uint32_t i = 0; i < scratch->beams.count; i++) {

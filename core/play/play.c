@@ -8,6 +8,7 @@
     X(hook_defs) X(hooks) X(attachments) X(ropes) X(steering) X(updates) X(removed) X(shortened) \
     X(lengths) X(steered) X(forces) X(obstacle_rays) X(shots) X(added) \
     X(laser_defs) X(lasers) X(first_paths) X(path_bodies) X(paths) X(path_points) \
+    X(path_normals) X(path_triangles) \
     X(jump_phase) X(jump_counter) X(altitude) X(jump_velocity) X(ground) X(queued_jumps) \
     X(due_jumps)
 #define EACH_SCRATCH(X) \

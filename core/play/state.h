@@ -148,9 +148,9 @@ typedef struct kb_play_arrays {
 
     KB_ARRAY(kb_laser_def) laser_defs;
     KB_ARRAY(kb_laser) lasers;
-    KB_ARRAY(uint32_t) first_paths, path_bodies;
+    KB_ARRAY(uint32_t) first_paths, path_bodies, path_triangles;
     KB_ARRAY(kb_path) paths;
-    KB_ARRAY(kb_vec3) path_points;
+    KB_ARRAY(kb_vec3) path_points, path_normals;
 
     KB_ARRAY(uint32_t) jump_phase, jump_counter;
     KB_ARRAY(float) altitude, jump_velocity, ground;

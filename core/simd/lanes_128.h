@@ -26,6 +26,25 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
     return simde_mm_max_ps(a, b);
 }
 
+// The lanes of these two are signed integers.
+KB_INLINE kb_ints kb_signed_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm_min_epi32((simde__m128i)a, (simde__m128i)b);
+}
+
+KB_INLINE kb_ints kb_signed_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm_max_epi32((simde__m128i)a, (simde__m128i)b);
+}
+
+KB_INLINE kb_ints kb_unsigned_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm_min_epu32((simde__m128i)a, (simde__m128i)b);
+}
+
+// The least unsigned lane, in every lane.
+KB_INLINE kb_ints kb_least_in_all_lanes(kb_ints v) {
+    v = kb_unsigned_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2));
+    return kb_unsigned_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+}
+
 // a * b - c, fused where the ISA can. Its last bit varies, so it is for conservative culling only.
 KB_INLINE kb_floats kb_approximate_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return a * b - c;
@@ -52,7 +71,7 @@ KB_INLINE kb_mask kb_ints_equal(kb_ints a, kb_ints b) {
     return (kb_mask)(a == b);
 }
 
-// For values below 2^31.
+// Compares as signed integers.
 KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return (kb_mask)simde_mm_cmplt_epi32((simde__m128i)a, (simde__m128i)b);
 }

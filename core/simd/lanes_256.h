@@ -26,6 +26,24 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
     return simde_mm256_max_ps(a, b);
 }
 
+KB_INLINE kb_ints kb_signed_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm256_min_epi32((simde__m256i)a, (simde__m256i)b);
+}
+
+KB_INLINE kb_ints kb_signed_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm256_max_epi32((simde__m256i)a, (simde__m256i)b);
+}
+
+KB_INLINE kb_ints kb_unsigned_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm256_min_epu32((simde__m256i)a, (simde__m256i)b);
+}
+
+KB_INLINE kb_ints kb_least_in_all_lanes(kb_ints v) {
+    v = kb_unsigned_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2, 5, 4, 7, 6));
+    v = kb_unsigned_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5));
+    return kb_unsigned_min(v, __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3));
+}
+
 KB_INLINE kb_floats kb_approximate_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return simde_mm256_fmsub_ps(a, b, c);
 }

@@ -46,6 +46,29 @@ KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
     return simde_mm512_max_ps(a, b);
 }
 
+KB_INLINE kb_ints kb_signed_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_min_epi32((simde__m512i)a, (simde__m512i)b);
+}
+
+KB_INLINE kb_ints kb_signed_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_max_epi32((simde__m512i)a, (simde__m512i)b);
+}
+
+KB_INLINE kb_ints kb_unsigned_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_min_epu32((simde__m512i)a, (simde__m512i)b);
+}
+
+KB_INLINE kb_ints kb_least_in_all_lanes(kb_ints v) {
+    v = kb_unsigned_min(
+        v, __builtin_shufflevector(v, v, 1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14));
+    v = kb_unsigned_min(
+        v, __builtin_shufflevector(v, v, 2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13));
+    v = kb_unsigned_min(
+        v, __builtin_shufflevector(v, v, 4, 5, 6, 7, 0, 1, 2, 3, 12, 13, 14, 15, 8, 9, 10, 11));
+    return kb_unsigned_min(
+        v, __builtin_shufflevector(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7));
+}
+
 KB_INLINE kb_floats kb_approximate_multiply_subtract(kb_floats a, kb_floats b, kb_floats c) {
     return simde_mm512_fmsub_ps(a, b, c);
 }

@@ -8,6 +8,7 @@ struct kb_index {
     kb_runtime runtime;
     kb_solid_bvh solids;
     kb_triangle_bvh triangles;
+    kb_scene scene; // of those two
     kb_build_scratch build_scratch;
     kb_overlap_search overlaps;
     kb_caster caster;

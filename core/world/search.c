@@ -1,5 +1,6 @@
 #include "world/search.h"
 
+#include "raycast/cast.h"
 #include "world/state.h"
 
 #include <string.h>
@@ -199,4 +200,43 @@ kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, k
     }
     *paths = caster->result;
     return KB_OK;
+}
+
+static kb_status cast_rays(kb_world *world, const kb_rays *rays, const kb_ray_hits *hits,
+                           bool *blocked) {
+    if (!world)
+        return KB_INVALID_ARGUMENT;
+    KB_TRY(kb_check_ray_columns(rays));
+    uint32_t layers = rays->layers || rays->count == 0 ? 0 : KB_ALL_LAYERS;
+    for (uint32_t i = 0; rays->layers && i < rays->count; i++)
+        layers |= rays->layers[i];
+    kb_scene scene;
+    const kb_awake_bvh *used;
+    KB_TRY(make_scene(world, 0, layers, &scene, &used));
+    return kb_cast_rays(&world->runtime, &scene, rays, hits, blocked);
+}
+
+static kb_status cast_ray(kb_world *world, const kb_ray_def *ray, kb_ray_hit *hit, bool *blocked) {
+    if (!world || !ray)
+        return KB_INVALID_ARGUMENT;
+    kb_scene scene;
+    const kb_awake_bvh *used;
+    KB_TRY(make_scene(world, 0, ray->layers, &scene, &used));
+    return kb_cast_ray(world->runtime.isa, &scene, ray, hit, blocked);
+}
+
+kb_status kb_world_closest_hits(kb_world *world, const kb_rays *rays, const kb_ray_hits *hits) {
+    return cast_rays(world, rays, hits, NULL);
+}
+
+kb_status kb_world_any_hits(kb_world *world, const kb_rays *rays, bool *blocked) {
+    return cast_rays(world, rays, NULL, blocked);
+}
+
+kb_status kb_world_closest_hit(kb_world *world, const kb_ray_def *ray, kb_ray_hit *hit) {
+    return cast_ray(world, ray, hit, NULL);
+}
+
+kb_status kb_world_any_hit(kb_world *world, const kb_ray_def *ray, bool *blocked) {
+    return cast_ray(world, ray, NULL, blocked);
 }

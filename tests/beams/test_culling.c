@@ -116,10 +116,12 @@ static uint32_t check_packet(kb_ray_batch *rays, uint32_t ray_count, uint32_t so
     for (uint32_t solid = 0; solid < solid_count; solid++) {
         kb_end_test_list(
             tests, kb_list_adjacent_rays(tests, 0, 0, ray_count, solid * KB_PRIMITIVE_FLOATS));
-        uint32_t passed = kb_raycast_kernels_for(KB_ISA_SCALAR)
-                              ->test_solids(rays->rays, rays->records.solids, tests);
+        const kb_test_list all = {tests->ray_offsets, tests->primitive_offsets, tests->count};
+        kb_test_results results;
+        uint32_t passed = kb_intersect_kernels_for(KB_ISA_SCALAR)
+                              ->test_solids(rays->rays, rays->records.solids, all, &results);
         for (uint32_t i = 0; i < passed; i++)
-            assert_true(listed[solid][tests->passed[i]]);
+            assert_true(listed[solid][results.passed[i]]);
     }
     return culled;
 }

@@ -20,6 +20,8 @@ static void defaults(void **state) {
         (direction.y, 0) (direction.z, 1) (range, 50) (reflections, 0) (radius, 0) (rays, 1)
         (pattern, 0) (count, 1) (spread, 0) (width, 0) (layers, UINT32_MAX) (skip, UINT32_MAX)
         (rewind, 0))
+    DEFAULTS(kb_default_ray_def(), (origin.x, 0) (origin.y, 0) (origin.z, 0) (direction.x, 0)
+        (direction.y, 0) (direction.z, 1) (range, 50) (layers, UINT32_MAX) (skip, UINT32_MAX))
     DEFAULTS(kb_default_body_def(), (shape, 1) (radius, 0.5) (half_extents.x, 0.5)
         (half_extents.y, 0.5) (half_extents.z, 0.5) (mesh.vertex_count, 0) (mesh.triangle_count, 0)
         (type, 0) (position.x, 0) (position.y, 0) (position.z, 0) (rotation.x, 0) (rotation.y, 0)

@@ -113,7 +113,21 @@ static void put_path(kb_writer *out, const kb_paths *paths, kb_path path) {
     }
     kb_put(out, "], \"hits\": ");
     kb_put_bodies(out, paths->bodies, (size_t)path.first + 1, path.hit_count);
-    kb_put(out, "}");
+    kb_put(out, ", \"normals\": [");
+    for (uint32_t i = 0; i < path.hit_count; i++) {
+        kb_put_separator(out, i);
+        put_point(out, paths->normals[path.first + 1 + i]);
+    }
+    kb_put(out, "], \"triangles\": [");
+    for (uint32_t i = 0; i < path.hit_count; i++) {
+        uint32_t triangle = paths->triangles[path.first + 1 + i];
+        kb_put_separator(out, i);
+        if (triangle == KB_NO_TRIANGLE)
+            kb_put(out, "null");
+        else
+            fprintf(out->stream, "%u", triangle);
+    }
+    kb_put(out, "]}");
 }
 
 void kb_put_paths(kb_writer *out, const kb_paths *paths, uint32_t first, uint32_t end) {

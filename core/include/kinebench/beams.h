@@ -35,13 +35,13 @@ KB_API kb_beam kb_default_beam(void);
 
 // The points of one path are the origin, each hit and, if the range ran out first, the end.
 typedef struct kb_path {
-    uint32_t first; // into kb_paths' points and bodies
+    uint32_t first; // into kb_paths' points, bodies, normals and triangles
     uint16_t point_count;
     uint16_t hit_count; // the hits are points 1 to hit_count
 } kb_path;
 
-// Valid until the next cast on the object that gave it. Entries of `points` and `bodies` that
-// belong to no path are unspecified.
+// Valid until the next cast on the object that gave it. Points that belong to no path, and
+// their bodies, normals and triangles, are unspecified.
 typedef struct kb_paths {
     uint32_t count;             // of paths: one for each member of each beam's pattern, in order
     const uint32_t *first_path; // beam i has the paths from first_path[i] up to first_path[i + 1]
@@ -50,6 +50,10 @@ typedef struct kb_paths {
     const uint32_t *bodies; // what was hit at each point; KB_NO_BODY at an origin or an end
     uint64_t segments;      // in all paths
     uint64_t rays;          // cast for those segments, not counting visibility rays
+    // At each hit: the unit normal, which faces the beam, and the triangle's index in its mesh.
+    // Other points have a zero normal. They, and hits on a sphere or a box, have KB_NO_TRIANGLE.
+    const kb_vec3 *normals;
+    const uint32_t *triangles;
 } kb_paths;
 
 KB_API float kb_path_length(const kb_vec3 *points, uint32_t count);

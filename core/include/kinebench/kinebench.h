@@ -12,5 +12,6 @@
 #include <kinebench/frame.h>
 #include <kinebench/index.h>
 #include <kinebench/jobs.h>
+#include <kinebench/rays.h>
 #include <kinebench/ropes.h>
 #include <kinebench/world.h>

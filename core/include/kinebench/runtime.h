@@ -36,7 +36,7 @@ typedef struct kb_allocator {
 
 // All zeros is the best ISA, the calling thread and the C heap. Objects keep a copy of the runtime
 // that they were created with, so its scheduler and allocator must outlive them. One thread at a
-// time may use an object.
+// time may use an object, but see rays.h.
 typedef struct kb_runtime {
     kb_isa isa;
     kb_scheduler scheduler;

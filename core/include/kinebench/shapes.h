@@ -7,6 +7,7 @@
 
 #define KB_ALL_LAYERS 0xFFFFFFFFU
 #define KB_NO_BODY 0xFFFFFFFFU
+#define KB_NO_TRIANGLE 0xFFFFFFFFU
 
 typedef enum kb_shape {
     KB_SHAPE_NONE = 0, // no body: searches skip this index

@@ -1,5 +1,5 @@
-// The kernels of the ray cast, for one query or one primitive test at a time. raycast_simd.c has
-// the same functions in the same order, and gives the same bits.
+// The primitive tests, one at a time. intersect_simd.c has the same functions in the same order,
+// and gives the same bits.
 //
 //     ray and sphere    The form that starts from the ray's closest point to the centre. Haines,
 //                       Günther and Akenine-Möller, "Precision Improvements for Ray/Sphere
@@ -9,53 +9,11 @@
 //     ray and triangle  A watertight test by 2D edge functions, after Woop, Benthin and Wald,
 //                       "Watertight Ray/Triangle Intersection", JCGT, 2013. They shear the corners
 //                       into 2D; this projects them on two vectors across the ray.
-#include "raycast/raycast.h"
-
-// ---- t intervals ----
+#include "raycast/intersect.h"
 
 // 1 / |slope|, kept finite.
 static float inverse_slope(float slope) {
     return 1 / kb_max(fabsf(slope), KB_LEAST_SLOPE);
-}
-
-static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
-    const kb_raycast_scene *scene = batch->scene;
-    for (uint32_t i = 0; i < active->count; i++) {
-        kb_ray_query *query = &batch->queries[active->queries[i]];
-        const kb_ray *ray = kb_ray_at(batch, active->ray_offsets[i]);
-        // Beyond t_outside the ray is outside the scene's bounding sphere.
-        float t_outside = kb_length(kb_sub(ray->origin, scene->centre)) + scene->radius;
-        float step = kb_max(query->t_step, t_outside * KB_LEAST_STEP_FRACTION);
-        float t_min = query->t_min, t_max = kb_min(t_min + step, query->t_limit);
-        query->t_min = t_max > t_outside + query->radius ? INFINITY : t_max;
-        query->t_step = step * KB_STEP_GROWTH;
-
-        // The traversal grows every AABB by this margin, which is the same as widening the ray.
-        float margin = query->radius + ray->origin_error * KB_MARGIN_ORIGIN_ERRORS +
-                       (t_max + query->radius) * KB_MARGIN_FRACTION;
-        kb_vec3 d = ray->direction, o = ray->origin;
-        kb_vec3 inverse = {copysignf(inverse_slope(d.x), d.x), copysignf(inverse_slope(d.y), d.y),
-                           copysignf(inverse_slope(d.z), d.z)};
-        kb_vec3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        batch->traversal_rays[active->queries[i]] = (kb_traversal_ray){
-            .inverse = inverse,
-            .t_min = t_min,
-            .low_bias = kb_add_scaled(bias, inverse, margin),
-            .t_max = t_max,
-            .high_bias = kb_add_scaled(bias, inverse, -margin),
-            .skip = ray->skip,
-        };
-    }
-}
-
-static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
-    kb_primitive_tests *tests = &batch->tests;
-    count = kb_min_u32(count, KB_TESTS_PER_PASS);
-    for (uint32_t i = 0; i < count; i++) {
-        tests->ray_offsets[i] = kb_work_query(work[i]) * KB_RAY_FLOATS;
-        tests->primitive_offsets[i] = kb_work_target(work[i]) * KB_PRIMITIVE_FLOATS;
-    }
-    return tests->count = count;
 }
 
 // ---- Spheres and boxes ----
@@ -138,30 +96,34 @@ static bool intersect_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     return true;
 }
 
+bool kb_intersect_solid(const kb_ray *ray, const kb_solid *solid, kb_hit *hit) {
+    bool found = solid->tag & KB_SOLID_SPHERE ? intersect_sphere(ray, solid, hit)
+                                              : intersect_box(ray, solid, hit);
+    if (!found || !(hit->t <= ray->t_max))
+        return false;
+    hit->t_interior = hit->t > 0 ? hit->t_interior : KB_DEGENERATE;
+    return true;
+}
+
 // Completes the hit of a test that passed, and appends the test to the list. Returns its new end.
-static uint32_t *record_hit(kb_primitive_tests *tests, uint32_t *end, uint32_t test,
+static uint32_t *record_hit(kb_test_results *results, uint32_t *end, uint32_t test,
                             uint32_t primitive, uint32_t body) {
-    tests->hits[test].primitive = primitive;
-    tests->hits[test].body = body;
+    results->hits[test].primitive = primitive;
+    results->hits[test].body = body;
     *end = test;
     return end + 1;
 }
 
-static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_primitive_tests *tests) {
-    uint32_t *end = tests->passed, count = tests->count;
+static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_test_list tests,
+                            kb_test_results *results) {
+    uint32_t *end = results->passed, count = tests.count;
     for (uint32_t i = 0; i < count; i++) {
-        const kb_ray *ray = &rays[tests->ray_offsets[i] / KB_RAY_FLOATS];
-        uint32_t body = tests->primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
-        const kb_solid *solid = &solids[body];
-        kb_hit *hit = &tests->hits[i];
-        bool found = solid->tag & KB_SOLID_SPHERE ? intersect_sphere(ray, solid, hit)
-                                                  : intersect_box(ray, solid, hit);
-        if (found && hit->t <= ray->t_max) {
-            hit->t_interior = hit->t > 0 ? hit->t_interior : KB_DEGENERATE;
-            end = record_hit(tests, end, i, body, body);
-        }
+        const kb_ray *ray = &rays[tests.ray_offsets[i] / KB_RAY_FLOATS];
+        uint32_t body = tests.primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
+        if (kb_intersect_solid(ray, &solids[body], &results->hits[i]))
+            end = record_hit(results, end, i, body, body);
     }
-    return (uint32_t)(end - tests->passed);
+    return (uint32_t)(end - results->passed);
 }
 
 // ---- Triangles ----
@@ -183,7 +145,7 @@ static bool is_between(kb_vec3 low, kb_vec3 p, kb_vec3 high) {
            p.z <= high.z;
 }
 
-static bool intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
+bool kb_intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
     kb_vec3 a = kb_sub(triangle->a, ray->origin), b = kb_sub(triangle->b, ray->origin);
     kb_vec3 c = kb_sub(triangle->c, ray->origin);
     kb_relative_aabb aabb = kb_relative_triangle_aabb(ray, a, b, c);
@@ -202,21 +164,19 @@ static bool intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, k
     return degenerate || (t >= 0 && t <= ray->t_max);
 }
 
-static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
-                               kb_primitive_tests *tests) {
-    uint32_t *end = tests->passed, count = tests->count;
+static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles, kb_test_list tests,
+                               kb_test_results *results) {
+    uint32_t *end = results->passed, count = tests.count;
     for (uint32_t i = 0; i < count; i++) {
-        const kb_ray *ray = &rays[tests->ray_offsets[i] / KB_RAY_FLOATS];
-        uint32_t index = tests->primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
-        if (intersect_triangle(ray, &triangles[index], &tests->hits[i]))
-            end = record_hit(tests, end, i, index, triangles[index].body);
+        const kb_ray *ray = &rays[tests.ray_offsets[i] / KB_RAY_FLOATS];
+        uint32_t index = tests.primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
+        if (kb_intersect_triangle(ray, &triangles[index], &results->hits[i]))
+            end = record_hit(results, end, i, index, triangles[index].body);
     }
-    return (uint32_t)(end - tests->passed);
+    return (uint32_t)(end - results->passed);
 }
 
-const kb_raycast_kernels KB_KERNELS(kb_raycast_kernels) = {
-    .next_intervals = next_intervals,
-    .list_single_rays = list_single_rays,
+const kb_intersect_kernels KB_KERNELS(kb_intersect_kernels) = {
     .test_solids = test_solids,
     .test_triangles = test_triangles,
 };

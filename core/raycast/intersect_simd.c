@@ -1,11 +1,7 @@
-// The kernels of the ray cast, with a different query or primitive test in each lane.
-// raycast_scalar.c has the same functions in the same order, and explains the formulas.
-//
-// kb_load_rows reads one row from each lane's record, and transposes the rows into four vectors.
-// kb_wide_load_rows returns the first three as a 3D vector, and the fourth through a pointer. Lists
-// are padded with copies of their last entry, so the spare lanes of a last vector repeat its work.
+// The primitive tests, with a different ray and primitive in each lane. intersect_scalar.c has the
+// same functions in the same order, and explains the formulas.
 #include "geometry/solid_lanes.h"
-#include "raycast/raycast.h"
+#include "raycast/intersect.h"
 
 typedef struct wide_ray {
     kb_wide3 origin, direction;
@@ -25,62 +21,8 @@ KB_INLINE wide_ray load_rays(const kb_ray *rays, const uint32_t *offsets) {
     return ray;
 }
 
-// ---- t intervals ----
-
 KB_INLINE kb_floats inverse_slope(kb_floats slope) {
     return 1.0F / kb_lanes_max(kb_lanes_abs(slope), kb_splat(KB_LEAST_SLOPE));
-}
-
-static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
-    KB_ASSERT(kb_is_padded(active->queries, active->count));
-    const kb_vec3 scene_centre = batch->scene->centre;
-    const float scene_radius = batch->scene->radius;
-    for (uint32_t i = 0, count = active->count; i < count; i += KB_LANES) {
-        kb_ints query = kb_load_ints(active->queries + i);
-        uint32_t query_offsets[KB_LANES], out_offsets[KB_LANES];
-        kb_store_offsets(query_offsets, query * (uint32_t)KB_RAY_QUERY_FLOATS);
-        kb_store_offsets(out_offsets, query * (uint32_t)KB_TRAVERSAL_RAY_FLOATS);
-        wide_ray ray = load_rays(batch->rays, active->ray_offsets + i);
-        kb_floats interval[4], filter[4];
-        kb_load_rows(KB_ROW_OF(batch->rays, kb_ray, skip), active->ray_offsets + i, filter);
-        kb_load_rows(KB_ROW_OF(batch->queries, kb_ray_query, t_min), query_offsets, interval);
-        kb_floats t_min = interval[0], t_step = interval[1], t_limit = interval[2];
-        kb_floats radius = interval[3], skip = filter[0];
-
-        kb_floats t_outside =
-            kb_wide_length(kb_wide_sub(ray.origin, kb_wide_splat(scene_centre))) + scene_radius;
-        kb_floats step = kb_lanes_max(t_step, t_outside * KB_LEAST_STEP_FRACTION);
-        kb_floats t_max = kb_lanes_min(t_min + step, t_limit);
-        interval[0] = kb_select(kb_greater(t_max, t_outside + radius), kb_splat(INFINITY), t_max);
-        interval[1] = step * KB_STEP_GROWTH;
-        kb_store_rows(KB_ROW_OF(batch->queries, kb_ray_query, t_min), query_offsets, interval);
-
-        kb_floats margin = radius + ray.origin_error * KB_MARGIN_ORIGIN_ERRORS +
-                           (t_max + radius) * KB_MARGIN_FRACTION;
-        kb_wide3 d = ray.direction, o = ray.origin;
-        kb_wide3 inverse = {kb_flip(inverse_slope(d.x), d.x), kb_flip(inverse_slope(d.y), d.y),
-                            kb_flip(inverse_slope(d.z), d.z)};
-        kb_wide3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
-        kb_traversal_ray *out = batch->traversal_rays;
-        kb_wide_store_rows(KB_ROW_OF(out, kb_traversal_ray, inverse), out_offsets, inverse, t_min);
-        kb_wide_store_rows(KB_ROW_OF(out, kb_traversal_ray, low_bias), out_offsets,
-                           kb_wide_add_scaled(bias, inverse, margin), t_max);
-        kb_wide_store_rows(KB_ROW_OF(out, kb_traversal_ray, high_bias), out_offsets,
-                           kb_wide_add_scaled(bias, inverse, -margin), skip);
-    }
-}
-
-static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
-    KB_ASSERT(kb_is_padded(work, count));
-    kb_primitive_tests *tests = &batch->tests;
-    count = kb_min_u32(count, KB_TESTS_PER_PASS);
-    for (uint32_t i = 0; i < count; i += KB_LANES) {
-        kb_ints item = kb_load_ints(work + i);
-        kb_store_ints(tests->ray_offsets + i, (item >> KB_WORK_SHIFT) * (uint32_t)KB_RAY_FLOATS);
-        kb_store_ints(tests->primitive_offsets + i,
-                      (item & KB_WORK_TARGET) * (uint32_t)KB_PRIMITIVE_FLOATS);
-    }
-    return tests->count = count;
 }
 
 // ---- Spheres and boxes ----
@@ -169,25 +111,26 @@ KB_INLINE wide_hit intersect_box(const wide_ray *ray, const kb_wide_solid *box,
 }
 
 // Stores every lane's hit, from test `first` on, and appends only the tests that passed.
-KB_INLINE uint32_t *record_hit(kb_primitive_tests *tests, uint32_t *end, uint32_t first,
+KB_INLINE uint32_t *record_hit(kb_test_results *results, uint32_t *end, uint32_t first,
                                uint32_t count, wide_hit hit, kb_ints primitive, kb_ints body) {
     static const uint32_t offsets[KB_MAX_LANES] = {0,  8,  16, 24, 32, 40,  48,  56,
                                                    64, 72, 80, 88, 96, 104, 112, 120};
     _Static_assert(KB_HIT_FLOATS == 8, "the offsets above are those of adjacent hits");
     const kb_floats second_row[4] = {hit.t, hit.t_interior, hit.epsilon, (kb_floats)primitive};
-    kb_wide_store_rows(KB_ROW_OF(tests->hits + first, kb_hit, normal), offsets, hit.normal,
+    kb_wide_store_rows(KB_ROW_OF(results->hits + first, kb_hit, normal), offsets, hit.normal,
                        (kb_floats)body);
-    kb_store_rows(KB_ROW_OF(tests->hits + first, kb_hit, t), offsets, second_row);
+    kb_store_rows(KB_ROW_OF(results->hits + first, kb_hit, t), offsets, second_row);
     return kb_append(end, kb_and(hit.found, kb_first_lanes(count - first)),
                      kb_lane_numbers() + first);
 }
 
 // Every lane is tested as a sphere and as a box, which costs less than sorting the tests by shape.
-static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_primitive_tests *tests) {
-    uint32_t *end = tests->passed, count = tests->count;
+static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_test_list tests,
+                            kb_test_results *results) {
+    uint32_t *end = results->passed, count = tests.count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        wide_ray ray = load_rays(rays, tests->ray_offsets + i);
-        kb_wide_solid solid = kb_load_solids(solids, tests->primitive_offsets + i);
+        wide_ray ray = load_rays(rays, tests.ray_offsets + i);
+        kb_wide_solid solid = kb_load_solids(solids, tests.primitive_offsets + i);
         kb_wide3 from_centre = kb_wide_sub(ray.origin, solid.centre);
         kb_floats error = ray.origin_error + kb_wide_magnitude(solid.centre) * KB_POSITION_ERROR;
         wide_hit sphere = intersect_sphere(&ray, &solid, from_centre, error);
@@ -203,11 +146,11 @@ static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_primi
         };
         hit.t_interior =
             kb_select(kb_greater(hit.t, kb_splat(0)), hit.t_interior, kb_splat(KB_DEGENERATE));
-        kb_ints body = kb_load_ints(tests->primitive_offsets + i) / (uint32_t)KB_PRIMITIVE_FLOATS;
+        kb_ints body = kb_load_ints(tests.primitive_offsets + i) / (uint32_t)KB_PRIMITIVE_FLOATS;
         hit.found = kb_and(hit.found, kb_less_equal(hit.t, ray.t_max));
-        end = record_hit(tests, end, i, count, hit, body, body);
+        end = record_hit(results, end, i, count, hit, body, body);
     }
-    return (uint32_t)(end - tests->passed);
+    return (uint32_t)(end - results->passed);
 }
 
 // ---- Triangles ----
@@ -262,12 +205,12 @@ KB_INLINE wide_hit intersect_triangle(const wide_ray *ray, kb_wide3 a, kb_wide3 
     };
 }
 
-static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
-                               kb_primitive_tests *tests) {
-    uint32_t *end = tests->passed, count = tests->count;
+static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles, kb_test_list tests,
+                               kb_test_results *results) {
+    uint32_t *end = results->passed, count = tests.count;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        wide_ray ray = load_rays(rays, tests->ray_offsets + i);
-        const uint32_t *offsets = tests->primitive_offsets + i;
+        wide_ray ray = load_rays(rays, tests.ray_offsets + i);
+        const uint32_t *offsets = tests.primitive_offsets + i;
         kb_floats body, unused;
         kb_wide3 a = kb_wide_load_rows(KB_ROW_OF(triangles, kb_triangle, a), offsets, &unused);
         kb_wide3 b = kb_wide_load_rows(KB_ROW_OF(triangles, kb_triangle, b), offsets, &body);
@@ -278,14 +221,12 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
             intersect_triangle(&ray, kb_wide_sub(a, ray.origin), kb_wide_sub(b, ray.origin),
                                kb_wide_sub(c, ray.origin), normal);
         kb_ints index = kb_load_ints(offsets) / (uint32_t)KB_PRIMITIVE_FLOATS;
-        end = record_hit(tests, end, i, count, hit, index, (kb_ints)body);
+        end = record_hit(results, end, i, count, hit, index, (kb_ints)body);
     }
-    return (uint32_t)(end - tests->passed);
+    return (uint32_t)(end - results->passed);
 }
 
-const kb_raycast_kernels KB_KERNELS(kb_raycast_kernels) = {
-    .next_intervals = next_intervals,
-    .list_single_rays = list_single_rays,
+const kb_intersect_kernels KB_KERNELS(kb_intersect_kernels) = {
     .test_solids = test_solids,
     .test_triangles = test_triangles,
 };

@@ -1,0 +1,271 @@
+// The driver of trace.h. It takes rays through each BVH of a scene, and runs the primitive tests on
+// the candidates that the kernels find.
+#include "raycast/trace.h"
+
+enum {
+    FEWEST_INTERLEAVED = 4,      // fewer rays than this are faster one at a time
+    MOST_INTERLEAVED_MESHES = 8, // among more meshes, a ray alone finds its way by their BVH
+    MOST_CANDIDATES = KB_BATCH_QUERIES * KB_MAX_LANES,
+};
+
+// A BVH, and what its primitives are.
+typedef struct target {
+    kb_traced_bvh bvh;
+    kb_primitive_records records;
+    const kb_bitset *hidden;
+    const kb_mesh_instance *moved_mesh; // its triangles have no records
+} target;
+
+static inline uint32_t mask_above(uint32_t count) {
+    return UINT32_MAX >> __builtin_clz(count);
+}
+
+static inline float magnitude_of(const kb_aabb *aabb) {
+    return kb_max(kb_magnitude(kb_aabb_low(aabb)), kb_magnitude(kb_aabb_high(aabb)));
+}
+
+static inline kb_traced_bvh view_of_aabbs(const kb_bvh *bvh, uint32_t first_id) {
+    return (kb_traced_bvh){.nodes = bvh->nodes.at,
+                           .root = bvh->root,
+                           .first_leaf = bvh->first_leaf,
+                           .index_mask = mask_above(bvh->node_limit),
+                           .first_id = first_id,
+                           .magnitude = magnitude_of(kb_node_aabb(bvh, bvh->root))};
+}
+
+static inline kb_traced_bvh view_of_triangles(const kb_sah_bvh *bvh, uint32_t first_id) {
+    return (kb_traced_bvh){.nodes = bvh->floats.at,
+                           .triangle_leaves = bvh->leaves,
+                           .first_leaf = bvh->node_count,
+                           .index_mask = mask_above(bvh->node_count + bvh->leaf_count),
+                           .first_id = first_id,
+                           .magnitude = bvh->magnitude};
+}
+
+static inline void aim_at_part(target *to, const kb_scene *scene, const kb_scene_part *part) {
+    to->records = kb_records_of(scene, part->range);
+    to->bvh = part->range == KB_TRIANGLE_IDS
+                  ? view_of_triangles(scene->triangle_bvh, to->records.first_id)
+                  : view_of_aabbs(part->bvh, to->records.first_id);
+    to->hidden = part->hidden;
+    to->moved_mesh = NULL;
+}
+
+// Returns false if the mesh has nothing to hit.
+static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
+    const kb_shared_mesh *mesh = instance->mesh;
+    const uint32_t first_id = kb_first_id(KB_TRIANGLE_IDS) + instance->first_triangle;
+    to->records = (kb_primitive_records){NULL, mesh->triangles, first_id};
+    to->hidden = NULL;
+    to->moved_mesh = instance->moved ? instance : NULL;
+    if (instance->moved) {
+        to->bvh = view_of_aabbs(&mesh->bvh, first_id);
+        to->bvh.magnitude = magnitude_of(&instance->aabb) + instance->motion.epsilon;
+        to->bvh.moved = &mesh->bvh;
+        to->bvh.motion = &instance->motion;
+    } else if (mesh->sah_bvh.leaf_count > 0) {
+        to->bvh = view_of_triangles(&mesh->sah_bvh, first_id);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool sees_mesh(const kb_ray *ray, const kb_mesh_instance *instance) {
+    const kb_placed_mesh *placed = &instance->mesh->baked;
+    return (ray->layers >> placed->layer & 1) & (ray->skip != placed->body);
+}
+
+static bool is_hidden(const kb_bitset *hidden, uint32_t primitive) {
+    return primitive / 64 < hidden->words.count && kb_bitset_has(hidden, primitive);
+}
+
+// ---- One ray ----
+
+typedef struct single_ray {
+    const kb_trace_kernels *kernels;
+    kb_ray *ray;
+    kb_ray_query *query;
+    bool any_hit;
+} single_ray;
+
+static inline bool is_done(const single_ray *single) {
+    return single->any_hit && kb_has_hit(single->ray);
+}
+
+static inline void test_candidate(const single_ray *single, const target *to, uint32_t primitive) {
+    if (to->moved_mesh) {
+        const kb_triangle triangle = kb_mesh_triangle(to->moved_mesh, primitive);
+        const kb_primitive_records records = {NULL, &triangle, to->records.first_id};
+        kb_test_primitive(single->ray, single->query, &records, 0);
+    } else if (!to->hidden || !is_hidden(to->hidden, primitive)) {
+        kb_test_primitive(single->ray, single->query, &to->records, primitive);
+    }
+}
+
+static inline void trace_single(const single_ray *single, const target *to) {
+    kb_single_trace trace;
+    single->kernels->start_single(&trace, &to->bvh, single->ray);
+    while (!is_done(single)) {
+        uint32_t count = single->kernels->next_candidates(&trace, &to->bvh, single->ray->t_max);
+        if (count == 0)
+            return;
+        for (uint32_t i = 0; i < count; i++)
+            test_candidate(single, to, trace.candidates[i]);
+    }
+}
+
+static void trace_single_in_mesh(const single_ray *single, const kb_mesh_instance *mesh) {
+    target to;
+    if (!is_done(single) && sees_mesh(single->ray, mesh) && aim_at_mesh(&to, mesh))
+        trace_single(single, &to);
+}
+
+// The candidates of the top level are the bodies of meshes.
+static void trace_single_in_meshes(const single_ray *single, const kb_scene *scene) {
+    if (scene->meshes->instances.count == 1) {
+        trace_single_in_mesh(single, scene->meshes->instances.at);
+        return;
+    }
+    const kb_traced_bvh top = view_of_aabbs(scene->mesh_bvh, 0);
+    kb_single_trace trace;
+    single->kernels->start_single(&trace, &top, single->ray);
+    while (!is_done(single)) {
+        uint32_t count = single->kernels->next_candidates(&trace, &top, single->ray->t_max);
+        if (count == 0)
+            return;
+        for (uint32_t i = 0; i < count; i++)
+            trace_single_in_mesh(single, kb_mesh_of(scene->meshes, trace.candidates[i]));
+    }
+}
+
+// Both drivers take the triangles first. They are as a rule the level, which shortens most rays.
+void kb_trace_ray(const kb_scene *scene, kb_isa isa, kb_ray *ray, kb_ray_query *query,
+                  bool any_hit) {
+    const single_ray single = {kb_trace_kernels_for(isa), ray, query, any_hit};
+    if (scene->meshes)
+        trace_single_in_meshes(&single, scene);
+    for (uint32_t part = scene->part_count; part-- > 0;) {
+        target to;
+        aim_at_part(&to, scene, &scene->parts[part]);
+        trace_single(&single, &to);
+    }
+}
+
+// ---- A batch ----
+
+typedef struct ray_batch {
+    kb_isa isa;
+    const kb_trace_kernels *kernels;
+    kb_ray *rays;
+    kb_ray_query *queries;
+    const uint32_t *listed;
+    uint32_t count;
+    kb_trace trace;
+} ray_batch;
+
+static single_ray single_of(const ray_batch *batch, uint32_t index) {
+    kb_ray *ray = &batch->rays[index];
+    return (single_ray){batch->kernels, ray, &batch->queries[ray->query], batch->trace.any_hit};
+}
+
+static uint32_t remove_hidden(uint32_t *work, uint32_t count, const kb_bitset *hidden) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        work[kept] = work[i];
+        kept += !is_hidden(hidden, kb_work_target(work[i]));
+    }
+    return kept;
+}
+
+static void test_candidates(const ray_batch *batch, const target *to, uint32_t *candidates,
+                            uint32_t count) {
+    if (to->hidden)
+        count = remove_hidden(candidates, count, to->hidden);
+    kb_pad_list(candidates, count);
+    uint32_t ray_offsets[KB_TESTS_PER_PASS], primitive_offsets[KB_TESTS_PER_PASS];
+    for (uint32_t first = 0; first < count; first += KB_TESTS_PER_PASS) {
+        const uint32_t taken = kb_min_u32(count - first, KB_TESTS_PER_PASS);
+        for (size_t i = 0; i < kb_round_up(taken, KB_MAX_LANES); i++) {
+            ray_offsets[i] = kb_work_query(candidates[first + i]) * KB_RAY_FLOATS;
+            primitive_offsets[i] = kb_work_target(candidates[first + i]) * KB_PRIMITIVE_FLOATS;
+        }
+        kb_test_primitives(batch->isa, batch->rays, batch->queries, to->records,
+                           (kb_test_list){ray_offsets, primitive_offsets, taken});
+    }
+}
+
+// Each round takes one step for the longer of the two lists, which keeps the loops long.
+static void interleave(ray_batch *batch, const target *to, uint32_t *listed, uint32_t count) {
+    const kb_trace_kernels *kernels = batch->kernels;
+    kb_trace *trace = &batch->trace;
+    trace->bvh = to->bvh;
+    trace->at_nodes.count = trace->at_leaves.count = trace->overflowed.count = 0;
+    kb_pad_list(listed, count);
+    kernels->start(trace, batch->rays, listed, count);
+    for (uint32_t i = 0; i < count; i++)
+        listed[i] = listed[i] << KB_WORK_SHIFT | to->bvh.root;
+    kernels->sort_by_kind(trace, listed, count);
+
+    while (trace->at_nodes.count + trace->at_leaves.count > 0) {
+        const bool at_nodes = trace->at_nodes.count > trace->at_leaves.count;
+        kb_work_list *list = at_nodes ? &trace->at_nodes : &trace->at_leaves;
+        const uint32_t taken = list->count;
+        if (at_nodes) {
+            kernels->visit_nodes(trace, list->items, taken);
+        } else {
+            uint32_t candidates[MOST_CANDIDATES + KB_MAX_LANES];
+            test_candidates(batch, to, candidates,
+                            kernels->visit_leaves(trace, list->items, taken, candidates));
+            kernels->pop_nearer(trace, batch->rays, list->items, taken);
+        }
+        list->count = 0;
+        kernels->sort_by_kind(trace, list->items, taken);
+    }
+}
+
+// Leaves out the rays that are done, and those that cannot see `mesh`, which may be NULL.
+static void trace_batch(ray_batch *batch, const target *to, const kb_mesh_instance *mesh) {
+    uint32_t listed[KB_BATCH_QUERIES + KB_MAX_LANES], count = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        const kb_ray *ray = &batch->rays[batch->listed[i]];
+        listed[count] = batch->listed[i];
+        count += !(batch->trace.any_hit && kb_has_hit(ray)) && (!mesh || sees_mesh(ray, mesh));
+    }
+    const uint32_t *alone = listed;
+    if (count >= FEWEST_INTERLEAVED && !to->moved_mesh) {
+        interleave(batch, to, listed, count);
+        alone = batch->trace.overflowed.items;
+        count = batch->trace.overflowed.count;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const single_ray single = single_of(batch, alone[i]);
+        trace_single(&single, to);
+    }
+}
+
+void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query *queries,
+                   const uint32_t *listed, uint32_t count, bool any_hit) {
+    KB_ASSERT(count <= KB_BATCH_QUERIES);
+    ray_batch batch;
+    batch.isa = isa;
+    batch.kernels = kb_trace_kernels_for(isa);
+    batch.rays = rays;
+    batch.queries = queries;
+    batch.listed = listed;
+    batch.count = count;
+    batch.trace.any_hit = any_hit;
+    target to;
+    const size_t mesh_count = scene->meshes ? scene->meshes->instances.count : 0;
+    for (uint32_t i = 0; mesh_count > MOST_INTERLEAVED_MESHES && i < count; i++) {
+        const single_ray single = single_of(&batch, listed[i]);
+        trace_single_in_meshes(&single, scene);
+    }
+    for (size_t i = 0; mesh_count <= MOST_INTERLEAVED_MESHES && i < mesh_count; i++)
+        if (aim_at_mesh(&to, &scene->meshes->instances.at[i]))
+            trace_batch(&batch, &to, &scene->meshes->instances.at[i]);
+    for (uint32_t part = scene->part_count; part-- > 0;) {
+        aim_at_part(&to, scene, &scene->parts[part]);
+        trace_batch(&batch, &to, NULL);
+    }
+}
