@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Installing and building, for bench/run, tests/run and CI. Source it. It never changes folder and
-# talks only on stderr, so the caller's relative paths and output stay its own.
+# Installing and building, for the scripts in bench/, tests/run and CI. Source it. It never changes
+# folder and talks only on stderr, so the caller's relative paths and output stay its own.
 
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." >/dev/null && pwd -P)
 may_install=true
@@ -14,7 +14,10 @@ arguments=()
         libjs-chart.js libjs-three)
     test_packages=(libbenchmark-tools python3-scipy libcmocka-dev jq:jq nodejs:node)
     page_packages=(npm:npm "chromium:${KINEBENCH_CHROMIUM:-chromium}")
-    peer_packages=(libembree-dev libbullet-dev libtbb-dev libgomp1)
+    peer_packages=(libembree-dev libbullet-dev libcgal-dev libtbb-dev libgomp1)
+    level_packages=(openarena-081-maps unzip:unzip)
+    bunny_packages=(glmark2-data)
+    house_packages=(assimp-testmodels assimp-utils:assimp)
 }
 
 say() {

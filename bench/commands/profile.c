@@ -56,6 +56,12 @@ static bool plan_workload(profile *p) {
     if (!workload)
         return false;
     uint32_t size = options->sizes.count ? options->sizes.values[0] : KB_QUICK_SIZE;
+    if (!kb_load_plan_mesh(&p->plan, options, NULL, p->error))
+        return false;
+    if (!kb_plan_takes(&p->plan, workload))
+        return kb_fail(p->error, "--mesh: %s has no level that a mesh can replace", workload->name);
+    if (kb_plan_mesh(&p->plan))
+        size = kb_plan_mesh(&p->plan)->triangle_count;
     if (!options->variant || !strcmp(options->variant, KB_TUNED))
         return add_case(p, &(kb_subject){.workload = workload}, size);
     const kb_variant *variant = kb_find_variant(workload->name, options->variant);
@@ -154,7 +160,7 @@ const kb_command kb_profile_command = {
                .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |
                            KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_SCENE | KB_OPTION_STEPS |
                            KB_OPTION_ITERATIONS | KB_OPTION_SECONDS | KB_OPTION_CONTROL |
-                           KB_OPTION_TRACE,
-               .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS},
+                           KB_OPTION_TRACE | KB_OPTION_MESH,
+               .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_MESH},
     .perform = perform,
 };

@@ -168,6 +168,7 @@ const kb_command kb_run_command = {
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
                            KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS |
-                           KB_OPTION_HTML | KB_OPTION_TRACE},
+                           KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_MESH,
+               .single = KB_OPTION_MESH},
     .perform = run_benchmark,
 };

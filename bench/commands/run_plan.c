@@ -13,6 +13,8 @@ const char *kb_why_unscored(const kb_benchmark_run *r) {
     const kb_options *options = r->options;
     if (options->scene)
         return "A scene is not part of the suite.";
+    if (options->mesh_count)
+        return "Scores are of the generated levels.";
     if (options->given & KB_OPTION_QUICK || r->settings.dry_run)
         return "This run is too short for one. The default run gives it, in at most 3 minutes.";
     if (r->plan.seed != KB_DEFAULT_SEED)
@@ -26,7 +28,8 @@ static bool add_case(kb_benchmark_run *r, const kb_subject *subject, uint32_t si
                      uint32_t threads) {
     char name[KB_NAME_SIZE];
     kb_name_case(&(kb_case_key){subject->workload->name, size, isa, .threads = threads,
-                                .variant = subject->variant},
+                                .variant = subject->variant,
+                                .mesh = kb_plan_mesh(&r->plan) ? r->plan.mesh.name : NULL},
                  name, sizeof name);
     return !kb_name_is_selected(&r->settings, name) ||
            kb_add_case(&r->plan, subject, size, isa, threads, r->error);
@@ -67,6 +70,10 @@ static bool add_variants(kb_benchmark_run *r, const kb_workload *workload, uint3
 
 static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
     const kb_options *options = r->options;
+    const kb_mesh *mesh = kb_plan_mesh(&r->plan);
+    if (mesh)
+        return !workload->takes_mesh ||
+               add_settings(r, &(kb_subject){.workload = workload}, mesh->triangle_count, true);
     kb_list sizes = options->sizes;
     if (!sizes.count)
         sizes = options->given & KB_OPTION_QUICK ? (kb_list){{KB_QUICK_SIZE}, 1}
@@ -118,7 +125,8 @@ static bool plan_workloads(kb_benchmark_run *r) {
     if (r->options->given & KB_OPTION_STEPS)
         return kb_fail(r->error, "--steps: goes only with --scene; a workload's steps are fixed");
     if (!kb_check_filter(suite, r->options, r->error) ||
-        !kb_check_variant_choice(suite, r->options, r->error))
+        !kb_check_variant_choice(suite, r->options, r->error) ||
+        !kb_load_plan_mesh(&r->plan, r->options, r->settings.context, r->error))
         return false;
     for (uint32_t i = 0; i < suite->workload_count; i++)
         if (kb_filter_passes(r->options, suite->workloads[i]->name) &&

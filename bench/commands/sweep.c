@@ -71,7 +71,8 @@ static kb_exit run_sweep(const kb_options *options, kb_error *error) {
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (find_axis(options->operands[0], &sweep.axis, error) &&
         kb_read_settings(options, &settings, error) && kb_inspect_machine(&machine, error) &&
-        kb_plan_sweep(&sweep) && measure(&sweep, settings.method)) {
+        kb_load_plan_mesh(&sweep.plan, options, settings.context, error) && kb_plan_sweep(&sweep) &&
+        measure(&sweep, settings.method)) {
         bool written = write_results(&sweep, settings.context);
         status = kb_final_status(&sweep.plan.results, written, error);
     }
@@ -99,6 +100,7 @@ const kb_command kb_sweep_command = {
                .max_operands = 1,
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
-                           KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML},
+                           KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML | KB_OPTION_MESH,
+               .single = KB_OPTION_MESH},
     .perform = run_sweep,
 };

@@ -13,6 +13,7 @@ enum {
 typedef struct casting {
     kb_field field;
     kb_level level;
+    kb_mesh mesh; // the level's, or the one that replaces it
     kb_index *index;
     kb_world *start, *world;
     kb_vec3 low, high; // of the room
@@ -62,16 +63,30 @@ static kb_status set_up_fan(void *state, const kb_workload_setup *setup) {
     return status == KB_OK ? kb_index_create(&setup->runtime, &self->index) : status;
 }
 
-static kb_status set_up_mesh(void *state, const kb_workload_setup *setup) {
-    casting *self = state;
+// Such a mesh need not be closed, so its room is all of space.
+static kb_status use_given_mesh(casting *self, const kb_workload_setup *setup) {
+    self->mesh = *setup->mesh;
+    self->high = kb_v3(INFINITY, INFINITY, INFINITY);
+    self->low = kb_scale(self->high, -1);
+    return kb_generate_mesh_beams(self->beams, &self->mesh, setup->seed);
+}
+
+static kb_status use_generated_level(casting *self, const kb_workload_setup *setup) {
     kb_status status = kb_generate_level(&self->level, setup->size, setup->seed);
     if (status != KB_OK)
         return status;
+    self->mesh = kb_level_mesh(&self->level);
     self->low = kb_v3(-KB_LEVEL_WIDTH / 2, 0, -KB_LEVEL_WIDTH / 2);
     self->high = kb_v3(KB_LEVEL_WIDTH / 2, KB_LEVEL_HEIGHT, KB_LEVEL_WIDTH / 2);
-    self->count = KB_WORKLOAD_BEAMS;
     kb_generate_level_beams(self->beams, self->count, &self->level, setup->seed);
-    return kb_index_create(&setup->runtime, &self->index);
+    return KB_OK;
+}
+
+static kb_status set_up_mesh(void *state, const kb_workload_setup *setup) {
+    casting *self = state;
+    self->count = KB_WORKLOAD_BEAMS;
+    kb_status status = setup->mesh ? use_given_mesh(self, setup) : use_generated_level(self, setup);
+    return status == KB_OK ? kb_index_create(&setup->runtime, &self->index) : status;
 }
 
 static kb_status create_reflect(const kb_workload_setup *setup, void **state) {
@@ -94,7 +109,7 @@ static kb_status index_shapes(void *state) {
 
 static kb_status index_level(void *state) {
     casting *self = state;
-    kb_placed_mesh placed = {.mesh = kb_level_mesh(&self->level), .rotation = kb_no_rotation()};
+    kb_placed_mesh placed = {.mesh = self->mesh, .rotation = kb_no_rotation()};
     return kb_index_set_meshes(self->index, &placed, 1);
 }
 
@@ -234,6 +249,7 @@ const kb_workload kb_beams_mesh = {
     .unit = "rays",
     .scored = true,
     .has_kernels = true,
+    .takes_mesh = true,
     .largest_default_size = 100000,
     .bytes_per_size = 300,
     .parts = 1,

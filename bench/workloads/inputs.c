@@ -1,5 +1,6 @@
 #include "workloads/inputs.h"
 
+#include "workloads/mesh_rays.h"
 #include "workloads/streams.h"
 
 #include <stdlib.h>
@@ -10,13 +11,17 @@ void kb_generate_queries(kb_query *queries, uint32_t count, const kb_field *fiel
         queries[i] = kb_sphere_query(kb_field_point(field, &random), 1.8F);
 }
 
-static kb_beam random_beam(kb_random *random, kb_vec3 origin) {
+static kb_beam reflecting_beam(kb_vec3 origin, kb_vec3 direction, float range) {
     kb_beam beam = kb_default_beam();
     beam.origin = origin;
-    beam.direction = kb_random_direction(random);
-    beam.range = 50;
+    beam.direction = direction;
+    beam.range = range;
     beam.reflections = 4;
     return beam;
+}
+
+static kb_beam random_beam(kb_random *random, kb_vec3 origin) {
+    return reflecting_beam(origin, kb_random_direction(random), 50);
 }
 
 kb_status kb_generate_beams(kb_beam *beams, uint32_t count, const kb_field *field, uint64_t seed) {
@@ -35,6 +40,16 @@ void kb_generate_level_beams(kb_beam *beams, uint32_t count, const kb_level *lev
     kb_random random = kb_open_stream(seed, KB_STREAM_BEAMS);
     for (uint32_t i = 0; i < count; i++)
         beams[i] = random_beam(&random, kb_level_free_point(level, &random));
+}
+
+kb_status kb_generate_mesh_beams(kb_beam *beams, const kb_mesh *mesh, uint64_t seed) {
+    kb_mesh_rays rays;
+    kb_status status = kb_generate_mesh_rays(&rays, KB_RAYS_FROM_SURFACES, mesh, seed);
+    for (uint32_t i = 0; i < rays.count; i++)
+        beams[i] = reflecting_beam(kb_mesh_ray_origin(&rays, i), kb_mesh_ray_direction(&rays, i),
+                                   rays.range[i]);
+    kb_free_mesh_rays(&rays);
+    return status;
 }
 
 kb_status kb_generate_fans(kb_beam *fans, uint32_t count, const kb_field *field, uint64_t seed) {

@@ -24,7 +24,11 @@ KB_API kb_status kb_generate_beams(kb_beam *beams, uint32_t count, const kb_fiel
 KB_API void kb_generate_level_beams(kb_beam *beams, uint32_t count, const kb_level *level,
                                     uint64_t seed);
 
-// The same, but each is a fan of 5 thick beams (5 rays, radius 0.2) over 30 degrees.
+// KB_WORKLOAD_BEAMS such beams for any mesh. They start as its KB_RAYS_FROM_SURFACES do, and their
+// range is the diagonal of its AABB.
+KB_API kb_status kb_generate_mesh_beams(kb_beam *beams, const kb_mesh *mesh, uint64_t seed);
+
+// As kb_generate_beams, but each is a fan of 5 thick beams (5 rays, radius 0.2) over 30 degrees.
 KB_API kb_status kb_generate_fans(kb_beam *fans, uint32_t count, const kb_field *field,
                                   uint64_t seed);
 

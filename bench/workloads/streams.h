@@ -13,6 +13,8 @@ typedef enum kb_stream {
     KB_STREAM_PILE,
     KB_STREAM_TILES,
     KB_STREAM_LANDSCAPE,
+    KB_STREAM_BUILDING,
+    KB_STREAM_MESH_RAYS,
 } kb_stream;
 
 // The distance that a free point keeps from every surface, in metres.

@@ -17,6 +17,9 @@ typedef struct kb_workload_setup {
     uint32_t size;
     uint64_t seed;
     kb_observer observer; // told of the phases of each `run`, by a workload that has `frames`
+    // When not NULL, it replaces the generated level of a workload that has `takes_mesh`, and
+    // `size` is its triangle count. It must outlive the workload's state.
+    const kb_mesh *mesh;
 } kb_workload_setup;
 
 // What one iteration did. It starts as all zeros, and each part's `digest` adds to it.
@@ -36,6 +39,7 @@ typedef struct kb_workload {
     bool scored;
     bool has_kernels; // false when the ISA makes no difference
     bool frames;      // each part is one frame, so the parts' times have a median and a percentile
+    bool takes_mesh;  // it has a level, which --mesh can replace
     uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
     uint32_t bytes_per_size; // approximate, to refuse a size that cannot fit before starting it
     uint32_t parts;          // of one iteration

@@ -9,7 +9,7 @@ enable_language(CXX) # to link the timing shim
 add_executable(kinebench_trial trial/main.c)
 target_link_libraries(kinebench_trial PRIVATE kinebench_commands)
 
-foreach(script bad_input end_to_end wrong_results)
+foreach(script bad_input end_to_end mesh wrong_results)
     add_test(NAME commands.${script}
              COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh $<TARGET_FILE:kinebench>
                      $<TARGET_FILE:kinebench_trial>)

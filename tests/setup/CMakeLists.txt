@@ -5,3 +5,7 @@ set_tests_properties(setup.bench_run PROPERTIES TIMEOUT 300 LABELS setup)
 add_test(NAME setup.layers
          COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh ${PROJECT_SOURCE_DIR}/.ci/check_layers.sh)
 set_tests_properties(setup.layers PROPERTIES TIMEOUT 300 LABELS setup)
+
+add_test(NAME setup.make_meshes
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/make_meshes.sh ${PROJECT_SOURCE_DIR})
+set_tests_properties(setup.make_meshes PROPERTIES TIMEOUT 300 LABELS setup)

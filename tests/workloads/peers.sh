@@ -35,7 +35,7 @@ holds 'map(select(.name | startswith("contacts.pile"))) |
 holds 'map(select(.name | startswith("springs.tether"))) |
        (.[0].items_per_second / .[1].items_per_second / .[0].ratio - 1 | fabs) < 1e-6'
 grep -q 'jobs.dispatch/size:301/engine:kinebench/threads:2' "$scratch/peers.csv" || fail "the CSV"
-for peer in plain jolt bullet embree openmp onetbb; do
+for peer in plain jolt bullet cgal embree packets openmp onetbb; do
     grep -q " $peer " "$scratch/table" || fail "$peer is neither timed nor named as missing"
 done
 ! grep -q '.\{101\}' "$scratch/table" || fail "the table is wider than 100 columns"
@@ -44,6 +44,33 @@ done
     >"$scratch/peers.json"
 holds 'length >= 2 and all(.name | test("^overlap.pairs/.*/threads:3$"))'
 
+# Every engine has its mode and its build on record. We use no wider ISA than a peer's SIMD code.
+"$program" --filter 'overlap.query|beams.single' --size 50 --json - >"$scratch/peers.json"
+holds 'group_by(.name) | all(length >= 5)'
+jq --exit-status '.cases | all(.built_with and (.mode or .engine == "kinebench")) and
+                  (group_by(.workload) | all(map(.isa // empty) | unique | length == 1))' \
+    "$scratch/peers.json" >/dev/null || fail "the ISAs, modes and builds"
+
+printf 'v 0 0 0\nv 4 0 0\nv 0 4 0\nv 0 0 4\nf 1 2 3\nf 1 4 2\nf 1 3 4\n' >"$scratch/corner.obj"
+{ cat "$scratch/corner.obj" && echo 'f 2 4 3'; } >"$scratch/closed.obj"
+meshes=(--mesh "$scratch/corner.obj" --mesh "$scratch/closed.obj")
+"$program" "${meshes[@]}" --filter 'mesh|level|sight' --repeat 1 --json "$scratch/peers.json" \
+    >"$scratch/table"
+holds 'length >= 6 and all(.name | test("^beams.*/(size:3/.*/mesh:corner|size:4/.*/mesh:closed)$"))'
+! grep -q '.\{101\}' "$scratch/table" || fail "the table of meshes is wider than 100 columns"
+if ! grep -q 'embree.*not installed' "$scratch/table"; then
+    mean=$(awk '/^geometric mean/ { print $3 + 0 }' "$scratch/table")
+    holds "map(select(.name | test(\"^beams.level.*engine:embree\")).ratio) |
+           (.[0] * .[1] | sqrt) - $mean | fabs < 0.006"
+    # A peer is said to win exactly where our ratio to it is below 1.
+    holds "map(select((.name | contains(\"engine:embree\")) and .ratio < 1)) |
+           length == $(grep -c 'PEER WINS' "$scratch/table" || true)"
+fi
+
+refuses "${meshes[@]}" --size 10
+refuses "${meshes[@]}" --filter overlap
+refuses "${meshes[@]}" --mesh "$scratch/closed.obj"
+refuses "${meshes[@]}" --mesh "$scratch/absent.obj"
 refuses --filter springs.rope
 refuses --size 0
 refuses --isa scalar,best

@@ -52,7 +52,9 @@ static void items_are_counted_as_stated(void **state) {
         {"beams.fan", 50000, 128000},     {"beams.rewind", 80000, 81920},
         {"beams.mesh", 30000, 81920},     {"jobs.dispatch", 100, 100},
         {"contacts.pile", 1000, 1000},    {"world.frame", 10000, 10000},
-        {"world.open", 100, 100},
+        {"world.open", 100, 100},         {"beams.level", 16384, 16384},
+        {"beams.sight", 16384, 16384},    {"beams.camera", 65536, 65536},
+        {"beams.single", 16384, 16384},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         kb_workload_setup setup = {.size = 100, .seed = 1};
@@ -66,8 +68,8 @@ static void the_checksum_follows_the_seed_alone(void **state) {
     kb_pool_def def = {.threads = 3};
     kb_pool *pool = NULL;
     assert_ok(kb_pool_create(&def, &pool));
-    kb_workload_setup scalar = {{.isa = KB_ISA_SCALAR}, 203, 1, {0}};
-    kb_workload_setup threaded = {{.scheduler = kb_pool_scheduler(pool)}, 203, 1, {0}};
+    kb_workload_setup scalar = {{.isa = KB_ISA_SCALAR}, .size = 203, .seed = 1};
+    kb_workload_setup threaded = {{.scheduler = kb_pool_scheduler(pool)}, .size = 203, .seed = 1};
     kb_workload_setup reseeded = {.size = 203, .seed = 2};
     for (uint32_t i = 0; i < kb_workload_count; i++) {
         uint64_t checksum = result_of(kb_workloads[i], scalar, 1).checksum;
@@ -114,7 +116,7 @@ static void running_out_of_memory_leaks_nothing(void **state) {
         for (int allowed = 0; allowed < 20; allowed = 2 * allowed + 1) {
             ration blocks = {allowed, 0};
             kb_workload_setup setup = {
-                {.allocator = {allocate_from, release_to, &blocks}}, 40, 1, {0}};
+                {.allocator = {allocate_from, release_to, &blocks}}, .size = 40, .seed = 1};
             kb_workload_result result;
             kb_status status = run_once(kb_workloads[i], &setup, 1, &result);
             assert_int_equal(status, blocks.left < 0 ? KB_OUT_OF_MEMORY : KB_OK);

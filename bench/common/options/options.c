@@ -50,6 +50,13 @@ static bool read_threshold(const char *text, kb_options *options, kb_error *erro
            kb_fail(error, "%s is not a percentage from 0 to under 100, such as 5 or 2.5%%", text);
 }
 
+static bool read_mesh(const char *text, kb_options *options, kb_error *error) {
+    if (options->mesh_count == KB_MAX_LIST)
+        return kb_fail(error, "more files than the limit of %d", KB_MAX_LIST);
+    options->meshes[options->mesh_count++] = text;
+    return true;
+}
+
 typedef struct option {
     kb_option bit;
     const char *name;
@@ -83,6 +90,9 @@ static const option table[] = {
     {KB_OPTION_REPEAT, "--repeat", "N", "repetitions of each measurement", .read = read_repeat},
     {KB_OPTION_SEED, "--seed", "N", "the seed of the generated worlds [1]", .read = read_seed},
     {KB_OPTION_SCENE, "--scene", "FILE", "time this scene's frame, by phase", .path = FIELD(scene)},
+    {KB_OPTION_MESH, "--mesh", "FILE",
+     "this OBJ file replaces the generated level; may be repeated", .read = read_mesh,
+     .one_value = "FILE", .one_help = "this OBJ file replaces the generated level"},
     {KB_OPTION_STEPS, "--steps", "N", "how many steps of the scene to take", .read = read_steps},
     {KB_OPTION_ITERATIONS, "--iterations", "N",
      "do exactly this much work, whatever the clock says", .read = read_iterations},
@@ -173,7 +183,8 @@ static bool read_value(const kb_syntax *syntax, const option *row, const char *v
         return kb_fail(error, "needs a value: %s", help_of(syntax, row));
     // A list option may be repeated, and its values are joined. Any other repeat is refused,
     // because it would silently replace the first value.
-    if (!row->list && (options->given & row->bit))
+    bool may_repeat = row->list || (row->bit & KB_OPTION_MESH & ~syntax->single);
+    if (!may_repeat && (options->given & row->bit))
         return kb_fail(error, "given twice");
     if (!row->read) {
         *(const char **)((char *)options + row->path) = value;
@@ -181,7 +192,8 @@ static bool read_value(const kb_syntax *syntax, const option *row, const char *v
     }
     if (!row->read(value, options, error))
         return false;
-    if ((syntax->single & row->bit) && ((kb_list *)((char *)options + row->list))->count > 1)
+    if (row->list && (syntax->single & row->bit) &&
+        ((kb_list *)((char *)options + row->list))->count > 1)
         return kb_fail(error, "%s takes one value here, not %s", syntax->name, value);
     return true;
 }
@@ -219,6 +231,8 @@ static bool check_outputs(const kb_options *options, kb_error *error) {
         bool is_input = kb_same_output(paths[i], options->scene);
         for (uint32_t j = 0; j < options->operand_count; j++)
             is_input = is_input || kb_same_output(paths[i], options->operands[j]);
+        for (uint32_t j = 0; j < options->mesh_count; j++)
+            is_input = is_input || kb_same_output(paths[i], options->meshes[j]);
         if (is_input && strcmp(paths[i], "-") != 0)
             return kb_fail(error, "%s: the output would replace the input", paths[i]);
         for (size_t j = 0; j < i; j++)
@@ -234,6 +248,10 @@ static bool check_complete(const kb_syntax *syntax, const kb_options *options, k
     for (const option *row = table; row < table + OPTION_COUNT; row++)
         if (syntax->required & row->bit & ~options->given)
             return kb_fail(error, "%s needs %s %s", syntax->name, row->name, row->value);
+    if (options->mesh_count && (options->sizes.count || options->scene))
+        return kb_fail(error, "--mesh: does not go with %s",
+                       options->scene ? "--scene, which names its own meshes"
+                                      : "--size; the size is the file's triangle count");
     return check_outputs(options, error);
 }
 

@@ -38,6 +38,7 @@ typedef enum kb_option {
     KB_OPTION_THRESHOLD = 1 << 23,
     KB_OPTION_MARKDOWN = 1 << 24,
     KB_OPTION_EXEC = 1 << 25,
+    KB_OPTION_MESH = 1 << 26,
 } kb_option;
 
 // What one command accepts. The sets are kb_option bits.
@@ -85,6 +86,8 @@ typedef struct kb_options {
     uint64_t seed;
     uint32_t steps;
     const char *scene;
+    const char *meshes[KB_MAX_LIST];
+    uint32_t mesh_count;
     const char *variant;
     uint32_t iterations, seconds;
     const char *control;

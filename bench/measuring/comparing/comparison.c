@@ -10,7 +10,7 @@ static const struct {
     {"cpu", true},         {"num_cpus", true},     {"usable_threads", true}, {"best_isa", true},
     {"system", true},      {"host_name", true},    {"commit", false},        {"compiler", false},
     {"build_type", false}, {"flags", false},       {"seed", false},          {"quick", false},
-    {"scene", false},      {"scene_steps", false},
+    {"scene", false},      {"scene_steps", false}, {"mesh", false},
 };
 
 #define FACT_COUNT (sizeof facts / sizeof *facts)

@@ -60,6 +60,8 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
     kb_point *table = &sweep->next;
     if (held.workload)
         add_to_title(table, held.workload->name);
+    if (kb_plan_mesh(&sweep->plan))
+        add_to_title(table, sweep->plan.mesh.name);
     if (subject)
         add_to_title(table, subject);
     char words[120];
@@ -100,6 +102,8 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
                           "workload", result->key.workload, "size", at.size, //
                           "isa", kb_isa_name(isa_meant(at.isa)),             //
                           "threads", kb_threads_meant(sweep, at.threads), "unit", result->unit);
+    if (result->key.mesh)
+        kb_set_member(sweep, point.row, "mesh", json_string(result->key.mesh));
     bool added = KB_APPEND(&kb_heap, sweep->points, &point, 1) == KB_OK;
     if (!added)
         json_decref(point.row);
@@ -148,6 +152,8 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
     uint32_t size = sweep->axis->default_size;
     if (size > workload->largest_default_size)
         size = workload->largest_default_size;
+    if (kb_plan_mesh(&sweep->plan))
+        size = kb_plan_mesh(&sweep->plan)->triangle_count;
     kb_list sizes = held_values(sweep, KB_OPTION_SIZE, options->sizes, size);
     kb_list isas = held_values(sweep, KB_OPTION_ISA, options->isas, KB_ISA_BEST);
     kb_list threads = held_values(sweep, KB_OPTION_THREADS, options->threads, 1);
@@ -160,8 +166,11 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
 
 static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
     const kb_axis *axis = sweep->axis;
-    const char *filter = sweep->options->filter ? sweep->options->filter : axis->default_filter;
-    return (!filter || kb_pattern_matches(filter, workload->name)) &&
+    const char *filter = sweep->options->filter;
+    if (!filter && !kb_plan_mesh(&sweep->plan))
+        filter = axis->default_filter;
+    return kb_plan_takes(&sweep->plan, workload) &&
+           (!filter || kb_pattern_matches(filter, workload->name)) &&
            (!axis->takes || axis->takes(workload));
 }
 
@@ -169,6 +178,10 @@ bool kb_plan_sweep(kb_sweep *sweep) {
     const kb_suite *suite = sweep->plan.suite;
     if (!kb_check_filter(suite, sweep->options, sweep->error))
         return false;
+    kb_option varies = sweep->axis->varies;
+    if (kb_plan_mesh(&sweep->plan) && varies != KB_OPTION_THREADS && varies != KB_OPTION_ISA)
+        return kb_fail(sweep->error, "--mesh: goes with sweep threads and sweep isa; a mesh has "
+                                     "one size, and no variant takes one");
     if (sweep->axis->plan_first)
         sweep->axis->plan_first(sweep);
     bool any = false;

@@ -31,7 +31,7 @@ typedef struct kb_point {
     json_t *row;
     uint32_t case_index;
     uint32_t first; // the point that begins its table
-    char title[100];
+    char title[140];
     const kb_sweep_column *columns;
 } kb_point;
 

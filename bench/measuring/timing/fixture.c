@@ -90,6 +90,7 @@ kb_status kb_create_watched_world(kb_fixture *fixture, kb_case *c, kb_scheduler 
         .size = c->result->key.size,
         .seed = fixture->plan->seed,
         .observer = observer,
+        .mesh = kb_plan_mesh(fixture->plan),
     };
     size_t before = uncounted_bytes(fixture);
     void *made = NULL;

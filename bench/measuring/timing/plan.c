@@ -1,5 +1,7 @@
 #include "measuring/timing/plan.h"
 
+#include <string.h>
+
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,
                      .events = KB_HARDWARE_EVENTS,
@@ -9,6 +11,27 @@ kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
 void kb_free_plan(kb_plan *plan) {
     KB_FREE_ARRAY(&kb_heap, plan->cases);
     kb_free_results(&plan->results);
+    kb_free_mesh_file(&plan->mesh);
+}
+
+bool kb_load_plan_mesh(kb_plan *plan, const kb_options *options, json_t *context, kb_error *error) {
+    if (options->mesh_count == 0)
+        return true;
+    if (options->variant && strcmp(options->variant, "tuned") != 0)
+        return kb_fail(error, "--mesh: does not go with --variant, which has its own input");
+    if (!kb_load_mesh_file(&plan->mesh, options->meshes[0], error))
+        return false;
+    json_object_set_new(context, "mesh", json_string(plan->mesh.name));
+    json_object_set_new(context, "mesh_triangles", json_integer(plan->mesh.mesh.triangle_count));
+    return true;
+}
+
+const kb_mesh *kb_plan_mesh(const kb_plan *plan) {
+    return plan->mesh.mesh.triangle_count ? &plan->mesh.mesh : NULL;
+}
+
+bool kb_plan_takes(const kb_plan *plan, const kb_workload *workload) {
+    return !kb_plan_mesh(plan) || workload->takes_mesh;
 }
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
@@ -17,6 +40,7 @@ bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa
         return kb_fail(error, "out of memory");
     const kb_workload *named = subject->tuned ? subject->tuned : subject->workload;
     kb_case_key key = {named->name, size, isa, .threads = threads, .variant = subject->variant};
+    key.mesh = kb_plan_mesh(plan) ? plan->mesh.name : NULL;
     kb_result *result = kb_add_result(&plan->results, &key, named->unit);
     if (!result)
         return kb_fail(error, "out of memory");
@@ -41,8 +65,11 @@ kb_list kb_default_sizes(const kb_workload *workload) {
 
 bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error) {
     for (uint32_t i = 0; i < suite->workload_count; i++)
-        if (kb_filter_passes(options, suite->workloads[i]->name))
+        if (kb_filter_passes(options, suite->workloads[i]->name) &&
+            (!options->mesh_count || suite->workloads[i]->takes_mesh))
             return true;
+    if (options->mesh_count)
+        return kb_fail(error, "--mesh: no chosen workload has a level that a mesh can replace");
     return kb_fail(error, "--filter: \"%s\" matches no workload; the list command names them",
                    options->filter);
 }

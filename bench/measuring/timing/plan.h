@@ -4,6 +4,7 @@
 #include "common/machine/counters.h"
 #include "common/memory.h"
 #include "output/results/results.h"
+#include "scene/mesh_file.h"
 #include "workloads/workload.h"
 
 // The size at which --quick runs, and the largest at which scalar code is timed unasked.
@@ -56,6 +57,7 @@ typedef struct kb_case {
 typedef struct kb_plan {
     const kb_suite *suite;
     uint64_t seed;
+    kb_mesh_file mesh;       // of --mesh; otherwise it has no triangles
     uint32_t events;         // to count, as kb_open_counters takes them
     KB_ARRAY(kb_case) cases; // in the order of `results`
     kb_results results;
@@ -63,6 +65,16 @@ typedef struct kb_plan {
 
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options);
 void kb_free_plan(kb_plan *plan);
+
+// Loads the file of --mesh, if that was given, and names it in `context`, which may be NULL. Every
+// case that is added later runs on that mesh.
+bool kb_load_plan_mesh(kb_plan *plan, const kb_options *options, json_t *context, kb_error *error);
+
+// NULL when the levels are generated.
+const kb_mesh *kb_plan_mesh(const kb_plan *plan);
+
+// False for a workload that has no level for the plan's mesh to replace.
+bool kb_plan_takes(const kb_plan *plan, const kb_workload *workload);
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
                  uint32_t threads, kb_error *error);
@@ -73,5 +85,5 @@ void kb_bind_last_case(kb_plan *plan, uint32_t kind);
 // 1,000, 10,000 and so on, up to the workload's largest.
 kb_list kb_default_sizes(const kb_workload *workload);
 
-// Fails when --filter passes none of the suite's workloads.
+// Fails when --filter passes none of the suite's workloads, or none that can take --mesh.
 bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error);

@@ -133,21 +133,26 @@ static json_t *case_json(const kb_result *result) {
     const kb_case_key *key = &result->key;
     kb_summary rate = kb_summarise(result, KB_ITEMS_PER_SECOND);
     json_int_t bytes = (json_int_t)fmax(kb_counter_median(result, KB_WORKING_SET_COUNTER), 0);
-    json_t *object = json_pack(
-        "{ss ss si ss* ss* si ss* ss* ss* sI so sf so* so*}", "name", result->name,       //
-        "workload", key->workload, "size", key->size,                                     //
-        "isa", key->engine ? NULL : kb_isa_name(result->isa_used), "engine", key->engine, //
-        "threads", result->threads_used, "variant", key->variant,                         //
-        "variant_note", result->variant_note, "unit", result->unit,                       //
-        "items", (json_int_t)result->items,                                               //
-        "checksum", json_sprintf("%016" PRIx64, result->checksum),                        //
-        "items_per_second", rate.median, "spread", kb_figure_json(rate.variation),        //
-        KB_WORKING_SET_COUNTER, bytes ? json_integer(bytes) : NULL);
+    json_t *object =
+        json_pack("{ss ss si ss* ss* si ss* ss* ss* sI so sf so* so*}", "name", result->name, //
+                  "workload", key->workload, "size", key->size,                               //
+                  "isa", result->isa_used == KB_ISA_BEST ? NULL : kb_isa_name(result->isa_used),
+                  "engine", key->engine,                                                     //
+                  "threads", result->threads_used, "variant", key->variant,                  //
+                  "variant_note", result->variant_note, "unit", result->unit,                //
+                  "items", (json_int_t)result->items,                                        //
+                  "checksum", json_sprintf("%016" PRIx64, result->checksum),                 //
+                  "items_per_second", rate.median, "spread", kb_figure_json(rate.variation), //
+                  KB_WORKING_SET_COUNTER, bytes ? json_integer(bytes) : NULL);
     object = kb_extend(
         object,
         json_pack("{so* so*}",                                                                 //
                   KB_LOAD_COUNTER, kb_figure_json(kb_counter_median(result, KB_LOAD_COUNTER)), //
                   KB_BUILD_COUNTER, kb_figure_json(kb_counter_median(result, KB_BUILD_COUNTER))));
+    object =
+        kb_extend(object, json_pack("{ss* ss* ss*}", "mesh", key->mesh,          //
+                                    "mode", *result->mode ? result->mode : NULL, //
+                                    "built_with", *result->built_with ? result->built_with : NULL));
     object = kb_extend_unless_empty(object, "phases", phases_json(result));
     return kb_extend_unless_empty(object, "frames", frames_json(result));
 }

@@ -31,6 +31,7 @@ typedef struct kb_case_key {
     uint32_t threads;    // or KB_ALL_THREADS
     const char *variant; // NULL for the tuned code
     uint32_t core_kind;  // when not 0, the thread is bound to that kind of core; 1 is the fastest
+    const char *mesh;    // the name of the mesh that replaces the generated level, or NULL
 } kb_case_key;
 
 typedef struct kb_result {
@@ -40,7 +41,8 @@ typedef struct kb_result {
     const char *variant_note; // one sentence on what the variant changes; may be NULL
     kb_isa isa_used;          // left as KB_ISA_BEST, the label names no ISA
     uint32_t threads_used;
-    uint64_t items; // in one iteration
+    char mode[96], built_with[96]; // of an engine in kinebench-peers; otherwise empty
+    uint64_t items;                // in one iteration
     uint64_t checksum;
     const char *checked_against; // "recorded" or "scalar"; may be NULL
     char fault[200];             // empty unless the result is wrong

@@ -5,10 +5,10 @@ if(NOT KINEBENCH_PEERS)
 endif()
 enable_language(CXX)
 
-add_executable(kinebench-peers main.c ratios.c workloads.cpp kinebench.cpp plain.cpp problems.cpp
-                               comparison.cpp uneven.cpp)
+add_executable(kinebench-peers main.c means.c ratios.c workloads.cpp kinebench.cpp plain.cpp
+                               problems.cpp comparison.cpp uneven.cpp)
 set_target_properties(kinebench-peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results)
+target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results kinebench_scene)
 
 # The code around a peer is part of its speed, so it gets everything that this CPU has.
 set(peer_options -O3 -march=native -ffp-contract=fast -fno-trapping-math)
@@ -40,14 +40,15 @@ function(from_prefix variable file)
     endif()
 endfunction()
 
+set(embree_sources embree.cpp embree_rays.cpp embree_scene.cpp)
 from_prefix(embree libembree4.so)
 if(embree)
-    add_peer(embree ON SOURCES embree.cpp embree_scene.cpp LIBRARIES ${embree}
+    add_peer(embree ON SOURCES ${embree_sources} LIBRARIES ${embree}
              INCLUDES ${prefix}/include DEFINITIONS KB_EMBREE_MAJOR=4)
 else()
     find_library(KINEBENCH_EMBREE NAMES embree4 embree3)
     string(REGEX REPLACE ".*embree([34]).*" "\\1" major "${KINEBENCH_EMBREE}")
-    add_peer(embree "${KINEBENCH_EMBREE}" SOURCES embree.cpp embree_scene.cpp
+    add_peer(embree "${KINEBENCH_EMBREE}" SOURCES ${embree_sources}
              LIBRARIES ${KINEBENCH_EMBREE} DEFINITIONS KB_EMBREE_MAJOR=${major})
 endif()
 
@@ -72,6 +73,10 @@ endif()
 find_package(Bullet QUIET)
 add_peer(bullet "${BULLET_FOUND}" SOURCES bullet.cpp INCLUDES ${BULLET_INCLUDE_DIRS}
          LIBRARIES ${BULLET_COLLISION_LIBRARY} ${BULLET_MATH_LIBRARY})
+
+# This part of CGAL is only headers.
+find_path(KINEBENCH_CGAL CGAL/box_intersection_d.h)
+add_peer(cgal "${KINEBENCH_CGAL}" SOURCES cgal.cpp INCLUDES ${KINEBENCH_CGAL} DEFINITIONS NDEBUG)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_peer(openmp "${OpenMP_CXX_FOUND}" SOURCES openmp.cpp LIBRARIES OpenMP::OpenMP_CXX)

@@ -7,9 +7,6 @@
 namespace peers {
 namespace {
 
-const std::string version =
-    std::to_string(BT_BULLET_VERSION / 100) + "." + std::to_string(BT_BULLET_VERSION % 100) + ", ";
-
 btVector3 vector_of(kb_vec3 v) {
     return {v.x, v.y, v.z};
 }
@@ -146,14 +143,19 @@ class Queries final : public QueryEngine {
 
 } // namespace
 
+Build bullet_build(const kb_workload_setup & /*setup*/) {
+    return {KB_ISA_BEST, std::to_string(BT_BULLET_VERSION / 100) + "." +
+                             std::to_string(BT_BULLET_VERSION % 100) + ", single precision"};
+}
+
 Modes bullet_pairs(PairProblem &problem) {
-    return {mode<Pairs>(version + "deferred collide", std::ref(problem), true),
-            mode<Pairs>(version + "immediate collide", std::ref(problem), false)};
+    return {mode<Pairs>("deferred collide", std::ref(problem), true),
+            mode<Pairs>("immediate collide", std::ref(problem), false)};
 }
 
 Modes bullet_queries(QueryProblem &problem) {
-    return {mode<Queries>(version + "top down to 128 leaves", std::cref(problem), 128),
-            mode<Queries>(version + "top down to 16 leaves", std::cref(problem), 16)};
+    return {mode<Queries>("top down to 128 leaves", std::cref(problem), 128),
+            mode<Queries>("top down to 16 leaves", std::cref(problem), 16)};
 }
 
 } // namespace peers

@@ -1,6 +1,9 @@
 // Engines take turns, a short sample each, so that a slow period of the machine affects all of them
 // alike. A sample lasts a fixed time rather than a fixed number of parts, because the engines
 // differ in speed by orders of magnitude.
+//
+// A round is one whole run of the comparison: every engine builds its index afresh, which is timed
+// too, and then takes its turns.
 #include "programs/peers/engine.hpp"
 
 #include <algorithm>
@@ -12,7 +15,8 @@
 namespace peers {
 namespace {
 
-constexpr double sample_seconds = 0.05;
+constexpr double sample_seconds = 0.06; // of one engine in one round
+constexpr double turn_seconds = 0.015;
 constexpr double trial_seconds = 0.02;
 constexpr size_t candidates = 5;
 
@@ -94,7 +98,7 @@ class Runner {
         if (threaded_)
             wait_for_idle_threads();
         std::vector<double> times;
-        double deadline = now() + 4 * sample_seconds;
+        double deadline = now() + turn_seconds;
         do {
             double start = now();
             if (!engine_->build())
@@ -160,6 +164,36 @@ bool is_running(const std::unique_ptr<Runner> &runner) {
     return runner && runner->fault.empty();
 }
 
+void add_turn(kb_engine_sample &sample, const kb_engine_sample &turn) {
+    sample.seconds += turn.seconds;
+    sample.cpu_seconds += turn.cpu_seconds;
+    sample.items += turn.items;
+    sample.parts += turn.parts;
+}
+
+// An engine's last turn is checked at once, because the next engine may move the bodies they share.
+void run_round(const Runners &runners, uint32_t round, kb_peer_comparison &comparison) {
+    std::vector<double> seconds_left(runners.size());
+    for (size_t i = 0; i < runners.size(); i++)
+        if (is_running(runners[i])) {
+            comparison.engines[i].samples[round].build_seconds = runners[i]->time_build();
+            seconds_left[i] = sample_seconds;
+        }
+    // With several threads, each turn must first wait for the last engine's, so there is only one.
+    double seconds = comparison.setup.runtime.scheduler.workers > 1 ? sample_seconds : turn_seconds;
+    while (*std::max_element(seconds_left.begin(), seconds_left.end()) > 0)
+        for (size_t turn = 0; turn < runners.size(); turn++) {
+            size_t i = (turn + round) % runners.size();
+            if (seconds_left[i] <= 0)
+                continue;
+            double start = now();
+            add_turn(comparison.engines[i].samples[round], runners[i]->sample(seconds));
+            seconds_left[i] -= now() - start;
+            if (seconds_left[i] <= 0)
+                comparison.engines[i].rounds = runners[i]->check() ? round + 1 : 0;
+        }
+}
+
 } // namespace
 
 void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
@@ -170,20 +204,16 @@ void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
         kb_engine_result &engine = comparison.engines[i] = {};
         engine.name = entries[i].name;
         engine.missing = entries[i].modes.empty();
+        engine.is_aside = entries[i].is_aside;
+        engine.isa = entries[i].build.isa;
+        std::snprintf(engine.built_with, sizeof engine.built_with, "%s",
+                      entries[i].build.description.c_str());
         if (!engine.missing)
             runners[i] =
                 choose(entries[i].modes, parts, comparison.setup.runtime.scheduler.workers > 1);
-        if (is_running(runners[i]))
-            engine.build_seconds = runners[i]->time_build();
     }
     for (uint32_t round = 0; round < comparison.rounds; round++)
-        for (size_t turn = 0; turn < runners.size(); turn++) {
-            size_t i = (turn + round) % runners.size();
-            if (!is_running(runners[i]))
-                continue;
-            comparison.engines[i].samples[round] = runners[i]->sample(sample_seconds);
-            comparison.engines[i].rounds = runners[i]->check() ? round + 1 : 0;
-        }
+        run_round(runners, round, comparison);
     for (size_t i = 0; i < runners.size(); i++) {
         if (!runners[i])
             continue;

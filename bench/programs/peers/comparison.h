@@ -11,15 +11,18 @@
 typedef struct kb_engine_sample {
     double seconds, cpu_seconds;
     uint64_t items, parts;
+    double build_seconds; // 0 when no index is built outside the rate
 } kb_engine_sample;
 
 typedef struct kb_engine_result {
     const char *name;
-    bool missing;         // this program was built without it
-    char mode[96];        // the fastest of its configurations
-    char fault[160];      // why its answer is wrong; it then has no rounds
-    double build_seconds; // 0 when no index is built outside the rate
-    uint64_t checksum;    // 0 for a peer
+    bool missing;        // this program was built without it
+    bool is_aside;       // it is shown, but our own ratio is never against it
+    kb_isa isa;          // of its SIMD code; KB_ISA_BEST when it has none
+    char built_with[96]; // its version, and the options that affect its speed
+    char mode[96];       // the fastest of its configurations
+    char fault[160];     // why its answer is wrong; it then has no rounds
+    uint64_t checksum;   // 0 for a peer
     bool has_sag;
     kb_sag sag;
     uint32_t rounds;
@@ -28,7 +31,9 @@ typedef struct kb_engine_result {
 
 typedef struct kb_peer_comparison {
     const char *name;
+    // When its ISA is KB_ISA_BEST, the comparison lowers that to the ISA of a peer's SIMD code.
     kb_workload_setup setup;
+    const char *mesh_name; // of `setup.mesh`, or NULL
     uint32_t rounds;
 
     uint32_t count;
@@ -42,6 +47,10 @@ typedef struct kb_peer_workload {
     uint32_t default_threads;
     const char *difference; // between our work and the peers', in lines of at most 78 columns
 } kb_peer_workload;
+
+static inline kb_isa kb_isa_meant(kb_isa isa) {
+    return isa == KB_ISA_BEST ? kb_best_isa() : isa;
+}
 
 KB_API kb_peer_workload kb_peer_workload_at(uint32_t index);
 

@@ -2,11 +2,10 @@
 // paths end. Two savings that our kernels could make are made here too: a ray reaches no further
 // than its beam's nearest hit so far, and a ring start behind the face just left needs no
 // visibility ray.
-#include "programs/peers/embree_scene.hpp"
+#include "programs/peers/embree_tracer.hpp"
 #include "programs/peers/peers.hpp"
 
 #include <algorithm>
-#include <type_traits>
 
 namespace peers {
 namespace {
@@ -14,63 +13,6 @@ namespace {
 constexpr uint32_t block_paths = 64;
 constexpr float surface_epsilon = 2e-4F; // keeps a reflected ray off the face that it leaves
 constexpr float tie_margin = 1e-5F;      // by which a later ray must be nearer to win
-
-// Hides the differences between the packet widths, and between Embree 3 and 4.
-class Tracer {
-  public:
-    Tracer(RTCScene scene, bool coherent) : scene_(scene) {
-#if KB_EMBREE_MAJOR >= 4
-        rtcInitIntersectArguments(&intersect_);
-        rtcInitOccludedArguments(&occlude_);
-        if (coherent)
-            intersect_.flags = RTC_RAY_QUERY_FLAG_COHERENT;
-#else
-        rtcInitIntersectContext(&intersect_);
-        rtcInitIntersectContext(&occlude_);
-        if (coherent)
-            intersect_.flags = RTC_INTERSECT_CONTEXT_FLAG_COHERENT;
-#endif
-    }
-
-// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them
-#if KB_EMBREE_MAJOR >= 4
-#define RAYS(type, settings) scene_, static_cast<std::add_pointer_t<type>>(rays), &(settings)
-#else
-#define RAYS(type, settings) scene_, &(settings), static_cast<std::add_pointer_t<type>>(rays)
-#endif
-    // NOLINTEND(bugprone-macro-parentheses)
-
-    void intersect(int width, const int *valid, void *rays) {
-        if (width == 1)
-            rtcIntersect1(RAYS(RTCRayHit, intersect_));
-        else if (width == 4)
-            rtcIntersect4(valid, RAYS(RTCRayHit4, intersect_));
-        else if (width == 8)
-            rtcIntersect8(valid, RAYS(RTCRayHit8, intersect_));
-        else
-            rtcIntersect16(valid, RAYS(RTCRayHit16, intersect_));
-    }
-
-    void occlude(int width, const int *valid, void *rays) {
-        if (width == 1)
-            rtcOccluded1(RAYS(RTCRay, occlude_));
-        else if (width == 4)
-            rtcOccluded4(valid, RAYS(RTCRay4, occlude_));
-        else if (width == 8)
-            rtcOccluded8(valid, RAYS(RTCRay8, occlude_));
-        else
-            rtcOccluded16(valid, RAYS(RTCRay16, occlude_));
-    }
-
-  private:
-    RTCScene scene_;
-#if KB_EMBREE_MAJOR >= 4
-    RTCIntersectArguments intersect_;
-    RTCOccludedArguments occlude_;
-#else
-    RTCIntersectContext intersect_, occlude_;
-#endif
-};
 
 // The state of a path that is being traced.
 struct Walker {
@@ -89,7 +31,7 @@ template <int width>
 class Packet {
   public:
     // True when the packet is then full. `tag` comes back as the ray's id.
-    bool add(kb_vec3 origin, kb_vec3 direction, float reach, uint32_t tag) {
+    bool add(kb_vec3 origin, kb_vec3 direction, float t_min, float reach, uint32_t tag) {
         auto &ray = rays.ray;
         ray.org_x[count] = origin.x;
         ray.org_y[count] = origin.y;
@@ -97,7 +39,7 @@ class Packet {
         ray.dir_x[count] = direction.x;
         ray.dir_y[count] = direction.y;
         ray.dir_z[count] = direction.z;
-        ray.tnear[count] = surface_epsilon;
+        ray.tnear[count] = t_min;
         ray.tfar[count] = reach;
         ray.mask[count] = ~0U;
         ray.id[count] = tag;
@@ -122,7 +64,9 @@ kb_vec3 unit(kb_vec3 v) {
 
 // What a workload's beams have in common, with the trigonometry done once.
 struct Rules {
-    Rules(const kb_beam &given, uint32_t members) : beam(given) {
+    explicit Rules(const BeamProblem &problem)
+        : beam(problem.beams[0]), t_min(surface_epsilon * problem.scale) {
+        uint32_t members = problem.members;
         for (uint32_t i = 0; i + 1 < beam.rays; i++)
             ring.push_back(turn(360.0F * float(i) / float(beam.rays - 1)));
         for (uint32_t i = 0; i < members; i++)
@@ -138,6 +82,7 @@ struct Rules {
     }
 
     kb_beam beam;
+    float t_min; // of a ray that may start on a surface
     std::vector<Turn> ring, fan;
 };
 
@@ -146,7 +91,7 @@ class Block {
   public:
     // With `coherent`, each thick beam's parallel rays have a packet to themselves.
     Block(RTCScene scene, const Rules &rules, bool coherent)
-        : tracer_(scene, coherent), rules_(rules), coherent_(coherent) {}
+        : tracer_(scene, coherent), visibility_(scene, false), rules_(rules), coherent_(coherent) {}
 
     void cast(const kb_beam *beams, Path *paths, uint32_t begin, uint32_t end) {
         auto members = uint32_t(rules_.fan.size());
@@ -189,7 +134,8 @@ class Block {
             for (uint32_t ray = 0; ray < rules_.ring.size(); ray++) {
                 kb_vec3 toward = toward_ring(walker, ray);
                 if (kb_dot(toward, walker.face) > -tie_margin &&
-                    packet_.add(walker.origin, toward, rules_.beam.radius, i * KB_MAX_RAYS + ray))
+                    packet_.add(walker.origin, toward, rules_.t_min, rules_.beam.radius,
+                                i * KB_MAX_RAYS + ray))
                     trace_visibility();
             }
         }
@@ -200,7 +146,7 @@ class Block {
         if (packet_.count == 0)
             return;
         auto &ray = packet_.rays.ray;
-        tracer_.occlude(width, packet_.valid(), &ray);
+        visibility_.occlude(width, packet_.valid(), &ray);
         for (int lane = 0; lane < packet_.count; lane++)
             walkers_[ray.id[lane] / KB_MAX_RAYS].visible |= uint64_t(ray.tfar[lane] >= 0)
                                                             << ray.id[lane] % KB_MAX_RAYS;
@@ -226,7 +172,8 @@ class Block {
     void add_ray(uint32_t owner, kb_vec3 origin) {
         Walker &walker = walkers_[owner];
         walker.path->rays++;
-        if (packet_.add(origin, walker.direction, walker.nearest, owner))
+        float t_min = walker.path->hits > 0 ? rules_.t_min : 0;
+        if (packet_.add(origin, walker.direction, t_min, walker.nearest, owner))
             trace_rays();
     }
 
@@ -269,7 +216,7 @@ class Block {
     }
 
     Packet<width> packet_;
-    Tracer tracer_;
+    Tracer tracer_, visibility_;
     const Rules &rules_;
     bool coherent_;
     uint32_t live_ = 0;
@@ -280,8 +227,7 @@ template <int width>
 class Beams final : public Engine {
   public:
     Beams(const BeamProblem &problem, std::shared_ptr<EmbreeScene> scene, bool coherent)
-        : problem_(problem), scene_(std::move(scene)), coherent_(coherent),
-          rules_(problem.beams[0], problem.members),
+        : problem_(problem), scene_(std::move(scene)), coherent_(coherent), rules_(problem),
           paths_(problem.beams.size() * problem.members) {}
 
     bool build() override {
@@ -323,8 +269,9 @@ class Beams final : public Engine {
 Modes embree_beams(BeamProblem &problem) {
     Modes modes;
     auto add = [&](Geometry geometry, const char *description) {
-        auto scene = std::make_shared<EmbreeScene>(problem, geometry);
-        std::string name = RTC_VERSION_STRING ", " + std::string(description) + ", ";
+        auto scene =
+            std::make_shared<EmbreeScene>(problem.setup, problem.mesh, problem.field, geometry);
+        std::string name = std::string(description) + ", ";
         auto given = std::cref(problem);
         modes.push_back(mode<Beams<1>>(name + "1 ray", given, scene, false));
         modes.push_back(mode<Beams<4>>(name + "4 rays", given, scene, false));

@@ -1,5 +1,7 @@
 #include "programs/peers/embree_scene.hpp"
 
+#include "programs/peers/peers.hpp"
+
 #include <algorithm>
 
 namespace peers {
@@ -100,31 +102,84 @@ __attribute__((flatten)) void occlude_shape(const RTCOccludedFunctionNArguments 
 }
 
 // Left alone, Embree avoids 512-bit instructions on some CPUs that have them.
-RTCDevice open_device(uint32_t threads) {
+RTCDevice open_device(kb_isa isa, uint32_t threads) {
     std::string settings = "frequency_level=simd512,threads=" + std::to_string(threads);
+    if (isa == KB_ISA_SCALAR)
+        settings += ",max_isa=sse2";
+    else if (isa == KB_ISA_SSE4)
+        settings += ",max_isa=sse4.2";
+    else if (isa == KB_ISA_AVX2)
+        settings += ",max_isa=avx2";
     RTCDevice device = rtcNewDevice(settings.c_str());
     if (!device)
         throw std::runtime_error("Embree cannot start");
     return device;
 }
 
+bool same_point(kb_vec3 a, kb_vec3 b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
 } // namespace
 
-EmbreeScene::EmbreeScene(const BeamProblem &problem, Geometry geometry)
+// The packet widths that Embree runs natively show which ISA it has chosen.
+Build embree_build(const kb_workload_setup &setup) {
+    kb_isa ours = kb_isa_meant(setup.runtime.isa), isa = KB_ISA_SSE4;
+    Owned<RTCDeviceTy> device(open_device(ours, 1), rtcReleaseDevice);
+    if (kb_isa_usable(KB_ISA_NEON) && !kb_isa_usable(KB_ISA_SSE4))
+        isa = KB_ISA_NEON;
+    else if (rtcGetDeviceProperty(device.get(), RTC_DEVICE_PROPERTY_NATIVE_RAY16_SUPPORTED))
+        isa = KB_ISA_AVX512;
+    else if (rtcGetDeviceProperty(device.get(), RTC_DEVICE_PROPERTY_NATIVE_RAY8_SUPPORTED))
+        isa = KB_ISA_AVX2;
+    bool is_lowest = ours == KB_ISA_SCALAR && isa == KB_ISA_SSE4;
+    return {isa, std::string(RTC_VERSION_STRING ", high build quality, not robust") +
+                     (is_lowest ? ", held to SSE2" : "")};
+}
+
+EmbreeScene::EmbreeScene(const kb_workload_setup &setup, const kb_mesh &mesh, const kb_field &field,
+                         Geometry geometry)
     : geometry_(geometry),
-      device_(open_device(problem.setup.runtime.scheduler.workers), rtcReleaseDevice),
+      device_(open_device(kb_isa_meant(setup.runtime.isa), setup.runtime.scheduler.workers),
+              rtcReleaseDevice),
       scene_(nullptr, rtcReleaseScene) {
-    const kb_level &level = problem.level;
-    vertices_.assign(level.vertices, level.vertices + level.vertex_count);
-    // The level's triangles come in pairs, (a, b, c) and (a, c, d).
-    for (size_t i = 0; i < size_t(level.triangle_count) * 3; i += 6)
-        add_quad(level.indices[i], level.indices[i + 1], level.indices[i + 2],
-                 level.indices[i + 5]);
-    for (uint32_t i = 0; i < problem.field.count; i++)
-        add_body(kb_field_body(&problem.field, i));
+    add_mesh(mesh);
+    for (uint32_t i = 0; i < field.count; i++)
+        add_body(kb_field_body(&field, i));
     vertices_.push_back({}); // Embree reads each vertex as 16 bytes
     indices_.reserve(indices_.size() + 1);
     build();
+}
+
+// For quads, two triangles in a row that share an edge become one. Any other triangle becomes a
+// quad whose last two corners are the same.
+void EmbreeScene::add_mesh(const kb_mesh &mesh) {
+    vertices_.assign(mesh.vertices, mesh.vertices + mesh.vertex_count);
+    const uint32_t *end = mesh.indices + size_t(mesh.triangle_count) * 3;
+    if (geometry_ != Geometry::quads) {
+        indices_.assign(mesh.indices, end);
+        return;
+    }
+    for (const uint32_t *triangle = mesh.indices; triangle < end; triangle += 3) {
+        if (triangle + 3 < end && add_as_quad(triangle, triangle + 3))
+            triangle += 3;
+        else
+            indices_.insert(indices_.end(), {triangle[0], triangle[1], triangle[2], triangle[2]});
+    }
+}
+
+// False when the triangles share no edge.
+bool EmbreeScene::add_as_quad(const uint32_t *first, const uint32_t *second) {
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) {
+            uint32_t a = first[i], b = first[(i + 1) % 3], c = first[(i + 2) % 3];
+            if (same_point(vertices_[a], vertices_[second[j]]) &&
+                same_point(vertices_[c], vertices_[second[(j + 1) % 3]])) {
+                add_quad(a, b, c, second[(j + 2) % 3]);
+                return true;
+            }
+        }
+    return false;
 }
 
 void EmbreeScene::add_body(const kb_body_def &body) {

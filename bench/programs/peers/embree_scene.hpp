@@ -1,4 +1,4 @@
-// A beams problem's geometry as an Embree scene, for Embree 3 or 4.
+// A mesh and a field as an Embree scene, for Embree 3 or 4.
 #pragma once
 
 #include "programs/peers/problems.hpp"
@@ -31,7 +31,9 @@ class EmbreeScene {
         Float4 half_extents;
     };
 
-    EmbreeScene(const BeamProblem &problem, Geometry geometry);
+    // Either may be empty. Embree uses no wider ISA than the setup's.
+    EmbreeScene(const kb_workload_setup &setup, const kb_mesh &mesh, const kb_field &field,
+                Geometry geometry);
 
     // Only Embree's own work: the arrays that it reads are filled beforehand.
     void build();
@@ -41,6 +43,8 @@ class EmbreeScene {
     }
 
   private:
+    void add_mesh(const kb_mesh &mesh);
+    bool add_as_quad(const uint32_t *first, const uint32_t *second);
     void add_body(const kb_body_def &body);
     void add_box_faces(const kb_body_def &box);
     void add_quad(uint32_t a, uint32_t b, uint32_t c, uint32_t d);

@@ -59,9 +59,17 @@ Mode mode(std::string name, Arguments... arguments) {
     return {std::move(name), [=] { return std::make_unique<Kind>(arguments...); }};
 }
 
+// How an engine is compiled and set up.
+struct Build {
+    kb_isa isa = KB_ISA_BEST; // of its SIMD code; KB_ISA_BEST when it has none
+    std::string description;  // its version, and the options that affect its speed
+};
+
 struct Entry {
     const char *name;
     Modes modes; // none when the peer is missing
+    Build build{};
+    bool is_aside = false; // it is shown, but our own ratio is never against it
 };
 
 // Picks each entry's mode, then times them all, interleaved.

@@ -22,6 +22,26 @@ void start_jolt(const kb_workload_setup &setup) {
     JPH::RegisterTypes();
 }
 
+// These are the definitions that the library itself was compiled with.
+Build jolt_build(const kb_workload_setup & /*setup*/) {
+    Build build = {KB_ISA_SSE4,
+                   std::to_string(JPH_VERSION_MAJOR) + "." + std::to_string(JPH_VERSION_MINOR)};
+#if defined(JPH_USE_AVX512)
+    build.isa = KB_ISA_AVX512;
+#elif defined(JPH_USE_AVX2)
+    build.isa = KB_ISA_AVX2;
+#elif defined(JPH_USE_NEON)
+    build.isa = KB_ISA_NEON;
+#endif
+#ifndef JPH_USE_FMADD
+    build.description += ", no fused multiply-add";
+#endif
+#ifdef JPH_CROSS_PLATFORM_DETERMINISTIC
+    build.description += ", in its slower cross-platform deterministic mode";
+#endif
+    return build;
+}
+
 namespace {
 
 struct OneLayer final : JPH::BroadPhaseLayerInterface {
@@ -188,15 +208,15 @@ Modes jolt_pairs(PairProblem &problem) {
     uint32_t longest = problem.setup.size < 100000 ? 16 : 8;
     Modes modes;
     for (uint32_t period = 1; period <= longest; period *= 2)
-        modes.push_back(mode<Pairs>(jolt_version + "rebuilt 1 frame in " + std::to_string(period),
-                                    std::ref(problem), period));
+        modes.push_back(
+            mode<Pairs>("rebuilt 1 frame in " + std::to_string(period), std::ref(problem), period));
     return modes;
 }
 
 Modes jolt_queries(QueryProblem &problem) {
     start_jolt(problem.setup);
-    return {mode<Queries>(jolt_version + "CollideSphere", std::cref(problem), false),
-            mode<Queries>(jolt_version + "CollideAABox", std::cref(problem), true)};
+    return {mode<Queries>("CollideSphere", std::cref(problem), false),
+            mode<Queries>("CollideAABox", std::cref(problem), true)};
 }
 
 } // namespace peers

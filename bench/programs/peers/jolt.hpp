@@ -7,9 +7,6 @@
 
 namespace peers {
 
-inline const std::string jolt_version =
-    std::to_string(JPH_VERSION_MAJOR) + "." + std::to_string(JPH_VERSION_MINOR) + ", ";
-
 // Throws if the size is too large for Jolt.
 void start_jolt(const kb_workload_setup &setup);
 

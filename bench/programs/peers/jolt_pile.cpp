@@ -134,7 +134,7 @@ Modes jolt_pile(PileProblem &problem) {
     Modes modes;
     for (bool rounded : {true, false})
         for (bool splits : {true, false})
-            modes.push_back(mode<Pile>(jolt_version + (rounded ? "rounded" : "sharp") +
+            modes.push_back(mode<Pile>(std::string(rounded ? "rounded" : "sharp") +
                                            (splits ? ", islands split" : ", islands whole"),
                                        std::cref(problem),
                                        rounded ? JPH::cDefaultConvexRadius : 0.0F, splits));

@@ -56,7 +56,8 @@ class Workload final : public Engine {
     // state.
     uint64_t expected(uint32_t part) {
         if (!reference_) {
-            kb_workload_setup scalar = {{KB_ISA_SCALAR, {}, {}}, setup_.size, setup_.seed, {}};
+            kb_workload_setup scalar = setup_;
+            scalar.runtime = {KB_ISA_SCALAR, {}, {}};
             reference_ = std::make_unique<Workload>(workload_, scalar);
         }
         if (checksums_.count(part) == 0) {
@@ -78,10 +79,10 @@ class Workload final : public Engine {
 
 } // namespace
 
-Modes kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup) {
-    kb_isa isa = setup.runtime.isa == KB_ISA_BEST ? kb_best_isa() : setup.runtime.isa;
-    return {
-        mode<Workload>(workload.has_kernels ? kb_isa_name(isa) : "", std::cref(workload), setup)};
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup) {
+    Build build = {workload.has_kernels ? kb_isa_meant(setup.runtime.isa) : KB_ISA_BEST,
+                   "no fused multiply-add in any result, so the same bits everywhere"};
+    return {"kinebench", {mode<Workload>("", std::cref(workload), setup)}, build};
 }
 
 } // namespace peers

@@ -4,7 +4,11 @@
 #include "common/platform/platform.h"
 #include "common/text.h"
 #include "output/results/files.h"
+#include "programs/peers/means.h"
 #include "programs/peers/ratios.h"
+#include "scene/mesh_file.h"
+
+#include <string.h>
 
 #define UNEVEN "uneven"
 
@@ -12,7 +16,7 @@ _Static_assert(KB_MAX_ROUNDS >= KB_MAX_REPEAT, "a comparison must have room for 
 
 enum {
     DEFAULT_ROUNDS = 7,
-    QUICK_ROUNDS = 3,
+    QUICK_ROUNDS = 5,
     HEADLINE_SIZE = 10000,
     BYTES_PER_SIZE = 4000, // approximate, for all the engines of the largest comparison
 };
@@ -20,12 +24,16 @@ enum {
 static const kb_syntax syntax = {
     .name = "kinebench-peers",
     .summary = "Times Kinebench and its peers in turns, on the same data, and prints the ratios",
-    .details = "Workloads run on one thread, and jobs.dispatch on two, unless --threads is given.\n"
-               "The filter name " UNEVEN " selects our pair search on uneven scenes.\n"
-               "With --pin, all engines share as many of those CPUs as the most threads asked.\n",
+    .details =
+        "Workloads run on one thread, and jobs.dispatch on two, unless --threads is given.\n"
+        "A ratio is the median of 7 runs, or of as many as --repeat says, with their range.\n"
+        "With --mesh, the workloads that have a level run on each file, and a last table\n"
+        "has a row for each file and the geometric means.\n"
+        "The filter name " UNEVEN " selects our pair search on uneven scenes.\n"
+        "With --pin, all engines share as many of those CPUs as the most threads asked.\n",
     .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                 KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
-                KB_OPTION_JSON | KB_OPTION_CSV,
+                KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_MESH,
     .single = KB_OPTION_ISA,
 };
 
@@ -34,6 +42,7 @@ typedef struct program {
     kb_machine machine;
     kb_budget budget;
     kb_results results;
+    kb_mesh_file meshes[KB_MAX_LIST]; // as many as the options name
     kb_peer_comparison comparison;
     FILE *table; // NULL when a result file has stdout
     kb_error error;
@@ -54,6 +63,7 @@ static bool run_comparison(program *self, section kind, uint32_t threads) {
     if (!kb_check_status(kb_pool_create(&def, &pool), &self->budget, "--threads", &self->error))
         return false;
     comparison->setup.runtime.scheduler = kb_pool_scheduler(pool);
+    comparison->setup.runtime.isa = (kb_isa)self->options.isas.values[0];
     bool ran = kind.compare(comparison);
     kb_pool_destroy(pool);
     if (!ran)
@@ -72,7 +82,7 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
     bool quick = options->given & KB_OPTION_QUICK;
     if (options->sizes.count > 0)
         sizes = options->sizes;
-    else if (quick)
+    else if (quick && options->mesh_count == 0)
         sizes = (kb_list){{HEADLINE_SIZE}, 1};
     kb_list counts = options->threads.count > 0 ? options->threads : (kb_list){{threads}, 1};
 
@@ -82,7 +92,6 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
     if (options->repeat > 0)
         comparison->rounds = options->repeat;
     comparison->setup.seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED;
-    comparison->setup.runtime.isa = (kb_isa)options->isas.values[0];
     comparison->setup.runtime.allocator = kb_budget_allocator(&self->budget);
     for (uint32_t i = 0; i < sizes.count; i++) {
         comparison->setup.size = sizes.values[i];
@@ -93,11 +102,16 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
     return true;
 }
 
-// Moves `*index` past the next workload that passes the filter. False when there is none.
+static bool is_chosen(const program *self, const char *workload) {
+    return kb_filter_passes(&self->options, workload) &&
+           (self->options.mesh_count == 0 || kb_find_workload(workload)->takes_mesh);
+}
+
+// Moves `*index` past the next workload that is chosen. False when there is none.
 static bool next_workload(const program *self, uint32_t *index, kb_peer_workload *workload) {
     do
         *workload = kb_peer_workload_at((*index)++);
-    while (workload->name && !kb_filter_passes(&self->options, workload->name));
+    while (workload->name && !is_chosen(self, workload->name));
     return workload->name != NULL;
 }
 
@@ -106,31 +120,48 @@ static bool any_workload(const program *self) {
     return next_workload(self, &(uint32_t){0}, &workload);
 }
 
-static bool compare_peers(program *self) {
-    if (!any_workload(self))
-        return true;
-    if (self->table)
-        kb_print_peers_heading(self->table);
+// `file` is NULL for the generated inputs.
+static bool compare_workloads(program *self, const kb_mesh_file *file) {
+    self->comparison.setup.mesh = file ? &file->mesh : NULL;
+    self->comparison.mesh_name = file ? file->name : NULL;
     kb_peer_workload workload;
     for (uint32_t index = 0; next_workload(self, &index, &workload);) {
         kb_list sizes = {0};
         uint32_t largest = kb_find_workload(workload.name)->largest_default_size;
         for (uint32_t size = 1000; size <= largest; size *= 10)
             kb_list_add(&sizes, size);
+        if (file)
+            sizes = (kb_list){{file->mesh.triangle_count}, 1};
         section peers = {kb_compare_peers, kb_record_peers};
         if (!run_comparisons(self, peers, workload.name, sizes, workload.default_threads))
             return false;
     }
-    if (self->table) {
-        fputs("\nWhere the work differs:\n", self->table);
-        for (uint32_t index = 0; next_workload(self, &index, &workload);)
-            kb_print_difference(workload, self->table);
-    }
+    return true;
+}
+
+static bool compare_peers(program *self) {
+    if (!any_workload(self))
+        return true;
+    if (self->table)
+        kb_print_peers_heading(self->table);
+    if (self->options.mesh_count == 0 && !compare_workloads(self, NULL))
+        return false;
+    for (uint32_t i = 0; i < self->options.mesh_count; i++)
+        if (!compare_workloads(self, &self->meshes[i]))
+            return false;
+    if (!self->table)
+        return true;
+    kb_print_builds(&self->results, self->table);
+    fputs("\nWhere the work differs:\n", self->table);
+    kb_peer_workload workload;
+    for (uint32_t index = 0; next_workload(self, &index, &workload);)
+        kb_print_difference(workload, self->table);
+    kb_print_mesh_means(&self->results, self->table);
     return true;
 }
 
 static bool compare_uneven(program *self) {
-    if (!kb_filter_passes(&self->options, UNEVEN))
+    if (!kb_filter_passes(&self->options, UNEVEN) || self->options.mesh_count > 0)
         return true;
     if (self->table)
         kb_print_uneven_heading(self->table);
@@ -153,8 +184,28 @@ static bool confine(program *self) {
            kb_fail(&self->error, "--pin: the system refused those CPUs");
 }
 
+static bool load_meshes(program *self) {
+    const kb_options *options = &self->options;
+    for (uint32_t i = 0; i < options->mesh_count; i++) {
+        kb_mesh_file *file = &self->meshes[i];
+        if (!kb_load_mesh_file(file, options->meshes[i], &self->error))
+            return false;
+        for (uint32_t j = 0; j < i; j++)
+            if (!strcmp(file->name, self->meshes[j].name))
+                return kb_fail(&self->error,
+                               "--mesh: %s and %s would both be named %s in the results",
+                               options->meshes[j], options->meshes[i], file->name);
+        uint64_t bytes = (uint64_t)file->mesh.triangle_count * BYTES_PER_SIZE;
+        if (!kb_budget_admits(&self->budget, bytes, &self->error))
+            return kb_fail(&self->error, "--mesh: %s %s", options->meshes[i], self->error.text);
+    }
+    return true;
+}
+
 static bool check_request(program *self) {
     const kb_options *options = &self->options;
+    if (options->mesh_count > 0 && !any_workload(self))
+        return kb_fail(&self->error, "--mesh: no chosen workload has both a peer and a level");
     if (!any_workload(self) && !kb_filter_passes(options, UNEVEN))
         return kb_fail(&self->error, "--filter: %s matches no workload that has a peer",
                        options->filter);
@@ -165,7 +216,7 @@ static bool check_request(program *self) {
             return kb_fail(&self->error, "--size: %s %s", kb_count_text(size).text,
                            self->error.text);
     }
-    return true;
+    return load_meshes(self);
 }
 
 static bool write_files(program *self) {
@@ -203,6 +254,8 @@ int main(int count, char **arguments) {
         done = kb_fail(&self.error, "stdout: cannot write");
     kb_exit status = kb_final_status(&self.results, done, &self.error);
     kb_free_results(&self.results);
+    for (uint32_t i = 0; i < self.options.mesh_count; i++)
+        kb_free_mesh_file(&self.meshes[i]);
     if (status == KB_EXIT_BAD_INPUT)
         kb_print_error(&self.error);
     return (int)status;

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/version.h>
 
 namespace peers {
 namespace {
@@ -34,6 +35,10 @@ class Loop final : public JobEngine {
 };
 
 } // namespace
+
+Build onetbb_build(const kb_workload_setup & /*setup*/) {
+    return {KB_ISA_BEST, TBB_runtime_version()};
+}
 
 Modes onetbb_jobs(JobProblem &problem) {
     return {mode<Loop<tbb::auto_partitioner>>("auto", std::cref(problem), 1U),

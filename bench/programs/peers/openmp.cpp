@@ -46,6 +46,10 @@ class Loop final : public JobEngine {
 
 } // namespace
 
+Build openmp_build(const kb_workload_setup & /*setup*/) {
+    return {KB_ISA_BEST, "the compiler's own, of the standard of " + std::to_string(_OPENMP / 100)};
+}
+
 Modes openmp_jobs(JobProblem &problem) {
     return {mode<Loop>("static", std::cref(problem), Schedule::fixed, 0),
             mode<Loop>("guided", std::cref(problem), Schedule::guided, 1),

@@ -5,14 +5,27 @@
 
 namespace peers {
 
-Modes kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup);
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup);
+
+Build plain_build(const kb_workload_setup &setup);
+Build jolt_build(const kb_workload_setup &setup);
+Build bullet_build(const kb_workload_setup &setup);
+Build cgal_build(const kb_workload_setup &setup);
+Build embree_build(const kb_workload_setup &setup);
+Build openmp_build(const kb_workload_setup &setup);
+Build onetbb_build(const kb_workload_setup &setup);
+
 Modes plain_tethers(TetherProblem &problem);
 Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
 Modes jolt_pile(PileProblem &problem);
 Modes bullet_pairs(PairProblem &problem);
 Modes bullet_queries(QueryProblem &problem);
+Modes cgal_pairs(PairProblem &problem);
 Modes embree_beams(BeamProblem &problem);
+Modes embree_rays(RayProblem &problem); // all of the next two
+Modes embree_single_rays(RayProblem &problem);
+Modes embree_packets(RayProblem &problem);
 Modes openmp_jobs(JobProblem &problem);
 Modes onetbb_jobs(JobProblem &problem);
 

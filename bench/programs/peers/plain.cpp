@@ -86,6 +86,10 @@ class Tethers final : public Engine {
 
 } // namespace
 
+Build plain_build(const kb_workload_setup & /*setup*/) {
+    return {KB_ISA_BEST, "-O3 -march=native, with fused multiply-add"};
+}
+
 Modes plain_tethers(TetherProblem &problem) {
     return {mode<Tethers>("a pass a substep", std::cref(problem), false),
             mode<Tethers>("a pass a step", std::cref(problem), true)};

@@ -47,6 +47,13 @@ std::string differ(size_t some, size_t all, const char *what) {
     return std::to_string(some) + " of " + std::to_string(all) + " " + what + " differ from ours";
 }
 
+void index_mesh(kb_index *index, const kb_mesh &mesh) {
+    kb_placed_mesh placed = {};
+    placed.mesh = mesh;
+    placed.rotation = kb_no_rotation();
+    require(kb_index_set_meshes(index, &placed, 1));
+}
+
 } // namespace
 
 PairProblem::PairProblem(const kb_workload_setup &given, kb_field_kind kind)
@@ -99,10 +106,16 @@ BeamProblem::BeamProblem(const kb_workload_setup &given, Kind kind)
       index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
     auto count = uint32_t(beams.size());
     if (kind == Kind::mesh) {
-        require(kb_generate_level(&level, setup.size, setup.seed));
-        kb_generate_level_beams(beams.data(), count, &level, setup.seed);
-        kb_placed_mesh placed = {kb_level_mesh(&level), {}, kb_no_rotation(), 0, 0};
-        require(kb_index_set_meshes(index_.get(), &placed, 1));
+        if (setup.mesh) {
+            mesh = *setup.mesh;
+            require(kb_generate_mesh_beams(beams.data(), &mesh, setup.seed));
+            scale = std::max(beams[0].range, kb_magnitude(beams[0].origin)) / KB_LEVEL_WIDTH;
+        } else {
+            require(kb_generate_level(&level_, setup.size, setup.seed));
+            mesh = kb_level_mesh(&level_);
+            kb_generate_level_beams(beams.data(), count, &level_, setup.seed);
+        }
+        index_mesh(index_.get(), mesh);
     } else {
         bool fans = kind == Kind::fan;
         require(kb_generate_field(&field, fans ? KB_FIELD_CLUSTERED : KB_FIELD_EVEN, setup.size,
@@ -118,7 +131,7 @@ BeamProblem::BeamProblem(const kb_workload_setup &given, Kind kind)
 }
 
 BeamProblem::~BeamProblem() {
-    kb_free_level(&level);
+    kb_free_level(&level_);
 }
 
 // Each bounce off a curved surface multiplies a rounding error, and a ray that grazes an edge may
@@ -133,7 +146,7 @@ std::string BeamProblem::check(const std::vector<Path> &paths) const {
         const kb_vec3 *points = ours_.points + ours_.paths[i].first + 1;
         uint32_t same = 0;
         while (same < std::min(hits, path.hits) &&
-               near(points[same], path.points[same], position_tolerance))
+               near(points[same], path.points[same], position_tolerance * scale))
             same++;
         bool agrees = same == hits && same == path.hits;
         whole_paths += !agrees;
@@ -151,6 +164,65 @@ std::string BeamProblem::check(const std::vector<Path> &paths) const {
         return "casts " + std::to_string(uint64_t(rays)) + " rays for our " +
                std::to_string(ours_.rays);
     return "";
+}
+
+RayProblem::RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind)
+    : setup(given), kind(ray_kind), index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
+    if (!setup.mesh)
+        require(kb_generate_building(&building_, setup.size, setup.seed));
+    mesh = setup.mesh ? *setup.mesh : kb_building_mesh(&building_);
+    require(kb_generate_mesh_rays(&rays, kind, &mesh, setup.seed));
+    index_mesh(index_.get(), mesh);
+    ours_.resize(rays.count);
+    std::vector<uint32_t> bodies(rays.count);
+    kb_rays batch = kb_mesh_ray_batch(&rays);
+    kb_ray_hits hits = {};
+    hits.distance = ours_.data();
+    hits.body = bodies.data();
+    require(kb_index_closest_hits(index_.get(), &batch, &hits));
+    auto blocked = std::make_unique<bool[]>(rays.count);
+    require(kb_index_any_hits(index_.get(), &batch, blocked.get()));
+    for (uint32_t i = 0; i < rays.count; i++) {
+        if (blocked[i] != (bodies[i] != KB_NO_BODY))
+            throw std::runtime_error("our any hit and closest hit disagree");
+        ours_[i] = blocked[i] ? ours_[i] : INFINITY;
+    }
+}
+
+RayProblem::~RayProblem() {
+    kb_free_mesh_rays(&rays);
+    kb_free_building(&building_);
+}
+
+bool RayProblem::agrees_with_ours(uint32_t ray, float distance) const {
+    if (std::isinf(distance) || std::isinf(ours_[ray]) || kind == KB_RAYS_BETWEEN_POINTS)
+        return std::isinf(distance) == std::isinf(ours_[ray]);
+    return std::fabs(distance - ours_[ray]) <= 4 * rays.epsilon;
+}
+
+bool RayProblem::is_possible(uint32_t ray, float distance) {
+    if (proven_.count(ray) == 0)
+        proven_[ray] =
+            kb_brute_force_hit(&mesh, kb_mesh_ray_origin(&rays, ray),
+                               kb_mesh_ray_direction(&rays, ray), rays.range[ray], rays.epsilon);
+    kb_hit_interval hit = proven_[ray];
+    if (kind == KB_RAYS_BETWEEN_POINTS && !std::isinf(distance))
+        return !std::isinf(hit.least);
+    return distance >= hit.least && distance <= hit.most;
+}
+
+// Where the two answers differ, brute force decides: a ray that grazes an edge may go either way.
+// Our answer must always be possible. Embree is not watertight, so a few of its rays may leak.
+std::string RayProblem::check(const std::vector<float> &distances) {
+    size_t wrong = 0, allowed = rays.count / 2000;
+    for (uint32_t i = 0; i < rays.count && wrong <= allowed; i++) {
+        if (agrees_with_ours(i, distances[i]))
+            continue;
+        if (!is_possible(i, ours_[i]))
+            return "differs on ray " + std::to_string(i) + ", where brute force says ours is wrong";
+        wrong += !is_possible(i, distances[i]);
+    }
+    return wrong > allowed ? "more than " + differ(allowed, rays.count, "hits") : "";
 }
 
 TetherProblem::TetherProblem(const kb_workload_setup &given)

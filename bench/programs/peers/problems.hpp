@@ -3,9 +3,12 @@
 #pragma once
 
 #include "programs/peers/engine.hpp"
+#include "workloads/building.h"
 #include "workloads/inputs.h"
+#include "workloads/mesh_rays.h"
 
 #include <kinebench/index.h>
+#include <map>
 
 namespace peers {
 
@@ -73,14 +76,39 @@ class BeamProblem {
     std::string check(const std::vector<Path> &paths) const;
 
     kb_workload_setup setup;
-    Field field;      // empty for Kind::mesh
-    kb_level level{}; // empty for the others
+    Field field;    // empty for Kind::mesh
+    kb_mesh mesh{}; // empty for the others
     std::vector<kb_beam> beams;
     uint32_t members = 1; // of each beam's pattern
+    float scale = 1; // of every tolerance: the size of a file's mesh over the generated level's
 
   private:
+    kb_level level_{};
     Owned<kb_index> index_;
     kb_paths ours_{};
+};
+
+// Plain rays on the generated building, or on the setup's mesh.
+class RayProblem {
+  public:
+    RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind);
+    ~RayProblem();
+    // `distances` are infinite for a miss. For rays between points, a hit may have any other.
+    std::string check(const std::vector<float> &distances);
+
+    kb_workload_setup setup;
+    kb_ray_kind kind;
+    kb_mesh mesh{};
+    kb_mesh_rays rays{};
+
+  private:
+    bool agrees_with_ours(uint32_t ray, float distance) const;
+    bool is_possible(uint32_t ray, float distance);
+
+    kb_building building_{};
+    Owned<kb_index> index_;
+    std::vector<float> ours_;
+    std::map<uint32_t, kb_hit_interval> proven_; // by ray
 };
 
 class TetherProblem {

@@ -1,13 +1,9 @@
 #include "programs/peers/ratios.h"
 
-#include "common/text.h"
-
 #include <string.h>
 
-// The first engine's rate over another's, in the same round.
-#define RATIO_COUNTER "ratio"
-#define PEERS_LINE "%-17s %9s %3s  %-9s %8s %7s %8s  %s\n"
-#define UNEVEN_LINE "%-17s %9s %3s  %-9s %8s %7s  %s\n"
+#define PEERS_LINE "  %-9s  %-6s %8s %7s  %-12s %8s  %s%s\n"
+#define UNEVEN_LINE "  %-9s  %-6s %8s %7s  %-14s %s\n"
 
 static double rate_of(const kb_engine_result *engine, uint32_t round) {
     return (double)engine->samples[round].items / engine->samples[round].seconds;
@@ -20,8 +16,8 @@ static bool add_samples(const kb_engine_result *engine, kb_result *result) {
             result->items = timed->items / timed->parts;
         double scale = (double)result->items / (double)timed->items;
         kb_sample sample = {timed->parts, timed->seconds * scale, timed->cpu_seconds * scale, {0}};
-        if (engine->build_seconds > 0)
-            kb_set_counter(result, &sample, KB_BUILD_COUNTER, engine->build_seconds);
+        if (timed->build_seconds > 0)
+            kb_set_counter(result, &sample, KB_BUILD_COUNTER, timed->build_seconds);
         if (engine->has_sag) {
             kb_set_counter(result, &sample, "sinking_metres", engine->sag.sinking);
             kb_set_counter(result, &sample, "drift_metres", engine->sag.drift);
@@ -37,11 +33,8 @@ static bool add_samples(const kb_engine_result *engine, kb_result *result) {
 static void describe_check(const kb_peer_comparison *comparison, const kb_engine_result *engine,
                            kb_result *result) {
     bool ours = engine->checksum != 0;
-    kb_isa isa = comparison->setup.runtime.isa;
     result->checksum = ours ? engine->checksum : comparison->engines[0].checksum;
     result->checked_against = ours ? "scalar" : "kinebench";
-    if (ours)
-        result->isa_used = isa == KB_ISA_BEST ? kb_best_isa() : isa;
 }
 
 // `entries` gets each engine's result; NULL for a missing one.
@@ -51,12 +44,15 @@ static bool add_results(const kb_peer_comparison *comparison, uint32_t threads, 
         const kb_engine_result *engine = &comparison->engines[i];
         if (engine->missing)
             continue;
-        kb_case_key key = {comparison->name, comparison->setup.size, KB_ISA_BEST, engine->name,
-                           .threads = threads};
+        kb_case_key key = {comparison->name, comparison->setup.size, KB_ISA_BEST,
+                           engine->name,     .threads = threads,     .mesh = comparison->mesh_name};
         kb_result *result = entries[i] = kb_add_result(results, &key, unit);
         if (!result || !add_samples(engine, result))
             return false;
         result->threads_used = comparison->setup.runtime.scheduler.workers;
+        result->isa_used = engine->isa;
+        snprintf(result->mode, sizeof result->mode, "%s", engine->mode);
+        snprintf(result->built_with, sizeof result->built_with, "%s", engine->built_with);
         describe_check(comparison, engine, result);
         if (engine->fault[0])
             kb_mark_wrong(result, "%s", engine->fault);
@@ -69,7 +65,7 @@ static void set_ratios(const kb_peer_comparison *comparison, uint32_t other, kb_
     if (!result)
         return;
     for (uint32_t round = 0; round < first->rounds && round < second->rounds; round++)
-        kb_set_counter(result, &result->samples.at[round], RATIO_COUNTER,
+        kb_set_counter(result, &result->samples.at[round], KB_RATIO_COUNTER,
                        rate_of(first, round) / rate_of(second, round));
 }
 
@@ -77,36 +73,76 @@ static double median_rate(const kb_result *result) {
     return result ? kb_summarise(result, KB_ITEMS_PER_SECOND).median : 0;
 }
 
-static kb_text ratio_text(const kb_result *result) {
-    kb_text text = {""};
-    int counter = result ? kb_find_counter(result, RATIO_COUNTER) : -1;
-    if (counter >= 0)
-        snprintf(text.text, sizeof text.text, "%.2fx", kb_summarise(result, counter).median);
+kb_ratio kb_summarise_ratios(double *values, uint32_t count) {
+    double median = kb_summarise_values(values, count).median;
+    return (kb_ratio){median, values[0], values[count - 1]};
+}
+
+kb_text kb_ratio_text(double ratio) {
+    kb_text text;
+    snprintf(text.text, sizeof text.text, "%.2fx", ratio);
     return text;
 }
 
-// The cells that both tables have. The comparison is named on its first line only.
+kb_text kb_range_text(kb_ratio ratio) {
+    kb_text text;
+    int decimals = ratio.most < 10 ? 2 : ratio.most < 100 ? 1 : 0;
+    snprintf(text.text, sizeof text.text, "%.*f to %.*f", decimals, ratio.least, decimals,
+             ratio.most);
+    return text;
+}
+
+// The cells that both tables have.
 typedef struct line {
-    const char *name, *remark;
-    kb_text size, threads, rate, ratio;
+    const char *isa, *remark;
+    kb_text rate, ratio, range;
+    bool is_faster; // than the first engine
 } line;
 
-static line describe(const kb_peer_comparison *comparison, uint32_t index,
-                     const kb_result *result) {
-    const kb_engine_result *engine = &comparison->engines[index];
-    line cells = {.name = "", .remark = engine->mode, .ratio = ratio_text(result)};
-    if (index == 0) {
-        cells.name = comparison->name;
-        cells.size = kb_count_text(comparison->setup.size);
-        cells.threads = kb_count_text(comparison->setup.runtime.scheduler.workers);
+static line describe(const kb_engine_result *engine, const kb_result *result) {
+    line cells = {.isa = "", .remark = engine->mode};
+    if (engine->missing || engine->fault[0]) {
+        cells.remark = engine->missing ? "skipped: not installed" : "WRONG RESULT, so no figure";
+        return cells;
     }
-    if (engine->missing)
-        cells.remark = "skipped: not installed";
-    else if (engine->fault[0])
-        cells.remark = "WRONG RESULT, so no figure";
-    else
-        cells.rate = kb_rate_text(median_rate(result));
+    cells.isa = engine->isa == KB_ISA_BEST ? "plain" : kb_isa_name(engine->isa);
+    cells.rate = kb_rate_text(median_rate(result));
+    int counter = kb_find_counter(result, KB_RATIO_COUNTER);
+    if (counter < 0)
+        return cells;
+    double values[KB_MAX_ROUNDS];
+    for (uint32_t round = 0; round < engine->rounds; round++)
+        values[round] = kb_sample_value(result, round, counter);
+    kb_ratio ratio = kb_summarise_ratios(values, engine->rounds);
+    cells.ratio = kb_ratio_text(ratio.median);
+    if (engine->rounds > 1)
+        cells.range = kb_range_text(ratio);
+    cells.is_faster = ratio.median < 1;
     return cells;
+}
+
+static void print_title(const kb_peer_comparison *comparison, FILE *table) {
+    uint32_t threads = comparison->setup.runtime.scheduler.workers;
+    kb_text size = kb_count_text(comparison->setup.size);
+    if (comparison->mesh_name)
+        fprintf(table, "%s on %s, %s triangles", comparison->name, comparison->mesh_name,
+                size.text);
+    else
+        fprintf(table, "%s, size %s", comparison->name, size.text);
+    fprintf(table, ", %u thread%s\n", threads, threads == 1 ? "" : "s");
+}
+
+static void print_engine(const kb_engine_result *engine, const kb_result *result, bool is_peer,
+                         FILE *table) {
+    line cells = describe(engine, result);
+    double seconds = result ? kb_counter_median(result, KB_BUILD_COUNTER) : 0;
+    kb_text build = seconds > 0 ? kb_seconds_text(seconds) : (kb_text){""};
+    fprintf(table, PEERS_LINE, engine->name, cells.isa, cells.rate.text, cells.ratio.text,
+            cells.range.text, build.text, is_peer && cells.is_faster ? "PEER WINS: " : "",
+            cells.remark);
+    if (engine->has_sag)
+        fprintf(table, "%20s sinking %.1f mm, drift %.1f mm\n", "", 1000.0 * engine->sag.sinking,
+                1000.0 * engine->sag.drift);
 }
 
 bool kb_record_peers(const kb_peer_comparison *comparison, uint32_t threads, kb_results *results,
@@ -118,21 +154,15 @@ bool kb_record_peers(const kb_peer_comparison *comparison, uint32_t threads, kb_
     uint32_t best = 1;
     for (uint32_t i = 1; i < comparison->count; i++) {
         set_ratios(comparison, i, entries[i]);
-        if (median_rate(entries[i]) > median_rate(entries[best]))
+        if (!comparison->engines[i].is_aside &&
+            median_rate(entries[i]) > median_rate(entries[best]))
             best = i;
     }
     set_ratios(comparison, best, entries[0]);
-    for (uint32_t i = 0; table && i < comparison->count; i++) {
-        const kb_engine_result *engine = &comparison->engines[i];
-        line cells = describe(comparison, i, entries[i]);
-        bool has_build = engine->rounds > 0 && engine->build_seconds > 0;
-        kb_text build = has_build ? kb_seconds_text(engine->build_seconds) : (kb_text){""};
-        fprintf(table, PEERS_LINE, cells.name, cells.size.text, cells.threads.text, engine->name,
-                cells.rate.text, cells.ratio.text, build.text, cells.remark);
-        if (engine->has_sag)
-            fprintf(table, "%42s sinking %.1f mm, drift %.1f mm\n", "",
-                    1000.0 * engine->sag.sinking, 1000.0 * engine->sag.drift);
-    }
+    if (table)
+        print_title(comparison, table);
+    for (uint32_t i = 0; table && i < comparison->count; i++)
+        print_engine(&comparison->engines[i], entries[i], i > 0, table);
     return true;
 }
 
@@ -141,21 +171,25 @@ bool kb_record_uneven(const kb_peer_comparison *comparison, uint32_t threads, kb
     kb_result *entries[KB_MAX_ENGINES] = {0};
     if (!add_results(comparison, threads, "bodies and pairs", results, entries))
         return false;
+    if (table)
+        print_title(comparison, table);
     for (uint32_t i = 0; i < comparison->count; i++) {
         set_ratios(comparison, i, entries[i]);
-        line cells = describe(comparison, i, entries[i]);
+        line cells = describe(&comparison->engines[i], entries[i]);
         if (table)
-            fprintf(table, UNEVEN_LINE, cells.name, cells.size.text, cells.threads.text,
-                    comparison->engines[i].name, cells.rate.text, cells.ratio.text, cells.remark);
+            fprintf(table, UNEVEN_LINE, comparison->engines[i].name, cells.isa, cells.rate.text,
+                    cells.ratio.text, cells.range.text, cells.remark);
     }
     return true;
 }
 
 void kb_print_peers_heading(FILE *table) {
-    fputs("\nA ratio is our rate over that peer's, as the median of the rounds. On our own line it "
-          "is\nagainst the best peer.\n\n",
-          table);
-    fprintf(table, PEERS_LINE, "workload", "size", "thr", "engine", "items/s", "ratio", "build",
+    fputs(
+        "\nA ratio is our rate over that peer's: the median of the runs, and then their range. On "
+        "our own\nline it is against the best peer. An engine whose ISA is \"plain\" has no SIMD "
+        "code of its own.\n\n",
+        table);
+    fprintf(table, PEERS_LINE, "engine", "ISA", "items/s", "ratio", "range", "build", "",
             "fastest mode");
 }
 
@@ -163,7 +197,19 @@ void kb_print_uneven_heading(FILE *table) {
     fputs("\nOur pair search on uneven scenes. An item is a body or a pair found, and the cost of "
           "one is a\nmultiple of the even field's.\n\n",
           table);
-    fprintf(table, UNEVEN_LINE, "", "size", "thr", "scene", "items/s", "cost", "which is");
+    fprintf(table, UNEVEN_LINE, "scene", "ISA", "items/s", "cost", "range", "which is");
+}
+
+void kb_print_builds(const kb_results *results, FILE *table) {
+    fputs("\nHow the engines are built:\n", table);
+    for (uint32_t i = 0; i < results->list.count; i++) {
+        const kb_result *result = results->list.at[i];
+        uint32_t first = 0;
+        while (strcmp(results->list.at[first]->built_with, result->built_with) != 0)
+            first++;
+        if (first == i)
+            fprintf(table, "  %-18s %s\n", result->key.engine, result->built_with);
+    }
 }
 
 void kb_print_difference(kb_peer_workload workload, FILE *table) {

@@ -105,7 +105,9 @@ class Search final : public Engine {
 
 void compare_scenes(kb_peer_comparison &comparison) {
     auto scene = [&](const char *name, const char *description, void (*reshape)(kb_field &)) {
-        return Entry{name, {mode<Search>(description, comparison.setup, reshape)}};
+        return Entry{name,
+                     {mode<Search>(description, comparison.setup, reshape)},
+                     {kb_isa_meant(comparison.setup.runtime.isa), ""}};
     };
     run_comparison({scene("even", "the even field", leave_even),
                     scene("huge", "one body covers all the others", grow_one_body),

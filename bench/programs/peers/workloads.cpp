@@ -2,6 +2,7 @@
 // false.
 #include "programs/peers/peers.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <iterator>
 
@@ -10,18 +11,28 @@ namespace {
 
 // A discarded branch needs no definition, so a missing peer's file is simply left out of the build.
 #define PEER(name, present, modes)                                                                 \
-    Entry {                                                                                        \
-        name, [&] {                                                                                \
-            if constexpr (present)                                                                 \
-                return modes(problem);                                                             \
-            else                                                                                   \
-                return Modes{};                                                                    \
-        }()                                                                                        \
-    }
+    [&] {                                                                                          \
+        if constexpr (present)                                                                     \
+            return Entry{#name, modes(problem), name##_build(problem.setup)};                      \
+        else                                                                                       \
+            return Entry{#name, {}};                                                               \
+    }()
+
+// Like is compared with like: unless the user has chosen an ISA, we use no wider one than a peer's
+// SIMD code was built for.
+void match_isa(const std::vector<Entry> &peers, kb_runtime &runtime) {
+    if (runtime.isa != KB_ISA_BEST)
+        return;
+    runtime.isa = kb_best_isa();
+    for (const Entry &peer : peers)
+        if (peer.build.isa != KB_ISA_BEST && kb_isa_usable(peer.build.isa))
+            runtime.isa = std::min(runtime.isa, peer.build.isa);
+}
 
 void compare_with(std::vector<Entry> entries, const kb_workload &workload,
                   kb_peer_comparison &comparison) {
-    entries.insert(entries.begin(), {"kinebench", kinebench_workload(workload, comparison.setup)});
+    match_isa(entries, comparison.setup.runtime);
+    entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup));
     run_comparison(entries, workload.parts, comparison);
 }
 
@@ -31,28 +42,47 @@ void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison) {
 
 void compare_tethers(kb_peer_comparison &comparison) {
     TetherProblem problem(comparison.setup);
-    compare_with({PEER("plain", true, plain_tethers)}, comparison);
+    compare_with({PEER(plain, true, plain_tethers)}, comparison);
 }
 
 template <kb_field_kind kind>
 void compare_pairs(kb_peer_comparison &comparison) {
     PairProblem problem(comparison.setup, kind);
-    compare_with(
-        {PEER("jolt", KB_HAVE_JOLT, jolt_pairs), PEER("bullet", KB_HAVE_BULLET, bullet_pairs)},
-        comparison);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_pairs), PEER(bullet, KB_HAVE_BULLET, bullet_pairs),
+                  PEER(cgal, KB_HAVE_CGAL, cgal_pairs)},
+                 comparison);
 }
 
 void compare_queries(kb_peer_comparison &comparison) {
     QueryProblem problem(comparison.setup);
     compare_with(
-        {PEER("jolt", KB_HAVE_JOLT, jolt_queries), PEER("bullet", KB_HAVE_BULLET, bullet_queries)},
+        {PEER(jolt, KB_HAVE_JOLT, jolt_queries), PEER(bullet, KB_HAVE_BULLET, bullet_queries)},
         comparison);
 }
 
 template <BeamProblem::Kind kind>
 void compare_beams(kb_peer_comparison &comparison) {
     BeamProblem problem(comparison.setup, kind);
-    compare_with({PEER("embree", KB_HAVE_EMBREE, embree_beams)}, comparison);
+    compare_with({PEER(embree, KB_HAVE_EMBREE, embree_beams)}, comparison);
+}
+
+template <kb_ray_kind kind>
+void compare_rays(kb_peer_comparison &comparison) {
+    RayProblem problem(comparison.setup, kind);
+    compare_with({PEER(embree, KB_HAVE_EMBREE, embree_rays)}, comparison);
+}
+
+void compare_single_rays(kb_peer_comparison &comparison) {
+    RayProblem problem(comparison.setup, KB_RAYS_FROM_SURFACES);
+    compare_with({PEER(embree, KB_HAVE_EMBREE, embree_single_rays)}, comparison);
+}
+
+void compare_camera_rays(kb_peer_comparison &comparison) {
+    RayProblem problem(comparison.setup, KB_RAYS_FROM_CAMERAS);
+    Entry packets = PEER(embree, KB_HAVE_EMBREE, embree_packets);
+    packets.name = "packets";
+    packets.is_aside = true;
+    compare_with({PEER(embree, KB_HAVE_EMBREE, embree_single_rays), packets}, comparison);
 }
 
 // A comparison runs and checks each part alone, so the pile's steps are joined into one part.
@@ -70,13 +100,13 @@ void compare_pile(kb_peer_comparison &comparison) {
         return stepwise.digest(state, stepwise.parts - 1, result);
     };
     PileProblem problem(comparison.setup);
-    compare_with({PEER("jolt", KB_HAVE_JOLT, jolt_pile)}, whole, comparison);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_pile)}, whole, comparison);
 }
 
 void compare_jobs(kb_peer_comparison &comparison) {
     JobProblem problem(comparison.setup);
     compare_with(
-        {PEER("openmp", KB_HAVE_OPENMP, openmp_jobs), PEER("onetbb", KB_HAVE_ONETBB, onetbb_jobs)},
+        {PEER(openmp, KB_HAVE_OPENMP, openmp_jobs), PEER(onetbb, KB_HAVE_ONETBB, onetbb_jobs)},
         comparison);
 }
 
@@ -86,8 +116,8 @@ struct PeerWorkload {
 };
 
 const char pairs_differ[] =
-    "Jolt and Bullet keep trees that also serve rays and queries; we keep nothing.\n"
-    "Their pairs are unsorted, and Bullet's include near misses; ours are sorted.";
+    "Jolt and Bullet keep a tree up to date, which also serves rays and queries.\n"
+    "We keep none, and nor does CGAL. Only our pairs are sorted.";
 const char rays_differ[] =
     "Embree starts a reflected ray a fixed gap away, with no rule for corners,\n"
     "seams or ties; ours never leak. Both build their index outside the rate.";
@@ -109,9 +139,21 @@ const PeerWorkload workloads[] = {
       "Embree runs without its robust flag, so a ray may slip through an edge; ours\n"
       "are watertight. Both build their index outside the rate."},
      compare_beams<BeamProblem::Kind::mesh>},
+    {{"beams.level", 1, "As beams.mesh. Our normals also have length 1, and face the ray."},
+     compare_rays<KB_RAYS_FROM_SURFACES>},
+    {{"beams.sight", 1, "As beams.mesh. Both stop at the first hit that they find."},
+     compare_rays<KB_RAYS_BETWEEN_POINTS>},
+    {{"beams.camera", 1,
+      "Our own ratio is against Embree's single rays. The line \"packets\" is its best\n"
+      "packet mode, which gains from the order of the pixels."},
+     compare_camera_rays},
+    {{"beams.single", 1, "Both cast one ray a call, so Embree's packets are not tried."},
+     compare_single_rays},
     {{"contacts.pile", 1,
-      "Jolt takes one step of 10 velocity and 2 position iterations; we take 4\n"
-      "substeps of 2 passes. Sinking and drift are the worst box's, after 20 steps."},
+      "The boxes rest, so both engines reuse their contacts: this times the solver,\n"
+      "and almost no collision detection. Jolt takes one step of 10 velocity and 2\n"
+      "position iterations; we take 4 substeps of 2 passes. Sinking and drift are\n"
+      "the worst box's, after 20 steps."},
      compare_pile},
     {{"jobs.dispatch", 2,
       "OpenMP and oneTBB get their best schedule for these jobs, a fixed split\n"

@@ -29,7 +29,7 @@
  * @property {Machine} machine
  * @property {ResultFile} file
  * @property {string} name
- * @property {string} workload
+ * @property {string} workload with its mesh, if that is from a file, so that no plot mixes levels
  * @property {number} size
  * @property {{isa: string, threads: string}} asked
  * @property {string} isa as used
@@ -121,12 +121,13 @@ function readCases(machine, file) {
     const name = entryName(entries[0]);
     const label = asText(entries[0].label);
     const summary = summaries.get(name) ?? {};
+    const mesh = settingIn(name, "mesh");
     const asked = { isa: settingIn(name, "isa"), threads: settingIn(name, "threads") };
     return {
       machine,
       file,
       name,
-      workload: name.split("/")[0],
+      workload: name.split("/")[0] + (mesh && ` on ${mesh}`),
       size: asAmount(Number(settingIn(name, "size"))),
       asked,
       isa: settingIn(label, "isa") || asked.isa,

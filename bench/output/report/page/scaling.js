@@ -247,7 +247,7 @@ function peerCards(machines) {
         ...c.rate,
         machine: c.machine,
         series: "",
-        row: c.engine,
+        row: joined([c.engine, c.isa]),
         ink: c.engine === "kinebench" || c.machine.label ? undefined : NEUTRAL,
       }));
       const note = joined([sizesText(cases), threads]);
