@@ -63,7 +63,7 @@ static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
                                                                             clearance))
         return;
     to.z = colliders->tag[pair->a].planar ? from.z : to.z;
-    kb_put3(step->bodies->position, pair->a, kb_without_minus_zero(to));
+    kb_set_position(step->bodies, pair->a, to, kb_v3(0, 0, 0));
 }
 
 static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {

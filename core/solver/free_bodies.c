@@ -8,11 +8,12 @@
 // A bundle is a run of chains whose bodies are all in lower blocks than those of later chains, so
 // it waits for no other. Ropes that were added in the order of their bodies divide that way, and a
 // net does not. Every body sees the same operations in the same order whichever way it goes.
+#include "solver/free_rotation.h"
 #include "solver/solver.h"
 #include "solver/substeps.h"
 #include "springs/tether.h"
 
-#define CHUNKS_PER_JOB 16U
+#define CHUNKS_PER_JOB (KB_MAX_TETHER_RUN / KB_CHUNK)
 #define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
 #define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
 
@@ -45,16 +46,15 @@ static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
     const kb_bitset *awake = &step->bodies->awake;
     for (uint32_t chunk = kb_bitset_next_word(awake, 0); chunk != KB_NO_INDEX;
          chunk = kb_bitset_next_word(awake, chunk + 1)) {
-        bool unchained = false;
+        bool any_free = false;
         for (uint32_t block = chunk * KB_CHUNK; block < (chunk + 1) * KB_CHUNK; block += KB_BLOCK) {
             if (!holds_free_body(step->bodies->flags, block))
                 continue;
             if (holds_chain(step->bodies->flags, block))
                 KB_PUSH(plan->blocks) = block;
-            else
-                unchained = true;
+            any_free = true;
         }
-        if (unchained)
+        if (any_free)
             KB_PUSH(plan->chunks) = chunk * KB_CHUNK;
     }
 }
@@ -108,43 +108,48 @@ kb_status kb_plan_free_bodies(const kb_step *step) {
 typedef struct free_job {
     const kb_free_plan *plan;
     kb_substep_batch batch; // what all batches share
+    bool backward;
 } free_job;
 
-static void step_range(const free_job *job, uint32_t begin, uint32_t end) {
-    kb_substep_batch batch = job->batch;
-    batch.begin = begin;
-    batch.end = end;
-    if (begin < end)
+// Adjacent vectors go through the stages as one batch.
+static void step_in_stages(const free_job *job, const kb_vector_list *vectors, uint32_t lanes) {
+    for (uint32_t i = 0; i < vectors->count;) {
+        kb_substep_batch batch = job->batch;
+        batch.begin = batch.end = vectors->first[i];
+        for (; i < vectors->count && vectors->first[i] == batch.end &&
+               batch.end - batch.begin < 2 * KB_CHUNK;
+             i++)
+            batch.end += lanes;
         kb_take_substeps(&batch);
-}
-
-// From `begin` to the end of its chunk, which is returned, but for the blocks that hold a chain.
-static uint32_t step_rest_of_chunk(const free_job *job, uint32_t begin) {
-    uint32_t end = (begin / KB_CHUNK + 1) * KB_CHUNK;
-    for (uint32_t block = begin / KB_BLOCK * KB_BLOCK; job->plan->blocks.count && block < end;
-         block += KB_BLOCK) {
-        if (holds_chain(job->batch.bodies->flags, block)) {
-            step_range(job, begin, block);
-            begin = block + KB_BLOCK;
-        }
     }
-    step_range(job, begin, end);
-    return end;
 }
 
+// Up to CHUNKS_PER_JOB of the plan's chunks. Free rotation is done here for the blocks that hold a
+// chain as well.
+static void step_some_chunks(const free_job *job, uint32_t begin, uint32_t end) {
+    const kb_substep_batch *batch = &job->batch;
+    const uint32_t *chunks = job->plan->chunks.at;
+    while (begin < end) {
+        uint32_t first = chunks[begin], last = first;
+        for (; begin < end && chunks[begin] == last; begin++)
+            last += KB_CHUNK;
+        kb_fused_run run;
+        kb_step_fused(batch->isa, batch->bodies, batch->substep, first, last, &run);
+        step_in_stages(job, &run.lists[KB_LOOP_STAGES], run.lanes);
+        if (run.any_rotates)
+            kb_free_rotation_kernels_for(batch->isa)
+                ->turn_freely(batch->bodies, batch->substep, first, last);
+    }
+}
+
+// Every second step goes backward, and so starts with the bodies that are still in the cache.
 static void step_chunks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const free_job *job = context;
-    const uint32_t *chunks = job->plan->chunks.at;
-    while (begin < end) {
-        uint32_t at = chunks[begin], last = at;
-        for (; begin < end && chunks[begin] == last; begin++)
-            last += KB_CHUNK;
-        while (at < last) {
-            at = kb_step_fused(job->batch.isa, job->batch.bodies, job->batch.substep, at, last);
-            if (at < last)
-                at = step_rest_of_chunk(job, at);
-        }
+    uint32_t parts = (end - begin + CHUNKS_PER_JOB - 1) / CHUNKS_PER_JOB;
+    for (uint32_t i = 0; i < parts; i++) {
+        uint32_t first = begin + (job->backward ? parts - 1 - i : i) * CHUNKS_PER_JOB;
+        step_some_chunks(job, first, kb_min_u32(first + CHUNKS_PER_JOB, end));
     }
 }
 
@@ -174,7 +179,8 @@ void kb_step_free_bodies(const kb_step *step) {
                     {.isa = step->runtime->isa,
                      .substep = &step->substep,
                      .bodies = &bodies,
-                     .chain_store = step->chains}};
+                     .chain_store = step->chains},
+                    step->odd};
     kb_run_on(step->runtime, (uint32_t)plan->chunks.count, CHUNKS_PER_JOB, step_chunks, &job);
     if (step->chains->list.count == 0)
         return;

@@ -5,6 +5,9 @@
 // A body that is asleep, static, or stepped by its island is left as it is. A SIMD kernel works out
 // a term only if some lane has its flag, and applies it only in those lanes, so a body's bits never
 // depend on its neighbours.
+//
+// A body in the store on which no torque or chain acts turns freely. Its rotation does not depend
+// on its substeps, so these kernels leave it to free_rotation.h.
 #pragma once
 
 #include "geometry/inertia.h"
@@ -28,8 +31,8 @@ typedef struct kb_integrator_kernels {
     kb_integrate_fn *integrate_velocities;
     // Moves and turns the bodies, and applies their tethers' max_length.
     kb_integrate_fn *integrate_positions;
-    // After the last substep, for bodies in the store: sets KB_FLAG_ESCAPED.
-    kb_integrate_fn *flag_escapes;
+    // After the last substep, for bodies in the store: sets KB_FLAG_ESCAPED and KB_FLAG_FAR.
+    kb_integrate_fn *flag_positions;
 } kb_integrator_kernels;
 
 KB_DECLARE_KERNELS(kb_integrator_kernels)
@@ -46,8 +49,23 @@ static inline void kb_add_angular_impulse(const kb_dynamics *bodies, uint32_t bo
     bodies->flags[body] |= KB_FLAG_ROTATING;
 }
 
-static inline void kb_flag_escape(const kb_dynamics *bodies, const kb_substep *substep,
-                                  uint32_t body) {
-    bodies->flags[body] |= KB_FLAG_ESCAPED;
-    kb_report_removal(substep);
+// A moved body of these columns turns in every substep if it has any of these flags, and
+// KB_FLAG_ROTATING.
+static inline uint32_t kb_substep_turning_flags(const kb_dynamics *bodies) {
+    return bodies->origin[0] ? KB_FLAG_ROTATING : KB_FLAG_TORQUED | KB_FLAG_CHAINED;
+}
+
+static inline void kb_flag_position(const kb_dynamics *bodies, const kb_substep *substep,
+                                    uint32_t body) {
+    kb_vec3 position = kb_get3(bodies->position, body);
+    if (kb_is_far(position)) {
+        bodies->flags[body] |= KB_FLAG_FAR;
+    } else if (bodies->flags[body] & KB_FLAG_FAR) {
+        bodies->flags[body] &= ~(uint32_t)KB_FLAG_FAR;
+        kb_put3(bodies->residual, body, kb_v3(0, 0, 0));
+    }
+    if (kb_magnitude(position) > KB_MAX_COORDINATE) {
+        bodies->flags[body] |= KB_FLAG_ESCAPED;
+        kb_report_removal(substep);
+    }
 }

@@ -11,6 +11,8 @@ static inline kb_vec3 accelerated(const kb_dynamics *bodies, const kb_substep *s
     if (flags & KB_FLAG_TETHERED) {
         const kb_tether_columns *tether = &bodies->tether;
         kb_vec3 offset = kb_sub(kb_get3(bodies->position, i), kb_get3(tether->anchor, i));
+        if (flags & KB_FLAG_FAR)
+            offset = kb_add(offset, kb_get3(bodies->residual, i));
         velocity = kb_sub(velocity, kb_spring_pull(&tether->spring, i, flags, offset, before, scale,
                                                    tether->centrifugal_gain[i] * substep->h));
     }
@@ -28,6 +30,11 @@ static inline kb_vec3 accelerated(const kb_dynamics *bodies, const kb_substep *s
 static inline kb_vec3 kept_in_plane(const kb_dynamics *bodies, uint32_t i, kb_vec3 velocity) {
     bodies->angular_velocity[0][i] = bodies->angular_velocity[1][i] = 0;
     return kb_v3(velocity.x, velocity.y, 0);
+}
+
+static inline bool turns_in_substep(const kb_dynamics *bodies, uint32_t i) {
+    return (bodies->flags[i] & KB_FLAG_ROTATING) &&
+           (bodies->flags[i] & kb_substep_turning_flags(bodies));
 }
 
 // The gyroscopic torque needs an angular speed within the cap, and may take it past the cap again.
@@ -54,9 +61,21 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         if (flags & KB_FLAG_PLANAR)
             velocity = kept_in_plane(bodies, i, velocity);
         kb_put3(bodies->velocity, i, kb_cap_speed(velocity, substep->max_speed));
-        if (bodies->flags[i] & KB_FLAG_ROTATING) // which a torque may just have set
+        if (turns_in_substep(bodies, i))
             finish_angular_velocity(bodies, substep, i);
     }
+}
+
+static inline void translate(const kb_dynamics *bodies, uint32_t i, uint32_t flags, float h) {
+    kb_vec3 position = kb_get3(bodies->position, i);
+    kb_vec3 displacement = kb_scale(kb_get3(bodies->velocity, i), h);
+    if (!(flags & KB_FLAG_FAR)) {
+        kb_put3(bodies->position, i, kb_add(position, displacement));
+        return;
+    }
+    kb_vec3 residual = kb_get3(bodies->residual, i);
+    kb_put3(bodies->position, i, kb_displace(position, displacement, &residual));
+    kb_put3(bodies->residual, i, residual);
 }
 
 static void integrate_positions(const kb_dynamics *bodies, const kb_substep *substep,
@@ -65,10 +84,8 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
         uint32_t flags = bodies->flags[i];
         if (!kb_is_moved(flags))
             continue;
-        kb_put3(
-            bodies->position, i,
-            kb_add_scaled(kb_get3(bodies->position, i), kb_get3(bodies->velocity, i), substep->h));
-        if (flags & KB_FLAG_ROTATING)
+        translate(bodies, i, flags, substep->h);
+        if (turns_in_substep(bodies, i))
             kb_put4(bodies->rotation, i,
                     kb_turn(kb_get4(bodies->rotation, i),
                             kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * substep->h)));
@@ -77,12 +94,12 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
     }
 }
 
-static void flag_escapes(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
-                         uint32_t end) {
+static void flag_positions(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                           uint32_t end) {
     for (uint32_t i = begin; i < end; i++)
-        if (kb_magnitude(kb_get3(bodies->position, i)) > KB_MAX_COORDINATE)
-            kb_flag_escape(bodies, substep, i);
+        if (kb_is_moved(bodies->flags[i]))
+            kb_flag_position(bodies, substep, i);
 }
 
-const kb_integrator_kernels KB_KERNELS(kb_integrator_kernels) = {integrate_velocities,
-                                                                 integrate_positions, flag_escapes};
+const kb_integrator_kernels KB_KERNELS(kb_integrator_kernels) = {
+    integrate_velocities, integrate_positions, flag_positions};

@@ -22,6 +22,8 @@ KB_INLINE kb_wide3 accelerated(const kb_dynamics *bodies, const kb_substep *subs
         const kb_tether_columns *tether = &bodies->tether;
         kb_wide3 offset =
             kb_wide_sub(kb_wide_load(bodies->position, at), kb_wide_load(tether->anchor, at));
+        if (kb_any(kb_flagged(flags, KB_FLAG_FAR)))
+            offset = kb_wide_add(offset, kb_wide_load(bodies->residual, at));
         kb_wide3 pull = kb_spring_pull(&tether->spring, at, KB_LANES, flags, offset, before, scale,
                                        kb_load(tether->centrifugal_gain + at) * substep->h);
         velocity = kb_wide_select(tethered, kb_wide_sub(velocity, pull), velocity);
@@ -49,6 +51,13 @@ KB_INLINE kb_wide3 kept_in_plane(const kb_dynamics *bodies, size_t at, kb_mask p
         kb_store(column, kb_select(planar, kb_splat(0), kb_load(column)));
     }
     return (kb_wide3){velocity.x, velocity.y, kb_select(planar, kb_splat(0), velocity.z)};
+}
+
+// It loads the flags again, since a torque may just have set KB_FLAG_ROTATING.
+KB_INLINE kb_mask turns_in_substep(const kb_dynamics *bodies, size_t at) {
+    kb_ints flags = kb_load_ints(bodies->flags + at);
+    return kb_and(kb_flagged(flags, KB_FLAG_ROTATING),
+                  kb_flagged(flags, kb_substep_turning_flags(bodies)));
 }
 
 // The gyroscopic torque needs an angular speed within the cap, and may take it past the cap again.
@@ -84,12 +93,27 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         kb_wide_store(bodies->velocity, at, velocity);
         kb_cap_lanes(bodies->velocity, at, kb_too_fast(moved, velocity, substep->max_speed),
                      substep->max_speed);
-        // The flags are loaded again, since a torque may just have set this one.
-        kb_mask rotating =
-            kb_and(moved, kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_ROTATING));
+        kb_mask rotating = kb_and(moved, turns_in_substep(bodies, at));
         if (kb_any(rotating))
             finish_angular_velocity(bodies, substep, at, rotating);
     }
+}
+
+// Returns the new positions. A lane that is not moved takes a step of no length.
+KB_INLINE kb_wide3 translate(const kb_dynamics *bodies, size_t at, kb_ints flags, float h) {
+    kb_mask moved = kb_moved_lanes(flags), far = kb_and(moved, kb_flagged(flags, KB_FLAG_FAR));
+    kb_wide3 position = kb_wide_load(bodies->position, at);
+    kb_wide3 displacement =
+        kb_wide_scale(kb_wide_load(bodies->velocity, at), kb_only(moved, kb_splat(h)));
+    if (kb_any(far)) {
+        kb_wide3 residual = kb_wide_load(bodies->residual, at);
+        position = kb_wide_displace(far, position, displacement, &residual);
+        kb_wide_store(bodies->residual, at, residual);
+    } else {
+        position = kb_wide_add(position, displacement);
+    }
+    kb_wide_store(bodies->position, at, position);
+    return position;
 }
 
 // Only the lanes that are past max_length go to the scalar code.
@@ -109,12 +133,8 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
         kb_mask moved = kb_moved_lanes(flags);
         if (!kb_any(moved))
             continue;
-        // A lane that is not moved takes a step of no length.
-        kb_wide3 position = kb_wide_add_scaled(kb_wide_load(bodies->position, at),
-                                               kb_wide_load(bodies->velocity, at),
-                                               kb_select(moved, kb_splat(substep->h), kb_splat(0)));
-        kb_wide_store(bodies->position, at, position);
-        kb_mask rotating = kb_and(moved, kb_flagged(flags, KB_FLAG_ROTATING));
+        kb_wide3 position = translate(bodies, at, flags, substep->h);
+        kb_mask rotating = kb_and(moved, turns_in_substep(bodies, at));
         if (kb_any(rotating))
             kb_store_rotations(bodies, at, rotating,
                                kb_turn(kb_load_rotations(bodies, at),
@@ -126,15 +146,19 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
     }
 }
 
-static void flag_escapes(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
-                         uint32_t end) {
+static void flag_positions(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                           uint32_t end) {
     for (uint32_t at = begin; at < end; at += KB_LANES) {
-        kb_mask outside = kb_greater(kb_wide_magnitude(kb_wide_load(bodies->position, at)),
-                                     kb_splat(KB_MAX_COORDINATE));
-        for (uint32_t lanes = kb_mask_bits(outside); lanes; lanes &= lanes - 1)
-            kb_flag_escape(bodies, substep, at + (uint32_t)__builtin_ctz(lanes));
+        kb_ints flags = kb_load_ints(bodies->flags + at);
+        kb_wide3 position = kb_wide_load(bodies->position, at);
+        uint32_t changed =
+            kb_mask_bits(kb_far_lanes(position)) ^ kb_mask_bits(kb_flagged(flags, KB_FLAG_FAR));
+        changed |=
+            kb_mask_bits(kb_greater(kb_wide_magnitude(position), kb_splat(KB_MAX_COORDINATE)));
+        for (changed &= kb_mask_bits(kb_moved_lanes(flags)); changed; changed &= changed - 1)
+            kb_flag_position(bodies, substep, at + (uint32_t)__builtin_ctz(changed));
     }
 }
 
-const kb_integrator_kernels KB_KERNELS(kb_integrator_kernels) = {integrate_velocities,
-                                                                 integrate_positions, flag_escapes};
+const kb_integrator_kernels KB_KERNELS(kb_integrator_kernels) = {
+    integrate_velocities, integrate_positions, flag_positions};

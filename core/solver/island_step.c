@@ -111,7 +111,10 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     kb_solver_body body = {.velocity = start->motion.velocity,
                            .angular_velocity = start->motion.angular_velocity,
                            .unbounced = 1};
-    set_row(body.displacement, kb_sub(start->pose.position, collider->position));
+    kb_vec3 displacement = kb_sub(start->pose.position, collider->position);
+    if (flags & KB_FLAG_FAR)
+        displacement = kb_add(displacement, kb_get3(bodies->residual, index));
+    set_row(body.displacement, displacement);
     if (turns_surface)
         set_row(body.rotation, kb_rotation_between(collider->rotation, start->pose.rotation));
     if (tag.dynamic) {
@@ -126,7 +129,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
             body.acceleration =
                 kb_add_scaled(body.acceleration, kb_get3(bodies->force, index), inverse_mass);
         body.acceleration.z = tag.planar ? 0 : body.acceleration.z;
-        flags = (flags & ~(uint32_t)KB_FLAG_IN_ISLAND) | KB_FLAG_ROTATING;
+        flags = (flags & ~(uint32_t)(KB_FLAG_IN_ISLAND | KB_FLAG_FAR)) | KB_FLAG_ROTATING;
     } else { // the copy only moves; its ropes are dealt with where the body itself is stepped
         flags &= KB_FLAG_AWAKE | KB_FLAG_ROTATING | KB_FLAG_PLANAR;
     }
@@ -264,13 +267,20 @@ static void write_back_body(const batch_run *run, uint32_t slot, uint32_t index)
         kb_add(kb_get3(run->dynamics.origin, slot), kb_get3(run->dynamics.position, slot)),
         kb_get4(run->dynamics.rotation, slot)};
     kb_motion motion = {body->velocity, body->angular_velocity};
+    kb_vec3 residual = {0, 0, 0};
     if (!isfinite(kb_dot(motion.velocity, motion.angular_velocity) + pose.position.x +
                   pose.position.y + pose.position.z + pose.rotation.w))
         fall_freely(step, index, body->acceleration, &pose, &motion);
+    else if (kb_is_far(pose.position))
+        residual = kb_sum_residual(kb_get3(run->dynamics.origin, slot),
+                                   kb_get3(run->dynamics.position, slot));
 
-    uint32_t flags = run->dynamics.flags[slot] | KB_FLAG_IN_ISLAND;
-    if (flags & KB_FLAG_PLANAR)
+    uint32_t flags =
+        run->dynamics.flags[slot] | KB_FLAG_IN_ISLAND | (bodies->flags[index] & KB_FLAG_FAR);
+    if (flags & KB_FLAG_PLANAR) {
         pose.position.z = bodies->position[2][index];
+        residual.z = 0;
+    }
     if (kb_is_zero(motion.angular_velocity))
         flags &= ~(uint32_t)KB_FLAG_ROTATING;
     if (kb_magnitude(pose.position) > KB_MAX_COORDINATE) {
@@ -279,7 +289,7 @@ static void write_back_body(const batch_run *run, uint32_t slot, uint32_t index)
     }
     kb_quat q = pose.rotation;
     bodies->flags[index] = flags;
-    kb_put3(bodies->position, index, kb_without_minus_zero(pose.position));
+    kb_set_position(bodies, index, pose.position, residual);
     kb_put4(bodies->rotation, index, (kb_quat){q.x + 0.0F, q.y + 0.0F, q.z + 0.0F, q.w + 0.0F});
     kb_put3(bodies->velocity, index,
             kb_without_minus_zero(kb_cap_speed(motion.velocity, step->substep.max_speed)));

@@ -16,29 +16,38 @@ KB_INLINE kb_wide_quat kb_load_rotations(const kb_dynamics *bodies, size_t at) {
 // The other lanes keep their rotations.
 KB_INLINE void kb_store_rotations(const kb_dynamics *bodies, size_t at, kb_mask lanes,
                                   kb_wide_quat q) {
-    kb_wide_quat old = kb_load_rotations(bodies, at);
-    kb_wide_store(bodies->rotation, at, kb_wide_select(lanes, q.axis, old.axis));
-    kb_store(bodies->rotation[3] + at, kb_select(lanes, q.w, old.w));
+    if (!kb_all(lanes)) {
+        kb_wide_quat old = kb_load_rotations(bodies, at);
+        q = (kb_wide_quat){kb_wide_select(lanes, q.axis, old.axis), kb_select(lanes, q.w, old.w)};
+    }
+    kb_wide_store(bodies->rotation, at, q.axis);
+    kb_store(bodies->rotation[3] + at, q.w);
 }
 
 KB_INLINE kb_wide_axes kb_axes_of(kb_wide_quat q) {
     return kb_wide_quat_axes((kb_floats[4]){q.axis.x, q.axis.y, q.axis.z, q.w});
 }
 
-KB_INLINE kb_wide3 kb_euler_top_change(kb_wide3 moments, kb_wide3 u) {
+KB_INLINE kb_wide3 kb_kahan_change(kb_wide3 moments, kb_wide3 u) {
     kb_wide3 k = {(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
                   (moments.x - moments.y) / moments.z};
     kb_wide3 p = {k.y * k.z * (u.x * u.x), k.z * k.x * (u.y * u.y), k.x * k.y * (u.z * u.z)};
     kb_wide3 change = {k.x * (u.y * u.z) + u.x * (p.y + p.z), k.y * (u.z * u.x) + u.y * (p.z + p.x),
                        k.z * (u.x * u.y) + u.z * (p.x + p.y)};
-    change = kb_wide_scale(change, 2.0F / (1.0F - (p.x + p.y + p.z)));
+    return kb_wide_scale(change, 2.0F / (1.0F - (p.x + p.y + p.z)));
+}
 
+KB_INLINE kb_wide3 kb_keep_energy(kb_wide3 moments, kb_wide3 u, kb_wide3 change) {
     kb_wide3 next = kb_wide_add(u, change), sum = kb_wide_add(u, next);
     kb_floats before = kb_wide_dot(moments, (kb_wide3){u.x * u.x, u.y * u.y, u.z * u.z});
     kb_floats gain =
         kb_wide_dot(moments, (kb_wide3){change.x * sum.x, change.y * sum.y, change.z * sum.z});
     kb_floats after = before + gain, excess = -gain / (after + kb_sqrt(before * after));
     return kb_wide_add_scaled(change, next, excess);
+}
+
+KB_INLINE kb_floats kb_gyroscopic_unit(kb_wide3 local, float half_time) {
+    return kb_lanes_max(2.0F * kb_wide_magnitude(local), kb_splat(1 / half_time));
 }
 
 // Only `lanes` change.
@@ -50,10 +59,11 @@ KB_INLINE kb_wide3 kb_precess(kb_mask lanes, kb_wide3 moments, kb_wide_quat rota
         return angular;
     kb_wide_axes axes = kb_axes_of(rotation);
     kb_wide3 local = kb_wide_to_local(axes, angular);
-    kb_floats unit = kb_lanes_max(2.0F * kb_wide_magnitude(local), kb_splat(2 / h));
+    kb_floats unit = kb_gyroscopic_unit(local, 0.5F * h);
     // The other lanes get a u of 0, since a tiny one would make denormals.
-    kb_wide3 u = kb_wide_scale(local, kb_select(lanes, 1.0F / unit, kb_splat(0)));
-    kb_wide3 change = kb_wide_to_world(axes, kb_euler_top_change(moments, u));
+    kb_wide3 u = kb_wide_scale(local, kb_only(lanes, 1.0F / unit));
+    kb_wide3 change =
+        kb_wide_to_world(axes, kb_keep_energy(moments, u, kb_kahan_change(moments, u)));
     return kb_wide_select(lanes, kb_wide_add_scaled(angular, change, unit), angular);
 }
 

@@ -15,16 +15,19 @@
 
 // The change that a step makes to u = ω·h/2, in the body's axes. No component of u is over 1/2.
 // The change is exactly 0 for a rotation about a principal axis.
-static inline kb_vec3 kb_euler_top_change(kb_vec3 moments, kb_vec3 u) {
+static inline kb_vec3 kb_kahan_change(kb_vec3 moments, kb_vec3 u) {
     kb_vec3 k = {(moments.y - moments.z) / moments.x, (moments.z - moments.x) / moments.y,
                  (moments.x - moments.y) / moments.z};
     kb_vec3 p = {k.y * k.z * (u.x * u.x), k.z * k.x * (u.y * u.y), k.x * k.y * (u.z * u.z)};
     kb_vec3 change = {k.x * (u.y * u.z) + u.x * (p.y + p.z), k.y * (u.z * u.x) + u.y * (p.z + p.x),
                       k.z * (u.x * u.y) + u.z * (p.x + p.y)};
-    change = kb_scale(change, 2 / (1 - (p.x + p.y + p.z)));
+    return kb_scale(change, 2 / (1 - (p.x + p.y + p.z)));
+}
 
-    // The scale is 1 + excess = sqrt(before / after). It is found from the gain of energy, since
-    // the difference of two energies would be mostly rounding error.
+// The change that leads to u + change, scaled to the energy of u. The scale is 1 + excess, which is
+// sqrt(before / after). It is found from the gain of energy, since the difference of two energies
+// would be mostly rounding error.
+static inline kb_vec3 kb_keep_energy(kb_vec3 moments, kb_vec3 u, kb_vec3 change) {
     kb_vec3 next = kb_add(u, change), sum = kb_add(u, next);
     float before = kb_dot(moments, kb_v3(u.x * u.x, u.y * u.y, u.z * u.z));
     float gain = kb_dot(moments, kb_v3(change.x * sum.x, change.y * sum.y, change.z * sum.z));
@@ -32,15 +35,21 @@ static inline kb_vec3 kb_euler_top_change(kb_vec3 moments, kb_vec3 u) {
     return kb_add_scaled(change, next, excess);
 }
 
-// The angular velocity, in world axes, after the gyroscopic torque has acted for a time h. A body
-// that turns by over a radian in that time precesses as if the time were shorter.
+// u is ω over this. A body that turns by over a radian in the time precesses as if the time were
+// shorter.
+static inline float kb_gyroscopic_unit(kb_vec3 local, float half_time) {
+    return kb_max(2 * kb_magnitude(local), 1 / half_time);
+}
+
+// The angular velocity, in world axes, after the gyroscopic torque has acted for a time h.
 static inline kb_vec3 kb_precess(kb_vec3 moments, kb_quat rotation, kb_vec3 angular, float h) {
     if (!(kb_magnitude(angular) * (0.5F * h) > KB_LEAST_GYROSCOPIC_TURN))
         return angular;
     kb_axes axes = kb_quat_axes(rotation);
     kb_vec3 local = kb_to_local(axes, angular);
-    float unit = kb_max(2 * kb_magnitude(local), 2 / h);
-    kb_vec3 change = kb_euler_top_change(moments, kb_scale(local, 1 / unit));
+    float unit = kb_gyroscopic_unit(local, 0.5F * h);
+    kb_vec3 u = kb_scale(local, 1 / unit);
+    kb_vec3 change = kb_keep_energy(moments, u, kb_kahan_change(moments, u));
     return kb_add_scaled(angular, kb_to_world(axes, change), unit);
 }
 

@@ -19,6 +19,7 @@ typedef struct kb_step {
     float dt;
     kb_vec3 gravity;
     bool sleeping;
+    bool odd; // in every second step
     kb_substep substep;
 } kb_step;
 

@@ -144,7 +144,7 @@ typedef struct kb_chain_bundle {
 
 // The awake bodies that are in no island, and their chains.
 typedef struct kb_free_plan {
-    kb_u32_array chunks; // the first body of each that has one outside `blocks`
+    kb_u32_array chunks; // the first body of each that has one
     kb_u32_array blocks; // the first body of each that holds a chain's end
     kb_chain_ends_array chains;
     kb_u32_array lowest_bodies;        // scratch

@@ -72,8 +72,9 @@ static void after_relax(const kb_substep_batch *batch, uint32_t begin, uint32_t 
     kb_contact_kernels_for(batch->isa)->after_relax(batch->contacts, begin, end);
 }
 
-static void flag_escapes(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
-    kb_integrator_kernels_for(batch->isa)->flag_escapes(batch->bodies, batch->substep, begin, end);
+static void flag_positions(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
+    kb_integrator_kernels_for(batch->isa)
+        ->flag_positions(batch->bodies, batch->substep, begin, end);
 }
 
 static void take_substep(const kb_substep_batch *batch, uint32_t n) {
@@ -102,9 +103,9 @@ static void take_substep(const kb_substep_batch *batch, uint32_t n) {
 }
 
 void kb_take_substeps(const kb_substep_batch *batch) {
-    KB_ASSERT(batch->blocks || batch->end % KB_BLOCK == 0);
+    KB_ASSERT(!batch->contacts || batch->end % KB_BLOCK == 0);
     for (uint32_t n = 0; n < batch->substep->count; n++)
         take_substep(batch, n);
     if (!batch->contacts) // an island checks its bodies as it writes them back
-        on_bodies(batch, flag_escapes);
+        on_bodies(batch, flag_positions);
 }

@@ -1,28 +1,27 @@
-// The driver of tether.h. It gives each run of chunks to the kernel that their flags allow.
+// The driver of tether.h.
 #include "springs/tether.h"
 
-static bool is_tethered_only(uint32_t flags) {
-    return (flags & (KB_UNFUSED_FLAGS | KB_FLAG_TETHERED)) == KB_FLAG_TETHERED;
+// Under a tiny cap, the squares in the bound on speed would underflow.
+static bool allows_simple_loop(const kb_substep *substep) {
+    return substep->fall.x == 0 && substep->fall.z == 0 && substep->max_speed >= 1;
 }
 
-uint32_t kb_step_fused(kb_isa isa, const kb_dynamics *bodies, const kb_substep *substep,
-                       uint32_t begin, uint32_t end) {
+void kb_step_fused(kb_isa isa, const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                   uint32_t end, kb_fused_run *run) {
     const kb_fused_kernels *kernels = kb_fused_kernels_for(isa);
-    KB_ASSERT(begin % KB_CHUNK == 0 && end % KB_CHUNK == 0);
+    KB_ASSERT(begin % KB_CHUNK == 0 && end % KB_CHUNK == 0 && end - begin <= KB_MAX_TETHER_RUN);
     KB_ASSERT_ALIGNED(bodies->position[0], KB_CACHE_LINE);
-    for (uint32_t first = begin, last; first < end; first = last) {
-        uint32_t flags = kernels->chunk_flags(bodies->flags + first);
-        if (flags & KB_UNFUSED_FLAGS)
-            return first;
-        bool tethered = flags & KB_FLAG_TETHERED;
-        last = first + KB_CHUNK;
-        while (tethered && last < kb_min_u32(end, first + KB_MAX_TETHER_RUN) &&
-               is_tethered_only(kernels->chunk_flags(bodies->flags + last)))
-            last += KB_CHUNK;
-        kb_fused_step_fn *step = tethered ? kernels->step_tethered : kernels->step_untethered;
-        uint32_t reached = step(bodies, substep, first, last);
-        if (reached < last)
-            return reached;
-    }
-    return end;
+    for (int loop = 0; loop < KB_LOOP_COUNT; loop++)
+        run->lists[loop].count = 0;
+    kernels->sort_vectors(bodies->flags, begin, end, run);
+
+    kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE], *mixed = &run->lists[KB_LOOP_MIXED];
+    if (!allows_simple_loop(substep))
+        for (uint32_t i = 0; i < simple->count; i++)
+            kb_list_vector(mixed, simple->first[i]);
+    else if (simple->count > 0)
+        kernels->step[KB_LOOP_SIMPLE](bodies, substep, simple, mixed);
+    for (int loop = KB_LOOP_MIXED; loop < KB_LOOP_STAGES; loop++)
+        if (run->lists[loop].count > 0)
+            kernels->step[loop](bodies, substep, &run->lists[loop], &run->lists[KB_LOOP_STAGES]);
 }

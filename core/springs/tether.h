@@ -18,20 +18,69 @@
 // A slot that has finished its last substep is stored and loaded with the next bodies at once, so
 // the pipeline stays full.
 //
-// The loop does not branch for the speed cap, an overflow, a rope of no length or the edge of the
-// world. It checks for them before it stores a slot. If it finds one, it leaves that slot's bodies
-// unchanged and returns, and the caller takes them through the general stages.
+// The vectors of a run are first sorted into lists, by the loop that their bodies need. All loops
+// are the same code, compiled with different terms. So an unusual body slows only its own vector.
+//
+// A loop does not branch for the speed cap, an overflow, a rope of no length, a max_length, or a
+// body that crosses KB_FAR_DISTANCE or the edge of the world. It checks for them before it stores a
+// slot. If it finds one, it leaves that vector unchanged, and adds it to the list of a more general
+// loop.
 #pragma once
 
 #include "stores/dynamics.h"
 
 enum {
     KB_TETHER_SLOTS = 4,
-    KB_MAX_TETHER_RUN = 16 * KB_CHUNK, // bodies; it bounds how far ahead their flags are read
-    // A chunk in which any body has one of these is left to the general stages.
-    KB_UNFUSED_FLAGS = KB_FLAG_IN_ISLAND | KB_FLAG_ROTATING | KB_FLAG_PLANAR | KB_FLAG_FORCED |
-                       KB_FLAG_TORQUED | KB_FLAG_CHAINED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_LIMITED,
+    KB_MAX_TETHER_RUN = 16 * KB_CHUNK, // bodies
+
+    // A vector in which a moved body has one of these is left to the general stages.
+    KB_UNFUSED_FLAGS = KB_FLAG_TORQUED | KB_FLAG_SPRING_OPTIONS,
+    KB_EXTRA_FLAGS = KB_FLAG_FORCED | KB_FLAG_PLANAR | KB_FLAG_LIMITED,
+    // A body is simple if (flags & KB_SIMPLE_MASK) == KB_SIMPLE.
+    KB_SIMPLE = KB_ACCELERATED | KB_FLAG_TETHERED,
+    KB_SIMPLE_MASK = KB_ACCELERATED_MASK | KB_FLAG_TETHERED | KB_FLAG_CHAINED | KB_FLAG_FAR |
+                     KB_UNFUSED_FLAGS | KB_EXTRA_FLAGS,
 };
+
+// What a loop is compiled with. With none of these, all bodies are simple and gravity is along y.
+enum {
+    KB_WITH_ANY_BODY = 1 << 0, // any gravity; bodies that are kinematic, unmoved or untethered
+    KB_WITH_EXTRAS = 1 << 1,   // KB_EXTRA_FLAGS
+    KB_WITH_FAR = 1 << 2,      // KB_FLAG_FAR
+    KB_WITH_ALL = KB_WITH_ANY_BODY | KB_WITH_EXTRAS | KB_WITH_FAR,
+};
+
+typedef enum kb_loop_kind {
+    KB_LOOP_SIMPLE,
+    KB_LOOP_MIXED,      // any tethers near the origin
+    KB_LOOP_FAR,        // any tethers
+    KB_LOOP_UNTETHERED, // no moved body has a tether
+    KB_LOOP_STAGES,     // not fused
+    KB_LOOP_COUNT
+} kb_loop_kind;
+
+// The first body of each vector. A kernel may write past `count`, to fill its pipeline slots.
+typedef struct kb_vector_list {
+    uint32_t count;
+    uint32_t first[KB_MAX_TETHER_RUN + 2 * KB_TETHER_SLOTS];
+} kb_vector_list;
+
+typedef struct kb_fused_run {
+    kb_vector_list lists[KB_LOOP_COUNT];
+    uint32_t lanes;   // the bodies in a vector
+    bool any_rotates; // some body of the run may have KB_FLAG_ROTATING
+} kb_fused_run;
+
+static inline void kb_list_vector(kb_vector_list *list, uint32_t first) {
+    list->first[list->count++] = first;
+}
+
+// Fills the pipeline slots after the last vector with that vector. Those in its own round compute
+// and store the same values again, and those of the next round are only loaded.
+static inline void kb_pad_vectors(kb_vector_list *list) {
+    for (uint32_t i = 0; i < 2 * KB_TETHER_SLOTS; i++)
+        list->first[list->count + i] = list->first[list->count - 1];
+}
 
 // A squared length that is under this, even when computed approximately, is of a length that is
 // under `limit`.
@@ -39,20 +88,35 @@ static inline float kb_safe_square(float limit) {
     return 0.9999F * limit * limit;
 }
 
-// Both take whole chunks, none of whose bodies has any of KB_UNFUSED_FLAGS. They return `end`, or
-// the first body that they have not stepped, which starts a vector.
-typedef uint32_t kb_fused_step_fn(const kb_dynamics *bodies, const kb_substep *substep,
-                                  uint32_t begin, uint32_t end);
+// The simple loop does not look at the speed after each substep. Drag never adds speed, since the
+// stability rule keeps it under 1. So a body stays under the cap if it starts under 3/4 of it, and
+// if gravity and tension each add under 1/10 of it in the step. Its `peak` is the largest of what
+// either adds in a substep, and of its first squared speed times `speed_weight`.
+typedef struct kb_speed_bound {
+    float max_peak, speed_weight;
+} kb_speed_bound;
+
+// On the other loops, `peak` is the highest squared speed.
+static inline kb_speed_bound kb_speed_bound_of(const kb_substep *substep, unsigned with) {
+    float most = 0.1F * substep->max_speed / (float)substep->count;
+    return (kb_speed_bound){with ? kb_safe_square(substep->max_speed) : most,
+                            most / kb_safe_square(0.75F * substep->max_speed)};
+}
+
+// Steps the vectors of `list`, which is not empty, but for those that it adds to `rejected`.
+typedef void kb_fused_step_fn(const kb_dynamics *bodies, const kb_substep *substep,
+                              kb_vector_list *list, kb_vector_list *rejected);
 
 typedef struct kb_fused_kernels {
-    kb_fused_step_fn *step_tethered;
-    kb_fused_step_fn *step_untethered; // when no body has a tether
-    // Every flag that any body of the chunk has, or at least those that choose among the above.
-    uint32_t (*chunk_flags)(const uint32_t *flags);
+    // Lists every vector that has a moved body, unless its block holds an end of a chain.
+    void (*sort_vectors)(const uint32_t *flags, uint32_t begin, uint32_t end, kb_fused_run *run);
+    kb_fused_step_fn *step[KB_LOOP_STAGES];
 } kb_fused_kernels;
 
 KB_DECLARE_KERNELS(kb_fused_kernels)
 
-// Steps chunks from `begin` on, for as long as the kernels can. It returns as they do.
-uint32_t kb_step_fused(kb_isa isa, const kb_dynamics *bodies, const kb_substep *substep,
-                       uint32_t begin, uint32_t end);
+// Moves the bodies of up to KB_MAX_TETHER_RUN, in whole chunks, and does not turn them. It skips
+// the blocks that hold an end of a chain, and leaves run->lists[KB_LOOP_STAGES] for the caller to
+// step.
+void kb_step_fused(kb_isa isa, const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+                   uint32_t end, kb_fused_run *run);

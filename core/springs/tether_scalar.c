@@ -1,149 +1,272 @@
 // The tether kernel, with one body in each pipeline slot. tether.h explains it.
+#include "simd/lanes.h"
 #include "springs/tether.h"
 
-// The part of a pipeline slot that stays in registers.
-typedef struct slot_registers {
-    kb_vec3 velocity;
-    float distance, inverse; // to the anchor, and 1 / distance
-    float along;             // the velocity loses this much of `offset`
-} slot_registers;
-
-// The part that there are too few registers for.
-typedef struct slot_memory {
-    kb_vec3 position, anchor, offset; // offset = position - anchor
-    kb_vec3 fall;                     // the velocity that gravity adds in a substep
+// A pipeline slot. A loop uses only the members that it needs.
+typedef struct slot {
+    kb_vec3 position, velocity;
+    kb_vec3 fall;           // the velocity that gravity adds in a substep
+    float peak;             // see kb_speed_bound
+    kb_vec3 anchor, offset; // offset = position - anchor
     float length;
     float stiffness, damping, drag; // each times h/m
-} slot_memory;
+    float distance, inverse;        // to the anchor, and 1 / distance
+    float along;                    // the velocity loses this much of `offset`
+    // KB_WITH_ANY_BODY
+    float scale; // h/m, or 0 for a body that is not accelerated
+    // KB_WITH_EXTRAS
+    kb_vec3 push; // the velocity that the force adds in a substep
+    bool leaves_plane;
+    float max_square, room; // max_length², and the least by which distance² has been under it
+    // KB_WITH_FAR
+    kb_vec3 residual;
+    bool far;
+} slot;
 
-static inline kb_vec3 fall_of(const kb_dynamics *bodies, const kb_substep *substep, size_t at) {
-    return kb_scale(substep->fall,
-                    kb_is_accelerated(bodies->flags[at]) ? bodies->gravity_scale[at] : 0);
-}
-
-// Stores the body, if no speed has come near the cap and it is well inside the world. `top` is the
-// highest squared speed so far. Its maximum may have dropped a NaN, but the position keeps one.
-static inline bool store_if_safe(const kb_dynamics *bodies, size_t at, kb_vec3 position,
-                                 kb_vec3 velocity, float top, float safe_top) {
-    if (!(top <= safe_top && kb_dot(position, position) <= kb_safe_square(KB_MAX_COORDINATE)))
-        return false;
-    kb_put3(bodies->position, at, position);
-    kb_put3(bodies->velocity, at, velocity);
-    return true;
-}
-
-static inline void start_root(slot_registers *r, slot_memory *m, kb_vec3 position) {
-    m->position = position;
-    m->offset = kb_sub(position, m->anchor);
-    r->distance = kb_length(m->offset);
-}
-
-// A body without a tether has no stiffness or damping. It gets an anchor outside the world, so that
-// its distance is never 0.
-static inline void load_slot(slot_registers *r, slot_memory *m, const kb_dynamics *bodies,
-                             const kb_substep *substep, size_t at) {
-    const kb_spring_columns *spring = &bodies->tether.spring;
+// Only bodies that are moved are listed.
+KB_INLINE void load_bodies(slot *s, const kb_dynamics *bodies, const kb_substep *substep,
+                           kb_speed_bound bound, size_t at, unsigned with) {
+    s->position = kb_get3(bodies->position, at);
+    s->velocity = kb_get3(bodies->velocity, at);
+    s->scale = bodies->inverse_mass[at] * substep->h;
+    float gravity_scale = bodies->gravity_scale[at];
+    if (!with) {
+        s->fall.y = gravity_scale * substep->fall.y;
+        s->peak = kb_max(fabsf(s->fall.y), kb_dot(s->velocity, s->velocity) * bound.speed_weight);
+        return;
+    }
     uint32_t flags = bodies->flags[at];
-    float scale = kb_is_accelerated(flags) ? bodies->inverse_mass[at] * substep->h : 0;
-    m->anchor = kb_get3(bodies->tether.anchor, at);
-    if (!(flags & KB_FLAG_TETHERED))
-        m->anchor.x = 2 * KB_MAX_COORDINATE;
-    m->fall = fall_of(bodies, substep, at);
-    m->length = spring->length[at];
-    m->stiffness = spring->stiffness[at] * scale;
-    m->damping = spring->damping[at] * scale;
-    m->drag = spring->tangential_damping[at] * scale;
-    r->velocity = kb_get3(bodies->velocity, at);
-    start_root(r, m, kb_get3(bodies->position, at));
+    s->scale = kb_is_accelerated(flags) ? s->scale : 0;
+    s->fall = kb_scale(substep->fall, kb_is_accelerated(flags) ? gravity_scale : 0);
+    s->peak = s->room = 0;
+    if (with & KB_WITH_EXTRAS) {
+        s->push = flags & KB_FLAG_FORCED ? kb_scale(kb_get3(bodies->force, at), s->scale)
+                                         : kb_v3(0, 0, 0);
+        s->leaves_plane = !(flags & KB_FLAG_PLANAR);
+    }
+    if (with & KB_WITH_FAR) {
+        s->residual = kb_get3(bodies->residual, at);
+        s->far = flags & KB_FLAG_FAR;
+    }
 }
 
-static inline void divide(slot_registers *r) {
-    r->inverse = 1 / r->distance;
+// Whether the general stages would have done nothing more than this kernel has. A maximum may have
+// dropped a NaN, but the position keeps one.
+KB_INLINE bool is_safe(const slot *s, kb_speed_bound bound, unsigned with) {
+    float square = kb_dot(s->position, s->position);
+    bool placed = square <= kb_safe_square(KB_FAR_DISTANCE);
+    if ((with & KB_WITH_FAR) && s->far)
+        placed = kb_is_far(s->position) && square <= kb_safe_square(KB_MAX_COORDINATE);
+    if (with & KB_WITH_EXTRAS)
+        placed = placed && s->room >= 0;
+    return placed && s->peak <= bound.max_peak;
+}
+
+KB_INLINE void store_bodies(const slot *s, const kb_dynamics *bodies, size_t at, unsigned with) {
+    kb_put3(bodies->position, at, s->position);
+    kb_put3(bodies->velocity, at, s->velocity);
+    if (with & KB_WITH_FAR)
+        kb_put3(bodies->residual, at, s->residual);
+}
+
+KB_INLINE void start_root(slot *s, unsigned with) {
+    s->offset = kb_sub(s->position, s->anchor);
+    if (with & KB_WITH_FAR)
+        s->offset = kb_add(s->offset, s->residual);
+    s->distance = kb_length(s->offset);
+}
+
+KB_INLINE void load_tethers(slot *s, const kb_dynamics *bodies, size_t at, unsigned with) {
+    const kb_tether_columns *tether = &bodies->tether;
+    s->anchor = kb_get3(tether->anchor, at);
+    s->length = tether->spring.length[at];
+    s->stiffness = tether->spring.stiffness[at] * s->scale;
+    s->damping = tether->spring.damping[at] * s->scale;
+    s->drag = tether->spring.tangential_damping[at] * s->scale;
+    if (with & KB_WITH_EXTRAS)
+        s->max_square =
+            bodies->flags[at] & KB_FLAG_LIMITED ? kb_safe_square(tether->max_length[at]) : INFINITY;
+    start_root(s, with);
+}
+
+KB_INLINE void divide(slot *s) {
+    s->inverse = 1.0F / s->distance;
 }
 
 // The spring's force. A rope that is slack, or shortening fast, has no tension.
-static inline void pull(slot_registers *r, const slot_memory *m) {
-    float radial_speed = kb_dot(m->offset, r->velocity) * r->inverse;
-    float tension = m->stiffness * (r->distance - m->length) + m->damping * radial_speed;
-    tension = r->distance > m->length ? kb_max(tension, 0) : 0;
-    r->along = (tension - m->drag * radial_speed) * r->inverse;
+KB_INLINE void pull(slot *s, unsigned with) {
+    float radial_speed = kb_dot(s->offset, s->velocity) * s->inverse;
+    float tension = s->stiffness * (s->distance - s->length) + s->damping * radial_speed;
+    tension = s->distance > s->length ? kb_max(tension, 0) : 0;
+    if (!with)
+        s->peak = kb_max(s->peak, tension);
+    s->along = (tension - s->drag * radial_speed) * s->inverse;
 }
 
-// Semi-implicit Euler. Returns the new position.
-static inline kb_vec3 move(slot_registers *r, const slot_memory *m, float h, float *top) {
-    kb_vec3 lost = kb_add_scaled(kb_scale(m->offset, r->along), r->velocity, m->drag);
-    r->velocity = kb_sub(kb_add(r->velocity, m->fall), lost);
-    *top = kb_max(*top, kb_dot(r->velocity, r->velocity));
-    return kb_add_scaled(m->position, r->velocity, h);
+// The velocity after gravity.
+KB_INLINE kb_vec3 fallen(const slot *s, unsigned with) {
+    if (with & KB_WITH_ANY_BODY)
+        return kb_add(s->velocity, s->fall);
+    return (kb_vec3){s->velocity.x, s->velocity.y + s->fall.y, s->velocity.z};
+}
+
+// The rest of semi-implicit Euler, given the velocity after gravity and the tether.
+KB_INLINE void advance(slot *s, kb_vec3 velocity, float h, unsigned with) {
+    if (with & KB_WITH_EXTRAS) {
+        velocity = kb_add(velocity, s->push);
+        velocity.z = s->leaves_plane ? velocity.z : 0;
+    }
+    if (with & KB_WITH_ANY_BODY)
+        s->peak = kb_max(s->peak, kb_dot(velocity, velocity));
+    s->velocity = velocity;
+    if ((with & KB_WITH_FAR) && s->far)
+        s->position = kb_displace(s->position, kb_scale(velocity, h), &s->residual);
+    else
+        s->position = kb_add_scaled(s->position, velocity, h);
+}
+
+KB_INLINE void move(slot *s, float h, unsigned with) {
+    kb_vec3 lost = kb_add_scaled(kb_scale(s->offset, s->along), s->velocity, s->drag);
+    advance(s, kb_sub(fallen(s, with), lost), h, with);
+    if (with & KB_WITH_EXTRAS) {
+        kb_vec3 offset = kb_sub(s->position, s->anchor);
+        s->room = kb_min(s->room, s->max_square - kb_dot(offset, offset));
+    }
 }
 
 // What the two slots before this one do while it moves.
-static inline void advance_others(slot_registers *r, const slot_memory *m, size_t slot) {
-    divide(&r[(slot - 1) % KB_TETHER_SLOTS]);
-    pull(&r[(slot - 2) % KB_TETHER_SLOTS], &m[(slot - 2) % KB_TETHER_SLOTS]);
+KB_INLINE void advance_others(slot *slots, size_t i, unsigned with) {
+    divide(&slots[(i - 1) % KB_TETHER_SLOTS]);
+    pull(&slots[(i - 2) % KB_TETHER_SLOTS], with);
 }
 
-static uint32_t step_tethered(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
-                              uint32_t end) {
-    const float h = substep->h, safe_top = kb_safe_square(substep->max_speed);
-    const size_t stride = KB_TETHER_SLOTS;
-    slot_registers r[KB_TETHER_SLOTS];
-    slot_memory m[KB_TETHER_SLOTS];
-    float top = 0;
+KB_INLINE void step_tethered(const kb_dynamics *columns, const kb_substep *substep,
+                             kb_vector_list *list, kb_vector_list *rejected, unsigned with) {
+    // Copies, which the compiler knows that no store changes.
+    const kb_dynamics bodies = *columns;
+    const kb_substep constants = *substep;
+    const kb_speed_bound bound = kb_speed_bound_of(substep, with);
+    const float h = substep->h;
+    slot slots[KB_TETHER_SLOTS];
+    kb_pad_vectors(list);
+    const uint32_t *first = list->first, *end = first + list->count;
     // Fill the pipeline.
 #pragma GCC unroll 4
     for (size_t i = 0; i < KB_TETHER_SLOTS; i++) {
-        load_slot(&r[i], &m[i], bodies, substep, begin + i);
+        load_bodies(&slots[i], &bodies, &constants, bound, first[i], with);
+        load_tethers(&slots[i], &bodies, first[i], with);
         if (i > 0)
-            divide(&r[i - 1]);
+            divide(&slots[i - 1]);
         if (i > 1)
-            pull(&r[i - 2], &m[i - 2]);
+            pull(&slots[i - 2], with);
     }
-    for (size_t first = begin; first < end; first += stride) {
+    for (; first < end; first += KB_TETHER_SLOTS) {
         // Every substep but the last.
-        for (uint32_t n = 1; n < substep->count; n++) {
+        for (uint32_t n = 1; n < constants.count; n++) {
 #pragma GCC unroll 4
             for (size_t i = 0; i < KB_TETHER_SLOTS; i++) {
-                start_root(&r[i], &m[i], move(&r[i], &m[i], h, &top));
-                advance_others(r, m, i);
+                move(&slots[i], h, with);
+                start_root(&slots[i], with);
+                advance_others(slots, i, with);
             }
         }
-        // The last substep, which also loads the next bodies. When there are none it loads the same
-        // ones again, which spares a branch, and does not use them.
-        size_t next = first + stride < end ? first + stride : first;
+        // The last substep, which also loads the next bodies.
 #pragma GCC unroll 4
         for (size_t i = 0; i < KB_TETHER_SLOTS; i++) {
-            size_t at = first + i;
-            kb_vec3 position = move(&r[i], &m[i], h, &top);
-            if (!store_if_safe(bodies, at, position, r[i].velocity, top, safe_top))
-                return (uint32_t)at;
-            load_slot(&r[i], &m[i], bodies, substep, next + i);
-            advance_others(r, m, i);
+            move(&slots[i], h, with);
+            if (__builtin_expect(is_safe(&slots[i], bound, with), 1))
+                store_bodies(&slots[i], &bodies, first[i], with);
+            else if (first + i < end)
+                kb_list_vector(rejected, first[i]);
+            size_t next = first[i + KB_TETHER_SLOTS];
+            load_bodies(&slots[i], &bodies, &constants, bound, next, with);
+            load_tethers(&slots[i], &bodies, next, with);
+            advance_others(slots, i, with);
         }
     }
-    return end;
 }
 
-static uint32_t step_untethered(const kb_dynamics *bodies, const kb_substep *substep,
-                                uint32_t begin, uint32_t end) {
-    const float safe_top = kb_safe_square(substep->max_speed);
-    for (uint32_t at = begin; at < end; at++) {
-        kb_vec3 position = kb_get3(bodies->position, at);
-        kb_vec3 velocity = kb_get3(bodies->velocity, at), fall = fall_of(bodies, substep, at);
-        float top = 0;
-        for (uint32_t n = 0; n < substep->count; n++) {
-            velocity = kb_add(velocity, fall);
-            position = kb_add_scaled(position, velocity, substep->h);
-            top = kb_max(top, kb_dot(velocity, velocity));
-        }
-        if (!store_if_safe(bodies, at, position, velocity, top, safe_top))
-            return at;
+static void step_simple(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
+                        kb_vector_list *rejected) {
+    step_tethered(bodies, substep, list, rejected, 0);
+}
+
+static void step_mixed(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
+                       kb_vector_list *rejected) {
+    step_tethered(bodies, substep, list, rejected, KB_WITH_ANY_BODY | KB_WITH_EXTRAS);
+}
+
+static void step_far(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
+                     kb_vector_list *rejected) {
+    step_tethered(bodies, substep, list, rejected, KB_WITH_ALL);
+}
+
+// Returns whether it stepped them.
+KB_INLINE bool fall_freely(const kb_dynamics *bodies, const kb_substep *substep,
+                           kb_speed_bound bound, size_t at, unsigned with) {
+    slot s;
+    load_bodies(&s, bodies, substep, bound, at, with);
+    for (uint32_t n = 0; n < substep->count; n++)
+        advance(&s, fallen(&s, with), substep->h, with);
+    if (!is_safe(&s, bound, with))
+        return false;
+    store_bodies(&s, bodies, at, with);
+    return true;
+}
+
+static void step_untethered(const kb_dynamics *bodies, const kb_substep *substep,
+                            kb_vector_list *list, kb_vector_list *rejected) {
+    const kb_speed_bound bound = kb_speed_bound_of(substep, KB_WITH_ANY_BODY);
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint32_t at = list->first[i];
+        bool stepped = bodies->flags[at] & (KB_EXTRA_FLAGS | KB_FLAG_FAR)
+                           ? fall_freely(bodies, substep, bound, at, KB_WITH_ALL)
+                           : fall_freely(bodies, substep, bound, at, KB_WITH_ANY_BODY);
+        if (!stepped)
+            kb_list_vector(rejected, at);
     }
-    return end;
 }
 
-static uint32_t chunk_flags(const uint32_t *flags) {
-    return kb_any_flags(flags, KB_CHUNK);
+KB_INLINE kb_loop_kind loop_of(uint32_t flags) {
+    if ((flags & KB_SIMPLE_MASK) == KB_SIMPLE)
+        return KB_LOOP_SIMPLE;
+    if (flags & KB_UNFUSED_FLAGS)
+        return KB_LOOP_STAGES;
+    if (!(flags & KB_FLAG_TETHERED))
+        return KB_LOOP_UNTETHERED;
+    return flags & KB_FLAG_FAR ? KB_LOOP_FAR : KB_LOOP_MIXED;
 }
 
-const kb_fused_kernels KB_KERNELS(kb_fused_kernels) = {step_tethered, step_untethered, chunk_flags};
+KB_INLINE void sort_block(const uint32_t *flags, uint32_t block, kb_fused_run *run) {
+    if (kb_any_flags(flags + block, KB_BLOCK) & KB_FLAG_CHAINED)
+        return;
+    for (uint32_t at = block; at < block + KB_BLOCK; at++)
+        if (kb_is_moved(flags[at]))
+            kb_list_vector(&run->lists[loop_of(flags[at])], at);
+}
+
+// A chunk of simple bodies is listed at once.
+static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb_fused_run *run) {
+    kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE];
+    uint32_t seen = 0;
+    for (uint32_t chunk = begin; chunk < end; chunk += KB_CHUNK) {
+        uint32_t unusual = 0;
+        for (size_t i = 0; i < KB_CHUNK; i++)
+            unusual |= flags[chunk + i] ^ KB_SIMPLE;
+        seen |= unusual;
+        if (unusual & KB_SIMPLE_MASK) {
+            for (uint32_t block = chunk; block < chunk + KB_CHUNK; block += KB_BLOCK)
+                sort_block(flags, block, run);
+            continue;
+        }
+        uint32_t *next = simple->first + simple->count;
+        for (uint32_t i = 0; i < KB_CHUNK; i++)
+            next[i] = chunk + i;
+        simple->count += KB_CHUNK;
+    }
+    run->lanes = 1;
+    run->any_rotates = seen & KB_FLAG_ROTATING;
+}
+
+const kb_fused_kernels KB_KERNELS(kb_fused_kernels) = {
+    sort_vectors, {step_simple, step_mixed, step_far, step_untethered}};

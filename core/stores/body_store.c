@@ -11,6 +11,7 @@ static const kb_column body_layout[] = {
     KB_COLUMNS(kb_body_store, angular_velocity, float, 3),
     KB_COLUMNS(kb_body_store, inverse_inertia, float, 3),
     KB_COLUMNS(kb_body_store, moment_ratio, float, 3),
+    KB_COLUMNS(kb_body_store, residual, float, 3),
     KB_COLUMNS(kb_body_store, force, float, 3),
     KB_COLUMNS(kb_body_store, torque, float, 3),
     KB_COLUMNS(kb_body_store, chain_force, float, 3),

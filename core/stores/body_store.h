@@ -14,6 +14,12 @@
 // at the same blocks.
 #define KB_BLOCK KB_MAX_LANES
 
+// Far from the origin, a slow body's displacement in a substep is less than the spacing of floats,
+// and rounding would stop it or double its speed. Past this many metres, a body keeps what rounding
+// takes off its position as a residual, and adds that to its next displacement. This is compensated
+// (Kahan) summation.
+#define KB_FAR_DISTANCE 256.0F
+
 // What a step has to do for a body. A vector does only what some lane of it asks for.
 enum {
     KB_FLAG_DYNAMIC = 1 << 0,   // gravity, forces, ropes and contacts act on it
@@ -35,6 +41,7 @@ enum {
     // It is dynamic and not planar, and its principal moments differ. Its inertia in world axes
     // then changes as it turns.
     KB_FLAG_ANISOTROPIC = 1 << 20,
+    KB_FLAG_FAR = 1 << 21, // it began the step past KB_FAR_DISTANCE, so `residual` is in use
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
@@ -72,6 +79,7 @@ typedef struct kb_body_store {
     kb_table table;
     uint32_t *flags;
     float *position[3], *velocity[3];
+    float *residual[3];  // the exact position minus `position`; 0 without KB_FLAG_FAR
     float *inverse_mass; // 0 unless dynamic
     float *gravity_scale;
     kb_tether_columns tether;
@@ -123,6 +131,27 @@ static inline kb_motion kb_motion_of(const kb_body_store *bodies, uint32_t body)
 
 static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {
     return kb_add(v, kb_v3(0, 0, 0));
+}
+
+static inline bool kb_is_far(kb_vec3 position) {
+    return kb_dot(position, position) > KB_FAR_DISTANCE * KB_FAR_DISTANCE;
+}
+
+// What rounding takes off a + b, exactly. This is Knuth's two-sum.
+static inline kb_vec3 kb_sum_residual(kb_vec3 a, kb_vec3 b) {
+    kb_vec3 sum = kb_add(a, b), b_part = kb_sub(sum, a), a_part = kb_sub(sum, b_part);
+    return kb_add(kb_sub(a, a_part), kb_sub(b, b_part));
+}
+
+// Sets the position, and with it the residual and KB_FLAG_FAR.
+static inline void kb_set_position(const kb_body_store *bodies, uint32_t body, kb_vec3 position,
+                                   kb_vec3 residual) {
+    uint32_t far = kb_is_far(position) ? KB_FLAG_FAR : 0;
+    kb_put3(bodies->position, body, kb_without_minus_zero(position));
+    if (far || (bodies->flags[body] & KB_FLAG_FAR)) {
+        kb_put3(bodies->residual, body, far ? residual : kb_v3(0, 0, 0));
+        bodies->flags[body] = (bodies->flags[body] & ~(uint32_t)KB_FLAG_FAR) | far;
+    }
 }
 
 // Every flag that is set in any of these words.

@@ -8,6 +8,7 @@ kb_dynamics kb_dynamics_of(const kb_body_store *bodies) {
                            .tether = bodies->tether};
     for (int axis = 0; axis < 3; axis++) {
         columns.position[axis] = bodies->position[axis];
+        columns.residual[axis] = bodies->residual[axis];
         columns.velocity[axis] = bodies->velocity[axis];
         columns.rotation[axis] = bodies->rotation[axis];
         columns.angular_velocity[axis] = bodies->angular_velocity[axis];

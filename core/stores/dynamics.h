@@ -9,13 +9,14 @@
 // body_store.h says what each column holds.
 typedef struct kb_dynamics {
     uint32_t *flags;
-    float *position[3], *velocity[3];
+    float *position[3], *velocity[3], *residual[3];
     float *rotation[4], *angular_velocity[3];
     float *inverse_mass, *inverse_inertia[3], *moment_ratio[3], *gravity_scale;
     float *force[3], *torque[3], *chain_force[3];
     kb_tether_columns tether;
     // NULL in the body store. In a copy, each body's position and tether anchor are relative to an
-    // origin of its own, which keeps small movements exact far from the world's origin.
+    // origin of its own, which keeps small movements exact far from the world's origin. So no
+    // body of a copy has KB_FLAG_FAR.
     float *origin[3];
 } kb_dynamics;
 
@@ -54,6 +55,15 @@ static inline bool kb_is_accelerated(uint32_t flags) {
 static inline kb_vec3 kb_world_position(const kb_dynamics *bodies, uint32_t body) {
     kb_vec3 position = kb_get3(bodies->position, body);
     return bodies->origin[0] ? kb_add(kb_get3(bodies->origin, body), position) : position;
+}
+
+// Compensated summation: adds the displacement and the residual to the position, and leaves the
+// rounding error of that as the new residual.
+static inline kb_vec3 kb_displace(kb_vec3 position, kb_vec3 displacement, kb_vec3 *residual) {
+    displacement = kb_add(displacement, *residual);
+    kb_vec3 moved = kb_add(position, displacement);
+    *residual = kb_sub(displacement, kb_sub(moved, position));
+    return moved;
 }
 
 // The point of a body that is `local` in its own frame.

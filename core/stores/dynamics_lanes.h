@@ -20,6 +20,38 @@ KB_INLINE kb_floats kb_lanes_clamp(kb_floats value, kb_floats most) {
     return kb_lanes_min(kb_lanes_max(value, -most), most);
 }
 
+// v in the lanes of the mask, and 0 in the others. Where a mask is a vector, this is cheaper than
+// kb_select.
+KB_INLINE kb_floats kb_only(kb_mask lanes, kb_floats v) {
+#if KB_LANES > 8
+    return kb_select(lanes, v, kb_splat(0));
+#else
+    return (kb_floats)((kb_ints)lanes & (kb_ints)v);
+#endif
+}
+
+KB_INLINE kb_wide3 kb_wide_only(kb_mask lanes, kb_wide3 v) {
+    return (kb_wide3){kb_only(lanes, v.x), kb_only(lanes, v.y), kb_only(lanes, v.z)};
+}
+
+KB_INLINE bool kb_all(kb_mask mask) {
+    return kb_mask_bits(mask) == (1U << KB_LANES) - 1;
+}
+
+KB_INLINE kb_mask kb_far_lanes(kb_wide3 position) {
+    return kb_greater(kb_wide_dot(position, position), kb_splat(KB_FAR_DISTANCE * KB_FAR_DISTANCE));
+}
+
+// kb_displace in the `far` lanes. The others get a plain sum, and keep their residuals.
+KB_INLINE kb_wide3 kb_wide_displace(kb_mask far, kb_wide3 position, kb_wide3 displacement,
+                                    kb_wide3 *residual) {
+    displacement = kb_wide_add(displacement, kb_wide_only(far, *residual));
+    kb_wide3 moved = kb_wide_add(position, displacement);
+    *residual =
+        kb_wide_select(far, kb_wide_sub(displacement, kb_wide_sub(moved, position)), *residual);
+    return moved;
+}
+
 // A bit for each of `lanes` that is over the cap, or is not a number.
 KB_INLINE uint32_t kb_too_fast(kb_mask lanes, kb_wide3 velocity, float max_speed) {
     kb_mask within =

@@ -90,6 +90,7 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     const kb_body_record *record = &bodies->record[body];
     kb_body_type type = kb_is_alive(world, body) ? (kb_body_type)record->type : KB_BODY_STATIC;
     if (type == KB_BODY_STATIC) {
+        kb_put3(bodies->residual, body, kb_v3(0, 0, 0));
         kb_put3(bodies->velocity, body, kb_v3(0, 0, 0));
         kb_put3(bodies->angular_velocity, body, kb_v3(0, 0, 0));
     }
@@ -136,7 +137,6 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     const kb_body_store *bodies = &world->bodies;
     kb_vec3 position = kb_without_minus_zero(def->position);
     kb_quat rotation = kb_quat_normalize(def->rotation);
-    kb_put3(bodies->position, body, position);
     kb_put4(bodies->rotation, body, rotation);
     kb_put3(bodies->velocity, body, kb_without_minus_zero(def->velocity));
     kb_put3(bodies->angular_velocity, body, def->angular_velocity);
@@ -152,6 +152,7 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .type = (uint8_t)def->type,
                                             .form = (uint8_t)def->shape};
     bodies->flags[body] = def->planar ? KB_FLAG_PLANAR : 0;
+    kb_set_position(bodies, body, position, kb_v3(0, 0, 0));
     kb_refresh_body(world, body);
     kb_history_add_body(&world->history, body, position, rotation);
 }

@@ -62,7 +62,8 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
         kb_wake_body(&world->solver, &world->bodies, body);
     else
         kb_note_edit(&world->solver, &world->bodies, body, false);
-    kb_put3(world->bodies.position, body, pose.position);
+    if (!kb_is_zero(kb_sub(pose.position, old.position))) // turning it keeps the residual
+        kb_set_position(&world->bodies, body, pose.position, kb_v3(0, 0, 0));
     kb_put4(world->bodies.rotation, body, pose.rotation);
     kb_bitset_add(&world->bodies.unindexed, body);
     kb_history_move_body(&world->history, body);

@@ -59,6 +59,9 @@ uint64_t kb_world_checksum(const kb_world *world) {
     add_columns(&h, bodies->rotation, 4, 0, count);
     add_columns(&h, bodies->velocity, 3, 0, count);
     add_columns(&h, bodies->angular_velocity, 3, 0, count);
+    for (uint32_t i = 0; i < count; i++)
+        if ((bodies->flags[i] & KB_FLAG_FAR) && !kb_is_zero(kb_get3(bodies->residual, i)))
+            add_columns(&h, bodies->residual, 3, i, 1);
     for (uint32_t i = 0; i < world->rope_slots.count; i++)
         if (world->rope_slots.generation[i] & 1)
             add_rope(&h, world, &world->ropes.at[i]);

@@ -113,6 +113,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
                     .dt = world->def.dt,
                     .gravity = world->def.gravity,
                     .sleeping = world->def.sleeping,
+                    .odd = world->tallies.steps % 2,
                     .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
                                 angular_speed_cap(world), &removals}};
     return take_step(world, &step, worker);

@@ -1,5 +1,4 @@
-// Seeded worlds that are changed between steps, on every ISA and on several threads. The reference
-// has no fused kernel, so agreeing with it also shows that fusing changes no bit.
+// Seeded worlds that are changed between steps, on every ISA and on several threads.
 #include "world/state.h"
 #include "world/worlds.h"
 
