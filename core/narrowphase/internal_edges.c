@@ -22,8 +22,9 @@ typedef struct plane {
 
 typedef struct plane_list {
     const kb_narrowphase *narrowphase;
-    kb_vec3 centre;    // of the body
-    float same_normal; // the squared distance within which two normals count as one
+    kb_vec3 centre;       // of the body
+    float same_normal;    // the squared distance within which two normals count as one
+    float similar_normal; // likewise; see hides
     float tolerance;
     uint32_t count;
     plane planes[MAX_PLANES];
@@ -52,11 +53,16 @@ static float squared_distance(kb_vec3 a, kb_vec3 b) {
     return kb_dot(kb_sub(a, b), kb_sub(a, b));
 }
 
-// Contacts with the same normal do not hide each other: they share the load.
+// Contacts with the same normal do not hide each other: they share the load. A box can tip over
+// the solid that holds it, so a lower solid with a similar normal is not hidden from it either.
 static bool hides(const plane_list *list, const plane *p, const kb_contact_pair *pair,
                   kb_vec3 out) {
-    return squared_distance(p->out, out) > list->same_normal &&
-           height_along(list, pair, p->out) <= p->height + list->tolerance;
+    float difference = squared_distance(p->out, out);
+    if (difference <= list->same_normal)
+        return false;
+    float above = height_along(list, pair, p->out) - p->height;
+    return above <= list->tolerance &&
+           (above >= -list->tolerance || difference > list->similar_normal);
 }
 
 static bool is_hidden(const plane_list *list, const kb_contact_pair *pair) {
@@ -107,7 +113,9 @@ void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pai
     plane_list list;
     list.narrowphase = narrowphase;
     list.centre = narrowphase->colliders[body].position;
-    list.same_normal = kb_shape_table[narrowphase->tags[body].shape].round ? 1e-7F : 1e-3F;
+    bool round = kb_shape_table[narrowphase->tags[body].shape].round;
+    list.same_normal = round ? 1e-7F : 1e-3F;
+    list.similar_normal = round ? 0 : 0.3F;
     list.tolerance = FLUSH_TOLERANCE + 3e-7F * kb_magnitude(list.centre);
     list.count = 0;
     for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
@@ -118,4 +126,32 @@ void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pai
         if (is_near_static(narrowphase, pair) && is_hidden(&list, pair))
             pair->flags |= KB_PAIR_INTERNAL_EDGE;
     }
+}
+
+static bool is_near_any(const kb_vec3 *normals, uint32_t count, kb_vec3 normal, float cosine) {
+    for (uint32_t i = 0; i < count; i++)
+        if (kb_dot(normals[i], normal) > cosine)
+            return true;
+    return false;
+}
+
+// A face's extended plane (see prefer_face) is right only if the face continues a surface that the
+// body meets first. A bullet that flies at the corner of a wall has no such surface, and must hit
+// the wall. The surfaces are taken from the body's plain contacts, one for each direction.
+void kb_confirm_extensions(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
+    const float same_surface = 0.99F, continues = 0.7F; // cosines
+    kb_vec3 normals[MAX_PLANES];
+    uint32_t count = 0;
+    for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end && count < MAX_PLANES;
+         pair++) {
+        if ((pair->flags & (KB_PAIR_NEAR | KB_PAIR_EXTENDED)) != KB_PAIR_NEAR)
+            continue;
+        kb_vec3 normal = narrowphase->manifolds[pair->manifold].normal;
+        if (!is_near_any(normals, count, normal, same_surface))
+            normals[count++] = normal;
+    }
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
+        if ((pair->flags & KB_PAIR_EXTENDED) &&
+            is_near_any(normals, count, narrowphase->manifolds[pair->manifold].normal, continues))
+            pair->flags &= (uint8_t)~KB_PAIR_EXTENDED;
 }

@@ -3,31 +3,14 @@
 #pragma once
 
 #include "narrowphase/clipping_lanes.h"
-
-typedef struct wide_collider {
-    kb_wide3 position, size, displacement;
-    kb_floats rotation_sweep, friction, restitution;
-} wide_collider;
+#include "narrowphase/impact_lanes.h"
+#include "narrowphase/rotation_lanes.h"
 
 typedef struct wide_manifold {
     kb_wide3 normal, offset;
     kb_wide3 points[KB_MANIFOLD_POINTS];
     kb_floats separations[KB_MANIFOLD_POINTS];
 } wide_manifold;
-
-KB_INLINE wide_collider load_collider(const kb_collider *colliders, const uint32_t *at) {
-    wide_collider c;
-    c.position = kb_wide_load_rows(KB_FIELD(colliders, position), at, &c.rotation_sweep);
-    c.size = kb_wide_load_rows(KB_FIELD(colliders, size), at, &c.friction);
-    c.displacement = kb_wide_load_rows(KB_FIELD(colliders, displacement), at, &c.restitution);
-    return c;
-}
-
-KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *at) {
-    kb_floats rotation[4];
-    kb_load_rows(KB_FIELD(colliders, rotation), at, rotation);
-    return kb_wide_quat_axes(rotation);
-}
 
 // For warm starting, each old impulse goes to the nearest new point. That keeps their sum.
 static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds,
@@ -111,8 +94,17 @@ KB_INLINE void set_box_points(wide_manifold *m, const shape_pair *pair, bool tri
     // Boxes that meet only along an edge, as diagonal neighbours in a wall do, get no contact. One
     // that is still on its way keeps its whole face, so that a hit corner to corner is not lost.
     kb_floats trim = kb_select(above(hit->closed, 0), kb_splat(1.002F), kb_splat(0.998F));
-    face.size.x *= trim;
-    face.size.y *= trim;
+    kb_floats rim = kb_splat(0);
+    if (kb_any(hit->replaced)) {
+        // One that has only arrived at a face's edge must still overlap it, seen along the normal.
+        kb_floats cosine = kb_wide_dot(face.out, normal);
+        kb_floats tangent = kb_sqrt(at_least(1.0F - cosine * cosine, 0)) / cosine;
+        rim = or_zero(hit->replaced,
+                      at_least(-hit->axis.separation, 0) * tangent + 1.5F * KB_TOUCH_DISTANCE);
+        trim = kb_select(hit->replaced, kb_splat(1), trim);
+    }
+    face.size.x = face.size.x * trim + rim;
+    face.size.y = face.size.y * trim + rim;
     polygon other = facing_polygon(pair, triangle, hit);
     kb_wide3 candidates[KB_CANDIDATES], chosen[KB_MANIFOLD_POINTS];
     find_candidates(&face, &other, normal, candidates);
@@ -123,73 +115,33 @@ KB_INLINE void set_box_points(wide_manifold *m, const shape_pair *pair, bool tri
     }
 }
 
-KB_INLINE impact advance_sphere(kb_pair_kind kind, const shape_pair *pair, kb_wide3 offset,
-                                kb_wide3 displacement) {
-    if (kind == KB_SPHERE_SPHERE)
-        return advance_to_impact(measure_sphere_sphere, pair, offset, displacement);
-    if (kind == KB_SPHERE_TRIANGLE)
-        return advance_to_impact(measure_sphere_triangle, pair, offset, displacement);
-    if (kind == KB_BOX_SPHERE)
-        return advance_to_impact(measure_box_sphere, pair, offset, displacement);
-    shape_pair swapped = {.size_a = pair->size_b, .size_b = pair->size_a};
-    impact hit =
-        advance_to_impact(measure_box_sphere, &swapped, negate(offset), negate(displacement));
-    hit.offset = negate(hit.offset);
-    hit.axis.normal = negate(hit.axis.normal);
-    return hit;
-}
-
-// Works in the axes of the pair's first box. `kind` is a constant, so each use is its own kernel.
-KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders,
-                             const kb_pair_block *block, uint32_t lane, kb_manifold *manifolds) {
-    bool triangle = kind == KB_SPHERE_TRIANGLE || kind == KB_BOX_TRIANGLE;
-    wide_collider a = load_collider(colliders, block->a + lane);
-    wide_collider b = load_collider(colliders, block->b + lane);
-    kb_wide_axes frame = {unit_axis(0), unit_axis(1), unit_axis(2)};
-    if (kind >= KB_BOX_SPHERE || kind == KB_SPHERE_BOX)
-        frame = load_axes(colliders, (kind == KB_SPHERE_BOX ? block->b : block->a) + lane);
-
-    shape_pair pair = {.size_a = a.size, .size_b = b.size};
-    kb_wide3 offset = kb_wide_to_local(frame, kb_wide_sub(b.position, a.position));
-    kb_wide3 displacement = kb_wide_to_local(frame, kb_wide_sub(b.displacement, a.displacement));
-    if (triangle) {
-        offset = zero3();
-        for (int i = 0; i < 3; i++)
-            pair.b[i] =
-                kb_wide_to_local(frame, kb_wide_sub(get3(block->corners[i], lane), a.position));
-    } else if (kind == KB_BOX_BOX) {
-        kb_wide_axes axes = load_axes(colliders, block->b + lane);
-        pair.b[0] = kb_wide_to_local(frame, axes.x);
-        pair.b[1] = kb_wide_to_local(frame, axes.y);
-        pair.b[2] = kb_wide_to_local(frame, axes.z);
-    }
-
-    pair.size_a.z += kb_load(block->extra_depth + lane);
-    pair.size_b.z += kb_load(block->extra_depth + lane);
-    impact hit = kind == KB_BOX_BOX
-                     ? advance_to_impact(measure_box_box, &pair, offset, displacement)
-                 : kind == KB_BOX_TRIANGLE
-                     ? advance_to_impact(measure_box_triangle, &pair, offset, displacement)
-                     : advance_sphere(kind, &pair, offset, displacement);
-    pair.size_a = a.size;
-    pair.size_b = b.size;
-    kb_floats range = KB_CONTACT_MARGIN + a.rotation_sweep + b.rotation_sweep + hit.remaining;
+// `kind` is a constant, so each use is its own kernel.
+KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb_pair_block *block,
+                             uint32_t lane, kb_manifold *manifolds) {
+    moving_pair pair = load_pair(kind, colliders, block, lane);
+    const wide_collider *a = &pair.a, *b = &pair.b;
+    impact hit = advance_to_impact(kind, &pair.shapes, pair.offset, pair.displacement);
+    prefer_face(kind, &pair, kb_load(block->level_tolerance + lane), block->extension_slope, &hit);
+    kb_store(block->result + lane, hit.extension);
+    pair.shapes.size_a = a->size; // without the extra depth
+    pair.shapes.size_b = b->size;
+    kb_floats range = KB_CONTACT_MARGIN + a->rotation_sweep + b->rotation_sweep + hit.remaining;
     wide_manifold m;
-    m.normal = kb_wide_to_world(frame, hit.axis.normal);
-    m.offset = kb_wide_to_world(frame, hit.offset);
+    m.normal = kb_wide_to_world(pair.frame, hit.axis.normal);
+    m.offset = kb_wide_to_world(pair.frame, hit.offset);
     if (kind >= KB_BOX_BOX)
-        set_box_points(&m, &pair, triangle, &hit, &frame, range + KB_CONTACT_MARGIN);
+        set_box_points(&m, &pair.shapes, has_triangle(kind), &hit, &pair.frame,
+                       range + KB_CONTACT_MARGIN);
     else if (kind == KB_BOX_SPHERE)
-        set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b.size.x),
+        set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b->size.x),
                          hit.axis.separation);
     else
-        set_single_point(&m, kb_wide_scale(m.normal, a.size.x), hit.axis.separation);
-    store_manifold(&m, &a, &b, hit.closed, range, manifolds, block->manifold + lane);
+        set_single_point(&m, kb_wide_scale(m.normal, a->size.x), hit.axis.separation);
+    store_manifold(&m, a, b, hit.closed, range, manifolds, block->manifold + lane);
 }
 
 #define KB_DEFINE_COLLIDE(name, kind)                                                              \
-    static void name(const kb_collider *colliders, const kb_pair_block *block,                     \
-                     kb_manifold *manifolds) {                                                     \
+    static void name(const kb_collider *colliders, kb_pair_block *block, kb_manifold *manifolds) { \
         for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                             \
             collide_lanes(kind, colliders, block, lane, manifolds);                                \
     }
@@ -204,8 +156,12 @@ KB_DEFINE_COLLIDE(collide_box_triangle, KB_BOX_TRIANGLE)
 #define KB_NARROWPHASE_KERNELS                                                                     \
     {                                                                                              \
         {                                                                                          \
-            [KB_SPHERE_SPHERE] = collide_sphere_sphere, [KB_SPHERE_BOX] = collide_sphere_box,      \
-            [KB_SPHERE_TRIANGLE] = collide_sphere_triangle, [KB_BOX_SPHERE] = collide_box_sphere,  \
-            [KB_BOX_BOX] = collide_box_box, [KB_BOX_TRIANGLE] = collide_box_triangle,              \
-        }                                                                                          \
+            [KB_SPHERE_SPHERE] = collide_sphere_sphere,                                            \
+            [KB_SPHERE_BOX] = collide_sphere_box,                                                  \
+            [KB_SPHERE_TRIANGLE] = collide_sphere_triangle,                                        \
+            [KB_BOX_SPHERE] = collide_box_sphere,                                                  \
+            [KB_BOX_BOX] = collide_box_box,                                                        \
+            [KB_BOX_TRIANGLE] = collide_box_triangle,                                              \
+        },                                                                                         \
+            find_misses                                                                            \
     }

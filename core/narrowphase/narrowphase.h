@@ -2,9 +2,11 @@
 //
 // Pairs of one kind are gathered into blocks, and a kernel takes one pair in each lane:
 //
-//     separation_lanes.h   closest points, the separating-axis test, and the time of impact
+//     separation_lanes.h   closest points, and the separating-axis test
+//     impact_lanes.h       the time of impact, and the choice of the normal
 //     clipping_lanes.h     the contact points of a box, and their reduction to four
-//     manifold_lanes.h     the kernel of each kind of pair, from those two
+//     manifold_lanes.h     the kernel of each kind of pair, from those three
+//     rotation_lanes.h     the test that drops the contact of a turning body that will miss
 //
 // Contacts are speculative (Catto, "Continuous Collision", GDC 2013): a manifold is made before the
 // shapes touch, and the solver lets them close its separation and no more. The separating-axis test
@@ -71,6 +73,9 @@ enum {
     KB_PAIR_SOLVED = 1 << 3,        // near, and not an internal edge
     KB_PAIR_TOUCHING = 1 << 4,      // set by the solver
     KB_PAIR_TOUCHED = 1 << 5,       // in the step before
+    // These two mark a new manifold for a second look, and never leave the narrow phase.
+    KB_PAIR_EXTENDED = 1 << 6, // its normal is that of a face whose plane was extended
+    KB_PAIR_MAY_MISS = 1 << 7, // it would stop a turning body that it does not touch yet
 };
 
 // Two bodies whose fat AABBs overlap, or a body and one triangle of a mesh. Body a is dynamic; if
@@ -114,6 +119,9 @@ bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs)
 // Sets KB_PAIR_INTERNAL_EDGE, or clears it, on each pair of one body.
 void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pairs);
 
+// Clears KB_PAIR_EXTENDED on each pair of one body whose extended plane can stay.
+void kb_confirm_extensions(const kb_narrowphase *narrowphase, kb_pair_range pairs);
+
 // The kernels
 
 typedef enum kb_pair_kind {
@@ -134,13 +142,20 @@ typedef struct kb_pair_block {
     kb_block_floats corners[3][3];                         // of a triangle, in the world
     // Added to boxes' half extents along z, in the search for a normal.
     _Alignas(KB_CACHE_LINE) kb_block_floats extra_depth;
+    kb_block_floats level_tolerance; // the highest step in a surface that a body slides over
+    kb_block_floats rotations[2][3]; // the rotation vectors of a and b, for find_misses
+    kb_block_floats result;
+    float extension_slope; // see prefer_face
     uint32_t count;
 } kb_pair_block;
 
 typedef struct kb_narrowphase_kernels {
-    // Replaces the manifolds' geometry, and carries their impulses over to the new points.
-    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, const kb_pair_block *block,
+    // Replaces the manifolds' geometry, and carries their impulses over to the new points. The
+    // result is over 0 where a face's plane was extended.
+    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, kb_pair_block *block,
                                    kb_manifold *manifolds);
+    // The result is over 0 where the two shapes, turning as they do, stay apart for the whole step.
+    void (*find_misses)(kb_pair_kind kind, const kb_collider *colliders, kb_pair_block *block);
 } kb_narrowphase_kernels;
 
 KB_DECLARE_KERNELS(kb_narrowphase_kernels)

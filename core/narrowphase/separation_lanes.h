@@ -16,6 +16,14 @@ typedef struct shape_pair {
     kb_wide3 b[3]; // a box's axes, or a triangle's corners before the offset
 } shape_pair;
 
+KB_INLINE bool has_triangle(kb_pair_kind kind) {
+    return kind == KB_SPHERE_TRIANGLE || kind == KB_BOX_TRIANGLE;
+}
+
+KB_INLINE kb_floats least_of(kb_wide3 v) {
+    return kb_lanes_min(kb_lanes_min(v.x, v.y), v.z);
+}
+
 KB_INLINE kb_wide3 unit_axis(int axis) {
     return kb_wide_splat(kb_v3(axis == 0 ? 1.0F : 0, axis == 1 ? 1.0F : 0, axis == 2 ? 1.0F : 0));
 }
@@ -69,6 +77,12 @@ static inline separating_axis measure_box_sphere(const shape_pair *pair, kb_wide
     separating_axis s = along(kb_wide_sub(offset, nearest), face);
     s.separation -= pair->size_b.x;
     return s;
+}
+
+static inline separating_axis measure_sphere_box(const shape_pair *pair, kb_wide3 offset) {
+    shape_pair swapped = {.size_a = pair->size_b, .size_b = pair->size_a};
+    separating_axis s = measure_box_sphere(&swapped, negate(offset));
+    return (separating_axis){negate(s.normal), s.separation};
 }
 
 static inline separating_axis measure_sphere_triangle(const shape_pair *pair, kb_wide3 offset) {
@@ -137,8 +151,7 @@ KB_INLINE separating_axis measure_box(const shape_pair *pair, bool triangle, kb_
             edges = better_of(edges, s, zero);
         }
     }
-    kb_floats tie = kb_lanes_min(kb_lanes_min(pair->size_a.x, pair->size_a.y), pair->size_a.z);
-    tie = kb_lanes_min(tie * 0.004F, kb_splat(0.001F));
+    kb_floats tie = kb_lanes_min(least_of(pair->size_a) * 0.004F, kb_splat(0.001F));
     return better_of(better_of(face_b, face_a, tie), edges, tie);
 }
 
@@ -150,33 +163,20 @@ static inline separating_axis measure_box_triangle(const shape_pair *pair, kb_wi
     return measure_box(pair, true, offset);
 }
 
-// Two shapes at their time of impact in this step, if they keep their velocities.
-typedef struct impact {
-    separating_axis axis;
-    kb_wide3 offset;
-    kb_floats closed;    // of the separation, between the start of the step and this moment
-    kb_floats remaining; // how much more the rest of the step would close
-} impact;
-
-// A speculative contact made at the start of a step is a plane, which would stop a fast body that
-// was only going to pass by. So b is first moved along its displacement, for as long as the plane
-// would stop it. This is conservative advancement (Mirtich, 1996), for translation only: the
-// separation is convex in time, so these Newton steps never pass the first touch.
-KB_INLINE impact advance_to_impact(separating_axis (*measure)(const shape_pair *, kb_wide3),
-                                   const shape_pair *pair, kb_wide3 offset, kb_wide3 displacement) {
-    kb_floats time = kb_splat(0);
-    for (int round = 0;; round++) {
-        impact m = {.offset = kb_wide_add_scaled(offset, displacement, time)};
-        m.axis = measure(pair, m.offset);
-        kb_floats separation = m.axis.separation,
-                  closing = -kb_wide_dot(m.axis.normal, displacement);
-        m.closed = at_least(closing, 0) * time;
-        m.remaining = at_least(closing - m.closed, 0);
-        kb_mask slides = kb_and(above(kb_lanes_min(separation, m.remaining), KB_TOUCH_DISTANCE),
-                                below(separation - m.remaining, 2 * KB_TOUCH_DISTANCE));
-        if (round == 7 || !kb_any(slides))
-            return m;
-        time = kb_select(slides, time + separation / at_least(closing, KB_TOUCH_DISTANCE), time);
-        time = kb_lanes_min(time, kb_splat(1));
+// `kind` is a constant wherever this is used. For a sphere and a box, the frame is the box's.
+KB_INLINE separating_axis measure(kb_pair_kind kind, const shape_pair *pair, kb_wide3 offset) {
+    switch (kind) {
+    case KB_SPHERE_SPHERE:
+        return measure_sphere_sphere(pair, offset);
+    case KB_SPHERE_BOX:
+        return measure_sphere_box(pair, offset);
+    case KB_SPHERE_TRIANGLE:
+        return measure_sphere_triangle(pair, offset);
+    case KB_BOX_SPHERE:
+        return measure_box_sphere(pair, offset);
+    case KB_BOX_BOX:
+        return measure_box_box(pair, offset);
+    default:
+        return measure_box_triangle(pair, offset);
     }
 }

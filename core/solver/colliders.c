@@ -16,6 +16,7 @@ static const kb_column collider_layout[] = {
     KB_COLUMN(kb_collider_store, collider, kb_collider),
     KB_COLUMN(kb_collider_store, tag, kb_collider_tag),
     KB_COLUMN(kb_collider_store, rotation_vector, kb_vec3),
+    KB_COLUMN(kb_collider_store, mobility, float),
     KB_COLUMN(kb_collider_store, start, kb_body_start),
     KB_COLUMN(kb_collider_store, fat_aabb, kb_fat_aabb),
     KB_COLUMN(kb_collider_store, sleep, kb_sleep_lists),

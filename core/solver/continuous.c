@@ -5,10 +5,19 @@
 // heavier. So the path of each centre is cast as a ray against the static and kinematic bodies near
 // it, and is cut short if it enters one. That is enough, since contacts always push a body out on
 // the side where its centre is.
+//
+// Two dynamic bodies get the same test, in both directions, if one of them has moved far. Static
+// bodies are tested before that and again after it, so that they have the last word.
 #include "geometry/shapes.h"
 #include "solver/solver.h"
 
 #define PAIRS_PER_JOB 2048U
+#define BODIES_PER_JOB 4096U
+#define CHORD_ANGLE 0.05F // radians that a solid turns, for each chord of a path
+#define MAX_CHORDS 40.0F
+#define FAR_DISTANCE 0.05F // metres; or half of a body's least half extent, if that is less
+#define MOBILITY_RATIO 8.0F
+#define MAX_ROUNDS 4
 
 // Ends the path `clearance` short of the surface.
 static kb_vec3 stop_short(kb_vec3 from, kb_vec3 path, kb_segment_entry entry, float clearance) {
@@ -26,20 +35,61 @@ static bool stop_at_triangle(const kb_step *step, const kb_contact_pair *pair, k
     return entry.fraction <= 1;
 }
 
-// In b's frame, since b may have moved as well.
-static bool stop_at_solid(const kb_step *step, const kb_contact_pair *pair, kb_vec3 from,
-                          kb_vec3 *to, float clearance) {
+// A body's poses at the start and at the end of the step.
+typedef struct sweep {
+    kb_pose from, to;
+} sweep;
+
+static sweep sweep_of(const kb_step *step, uint32_t body) {
     const kb_collider_store *colliders = &step->solver->colliders;
-    const kb_pose *before = &colliders->start[pair->b].pose;
-    kb_vec3 centre = kb_get3(step->bodies->position, pair->b);
-    kb_axes axes = kb_quat_axes(kb_get4(step->bodies->rotation, pair->b));
-    from = kb_to_local(kb_quat_axes(before->rotation), kb_sub(from, before->position));
-    kb_vec3 path = kb_sub(kb_to_local(axes, kb_sub(*to, centre)), from);
-    kb_segment_entry entry = kb_shape_table[colliders->tag[pair->b].shape].enter(
-        colliders->collider[pair->b].size, from, path);
-    if (entry.fraction <= 1)
-        *to = kb_add(centre, kb_to_world(axes, stop_short(from, path, entry, clearance)));
-    return entry.fraction <= 1;
+    kb_pose now = kb_pose_of(step->bodies, body);
+    sweep s = {colliders->tag[body].flags & KB_COLLIDER_ASLEEP ? now : colliders->start[body].pose,
+               now};
+    if (kb_shape_table[colliders->tag[body].shape].round)
+        s.from.rotation = s.to.rotation = kb_no_rotation();
+    return s;
+}
+
+// The normalised linear blend of the two rotations, the shorter way round.
+static kb_quat rotation_at(const sweep *s, float time) {
+    kb_quat p = s->from.rotation, q = s->to.rotation;
+    kb_vec3 from = {p.x, p.y, p.z}, to = {q.x, q.y, q.z};
+    float weight = kb_dot(from, to) + p.w * q.w < 0 ? -time : time;
+    kb_vec3 axis = kb_add_scaled(kb_scale(from, 1 - time), to, weight);
+    float w = p.w * (1 - time) + q.w * weight, scale = 1 / sqrtf(kb_dot(axis, axis) + w * w);
+    return (kb_quat){axis.x * scale, axis.y * scale, axis.z * scale, w * scale};
+}
+
+// In the solid's frame, since it may have moved as well. If it has turned, the path is a curve
+// there, and a single chord would cut through a rotor that passes the body by.
+static bool stop_at_solid(const kb_step *step, uint32_t solid, kb_vec3 from, kb_vec3 *to,
+                          float clearance) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    sweep s = sweep_of(step, solid);
+    float angle = kb_magnitude(kb_rotation_between(s.from.rotation, s.to.rotation));
+    uint32_t chords = 1 + (uint32_t)kb_min(angle / CHORD_ANGLE, MAX_CHORDS);
+    kb_vec3 first = kb_sub(from, s.from.position), last = kb_sub(*to, s.to.position);
+    kb_axes axes = kb_quat_axes(s.to.rotation);
+    kb_vec3 tail = kb_to_local(kb_quat_axes(s.from.rotation), first);
+    for (uint32_t i = 1; i <= chords; i++) {
+        float time = (float)i / (float)chords;
+        kb_vec3 head = i == chords ? kb_to_local(axes, last)
+                                   : kb_to_local(kb_quat_axes(rotation_at(&s, time)),
+                                                 kb_add_scaled(first, kb_sub(last, first), time));
+        kb_vec3 path = kb_sub(head, tail);
+        kb_segment_entry entry = kb_shape_table[colliders->tag[solid].shape].enter(
+            colliders->collider[solid].size, tail, path);
+        if (entry.fraction <= 1) {
+            // As if the whole path up to here had run along this chord.
+            float before = (float)(i - 1);
+            entry.fraction += before;
+            tail = stop_short(kb_add_scaled(tail, path, -before), path, entry, clearance);
+            *to = kb_add(s.to.position, kb_to_world(axes, tail));
+            return true;
+        }
+        tail = head;
+    }
+    return false;
 }
 
 // A centre cannot have reached a body at rest that its surface had hardly entered, if it has moved
@@ -52,6 +102,12 @@ static bool is_out_of_reach(const kb_solver *solver, const kb_contact_pair *pair
            solver->manifolds.at[pair->manifold].points[0].separation > -reach;
 }
 
+static void move_body(const kb_step *step, uint32_t body, kb_vec3 to) {
+    if (step->solver->colliders.tag[body].planar)
+        to.z = step->bodies->position[2][body];
+    kb_set_position(step->bodies, body, to, kb_v3(0, 0, 0));
+}
+
 static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
     const kb_collider_store *colliders = &step->solver->colliders;
     kb_vec3 from = colliders->start[pair->a].pose.position;
@@ -59,11 +115,9 @@ static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
     float clearance = kb_least_of(colliders->collider[pair->a].size);
     if (is_out_of_reach(step->solver, pair, kb_sub(to, from), clearance))
         return;
-    if (!(pair->triangle == KB_NO_INDEX ? stop_at_solid : stop_at_triangle)(step, pair, from, &to,
-                                                                            clearance))
-        return;
-    to.z = colliders->tag[pair->a].planar ? from.z : to.z;
-    kb_set_position(step->bodies, pair->a, to, kb_v3(0, 0, 0));
+    if (pair->triangle == KB_NO_INDEX ? stop_at_solid(step, pair->b, from, &to, clearance)
+                                      : stop_at_triangle(step, pair, from, &to, clearance))
+        move_body(step, pair->a, to);
 }
 
 static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -76,10 +130,164 @@ static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t wor
             stop_at(step, pair);
 }
 
-kb_status kb_prevent_tunnelling(const kb_step *step) {
+static kb_status stop_at_static_bodies(const kb_step *step) {
     kb_status status =
         kb_is_pending(step->solver, KB_PAIRS_MISSING) ? kb_update_contact_pairs(step) : KB_OK;
     kb_run_on(step->runtime, (uint32_t)step->solver->pairs.count, PAIRS_PER_JOB, stop_range,
               (void *)step);
     return status;
+}
+
+// Pairs of dynamic bodies
+
+typedef struct search {
+    const kb_step *step;
+    atomic_bool found;
+} search;
+
+// Returns whether any job found something.
+static bool run_search(const kb_step *step, size_t count, uint32_t per_job, kb_range_fn *job) {
+    search s = {step, false};
+    kb_run_on(step->runtime, (uint32_t)count, per_job, job, &s);
+    return atomic_load(&s.found);
+}
+
+static kb_vec3 path_of(const kb_step *step, uint32_t body) {
+    return kb_sub(kb_get3(step->bodies->position, body),
+                  step->solver->colliders.collider[body].position);
+}
+
+static void mark_far_movers(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    search *s = context;
+    const kb_step *step = s->step;
+    const kb_collider_store *colliders = &step->solver->colliders;
+    bool found = false;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t body = step->solver->awake.at[i];
+        kb_vec3 path = path_of(step, body);
+        float limit = kb_min(kb_least_of(colliders->collider[body].size) / 2, FAR_DISTANCE);
+        bool far = kb_dot(path, path) > limit * limit;
+        uint8_t *flags = &colliders->tag[body].flags;
+        *flags = (uint8_t)((*flags & ~KB_COLLIDER_WENT_FAR) | (far ? KB_COLLIDER_WENT_FAR : 0));
+        found |= far;
+    }
+    if (found)
+        atomic_store_explicit(&s->found, true, memory_order_relaxed);
+}
+
+static inline bool may_have_crossed(const kb_collider_tag *tags, const kb_contact_pair *pair) {
+    return ((tags[pair->a].flags | tags[pair->b].flags) & KB_COLLIDER_WENT_FAR) &&
+           tags[pair->b].dynamic;
+}
+
+// The shift that takes `body` back out of `solid`, if its centre has entered; otherwise zero.
+static kb_vec3 shift_out_of(const kb_step *step, uint32_t body, uint32_t solid, kb_vec3 direction) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    sweep s = sweep_of(step, body);
+    kb_vec3 to = s.to.position, size = colliders->collider[body].size;
+    float clearance =
+        kb_shape_table[colliders->tag[body].shape].support(s.to.rotation, size, direction);
+    stop_at_solid(step, solid, s.from.position, &to, clearance);
+    kb_vec3 shift = kb_sub(to, s.to.position);
+    return kb_magnitude(shift) > kb_least_of(size) / 4 ? shift : kb_v3(0, 0, 0);
+}
+
+// The shift of a relative to b that undoes their crossing, or zero.
+static kb_vec3 find_crossing(const kb_step *step, const kb_contact_pair *pair) {
+    const kb_collider *colliders = step->solver->colliders.collider;
+    kb_vec3 a = colliders[pair->a].size, b = colliders[pair->b].size;
+    kb_vec3 path = kb_sub(path_of(step, pair->a), path_of(step, pair->b)), shift = {0, 0, 0};
+    float reach = kb_min(kb_least_of(a), kb_least_of(b)) / 2;
+    if (kb_dot(path, path) < reach * reach)
+        return shift;
+    // The smaller body goes first, since its centre is the one that is likely to enter.
+    bool a_enters = kb_magnitude(a) <= kb_magnitude(b);
+    for (int turn = 0; turn < 2 && kb_is_zero(shift); turn++, a_enters = !a_enters)
+        shift = a_enters ? shift_out_of(step, pair->a, pair->b, kb_normalize(path))
+                         : kb_scale(shift_out_of(step, pair->b, pair->a, kb_normalize(path)), -1);
+    return shift;
+}
+
+static void find_any_crossing(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    search *s = context;
+    const kb_solver *solver = s->step->solver;
+    for (uint32_t i = begin; i < end; i++) {
+        const kb_contact_pair *pair = &solver->pairs.at[i];
+        if (may_have_crossed(solver->colliders.tag, pair) &&
+            !kb_is_zero(find_crossing(s->step, pair))) {
+            atomic_store_explicit(&s->found, true, memory_order_relaxed);
+            return;
+        }
+    }
+}
+
+// A sleeper stays where it is. The next step wakes it.
+static float mobility_of(const kb_step *step, uint32_t body) {
+    return step->solver->colliders.tag[body].flags & KB_COLLIDER_ASLEEP
+               ? 0
+               : step->solver->colliders.mobility[body];
+}
+
+// Its fat AABB is stretched to its new centre, so that it finds what lies on the way there.
+static void shift_body(const kb_step *step, uint32_t body, kb_vec3 shift) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    if (kb_is_zero(shift))
+        return;
+    move_body(step, body, kb_add(kb_get3(step->bodies->position, body), shift));
+    colliders->tag[body].flags |= KB_COLLIDER_WENT_FAR;
+    kb_vec3 at = kb_get3(step->bodies->position, body);
+    kb_fat_aabb *fat = &colliders->fat_aabb[body];
+    if (kb_least_of(kb_lowest(kb_sub(at, fat->low), kb_sub(fat->high, at))) < 0) {
+        *fat = (kb_fat_aabb){kb_lowest(fat->low, at), kb_highest(fat->high, at)};
+        kb_raise(step->solver, KB_PAIRS_STALE | KB_PAIRS_MISSING);
+    }
+}
+
+// Both bodies are moved, so that their centre of mass stays. They keep their velocities, and so
+// collide in the next step. The lighter is then nearly as hard to move as the heavier, or the body
+// that struck it would push it in again.
+static void undo_crossing(const kb_step *step, const kb_contact_pair *pair, kb_vec3 shift) {
+    float a = mobility_of(step, pair->a), b = mobility_of(step, pair->b);
+    if (a + b == 0)
+        return;
+    shift_body(step, pair->a, kb_scale(shift, a / (a + b)));
+    shift_body(step, pair->b, kb_scale(shift, -b / (a + b)));
+    step->solver->colliders.mobility[pair->a] = kb_min(a, b * MOBILITY_RATIO);
+    step->solver->colliders.mobility[pair->b] = kb_min(b, a * MOBILITY_RATIO);
+}
+
+// One thread does this, in the order of the pairs, since each moves two bodies. It takes several
+// rounds, because a body that was moved back may then be behind the one that struck it.
+static void undo_crossings(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    for (size_t i = 0; i < solver->awake.count; i++)
+        solver->colliders.mobility[solver->awake.at[i]] =
+            step->bodies->inverse_mass[solver->awake.at[i]];
+    kb_pair_range pairs = kb_all_pairs(solver);
+    bool found = true;
+    for (int round = 0; round < MAX_ROUNDS && found; round++) {
+        found = false;
+        for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
+            if (!may_have_crossed(solver->colliders.tag, pair))
+                continue;
+            kb_vec3 shift = find_crossing(step, pair);
+            if (kb_is_zero(shift))
+                continue;
+            undo_crossing(step, pair, shift);
+            found = true;
+        }
+    }
+}
+
+kb_status kb_prevent_tunnelling(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    KB_TRY(stop_at_static_bodies(step));
+    if (solver->pairs.count == 0 ||
+        !run_search(step, solver->awake.count, BODIES_PER_JOB, mark_far_movers) ||
+        !run_search(step, solver->pairs.count, PAIRS_PER_JOB, find_any_crossing))
+        return KB_OK;
+    undo_crossings(step);
+    return stop_at_static_bodies(step);
 }

@@ -19,8 +19,8 @@ enum {
     KB_COLLIDER_ASLEEP = KB_COLLIDER_FAST << 4,
     // It was woken after this step's search, so it has only the pairs that it slept with.
     KB_COLLIDER_UNSEARCHED = KB_COLLIDER_FAST << 5,
-    // It ended this step far from where its displacement said that it would. See continuous.c.
-    KB_COLLIDER_DEFLECTED = KB_COLLIDER_FAST << 6,
+    // It moved far enough in this step to have passed into another. See continuous.c.
+    KB_COLLIDER_WENT_FAR = KB_COLLIDER_FAST << 6,
 };
 
 // A body at the start of the last step in which it was awake or edited.
@@ -48,6 +48,7 @@ typedef struct kb_collider_store {
     kb_collider *collider;
     kb_collider_tag *tag;
     kb_vec3 *rotation_vector; // see kb_narrowphase
+    float *mobility;          // scratch, for continuous.c
     kb_body_start *start;
     kb_fat_aabb *fat_aabb;
     kb_sleep_lists *sleep;
