@@ -144,6 +144,8 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
         status = run_plan(&p);
     kb_close_control(&p.loop.control);
     kb_free_plan(&p.plan);
+    if (status == KB_EXIT_OK)
+        kb_print_scene_warnings(&p.scene.warnings);
     kb_close_scene_subject(&p.scene);
     return status;
 }

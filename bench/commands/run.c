@@ -150,6 +150,8 @@ static kb_exit run_benchmark(const kb_options *options, kb_error *error) {
         kb_plan_run(&r))
         status = r.settings.list_only ? list_cases(&r.plan.results) : measure_and_report(&r);
     kb_free_plan(&r.plan);
+    if (status == KB_EXIT_OK)
+        kb_print_scene_warnings(&r.scene.warnings);
     kb_close_scene_subject(&r.scene);
     kb_free_settings(&r.settings);
     return status;

@@ -99,6 +99,7 @@ static bool count_contents(kb_scene_subject *scene, kb_error *error) {
                         &loaded, error))
         return false;
     scene->counts = kb_scene_count(loaded);
+    scene->warnings = *kb_warnings_of_scene(loaded);
     kb_scene_destroy(loaded);
     return true;
 }

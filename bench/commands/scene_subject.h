@@ -14,6 +14,7 @@ typedef struct kb_scene_subject {
     kb_subject subject;
     kb_workload workload;
     kb_scene_counts counts;
+    kb_scene_warnings warnings;
     const char *path;
     kb_file_text file;   // read once, since it may be a pipe
     double read_seconds; // that this took

@@ -123,6 +123,8 @@ static bool simulate_on(kb_pool *pool, const kb_options *options, kb_error *erro
     kb_scene *scene = NULL;
     bool done = kb_scene_load(options->operands[0], &runtime, &budget, &scene, error) &&
                 play(scene, options, error) && report(scene, options, error);
+    if (done)
+        kb_print_scene_warnings(kb_warnings_of_scene(scene));
     kb_scene_destroy(scene);
     return done;
 }

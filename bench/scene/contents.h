@@ -53,6 +53,7 @@ struct kb_scene {
     KB_ARRAY(kb_scene_event) events; // in the order of firing
     uint32_t beam_count, block_count;
     uint32_t triangle_count;
+    kb_scene_warnings warnings;
     kb_paths paths;
     kb_overlaps overlaps;
 };

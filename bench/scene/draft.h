@@ -64,6 +64,8 @@ bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error);
 // Once the level is loaded: the numbers of the game and the bot are the level's, and then the
 // scene's, key by key.
 bool kb_read_game_numbers(kb_draft *draft, kb_error *error);
+// Gives the scene its warnings.
+void kb_check_useful_range(const kb_draft *draft);
 bool kb_build_world(kb_draft *draft, kb_error *error);
 bool kb_build_play(kb_draft *draft, kb_error *error);
 

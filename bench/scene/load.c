@@ -119,6 +119,8 @@ static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_
     bool read = kb_read_draft(&draft, document.root, error) && load_level(&draft, error) &&
                 kb_read_game_numbers(&draft, error);
     kb_document_free(&document);
+    if (read)
+        kb_check_useful_range(&draft);
     double loaded = kb_wall_seconds();
     bool built = read && kb_build_world(&draft, error) && kb_build_play(&draft, error);
     free_draft(&draft);

@@ -54,6 +54,16 @@ bool kb_scene_parse(const char *path, const char *text, size_t size, const kb_ru
 
 void kb_scene_destroy(kb_scene *scene);
 
+// Which of a scene's sizes and masses are outside the useful range.
+typedef struct kb_scene_warnings {
+    uint32_t count;
+    kb_error lines[2];
+} kb_scene_warnings;
+
+const kb_scene_warnings *kb_warnings_of_scene(const kb_scene *scene);
+// To stderr. A command prints them when it has succeeded, so that a failure stays one line.
+void kb_print_scene_warnings(const kb_scene_warnings *warnings);
+
 // Keeps a copy of the present state, which kb_scene_restart goes back to.
 bool kb_scene_keep_start(kb_scene *scene, kb_error *error);
 bool kb_scene_restart(kb_scene *scene, kb_error *error);

@@ -95,10 +95,13 @@ kb_status kb_restore_woken_pairs(const kb_step *step) {
     if (woken->count == 0)
         return KB_OK;
     size_t total = solver->pairs.count;
-    for (uint32_t i = kb_bitset_next(woken, 0); i != KB_NO_INDEX; i = kb_bitset_next(woken, i + 1))
+    for (uint32_t i = kb_bitset_next(woken, 0); i != KB_NO_INDEX;
+         i = kb_bitset_next(woken, i + 1)) {
+        kb_chains_wake_with(step->chains, &step->bodies->record[i]);
         for (uint32_t entry = solver->colliders.sleep[i].first_pair; entry != KB_NO_INDEX;
              entry = solver->sleeping_pairs.at[entry].next)
             total++;
+    }
     KB_TRY(KB_RESET(step->runtime, solver->next_pairs, total));
 
     kb_pair_range old = kb_all_pairs(solver);
@@ -182,4 +185,36 @@ void kb_set_sleeping_pairs_aside(const kb_step *step) {
         }
     }
     solver->pairs.count = kept;
+}
+
+// A node whose displacement in a substep rounds to nothing keeps some speed, and does not move.
+static bool is_node_at_rest(const kb_step *step, uint32_t point) {
+    const kb_point_store *points = &step->chains->points;
+    for (int axis = 0; axis < 3; axis++) {
+        float rounding = FLT_EPSILON * fabsf(points->position[axis][point]) / step->substep.h;
+        if (fabsf(points->velocity[axis][point]) >= KB_HANGING_REST_SPEED + rounding)
+            return false;
+    }
+    return true;
+}
+
+static bool is_moving_kinematic(const kb_step *step, uint32_t body) {
+    return body != KB_NO_INDEX &&
+           (step->bodies->flags[body] & (KB_FLAG_AWAKE | KB_FLAG_DYNAMIC)) == KB_FLAG_AWAKE;
+}
+
+void kb_time_resting_chains(const kb_step *step) {
+    const kb_bitset *awake = &step->chains->awake;
+    for (uint32_t i = kb_bitset_next(awake, 0); step->sleeping && i != KB_NO_INDEX;
+         i = kb_bitset_next(awake, i + 1)) {
+        kb_chain *chain = &step->chains->list.at[i];
+        bool resting = !is_moving_kinematic(step, chain->body) &&
+                       !is_moving_kinematic(step, chain->anchor_body);
+        for (uint32_t node = 1; resting && node < chain->segments; node++)
+            resting = is_node_at_rest(step, chain->first + node);
+        float before = chain->rest_time;
+        chain->rest_time = resting ? before + KB_HANGING_REST_RATE * step->dt : 0;
+        if (before < KB_TIME_TO_SLEEP && chain->rest_time >= KB_TIME_TO_SLEEP)
+            kb_raise(step->solver, KB_ISLANDS_STALE);
+    }
 }

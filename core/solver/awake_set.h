@@ -12,7 +12,7 @@ kb_status kb_list_awake_bodies(const kb_step *step);
 // so if they are not moved they soon sleep again.
 void kb_wake_touched_island(const kb_step *step, uint32_t body);
 
-// Returns the pairs of the bodies that have woken to kb_solver.pairs.
+// Returns the pairs of the bodies that have woken to kb_solver.pairs, and wakes their chains.
 kb_status kb_restore_woken_pairs(const kb_step *step);
 
 // To put islands to sleep: reserve room for their solved pairs, put each body to sleep, the first

@@ -44,15 +44,28 @@ static void flush_range(void *context, uint32_t begin, uint32_t end, uint32_t wo
         flush_points(points, chunk * KB_CHUNK, (chunk + 1) * KB_CHUNK);
 }
 
+static void flush_nodes(const kb_step *step) {
+    const kb_chain_store *chains = step->chains;
+    const kb_point_store *points = &chains->points;
+    point_columns nodes = {points->flags, KB_FLAG_NODE, points->position, points->velocity, NULL};
+    if (chains->awake.count == chains->list.count) {
+        kb_run_on(step->runtime, chains->point_count, POINTS_PER_JOB, flush_range, &nodes);
+        return;
+    }
+    for (uint32_t i = kb_bitset_next(&chains->awake, 0); i != KB_NO_INDEX;
+         i = kb_bitset_next(&chains->awake, i + 1)) {
+        const kb_chain *chain = &chains->list.at[i];
+        flush_points(&nodes, chain->first + 1, chain->first + chain->segments);
+    }
+}
+
 void kb_flush_tiny_values(const kb_step *step) {
     const kb_body_store *bodies = step->bodies;
-    const kb_point_store *nodes = &step->chains->points;
     kb_run_on(bodies->awake.count > POINTS_PER_JOB ? step->runtime : NULL, bodies->count,
               POINTS_PER_JOB, flush_range,
               &(point_columns){bodies->flags, KB_ACCELERATED, bodies->position, bodies->velocity,
                                &bodies->awake});
-    kb_run_on(step->runtime, step->chains->point_count, POINTS_PER_JOB, flush_range,
-              &(point_columns){nodes->flags, KB_FLAG_NODE, nodes->position, nodes->velocity, NULL});
+    flush_nodes(step);
 }
 
 // A force counts only under its flag, so the columns need no clearing.

@@ -117,18 +117,21 @@ static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint
     }
 }
 
-// A tether's pull follows from the body's position alone, so a body at rest on one stays at rest. A
-// chain can move while its body is still, and a max_length is checked only while the body is
-// stepped, so bodies with those stay awake.
-//
+static bool is_hanging(uint32_t flags) {
+    return (flags & KB_FLAG_CHAINED) ||
+           (flags & (KB_FLAG_TETHERED | KB_FLAG_IN_ISLAND)) == KB_FLAG_TETHERED;
+}
+
 // Pushing out of an overlap moves a body without leaving it any speed, so both are looked at.
 static bool is_resting(const kb_step *step, uint32_t flags, const kb_body_start *was,
                        const kb_body_start *now, float radius) {
-    return step->sleeping && !(flags & (KB_FLAG_DISTURBED | KB_FLAG_CHAINED | KB_FLAG_LIMITED)) &&
+    float most = REST_SPEED * step->dt;
+    if (is_hanging(flags)) // it may go back and forth between two adjacent floats
+        most = KB_HANGING_REST_SPEED * step->dt + FLT_EPSILON * kb_magnitude(now->pose.position);
+    return step->sleeping && !(flags & KB_FLAG_DISTURBED) &&
            surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) <
                REST_SPEED &&
-           distance_between(was->pose.position, was->pose.rotation, &now->pose, radius) <
-               REST_SPEED * step->dt;
+           distance_between(was->pose.position, was->pose.rotation, &now->pose, radius) < most;
 }
 
 // `radius` is that within which turning moves its surface. Returns whether the cached pose changed.
@@ -242,7 +245,10 @@ static void finish_awake_bodies(void *context, uint32_t begin, uint32_t end, uin
         if ((flags & (KB_FLAG_DYNAMIC | KB_FLAG_ESCAPED)) != KB_FLAG_DYNAMIC)
             continue;
         float *rest_time = &colliders->start[body].rest_time, before = *rest_time;
-        *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;
+        if (is_hanging(flags))
+            *rest_time = before + KB_HANGING_REST_RATE * step->dt;
+        else
+            *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;
         if (step->sleeping && before < KB_TIME_TO_SLEEP && *rest_time >= KB_TIME_TO_SLEEP)
             pending |= KB_ISLANDS_STALE;
         if (has_left_its_pairs(step, body))

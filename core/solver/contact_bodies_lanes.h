@@ -57,10 +57,15 @@ static void after_solve(const kb_contact_solver *solver, uint32_t begin, uint32_
 KB_INLINE void copy_limited_velocities(const kb_contact_solver *solver, size_t i) {
     float *row = KB_FIELD(solver->bodies + i, velocity);
     float *const *before = solver->columns.before_contacts;
-    kb_wide3 limited = kb_wide_load(solver->dynamics->velocity, i);
-    kb_wide3 change = kb_wide_sub(limited, load_vector(row, adjacent_bodies));
-    kb_wide_store(before, i, kb_wide_add(kb_wide_load(before, i), change));
-    kb_wide_store_rows(row, adjacent_bodies, limited, kb_splat(0));
+    motion solved = load_motion(row, adjacent_bodies), limited = solved;
+    limited.linear = kb_wide_load(solver->dynamics->velocity, i);
+    limited.angular = kb_wide_load(solver->dynamics->angular_velocity, i);
+    kb_wide_store(before, i,
+                  kb_wide_add(kb_wide_load(before, i), kb_wide_sub(limited.linear, solved.linear)));
+    kb_wide_store(
+        before + 3, i,
+        kb_wide_add(kb_wide_load(before + 3, i), kb_wide_sub(limited.angular, solved.angular)));
+    store_motion(row, adjacent_bodies, &limited);
 }
 
 // A body's origin in the columns is its cached position, so its position there is its displacement.

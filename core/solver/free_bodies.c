@@ -22,7 +22,9 @@ static bool is_in_island(const kb_body_store *bodies, uint32_t body) {
 }
 
 static void list_free_chains(const kb_step *step, kb_free_plan *plan) {
-    for (uint32_t i = 0; i < step->chains->list.count; i++) {
+    const kb_bitset *awake = &step->chains->awake;
+    for (uint32_t i = kb_bitset_next(awake, 0); i != KB_NO_INDEX;
+         i = kb_bitset_next(awake, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
         if (!is_in_island(step->bodies, chain->body) &&
             !is_in_island(step->bodies, chain->anchor_body))
@@ -92,9 +94,9 @@ kb_status kb_plan_free_bodies(const kb_step *step) {
     kb_free_plan *plan = &step->solver->free;
     if (!kb_is_pending(step->solver, KB_FREE_PLAN_STALE))
         return KB_OK;
-    size_t chains = step->chains->list.count;
+    size_t chains = step->chains->awake.count;
     KB_TRY(KB_RESET(runtime, plan->chunks, step->bodies->count / KB_CHUNK + 1));
-    KB_TRY(KB_RESET(runtime, plan->blocks, 2 * chains));
+    KB_TRY(KB_RESET(runtime, plan->blocks, 2 * step->chains->list.count));
     KB_TRY(KB_RESET(runtime, plan->chains, chains));
     KB_TRY(KB_RESERVE(runtime, plan->lowest_bodies, chains));
     KB_TRY(KB_RESET(runtime, plan->bundles, step->chains->point_count / BUNDLE_POINTS + 2));

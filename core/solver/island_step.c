@@ -177,10 +177,10 @@ static void gather_forces(const batch_run *run, uint32_t first) {
     uint32_t flags = kb_any_flags(to->flags + first, KB_BLOCK);
     if (flags & KB_FLAG_FORCED)
         gather_columns(run, first, to->force, from->force, 3);
-    if (flags & KB_FLAG_TORQUED) {
+    if (flags & KB_FLAG_TORQUED)
         gather_columns(run, first, to->torque, from->torque, 3);
+    if (flags & (KB_FLAG_TORQUED | KB_FLAG_CHAINED))
         gather_columns(run, first, to->inverse_inertia, from->inverse_inertia, 3);
-    }
     if (flags & KB_FLAG_ANISOTROPIC)
         gather_columns(run, first, to->moment_ratio, from->moment_ratio, 3);
     if (flags & KB_FLAG_CHAINED)

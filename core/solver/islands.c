@@ -1,5 +1,6 @@
 // Islands, by union-find over the awake set. An island is a set of dynamic bodies that solved pairs
 // and chains connect, with at least one such pair. It sleeps, wakes and is solved as a whole.
+// Bodies that only hang on ropes sleep and wake in the same way, but are stepped as free bodies.
 //
 // One thread finds the islands and collects them into batches. Each batch is then a job.
 #include "solver/awake_set.h"
@@ -97,6 +98,10 @@ static bool is_dynamic(const kb_step *step, uint32_t body) {
     return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
 }
 
+static uint32_t next_awake_chain(const kb_step *step, uint32_t from) {
+    return kb_bitset_next(&step->chains->awake, from);
+}
+
 // The body whose island a chain belongs to, or KB_NO_INDEX if neither end is dynamic.
 static uint32_t owner_of(const kb_step *step, const kb_chain *chain) {
     if (is_dynamic(step, chain->body))
@@ -106,17 +111,21 @@ static uint32_t owner_of(const kb_step *step, const kb_chain *chain) {
 
 static void join_by_chains(const kb_step *step) {
     kb_island_node *nodes = step->solver->islands.nodes.at;
-    for (size_t i = 0; i < step->chains->list.count; i++) {
+    for (uint32_t i = next_awake_chain(step, 0); i != KB_NO_INDEX;
+         i = next_awake_chain(step, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
         uint32_t owner = owner_of(step, chain);
         if (owner == KB_NO_INDEX)
             continue;
         nodes[owner].chains++;
         nodes[owner].segments += chain->segments;
-        if (is_dynamic(step, chain->body) && is_dynamic(step, chain->anchor_body))
+        nodes[owner].restless |= chain->rest_time < KB_TIME_TO_SLEEP;
+        if (is_dynamic(step, chain->body) && is_dynamic(step, chain->anchor_body)) {
             unite(nodes, chain->body, chain->anchor_body);
-        else if (chain->anchor_body != KB_NO_INDEX)
-            nodes[owner].copies++;
+        } else {
+            nodes[owner].held = true;
+            nodes[owner].copies += chain->anchor_body != KB_NO_INDEX;
+        }
     }
 }
 
@@ -141,20 +150,36 @@ static void sum_islands(const kb_solver *solver) {
 
 // An island that nothing holds is drifting, and sleep would take its momentum.
 static bool should_sleep(const kb_island_node *root) {
-    return root->pairs > 0 && !root->restless && root->held;
+    return !root->restless && root->held;
+}
+
+// A chain with no dynamic end sleeps by itself.
+static void put_resting_chains_to_sleep(const kb_step *step) {
+    const kb_island_node *nodes = step->solver->islands.nodes.at;
+    for (uint32_t i = next_awake_chain(step, 0); i != KB_NO_INDEX;
+         i = next_awake_chain(step, i + 1)) {
+        const kb_chain *chain = &step->chains->list.at[i];
+        uint32_t owner = owner_of(step, chain);
+        if (chain->rest_time >= KB_TIME_TO_SLEEP &&
+            (owner == KB_NO_INDEX || should_sleep(&nodes[nodes[owner].root])))
+            kb_chains_put_to_sleep(step->chains, i, step->bodies->record, owner);
+    }
 }
 
 static kb_status put_resting_islands_to_sleep(const kb_step *step) {
     kb_solver *solver = step->solver;
     kb_island_node *nodes = solver->islands.nodes.at;
-    size_t pairs = 0;
+    size_t pairs = 0, islands = 0;
     for (size_t i = 0; step->sleeping && i < solver->awake.count; i++) {
         const kb_island_node *node = &nodes[solver->awake.at[i]];
-        pairs += node->root == solver->awake.at[i] && should_sleep(node) ? node->pairs : 0;
+        bool sleeps = node->root == solver->awake.at[i] && should_sleep(node);
+        islands += sleeps;
+        pairs += sleeps ? node->pairs : 0;
     }
-    if (pairs == 0)
-        return KB_OK;
     KB_TRY(kb_reserve_sleeping_pairs(step, pairs));
+    put_resting_chains_to_sleep(step);
+    if (islands == 0)
+        return KB_OK;
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i];
         nodes[body].first_pair = nodes[body].end_pair = 0;
@@ -238,7 +263,8 @@ static kb_status fill_batches(const kb_step *step) {
         if (is_in_island(step, body))
             plan->slots.at[plan->batches.at[node->batch].first_slot + node->slot] = body;
     }
-    for (uint32_t i = 0; chains > 0 && i < step->chains->list.count; i++) {
+    for (uint32_t i = next_awake_chain(step, 0); chains > 0 && i != KB_NO_INDEX;
+         i = next_awake_chain(step, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
         uint32_t owner = owner_of(step, chain);
         if (!is_in_island(step, owner))

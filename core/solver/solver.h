@@ -14,7 +14,7 @@ typedef struct kb_step {
     kb_solver *solver;
     kb_body_store *bodies;
     const uint32_t *generations; // of the bodies' ids
-    kb_chain_store *chains;      // packed
+    kb_chain_store *chains;
     kb_idle_index *idle;
     float dt;
     kb_vec3 gravity;
@@ -80,6 +80,8 @@ void kb_step_free_bodies(const kb_step *step);
 void kb_list_contact_events(const kb_step *step);
 // colliders.c: times the bodies' rest, and notes any that has left its fat AABB.
 void kb_finish_colliders(const kb_step *step);
+// awake_set.c: times the rest of the chains' nodes.
+void kb_time_resting_chains(const kb_step *step);
 // continuous.c: stops any body that has entered a static one. Even a failure completes the step,
 // though a body that was just hit hard may then pass through one.
 kb_status kb_prevent_tunnelling(const kb_step *step);

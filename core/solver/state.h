@@ -7,6 +7,11 @@
 #include <kinebench/contacts.h>
 
 #define KB_TIME_TO_SLEEP 0.5F // seconds
+// What hangs on a rope is slow for a long time at the top of a swing, and no friction stops it from
+// creeping. So it must be slower than what lies on the ground, and its time at rest counts for
+// less.
+#define KB_HANGING_REST_SPEED 0.002F // metres a second
+#define KB_HANGING_REST_RATE 0.25F
 
 // The solver's flags in a kb_collider_tag.
 enum {

@@ -1,6 +1,7 @@
 #include "solver/substeps.h"
 
 #include "solver/integrator.h"
+#include "springs/limits.h"
 
 #define BODIES_PER_JOB 256U
 #define POINTS_PER_JOB 512U
@@ -43,15 +44,32 @@ static void find_chain_forces(const kb_substep_batch *batch) {
     uint32_t grain = (uint32_t)(POINTS_PER_JOB * store->list.count / store->point_count) + 1;
     kb_run_on(batch->threads, (uint32_t)(batch->chains.end - batch->chains.begin), grain,
               step_chain_nodes, (void *)batch);
+    if (store->with_arms)
+        kb_apply_chain_torques(store, batch->chains, batch->bodies, batch->substep);
     kb_apply_chain_forces(store, batch->chains, batch->bodies);
+}
+
+static inline void accelerate_bodies(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
+    kb_integrator_kernels_for(batch->isa)
+        ->integrate_velocities(batch->bodies, batch->substep, begin, end);
+}
+
+static inline void before_solve(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
+    if (batch->contacts)
+        kb_contact_kernels_for(batch->isa)->before_solve(batch->contacts, begin, end);
 }
 
 static inline void integrate_velocities(const kb_substep_batch *batch, uint32_t begin,
                                         uint32_t end) {
-    kb_integrator_kernels_for(batch->isa)
-        ->integrate_velocities(batch->bodies, batch->substep, begin, end);
-    if (batch->contacts)
-        kb_contact_kernels_for(batch->isa)->before_solve(batch->contacts, begin, end);
+    accelerate_bodies(batch, begin, end);
+    before_solve(batch, begin, end);
+}
+
+// The same two passes, with the chains' max_length between them.
+static void integrate_limited_velocities(const kb_substep_batch *batch) {
+    on_bodies(batch, accelerate_bodies);
+    kb_warm_start_limits(batch->chain_store, batch->chains, batch->bodies, batch->substep);
+    on_bodies(batch, before_solve);
 }
 
 static void before_relax(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
@@ -59,13 +77,30 @@ static void before_relax(const kb_substep_batch *batch, uint32_t begin, uint32_t
         kb_contact_kernels_for(batch->isa)->before_relax(batch->contacts, begin, end);
 }
 
-static inline void integrate_positions(const kb_substep_batch *batch, uint32_t begin,
-                                       uint32_t end) {
+static inline void after_solve(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
     if (batch->contacts)
         kb_contact_kernels_for(batch->isa)->after_solve(batch->contacts, begin, end);
+}
+
+static inline void move_bodies(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
     kb_integrator_kernels_for(batch->isa)
         ->integrate_positions(batch->bodies, batch->substep, begin, end);
+}
+
+static inline void integrate_positions(const kb_substep_batch *batch, uint32_t begin,
+                                       uint32_t end) {
+    after_solve(batch, begin, end);
+    move_bodies(batch, begin, end);
     before_relax(batch, begin, end);
+}
+
+// The same three passes, with the chains' max_length between them.
+static void integrate_limited_positions(const kb_substep_batch *batch) {
+    on_bodies(batch, after_solve);
+    kb_solve_limits(batch->chain_store, batch->chains, batch->bodies, batch->substep);
+    on_bodies(batch, move_bodies);
+    kb_enforce_limits(batch->chain_store, batch->chains, batch->bodies, batch->substep);
+    on_bodies(batch, before_relax);
 }
 
 static void after_relax(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
@@ -80,21 +115,24 @@ static void flag_positions(const kb_substep_batch *batch, uint32_t begin, uint32
 static void take_substep(const kb_substep_batch *batch, uint32_t n) {
     kb_contact_solver *contacts = batch->contacts;
     bool has_chains = batch->chains.begin != batch->chains.end;
+    bool has_limits = has_chains && batch->chain_store->limited;
 
     if (has_chains)
         find_chain_forces(batch);
-    on_bodies(batch, integrate_velocities);
+    if (has_limits)
+        integrate_limited_velocities(batch);
+    else
+        on_bodies(batch, integrate_velocities);
     if (contacts) {
         contacts->last_substep = n + 1 == batch->substep->count;
         if (n == 0)
             kb_warm_start_contacts(contacts);
         kb_solve_contacts(contacts);
     }
-    on_bodies(batch, integrate_positions);
-    if (has_chains && batch->chain_store->limited) {
-        kb_limit_chains(batch->chain_store, batch->chains, batch->bodies, batch->substep);
-        on_bodies(batch, before_relax); // again, since that may have moved bodies
-    }
+    if (has_limits)
+        integrate_limited_positions(batch);
+    else
+        on_bodies(batch, integrate_positions);
     if (contacts) {
         kb_relax_contacts(contacts);
         if (!contacts->last_substep)

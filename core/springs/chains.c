@@ -1,26 +1,35 @@
-// The driver of chains.h: everything that happens where a chain meets a body.
+// The driver of chains.h: the points where a chain meets its bodies, and its forces on them.
 #include "springs/chains.h"
 
-#include "springs/limits.h"
+#define IMPLICIT_FRACTION 0.5F
+
+static kb_point point_on(const kb_dynamics *bodies, uint32_t body, kb_vec3 local) {
+    return kb_point_on_body(
+        (kb_pose){kb_world_position(bodies, body), kb_get4(bodies->rotation, body)},
+        (kb_motion){kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
+        local);
+}
 
 static kb_point anchor_of(const kb_chain_store *chains, const kb_dynamics *bodies,
                           kb_chain_ends ends) {
     const kb_chain *chain = &chains->list.at[ends.chain];
-    uint32_t body = ends.anchor_body;
-    if (body == KB_NO_INDEX)
+    if (ends.anchor_body == KB_NO_INDEX)
         return (kb_point){kb_get3(chains->points.position, chain->first), {0, 0, 0}};
-    return kb_point_on_body(
-        (kb_pose){kb_world_position(bodies, body), kb_get4(bodies->rotation, body)},
-        (kb_motion){kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)},
-        chain->anchor);
+    return point_on(bodies, ends.anchor_body, chain->anchor);
 }
 
 static void copy_ends(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_ends ends) {
     const kb_point_store *points = &chains->points;
     const kb_chain *chain = &chains->list.at[ends.chain];
     uint32_t last = chain->first + chain->segments;
-    kb_put3(points->position, last, kb_world_position(bodies, ends.body));
-    kb_put3(points->velocity, last, kb_get3(bodies->velocity, ends.body));
+    if (chain->off_centre) {
+        kb_point end = point_on(bodies, ends.body, chain->body_anchor);
+        kb_put3(points->position, last, end.position);
+        kb_put3(points->velocity, last, end.velocity);
+    } else {
+        kb_put3(points->position, last, kb_world_position(bodies, ends.body));
+        kb_put3(points->velocity, last, kb_get3(bodies->velocity, ends.body));
+    }
     if (ends.anchor_body != KB_NO_INDEX) {
         kb_point anchor = anchor_of(chains, bodies, ends);
         kb_put3(points->position, chain->first, anchor.position);
@@ -28,16 +37,35 @@ static void copy_ends(const kb_chain_store *chains, const kb_dynamics *bodies, k
     }
 }
 
+// An arm turns within a substep while its force is held, and that error adds energy on average. A
+// segment that turns a dynamic body therefore gets some of the damping that implicit Euler would
+// give it, h·k. It acts along the rope, so it conserves momentum, and it vanishes with h.
+static void damp_turning_ends(const kb_chain_store *chains, const kb_dynamics *bodies,
+                              kb_chain_ends ends, float h) {
+    const kb_chain *chain = &chains->list.at[ends.chain];
+    const kb_spring_columns *springs = &chains->points.segment;
+    uint32_t first = chain->first, last = first + chain->segments - 1;
+    float damped =
+        kb_min(chain->damping + IMPLICIT_FRACTION * h * springs->stiffness[first], FLT_MAX);
+    springs->damping[first] = springs->damping[last] = chain->damping;
+    if (kb_turns_anchor_body(chain, bodies, ends))
+        springs->damping[first] = damped;
+    if (kb_turns_body(chain, bodies, ends))
+        springs->damping[last] = damped;
+}
+
 // Chains that are neighbours in the store go to the kernels as one run of points.
 void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span span,
                          const kb_dynamics *bodies, const kb_substep *substep) {
     const kb_chain_kernels *kernels = kb_chain_kernels_for(isa);
-    KB_ASSERT(chains->removed_points == 0);
     KB_ASSERT(chains->point_count + KB_MAX_LANES <= chains->points.table.capacity);
     for (const kb_chain_ends *ends = span.begin; ends < span.end;) {
         uint32_t next = ends->chain, begin = chains->list.at[next].first;
-        for (; ends < span.end && ends->chain == next; ends++, next++)
+        for (; ends < span.end && ends->chain == next; ends++, next++) {
             copy_ends(chains, bodies, *ends);
+            if (chains->list.at[next].has_arm)
+                damp_turning_ends(chains, bodies, *ends, substep->h);
+        }
         const kb_chain *last = &chains->list.at[next - 1];
         uint32_t end = last->first + last->segments + 1;
         kernels->find_segment_forces(&chains->points, begin, end);
@@ -45,12 +73,15 @@ void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span
     }
 }
 
-// The body's position and velocity relative to the anchor.
+// The position and velocity of the body's end, relative to the anchor.
 static kb_point relative_end(const kb_chain_store *chains, const kb_dynamics *bodies,
                              kb_chain_ends ends) {
+    const kb_chain *chain = &chains->list.at[ends.chain];
     kb_point anchor = anchor_of(chains, bodies, ends);
-    return (kb_point){kb_sub(kb_world_position(bodies, ends.body), anchor.position),
-                      kb_sub(kb_get3(bodies->velocity, ends.body), anchor.velocity)};
+    kb_point end = {kb_world_position(bodies, ends.body), kb_get3(bodies->velocity, ends.body)};
+    if (chain->off_centre)
+        end = point_on(bodies, ends.body, chain->body_anchor);
+    return (kb_point){kb_sub(end.position, anchor.position), kb_sub(end.velocity, anchor.velocity)};
 }
 
 // gain · m·|vt|²/L, along the line from the anchor to the body.
@@ -82,27 +113,5 @@ void kb_apply_chain_forces(const kb_chain_store *chains, kb_chain_span span,
         add_force(bodies, ends->body, force);
         if (ends->anchor_body != KB_NO_INDEX)
             add_force(bodies, ends->anchor_body, kb_get3(pull, chain->first + 1));
-    }
-}
-
-void kb_limit_chains(const kb_chain_store *chains, kb_chain_span span, const kb_dynamics *bodies,
-                     const kb_substep *substep) {
-    for (const kb_chain_ends *ends = span.begin; ends < span.end; ends++) {
-        kb_chain *chain = &chains->list.at[ends->chain];
-        if (chain->max_length == INFINITY)
-            continue;
-        kb_point end = relative_end(chains, bodies, *ends);
-        if (!kb_is_longer(end.position, chain->max_length))
-            continue;
-        if (chain->breaks) {
-            chain->snapped = true;
-            kb_report_removal(substep);
-        } else if (bodies->flags[ends->body] & KB_FLAG_DYNAMIC) {
-            kb_clamp_rope_end(bodies, substep, ends->body, end, chain->max_length);
-        } else if (ends->anchor_body != KB_NO_INDEX &&
-                   (bodies->flags[ends->anchor_body] & KB_FLAG_DYNAMIC)) {
-            kb_point anchor = {kb_scale(end.position, -1), kb_scale(end.velocity, -1)};
-            kb_clamp_rope_end(bodies, substep, ends->anchor_body, anchor, chain->max_length);
-        }
     }
 }

@@ -14,6 +14,18 @@ typedef struct kb_chain_ends {
     uint32_t body, anchor_body; // the second is KB_NO_INDEX for a fixed anchor
 } kb_chain_ends;
 
+// Whether the chain is tied off the centre of a dynamic body, at either end.
+static inline bool kb_turns_body(const kb_chain *chain, const kb_dynamics *bodies,
+                                 kb_chain_ends ends) {
+    return chain->off_centre && (bodies->flags[ends.body] & KB_FLAG_DYNAMIC);
+}
+
+static inline bool kb_turns_anchor_body(const kb_chain *chain, const kb_dynamics *bodies,
+                                        kb_chain_ends ends) {
+    return ends.anchor_body != KB_NO_INDEX && (bodies->flags[ends.anchor_body] & KB_FLAG_DYNAMIC) &&
+           !kb_is_zero(chain->anchor);
+}
+
 // Chains in ascending order.
 typedef struct kb_chain_span {
     const kb_chain_ends *begin, *end;
@@ -24,11 +36,12 @@ typedef struct kb_chain_span {
 void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span span,
                          const kb_dynamics *bodies, const kb_substep *substep);
 
-// These two write the bodies, in the order of the chains.
+// Writes the bodies, in the order of the chains.
 void kb_apply_chain_forces(const kb_chain_store *chains, kb_chain_span span,
                            const kb_dynamics *bodies);
-void kb_limit_chains(const kb_chain_store *chains, kb_chain_span span, const kb_dynamics *bodies,
-                     const kb_substep *substep);
+// chains_torque.c. It changes the bodies' angular velocities, and comes before the call above.
+void kb_apply_chain_torques(const kb_chain_store *chains, kb_chain_span span,
+                            const kb_dynamics *bodies, const kb_substep *substep);
 
 // The points from `begin` up to `end` are whole chains. No other point is written.
 typedef struct kb_chain_kernels {

@@ -1,6 +1,8 @@
 #include "springs/limits.h"
 
-void kb_clamp_rope_end(const kb_dynamics *bodies, const kb_substep *substep, uint32_t body,
+// Moves the body back to max_length, and removes its outward speed. `end` is relative to the
+// anchor.
+static void clamp_body(const kb_dynamics *bodies, const kb_substep *substep, uint32_t body,
                        kb_point end, float max_length) {
     kb_vec3 along = kb_normalize(end.position), before = kb_get3(bodies->position, body);
     kb_vec3 position = kb_add_scaled(kb_sub(before, end.position), along, max_length);
@@ -24,6 +26,6 @@ void kb_limit_tether(const kb_dynamics *bodies, const kb_substep *substep, uint3
         bodies->flags[body] = (flags & ~(uint32_t)KB_TETHER_FLAGS) | KB_FLAG_SNAPPED;
         kb_report_removal(substep);
     } else if (flags & KB_FLAG_DYNAMIC) {
-        kb_clamp_rope_end(bodies, substep, body, end, bodies->tether.max_length[body]);
+        clamp_body(bodies, substep, body, end, bodies->tether.max_length[body]);
     }
 }

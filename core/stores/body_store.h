@@ -53,8 +53,8 @@ typedef struct kb_spring_columns {
     float *max_force; // read only under KB_FLAG_SPRING_OPTIONS
 } kb_spring_columns;
 
-// A tether is a rope of one segment from a body to a fixed point. A body has at most one, and keeps
-// it in its own columns, so the kernels need no gather for it. Other ropes are chains.
+// A tether is a rope of one segment from a body's centre to a fixed point. A body has at most one,
+// and keeps it in its own columns, so the kernels need no gather for it. Other ropes are chains.
 typedef struct kb_tether_columns {
     float *anchor[3];
     kb_spring_columns spring;
@@ -63,16 +63,18 @@ typedef struct kb_tether_columns {
 
 // What no kernel reads.
 typedef struct kb_body_record {
-    uint64_t stiffness_load, damping_load;       // of its springs; see world/stability.c
+    uint64_t stiffness_load, damping_load;                 // of its springs; see world/stability.c
+    uint64_t turning_stiffness_load, turning_damping_load; // what their arms add to those
     double proposed_stiffness, proposed_damping; // of ropes that are being checked; otherwise 0
     uint32_t first_rope_end;                     // of a list through kb_rope, or KB_NO_INDEX
     uint32_t tether;                             // the rope in its tether columns, or KB_NO_INDEX
-    uint32_t chain_ends;
+    uint32_t chain_ends, clamping_chain_ends;
+    uint32_t first_sleeping_chain; // of a list through kb_chain, or KB_NO_INDEX
     float mass;
     float friction, restitution;
-    uint16_t substeps; // that its springs need
-    uint8_t type;      // a kb_body_type
-    uint8_t form;      // its kb_shape, which outlasts its death
+    uint16_t substeps, turning_substeps; // that its springs need, without and with their arms
+    uint8_t type;                        // a kb_body_type
+    uint8_t form;                        // its kb_shape, which outlasts its death
 } kb_body_record;
 
 typedef struct kb_body_store {

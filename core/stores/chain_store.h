@@ -25,22 +25,36 @@ typedef struct kb_point_store {
 
 typedef struct kb_chain {
     uint32_t first, segments; // it has the points from first to first + segments
-    uint32_t body;
-    uint32_t anchor_body; // KB_NO_INDEX when the first point is fixed
-    kb_vec3 anchor;       // local to anchor_body
-    float centrifugal_gain, body_mass, max_length;
-    uint32_t rope; // KB_NO_INDEX once removed, until the store is packed
+    float centrifugal_gain;
+    bool off_centre; // `body_anchor` is not zero
+    bool has_arm;    // that, or `anchor` is off the centre of a body
     bool breaks, snapped;
+    uint32_t body;
+    uint32_t anchor_body;        // KB_NO_INDEX when the first point is fixed
+    kb_vec3 anchor, body_anchor; // local to anchor_body and to body
+    float body_mass, max_length;
+    float damping;        // of one segment, as it was given
+    float limit_force[2]; // that held it to max_length in the last substep, and in the one before
+    float removed_speed;  // outward, at the end of the last substep
+    uint32_t rope;        // KB_NO_INDEX once removed, until the store is packed
+    float rest_time;      // of its nodes
+    // A sleeping chain is in the list of the dynamic body that it wakes with, if it has one.
+    uint32_t sleeps_with, next_sleeping;
 } kb_chain;
 
 typedef struct kb_chain_store {
     KB_ARRAY(kb_chain) list;
+    kb_bitset awake; // the chains that a step moves; the others sleep, or have been removed
     kb_point_store points;
     uint32_t point_count;
     uint32_t removed_points;
-    uint32_t limited; // chains with a max_length
-    bool changed;     // a chain has come, gone or got another anchor; the solver clears this
+    uint32_t limited, with_arms; // chains with a max_length, and with `has_arm`
+    bool changed; // a chain has come, gone, woken or got another anchor; the solver clears this
 } kb_chain_store;
+
+static inline bool kb_chain_clamps(const kb_chain *chain) {
+    return chain->max_length < INFINITY && !chain->breaks;
+}
 
 // Makes room for `count` more chains, with `points` points in all.
 kb_status kb_chains_reserve(const kb_runtime *runtime, kb_chain_store *chains, uint32_t count,
@@ -50,8 +64,13 @@ uint32_t kb_chains_add(kb_chain_store *chains, uint32_t rope, const kb_rope_def 
                        float body_mass, kb_point anchor, kb_point end);
 void kb_chains_remove(kb_chain_store *chains, uint32_t index);
 void kb_chains_set_length(kb_chain_store *chains, uint32_t index, float length);
+// Stops the nodes, and lists the chain with `body`, which may be KB_NO_INDEX.
+void kb_chains_put_to_sleep(kb_chain_store *chains, uint32_t index, kb_body_record *records,
+                            uint32_t body);
+// Wakes the chains in a body's list.
+void kb_chains_wake_with(kb_chain_store *chains, kb_body_record *record);
 // Closes the holes that removed chains left, which changes the indices of the others.
-void kb_chains_pack(kb_chain_store *chains);
+void kb_chains_pack(kb_chain_store *chains, kb_body_record *records);
 kb_status kb_chains_copy(const kb_runtime *runtime, kb_chain_store *to, const kb_chain_store *from);
 void kb_chains_free(const kb_runtime *runtime, kb_chain_store *chains);
 

@@ -71,6 +71,8 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
         kb_move_mesh(&world->idle_index.meshes, body, pose.position, pose.rotation);
     if (world->bodies.record[body].type == KB_BODY_STATIC)
         kb_reanchor_ropes(world, body);
+    else if (!(flags & (KB_FLAG_DYNAMIC | KB_FLAG_AWAKE)))
+        kb_wake_ropes_of(world, body);
 }
 
 static kb_status set_poses(kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -112,10 +114,12 @@ static void set_motion(kb_world *world, uint32_t body, kb_motion motion) {
     bodies->flags[body] = (flags & ~(uint32_t)KB_FLAG_ROTATING) | (rotating ? KB_FLAG_ROTATING : 0);
     if (moving == ((flags & KB_FLAG_AWAKE) != 0))
         return;
-    if (!(flags & KB_FLAG_DYNAMIC)) // a kinematic body starts or stops
+    if (!(flags & KB_FLAG_DYNAMIC)) { // a kinematic body starts or stops
         kb_note_edit(&world->solver, bodies, body, moving);
-    else if (moving)
+        kb_wake_ropes_of(world, body);
+    } else if (moving) {
         kb_wake_body(&world->solver, bodies, body);
+    }
 }
 
 kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,

@@ -26,6 +26,7 @@ static kb_status check_def(const kb_world *world, const kb_rope_def *def) {
         def->segments == 0 || !kb_is_amount(def->mass) || (def->segments > 1 && def->mass == 0))
         return KB_INVALID_ARGUMENT;
     KB_TRY(kb_check_point(def->anchor));
+    KB_TRY(kb_check_point(def->body_anchor));
     if (!kb_has_body(world, def->body))
         return KB_STALE_ID;
     if (kb_is_no_body(def->anchor_body))
@@ -116,6 +117,7 @@ static kb_status set_lengths(kb_world *world, const kb_rope_id *ids, uint32_t co
             kb_wake_body(&world->solver, &world->bodies, rope->def.body.index);
         } else if (rope->attached) {
             kb_chains_set_length(&world->chains, rope->chain, lengths[i]);
+            kb_wake_rope(world, rope);
         }
     }
     return KB_OK;
@@ -145,8 +147,7 @@ static kb_point anchor_of(const kb_world *world, const kb_rope *rope) {
 static kb_point end_of(const kb_world *world, const kb_rope *rope) {
     if (!kb_has_body(world, rope->def.body))
         return (kb_point){rope->last_end, {0, 0, 0}};
-    uint32_t body = rope->def.body.index;
-    return (kb_point){kb_get3(world->bodies.position, body), kb_get3(world->bodies.velocity, body)};
+    return kb_rope_end(world, &rope->def);
 }
 
 // How one point lies and moves relative to another. In double, no finite state overflows.

@@ -30,6 +30,12 @@ typedef struct kb_stored_cast {
     KB_ARRAY(kb_path) paths;
 } kb_stored_cast;
 
+// The substeps that a world's masses ask for.
+typedef struct kb_demand {
+    uint32_t highest;
+    uint32_t masses[KB_MAX_SUBSTEPS + 1]; // how many ask for each count
+} kb_demand;
+
 // The plain numbers of a world, which one assignment copies.
 typedef struct kb_tallies {
     uint64_t steps;
@@ -37,8 +43,7 @@ typedef struct kb_tallies {
     uint64_t stamps[KB_LAYER_COUNT]; // see kb_past
     uint32_t rope_segments;
     uint32_t escaped;
-    uint32_t needed_substeps;             // the highest that any mass needs
-    uint32_t demand[KB_MAX_SUBSTEPS + 1]; // how many masses need each count
+    kb_demand needed, turning; // see stability.c
 } kb_tallies;
 
 struct kb_world {
@@ -126,8 +131,13 @@ void kb_refresh_body(kb_world *world, uint32_t body);
 uint32_t kb_kill_body(kb_world *world, uint32_t body);
 
 // attachment.c
-// Its velocity is within the speed cap.
+// The rope's two ends. The anchor's velocity is within the speed cap.
 kb_point kb_rope_anchor(const kb_world *world, const kb_rope_def *def);
+kb_point kb_rope_end(const kb_world *world, const kb_rope_def *def);
+// For an attached rope that has changed: wakes it and its bodies.
+void kb_wake_rope(kb_world *world, const kb_rope *rope);
+// For a body that is not dynamic, and has been moved by hand, started or stopped.
+void kb_wake_ropes_of(kb_world *world, uint32_t body);
 // Makes the room that kb_attach_rope needs for these ropes.
 kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_t count);
 void kb_attach_rope(kb_world *world, uint32_t index);
@@ -135,7 +145,8 @@ void kb_detach_rope(kb_world *world, uint32_t index);
 void kb_detach_ropes_of(kb_world *world, uint32_t body);
 // Makes the room that kb_reanchor_ropes needs if these bodies stop being static.
 kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32_t count);
-// Follows a change of type or a move by hand, for the ropes that are anchored on the body.
+// Follows a change of type or a move by hand, for the ropes that are anchored on the body. It wakes
+// all the ropes on it.
 void kb_reanchor_ropes(kb_world *world, uint32_t body);
 void kb_pack_chains(kb_world *world);
 

@@ -2,6 +2,8 @@
 #include "world/state.h"
 
 #define STEPS_BETWEEN_FLUSHES 32U
+// Packing visits every chain, asleep or not, so it waits until one point in this many is removed.
+#define POINTS_PER_HOLE 16U
 
 // With no speed above this, neither its square nor the square of a step's displacement overflows.
 static float safe_speed(float dt) {
@@ -30,7 +32,9 @@ static uint32_t kill_escaped(kb_world *world, uint32_t body) {
 
 // Takes off the ropes that have snapped, and kills the bodies that have left the world.
 static void apply_removals(kb_world *world) {
-    for (size_t i = 0; i < world->chains.list.count; i++)
+    const kb_bitset *chains = &world->chains.awake;
+    for (uint32_t i = kb_bitset_next(chains, 0); i != KB_NO_INDEX;
+         i = kb_bitset_next(chains, i + 1))
         if (world->chains.list.at[i].snapped)
             kb_detach_rope(world, world->chains.list.at[i].rope);
     const kb_bitset *sets[] = {&world->solver.edited, &world->bodies.awake};
@@ -69,6 +73,7 @@ static void substeps(kb_world *world, const kb_step *step) {
 static kb_status continuous_collision(const kb_step *step) {
     kb_list_contact_events(step);
     kb_finish_colliders(step);
+    kb_time_resting_chains(step);
     return kb_prevent_tunnelling(step);
 }
 
@@ -97,7 +102,7 @@ static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker
 }
 
 static kb_status set_up_step(kb_world *world, uint32_t worker) {
-    if (world->chains.removed_points)
+    if (world->chains.removed_points > world->chains.point_count / POINTS_PER_HOLE)
         kb_pack_chains(world);
     if (world->chains.changed)
         kb_note_chain_changes(&world->solver, &world->chains);

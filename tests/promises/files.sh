@@ -31,6 +31,8 @@ holds settings.json '.laser_hits[0] | .damage_tag == 7 and .shooter == "a" and .
     and .damage == 10 and .shielded == false and (.position | length) == 3'
 exits 0 kinebench simulate "$frozen/scene-rotation.json" --steps 1 --threads 1 --json rotation.json
 holds rotation.json '.bodies[0].angular_velocity[2] == 3'
+exits 0 kinebench simulate "$frozen/scene-body-anchor.json" --steps 1 --threads 1 --json anchor.json
+holds anchor.json '.ropes[0].distance == 4'
 
 exits 0 kinebench report "$frozen/result.json" --html report.html
 exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --threads 1 --repeat 5 \

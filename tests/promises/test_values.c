@@ -39,7 +39,7 @@ static void defaults(void **state) {
         (anchor_body.generation, 0) (anchor.x, 0) (anchor.y, 0) (anchor.z, 0) (length, 0)
         (stiffness, 0) (damping, 0) (tangential_damping, 0) (max_force, INFINITY)
         (max_length, INFINITY) (at_max, 0) (pushes, false) (centrifugal_gain, 0) (segments, 1)
-        (mass, 1))
+        (mass, 1) (body_anchor.x, 0) (body_anchor.y, 0) (body_anchor.z, 0))
     DEFAULTS(kb_default_world_def(), (runtime.isa, 0) (runtime.scheduler.workers, 0) (gravity.x, 0)
         (gravity.y, -9.81) (gravity.z, 0) (dt, 0.02) (substeps, 0) (max_speed, 400) (history, 1)
         (contacts, true) (sleeping, true) (max_angular_speed, 100000))

@@ -22,7 +22,8 @@ refuses() {
 }
 
 for scene in "$scenes"/*.json; do
-    "$kinebench" simulate "$scene" --steps 5 --isa scalar --threads 1 --json one.json
+    "$kinebench" simulate "$scene" --steps 5 --isa scalar --threads 1 --json one.json 2>err
+    [[ ! -s err ]] || fail "$scene: $(<err)"
     "$kinebench" simulate "$scene" --steps 5 --threads 3 --json - >many.json
     cmp one.json many.json || fail "$scene depends on the ISA or the threads"
     summary=$("$kinebench" simulate "$scene" --steps 5)
@@ -34,6 +35,27 @@ echo '{"version": 1, "bodies": [{"shape": "sphere", "radius": 1, "position": [0,
 [[ $("$kinebench" simulate falling.json --steps 50) == *"1 body died"* ]] || fail "no death shown"
 "$kinebench" simulate falling.json --steps 50 --json - 2>err | jq -e '.escaped == 1' >out
 [[ $(<err) == *"1 body died"* ]] || fail "no death shown beside --json"
+
+# warns TEXT LISTS: a scene with these lists runs under both commands, with one line that holds TEXT.
+warns() {
+    echo "{\"version\": 1, $2}" >odd.json
+    "$kinebench" simulate odd.json --steps 1 >out 2>err
+    [[ $(wc -l <err) == 1 && $(<err) == *"warning: odd.json: $1"* ]] || fail "$2: $(<err)"
+    "$kinebench" run --scene odd.json --steps 1 --threads 1 --repeat 2 --benchmark_min_time=1x \
+        >out 2>run.err
+    cmp err run.err || fail "$2: $(<run.err)"
+}
+
+ball='{"shape": "sphere", "radius": 1}'
+warns 'bodies[1].radius: ' '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1e-12}]'
+warns 'bodies[0].half_extents: ' '"bodies": [{"shape": "box", "half_extents": [500, 9, 9]}]'
+warns 'bodies[0].half_extents: ' '"bodies": [{"shape": "box", "half_extents": [1, 1e-4, 1]}]'
+warns 'bodies[1].mass: 1e+20 kg is' '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1, "mass": 1e20}]'
+warns 'bodies[1].mass: 100000 kg against the 1 kg of bodies[0].mass' \
+    '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1, "mass": 1e5}]'
+warns 'generators[0].body.mass: ' \
+    '"generators": [{"kind": "field", "count": 1000, "body": {"mass": 1e-9}}]'
+[[ $(<err) == *"(1,000 bodies in all)" ]] || fail "$(<err)"
 
 "$kinebench" run --scene "$scenes/laser-duel.json" --threads 1 --repeat 1 \
     --benchmark_min_time=2x --json - >timed.json

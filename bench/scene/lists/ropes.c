@@ -29,6 +29,7 @@ static const kb_key keys[] = {
     {"body", kb_read_body_reference, FIELD(def.body), .required = true},
     {"anchor_body", kb_read_body_reference, FIELD(def.anchor_body)},
     {"anchor", kb_read_vector, FIELD(def.anchor), .limit = KB_MAX_COORDINATE},
+    {"body_anchor", kb_read_vector, FIELD(def.body_anchor), .limit = KB_MAX_COORDINATE},
     {.keys = kb_rope_traits},
 };
 

@@ -9,7 +9,7 @@ typedef struct kb_rope_id {
 } kb_rope_id;
 
 typedef enum kb_at_max {
-    KB_AT_MAX_CLAMP = 0, // the body is put back, and loses its outward speed
+    KB_AT_MAX_CLAMP = 0, // the ends are held to it, and lose their outward speed
     KB_AT_MAX_BREAK,
 } kb_at_max;
 
@@ -28,8 +28,9 @@ typedef struct kb_rope_def {
     kb_at_max at_max;
     bool pushes; // a spring: it also acts when shorter than `length`
     float centrifugal_gain;
-    uint32_t segments; // [1]
-    float mass;        // [1], of a rope of several segments
+    uint32_t segments;   // [1]
+    float mass;          // [1], of a rope of several segments
+    kb_vec3 body_anchor; // where the rope is tied to `body`, local to it
 } kb_rope_def;
 
 // Evaluated on the present positions. A detached rope keeps its id until it is removed.
@@ -51,7 +52,7 @@ KB_API kb_status kb_world_add_ropes(kb_world *world, const kb_rope_def *defs, ui
                                     kb_rope_id *ids);
 KB_API kb_status kb_world_remove_ropes(kb_world *world, const kb_rope_id *ids, uint32_t count);
 
-// The fewest substeps that would keep the world's ropes stable with these added; it saturates at
+// The fewest fixed substeps that would accept the world's ropes with these added; it saturates at
 // UINT32_MAX. `worst`, if given, is set to the index in `defs` of the rope that needs the most.
 KB_API kb_status kb_world_substeps_for_ropes(kb_world *world, const kb_rope_def *defs,
                                              uint32_t count, uint32_t *substeps, uint32_t *worst);
