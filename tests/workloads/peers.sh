@@ -23,8 +23,8 @@ refuses() {
     [[ ! -s $scratch/out && $(wc -l <"$scratch/error") == 1 ]] || fail "$* needs one line"
 }
 
-"$program" --size 301 --repeat 1 --json "$scratch/peers.json" --csv "$scratch/peers.csv" \
-    >"$scratch/table"
+"$program" --quick --size 301 --repeat 1 --json "$scratch/peers.json" \
+    --csv "$scratch/peers.csv" >"$scratch/table"
 holds 'all(.name | test("^[a-z.]+/size:301/engine:[a-z]+/threads:[12]$"))'
 holds 'all(.items_per_second > 0)'
 holds 'map(select(.name | contains("engine:kinebench"))) | length >= 8'
@@ -40,12 +40,12 @@ for peer in plain jolt bullet cgal embree packets openmp onetbb; do
 done
 ! grep -q '.\{101\}' "$scratch/table" || fail "the table is wider than 100 columns"
 
-"$program" --filter overlap.pairs --size 1,700 --threads 3 --isa scalar --repeat 1 --json - \
-    >"$scratch/peers.json"
+"$program" --quick --filter overlap.pairs --size 1,700 --threads 3 --isa scalar --repeat 1 \
+    --json - >"$scratch/peers.json"
 holds 'length >= 2 and all(.name | test("^overlap.pairs/.*/threads:3$"))'
 
 # Every engine has its mode and its build on record. We use no wider ISA than a peer's SIMD code.
-"$program" --filter 'overlap.query|beams.single' --size 50 --json - >"$scratch/peers.json"
+"$program" --quick --filter 'overlap.query|beams.single' --size 50 --json - >"$scratch/peers.json"
 holds 'group_by(.name) | all(length >= 5)'
 jq --exit-status '.cases | all(.built_with and (.mode or .engine == "kinebench")) and
                   (group_by(.workload) | all(map(.isa // empty) | unique | length == 1))' \
@@ -54,8 +54,8 @@ jq --exit-status '.cases | all(.built_with and (.mode or .engine == "kinebench")
 printf 'v 0 0 0\nv 4 0 0\nv 0 4 0\nv 0 0 4\nf 1 2 3\nf 1 4 2\nf 1 3 4\n' >"$scratch/corner.obj"
 { cat "$scratch/corner.obj" && echo 'f 2 4 3'; } >"$scratch/closed.obj"
 meshes=(--mesh "$scratch/corner.obj" --mesh "$scratch/closed.obj")
-"$program" "${meshes[@]}" --filter 'mesh|level|sight' --repeat 1 --json "$scratch/peers.json" \
-    >"$scratch/table"
+"$program" --quick "${meshes[@]}" --filter 'mesh|level|sight' --repeat 1 \
+    --json "$scratch/peers.json" >"$scratch/table"
 holds 'length >= 6 and all(.name | test("^beams.*/(size:3/.*/mesh:corner|size:4/.*/mesh:closed)$"))'
 ! grep -q '.\{101\}' "$scratch/table" || fail "the table of meshes is wider than 100 columns"
 if ! grep -q 'embree.*not installed' "$scratch/table"; then

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <ctime>
 #include <thread>
@@ -15,10 +16,18 @@
 namespace peers {
 namespace {
 
-constexpr double sample_seconds = 0.06; // of one engine in one round
-constexpr double turn_seconds = 0.015;
-constexpr double trial_seconds = 0.02;
-constexpr size_t candidates = 5;
+constexpr size_t candidates = 8; // modes of one engine that are kept in memory at once
+
+// With several threads, each turn must first wait for the last engine's, so a sample is one turn.
+struct Pace {
+    explicit Pace(const kb_peer_comparison &comparison)
+        : threaded(comparison.setup.runtime.scheduler.workers > 1),
+          sample_seconds(comparison.is_quick ? 0.012 : 0.06),
+          turn_seconds(threaded ? sample_seconds : sample_seconds / 4) {}
+
+    bool threaded;
+    double sample_seconds, turn_seconds; // of one engine
+};
 
 double read_clock(clockid_t clock) {
     timespec time{};
@@ -56,34 +65,25 @@ class Runner {
     Runner(const Mode &mode, uint32_t parts, bool threaded)
         : name(mode.name), engine_(mode.make()), parts_(parts), threaded_(threaded) {}
 
-    kb_engine_sample sample(double seconds) {
+    // Adds to `sample`, and returns how long the turn took.
+    double take_turn(double seconds) {
         if (threaded_)
             wait_for_idle_threads();
+        double start = now();
         // One part that does not count refills the caches and wakes the workers. A part that
-        // outlasts the whole sample gains nothing from that.
-        kb_engine_sample sample{};
+        // outlasts the whole turn gains nothing from that.
+        kb_engine_sample warm_up{};
         if (last_seconds_ < seconds)
-            run_part(sample);
-        sample = {};
+            run_part(warm_up);
         double deadline = now() + seconds;
         do
             run_part(sample);
         while (now() < deadline || sample.parts % engine_->period() != 0);
-        return sample;
+        return now() - start;
     }
 
-    // Keeps the best of several trials, so that one slow period does not cost a peer its best mode.
-    void try_out() {
-        double deadline = now() + 3 * trial_seconds;
-        do {
-            kb_engine_sample trial = sample(trial_seconds / 2);
-            best_rate = std::max(best_rate, double(trial.items) / trial.seconds);
-        } while (now() < deadline);
-    }
-
-    bool check() {
+    void check() {
         fault = engine_->check(part_);
-        return fault.empty();
     }
 
     uint64_t checksum() {
@@ -94,11 +94,11 @@ class Runner {
         return engine_->sag();
     }
 
-    double time_build() {
+    double time_build(double seconds) {
         if (threaded_)
             wait_for_idle_threads();
         std::vector<double> times;
-        double deadline = now() + turn_seconds;
+        double deadline = now() + seconds;
         do {
             double start = now();
             if (!engine_->build())
@@ -109,20 +109,20 @@ class Runner {
     }
 
     std::string name, fault;
-    double best_rate = 0;
+    kb_engine_sample sample{};
 
   private:
-    void run_part(kb_engine_sample &sample) {
+    void run_part(kb_engine_sample &sum) {
         part_ = parts_run_++ % parts_;
         engine_->prepare(part_);
         double cpu_start = cpu_now();
         double start = now();
         engine_->run(part_);
         last_seconds_ = now() - start;
-        sample.cpu_seconds += cpu_now() - cpu_start;
-        sample.seconds += last_seconds_;
-        sample.items += engine_->count(part_);
-        sample.parts++;
+        sum.cpu_seconds += cpu_now() - cpu_start;
+        sum.seconds += last_seconds_;
+        sum.items += engine_->count(part_);
+        sum.parts++;
     }
 
     std::unique_ptr<Engine> engine_;
@@ -133,71 +133,82 @@ class Runner {
 
 using Runners = std::vector<std::unique_ptr<Runner>>;
 
-void keep_fastest(Runners &runners, size_t count) {
-    std::sort(runners.begin(), runners.end(),
-              [](const auto &a, const auto &b) { return a->best_rate > b->best_rate; });
-    while (runners.size() > count || runners.back()->best_rate < 0.5 * runners[0]->best_rate)
-        runners.pop_back();
-}
-
-// Every mode gets one trial, and the fastest few get more. A mode with a wrong answer is returned
-// at once, so that it is reported and not quietly replaced by a slower one.
-std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, bool threaded) {
-    Runners runners;
-    for (const Mode &mode : modes) {
-        auto runner = std::make_unique<Runner>(mode, parts, threaded);
-        runner->try_out();
-        if (!runner->check())
-            return runner;
-        runners.push_back(std::move(runner));
-        keep_fastest(runners, candidates);
-    }
-    for (int round = 0; round < 3 && runners.size() > 1; round++) {
-        for (auto &runner : runners)
-            runner->try_out();
-        keep_fastest(runners, candidates - 1 - size_t(round));
-    }
-    return std::move(runners[0]);
-}
-
 bool is_running(const std::unique_ptr<Runner> &runner) {
     return runner && runner->fault.empty();
 }
 
-void add_turn(kb_engine_sample &sample, const kb_engine_sample &turn) {
-    sample.seconds += turn.seconds;
-    sample.cpu_seconds += turn.cpu_seconds;
-    sample.items += turn.items;
-    sample.parts += turn.parts;
-}
-
-// An engine's last turn is checked at once, because the next engine may move the bodies they share.
-void run_round(const Runners &runners, uint32_t round, kb_peer_comparison &comparison) {
+// The runners take turns, from `first` on, until each has had a sample's time. An engine's last
+// turn is checked at once, because the next engine may move the bodies that they share.
+void take_turns(const Runners &runners, size_t first, const Pace &pace) {
     std::vector<double> seconds_left(runners.size());
     for (size_t i = 0; i < runners.size(); i++)
         if (is_running(runners[i])) {
-            comparison.engines[i].samples[round].build_seconds = runners[i]->time_build();
-            seconds_left[i] = sample_seconds;
+            runners[i]->sample = {};
+            seconds_left[i] = pace.sample_seconds;
         }
-    // With several threads, each turn must first wait for the last engine's, so there is only one.
-    double seconds = comparison.setup.runtime.scheduler.workers > 1 ? sample_seconds : turn_seconds;
     while (*std::max_element(seconds_left.begin(), seconds_left.end()) > 0)
         for (size_t turn = 0; turn < runners.size(); turn++) {
-            size_t i = (turn + round) % runners.size();
+            size_t i = (turn + first) % runners.size();
             if (seconds_left[i] <= 0)
                 continue;
-            double start = now();
-            add_turn(comparison.engines[i].samples[round], runners[i]->sample(seconds));
-            seconds_left[i] -= now() - start;
+            seconds_left[i] -= runners[i]->take_turn(pace.turn_seconds);
             if (seconds_left[i] <= 0)
-                comparison.engines[i].rounds = runners[i]->check() ? round + 1 : 0;
+                runners[i]->check();
         }
+}
+
+// A mode with a wrong answer comes first, so that it is reported and not quietly replaced by a
+// slower one.
+void keep_fastest(Runners &runners, size_t count, double least_fraction) {
+    auto rank = [](const auto &runner) {
+        return is_running(runner) ? double(runner->sample.items) / runner->sample.seconds
+                                  : HUGE_VAL;
+    };
+    std::sort(runners.begin(), runners.end(),
+              [&](const auto &a, const auto &b) { return rank(a) > rank(b); });
+    while (runners.size() > count || rank(runners.back()) < least_fraction * rank(runners[0]))
+        runners.pop_back();
+}
+
+// Every mode takes one turn, which drops only the much slower ones, since the machine's own speed
+// changes. The rest take turns with each other, and the slower half drops out each time.
+std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, const Pace &pace) {
+    Runners runners;
+    for (const Mode &mode : modes) {
+        runners.push_back(std::make_unique<Runner>(mode, parts, pace.threaded));
+        runners.back()->take_turn(pace.turn_seconds);
+        runners.back()->check();
+        keep_fastest(runners, candidates, 0.35);
+    }
+    while (runners.size() > 1 && is_running(runners[0])) {
+        take_turns(runners, 0, pace);
+        keep_fastest(runners, (runners.size() + 1) / 2, 0.7);
+    }
+    return std::move(runners[0]);
+}
+
+void run_round(const Runners &runners, uint32_t round, const Pace &pace,
+               kb_peer_comparison &comparison) {
+    std::vector<double> build_seconds(runners.size());
+    for (size_t i = 0; i < runners.size(); i++)
+        if (is_running(runners[i]))
+            build_seconds[i] = runners[i]->time_build(pace.turn_seconds);
+    take_turns(runners, round, pace);
+    for (size_t i = 0; i < runners.size(); i++) {
+        kb_engine_result &engine = comparison.engines[i];
+        engine.rounds = is_running(runners[i]) ? round + 1 : 0;
+        if (engine.rounds > 0) {
+            engine.samples[round] = runners[i]->sample;
+            engine.samples[round].build_seconds = build_seconds[i];
+        }
+    }
 }
 
 } // namespace
 
 void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
                     kb_peer_comparison &comparison) {
+    Pace pace(comparison);
     Runners runners(entries.size());
     comparison.count = uint32_t(entries.size());
     for (size_t i = 0; i < entries.size(); i++) {
@@ -209,11 +220,10 @@ void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
         std::snprintf(engine.built_with, sizeof engine.built_with, "%s",
                       entries[i].build.description.c_str());
         if (!engine.missing)
-            runners[i] =
-                choose(entries[i].modes, parts, comparison.setup.runtime.scheduler.workers > 1);
+            runners[i] = choose(entries[i].modes, parts, pace);
     }
     for (uint32_t round = 0; round < comparison.rounds; round++)
-        run_round(runners, round, comparison);
+        run_round(runners, round, pace, comparison);
     for (size_t i = 0; i < runners.size(); i++) {
         if (!runners[i])
             continue;

@@ -35,6 +35,7 @@ typedef struct kb_peer_comparison {
     kb_workload_setup setup;
     const char *mesh_name; // of `setup.mesh`, or NULL
     uint32_t rounds;
+    bool is_quick; // shorter samples
 
     uint32_t count;
     kb_engine_result
@@ -54,8 +55,8 @@ static inline kb_isa kb_isa_meant(kb_isa isa) {
 
 KB_API kb_peer_workload kb_peer_workload_at(uint32_t index);
 
-// Each takes `name`, `setup` and `rounds`, and fills in the rest. False, with `error` set, when the
-// comparison could not be run.
+// Each takes the members down to `is_quick`, and fills in the rest. False, with `error` set, when
+// the comparison could not be run.
 KB_API bool kb_compare_peers(kb_peer_comparison *comparison); // Kinebench, then each peer
 KB_API bool kb_compare_uneven(
     kb_peer_comparison *comparison); // our pair search on the even field, then on each scene

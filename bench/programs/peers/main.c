@@ -88,6 +88,7 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
 
     kb_peer_comparison *comparison = &self->comparison;
     comparison->name = name;
+    comparison->is_quick = quick;
     comparison->rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
     if (options->repeat > 0)
         comparison->rounds = options->repeat;
