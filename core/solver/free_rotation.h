@@ -11,7 +11,7 @@
 
 // A body that turns by more than this in a step, in radians, does so in substeps after all.
 #define KB_MAX_WHOLE_TURN 1.0F
-#define KB_MAX_WHOLE_ANISOTROPIC_TURN 0.3F
+#define KB_MAX_WHOLE_ANISOTROPIC_TURN 0.5F
 
 // A body turns freely if (flags & KB_FREE_ROTATION_MASK) == KB_FREE_ROTATION.
 enum {

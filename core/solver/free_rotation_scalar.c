@@ -4,23 +4,24 @@
 
 static inline void turn_steadily(const kb_dynamics *bodies, uint32_t i, float half_time) {
     kb_vec3 half = kb_scale(kb_get3(bodies->angular_velocity, i), half_time);
-    kb_put4(bodies->rotation, i, kb_turn(kb_get4(bodies->rotation, i), half));
+    kb_put4(bodies->rotation, i, kb_unit_quat(kb_turn(kb_get4(bodies->rotation, i), half)));
 }
 
 // Half of the change of ω is added in the old axes, which gives the mean. Turning about the mean
 // does not move it in the body's axes, so the other half is added in the new ones.
-static inline void tumble(const kb_dynamics *bodies, uint32_t i, float half_time, float most) {
+static inline void tumble(const kb_dynamics *bodies, uint32_t i, float half_time, float most,
+                          bool fast) {
     kb_quat rotation = kb_get4(bodies->rotation, i);
     kb_vec3 angular = kb_get3(bodies->angular_velocity, i);
     kb_axes axes = kb_quat_axes(rotation);
     kb_vec3 local = kb_to_local(axes, angular);
-    float unit = kb_gyroscopic_unit(local, half_time);
+    float unit = fast ? kb_gyroscopic_unit(local, half_time) : 1 / half_time;
 
     kb_vec3 moments = kb_get3(bodies->moment_ratio, i), u = kb_scale(local, 1 / unit);
     kb_vec3 change = kb_scale(kb_keep_energy(moments, u, kb_kahan_change(moments, u)), 0.5F * unit);
 
     angular = kb_add(angular, kb_to_world(axes, change));
-    rotation = kb_turn(rotation, kb_scale(angular, half_time));
+    rotation = kb_unit_quat(kb_turn(rotation, kb_scale(angular, half_time)));
 
     angular = kb_add(angular, kb_to_world(kb_quat_axes(rotation), change));
     kb_put4(bodies->rotation, i, rotation);
@@ -51,7 +52,7 @@ static void turn_freely(const kb_dynamics *bodies, const kb_substep *substep, ui
         bool fast = square > limit * limit;
         for (uint32_t n = fast ? substep->count : 1; n > 0; n--) {
             if (tumbles)
-                tumble(bodies, i, fast ? half_substep : half_step, most);
+                tumble(bodies, i, fast ? half_substep : half_step, most, fast);
             else
                 turn_steadily(bodies, i, fast ? half_substep : half_step);
         }

@@ -15,58 +15,65 @@ typedef struct turn_list {
     uint32_t count;
 } turn_list;
 
-static void turn_steadily(const kb_dynamics *bodies, const turn_list *list, float half_time) {
-    for (uint32_t i = 0; i < list->count; i++) {
-        size_t at = list->at[i];
+KB_INLINE void turn_steadily(const kb_dynamics *bodies, const turn_list *list, float half_time) {
+    kb_wide_quat turned[BATCH_VECTORS];
+    const uint32_t count = list->count, *at = list->at;
+    for (uint32_t i = 0; i < count; i++) {
         kb_wide3 half =
-            kb_wide_scale(kb_wide_load(bodies->angular_velocity, at), kb_splat(half_time));
-        kb_store_rotations(bodies, at, list->lanes[i],
-                           kb_turn(kb_load_rotations(bodies, at), half));
+            kb_wide_scale(kb_wide_load(bodies->angular_velocity, at[i]), kb_splat(half_time));
+        turned[i] = kb_turn(kb_load_rotations(bodies, at[i]), half);
     }
+    for (uint32_t i = 0; i < count; i++)
+        kb_store_rotations(bodies, at[i], list->lanes[i], kb_unit_quat(turned[i]));
+}
+
+// What one loop of `tumble` leaves for the next.
+typedef struct top {
+    kb_wide_axes axes;
+    kb_wide3 moments, u, change, mean;
+    kb_floats unit;
+    kb_wide_quat rotation;
+} top;
+
+KB_INLINE void store_top(const kb_dynamics *bodies, size_t at, kb_mask lanes, const top *t,
+                         float most) {
+    float *const *columns = bodies->angular_velocity;
+    kb_wide3 angular = kb_wide_add(t->mean, kb_wide_to_world(kb_axes_of(t->rotation), t->change));
+    uint32_t too_fast = kb_too_fast(lanes, angular, most);
+    if (!kb_all(lanes))
+        angular = kb_wide_select(lanes, angular, kb_wide_load(columns, at));
+    kb_wide_store(columns, at, angular);
+    kb_store_rotations(bodies, at, lanes, t->rotation);
+    kb_cap_lanes(columns, at, too_fast, most);
 }
 
 // Half of the change of ω is added in the old axes, which gives the mean. Turning about the mean
 // does not move it in the body's axes, so the other half is added in the new ones.
-static void tumble(const kb_dynamics *bodies, const turn_list *list, float half_time, float most) {
-    float *const *columns = bodies->angular_velocity;
-    struct {
-        kb_wide_axes axes;
-        kb_wide3 u, change, mean;
-        kb_floats unit;
-        kb_wide_quat rotation;
-    } tops[BATCH_VECTORS];
-    const uint32_t count = list->count;
-    for (uint32_t i = 0; i < count; i++) {
-        tops[i].axes = kb_axes_of(kb_load_rotations(bodies, list->at[i]));
-        kb_wide3 local = kb_wide_to_local(tops[i].axes, kb_wide_load(columns, list->at[i]));
-        tops[i].unit = kb_gyroscopic_unit(local, half_time);
-        tops[i].u = kb_wide_scale(local, kb_only(list->lanes[i], 1.0F / tops[i].unit));
+KB_INLINE void tumble(const kb_dynamics *bodies, const turn_list *list, float half_time, float most,
+                      bool fast) {
+    top tops[BATCH_VECTORS], *end = tops + list->count;
+    const uint32_t *at = list->at;
+    for (top *t = tops; t < end; t++) {
+        t->rotation = kb_load_rotations(bodies, at[t - tops]);
+        t->mean = kb_wide_load(bodies->angular_velocity, at[t - tops]);
+        t->moments = kb_wide_load(bodies->moment_ratio, at[t - tops]);
+        t->axes = kb_axes_of(t->rotation);
+        kb_wide3 local = kb_wide_to_local(t->axes, t->mean);
+        t->unit = fast ? kb_gyroscopic_unit(local, half_time) : kb_splat(1 / half_time);
+        t->u = kb_wide_scale(local, kb_only(list->lanes[t - tops], 1.0F / t->unit));
     }
-    for (uint32_t i = 0; i < count; i++)
-        tops[i].change =
-            kb_kahan_change(kb_wide_load(bodies->moment_ratio, list->at[i]), tops[i].u);
-    for (uint32_t i = 0; i < count; i++)
-        tops[i].change =
-            kb_wide_scale(kb_keep_energy(kb_wide_load(bodies->moment_ratio, list->at[i]), tops[i].u,
-                                         tops[i].change),
-                          0.5F * tops[i].unit);
-    for (uint32_t i = 0; i < count; i++)
-        tops[i].mean = kb_wide_add(kb_wide_load(columns, list->at[i]),
-                                   kb_wide_to_world(tops[i].axes, tops[i].change));
-    for (uint32_t i = 0; i < count; i++)
-        tops[i].rotation = kb_turn(kb_load_rotations(bodies, list->at[i]),
-                                   kb_wide_scale(tops[i].mean, kb_splat(half_time)));
-    for (uint32_t i = 0; i < count; i++) {
-        size_t at = list->at[i];
-        kb_mask lanes = list->lanes[i];
-        kb_wide3 angular = kb_wide_add(
-            tops[i].mean, kb_wide_to_world(kb_axes_of(tops[i].rotation), tops[i].change));
-        kb_store_rotations(bodies, at, lanes, tops[i].rotation);
-        kb_wide_store(columns, at,
-                      kb_all(lanes) ? angular
-                                    : kb_wide_select(lanes, angular, kb_wide_load(columns, at)));
-        kb_cap_lanes(columns, at, kb_too_fast(lanes, angular, most), most);
-    }
+    for (top *t = tops; t < end; t++)
+        t->change = kb_kahan_change(t->moments, t->u);
+    for (top *t = tops; t < end; t++)
+        t->change = kb_wide_scale(kb_keep_energy(t->moments, t->u, t->change), 0.5F * t->unit);
+    for (top *t = tops; t < end; t++)
+        t->mean = kb_wide_add(t->mean, kb_wide_to_world(t->axes, t->change));
+    for (top *t = tops; t < end; t++)
+        t->rotation = kb_turn(t->rotation, kb_wide_scale(t->mean, kb_splat(half_time)));
+    for (top *t = tops; t < end; t++)
+        t->rotation = kb_unit_quat(t->rotation);
+    for (top *t = tops; t < end; t++)
+        store_top(bodies, at[t - tops], list->lanes[t - tops], t, most);
 }
 
 KB_INLINE kb_wide3 limit_angular_velocity(const kb_dynamics *bodies, size_t at, kb_mask lanes,
@@ -96,8 +103,9 @@ KB_INLINE void add_by_speed(turn_list lists[2], uint32_t at, kb_mask lanes, kb_f
     add_vector(&lists[1], at, kb_and(lanes, fast));
 }
 
-static void turn_freely(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
+static void turn_freely(const kb_dynamics *columns, const kb_substep *substep, uint32_t begin,
                         uint32_t end) {
+    const kb_dynamics copy = *columns, *bodies = &copy; // so that no store can change its pointers
     const float most = substep->max_angular_speed, half_substep = 0.5F * substep->h;
     const float half_step = half_substep * (float)substep->count;
     const kb_floats least = kb_splat(KB_LEAST_GYROSCOPIC_TURN * KB_LEAST_GYROSCOPIC_TURN);
@@ -121,10 +129,10 @@ static void turn_freely(const kb_dynamics *bodies, const kb_substep *substep, ui
             listed++;
         }
         turn_steadily(bodies, &steady[0], half_step);
-        tumble(bodies, &tumbling[0], half_step, most);
+        tumble(bodies, &tumbling[0], half_step, most, false);
         for (uint32_t n = 0; n < substep->count && steady[1].count + tumbling[1].count > 0; n++) {
             turn_steadily(bodies, &steady[1], half_substep);
-            tumble(bodies, &tumbling[1], half_substep, most);
+            tumble(bodies, &tumbling[1], half_substep, most, true);
         }
     }
 }

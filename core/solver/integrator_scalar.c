@@ -78,6 +78,14 @@ static inline void translate(const kb_dynamics *bodies, uint32_t i, uint32_t fla
     kb_put3(bodies->residual, i, residual);
 }
 
+static inline void rotate(const kb_dynamics *bodies, uint32_t i, float h) {
+    const float most = KB_MAX_HALF_ANGLE;
+    kb_vec3 half = kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * h);
+    half = kb_v3(kb_clamp(half.x, -most, most), kb_clamp(half.y, -most, most),
+                 kb_clamp(half.z, -most, most));
+    kb_put4(bodies->rotation, i, kb_unit_quat(kb_turn(kb_get4(bodies->rotation, i), half)));
+}
+
 static void integrate_positions(const kb_dynamics *bodies, const kb_substep *substep,
                                 uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
@@ -86,9 +94,7 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
             continue;
         translate(bodies, i, flags, substep->h);
         if (turns_in_substep(bodies, i))
-            kb_put4(bodies->rotation, i,
-                    kb_turn(kb_get4(bodies->rotation, i),
-                            kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * substep->h)));
+            rotate(bodies, i, substep->h);
         if (flags & KB_FLAG_LIMITED)
             kb_limit_tether(bodies, substep, i);
     }

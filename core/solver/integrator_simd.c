@@ -116,6 +116,15 @@ KB_INLINE kb_wide3 translate(const kb_dynamics *bodies, size_t at, kb_ints flags
     return position;
 }
 
+KB_INLINE void rotate(const kb_dynamics *bodies, size_t at, kb_mask rotating, float h) {
+    const kb_floats most = kb_splat(KB_MAX_HALF_ANGLE);
+    kb_wide3 half = kb_wide_scale(kb_wide_load(bodies->angular_velocity, at), kb_splat(0.5F * h));
+    half = (kb_wide3){kb_lanes_clamp(half.x, most), kb_lanes_clamp(half.y, most),
+                      kb_lanes_clamp(half.z, most)};
+    kb_store_rotations(bodies, at, rotating,
+                       kb_unit_quat(kb_turn(kb_load_rotations(bodies, at), half)));
+}
+
 // Only the lanes that are past max_length go to the scalar code.
 KB_INLINE void limit_tethers(const kb_dynamics *bodies, const kb_substep *substep, uint32_t at,
                              kb_mask limited, kb_wide3 position) {
@@ -136,10 +145,7 @@ static void integrate_positions(const kb_dynamics *bodies, const kb_substep *sub
         kb_wide3 position = translate(bodies, at, flags, substep->h);
         kb_mask rotating = kb_and(moved, turns_in_substep(bodies, at));
         if (kb_any(rotating))
-            kb_store_rotations(bodies, at, rotating,
-                               kb_turn(kb_load_rotations(bodies, at),
-                                       kb_wide_scale(kb_wide_load(bodies->angular_velocity, at),
-                                                     kb_splat(0.5F * substep->h))));
+            rotate(bodies, at, rotating, substep->h);
         kb_mask limited = kb_and(moved, kb_flagged(flags, KB_FLAG_LIMITED));
         if (kb_any(limited))
             limit_tethers(bodies, substep, at, limited, position);

@@ -68,15 +68,16 @@ KB_INLINE kb_wide3 kb_precess(kb_mask lanes, kb_wide3 moments, kb_wide_quat rota
 }
 
 KB_INLINE kb_wide_quat kb_turn(kb_wide_quat q, kb_wide3 half) {
-    const kb_floats most = kb_splat(KB_MAX_HALF_ANGLE);
-    half = (kb_wide3){kb_lanes_clamp(half.x, most), kb_lanes_clamp(half.y, most),
-                      kb_lanes_clamp(half.z, most)};
     kb_floats square = kb_lanes_min(kb_wide_dot(half, half), kb_splat(2.5F));
     kb_floats scalar = 1.0F - 0.4F * square;
     kb_wide3 t = kb_wide_scale(half, 1.0F - square * (1.0F / 15));
     kb_floats w = scalar * q.w - kb_wide_dot(t, q.axis);
     kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(kb_wide_scale(q.axis, scalar), t, q.w),
                                 kb_wide_cross(t, q.axis));
-    kb_floats inverse = 1.0F / kb_sqrt(kb_wide_dot(axis, axis) + w * w);
-    return (kb_wide_quat){kb_wide_scale(axis, inverse), w * inverse};
+    return (kb_wide_quat){axis, w};
+}
+
+KB_INLINE kb_wide_quat kb_unit_quat(kb_wide_quat q) {
+    kb_floats inverse = 1.0F / kb_sqrt(kb_wide_dot(q.axis, q.axis) + q.w * q.w);
+    return (kb_wide_quat){kb_wide_scale(q.axis, inverse), q.w * inverse};
 }

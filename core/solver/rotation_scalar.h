@@ -53,17 +53,19 @@ static inline kb_vec3 kb_precess(kb_vec3 moments, kb_quat rotation, kb_vec3 angu
     return kb_add_scaled(angular, kb_to_world(axes, change), unit);
 }
 
-// Turns q about the vector `half` by twice its length x. Normalising (t, 1)·q turns q by 2·atan|t|,
-// and tan(x) / x is close to (1 - x²/15) / (1 - 2x²/5), its Padé approximant. The normalisation
-// does the division. The angle is right to 0.1% up to 2 radians, and is never over half a turn.
+// Turns q about the vector `half` by twice its length x, and leaves the result for kb_unit_quat to
+// normalise. (t, 1)·q is q turned by 2·atan|t|, and tan(x) / x is close to its Padé approximant,
+// (1 - x²/15) / (1 - 2x²/5). The normalisation does that division. The angle is right to 0.1% up to
+// 2 radians, and is never over half a turn. `half` must be within about KB_MAX_HALF_ANGLE.
 static inline kb_quat kb_turn(kb_quat q, kb_vec3 half) {
-    const float most = KB_MAX_HALF_ANGLE;
-    half = kb_v3(kb_clamp(half.x, -most, most), kb_clamp(half.y, -most, most),
-                 kb_clamp(half.z, -most, most));
     float square = kb_min(kb_dot(half, half), 2.5F), scalar = 1 - 0.4F * square;
     kb_vec3 t = kb_scale(half, 1 - square * (1.0F / 15)), old_axis = {q.x, q.y, q.z};
     float w = scalar * q.w - kb_dot(t, old_axis);
     kb_vec3 axis = kb_add(kb_add_scaled(kb_scale(old_axis, scalar), t, q.w), kb_cross(t, old_axis));
-    float inverse = 1 / sqrtf(kb_dot(axis, axis) + w * w);
-    return (kb_quat){axis.x * inverse, axis.y * inverse, axis.z * inverse, w * inverse};
+    return (kb_quat){axis.x, axis.y, axis.z, w};
+}
+
+static inline kb_quat kb_unit_quat(kb_quat q) {
+    float inverse = 1 / sqrtf(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w);
+    return (kb_quat){q.x * inverse, q.y * inverse, q.z * inverse, q.w * inverse};
 }

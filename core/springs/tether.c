@@ -13,7 +13,7 @@ void kb_step_fused(kb_isa isa, const kb_dynamics *bodies, const kb_substep *subs
     KB_ASSERT_ALIGNED(bodies->position[0], KB_CACHE_LINE);
     for (int loop = 0; loop < KB_LOOP_COUNT; loop++)
         run->lists[loop].count = 0;
-    kernels->sort_vectors(bodies->flags, begin, end, run);
+    kernels->sort_vectors(bodies, begin, end, run);
 
     kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE], *mixed = &run->lists[KB_LOOP_MIXED];
     if (!allows_simple_loop(substep))

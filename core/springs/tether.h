@@ -52,8 +52,9 @@ enum {
 
 typedef enum kb_loop_kind {
     KB_LOOP_SIMPLE,
-    KB_LOOP_MIXED,      // any tethers near the origin
-    KB_LOOP_FAR,        // any tethers
+    KB_LOOP_MIXED,      // KB_WITH_ANY_BODY
+    KB_LOOP_EXTRAS,     // that, and KB_WITH_EXTRAS
+    KB_LOOP_FAR,        // KB_WITH_ALL
     KB_LOOP_UNTETHERED, // no moved body has a tether
     KB_LOOP_STAGES,     // not fused
     KB_LOOP_COUNT
@@ -109,7 +110,8 @@ typedef void kb_fused_step_fn(const kb_dynamics *bodies, const kb_substep *subst
 
 typedef struct kb_fused_kernels {
     // Lists every vector that has a moved body, unless its block holds an end of a chain.
-    void (*sort_vectors)(const uint32_t *flags, uint32_t begin, uint32_t end, kb_fused_run *run);
+    void (*sort_vectors)(const kb_dynamics *bodies, uint32_t begin, uint32_t end,
+                         kb_fused_run *run);
     kb_fused_step_fn *step[KB_LOOP_STAGES];
 } kb_fused_kernels;
 

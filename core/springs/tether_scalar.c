@@ -193,6 +193,11 @@ static void step_simple(const kb_dynamics *bodies, const kb_substep *substep, kb
 
 static void step_mixed(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
                        kb_vector_list *rejected) {
+    step_tethered(bodies, substep, list, rejected, KB_WITH_ANY_BODY);
+}
+
+static void step_extras(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
+                        kb_vector_list *rejected) {
     step_tethered(bodies, substep, list, rejected, KB_WITH_ANY_BODY | KB_WITH_EXTRAS);
 }
 
@@ -227,26 +232,40 @@ static void step_untethered(const kb_dynamics *bodies, const kb_substep *substep
     }
 }
 
-KB_INLINE kb_loop_kind loop_of(uint32_t flags) {
+// A tether that is at its max_length would only be rejected.
+KB_INLINE bool is_at_limit(const kb_dynamics *bodies, size_t at, uint32_t flags) {
+    if (!(flags & KB_FLAG_LIMITED))
+        return false;
+    kb_vec3 offset = kb_sub(kb_get3(bodies->position, at), kb_get3(bodies->tether.anchor, at));
+    return kb_dot(offset, offset) > kb_safe_square(bodies->tether.max_length[at]);
+}
+
+KB_INLINE kb_loop_kind loop_of(const kb_dynamics *bodies, size_t at) {
+    uint32_t flags = bodies->flags[at];
     if ((flags & KB_SIMPLE_MASK) == KB_SIMPLE)
         return KB_LOOP_SIMPLE;
-    if (flags & KB_UNFUSED_FLAGS)
+    if ((flags & KB_UNFUSED_FLAGS) || is_at_limit(bodies, at, flags))
         return KB_LOOP_STAGES;
     if (!(flags & KB_FLAG_TETHERED))
         return KB_LOOP_UNTETHERED;
-    return flags & KB_FLAG_FAR ? KB_LOOP_FAR : KB_LOOP_MIXED;
+    if (flags & KB_FLAG_FAR)
+        return KB_LOOP_FAR;
+    return flags & KB_EXTRA_FLAGS ? KB_LOOP_EXTRAS : KB_LOOP_MIXED;
 }
 
-KB_INLINE void sort_block(const uint32_t *flags, uint32_t block, kb_fused_run *run) {
+KB_INLINE void sort_block(const kb_dynamics *bodies, uint32_t block, kb_fused_run *run) {
+    const uint32_t *flags = bodies->flags;
     if (kb_any_flags(flags + block, KB_BLOCK) & KB_FLAG_CHAINED)
         return;
     for (uint32_t at = block; at < block + KB_BLOCK; at++)
         if (kb_is_moved(flags[at]))
-            kb_list_vector(&run->lists[loop_of(flags[at])], at);
+            kb_list_vector(&run->lists[loop_of(bodies, at)], at);
 }
 
 // A chunk of simple bodies is listed at once.
-static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb_fused_run *run) {
+static void sort_vectors(const kb_dynamics *bodies, uint32_t begin, uint32_t end,
+                         kb_fused_run *run) {
+    const uint32_t *flags = bodies->flags;
     kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE];
     uint32_t seen = 0;
     for (uint32_t chunk = begin; chunk < end; chunk += KB_CHUNK) {
@@ -256,7 +275,7 @@ static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb
         seen |= unusual;
         if (unusual & KB_SIMPLE_MASK) {
             for (uint32_t block = chunk; block < chunk + KB_CHUNK; block += KB_BLOCK)
-                sort_block(flags, block, run);
+                sort_block(bodies, block, run);
             continue;
         }
         uint32_t *next = simple->first + simple->count;
@@ -269,4 +288,4 @@ static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb
 }
 
 const kb_fused_kernels KB_KERNELS(kb_fused_kernels) = {
-    sort_vectors, {step_simple, step_mixed, step_far, step_untethered}};
+    sort_vectors, {step_simple, step_mixed, step_extras, step_far, step_untethered}};

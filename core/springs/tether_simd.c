@@ -221,6 +221,11 @@ static void step_simple(const kb_dynamics *bodies, const kb_substep *substep, kb
 
 static void step_mixed(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
                        kb_vector_list *rejected) {
+    step_tethered(bodies, substep, list, rejected, KB_WITH_ANY_BODY);
+}
+
+static void step_extras(const kb_dynamics *bodies, const kb_substep *substep, kb_vector_list *list,
+                        kb_vector_list *rejected) {
     step_tethered(bodies, substep, list, rejected, KB_WITH_ANY_BODY | KB_WITH_EXTRAS);
 }
 
@@ -256,18 +261,34 @@ static void step_untethered(const kb_dynamics *bodies, const kb_substep *substep
     }
 }
 
-KB_INLINE kb_loop_kind loop_of(kb_ints flags) {
+// A tether that is at its max_length would only be rejected.
+KB_INLINE bool is_at_limit(const kb_dynamics *bodies, size_t at, kb_ints flags) {
+    kb_mask limited = kb_flagged(flags, KB_FLAG_LIMITED);
+    if (!kb_any(limited))
+        return false;
+    kb_wide3 offset =
+        kb_wide_sub(kb_wide_load(bodies->position, at), kb_wide_load(bodies->tether.anchor, at));
+    kb_floats most = kb_load(bodies->tether.max_length + at);
+    return kb_any(kb_and(
+        limited, kb_greater(kb_approximate_dot(offset, offset), kb_safe_square(1) * most * most)));
+}
+
+KB_INLINE kb_loop_kind loop_of(const kb_dynamics *bodies, size_t at) {
+    kb_ints flags = kb_load_ints(bodies->flags + at);
     if (kb_all(kb_ints_equal(flags & (uint32_t)KB_SIMPLE_MASK, kb_splat_int(KB_SIMPLE))))
         return KB_LOOP_SIMPLE;
     flags = kb_select_ints(kb_moved_lanes(flags), flags, kb_splat_int(0));
-    if (kb_any(kb_flagged(flags, KB_UNFUSED_FLAGS)))
+    if (kb_any(kb_flagged(flags, KB_UNFUSED_FLAGS)) || is_at_limit(bodies, at, flags))
         return KB_LOOP_STAGES;
     if (!kb_any(kb_flagged(flags, KB_FLAG_TETHERED)))
         return KB_LOOP_UNTETHERED;
-    return kb_any(kb_flagged(flags, KB_FLAG_FAR)) ? KB_LOOP_FAR : KB_LOOP_MIXED;
+    if (kb_any(kb_flagged(flags, KB_FLAG_FAR)))
+        return KB_LOOP_FAR;
+    return kb_any(kb_flagged(flags, KB_EXTRA_FLAGS)) ? KB_LOOP_EXTRAS : KB_LOOP_MIXED;
 }
 
-KB_INLINE void sort_block(const uint32_t *flags, uint32_t block, kb_fused_run *run) {
+KB_INLINE void sort_block(const kb_dynamics *bodies, uint32_t block, kb_fused_run *run) {
+    const uint32_t *flags = bodies->flags;
     kb_ints any = kb_splat_int(0);
     for (uint32_t at = block; at < block + KB_BLOCK; at += KB_LANES)
         any |= kb_load_ints(flags + at);
@@ -275,11 +296,13 @@ KB_INLINE void sort_block(const uint32_t *flags, uint32_t block, kb_fused_run *r
         return;
     for (uint32_t at = block; at < block + KB_BLOCK; at += KB_LANES)
         if (kb_any(kb_moved_lanes(kb_load_ints(flags + at))))
-            kb_list_vector(&run->lists[loop_of(kb_load_ints(flags + at))], at);
+            kb_list_vector(&run->lists[loop_of(bodies, at)], at);
 }
 
 // A chunk of simple bodies is listed at once.
-static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb_fused_run *run) {
+static void sort_vectors(const kb_dynamics *bodies, uint32_t begin, uint32_t end,
+                         kb_fused_run *run) {
+    const uint32_t *flags = bodies->flags;
     kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE];
     kb_ints seen = kb_splat_int(0);
     for (uint32_t chunk = begin; chunk < end; chunk += KB_CHUNK) {
@@ -289,7 +312,7 @@ static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb
         seen |= unusual;
         if (kb_any(kb_flagged(unusual, KB_SIMPLE_MASK))) {
             for (uint32_t block = chunk; block < chunk + KB_CHUNK; block += KB_BLOCK)
-                sort_block(flags, block, run);
+                sort_block(bodies, block, run);
             continue;
         }
         uint32_t *next = simple->first + simple->count;
@@ -302,4 +325,4 @@ static void sort_vectors(const uint32_t *flags, uint32_t begin, uint32_t end, kb
 }
 
 const kb_fused_kernels KB_KERNELS(kb_fused_kernels) = {
-    sort_vectors, {step_simple, step_mixed, step_far, step_untethered}};
+    sort_vectors, {step_simple, step_mixed, step_extras, step_far, step_untethered}};
