@@ -181,7 +181,7 @@ void kb_set_sleeping_pairs_aside(const kb_step *step) {
             *(*first == KB_NO_INDEX ? first : &solver->sleeping_pairs.at[last].next) = added;
             last = added;
         } else {
-            KB_PUSH(solver->free_manifolds) = pair->manifold;
+            kb_release_pair(solver, pair);
         }
     }
     solver->pairs.count = kept;

@@ -5,11 +5,9 @@
 
 #include "geometry/shapes.h"
 #include "solver/awake_set.h"
+#include "solver/isolated.h"
 
-#define POSE_TOLERANCE 0.004F // of a body's least half extent, up to MAX_POSE_TOLERANCE metres
-#define MAX_POSE_TOLERANCE 0.002F
-#define FAT_MARGIN 0.04F // metres
-#define REST_SPEED 0.02F // of any point of the surface
+#define POSE_TOLERANCE 0.004F // of a body's least half extent, up to KB_MAX_POSE_TOLERANCE metres
 #define BODIES_PER_JOB 256U
 
 static const kb_column collider_layout[] = {
@@ -18,7 +16,11 @@ static const kb_column collider_layout[] = {
     KB_COLUMN(kb_collider_store, rotation_vector, kb_vec3),
     KB_COLUMN(kb_collider_store, mobility, float),
     KB_COLUMN(kb_collider_store, start, kb_body_start),
-    KB_COLUMN(kb_collider_store, fat_aabb, kb_fat_aabb),
+    KB_COLUMNS(kb_collider_store, fat_low, float, 3),
+    KB_COLUMNS(kb_collider_store, fat_high, float, 3),
+    KB_COLUMNS(kb_collider_store, start_position, float, 3),
+    KB_COLUMNS(kb_collider_store, start_rotation, float, 4),
+    KB_COLUMN(kb_collider_store, pair_count, uint32_t),
     KB_COLUMN(kb_collider_store, sleep, kb_sleep_lists),
     {0},
 };
@@ -53,13 +55,14 @@ static bool fit_fat_aabb(const kb_collider_store *colliders, uint32_t body) {
     kb_vec3 low = kb_sub(kb_lowest(collider->position, end), half);
     kb_vec3 high = kb_add(kb_highest(collider->position, end), half);
 
-    kb_fat_aabb *fat = &colliders->fat_aabb[body];
-    kb_vec3 under = kb_sub(low, fat->low), over = kb_sub(fat->high, high);
+    kb_fat_aabb fat = kb_fat_aabb_of(colliders, body);
+    kb_vec3 under = kb_sub(low, fat.low), over = kb_sub(fat.high, high);
     if (kb_least_of(kb_lowest(under, over)) >= 0 &&
-        kb_magnitude(kb_add(under, over)) < 8 * FAT_MARGIN)
+        kb_magnitude(kb_add(under, over)) < KB_MAX_FAT_ROOM)
         return false;
-    *fat =
-        (kb_fat_aabb){kb_add_scaled(low, ones, -FAT_MARGIN), kb_add_scaled(high, ones, FAT_MARGIN)};
+    kb_put_fat_aabb(colliders, body,
+                    (kb_fat_aabb){kb_add_scaled(low, ones, -KB_FAT_MARGIN),
+                                  kb_add_scaled(high, ones, KB_FAT_MARGIN)});
     return true;
 }
 
@@ -78,7 +81,7 @@ static void note_identity(const kb_step *step, uint32_t body) {
     // A fast collider has its pose cached afresh, and an empty AABB is fitted afresh.
     *tag = (kb_collider_tag){flags | KB_COLLIDER_FAST, bodies->shape[body], dynamic,
                              bodies->flags[body] & KB_FLAG_PLANAR};
-    colliders->fat_aabb[body] = (kb_fat_aabb){{1, 1, 1}, {-1, -1, -1}};
+    kb_put_fat_aabb(colliders, body, (kb_fat_aabb){{1, 1, 1}, {-1, -1, -1}});
     colliders->start[body] = (kb_body_start){.generation = step->generations[body]};
     colliders->collider[body] = (kb_collider){.size = kb_get3(bodies->size, body),
                                               .friction = bodies->record[body].friction,
@@ -98,11 +101,13 @@ static void note_moved_static(const kb_step *step, uint32_t body) {
     collider->displacement = kb_v3(0, 0, 0);
     collider->rotation_sweep = 0;
     colliders->tag[body].flags |= KB_COLLIDER_MOVED | KB_COLLIDER_DISTURBS;
-    kb_fat_aabb *fat = &colliders->fat_aabb[body];
-    if (kb_is_convex(colliders->tag[body].shape))
+    if (kb_is_convex(colliders->tag[body].shape)) {
         fit_fat_aabb(colliders, body);
-    else
-        kb_mesh_aabb(step->idle, body, &fat->low, &fat->high);
+        return;
+    }
+    kb_fat_aabb fat;
+    kb_mesh_aabb(step->idle, body, &fat.low, &fat.high);
+    kb_put_fat_aabb(colliders, body, fat);
 }
 
 static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -111,6 +116,7 @@ static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint
     for (uint32_t i = begin; i < end; i++) {
         uint32_t body = step->solver->edited_list.at[i];
         uint32_t flags = step->bodies->flags[body] & (KB_FLAG_AWAKE | KB_FLAG_DISTURBED);
+        step->bodies->flags[body] &= ~(uint32_t)KB_FLAG_ISOLATED;
         note_identity(step, body);
         if (flags == KB_FLAG_DISTURBED && step->bodies->shape[body] != KB_SHAPE_NONE)
             note_moved_static(step, body);
@@ -125,12 +131,12 @@ static bool is_hanging(uint32_t flags) {
 // Pushing out of an overlap moves a body without leaving it any speed, so both are looked at.
 static bool is_resting(const kb_step *step, uint32_t flags, const kb_body_start *was,
                        const kb_body_start *now, float radius) {
-    float most = REST_SPEED * step->dt;
+    float most = KB_REST_SPEED * step->dt;
     if (is_hanging(flags)) // it may go back and forth between two adjacent floats
         most = KB_HANGING_REST_SPEED * step->dt + FLT_EPSILON * kb_magnitude(now->pose.position);
     return step->sleeping && !(flags & KB_FLAG_DISTURBED) &&
            surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) <
-               REST_SPEED &&
+               KB_REST_SPEED &&
            distance_between(was->pose.position, was->pose.rotation, &now->pose, radius) < most;
 }
 
@@ -141,7 +147,7 @@ static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
     const kb_body_start *now = &colliders->start[body];
     kb_collider *collider = &colliders->collider[body];
     kb_collider_tag *tag = &colliders->tag[body];
-    float tolerance = kb_min(kb_least_of(collider->size) * POSE_TOLERANCE, MAX_POSE_TOLERANCE);
+    float tolerance = kb_min(kb_least_of(collider->size) * POSE_TOLERANCE, KB_MAX_POSE_TOLERANCE);
     // Gravity is left to the contact margin. A floor cancels it, and with it a sliding box would
     // seem about to hit the side of the next floor tile.
     kb_vec3 velocity = now->motion.velocity;
@@ -187,18 +193,50 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
         now.rest_time = 0;
     colliders->start[body] = now;
     tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;
-    if (flags & KB_FLAG_DISTURBED)
-        bodies->flags[body] = flags & ~(uint32_t)KB_FLAG_DISTURBED;
+    if (flags & (KB_FLAG_DISTURBED | KB_FLAG_ISOLATED))
+        bodies->flags[body] = flags & ~(uint32_t)(KB_FLAG_DISTURBED | KB_FLAG_ISOLATED);
     return cache_pose(step, body, shape->round ? 0 : radius) && fit_fat_aabb(colliders, body);
+}
+
+// A job takes the chunks whose first awake body is in its part of the awake list. This gives the
+// next of them, or KB_NO_INDEX, and moves `*begin` past it.
+static uint32_t next_chunk(const kb_step *step, uint32_t *begin, uint32_t end) {
+    const uint32_t *awake = step->solver->awake.at;
+    while (*begin > 0 && *begin < end && awake[*begin] / KB_CHUNK == awake[*begin - 1] / KB_CHUNK)
+        ++*begin;
+    if (*begin >= end)
+        return KB_NO_INDEX;
+    uint32_t chunk = awake[*begin] / KB_CHUNK;
+    *begin += (uint32_t)__builtin_popcountll(step->bodies->awake.words.at[chunk]);
+    return chunk;
 }
 
 static void note_awake_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const kb_step *step = context;
+    const kb_isolated_kernels *kernels = kb_isolated_kernels_for(step->runtime->isa);
     bool changed = false;
-    for (uint32_t i = begin; i < end; i++)
-        changed |= note_awake_body(step, step->solver->awake.at[i]);
+    for (uint32_t chunk; (chunk = next_chunk(step, &begin, end)) != KB_NO_INDEX;) {
+        uint64_t rest = step->bodies->awake.words.at[chunk] &
+                        ~kernels->start_step(step, chunk * KB_CHUNK, &changed);
+        for (; rest; rest &= rest - 1)
+            changed |= note_awake_body(step, chunk * KB_CHUNK + (uint32_t)__builtin_ctzll(rest));
+    }
     kb_raise(step->solver, changed ? KB_PAIRS_STALE : 0);
+}
+
+// Its fat AABB is right already. After the substeps, its motion is that of the end of the step, but
+// by then only its pose is read.
+void kb_end_isolation(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    const kb_shape_class *shape = &kb_shape_table[colliders->tag[body].shape];
+    kb_body_start *start = &colliders->start[body];
+    start->pose.position = kb_get3(colliders->start_position, body);
+    start->pose.rotation =
+        kb_get4(shape->round ? step->bodies->rotation : colliders->start_rotation, body);
+    start->motion = kb_motion_of(step->bodies, body);
+    step->bodies->flags[body] &= ~(uint32_t)KB_FLAG_ISOLATED;
+    cache_pose(step, body, shape->round ? 0 : shape->radius(colliders->collider[body].size));
 }
 
 kb_status kb_update_colliders(const kb_step *step) {
@@ -223,36 +261,61 @@ kb_status kb_update_colliders(const kb_step *step) {
 // AABB is then stretched over its path, for the search that continuous collision will make.
 static bool has_left_its_pairs(const kb_step *step, uint32_t body) {
     const kb_collider_store *colliders = &step->solver->colliders;
-    kb_fat_aabb *fat = &colliders->fat_aabb[body];
     kb_vec3 at = kb_get3(step->bodies->position, body);
-    if (kb_least_of(kb_lowest(kb_sub(at, fat->low), kb_sub(fat->high, at))) < 0) {
-        *fat = (kb_fat_aabb){kb_lowest(fat->low, at), kb_highest(fat->high, at)};
+    if (kb_stretch_fat_aabb(colliders, body, at))
         return true;
-    }
     return (colliders->tag[body].flags & KB_COLLIDER_UNSEARCHED) &&
            kb_length(kb_sub(at, colliders->start[body].pose.position)) >
                kb_least_of(colliders->collider[body].size) / 2;
 }
 
+// A chain could take a body without a pair into an island.
+static void isolate_if_possible(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_body_start *start = &colliders->start[body];
+    if (colliders->pair_count[body] > 0 || (step->bodies->flags[body] & KB_FLAG_CHAINED) ||
+        !(kb_dot(start->motion.velocity, start->motion.velocity) > kb_least_isolated_square(step)))
+        return;
+    step->bodies->flags[body] |= KB_FLAG_ISOLATED;
+    start->rest_time = 0;
+    kb_put3(colliders->start_position, body, start->pose.position);
+    kb_put4(colliders->start_rotation, body, start->pose.rotation);
+}
+
+// Returns the work that it makes due.
+static unsigned finish_awake_body(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    uint32_t flags = step->bodies->flags[body];
+    if (flags & KB_FLAG_ISOLATED)
+        kb_end_isolation(step, body);
+    colliders->tag[body].flags &= (uint8_t)~KB_COLLIDER_MOVED;
+    if ((flags & (KB_FLAG_DYNAMIC | KB_FLAG_ESCAPED)) != KB_FLAG_DYNAMIC)
+        return 0;
+    unsigned pending = 0;
+    float *rest_time = &colliders->start[body].rest_time, before = *rest_time;
+    if (is_hanging(flags))
+        *rest_time = before + KB_HANGING_REST_RATE * step->dt;
+    else
+        *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;
+    if (step->sleeping && before < KB_TIME_TO_SLEEP && *rest_time >= KB_TIME_TO_SLEEP)
+        pending |= KB_ISLANDS_STALE;
+    if (has_left_its_pairs(step, body))
+        pending |= KB_PAIRS_STALE | KB_PAIRS_MISSING;
+    else if (!(flags & KB_FLAG_IN_ISLAND))
+        isolate_if_possible(step, body);
+    return pending;
+}
+
 static void finish_awake_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const kb_step *step = context;
-    const kb_collider_store *colliders = &step->solver->colliders;
+    const kb_isolated_kernels *kernels = kb_isolated_kernels_for(step->runtime->isa);
     unsigned pending = 0;
-    for (uint32_t i = begin; i < end; i++) {
-        uint32_t body = step->solver->awake.at[i], flags = step->bodies->flags[body];
-        colliders->tag[body].flags &= (uint8_t)~KB_COLLIDER_MOVED;
-        if ((flags & (KB_FLAG_DYNAMIC | KB_FLAG_ESCAPED)) != KB_FLAG_DYNAMIC)
-            continue;
-        float *rest_time = &colliders->start[body].rest_time, before = *rest_time;
-        if (is_hanging(flags))
-            *rest_time = before + KB_HANGING_REST_RATE * step->dt;
-        else
-            *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;
-        if (step->sleeping && before < KB_TIME_TO_SLEEP && *rest_time >= KB_TIME_TO_SLEEP)
-            pending |= KB_ISLANDS_STALE;
-        if (has_left_its_pairs(step, body))
-            pending |= KB_PAIRS_STALE | KB_PAIRS_MISSING;
+    for (uint32_t chunk; (chunk = next_chunk(step, &begin, end)) != KB_NO_INDEX;) {
+        uint64_t rest =
+            step->bodies->awake.words.at[chunk] & ~kernels->finish_step(step, chunk * KB_CHUNK);
+        for (; rest; rest &= rest - 1)
+            pending |= finish_awake_body(step, chunk * KB_CHUNK + (uint32_t)__builtin_ctzll(rest));
     }
     kb_raise(step->solver, pending);
 }

@@ -9,6 +9,7 @@
 // near the body. The old and the new list are both sorted, so one merge gives each lasting pair its
 // old manifold, which stays where it is in a pool.
 #include "solver/awake_set.h"
+#include "solver/colliders.h"
 
 // The offset of every manifold, in floats, must fit 31 bits.
 #define MAX_PAIRS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
@@ -27,17 +28,36 @@ typedef struct aabb_job {
     float *low[3], *high[3];
 } aabb_job;
 
+static inline void copy_column(float *restrict to, const float *restrict from, uint32_t count,
+                               float margin) {
+    for (uint32_t i = 0; i < count; i++)
+        to[i] = from[i] + margin;
+}
+
+// Bodies often have consecutive indices, and a whole block of those is copied by column.
 static void copy_aabbs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const aabb_job job = *(const aabb_job *)context;
+    const kb_collider_store from = *job.colliders;
     const kb_vec3 margin = {job.margin, job.margin, job.margin};
-    for (uint32_t i = begin; i < end; i++) {
-        kb_fat_aabb fat = job.colliders->fat_aabb[job.bodies[i]];
-        if (job.dynamic_only && !job.colliders->tag[job.bodies[i]].dynamic)
-            fat.low.x = INFINITY;
-        kb_put3(job.low, i, kb_sub(fat.low, margin));
-        kb_put3(job.high, i, kb_add(fat.high, margin));
+    for (uint32_t first = begin; first < end; first += KB_BLOCK) {
+        uint32_t count = kb_min_u32(KB_BLOCK, end - first), body = job.bodies[first];
+        uint32_t gaps = KB_BLOCK - count;
+        for (uint32_t i = 0; count == KB_BLOCK && i < KB_BLOCK; i++)
+            gaps |= job.bodies[first + i] - (body + i);
+        for (int axis = 0; !gaps && axis < 3; axis++) {
+            copy_column(job.low[axis] + first, from.fat_low[axis] + body, KB_BLOCK, -job.margin);
+            copy_column(job.high[axis] + first, from.fat_high[axis] + body, KB_BLOCK, job.margin);
+        }
+        for (uint32_t i = first; gaps && i < first + count; i++) {
+            kb_fat_aabb fat = kb_fat_aabb_of(&from, job.bodies[i]);
+            kb_put3(job.low, i, kb_sub(fat.low, margin));
+            kb_put3(job.high, i, kb_add(fat.high, margin));
+        }
     }
+    for (uint32_t i = begin; job.dynamic_only && i < end; i++)
+        if (!from.tag[job.bodies[i]].dynamic)
+            job.low[0][i] = INFINITY;
 }
 
 // The fat AABBs of some bodies as SoA columns, which are valid until the next call.
@@ -132,10 +152,12 @@ static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
     KB_TRY(kb_broadphase_find_box_pairs(search->broadphase, &aabbs, &all.searches[0].pairs));
 
     KB_TRY(kb_update_idle_index(step->idle, runtime, step->bodies));
-    KB_TRY(list_aabbs(step, &solver->awake, IDLE_MARGIN, true, &aabbs));
-    KB_TRY(kb_find_idle_bodies(&search->near_awake, runtime, step->idle,
-                               KB_STATIC_BODIES | KB_SLEEPING_BODIES, &aabbs,
-                               &all.searches[1].pairs));
+    if (solver->awake.count < step->bodies->count) {
+        KB_TRY(list_aabbs(step, &solver->awake, IDLE_MARGIN, true, &aabbs));
+        KB_TRY(kb_find_idle_bodies(&search->near_awake, runtime, step->idle,
+                                   KB_STATIC_BODIES | KB_SLEEPING_BODIES, &aabbs,
+                                   &all.searches[1].pairs));
+    }
     if (solver->sleeping_count > 0) {
         KB_TRY(list_movers(step));
         KB_TRY(list_aabbs(step, &search->movers, KB_CONTACT_MARGIN + KB_TOUCH_DISTANCE, false,
@@ -188,7 +210,7 @@ static uint64_t key_of(uint32_t a, uint32_t b) {
 // A body that loses a contact must prove its rest again.
 static void drop_old_pair(merge *m) {
     const kb_contact_pair *pair = m->old.begin++;
-    KB_PUSH(m->solver->free_manifolds) = pair->manifold;
+    kb_release_pair(m->solver, pair);
     if (pair->flags & KB_PAIR_SOLVED)
         m->solver->colliders.start[pair->a].rest_time =
             m->solver->colliders.start[pair->b].rest_time = 0;
@@ -264,7 +286,8 @@ static void merge_pairs(merge *m, kb_pairs body_pairs, kb_pairs triangles) {
         drop_old_pair(m);
 }
 
-static void give_manifolds(kb_solver *solver) {
+static void start_new_pairs(const kb_step *step) {
+    kb_solver *solver = step->solver;
     kb_pair_range pairs = kb_all_pairs(solver);
     for (kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
         if (pair->manifold != KB_NO_INDEX)
@@ -273,6 +296,8 @@ static void give_manifolds(kb_solver *solver) {
                              ? solver->free_manifolds.at[--solver->free_manifolds.count]
                              : (uint32_t)kb_array_push(&solver->manifolds.raw);
         solver->manifolds.at[pair->manifold] = (kb_manifold){0};
+        kb_note_new_pair(step, pair->a);
+        kb_note_new_pair(step, pair->b);
     }
 }
 
@@ -300,7 +325,7 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     solver->next_pairs.count = count;
     KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
     if (m.changed) {
-        give_manifolds(solver);
+        start_new_pairs(step);
         kb_raise(solver, KB_ISLANDS_STALE);
     }
     for (size_t i = 0; i < solver->edited_list.count; i++)

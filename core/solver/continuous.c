@@ -165,6 +165,8 @@ static void mark_far_movers(void *context, uint32_t begin, uint32_t end, uint32_
     bool found = false;
     for (uint32_t i = begin; i < end; i++) {
         uint32_t body = step->solver->awake.at[i];
+        if (step->bodies->flags[body] & KB_FLAG_ISOLATED)
+            continue;
         kb_vec3 path = path_of(step, body);
         float limit = kb_min(kb_least_of(colliders->collider[body].size) / 2, FAR_DISTANCE);
         bool far = kb_dot(path, path) > limit * limit;
@@ -237,12 +239,8 @@ static void shift_body(const kb_step *step, uint32_t body, kb_vec3 shift) {
         return;
     move_body(step, body, kb_add(kb_get3(step->bodies->position, body), shift));
     colliders->tag[body].flags |= KB_COLLIDER_WENT_FAR;
-    kb_vec3 at = kb_get3(step->bodies->position, body);
-    kb_fat_aabb *fat = &colliders->fat_aabb[body];
-    if (kb_least_of(kb_lowest(kb_sub(at, fat->low), kb_sub(fat->high, at))) < 0) {
-        *fat = (kb_fat_aabb){kb_lowest(fat->low, at), kb_highest(fat->high, at)};
+    if (kb_stretch_fat_aabb(colliders, body, kb_get3(step->bodies->position, body)))
         kb_raise(step->solver, KB_PAIRS_STALE | KB_PAIRS_MISSING);
-    }
 }
 
 // Both bodies are moved, so that their centre of mass stays. They keep their velocities, and so

@@ -55,10 +55,38 @@ typedef struct kb_collider_store {
     kb_vec3 *rotation_vector; // see kb_narrowphase
     float *mobility;          // scratch, for continuous.c
     kb_body_start *start;
-    kb_fat_aabb *fat_aabb;
+    float *fat_low[3], *fat_high[3];
+    uint32_t *pair_count; // awake or sleeping
+    // An isolated body's pose at the start of the step. A sphere's rotation is not kept.
+    float *start_position[3], *start_rotation[4];
     kb_sleep_lists *sleep;
     uint32_t count;
 } kb_collider_store;
+
+static inline kb_fat_aabb kb_fat_aabb_of(const kb_collider_store *colliders, uint32_t body) {
+    return (kb_fat_aabb){kb_get3(colliders->fat_low, body), kb_get3(colliders->fat_high, body)};
+}
+
+static inline void kb_put_fat_aabb(const kb_collider_store *colliders, uint32_t body,
+                                   kb_fat_aabb fat) {
+    kb_put3(colliders->fat_low, body, fat.low);
+    kb_put3(colliders->fat_high, body, fat.high);
+}
+
+static inline bool kb_aabb_holds(kb_fat_aabb fat, kb_vec3 point) {
+    return kb_least_of(kb_lowest(kb_sub(point, fat.low), kb_sub(fat.high, point))) >= 0;
+}
+
+// Stretches a fat AABB to hold a point. Returns whether it had to.
+static inline bool kb_stretch_fat_aabb(const kb_collider_store *colliders, uint32_t body,
+                                       kb_vec3 point) {
+    kb_fat_aabb fat = kb_fat_aabb_of(colliders, body);
+    if (kb_aabb_holds(fat, point))
+        return false;
+    kb_put_fat_aabb(colliders, body,
+                    (kb_fat_aabb){kb_lowest(fat.low, point), kb_highest(fat.high, point)});
+    return true;
+}
 
 // A solved pair of a sleeping island, which keeps its manifold for the island to wake up with.
 typedef struct kb_sleeping_pair {
@@ -210,6 +238,13 @@ static inline void kb_lower(kb_solver *solver, unsigned bits) {
 static inline kb_pair_range kb_all_pairs(const kb_solver *solver) {
     kb_contact_pair *first = solver->pairs.at;
     return (kb_pair_range){first, first ? first + solver->pairs.count : NULL};
+}
+
+// For a pair that leaves the solver: frees its manifold.
+static inline void kb_release_pair(kb_solver *solver, const kb_contact_pair *pair) {
+    KB_PUSH(solver->free_manifolds) = pair->manifold;
+    solver->colliders.pair_count[pair->a]--;
+    solver->colliders.pair_count[pair->b]--;
 }
 
 // A job's part of the pairs: those of each body a whose first pair is in [begin, end).

@@ -41,7 +41,8 @@ enum {
     // It is dynamic and not planar, and its principal moments differ. Its inertia in world axes
     // then changes as it turns.
     KB_FLAG_ANISOTROPIC = 1 << 20,
-    KB_FLAG_FAR = 1 << 21, // it began the step past KB_FAR_DISTANCE, so `residual` is in use
+    KB_FLAG_FAR = 1 << 21,      // it began the step past KB_FAR_DISTANCE, so `residual` is in use
+    KB_FLAG_ISOLATED = 1 << 22, // it moves and has no contact pair; see solver/isolated.h
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
