@@ -76,6 +76,20 @@ static kb_status list_aabbs(const kb_step *step, const kb_u32_array *bodies, flo
     return KB_OK;
 }
 
+// If the awake bodies have consecutive indices, the store's own columns serve.
+static kb_status list_awake_aabbs(const kb_step *step, kb_boxes *aabbs) {
+    const kb_solver *solver = step->solver;
+    const kb_u32_array *awake = &solver->awake;
+    if (awake->count == 0 || awake->at[awake->count - 1] - awake->at[0] >= awake->count)
+        return list_aabbs(step, awake, 0, false, aabbs);
+    aabbs->count = (uint32_t)awake->count;
+    for (size_t axis = 0; axis < 3; axis++) {
+        aabbs->low[axis] = solver->colliders.fat_low[axis] + awake->at[0];
+        aabbs->high[axis] = solver->colliders.fat_high[axis] + awake->at[0];
+    }
+    return KB_OK;
+}
+
 // Moving kinematic bodies, and static ones that were added or moved since the last step.
 static kb_status list_movers(const kb_step *step) {
     kb_solver *solver = step->solver;
@@ -148,7 +162,7 @@ static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
     kb_boxes aabbs;
     if (!search->broadphase)
         KB_TRY(kb_broadphase_create(runtime, &search->broadphase));
-    KB_TRY(list_aabbs(step, &solver->awake, 0, false, &aabbs));
+    KB_TRY(list_awake_aabbs(step, &aabbs));
     KB_TRY(kb_broadphase_find_box_pairs(search->broadphase, &aabbs, &all.searches[0].pairs));
 
     KB_TRY(kb_update_idle_index(step->idle, runtime, step->bodies));

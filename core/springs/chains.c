@@ -37,6 +37,32 @@ static void copy_ends(const kb_chain_store *chains, const kb_dynamics *bodies, k
     }
 }
 
+static bool is_far_body(const kb_dynamics *bodies, uint32_t body) {
+    return bodies->origin[0] ? kb_is_far(kb_get3(bodies->origin, body))
+                             : bodies->flags[body] & KB_FLAG_FAR;
+}
+
+// The exact position of a body's point, minus the one that point_on gives.
+static kb_vec3 residual_on(const kb_dynamics *bodies, uint32_t body, kb_vec3 local) {
+    kb_vec3 of_centre = bodies->origin[0] ? kb_sum_residual(kb_get3(bodies->origin, body),
+                                                            kb_get3(bodies->position, body))
+                                          : kb_get3(bodies->residual, body);
+    if (kb_is_zero(local))
+        return of_centre;
+    kb_vec3 arm = kb_rotate(kb_get4(bodies->rotation, body), local);
+    return kb_add(of_centre, kb_sum_residual(kb_world_position(bodies, body), arm));
+}
+
+static void copy_end_residuals(const kb_chain_store *chains, const kb_dynamics *bodies,
+                               kb_chain_ends ends) {
+    const kb_chain *chain = &chains->list.at[ends.chain];
+    kb_put3(chains->points.residual, chain->first + chain->segments,
+            residual_on(bodies, ends.body, chain->body_anchor));
+    if (ends.anchor_body != KB_NO_INDEX)
+        kb_put3(chains->points.residual, chain->first,
+                residual_on(bodies, ends.anchor_body, chain->anchor));
+}
+
 // An arm turns within a substep while its force is held, and that error adds energy on average. A
 // segment that turns a dynamic body therefore gets some of the damping that implicit Euler would
 // give it, h·k. It acts along the rope, so it conserves momentum, and it vanishes with h.
@@ -54,22 +80,27 @@ static void damp_turning_ends(const kb_chain_store *chains, const kb_dynamics *b
         springs->damping[last] = damped;
 }
 
-// Chains that are neighbours in the store go to the kernels as one run of points.
+// Chains that are neighbours in the store go to the kernels as one run of points, if all are far
+// from the origin or none is.
 void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span span,
                          const kb_dynamics *bodies, const kb_substep *substep) {
     const kb_chain_kernels *kernels = kb_chain_kernels_for(isa);
     KB_ASSERT(chains->point_count + KB_MAX_LANES <= chains->points.table.capacity);
     for (const kb_chain_ends *ends = span.begin; ends < span.end;) {
         uint32_t next = ends->chain, begin = chains->list.at[next].first;
-        for (; ends < span.end && ends->chain == next; ends++, next++) {
+        bool far = is_far_body(bodies, ends->body);
+        for (; ends < span.end && ends->chain == next && is_far_body(bodies, ends->body) == far;
+             ends++, next++) {
             copy_ends(chains, bodies, *ends);
+            if (far)
+                copy_end_residuals(chains, bodies, *ends);
             if (chains->list.at[next].has_arm)
                 damp_turning_ends(chains, bodies, *ends, substep->h);
         }
         const kb_chain *last = &chains->list.at[next - 1];
         uint32_t end = last->first + last->segments + 1;
-        kernels->find_segment_forces(&chains->points, begin, end);
-        kernels->move_nodes(&chains->points, substep, begin, end);
+        kernels->find_segment_forces(&chains->points, begin, end, far);
+        kernels->move_nodes(&chains->points, substep, begin, end, far);
     }
 }
 

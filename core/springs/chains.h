@@ -43,11 +43,13 @@ void kb_apply_chain_forces(const kb_chain_store *chains, kb_chain_span span,
 void kb_apply_chain_torques(const kb_chain_store *chains, kb_chain_span span,
                             const kb_dynamics *bodies, const kb_substep *substep);
 
-// The points from `begin` up to `end` are whole chains. No other point is written.
+// The points from `begin` up to `end` are whole chains. No other point is written. With `far`, the
+// positions are compensated by their residuals.
 typedef struct kb_chain_kernels {
-    void (*find_segment_forces)(const kb_point_store *points, uint32_t begin, uint32_t end);
+    void (*find_segment_forces)(const kb_point_store *points, uint32_t begin, uint32_t end,
+                                bool far);
     void (*move_nodes)(const kb_point_store *points, const kb_substep *substep, uint32_t begin,
-                       uint32_t end);
+                       uint32_t end, bool far);
 } kb_chain_kernels;
 
 KB_DECLARE_KERNELS(kb_chain_kernels)

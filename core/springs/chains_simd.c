@@ -28,25 +28,29 @@ KB_INLINE kb_wide3 difference(float *const columns[3], size_t at, uint32_t room)
 }
 
 // No job writes flags, and the store has a vector of padding, so they are always loaded whole.
-KB_INLINE void segment_force_vector(const kb_point_store *points, size_t at, uint32_t room) {
+KB_INLINE void segment_force_vector(const kb_point_store *points, size_t at, uint32_t room,
+                                    bool far) {
+    kb_wide3 offset = difference(points->position, at, room);
+    if (far)
+        offset = kb_wide_add(offset, difference(points->residual, at, room));
     kb_wide3 pull =
-        kb_spring_pull(&points->segment, at, room, kb_load_ints(points->flags + at),
-                       difference(points->position, at, room),
+        kb_spring_pull(&points->segment, at, room, kb_load_ints(points->flags + at), offset,
                        difference(points->velocity, at, room), kb_splat(1), kb_splat(0));
     store3(points->pull, at + 1, room, pull);
 }
 
-static void find_segment_forces(const kb_point_store *points, uint32_t begin, uint32_t end) {
+static void find_segment_forces(const kb_point_store *points, uint32_t begin, uint32_t end,
+                                bool far) {
     const kb_point_store local = *points; // a copy, so that the pointers stay in registers
     size_t at = begin;
     for (; at + KB_LANES < end; at += KB_LANES)
-        segment_force_vector(&local, at, KB_LANES);
+        segment_force_vector(&local, at, KB_LANES, far);
     if (at + 1 < end)
-        segment_force_vector(&local, at, (uint32_t)(end - 1 - at));
+        segment_force_vector(&local, at, (uint32_t)(end - 1 - at), far);
 }
 
 KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *substep, size_t at,
-                           uint32_t room) {
+                           uint32_t room, bool far) {
     kb_mask nodes = kb_flagged(kb_load_ints(points->flags + at), KB_FLAG_NODE);
     if (room < KB_LANES)
         nodes = kb_and(nodes, kb_first_lanes(room));
@@ -63,19 +67,26 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
         kb_cap_lanes(points->velocity, at, too_fast, substep->max_speed);
         velocity = load3(points->velocity, at, room);
     }
-    store3(points->position, at, room,
-           kb_wide_add_scaled(load3(points->position, at, room), velocity, h));
+    kb_wide3 position = load3(points->position, at, room),
+             displacement = kb_wide_scale(velocity, h);
+    if (!far) {
+        store3(points->position, at, room, kb_wide_add(position, displacement));
+        return;
+    }
+    kb_wide3 residual = load3(points->residual, at, room);
+    store3(points->position, at, room, kb_wide_displace(nodes, position, displacement, &residual));
+    store3(points->residual, at, room, residual);
 }
 
 static void move_nodes(const kb_point_store *points, const kb_substep *substep, uint32_t begin,
-                       uint32_t end) {
+                       uint32_t end, bool far) {
     const kb_point_store local = *points;
     const kb_substep constants = *substep;
     size_t at = begin;
     for (; at + KB_LANES < end; at += KB_LANES)
-        move_vector(&local, &constants, at, KB_LANES);
+        move_vector(&local, &constants, at, KB_LANES, far);
     if (at + 1 < end)
-        move_vector(&local, &constants, at, (uint32_t)(end - 1 - at));
+        move_vector(&local, &constants, at, (uint32_t)(end - 1 - at), far);
 }
 
 const kb_chain_kernels KB_KERNELS(kb_chain_kernels) = {find_segment_forces, move_nodes};

@@ -6,6 +6,7 @@ static const kb_column point_layout[] = {
     KB_COLUMNS(kb_point_store, velocity, float, 3),
     KB_COLUMN(kb_point_store, inverse_mass, float),
     KB_COLUMNS(kb_point_store, pull, float, 3),
+    KB_COLUMNS(kb_point_store, residual, float, 3),
     KB_COLUMNS(kb_point_store, segment, float, sizeof(kb_spring_columns) / sizeof(float *)),
     {0},
 };
@@ -45,6 +46,10 @@ uint32_t kb_chains_add(kb_chain_store *chains, uint32_t rope, const kb_rope_def 
         bool node = i > 0 && i < n;
         float fraction = (float)i / (float)n;
         kb_put3(points->position, first + i, between(anchor.position, end.position, fraction));
+        kb_vec3 along = kb_scale(kb_sub(end.position, anchor.position), fraction);
+        kb_put3(points->residual, first + i,
+                node && kb_is_far(end.position) ? kb_sum_residual(anchor.position, along)
+                                                : kb_v3(0, 0, 0));
         kb_put3(points->velocity, first + i,
                 node ? between(anchor.velocity, end.velocity, fraction) : kb_v3(0, 0, 0));
         points->inverse_mass[first + i] = node ? kb_min((float)(n - 1) / def->mass, FLT_MAX) : 0;

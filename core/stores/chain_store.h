@@ -18,6 +18,7 @@ typedef struct kb_point_store {
     kb_table table;
     uint32_t *flags;
     float *position[3], *velocity[3];
+    float *residual[3]; // as a body's; used only while the chain's body is past KB_FAR_DISTANCE
     float *inverse_mass;
     float *pull[3]; // the force on this point from the segment before it, negated
     kb_spring_columns segment;

@@ -72,6 +72,7 @@ static void anchor_chain(kb_world *world, const kb_rope *rope) {
     count_chain_end(world, chain, chain->anchor_body, true);
     kb_put3(world->chains.points.position, chain->first,
             kb_without_minus_zero(kb_rope_anchor(world, &rope->def).position));
+    kb_put3(world->chains.points.residual, chain->first, kb_v3(0, 0, 0));
     kb_put3(world->chains.points.velocity, chain->first, kb_v3(0, 0, 0));
     world->chains.changed = true;
 }

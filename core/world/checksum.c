@@ -36,6 +36,12 @@ static void add_columns(hasher *h, float *const *columns, int repeat, uint32_t f
         add_floats(h, columns[i] + first, count);
 }
 
+// Near the origin a residual is 0, and leaves no mark.
+static void add_residual(hasher *h, float *const residual[3], uint32_t at) {
+    if (!kb_is_zero(kb_get3(residual, at)))
+        add_columns(h, residual, 3, at, 1);
+}
+
 static void add_rope(hasher *h, const kb_world *world, const kb_rope *rope) {
     add_word(h, rope->attached);
     add_floats(h, &rope->def.length, 1);
@@ -44,6 +50,8 @@ static void add_rope(hasher *h, const kb_world *world, const kb_rope *rope) {
     const kb_chain *chain = &world->chains.list.at[rope->chain];
     add_columns(h, world->chains.points.position, 3, chain->first + 1, chain->segments - 1);
     add_columns(h, world->chains.points.velocity, 3, chain->first + 1, chain->segments - 1);
+    for (uint32_t node = 1; node < chain->segments; node++)
+        add_residual(h, world->chains.points.residual, chain->first + node);
 }
 
 uint64_t kb_world_checksum(const kb_world *world) {
@@ -60,8 +68,7 @@ uint64_t kb_world_checksum(const kb_world *world) {
     add_columns(&h, bodies->velocity, 3, 0, count);
     add_columns(&h, bodies->angular_velocity, 3, 0, count);
     for (uint32_t i = 0; i < count; i++)
-        if ((bodies->flags[i] & KB_FLAG_FAR) && !kb_is_zero(kb_get3(bodies->residual, i)))
-            add_columns(&h, bodies->residual, 3, i, 1);
+        add_residual(&h, bodies->residual, i);
     for (uint32_t i = 0; i < world->rope_slots.count; i++)
         if (world->rope_slots.generation[i] & 1)
             add_rope(&h, world, &world->ropes.at[i]);

@@ -90,12 +90,46 @@ static kb_vec3 swing_gently(float distance, uint32_t segments) {
 
 static void a_pendulum_swings_as_it_does_at_the_origin(void **state) {
     (void)state;
-    for (uint32_t segments = 1; segments <= 1; segments *= 4) {
+    for (uint32_t segments = 1; segments <= 4; segments *= 4) {
         kb_vec3 expected = swing_gently(0, segments);
         for (int i = 0; i < 4; i++)
             assert_close(kb_length(kb_sub(swing_gently(distances[i], segments), expected)), 0,
                          2 * rounding_at(distances[i]) + 1e-4);
     }
+}
+
+// The chain is stepped in the box's island, where both of its ends are off the bodies' centres.
+static kb_vec3 tow_slowly(float distance, kb_isa isa) {
+    kb_world_def def = kb_default_world_def();
+    def.runtime.isa = isa;
+    def.sleeping = false;
+    kb_world *world;
+    assert_ok(kb_world_create(&def, &world));
+    kb_vec3 half = {0.5F, 0.5F, 0.5F}, velocity = {0.04F, 0, 0};
+    add_box(world, KB_BODY_STATIC, kb_v3(8, 0.5F, 8), kb_v3(distance, -1, 0), zero);
+    kb_body_id box = add_box(world, KB_BODY_DYNAMIC, half, kb_v3(distance, 0, 0), zero);
+    kb_rope_def rope = rope_on(box, 3, 300);
+    rope.anchor_body = add_box(world, KB_BODY_KINEMATIC, half, kb_v3(distance + 4, 0, 0), velocity);
+    rope.anchor = kb_v3(-0.5F, 0, 0);
+    rope.body_anchor = kb_v3(0.5F, 0, 0);
+    rope.segments = 11;
+    rope.damping = 1;
+    rope.tangential_damping = 0.05F;
+    add_rope(world, rope);
+    take_steps(world, 150);
+    kb_vec3 moved = kb_sub(body_state(world, box).pose.position, kb_v3(distance, 0, 0));
+    kb_world_destroy(world);
+    return moved;
+}
+
+// Near the origin the nodes have no residuals, so the result there is the less exact one.
+static void a_chain_tows_a_box_equally_far_anywhere(void **state) {
+    (void)state;
+    kb_vec3 far = tow_slowly(8200, KB_ISA_SCALAR);
+    assert_true(far.x > 0.05F);
+    assert_close(kb_length(kb_sub(far, tow_slowly(0, KB_ISA_BEST))), 0, 0.015);
+    assert_close(kb_length(kb_sub(far, tow_slowly(300, KB_ISA_BEST))), 0, 0.005);
+    assert_true(kb_is_zero(kb_sub(tow_slowly(8200, KB_ISA_BEST), far)));
 }
 
 static void a_copy_has_the_residual_and_a_move_by_hand_drops_it(void **state) {
@@ -120,6 +154,7 @@ int main(void) {
         cmocka_unit_test(free_and_kinematic_bodies_keep_any_slow_speed),
         cmocka_unit_test(a_platform_carries_a_stack_that_stays_calm),
         cmocka_unit_test(a_pendulum_swings_as_it_does_at_the_origin),
+        cmocka_unit_test(a_chain_tows_a_box_equally_far_anywhere),
         cmocka_unit_test(a_copy_has_the_residual_and_a_move_by_hand_drops_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
