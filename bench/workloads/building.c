@@ -3,7 +3,7 @@
 //
 //     +------+----+-------+
 //     | room  \   | room  |      The structure comes first: the ground, floors, walls with their
-//     +--  ----+  +--  ---+      trim, stairs and pipes. It takes about 40% of the triangles.
+//     +--  ----+  +--  ---+      trim, stairs and pipes. It takes about a third of the triangles.
 //     |     corridor      |      Props then fill random rooms until the count is reached.
 //     +--  --+--  -+--  --+
 //     | room | room| room |
@@ -17,6 +17,7 @@
 enum {
     TRIANGLES_PER_ROOM = 1000,
     MOST_STOREYS = 3,
+    FLOOR_STRIPS = 8,
     STEPS = 16, // of a staircase
 };
 
@@ -175,8 +176,18 @@ static void add_wall_with_opening(builder *b, kb_vec3 from, kb_vec3 to, float si
                 WALL_THICKNESS + frame, lintel - sill);
 }
 
+// Two crossed braces.
+static void add_truss(builder *b, kb_vec3 from, kb_vec3 to) {
+    const float low = 2.4F, high = STOREY_HEIGHT - 0.4F;
+    add_bar(b, raised(from, low), raised(to, high), 0.1F, 0.1F);
+    add_bar(b, raised(from, high), raised(to, low), 0.1F, 0.1F);
+}
+
+// Half of the inner walls are only a truss, which joins their rooms into halls.
 static void add_wall(builder *b, kb_vec3 from, kb_vec3 to, bool is_outer, bool needs_door) {
-    if (needs_door || one_in(b, 2)) {
+    if (!is_outer && one_in(b, 2)) {
+        add_truss(b, from, to);
+    } else if (needs_door || one_in(b, 2)) {
         add_wall_with_opening(b, from, to, is_outer ? 1 : 0);
     } else {
         add_bar(b, from, to, WALL_THICKNESS, STOREY_HEIGHT);
@@ -213,6 +224,19 @@ static void add_stairs(builder *b, const cell *room) {
     }
 }
 
+// A level editor cuts a floor wherever something touches it, which leaves long, slanted strips.
+static void add_floor(builder *b, const cell *room) {
+    float near = 0, far = 0;
+    for (int strip = 1; strip <= FLOOR_STRIPS; strip++) {
+        float fraction = (float)strip / FLOOR_STRIPS;
+        float next_near = fraction * fraction, next_far = fraction * (2 - fraction);
+        add_quad(b, point_in(room, near, 0), point_in(room, far, 1), point_in(room, next_far, 1),
+                 point_in(room, next_near, 0));
+        near = next_near;
+        far = next_far;
+    }
+}
+
 // The floors at `storey`, or the roof above the last. A room with stairs has no floor above it.
 static void add_floors(builder *b, uint32_t storey) {
     for (uint32_t row = 0; row < b->rows; row++)
@@ -223,7 +247,7 @@ static void add_floors(builder *b, uint32_t storey) {
                 continue;
             }
             cell floor = cell_at(b, column, row, storey);
-            add_quad(b, floor.corners[0], floor.corners[1], floor.corners[2], floor.corners[3]);
+            add_floor(b, &floor);
         }
 }
 
