@@ -153,7 +153,7 @@ static void place_corners(builder *b) {
             *corner++ = kb_v3(b->corners[column].x, 0, z);
     }
     for (kb_vec3 *moved = b->corners; moved < corner; moved++)
-        if (one_in(b, 4))
+        if (one_in(b, 2))
             *moved =
                 kb_add(*moved, kb_random_point(&b->random, kb_v3(-2, 0, -0.8F), kb_v3(2, 0, 0.8F)));
 }

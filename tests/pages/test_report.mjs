@@ -84,6 +84,8 @@ function writeEveryKind() {
     writeResults("peers.json", cpu, {
       "a.b/size:9/engine:kinebench": 7,
       "a.b/size:9/engine:other": 3,
+      "a.b/size:9/engine:kinebench/mesh:hall": 5,
+      "a.b/size:9/engine:other/mesh:hall": 6,
     }),
     writeResults(
       "two.json",
@@ -155,6 +157,7 @@ async function checkFigures(page) {
     if (values) assert.deepEqual(plot.values, values, section);
   }
   assert.deepEqual((await plotIn(page, "ceilings .wide")).values, [[0.125, 0.25, 0.5]]);
+  assert.match(await page.locator("#peers").innerText(), /a\.b on hall/);
   assert.equal(await page.locator("article").count(), 2);
   assert.deepEqual(await page.locator(".tiles strong").allTextContents(), ["1,234", "4,321"]);
   assert.match(await page.locator("#threads").innerText(), /serial fraction 33\.3%/);
