@@ -1,6 +1,7 @@
 // Two caches spare a slow body most of a step's work. Its fat AABB has room for it to move in, so
 // pairs are searched for only when some body leaves its own. Its cached pose stays while the body
-// is within a small tolerance of it, and its manifolds are then not made again.
+// is within a small tolerance of it, and its manifolds are then not made again. A fast body
+// with no pair skips most of this file: see isolated.h.
 #include "solver/colliders.h"
 
 #include "geometry/shapes.h"

@@ -2,9 +2,9 @@
 // or chain acts. Nothing else in a step depends on how they turn, so it need not be in substeps,
 // and the tether kernel need not know of it.
 //
-// It uses the two formulas of rotation_scalar.h, as the integrator does. An anisotropic body turns
-// by the mean of its old and new angular velocities. That is accurate to second order, and keeps
-// the direction of its angular momentum as well as the size.
+// It uses the formulas of rotation_scalar.h, as the integrator does. An anisotropic body turns by
+// the mean of its old and new angular velocities, which is accurate to second order. That turn is
+// then corrected, so that the angular momentum keeps its direction in the world.
 #pragma once
 
 #include "stores/dynamics.h"

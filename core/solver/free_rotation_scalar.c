@@ -4,26 +4,40 @@
 
 static inline void turn_steadily(const kb_dynamics *bodies, uint32_t i, float half_time) {
     kb_vec3 half = kb_scale(kb_get3(bodies->angular_velocity, i), half_time);
-    kb_put4(bodies->rotation, i, kb_unit_quat(kb_turn(kb_get4(bodies->rotation, i), half)));
+    kb_put4(bodies->rotation, i,
+            kb_unit_quat(kb_quat_product(kb_turn_by(half), kb_get4(bodies->rotation, i))));
 }
 
-// Half of the change of ω is added in the old axes, which gives the mean. Turning about the mean
-// does not move it in the body's axes, so the other half is added in the new ones.
+// In the body's axes, the angular momentum goes from m - d to m + d. The turn (t, w) takes the
+// second to the first, and so keeps it still in the world, if m × t = w·d. That fixes the part of t
+// that is across m, and this corrects that part alone.
+static inline kb_quat keep_momentum(kb_quat turn, kb_vec3 moments, kb_vec3 mean, kb_vec3 change) {
+    kb_vec3 m = {moments.x * mean.x, moments.y * mean.y, moments.z * mean.z};
+    kb_vec3 twice_d = {moments.x * change.x, moments.y * change.y, moments.z * change.z};
+    kb_vec3 t = {turn.x, turn.y, turn.z};
+    kb_vec3 error = kb_add_scaled(kb_cross(t, m), twice_d, 0.5F * turn.w);
+    t = kb_add_scaled(t, kb_cross(error, m), 1 / kb_dot(m, m));
+    return (kb_quat){t.x, t.y, t.z, turn.w};
+}
+
+// ω changes by the difference of two products with the axes, so that their rounding errors cancel
+// over the steps.
 static inline void tumble(const kb_dynamics *bodies, uint32_t i, float half_time, float most,
                           bool fast) {
     kb_quat rotation = kb_get4(bodies->rotation, i);
-    kb_vec3 angular = kb_get3(bodies->angular_velocity, i);
+    kb_vec3 angular = kb_get3(bodies->angular_velocity, i),
+            moments = kb_get3(bodies->moment_ratio, i);
     kb_axes axes = kb_quat_axes(rotation);
-    kb_vec3 local = kb_to_local(axes, angular);
+    kb_vec3 local = kb_to_local(axes, angular),
+            remainder = kb_sub(angular, kb_to_world(axes, local));
     float unit = fast ? kb_gyroscopic_unit(local, half_time) : 1 / half_time;
-
-    kb_vec3 moments = kb_get3(bodies->moment_ratio, i), u = kb_scale(local, 1 / unit);
-    kb_vec3 change = kb_scale(kb_keep_energy(moments, u, kb_kahan_change(moments, u)), 0.5F * unit);
-
-    angular = kb_add(angular, kb_to_world(axes, change));
-    rotation = kb_unit_quat(kb_turn(rotation, kb_scale(angular, half_time)));
-
-    angular = kb_add(angular, kb_to_world(kb_quat_axes(rotation), change));
+    kb_vec3 u = kb_scale(local, 1 / unit);
+    kb_vec3 change = kb_keep_energy(moments, u, kb_kahan_change(moments, u));
+    kb_vec3 mean = kb_add_scaled(u, change, 0.5F);
+    kb_quat turn = kb_turn_by(fast ? kb_scale(mean, unit * half_time) : mean);
+    rotation = kb_unit_quat(kb_quat_product(rotation, keep_momentum(turn, moments, mean, change)));
+    angular =
+        kb_add(remainder, kb_to_world(kb_quat_axes(rotation), kb_add_scaled(local, change, unit)));
     kb_put4(bodies->rotation, i, rotation);
     kb_put3(bodies->angular_velocity, i, kb_cap_speed(angular, most));
 }

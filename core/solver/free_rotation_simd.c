@@ -21,24 +21,36 @@ KB_INLINE void turn_steadily(const kb_dynamics *bodies, const turn_list *list, f
     for (uint32_t i = 0; i < count; i++) {
         kb_wide3 half =
             kb_wide_scale(kb_wide_load(bodies->angular_velocity, at[i]), kb_splat(half_time));
-        turned[i] = kb_turn(kb_load_rotations(bodies, at[i]), half);
+        turned[i] = kb_quat_product(kb_turn_by(half), kb_load_rotations(bodies, at[i]));
     }
     for (uint32_t i = 0; i < count; i++)
         kb_store_rotations(bodies, at[i], list->lanes[i], kb_unit_quat(turned[i]));
 }
 
+// In the body's axes, the angular momentum goes from m - d to m + d. The turn (t, w) takes the
+// second to the first, and so keeps it still in the world, if m × t = w·d. That fixes the part of t
+// that is across m, and this corrects that part alone.
+KB_INLINE kb_wide_quat keep_momentum(kb_wide_quat turn, kb_wide3 moments, kb_wide3 mean,
+                                     kb_wide3 change) {
+    kb_wide3 m = {moments.x * mean.x, moments.y * mean.y, moments.z * mean.z};
+    kb_wide3 twice_d = {moments.x * change.x, moments.y * change.y, moments.z * change.z};
+    kb_wide3 error = kb_wide_add_scaled(kb_wide_cross(turn.axis, m), twice_d, 0.5F * turn.w);
+    return (kb_wide_quat){
+        kb_wide_add_scaled(turn.axis, kb_wide_cross(error, m), 1.0F / kb_wide_dot(m, m)), turn.w};
+}
+
 // What one loop of `tumble` leaves for the next.
 typedef struct top {
-    kb_wide_axes axes;
-    kb_wide3 moments, u, change, mean;
+    kb_wide3 moments, local, remainder, u, change, mean;
     kb_floats unit;
-    kb_wide_quat rotation;
+    kb_wide_quat rotation, turn;
 } top;
 
 KB_INLINE void store_top(const kb_dynamics *bodies, size_t at, kb_mask lanes, const top *t,
                          float most) {
     float *const *columns = bodies->angular_velocity;
-    kb_wide3 angular = kb_wide_add(t->mean, kb_wide_to_world(kb_axes_of(t->rotation), t->change));
+    kb_wide3 local = kb_wide_add_scaled(t->local, t->change, t->unit);
+    kb_wide3 angular = kb_wide_add(t->remainder, kb_wide_to_world(kb_axes_of(t->rotation), local));
     uint32_t too_fast = kb_too_fast(lanes, angular, most);
     if (!kb_all(lanes))
         angular = kb_wide_select(lanes, angular, kb_wide_load(columns, at));
@@ -47,29 +59,33 @@ KB_INLINE void store_top(const kb_dynamics *bodies, size_t at, kb_mask lanes, co
     kb_cap_lanes(columns, at, too_fast, most);
 }
 
-// Half of the change of ω is added in the old axes, which gives the mean. Turning about the mean
-// does not move it in the body's axes, so the other half is added in the new ones.
+// ω changes by the difference of two products with the axes, so that their rounding errors cancel
+// over the steps.
 KB_INLINE void tumble(const kb_dynamics *bodies, const turn_list *list, float half_time, float most,
                       bool fast) {
     top tops[BATCH_VECTORS], *end = tops + list->count;
     const uint32_t *at = list->at;
     for (top *t = tops; t < end; t++) {
         t->rotation = kb_load_rotations(bodies, at[t - tops]);
-        t->mean = kb_wide_load(bodies->angular_velocity, at[t - tops]);
         t->moments = kb_wide_load(bodies->moment_ratio, at[t - tops]);
-        t->axes = kb_axes_of(t->rotation);
-        kb_wide3 local = kb_wide_to_local(t->axes, t->mean);
+        kb_wide3 angular = kb_wide_load(bodies->angular_velocity, at[t - tops]);
+        kb_wide_axes axes = kb_axes_of(t->rotation);
+        kb_wide3 local = t->local = kb_wide_to_local(axes, angular);
+        t->remainder = kb_wide_sub(angular, kb_wide_to_world(axes, local));
         t->unit = fast ? kb_gyroscopic_unit(local, half_time) : kb_splat(1 / half_time);
         t->u = kb_wide_scale(local, kb_only(list->lanes[t - tops], 1.0F / t->unit));
     }
     for (top *t = tops; t < end; t++)
         t->change = kb_kahan_change(t->moments, t->u);
     for (top *t = tops; t < end; t++)
-        t->change = kb_wide_scale(kb_keep_energy(t->moments, t->u, t->change), 0.5F * t->unit);
+        t->change = kb_keep_energy(t->moments, t->u, t->change);
+    for (top *t = tops; t < end; t++) {
+        t->mean = kb_wide_add_scaled(t->u, t->change, kb_splat(0.5F));
+        t->turn = kb_turn_by(fast ? kb_wide_scale(t->mean, t->unit * half_time) : t->mean);
+    }
     for (top *t = tops; t < end; t++)
-        t->mean = kb_wide_add(t->mean, kb_wide_to_world(t->axes, t->change));
-    for (top *t = tops; t < end; t++)
-        t->rotation = kb_turn(t->rotation, kb_wide_scale(t->mean, kb_splat(half_time)));
+        t->rotation =
+            kb_quat_product(t->rotation, keep_momentum(t->turn, t->moments, t->mean, t->change));
     for (top *t = tops; t < end; t++)
         t->rotation = kb_unit_quat(t->rotation);
     for (top *t = tops; t < end; t++)

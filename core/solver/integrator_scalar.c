@@ -83,7 +83,8 @@ static inline void rotate(const kb_dynamics *bodies, uint32_t i, float h) {
     kb_vec3 half = kb_scale(kb_get3(bodies->angular_velocity, i), 0.5F * h);
     half = kb_v3(kb_clamp(half.x, -most, most), kb_clamp(half.y, -most, most),
                  kb_clamp(half.z, -most, most));
-    kb_put4(bodies->rotation, i, kb_unit_quat(kb_turn(kb_get4(bodies->rotation, i), half)));
+    kb_put4(bodies->rotation, i,
+            kb_unit_quat(kb_quat_product(kb_turn_by(half), kb_get4(bodies->rotation, i))));
 }
 
 static void integrate_positions(const kb_dynamics *bodies, const kb_substep *substep,

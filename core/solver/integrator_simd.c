@@ -121,8 +121,9 @@ KB_INLINE void rotate(const kb_dynamics *bodies, size_t at, kb_mask rotating, fl
     kb_wide3 half = kb_wide_scale(kb_wide_load(bodies->angular_velocity, at), kb_splat(0.5F * h));
     half = (kb_wide3){kb_lanes_clamp(half.x, most), kb_lanes_clamp(half.y, most),
                       kb_lanes_clamp(half.z, most)};
-    kb_store_rotations(bodies, at, rotating,
-                       kb_unit_quat(kb_turn(kb_load_rotations(bodies, at), half)));
+    kb_store_rotations(
+        bodies, at, rotating,
+        kb_unit_quat(kb_quat_product(kb_turn_by(half), kb_load_rotations(bodies, at))));
 }
 
 // Only the lanes that are past max_length go to the scalar code.

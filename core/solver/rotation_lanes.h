@@ -67,14 +67,15 @@ KB_INLINE kb_wide3 kb_precess(kb_mask lanes, kb_wide3 moments, kb_wide_quat rota
     return kb_wide_select(lanes, kb_wide_add_scaled(angular, change, unit), angular);
 }
 
-KB_INLINE kb_wide_quat kb_turn(kb_wide_quat q, kb_wide3 half) {
+KB_INLINE kb_wide_quat kb_turn_by(kb_wide3 half) {
     kb_floats square = kb_lanes_min(kb_wide_dot(half, half), kb_splat(2.5F));
-    kb_floats scalar = 1.0F - 0.4F * square;
-    kb_wide3 t = kb_wide_scale(half, 1.0F - square * (1.0F / 15));
-    kb_floats w = scalar * q.w - kb_wide_dot(t, q.axis);
-    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(kb_wide_scale(q.axis, scalar), t, q.w),
-                                kb_wide_cross(t, q.axis));
-    return (kb_wide_quat){axis, w};
+    return (kb_wide_quat){kb_wide_scale(half, 1.0F - square * (1.0F / 15)), 1.0F - 0.4F * square};
+}
+
+KB_INLINE kb_wide_quat kb_quat_product(kb_wide_quat p, kb_wide_quat q) {
+    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(kb_wide_scale(q.axis, p.w), p.axis, q.w),
+                                kb_wide_cross(p.axis, q.axis));
+    return (kb_wide_quat){axis, p.w * q.w - kb_wide_dot(p.axis, q.axis)};
 }
 
 KB_INLINE kb_wide_quat kb_unit_quat(kb_wide_quat q) {

@@ -53,16 +53,21 @@ static inline kb_vec3 kb_precess(kb_vec3 moments, kb_quat rotation, kb_vec3 angu
     return kb_add_scaled(angular, kb_to_world(axes, change), unit);
 }
 
-// Turns q about the vector `half` by twice its length x, and leaves the result for kb_unit_quat to
-// normalise. (t, 1)·q is q turned by 2·atan|t|, and tan(x) / x is close to its Padé approximant,
-// (1 - x²/15) / (1 - 2x²/5). The normalisation does that division. The angle is right to 0.1% up to
+// A turn about the vector `half` by twice its length x, as a quaternion that is not normalised.
+// (t, 1) turns by 2·atan|t|, and tan(x) / x is close to its Padé approximant,
+// (1 - x²/15) / (1 - 2x²/5). kb_unit_quat does that division. The angle is right to 0.1% up to
 // 2 radians, and is never over half a turn. `half` must be within about KB_MAX_HALF_ANGLE.
-static inline kb_quat kb_turn(kb_quat q, kb_vec3 half) {
-    float square = kb_min(kb_dot(half, half), 2.5F), scalar = 1 - 0.4F * square;
-    kb_vec3 t = kb_scale(half, 1 - square * (1.0F / 15)), old_axis = {q.x, q.y, q.z};
-    float w = scalar * q.w - kb_dot(t, old_axis);
-    kb_vec3 axis = kb_add(kb_add_scaled(kb_scale(old_axis, scalar), t, q.w), kb_cross(t, old_axis));
-    return (kb_quat){axis.x, axis.y, axis.z, w};
+static inline kb_quat kb_turn_by(kb_vec3 half) {
+    float square = kb_min(kb_dot(half, half), 2.5F);
+    kb_vec3 t = kb_scale(half, 1 - square * (1.0F / 15));
+    return (kb_quat){t.x, t.y, t.z, 1 - 0.4F * square};
+}
+
+// p·q. A turn in world axes goes on the left, and one in the body's axes on the right.
+static inline kb_quat kb_quat_product(kb_quat p, kb_quat q) {
+    kb_vec3 a = {p.x, p.y, p.z}, b = {q.x, q.y, q.z};
+    kb_vec3 axis = kb_add(kb_add_scaled(kb_scale(b, p.w), a, q.w), kb_cross(a, b));
+    return (kb_quat){axis.x, axis.y, axis.z, p.w * q.w - kb_dot(a, b)};
 }
 
 static inline kb_quat kb_unit_quat(kb_quat q) {

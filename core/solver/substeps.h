@@ -1,6 +1,6 @@
 // The one substep pipeline. Every awake body goes through it exactly once a step, in a batch with
-// the bodies that its ropes and contacts tie it to. The only other path is springs/tether.h, which
-// fuses these stages for the simplest bodies and gives the same bits.
+// the bodies that its ropes and contacts tie it to. springs/tether.h fuses these stages for the
+// simplest bodies and gives the same bits, and free_rotation.h turns those that no torque acts on.
 #pragma once
 
 #include "solver/contact_solver.h"

@@ -89,11 +89,12 @@ static void the_momentum_keeps_its_direction(void **state) {
     kb_random random = {2};
     for (uint32_t i = 0; i < 80; i++) {
         bool with_torque = i % 2;
-        top t = any_top(&random, i % 4 < 2 ? 3 : 10, 4);
+        top t = any_top(&random, with_torque ? 10 : 3.0F * (float)i + 1, 4);
         kb_vec3 first = momentum(&t);
         for (int step = 0; step < 500; step++) {
             step_top(&t, with_torque);
-            assert_close(kb_length(kb_sub(momentum(&t), first)) / kb_length(first), 0, 0.05);
+            assert_close(kb_length(kb_sub(momentum(&t), first)) / kb_length(first), 0,
+                         with_torque ? 0.05 : 5e-4);
         }
         kb_world_destroy(t.world);
     }
