@@ -39,27 +39,48 @@ typedef struct limit {
     double inverse_mass; // effective, of the two ends together
 } limit;
 
-// Origins and positions are subtracted apart, which keeps an island's precision.
+// A position as a sum of a large part and a small one, which are subtracted apart for precision.
+typedef struct split_position {
+    kb_vec3 large, small;
+} split_position;
+
+static split_position position_of(const kb_dynamics *bodies, uint32_t body) {
+    kb_vec3 position = kb_get3(bodies->position, body);
+    if (bodies->origin[0])
+        return (split_position){kb_get3(bodies->origin, body), position};
+    if (bodies->flags[body] & KB_FLAG_FAR)
+        return (split_position){position, kb_get3(bodies->residual, body)};
+    return (split_position){position, {0, 0, 0}};
+}
+
+static void move_body(const kb_dynamics *bodies, uint32_t body, kb_vec3 displacement) {
+    kb_vec3 position = kb_get3(bodies->position, body);
+    if (!(bodies->flags[body] & KB_FLAG_FAR)) {
+        kb_put3(bodies->position, body, kb_add(position, displacement));
+        return;
+    }
+    kb_vec3 residual = kb_get3(bodies->residual, body);
+    kb_put3(bodies->position, body, kb_displace(position, displacement, &residual));
+    kb_put3(bodies->residual, body, residual);
+}
+
 static limit measure(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_ends ends) {
     kb_chain *chain = &chains->list.at[ends.chain];
     limit rope = {.bodies = bodies,
                   .chain = chain,
                   .ends = {{.body = ends.anchor_body, .sign = 1}, {.body = ends.body, .sign = -1}}};
-    kb_vec3 origin = bodies->origin[0] ? kb_get3(bodies->origin, ends.body) : kb_v3(0, 0, 0);
-    kb_vec3 position = kb_get3(bodies->position, ends.body);
-    if (ends.anchor_body == KB_NO_INDEX) {
-        origin = kb_sub(origin, kb_get3(chains->points.position, chain->first));
-    } else {
-        if (bodies->origin[0])
-            origin = kb_sub(origin, kb_get3(bodies->origin, ends.anchor_body));
-        position = kb_sub(position, kb_get3(bodies->position, ends.anchor_body));
+    split_position to = position_of(bodies, ends.body);
+    split_position from = {kb_get3(chains->points.position, chain->first), {0, 0, 0}};
+    if (ends.anchor_body != KB_NO_INDEX) {
+        from = position_of(bodies, ends.anchor_body);
         if (chain->has_arm)
             rope.ends[0].arm =
                 kb_rotate(kb_get4(bodies->rotation, ends.anchor_body), chain->anchor);
     }
     if (chain->off_centre)
         rope.ends[1].arm = kb_rotate(kb_get4(bodies->rotation, ends.body), chain->body_anchor);
-    rope.offset = kb_add(kb_add(origin, position), kb_sub(rope.ends[1].arm, rope.ends[0].arm));
+    kb_vec3 centres = kb_add(kb_sub(to.large, from.large), kb_sub(to.small, from.small));
+    rope.offset = kb_add(centres, kb_sub(rope.ends[1].arm, rope.ends[0].arm));
     return rope;
 }
 
@@ -269,8 +290,7 @@ static bool shorten(limit *rope, const kb_substep *substep) {
     for (const rope_end *end = rope->ends; end < rope->ends + 2; end++) {
         if (end->inverse_mass == 0)
             continue;
-        kb_put3(bodies->position, end->body,
-                kb_add(kb_get3(bodies->position, end->body), linear_change(rope, end, pull)));
+        move_body(bodies, end->body, linear_change(rope, end, pull));
         if (turns && !kb_is_zero(end->turn))
             turn_body(bodies, end->body, kb_make_finite(kb_scale(end->turn, (float)pull)));
     }

@@ -189,13 +189,17 @@ static void max_length_is_shared_by_mass(void **state) {
 
 static void a_swing_at_max_length_keeps_its_speed(void **state) {
     (void)state;
-    fixture f = fixture_of(settings(false, false, 0));
-    kb_body_id a = add_ball(f.world, KB_BODY_DYNAMIC, 1, kb_v3(-1.5F, 0, 0), kb_v3(0, -3, 0));
-    kb_body_id b = add_ball(f.world, KB_BODY_DYNAMIC, 3, kb_v3(0.5F, 0, 0), kb_v3(0, 1, 0));
-    add_rope(f.world, limit_on(a, b, 2));
-    take_steps(f.world, 500);
-    assert_close(kb_length(body_state(f.world, a).motion.velocity), 3, 0.02);
-    kb_world_destroy(f.world);
+    for (int far = 0; far < 2; far++) {
+        float x = far ? 5000 : 0;
+        fixture f = fixture_of(settings(false, false, 0));
+        kb_body_id a =
+            add_ball(f.world, KB_BODY_DYNAMIC, 1, kb_v3(x - 1.5F, 0, 0), kb_v3(0, -3, 0));
+        kb_body_id b = add_ball(f.world, KB_BODY_DYNAMIC, 3, kb_v3(x + 0.5F, 0, 0), kb_v3(0, 1, 0));
+        add_rope(f.world, limit_on(a, b, 2));
+        take_steps(f.world, 500);
+        assert_close(kb_length(body_state(f.world, a).motion.velocity), 3, 0.02);
+        kb_world_destroy(f.world);
+    }
 }
 
 // A body with a sideways weight pulls a crate over the floor, but only if it beats friction.
