@@ -100,9 +100,9 @@ static void write_leaf(const builder *b, size_t index) {
         const float corners[9] = {t->a.x, t->a.y, t->a.z, t->b.x, t->b.y,
                                   t->b.z, t->c.x, t->c.y, t->c.z};
         for (size_t column = 0; column < 9; column++)
-            leaf[column * width + lane] = corners[column];
-        leaf[KB_LEAF_SIZE * width + lane] = used ? size : -INFINITY;
-        leaf[KB_LEAF_NUMBER * width + lane] = kb_bits_float(number);
+            leaf[column * width + lane] = used ? corners[column] : NAN;
+        const uint32_t exponent = (kb_float_bits(size) >> 23) + 1;
+        leaf[KB_LEAF_LABEL * width + lane] = kb_bits_float(exponent << 24 | number);
     }
 }
 

@@ -5,21 +5,22 @@
 //     sah_bvh.c     collapses that into wide nodes, and writes them
 //
 // The nodes have the layout of bvh.h, and the root is index 0. The indices from `node_count` on are
-// leaves. A leaf holds the triangles themselves, one in each lane, as eleven SoA columns:
+// leaves. A leaf holds the triangles themselves, one in each lane, as ten SoA columns:
 //
-//     a.x [width] | a.y | a.z | b.x | b.y | b.z | c.x | c.y | c.z | size | number
+//     a.x [width] | a.y | a.z | b.x | b.y | b.z | c.x | c.y | c.z | label
 //
-// `size` is the longest side of the triangle's AABB, and -infinity in an unused lane. Triangles
-// without area are left out.
+// A label has the triangle's number in its low 24 bits. Its top 8 bits are the exponent of a float
+// that is larger than every side of the triangle's AABB, so label >> 1 is such a float. Triangle
+// 0x2A with a longest side of 3 has the label 0x8100002A, and 0x40800015 is just over 4. An unused
+// lane has NaNs as corners. Triangles without area are left out.
 #pragma once
 
 #include "bvh/bvh.h"
 #include "geometry/triangle.h"
 
 enum {
-    KB_LEAF_SIZE = 9,
-    KB_LEAF_NUMBER = 10,
-    KB_LEAF_COLUMNS = 11
+    KB_LEAF_LABEL = 9,
+    KB_LEAF_COLUMNS = 10
 };
 
 // All zeros is empty.

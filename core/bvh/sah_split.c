@@ -21,10 +21,10 @@ enum {
 };
 
 // Of visiting a leaf, against a wide node.
-static const float leaf_cost = 1.5F;
+static const float leaf_cost = 1;
 // A node that would fit in one leaf is split only if its children have less than this fraction of
 // its area in all.
-static const float least_gain = 0.7F;
+static const float least_gain = 0.9F;
 
 typedef struct splitter {
     const kb_runtime *runtime;

@@ -7,17 +7,6 @@ kb_ray_def kb_default_ray_def(void) {
         .direction = {0, 0, 1}, .range = 50, .layers = KB_ALL_LAYERS, .skip = KB_NO_BODY};
 }
 
-static inline kb_status check_ray(const kb_ray_def *def) {
-    if (!kb_is_finite(def->direction) || kb_magnitude(def->direction) == 0 ||
-        !kb_is_amount(def->range))
-        return KB_INVALID_ARGUMENT;
-    return kb_check_point(def->origin);
-}
-
-static inline void set_ray(kb_ray *ray, const kb_ray_def *def) {
-    kb_set_ray(ray, def->origin, kb_normalize(def->direction), def->range, def->layers, def->skip);
-}
-
 // Adding 0 turns -0 into 0.
 static inline kb_ray_hit hit_of(const kb_ray *ray, const kb_scene *scene) {
     if (!kb_has_hit(ray))
@@ -31,10 +20,10 @@ static inline kb_ray_hit hit_of(const kb_ray *ray, const kb_scene *scene) {
 
 static kb_status cast_ray(kb_isa isa, const kb_scene *scene, const kb_ray_def *def, kb_ray_hit *hit,
                           bool *blocked) {
-    KB_TRY(check_ray(def));
     kb_ray ray;
     kb_ray_query unused;
-    set_ray(&ray, def);
+    if (!kb_cast_kernels_for(isa)->load_ray(def, &ray))
+        return kb_check_ray(def);
     kb_trace_ray(scene, isa, &ray, &unused, !hit);
     if (hit)
         *hit = hit_of(&ray, scene);
@@ -61,14 +50,6 @@ typedef struct cast_job {
     atomic_bool has_bad_ray;
 } cast_job;
 
-static inline kb_ray_def ray_at(const kb_rays *rays, uint32_t i) {
-    return (kb_ray_def){{rays->origin[0][i], rays->origin[1][i], rays->origin[2][i]},
-                        {rays->direction[0][i], rays->direction[1][i], rays->direction[2][i]},
-                        rays->range[i],
-                        rays->layers ? rays->layers[i] : KB_ALL_LAYERS,
-                        rays->skip ? rays->skip[i] : KB_NO_BODY};
-}
-
 static inline void put_hit(const kb_ray_hits *hits, uint32_t i, kb_ray_hit hit) {
     const float normal[3] = {hit.normal.x, hit.normal.y, hit.normal.z};
     if (hits->distance)
@@ -90,20 +71,19 @@ static void cast_range(void *context, uint32_t begin, uint32_t end, uint32_t wor
     uint32_t listed[KB_BATCH_QUERIES];
     for (uint32_t first = begin; first < end; first += KB_BATCH_QUERIES) {
         const uint32_t count = kb_min_u32(end - first, KB_BATCH_QUERIES);
-        for (uint32_t i = 0; i < count; i++) {
-            const kb_ray_def def = ray_at(job->rays, first + i);
-            if (check_ray(&def) != KB_OK) {
-                atomic_store(&job->has_bad_ray, true);
-                return;
-            }
-            set_ray(&rays[i], &def);
-            listed[i] = i;
+        if (!kb_cast_kernels_for(job->isa)->load_rays(job->rays, first, count, rays)) {
+            atomic_store(&job->has_bad_ray, true);
+            return;
         }
+        for (uint32_t i = 0; i < count; i++)
+            listed[i] = i;
         kb_trace_rays(job->scene, job->isa, rays, &unused, listed, count, !job->hits);
-        for (uint32_t i = 0; i < count; i++) {
-            if (job->hits)
-                put_hit(job->hits, first + i, hit_of(&rays[i], job->scene));
-            else
+        if (job->hits) {
+            const kb_ray_hits hits = *job->hits;
+            for (uint32_t i = 0; i < count; i++)
+                put_hit(&hits, first + i, hit_of(&rays[i], job->scene));
+        } else {
+            for (uint32_t i = 0; i < count; i++)
                 job->blocked[first + i] = kb_has_hit(&rays[i]);
         }
     }
@@ -127,8 +107,8 @@ static kb_status cast_rays(const kb_runtime *runtime, cast_job *job) {
     else
         cast_range(job, 0, rays->count, 0);
     for (uint32_t i = 0; atomic_load(&job->has_bad_ray) && i < rays->count; i++) {
-        const kb_ray_def def = ray_at(rays, i);
-        KB_TRY(check_ray(&def));
+        const kb_ray_def def = kb_ray_def_at(rays, i);
+        KB_TRY(kb_check_ray(&def));
     }
     return KB_OK;
 }

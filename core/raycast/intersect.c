@@ -5,7 +5,8 @@
 // ---- The closest-hit update ----
 
 // Of two hits at the same t, the face most opposed to the ray wins, then the lower body index.
-static bool wins_tie(const kb_ray *ray, const kb_hit *hit, const kb_hit *best) {
+__attribute__((noinline)) static bool wins_tie(const kb_ray *ray, const kb_hit *hit,
+                                               const kb_hit *best) {
     float slope = kb_dot(ray->direction, hit->normal);
     float best_slope = kb_dot(ray->direction, best->normal);
     if (slope != best_slope)
@@ -172,8 +173,10 @@ static bool clamp_to_aabb(const kb_ray *ray, const kb_triangle *triangle, kb_hit
 
 // Rounding may have put the origin on the wrong side of a triangle, and a triangle has no inside
 // that would show this. The right side is the one on which the query's free point lies.
-static bool resolve_degenerate_triangle(kb_ray *ray, const kb_ray_query *query,
-                                        const kb_triangle *triangle, kb_hit *hit) {
+__attribute__((noinline)) static bool resolve_degenerate_triangle(kb_ray *ray,
+                                                                  const kb_ray_query *query,
+                                                                  const kb_triangle *triangle,
+                                                                  kb_hit *hit) {
     kb_vec3 from_corner = kb_sub(ray->origin, triangle->a);
     float height = kb_dot(from_corner, triangle->normal);
     float height_error = ray->origin_error +
@@ -209,10 +212,17 @@ static inline void update_from_triangle(kb_ray *ray, kb_ray_query *query,
                                         const kb_primitive_records *records, kb_hit *hit) {
     const kb_triangle *triangle = &records->triangles[hit->primitive];
     hit->primitive = records->first_id + triangle->number;
-    if (triangle->has_area && passes_filter(ray, hit, triangle->layer) &&
-        (hit->t_interior != KB_DEGENERATE ||
-         resolve_degenerate_triangle(ray, query, triangle, hit)))
+    if (!triangle->has_area || !passes_filter(ray, hit, triangle->layer) ||
+        (hit->t_interior == KB_DEGENERATE &&
+         !resolve_degenerate_triangle(ray, query, triangle, hit)))
+        return;
+    if (!ray->any_hit_bit &&
+        hit->t < ray->closest.t) { // the usual case, when the nearest come first
+        ray->closest = ray->closest_interior = *hit;
+        ray->t_max = kb_min(ray->t_max, hit->t);
+    } else {
         update_closest_hit(query, ray, hit);
+    }
 }
 
 // ---- The driver ----
@@ -238,17 +248,17 @@ void kb_test_primitives(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
     }
 }
 
-void kb_test_primitive(kb_ray *ray, kb_ray_query *query, const kb_primitive_records *records,
+void kb_test_primitive(const kb_single_tests *single, const kb_primitive_records *records,
                        uint32_t index) {
+    kb_ray *ray = single->ray;
     kb_hit hit;
     if (records->solids) {
         if (!kb_intersect_solid(ray, &records->solids[index], &hit))
             return;
         hit.primitive = hit.body = index;
-        update_from_solid(ray, query, records, &hit);
-    } else if (kb_intersect_triangle(ray, &records->triangles[index], &hit)) {
+        update_from_solid(ray, single->query, records, &hit);
+    } else if (single->kernels->test_triangle(ray, &records->triangles[index], &hit)) {
         hit.primitive = index;
-        hit.body = records->triangles[index].body;
-        update_from_triangle(ray, query, records, &hit);
+        update_from_triangle(ray, single->query, records, &hit);
     }
 }

@@ -43,19 +43,27 @@ typedef struct kb_intersect_kernels {
                             kb_test_results *results);
     uint32_t (*test_triangles)(const kb_ray *rays, const kb_triangle *triangles, kb_test_list tests,
                                kb_test_results *results);
+    // One test, which returns whether it passed. The hit's primitive is left to the caller.
+    bool (*test_triangle)(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit);
 } kb_intersect_kernels;
 
 KB_DECLARE_KERNELS(kb_intersect_kernels)
 
-// One test, by the scalar twin. They return whether it passed.
+// One test, by the scalar twin. Returns whether it passed.
 bool kb_intersect_solid(const kb_ray *ray, const kb_solid *solid, kb_hit *hit);
-bool kb_intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit);
 
 // Runs any number of tests, and updates the hits of their rays.
 void kb_test_primitives(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
                         kb_primitive_records records, kb_test_list tests);
-// The same for one ray, and one of the records.
-void kb_test_primitive(kb_ray *ray, kb_ray_query *query, const kb_primitive_records *records,
+
+// A ray that is tested against one primitive at a time.
+typedef struct kb_single_tests {
+    const kb_intersect_kernels *kernels;
+    kb_ray *ray;
+    kb_ray_query *query;
+} kb_single_tests;
+
+void kb_test_primitive(const kb_single_tests *single, const kb_primitive_records *records,
                        uint32_t index);
 
 // ---- Epsilons, for the scalar kernel and for the rules in intersect.c ----

@@ -64,7 +64,7 @@ static float face_rank(slab s, float t_tied) {
 
 // The normal or its negative, whichever points against a ray that has this slope along it.
 static kb_vec3 against_ray(kb_vec3 normal, float slope) {
-    return kb_scale(normal, signbit(slope) ? 1 : -1);
+    return kb_scale(normal, copysignf(1, -slope));
 }
 
 static bool intersect_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
@@ -132,12 +132,13 @@ static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_test_
 // say on which side of each edge it passes. Two triangles that share an edge compute the same two
 // products for it, so no ray can pass between them.
 static bool passes_through(kb_vec3 d, kb_vec3 a, kb_vec3 b, kb_vec3 c) {
-    kb_vec3 across = fabsf(d.x) > fabsf(d.z) ? kb_v3(-d.y, d.x, 0) : kb_v3(0, -d.z, d.y);
+    const kb_vec3 choices[2] = {{0, -d.z, d.y}, {-d.y, d.x, 0}}; // a branch would be mispredicted
+    kb_vec3 across = choices[fabsf(d.x) > fabsf(d.z)];
     kb_vec3 up = kb_cross(d, across);
     float ax = kb_dot(a, across), bx = kb_dot(b, across), cx = kb_dot(c, across);
     float ay = kb_dot(a, up), by = kb_dot(b, up), cy = kb_dot(c, up);
     float u = bx * cy - by * cx, v = cx * ay - cy * ax, w = ax * by - ay * bx;
-    return kb_min(kb_min(u, v), w) >= 0 || kb_max(kb_max(u, v), w) <= 0;
+    return kb_min(-kb_min(kb_min(u, v), w), kb_max(kb_max(u, v), w)) <= 0;
 }
 
 static bool is_between(kb_vec3 low, kb_vec3 p, kb_vec3 high) {
@@ -145,7 +146,7 @@ static bool is_between(kb_vec3 low, kb_vec3 p, kb_vec3 high) {
            p.z <= high.z;
 }
 
-bool kb_intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
+static bool intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
     kb_vec3 a = kb_sub(triangle->a, ray->origin), b = kb_sub(triangle->b, ray->origin);
     kb_vec3 c = kb_sub(triangle->c, ray->origin);
     kb_relative_aabb aabb = kb_relative_triangle_aabb(ray, a, b, c);
@@ -158,6 +159,7 @@ bool kb_intersect_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hi
     bool grazes = through && !is_between(aabb.low, kb_scale(ray->direction, t), aabb.high);
     bool degenerate = starts_on_it || grazes;
     *hit = (kb_hit){.normal = against_ray(triangle->normal, slope),
+                    .body = triangle->body,
                     .t = t,
                     .t_interior = degenerate ? KB_DEGENERATE : t,
                     .epsilon = aabb.epsilon};
@@ -170,7 +172,7 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
     for (uint32_t i = 0; i < count; i++) {
         const kb_ray *ray = &rays[tests.ray_offsets[i] / KB_RAY_FLOATS];
         uint32_t index = tests.primitive_offsets[i] / KB_PRIMITIVE_FLOATS;
-        if (kb_intersect_triangle(ray, &triangles[index], &results->hits[i]))
+        if (intersect_triangle(ray, &triangles[index], &results->hits[i]))
             end = record_hit(results, end, i, index, triangles[index].body);
     }
     return (uint32_t)(end - results->passed);
@@ -179,4 +181,5 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
 const kb_intersect_kernels KB_KERNELS(kb_intersect_kernels) = {
     .test_solids = test_solids,
     .test_triangles = test_triangles,
+    .test_triangle = intersect_triangle,
 };

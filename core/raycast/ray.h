@@ -116,14 +116,9 @@ static inline void kb_clear_hits(kb_ray *ray) {
     ray->closest.t = ray->closest.t_interior = ray->closest_interior.t_interior = INFINITY;
 }
 
-// A ray that a user gave. `direction` has length 1. Fields are set one by one, because most of the
+// Sets all of a new ray but its first two rows. Fields are set one by one, because most of the
 // record need not be cleared.
-static inline void kb_set_ray(kb_ray *ray, kb_vec3 origin, kb_vec3 direction, float range,
-                              uint32_t layers, uint32_t skip) {
-    ray->origin = origin;
-    ray->origin_error = kb_max(kb_magnitude(origin) * KB_POSITION_ERROR, KB_LEAST_ERROR);
-    ray->direction = direction;
-    ray->t_max = range;
+static inline void kb_set_ray_filter(kb_ray *ray, uint32_t layers, uint32_t skip) {
     ray->skip = skip < KB_MAX_ITEMS ? skip : KB_NO_BODY;
     ray->layers = layers;
     ray->query = 0;
@@ -132,6 +127,16 @@ static inline void kb_set_ray(kb_ray *ray, kb_vec3 origin, kb_vec3 direction, fl
     ray->height = INFINITY;
     ray->rise = 0;
     kb_clear_hits(ray);
+}
+
+// A ray that a user gave. `direction` has length 1.
+static inline void kb_set_ray(kb_ray *ray, kb_vec3 origin, kb_vec3 direction, float range,
+                              uint32_t layers, uint32_t skip) {
+    ray->origin = origin;
+    ray->origin_error = kb_max(kb_magnitude(origin) * KB_POSITION_ERROR, KB_LEAST_ERROR);
+    ray->direction = direction;
+    ray->t_max = range;
+    kb_set_ray_filter(ray, layers, skip);
 }
 
 static inline bool kb_has_hit(const kb_ray *ray) {

@@ -1,6 +1,8 @@
 // The driver of trace.h. It takes rays through each BVH of a scene, and runs the primitive tests on
 // the candidates that the kernels find.
-#include "raycast/trace.h"
+#include "raycast/frustum.h"
+
+#include <string.h>
 
 enum {
     FEWEST_INTERLEAVED = 4,      // fewer rays than this are faster one at a time
@@ -83,78 +85,78 @@ static bool is_hidden(const kb_bitset *hidden, uint32_t primitive) {
 // ---- One ray ----
 
 typedef struct single_ray {
+    kb_single_tests tests;
     const kb_trace_kernels *kernels;
-    kb_ray *ray;
-    kb_ray_query *query;
+    const kb_scene *scene;
     bool any_hit;
+    target to; // the BVH that it is in
 } single_ray;
 
-static inline bool is_done(const single_ray *single) {
-    return single->any_hit && kb_has_hit(single->ray);
+static inline bool goes_on(const single_ray *single) {
+    return !(single->any_hit && kb_has_hit(single->tests.ray));
 }
 
-static inline void test_candidate(const single_ray *single, const target *to, uint32_t primitive) {
+static bool test_primitive(void *context, uint32_t primitive) {
+    const single_ray *single = context;
+    const target *to = &single->to;
     if (to->moved_mesh) {
         const kb_triangle triangle = kb_mesh_triangle(to->moved_mesh, primitive);
-        const kb_primitive_records records = {NULL, &triangle, to->records.first_id};
-        kb_test_primitive(single->ray, single->query, &records, 0);
+        kb_test_primitive(&single->tests,
+                          &(kb_primitive_records){NULL, &triangle, to->records.first_id}, 0);
     } else if (!to->hidden || !is_hidden(to->hidden, primitive)) {
-        kb_test_primitive(single->ray, single->query, &to->records, primitive);
+        kb_test_primitive(&single->tests, &to->records, primitive);
     }
+    return goes_on(single);
 }
 
-static inline void trace_single(const single_ray *single, const target *to) {
-    kb_single_trace trace;
-    single->kernels->start_single(&trace, &to->bvh, single->ray);
-    while (!is_done(single)) {
-        uint32_t count = single->kernels->next_candidates(&trace, &to->bvh, single->ray->t_max);
-        if (count == 0)
-            return;
-        for (uint32_t i = 0; i < count; i++)
-            test_candidate(single, to, trace.candidates[i]);
-    }
-}
-
-static void trace_single_in_mesh(const single_ray *single, const kb_mesh_instance *mesh) {
-    target to;
-    if (!is_done(single) && sees_mesh(single->ray, mesh) && aim_at_mesh(&to, mesh))
-        trace_single(single, &to);
+static inline void trace_single(single_ray *single) {
+    single->kernels->trace_single(&single->to.bvh, single->tests.ray, test_primitive, single);
 }
 
 // The candidates of the top level are the bodies of meshes.
-static void trace_single_in_meshes(const single_ray *single, const kb_scene *scene) {
+static bool trace_in_mesh(void *context, uint32_t body) {
+    single_ray *single = context;
+    const kb_mesh_instance *mesh = kb_mesh_of(single->scene->meshes, body);
+    if (sees_mesh(single->tests.ray, mesh) && aim_at_mesh(&single->to, mesh))
+        trace_single(single);
+    return goes_on(single);
+}
+
+static void trace_in_meshes(single_ray *single) {
+    const kb_scene *scene = single->scene;
     if (scene->meshes->instances.count == 1) {
-        trace_single_in_mesh(single, scene->meshes->instances.at);
-        return;
+        trace_in_mesh(single, scene->meshes->instances.at->mesh->baked.body);
+    } else {
+        const kb_traced_bvh top = view_of_aabbs(scene->mesh_bvh, 0);
+        single->kernels->trace_single(&top, single->tests.ray, trace_in_mesh, single);
     }
-    const kb_traced_bvh top = view_of_aabbs(scene->mesh_bvh, 0);
-    kb_single_trace trace;
-    single->kernels->start_single(&trace, &top, single->ray);
-    while (!is_done(single)) {
-        uint32_t count = single->kernels->next_candidates(&trace, &top, single->ray->t_max);
-        if (count == 0)
-            return;
-        for (uint32_t i = 0; i < count; i++)
-            trace_single_in_mesh(single, kb_mesh_of(scene->meshes, trace.candidates[i]));
-    }
+}
+
+static inline void start_single(single_ray *single, const kb_scene *scene, kb_isa isa, kb_ray *ray,
+                                kb_ray_query *query, bool any_hit) {
+    single->tests = (kb_single_tests){kb_intersect_kernels_for(isa), ray, query};
+    single->kernels = kb_trace_kernels_for(isa);
+    single->scene = scene;
+    single->any_hit = any_hit;
 }
 
 // Both drivers take the triangles first. They are as a rule the level, which shortens most rays.
 void kb_trace_ray(const kb_scene *scene, kb_isa isa, kb_ray *ray, kb_ray_query *query,
                   bool any_hit) {
-    const single_ray single = {kb_trace_kernels_for(isa), ray, query, any_hit};
+    single_ray single;
+    start_single(&single, scene, isa, ray, query, any_hit);
     if (scene->meshes)
-        trace_single_in_meshes(&single, scene);
-    for (uint32_t part = scene->part_count; part-- > 0;) {
-        target to;
-        aim_at_part(&to, scene, &scene->parts[part]);
-        trace_single(&single, &to);
+        trace_in_meshes(&single);
+    for (uint32_t part = scene->part_count; part > 0 && goes_on(&single); part--) {
+        aim_at_part(&single.to, scene, &scene->parts[part - 1]);
+        trace_single(&single);
     }
 }
 
 // ---- A batch ----
 
 typedef struct ray_batch {
+    const kb_scene *scene;
     kb_isa isa;
     const kb_trace_kernels *kernels;
     kb_ray *rays;
@@ -164,9 +166,10 @@ typedef struct ray_batch {
     kb_trace trace;
 } ray_batch;
 
-static single_ray single_of(const ray_batch *batch, uint32_t index) {
+static void start_alone(single_ray *single, const ray_batch *batch, uint32_t index) {
     kb_ray *ray = &batch->rays[index];
-    return (single_ray){batch->kernels, ray, &batch->queries[ray->query], batch->trace.any_hit};
+    start_single(single, batch->scene, batch->isa, ray, &batch->queries[ray->query],
+                 batch->trace.any_hit);
 }
 
 static uint32_t remove_hidden(uint32_t *work, uint32_t count, const kb_bitset *hidden) {
@@ -183,6 +186,10 @@ static void test_candidates(const ray_batch *batch, const target *to, uint32_t *
     if (to->hidden)
         count = remove_hidden(candidates, count, to->hidden);
     kb_pad_list(candidates, count);
+    const float *records = to->records.solids ? (const float *)to->records.solids
+                                              : (const float *)to->records.triangles;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(records + (size_t)kb_work_target(candidates[i]) * KB_PRIMITIVE_FLOATS);
     uint32_t ray_offsets[KB_TESTS_PER_PASS], primitive_offsets[KB_TESTS_PER_PASS];
     for (uint32_t first = 0; first < count; first += KB_TESTS_PER_PASS) {
         const uint32_t taken = kb_min_u32(count - first, KB_TESTS_PER_PASS);
@@ -195,28 +202,54 @@ static void test_candidates(const ray_batch *batch, const target *to, uint32_t *
     }
 }
 
-// Each round takes one step for the longer of the two lists, which keeps the loops long.
+static void test_leaves(const ray_batch *batch, const target *to, const uint32_t *work,
+                        uint32_t count) {
+    uint32_t candidates[MOST_CANDIDATES + KB_MAX_LANES];
+    test_candidates(batch, to, candidates,
+                    batch->kernels->visit_leaves(&batch->trace, work, count, candidates));
+}
+
+// Casts the runs of listed rays that make frustums, and keeps the other rays in the list. Returns
+// how many those are. Two rays with different origins are enough to rule a run out.
+static uint32_t trace_frustums(const ray_batch *batch, const target *to, uint32_t *listed,
+                               uint32_t count) {
+    const kb_frustum_kernels *kernels = kb_frustum_kernels_for(batch->isa);
+    const kb_ray *rays = batch->rays;
+    kb_frustum frustum;
+    uint32_t kept = 0, work[KB_FRUSTUM_RAYS + KB_MAX_LANES];
+    for (uint32_t i = 0; i < count; i += KB_FRUSTUM_RAYS) {
+        const uint32_t taken = kb_min_u32(count - i, KB_FRUSTUM_RAYS);
+        const uint32_t first = listed[i], last = listed[i + taken - 1];
+        if (taken == KB_FRUSTUM_RAYS && last - first == taken - 1 &&
+            rays[first].origin.x == rays[last].origin.x &&
+            kernels->start(&frustum, &batch->trace, rays, first)) {
+            for (uint32_t found; (found = kernels->next_leaf(&frustum, &batch->trace, rays, work));)
+                test_leaves(batch, to, work, found);
+        } else {
+            memmove(listed + kept, listed + i, KB_FRUSTUM_RAYS * sizeof *listed);
+            kept += taken;
+        }
+    }
+    return kept;
+}
+
+// Each round takes one step for one of the two lists. A round of leaves has more stages, so it
+// waits until its list is much the longer.
 static void interleave(ray_batch *batch, const target *to, uint32_t *listed, uint32_t count) {
     const kb_trace_kernels *kernels = batch->kernels;
     kb_trace *trace = &batch->trace;
-    trace->bvh = to->bvh;
     trace->at_nodes.count = trace->at_leaves.count = trace->overflowed.count = 0;
-    kb_pad_list(listed, count);
-    kernels->start(trace, batch->rays, listed, count);
     for (uint32_t i = 0; i < count; i++)
         listed[i] = listed[i] << KB_WORK_SHIFT | to->bvh.root;
     kernels->sort_by_kind(trace, listed, count);
-
     while (trace->at_nodes.count + trace->at_leaves.count > 0) {
-        const bool at_nodes = trace->at_nodes.count > trace->at_leaves.count;
+        const bool at_nodes = trace->at_nodes.count * 3 > trace->at_leaves.count;
         kb_work_list *list = at_nodes ? &trace->at_nodes : &trace->at_leaves;
         const uint32_t taken = list->count;
         if (at_nodes) {
             kernels->visit_nodes(trace, list->items, taken);
         } else {
-            uint32_t candidates[MOST_CANDIDATES + KB_MAX_LANES];
-            test_candidates(batch, to, candidates,
-                            kernels->visit_leaves(trace, list->items, taken, candidates));
+            test_leaves(batch, to, list->items, taken);
             kernels->pop_nearer(trace, batch->rays, list->items, taken);
         }
         list->count = 0;
@@ -234,13 +267,20 @@ static void trace_batch(ray_batch *batch, const target *to, const kb_mesh_instan
     }
     const uint32_t *alone = listed;
     if (count >= FEWEST_INTERLEAVED && !to->moved_mesh) {
+        batch->trace.bvh = to->bvh;
+        kb_pad_list(listed, count);
+        batch->kernels->start(&batch->trace, batch->rays, listed, count);
+        if (to->bvh.triangle_leaves && to->bvh.first_leaf > 0)
+            count = trace_frustums(batch, to, listed, count);
         interleave(batch, to, listed, count);
         alone = batch->trace.overflowed.items;
         count = batch->trace.overflowed.count;
     }
     for (uint32_t i = 0; i < count; i++) {
-        const single_ray single = single_of(batch, alone[i]);
-        trace_single(&single, to);
+        single_ray single;
+        start_alone(&single, batch, alone[i]);
+        single.to = *to;
+        trace_single(&single);
     }
 }
 
@@ -248,6 +288,7 @@ void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query
                    const uint32_t *listed, uint32_t count, bool any_hit) {
     KB_ASSERT(count <= KB_BATCH_QUERIES);
     ray_batch batch;
+    batch.scene = scene;
     batch.isa = isa;
     batch.kernels = kb_trace_kernels_for(isa);
     batch.rays = rays;
@@ -258,8 +299,9 @@ void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query
     target to;
     const size_t mesh_count = scene->meshes ? scene->meshes->instances.count : 0;
     for (uint32_t i = 0; mesh_count > MOST_INTERLEAVED_MESHES && i < count; i++) {
-        const single_ray single = single_of(&batch, listed[i]);
-        trace_single_in_meshes(&single, scene);
+        single_ray single;
+        start_alone(&single, &batch, listed[i]);
+        trace_in_meshes(&single);
     }
     for (size_t i = 0; mesh_count <= MOST_INTERLEAVED_MESHES && i < mesh_count; i++)
         if (aim_at_mesh(&to, &scene->meshes->instances.at[i]))

@@ -87,18 +87,15 @@ typedef struct kb_trace {
     bool any_hit;            // a ray stops at the first hit that it finds
 } kb_trace;
 
-// The traversal of one BVH by one ray.
-typedef struct kb_single_trace {
-    kb_traced_ray ray;
-    uint32_t stack[KB_FULL_STACK];
-    uint32_t candidates[2 * KB_MAX_LANES];
-} kb_single_trace;
+// Tests a primitive that a ray may hit, and may shorten the ray. Returns false to end the
+// traversal.
+typedef bool kb_candidate_fn(void *context, uint32_t primitive);
 
 typedef struct kb_trace_kernels {
     // Prepares the slots of the listed rays. The list is padded as by kb_pad_list.
     void (*start)(kb_trace *trace, const kb_ray *rays, const uint32_t *listed, uint32_t count);
-    // Tests each item's ray against the children of its node, and pushes those that it touches.
-    // The item is replaced by the ray's next one.
+    // Tests each item's ray against the children of its node. The nearest child that it touches
+    // replaces the item, and the others are pushed in no order. If there is none, it pops.
     void (*visit_nodes)(kb_trace *trace, uint32_t *work, uint32_t count);
     // Appends each item to `at_nodes` or to `at_leaves`, unless its ray is done. `work` may be the
     // items of `at_nodes`, if that list has been emptied.
@@ -110,16 +107,15 @@ typedef struct kb_trace_kernels {
     // the ray's next one.
     void (*pop_nearer)(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint32_t count);
 
-    // The same traversal for one ray, with branches. `next_candidates` goes on to the next leaf
-    // that has some, and returns how many: 0 at the end.
-    void (*start_single)(kb_single_trace *trace, const kb_traced_bvh *bvh, const kb_ray *ray);
-    uint32_t (*next_candidates)(kb_single_trace *trace, const kb_traced_bvh *bvh, float t_max);
+    // The same traversal for one ray, with branches.
+    void (*trace_single)(const kb_traced_bvh *bvh, const kb_ray *ray, kb_candidate_fn *test,
+                         void *context);
 } kb_trace_kernels;
 
 KB_DECLARE_KERNELS(kb_trace_kernels)
 
-// Finds the closest hits of the listed rays, whose indices are below KB_BATCH_QUERIES. With
-// `any_hit`, a ray keeps some hit if it has a closest one. All scratch memory is on the stack.
+// Finds the closest hits of the listed rays, whose indices ascend and are below KB_BATCH_QUERIES.
+// With `any_hit`, a ray keeps some hit if it has a closest one. All scratch memory is on the stack.
 void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query *queries,
                    const uint32_t *listed, uint32_t count, bool any_hit);
 void kb_trace_ray(const kb_scene *scene, kb_isa isa, kb_ray *ray, kb_ray_query *query,

@@ -20,7 +20,7 @@ static void prepare(kb_traced_ray *to, const kb_traced_bvh *bvh, const kb_ray *r
         margin += kb_min(ray->t_max, (kb_magnitude(o) + bvh->magnitude) * KB_FARTHEST_HIT) *
                   KB_MARGIN_FRACTION;
     to->inverse = inverse;
-    to->t_max = ray->t_max;
+    to->t_max = fabsf(ray->t_max);
     to->low_bias = kb_add_scaled(bias, inverse, margin);
     to->skip = ray->skip - bvh->first_id;
     to->high_bias = kb_add_scaled(bias, inverse, -margin);
@@ -42,7 +42,7 @@ static void prepare(kb_traced_ray *to, const kb_traced_bvh *bvh, const kb_ray *r
 // ---- One step of one ray ----
 
 // The slab test. It gives the t at which the ray enters the child.
-static inline bool touches_child(const float *child, const kb_traced_ray *ray, float *entry) {
+static inline bool misses_child(const float *child, const kb_traced_ray *ray, float *entry) {
     const float inverse[3] = {ray->inverse.x, ray->inverse.y, ray->inverse.z};
     const float low_bias[3] = {ray->low_bias.x, ray->low_bias.y, ray->low_bias.z};
     const float high_bias[3] = {ray->high_bias.x, ray->high_bias.y, ray->high_bias.z};
@@ -54,65 +54,61 @@ static inline bool touches_child(const float *child, const kb_traced_ray *ray, f
         far = kb_min(kb_max(low, high), far);
     }
     *entry = near;
-    return near <= far;
+    return far < near;
 }
 
-// Pushes the keys of the children that the ray touches, with the nearest on top. The others are in
-// no order. Returns the new top.
-static inline uint32_t *push_children(const float *node, const kb_traced_ray *ray,
-                                      uint32_t index_mask, uint32_t *top) {
+// Finds the key of each child, and returns the least.
+static inline uint32_t find_keys(const float *node, const kb_traced_ray *ray, uint32_t index_mask,
+                                 uint32_t *keys) {
     uint32_t nearest = MISSED;
     for (size_t lane = 0; lane < KB_WIDTH; lane++) {
         float entry;
-        uint32_t missed = touches_child(node + lane, ray, &entry) ? 0 : MISSED;
-        uint32_t key = (kb_float_bits(entry) & ~index_mask) | kb_child_number(node + lane) | missed;
-        *top = kb_max_u32(key, nearest);
-        top += *top != MISSED;
-        nearest = kb_min_u32(key, nearest);
+        uint32_t missed = -(uint32_t)misses_child(node + lane, ray, &entry);
+        keys[lane] = (kb_float_bits(entry) & ~index_mask) | kb_child_number(node + lane) | missed;
+        nearest = kb_min_u32(keys[lane], nearest);
     }
-    *top = nearest;
-    return top + (nearest != MISSED);
+    return nearest;
 }
 
-static inline uint32_t *list_aabbs(const float *leaf, const kb_traced_ray *ray, uint32_t tag,
-                                   uint32_t *end) {
+// Pushes the children that were touched, except the nearest. Returns the new depth.
+static inline uint32_t push_others(uint32_t *stack, uint32_t depth, const uint32_t *keys,
+                                   uint32_t nearest) {
     for (size_t lane = 0; lane < KB_WIDTH; lane++) {
-        float entry;
-        uint32_t primitive = kb_child_number(leaf + lane);
-        *end = tag | primitive;
-        end += touches_child(leaf + lane, ray, &entry) & (primitive != ray->skip);
+        stack[depth] = keys[lane];
+        depth += (int32_t)nearest < (int32_t)keys[lane];
     }
-    return end;
+    return depth;
 }
 
-// Might the ray's line pass through each triangle? The corners are sheared so that the line becomes
+static inline bool may_hit_aabb(const float *child, const kb_traced_ray *ray) {
+    float entry;
+    return (kb_child_number(child) != ray->skip) & !misses_child(child, ray, &entry);
+}
+
+// Might the ray's line pass through the triangle? The corners are sheared so that the line becomes
 // the point (0, 0), as in Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection", JCGT,
 // 2013. That point is in the triangle if the edge functions u, v and w have the same sign. The
 // tolerance keeps every triangle that the primitive test could accept.
-static inline uint32_t *list_triangles(const float *leaf, const kb_traced_ray *ray, uint32_t tag,
-                                       uint32_t *end) {
-    for (size_t lane = 0; lane < KB_WIDTH; lane++) {
-        float x[3], y[3];
-        for (size_t i = 0; i < 3; i++) {
-            const float *corner = leaf + 3 * i * KB_WIDTH + lane;
-            float z = corner[ray->axes[2]];
-            x[i] = ray->shear[0] * z - corner[ray->axes[0]] + ray->sheared_origin[0];
-            y[i] = ray->shear[1] * z - corner[ray->axes[1]] + ray->sheared_origin[1];
-        }
-        float u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0];
-        float w = x[0] * y[1] - y[0] * x[1];
-        float tolerance = (leaf[KB_LEAF_SIZE * KB_WIDTH + lane] + ray->leaf_error) *
-                          (ray->leaf_error * KB_EDGE_ERRORS);
-        bool inside = kb_min(-kb_min(kb_min(u, v), w), kb_max(kb_max(u, v), w)) <= tolerance;
-        uint32_t triangle = kb_float_bits(leaf[KB_LEAF_NUMBER * KB_WIDTH + lane]);
-        *end = tag | triangle;
-        end += inside & (triangle != ray->skip);
+static inline bool may_hit_triangle(const float *lane, const kb_traced_ray *ray) {
+    float x[3], y[3];
+    for (size_t i = 0; i < 3; i++) {
+        const float *corner = lane + 3 * i * KB_WIDTH;
+        float z = corner[ray->axes[2]];
+        x[i] = ray->shear[0] * z + ray->sheared_origin[0] - corner[ray->axes[0]];
+        y[i] = ray->shear[1] * z + ray->sheared_origin[1] - corner[ray->axes[1]];
     }
-    return end;
+    const float u = x[1] * y[2] - y[1] * x[2], v = x[2] * y[0] - y[2] * x[0];
+    const float w = x[0] * y[1] - y[0] * x[1], error = ray->leaf_error;
+    const uint32_t label = kb_float_bits(lane[KB_LEAF_LABEL * KB_WIDTH]);
+    const float tolerance = (kb_bits_float(label >> 1) + error) * (error * KB_EDGE_ERRORS);
+    const bool inside = kb_min(-kb_min(kb_min(u, v), w), kb_max(kb_max(u, v), w)) <= tolerance;
+    return inside & (kb_work_target(label) != ray->skip);
 }
 
 // Keeps the keys that are not beyond t_max, and returns the new depth.
-static inline uint32_t drop_farther(uint32_t *stack, uint32_t depth, uint32_t last_key) {
+static inline uint32_t drop_farther(uint32_t *stack, uint32_t depth, float t_max,
+                                    uint32_t index_mask) {
+    const uint32_t last_key = kb_float_bits(t_max) | index_mask;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < depth; i++) {
         uint32_t key = stack[kept] = stack[i];
@@ -125,8 +121,22 @@ static const float *node_at(const kb_traced_bvh *bvh, size_t node) {
     return bvh->nodes + node * KB_AABB_COLUMNS * KB_WIDTH;
 }
 
-static const float *triangles_at(const kb_traced_bvh *bvh, size_t leaf) {
+static const float *leaf_at(const kb_traced_bvh *bvh, size_t leaf) {
+    if (!bvh->triangle_leaves)
+        return node_at(bvh, leaf);
     return bvh->triangle_leaves + (leaf - bvh->first_leaf) * KB_LEAF_COLUMNS * KB_WIDTH;
+}
+
+// Appends the primitives of a leaf that the ray may hit, as work items of `query`.
+static inline uint32_t *list_candidates(const kb_traced_bvh *bvh, const float *leaf,
+                                        const kb_traced_ray *ray, uint32_t query, uint32_t *end) {
+    const bool of_triangles = bvh->triangle_leaves != NULL;
+    const float *names = leaf + (of_triangles ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
+    for (size_t lane = 0; lane < KB_WIDTH; lane++) {
+        *end = query << KB_WORK_SHIFT | kb_work_target(kb_float_bits(names[lane]));
+        end += of_triangles ? may_hit_triangle(leaf + lane, ray) : may_hit_aabb(leaf + lane, ray);
+    }
+    return end;
 }
 
 // ---- A batch ----
@@ -143,14 +153,17 @@ static void visit_nodes(kb_trace *trace, uint32_t *work, uint32_t count) {
     const uint32_t index_mask = trace->bvh.index_mask;
     for (uint32_t i = 0; i < count; i++) {
         kb_ray_slot *slot = &trace->slots[kb_work_query(work[i])];
-        const uint32_t *top = push_children(node_at(&trace->bvh, kb_work_target(work[i])),
-                                            &slot->ray, index_mask, slot->stack + slot->ray.depth);
-        slot->ray.depth = (uint32_t)(--top - slot->stack);
-        if (slot->ray.depth > KB_SHORT_STACK) {
+        uint32_t keys[KB_MAX_LANES];
+        uint32_t next =
+            find_keys(node_at(&trace->bvh, kb_work_target(work[i])), &slot->ray, index_mask, keys);
+        const uint32_t depth = push_others(slot->stack, slot->ray.depth, keys, next);
+        slot->ray.depth = depth - (next == MISSED);
+        next = next == MISSED ? slot->stack[depth - 1] : next;
+        if (depth > KB_SHORT_STACK) {
             trace->overflowed.items[trace->overflowed.count++] = kb_work_query(work[i]);
-            top = slot->stack;
+            next = index_mask;
         }
-        work[i] = (work[i] & ~KB_WORK_TARGET) | (*top & index_mask);
+        work[i] = (work[i] & ~KB_WORK_TARGET) | (next & index_mask);
     }
 }
 
@@ -172,10 +185,9 @@ static uint32_t visit_leaves(const kb_trace *trace, const uint32_t *work, uint32
     const kb_traced_bvh *bvh = &trace->bvh;
     uint32_t *end = candidates;
     for (uint32_t i = 0; i < count; i++) {
-        const kb_traced_ray *ray = &trace->slots[kb_work_query(work[i])].ray;
-        const uint32_t leaf = kb_work_target(work[i]), tag = work[i] - leaf;
-        end = bvh->triangle_leaves ? list_triangles(triangles_at(bvh, leaf), ray, tag, end)
-                                   : list_aabbs(node_at(bvh, leaf), ray, tag, end);
+        const uint32_t query = kb_work_query(work[i]);
+        end = list_candidates(bvh, leaf_at(bvh, kb_work_target(work[i])), &trace->slots[query].ray,
+                              query, end);
     }
     return (uint32_t)(end - candidates);
 }
@@ -187,45 +199,43 @@ static void pop_nearer(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint
         const kb_ray *ray = &rays[kb_work_query(work[i])];
         uint32_t depth = trace->any_hit && kb_has_hit(ray) ? 1 : slot->ray.depth;
         slot->ray.t_max = fabsf(ray->t_max);
-        slot->ray.depth =
-            drop_farther(slot->stack, depth, kb_float_bits(slot->ray.t_max) | index_mask) - 1;
+        slot->ray.depth = drop_farther(slot->stack, depth, slot->ray.t_max, index_mask) - 1;
         work[i] = (work[i] & ~KB_WORK_TARGET) | (slot->stack[slot->ray.depth] & index_mask);
     }
 }
 
 // ---- One ray ----
 
-static void start_single(kb_single_trace *trace, const kb_traced_bvh *bvh, const kb_ray *ray) {
-    prepare(&trace->ray, bvh, ray);
-    trace->stack[0] = bvh->root;
-}
-
-static uint32_t next_candidates(kb_single_trace *trace, const kb_traced_bvh *bvh, float t_max) {
-    kb_traced_ray *ray = &trace->ray;
-    ray->t_max = fabsf(t_max);
-    const uint32_t last_key = kb_float_bits(ray->t_max) | bvh->index_mask;
-    uint32_t *top = trace->stack + ray->depth, *end = trace->candidates;
-    while (top > trace->stack && end == trace->candidates) {
-        const uint32_t key = *--top, index = key & bvh->index_mask;
-        if (key > last_key)
-            continue;
-        if (index >= bvh->first_leaf && bvh->triangle_leaves) {
-            end = list_triangles(triangles_at(bvh, index), ray, 0, end);
-            continue;
-        }
+static void trace_single(const kb_traced_bvh *bvh, const kb_ray *given, kb_candidate_fn *test,
+                         void *context) {
+    const uint32_t index_mask = bvh->index_mask;
+    kb_traced_ray ray;
+    prepare(&ray, bvh, given);
+    uint32_t stack[KB_FULL_STACK], depth = 1;
+    stack[0] = index_mask;
+    for (uint32_t next = bvh->root, index; (index = next & index_mask) != index_mask;) {
         float moved[KB_AABB_COLUMNS * KB_MAX_LANES];
         if (bvh->moved)
             kb_move_node(bvh->moved, index, bvh->motion, moved);
-        const float *node = bvh->moved ? moved : node_at(bvh, index);
-        if (index >= bvh->first_leaf)
-            end = list_aabbs(node, ray, 0, end);
-        else
-            top = push_children(node, ray, bvh->index_mask, top);
+        if (index < bvh->first_leaf) {
+            uint32_t keys[KB_MAX_LANES];
+            next = find_keys(bvh->moved ? moved : node_at(bvh, index), &ray, index_mask, keys);
+            depth = push_others(stack, depth, keys, next);
+            next = next == MISSED ? stack[--depth] : next;
+            continue;
+        }
+        uint32_t candidates[KB_MAX_LANES];
+        const uint32_t *end =
+            list_candidates(bvh, bvh->moved ? moved : leaf_at(bvh, index), &ray, 0, candidates);
+        for (const uint32_t *candidate = candidates; candidate < end; candidate++)
+            if (!test(context, *candidate))
+                return;
+        ray.t_max = fabsf(given->t_max);
+        depth = drop_farther(stack, depth, ray.t_max, index_mask);
+        next = stack[--depth];
     }
-    ray->depth = (uint32_t)(top - trace->stack);
-    return (uint32_t)(end - trace->candidates);
 }
 
 const kb_trace_kernels KB_KERNELS(kb_trace_kernels) = {
-    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer, start_single, next_candidates,
+    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer, trace_single,
 };

@@ -1,10 +1,21 @@
 // The kernels of trace.h, with one child of a node, or one triangle of a leaf, in each lane.
 // trace_scalar.c has the same functions in the same order, and explains the formulas.
+//
+// One step of a ray is a long chain of dependent instructions, and a CPU can hold only a few such
+// chains at once. So a kernel for a batch is several short loops, which pass on arrays.
 #include "bvh/node_lanes.h"
 #include "raycast/trace.h"
+#include "simd/rows.h"
 #include "simd/vectors.h"
 
+#define MISSED UINT32_MAX             // the greatest unsigned integer, and the signed -1
 #define VECTORS (KB_WIDTH / KB_LANES) // in one column of a node
+#define LEAF_FLOATS (KB_LEAF_COLUMNS * KB_WIDTH)
+
+enum {
+    PREFETCH_DISTANCE = 4, // work items
+    CACHED_NODES = 4096,   // in a BVH with no more nodes, prefetching them costs more than it saves
+};
 
 // ---- Preparing a ray ----
 
@@ -18,37 +29,69 @@ KB_INLINE kb_wide3 turn_axes(kb_wide3 v, kb_mask to_y, kb_mask to_z) {
         to_z, v, kb_wide_select(to_y, (kb_wide3){v.z, v.x, v.y}, (kb_wide3){v.y, v.z, v.x}));
 }
 
-// The five rows of a kb_traced_ray, with a different ray in each lane.
-KB_INLINE void prepare(kb_floats to[5][4], const kb_traced_bvh *bvh, kb_wide3 o,
-                       kb_floats origin_error, kb_wide3 d, kb_floats t_max, kb_ints skip) {
+// With a different ray in each lane. `from` and `to` are the offsets of the rays and their slots.
+KB_INLINE void prepare_lanes(kb_ray_slot *slots, const uint32_t *to, const kb_traced_bvh *bvh,
+                             const kb_ray *rays, const uint32_t *from) {
+    kb_floats origin_error, t_max, filter[4];
+    const kb_wide3 o = kb_wide_load_rows(KB_ROW_OF(rays, kb_ray, origin), from, &origin_error);
+    const kb_wide3 d = kb_wide_load_rows(KB_ROW_OF(rays, kb_ray, direction), from, &t_max);
+    kb_load_rows(KB_ROW_OF(rays, kb_ray, skip), from, filter);
     const kb_wide3 inverse = {inverse_of(d.x), inverse_of(d.y), inverse_of(d.z)};
     const kb_wide3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
     kb_floats margin = origin_error * KB_TRACE_ORIGIN_ERRORS;
     if (!bvh->triangle_leaves)
         margin += kb_lanes_min(t_max, (kb_wide_magnitude(o) + bvh->magnitude) * KB_FARTHEST_HIT) *
                   KB_MARGIN_FRACTION;
-    const kb_wide3 low = kb_wide_add_scaled(bias, inverse, margin);
-    const kb_wide3 high = kb_wide_add_scaled(bias, inverse, -margin);
+    kb_wide_store_rows(KB_ROW_OF(slots, kb_traced_ray, inverse), to, inverse, kb_lanes_abs(t_max));
+    kb_wide_store_rows(KB_ROW_OF(slots, kb_traced_ray, low_bias), to,
+                       kb_wide_add_scaled(bias, inverse, margin),
+                       (kb_floats)((kb_ints)filter[0] - bvh->first_id));
+    kb_wide_store_rows(KB_ROW_OF(slots, kb_traced_ray, high_bias), to,
+                       kb_wide_add_scaled(bias, inverse, -margin), (kb_floats)kb_splat_int(1));
+    if (!bvh->triangle_leaves)
+        return;
 
     const kb_wide3 slope = kb_wide_abs(d);
     const kb_mask to_y = kb_greater(slope.y, slope.x);
     const kb_mask to_z = kb_greater(slope.z, kb_lanes_max(slope.x, slope.y));
     const kb_wide3 origin = turn_axes(o, to_y, to_z), direction = turn_axes(d, to_y, to_z);
-    const kb_floats inverse_z = turn_axes(inverse, to_y, to_z).z;
-    const kb_floats shear_x = direction.x * inverse_z, shear_y = direction.y * inverse_z;
+    const kb_floats x = direction.x / direction.z, y = direction.y / direction.z;
+    const kb_floats shear[4] = {x, y, origin.x - x * origin.z, origin.y - y * origin.z};
     const kb_wide3 columns = {(kb_floats)kb_splat_int(0), (kb_floats)kb_splat_int(KB_WIDTH),
                               (kb_floats)kb_splat_int(2 * KB_WIDTH)};
-    const kb_wide3 axes = turn_axes(columns, to_y, to_z);
-    const kb_floats rows[5][4] = {
-        {inverse.x, inverse.y, inverse.z, kb_lanes_abs(t_max)},
-        {low.x, low.y, low.z, (kb_floats)(skip - bvh->first_id)},
-        {high.x, high.y, high.z, (kb_floats)kb_splat_int(1)},
-        {shear_x, shear_y, origin.x - shear_x * origin.z, origin.y - shear_y * origin.z},
-        {axes.x, axes.y, axes.z,
-         (origin_error + bvh->magnitude * KB_POSITION_ERROR) * KB_LEAF_ERRORS}};
-    for (size_t row = 0; row < 5; row++)
-        for (size_t i = 0; i < 4; i++)
-            to[row][i] = rows[row][i];
+    kb_store_rows(KB_ROW_OF(slots, kb_traced_ray, shear), to, shear);
+    kb_wide_store_rows(KB_ROW_OF(slots, kb_traced_ray, axes), to, turn_axes(columns, to_y, to_z),
+                       (origin_error + bvh->magnitude * KB_POSITION_ERROR) * KB_LEAF_ERRORS);
+}
+
+// The same for one ray, with an axis in each lane.
+KB_INLINE void prepare(kb_traced_ray *to, const kb_traced_bvh *bvh, const kb_ray *ray) {
+    const kb_row o = kb_row_load(&ray->origin), d = kb_row_load(&ray->direction);
+    const kb_row slope = kb_row_abs(d);
+    const kb_row inverse = kb_row_flip(1.0F / kb_row_max(slope, kb_row_splat(KB_LEAST_SLOPE)), d);
+    float margin = ray->origin_error * KB_TRACE_ORIGIN_ERRORS;
+    if (!bvh->triangle_leaves)
+        margin += kb_min(ray->t_max,
+                         (kb_row_greatest(kb_row_abs(o))[0] + bvh->magnitude) * KB_FARTHEST_HIT) *
+                  KB_MARGIN_FRACTION;
+    kb_row_store(KB_ROW_OF(to, kb_traced_ray, inverse), inverse);
+    kb_row_store(KB_ROW_OF(to, kb_traced_ray, low_bias), (o + margin) * inverse);
+    kb_row_store(KB_ROW_OF(to, kb_traced_ray, high_bias), (o - margin) * inverse);
+    to->t_max = fabsf(ray->t_max);
+    to->skip = ray->skip - bvh->first_id;
+
+    static const uint8_t axes_after[4] = {1, 2, 0, 1};
+    const float *origin = KB_ROW_OF(ray, kb_ray, origin);
+    const float *direction = KB_ROW_OF(ray, kb_ray, direction);
+    const size_t z = (size_t)__builtin_ctz(kb_row_bits(slope == kb_row_greatest(slope)) | 4);
+    for (size_t i = 0; i < 2; i++) {
+        const size_t axis = axes_after[z + i];
+        to->shear[i] = direction[axis] / direction[z];
+        to->sheared_origin[i] = origin[axis] - to->shear[i] * origin[z];
+        to->axes[i] = (uint32_t)(axis * KB_WIDTH);
+    }
+    to->axes[2] = (uint32_t)(z * KB_WIDTH);
+    to->leaf_error = (ray->origin_error + bvh->magnitude * KB_POSITION_ERROR) * KB_LEAF_ERRORS;
 }
 
 // ---- One step of one ray ----
@@ -65,7 +108,7 @@ KB_INLINE void clip_to_slab(const float *lanes, size_t axis, float inverse, floa
     *far = kb_signed_min(kb_signed_max(low, high), *far);
 }
 
-KB_INLINE kb_mask misses_children(const float *lanes, const kb_traced_ray *ray, kb_ints *entry) {
+KB_INLINE kb_mask misses_child(const float *lanes, const kb_traced_ray *ray, kb_ints *entry) {
     kb_ints near = kb_splat_int(0), far = (kb_ints)kb_splat(ray->t_max);
     clip_to_slab(lanes, 0, ray->inverse.x, ray->low_bias.x, ray->high_bias.x, &near, &far);
     clip_to_slab(lanes, 1, ray->inverse.y, ray->low_bias.y, ray->high_bias.y, &near, &far);
@@ -74,89 +117,103 @@ KB_INLINE kb_mask misses_children(const float *lanes, const kb_traced_ray *ray, 
     return kb_ints_less(far, near);
 }
 
-// A child that is missed has a key of all ones: the greatest unsigned integer, and the signed -1.
-KB_INLINE uint32_t *push_children(const float *node, const kb_traced_ray *ray, uint32_t index_mask,
-                                  uint32_t *top) {
-    kb_ints keys[VECTORS], nearest;
+// The least key is returned in every lane.
+KB_INLINE kb_ints find_keys(const float *node, const kb_traced_ray *ray, uint32_t index_mask,
+                            kb_ints keys[VECTORS]) {
+    kb_ints nearest = kb_splat_int(MISSED);
     for (size_t v = 0; v < VECTORS; v++) {
         kb_ints entry;
-        kb_mask missed = misses_children(node + v * KB_LANES, ray, &entry);
+        kb_mask missed = misses_child(node + v * KB_LANES, ray, &entry);
         keys[v] = kb_or_where(missed, (entry & ~index_mask) | kb_children(node + v * KB_LANES),
-                              kb_splat_int(UINT32_MAX));
+                              kb_splat_int(MISSED));
         nearest = v == 0 ? keys[v] : kb_unsigned_min(nearest, keys[v]);
     }
-    nearest = kb_least_in_all_lanes(nearest);
-    for (size_t v = 0; v < VECTORS; v++)
-        top = kb_append_few(top, kb_ints_less(nearest, keys[v]), keys[v]);
-    *top = nearest[0];
-    return top + (nearest[0] != UINT32_MAX);
+    return kb_least_in_all_lanes(nearest);
 }
 
-KB_INLINE uint32_t *list_aabbs(const float *leaf, const kb_traced_ray *ray, uint32_t tag,
-                               uint32_t *end) {
-    for (const float *lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
-        kb_ints entry, primitives = kb_children(lanes);
-        kb_mask left_out = kb_or(misses_children(lanes, ray, &entry),
-                                 kb_ints_equal(primitives, kb_splat_int(ray->skip)));
-        end = kb_append_few(end, kb_and_not(kb_first_lanes(KB_LANES), left_out), primitives | tag);
+// One signed comparison leaves out both the nearest child and those that were missed.
+KB_INLINE size_t push_others(uint32_t *stack, size_t depth, const kb_ints keys[VECTORS],
+                             kb_ints nearest) {
+    for (size_t v = 0; v < VECTORS; v++) {
+        const kb_mask others = kb_ints_less(nearest, keys[v]);
+        kb_append_few(stack + depth, others, keys[v]);
+        depth += kb_count(others);
     }
-    return end;
+    return depth;
+}
+
+KB_INLINE kb_mask may_hit_aabb(const float *lanes, const kb_traced_ray *ray) {
+    kb_ints entry;
+    kb_mask left_out = kb_or(misses_child(lanes, ray, &entry),
+                             kb_ints_equal(kb_children(lanes), kb_splat_int(ray->skip)));
+    return kb_and_not(kb_first_lanes(KB_LANES), left_out);
 }
 
 KB_INLINE kb_floats edge_function(const kb_floats *x, const kb_floats *y, size_t from, size_t to) {
     return kb_approximate_multiply_subtract(x[from], y[to], y[from] * x[to]);
 }
 
-KB_INLINE uint32_t *list_triangles(const float *leaf, const kb_traced_ray *ray, uint32_t tag,
-                                   uint32_t *end) {
-    for (const float *lanes = leaf; lanes < leaf + KB_WIDTH; lanes += KB_LANES) {
-        kb_floats x[3], y[3];
-        for (size_t i = 0; i < 3; i++) {
-            const float *corner = lanes + 3 * i * KB_WIDTH;
-            kb_floats z = kb_load(corner + ray->axes[2]);
-            x[i] = kb_approximate_multiply_subtract(kb_splat(ray->shear[0]), z,
-                                                    kb_load(corner + ray->axes[0])) +
-                   ray->sheared_origin[0];
-            y[i] = kb_approximate_multiply_subtract(kb_splat(ray->shear[1]), z,
-                                                    kb_load(corner + ray->axes[1])) +
-                   ray->sheared_origin[1];
-        }
-        kb_floats u = edge_function(x, y, 1, 2), v = edge_function(x, y, 2, 0);
-        kb_floats w = edge_function(x, y, 0, 1);
-        kb_floats error = kb_splat(ray->leaf_error);
-        kb_floats tolerance =
-            (kb_load(lanes + KB_LEAF_SIZE * KB_WIDTH) + error) * (error * KB_EDGE_ERRORS);
-        kb_mask inside = kb_less_equal(
-            kb_lanes_min(-kb_lanes_min(kb_lanes_min(u, v), w), kb_lanes_max(kb_lanes_max(u, v), w)),
-            tolerance);
-        kb_ints triangles = (kb_ints)kb_load(lanes + KB_LEAF_NUMBER * KB_WIDTH);
-        end = kb_append_few(end,
-                            kb_and_not(inside, kb_ints_equal(triangles, kb_splat_int(ray->skip))),
-                            triangles | tag);
+KB_INLINE kb_mask may_hit_triangle(const float *lanes, const kb_traced_ray *ray) {
+    const float *const columns[3] = {lanes + ray->axes[0], lanes + ray->axes[1],
+                                     lanes + ray->axes[2]};
+    kb_floats x[3], y[3];
+    for (size_t i = 0, corner = 0; i < 3; i++, corner += 3 * KB_WIDTH) {
+        kb_floats z = kb_load(columns[2] + corner);
+        x[i] = kb_approximate_multiply_add(kb_splat(ray->shear[0]), z,
+                                           kb_splat(ray->sheared_origin[0])) -
+               kb_load(columns[0] + corner);
+        y[i] = kb_approximate_multiply_add(kb_splat(ray->shear[1]), z,
+                                           kb_splat(ray->sheared_origin[1])) -
+               kb_load(columns[1] + corner);
     }
-    return end;
+    const kb_floats u = edge_function(x, y, 1, 2), v = edge_function(x, y, 2, 0);
+    const kb_floats w = edge_function(x, y, 0, 1), error = kb_splat(ray->leaf_error);
+    const kb_ints labels = (kb_ints)kb_load(lanes + KB_LEAF_LABEL * KB_WIDTH);
+    const kb_floats tolerance = ((kb_floats)(labels >> 1) + error) * (error * KB_EDGE_ERRORS);
+    const kb_mask inside = kb_less_equal(
+        kb_lanes_min(-kb_lanes_min(kb_lanes_min(u, v), w), kb_lanes_max(kb_lanes_max(u, v), w)),
+        tolerance);
+    return kb_and_not(inside, kb_ints_equal(labels & KB_WORK_TARGET, kb_splat_int(ray->skip)));
 }
 
-KB_INLINE uint32_t drop_farther(uint32_t *stack, uint32_t depth, uint32_t last_key) {
-    uint32_t *end = stack, i = 0;
+KB_INLINE uint32_t drop_farther(uint32_t *stack, uint32_t depth, float t_max, uint32_t index_mask) {
+    const kb_ints last_key = (kb_ints)kb_splat(t_max) | index_mask;
+    uint32_t kept = 0, i = 0;
     do {
-        kb_ints keys = kb_load_ints(stack + i);
-        kb_mask farther = kb_ints_less(kb_splat_int(last_key), keys);
-        end = kb_append(end, kb_and_not(kb_first_lanes(depth - i), farther), keys);
+        const kb_ints keys = kb_load_ints(stack + i);
+        const kb_mask nearer = kb_and_not(kb_first_lanes(depth - i), kb_ints_less(last_key, keys));
+        kb_append(stack + kept, nearer, keys);
+        kept += kb_count(nearer);
         i += KB_LANES;
-    } while (i < depth);
-    return (uint32_t)(end - stack);
-}
-
-KB_INLINE const float *node_at(const kb_traced_bvh *bvh, size_t node) {
-    return bvh->nodes + node * KB_NODE_FLOATS;
-}
-
-KB_INLINE const float *triangles_at(const kb_traced_bvh *bvh, size_t leaf) {
-    return bvh->triangle_leaves + (leaf - bvh->first_leaf) * KB_LEAF_COLUMNS * KB_WIDTH;
+    } while (__builtin_expect(i < depth, 0));
+    return kept;
 }
 
 // ---- A batch ----
+
+// Where the slot and the node or leaf of each work item are, in floats.
+typedef struct work_offsets {
+    uint32_t slots[KB_BATCH_QUERIES], nodes[KB_BATCH_QUERIES + KB_LANES];
+} work_offsets;
+
+KB_INLINE void find_offsets(work_offsets *to, const uint32_t *work, uint32_t count, uint32_t first,
+                            uint32_t node_floats) {
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        const kb_ints item = kb_load_ints(work + i);
+        kb_store_ints(to->slots + i, (item >> KB_WORK_SHIFT) * (uint32_t)KB_SLOT_FLOATS);
+        kb_store_ints(to->nodes + i, ((item & KB_WORK_TARGET) - first) * node_floats);
+    }
+    kb_store_ints(to->nodes + count, kb_splat_int(0)); // for prefetches past the end
+}
+
+KB_INLINE kb_ray_slot *slot_at(const kb_trace *trace, size_t offset) {
+    return (kb_ray_slot *)((const float *)trace->slots + offset);
+}
+
+KB_INLINE void prefetch(const float *from, size_t floats) {
+    for (size_t i = 0; i < floats; i += KB_CACHE_LINE / sizeof(float))
+        __builtin_prefetch(from + i);
+}
 
 static void start(kb_trace *trace, const kb_ray *rays, const uint32_t *listed, uint32_t count) {
     KB_ASSERT(kb_is_padded(listed, count));
@@ -165,31 +222,43 @@ static void start(kb_trace *trace, const kb_ray *rays, const uint32_t *listed, u
         uint32_t from[KB_LANES], to[KB_LANES];
         kb_store_offsets(from, kb_load_ints(listed + i) * (uint32_t)KB_RAY_FLOATS);
         kb_store_offsets(to, kb_load_ints(listed + i) * (uint32_t)KB_SLOT_FLOATS);
-        kb_floats origin_error, t_max, filter[4], rows[5][4];
-        kb_wide3 origin = kb_wide_load_rows(KB_ROW_OF(rays, kb_ray, origin), from, &origin_error);
-        kb_wide3 direction = kb_wide_load_rows(KB_ROW_OF(rays, kb_ray, direction), from, &t_max);
-        kb_load_rows(KB_ROW_OF(rays, kb_ray, skip), from, filter);
-        prepare(rows, &bvh, origin, origin_error, direction, t_max, (kb_ints)filter[0]);
-        for (size_t row = 0; row < 5; row++)
-            kb_store_rows((float *)trace->slots + 4 * row, to, rows[row]);
+        prepare_lanes(trace->slots, to, &bvh, rays, from);
+        for (size_t lane = 0; lane < KB_LANES; lane++)
+            slot_at(trace, to[lane])->stack[0] = bvh.index_mask;
     }
-    for (uint32_t i = 0; i < count; i++)
-        trace->slots[listed[i]].stack[0] = bvh.index_mask;
 }
 
 static void visit_nodes(kb_trace *trace, uint32_t *work, uint32_t count) {
-    const kb_traced_bvh bvh = trace->bvh;
+    const float *nodes = trace->bvh.nodes;
+    const uint32_t index_mask = trace->bvh.index_mask;
+    const bool is_large = trace->bvh.first_leaf > CACHED_NODES;
+    work_offsets at;
+    find_offsets(&at, work, count, 0, KB_NODE_FLOATS);
+    kb_ints keys[KB_BATCH_QUERIES][VECTORS];
+    uint32_t nearest[KB_BATCH_QUERIES], old_top[KB_BATCH_QUERIES];
     for (size_t i = 0; i < count; i++) {
-        const uint32_t item = work[i];
-        kb_ray_slot *slot = &trace->slots[kb_work_query(item)];
-        const uint32_t *top = push_children(node_at(&bvh, kb_work_target(item)), &slot->ray,
-                                            bvh.index_mask, slot->stack + slot->ray.depth);
-        slot->ray.depth = (uint32_t)(--top - slot->stack);
-        if (__builtin_expect(slot->ray.depth > KB_SHORT_STACK, 0)) {
-            trace->overflowed.items[trace->overflowed.count++] = kb_work_query(item);
-            top = slot->stack;
+        if (is_large)
+            prefetch(nodes + at.nodes[i + PREFETCH_DISTANCE], KB_NODE_FLOATS);
+        const kb_traced_ray *ray = &slot_at(trace, at.slots[i])->ray;
+        nearest[i] = find_keys(nodes + at.nodes[i], ray, index_mask, keys[i])[0];
+    }
+    for (size_t i = 0; i < count; i++) {
+        kb_ray_slot *slot = slot_at(trace, at.slots[i]);
+        const kb_ints least = (kb_ints)kb_splat(kb_bits_float(nearest[i]));
+        const size_t old_depth = slot->ray.depth;
+        old_top[i] = slot->stack[old_depth - 1];
+        const size_t depth = push_others(slot->stack, old_depth, keys[i], least);
+        slot->ray.depth = (uint32_t)depth - (nearest[i] >> 31); // a miss pops
+        if (__builtin_expect(depth > KB_SHORT_STACK, 0)) {
+            trace->overflowed.items[trace->overflowed.count++] = kb_work_query(work[i]);
+            nearest[i] = index_mask;
         }
-        work[i] = (item & ~KB_WORK_TARGET) | (*top & bvh.index_mask);
+    }
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        const kb_ints child = kb_load_ints(nearest + i);
+        const kb_ints next = kb_select_ints(kb_ints_equal(child, kb_splat_int(MISSED)),
+                                            kb_load_ints(old_top + i), child);
+        kb_store_ints(work + i, (kb_load_ints(work + i) & ~KB_WORK_TARGET) | (next & index_mask));
     }
 }
 
@@ -209,78 +278,129 @@ static void sort_by_kind(kb_trace *trace, const uint32_t *work, uint32_t count) 
     trace->at_leaves.count = (uint32_t)(leaves - trace->at_leaves.items);
 }
 
-static uint32_t visit_leaves(const kb_trace *trace, const uint32_t *work, uint32_t count,
-                             uint32_t *candidates) {
-    const kb_traced_bvh bvh = trace->bvh;
+// In both kinds of leaf the last column names the primitives.
+KB_INLINE uint32_t list_candidates(const kb_trace *trace, const uint32_t *work, uint32_t count,
+                                   uint32_t *candidates, bool of_triangles) {
+    const float *leaves = of_triangles ? trace->bvh.triangle_leaves : trace->bvh.nodes;
+    const uint32_t floats = of_triangles ? LEAF_FLOATS : KB_NODE_FLOATS;
+    work_offsets at;
+    find_offsets(&at, work, count, of_triangles ? trace->bvh.first_leaf : 0, floats);
+    kb_mask found[KB_BATCH_QUERIES][VECTORS];
+    for (size_t i = 0; i < count; i++) {
+        prefetch(leaves + at.nodes[i + PREFETCH_DISTANCE], floats);
+        const kb_traced_ray *ray = &slot_at(trace, at.slots[i])->ray;
+        for (size_t v = 0; v < VECTORS; v++) {
+            const float *lanes = leaves + at.nodes[i] + v * KB_LANES;
+            found[i][v] = of_triangles ? may_hit_triangle(lanes, ray) : may_hit_aabb(lanes, ray);
+        }
+    }
     uint32_t *end = candidates;
     for (size_t i = 0; i < count; i++) {
-        const kb_traced_ray *ray = &trace->slots[kb_work_query(work[i])].ray;
-        const uint32_t leaf = kb_work_target(work[i]), tag = work[i] - leaf;
-        end = bvh.triangle_leaves ? list_triangles(triangles_at(&bvh, leaf), ray, tag, end)
-                                  : list_aabbs(node_at(&bvh, leaf), ray, tag, end);
+        const float *last_column = leaves + at.nodes[i] + floats - KB_WIDTH;
+        const kb_ints ray = kb_splat_int(work[i]) & ~KB_WORK_TARGET;
+        for (size_t v = 0; v < VECTORS; v++)
+            end = kb_append_few(
+                end, found[i][v],
+                ray | ((kb_ints)kb_load(last_column + v * KB_LANES) & KB_WORK_TARGET));
     }
     return (uint32_t)(end - candidates);
+}
+
+static uint32_t visit_leaves(const kb_trace *trace, const uint32_t *work, uint32_t count,
+                             uint32_t *candidates) {
+    return trace->bvh.triangle_leaves ? list_candidates(trace, work, count, candidates, true)
+                                      : list_candidates(trace, work, count, candidates, false);
 }
 
 static void pop_nearer(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint32_t count) {
     const uint32_t index_mask = trace->bvh.index_mask;
     const bool any_hit = trace->any_hit;
+    const uint32_t *tops[KB_BATCH_QUERIES];
     for (size_t i = 0; i < count; i++) {
-        const uint32_t item = work[i];
-        kb_ray_slot *slot = &trace->slots[kb_work_query(item)];
-        const kb_ray *ray = &rays[kb_work_query(item)];
-        const uint32_t goes_on = (uint32_t)(any_hit & kb_has_hit(ray)) - 1; // all ones, or zero
-        const float t_max = slot->ray.t_max = fabsf(ray->t_max);
-        const uint32_t depth = slot->ray.depth =
-            drop_farther(slot->stack, ((slot->ray.depth - 1) & goes_on) + 1,
-                         kb_float_bits(t_max) | index_mask) -
-            1;
-        work[i] = (item & ~KB_WORK_TARGET) | (slot->stack[depth] & index_mask);
+        const size_t index = kb_work_query(work[i]);
+        kb_ray_slot *slot = &trace->slots[index];
+        uint32_t depth = slot->ray.depth;
+        if (any_hit) {
+            depth = (depth - 1) & -(uint32_t)!kb_has_hit(&rays[index]); // 0 after a hit
+        } else {
+            const float t_max = slot->ray.t_max = fabsf(rays[index].t_max);
+            depth = drop_farther(slot->stack, depth, t_max, index_mask) - 1;
+        }
+        slot->ray.depth = depth;
+        tops[i] = slot->stack + depth;
     }
+    for (size_t i = 0; i < count; i++)
+        work[i] = (work[i] & ~KB_WORK_TARGET) | (*tops[i] & index_mask);
 }
 
 // ---- One ray ----
 
-static void start_single(kb_single_trace *trace, const kb_traced_bvh *bvh, const kb_ray *ray) {
-    kb_floats rows[5][4];
-    prepare(rows, bvh, kb_wide_splat(ray->origin), kb_splat(ray->origin_error),
-            kb_wide_splat(ray->direction), kb_splat(ray->t_max), kb_splat_int(ray->skip));
-    for (size_t i = 0; i < 20; i++)
-        memcpy((float *)&trace->ray + i, &rows[i / 4][i % 4], sizeof(float));
-    trace->stack[0] = bvh->root;
-}
+typedef enum bvh_kind {
+    TRIANGLES,
+    AABBS,
+    MOVED_AABBS
+} bvh_kind;
 
-KB_INLINE uint32_t find_candidates(kb_single_trace *trace, const kb_traced_bvh *view, float t_max,
-                                   bool has_moved) {
-    const kb_traced_bvh bvh = *view;
-    kb_traced_ray ray = trace->ray;
-    ray.t_max = fabsf(t_max);
-    const uint32_t last_key = kb_float_bits(ray.t_max) | bvh.index_mask;
-    uint32_t *top = trace->stack + ray.depth, *end = trace->candidates;
-    while (top > trace->stack && end == trace->candidates) {
-        const uint32_t key = *--top, index = key & bvh.index_mask;
-        if (key > last_key)
-            continue;
+KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candidate_fn *test,
+                        void *context, bvh_kind kind) {
+    const uint32_t index_mask = bvh->index_mask;
+    const size_t first_leaf = bvh->first_leaf;
+    kb_traced_ray ray;
+    prepare(&ray, bvh, given);
+    uint32_t stack[KB_FULL_STACK];
+    stack[0] = index_mask;
+    for (size_t depth = 1, index = bvh->root; index != index_mask;
+         index = stack[--depth] & index_mask) {
         float moved[KB_NODE_FLOATS];
-        if (has_moved)
-            kb_move_node(bvh.moved, index, bvh.motion, moved);
-        if (index < bvh.first_leaf)
-            top =
-                push_children(has_moved ? moved : node_at(&bvh, index), &ray, bvh.index_mask, top);
-        else if (bvh.triangle_leaves)
-            end = list_triangles(triangles_at(&bvh, index), &trace->ray, 0, end);
-        else
-            end = list_aabbs(has_moved ? moved : node_at(&bvh, index), &ray, 0, end);
+        const float *node = moved;
+        __asm__("" : "+m"(ray)); // broadcasts from memory are cheaper than vectors kept over calls
+        while (true) {
+            if (kind == MOVED_AABBS)
+                kb_move_node(bvh->moved, (uint32_t)index, bvh->motion, moved);
+            else
+                node = bvh->nodes + index * KB_NODE_FLOATS;
+            if (index >= first_leaf)
+                break;
+            kb_ints keys[VECTORS], least = find_keys(node, &ray, index_mask, keys);
+            uint32_t nearest = least[0];
+            if (nearest == MISSED) {
+                nearest = stack[--depth];
+                if (depth == 0)
+                    return;
+            } else {
+                depth = push_others(stack, depth, keys, least);
+            }
+            index = nearest & index_mask;
+        }
+
+        const float *leaf =
+            kind == TRIANGLES ? bvh->triangle_leaves + (index - first_leaf) * LEAF_FLOATS : node;
+        const float *names = leaf + (kind == TRIANGLES ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
+        uint32_t found = 0;
+        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
+            found |= kb_mask_bits(kind == TRIANGLES ? may_hit_triangle(leaf + lane, &ray)
+                                                    : may_hit_aabb(leaf + lane, &ray))
+                     << lane;
+        if (found == 0)
+            continue;
+        for (; found; found &= found - 1)
+            if (!test(context, kb_work_target(kb_float_bits(names[__builtin_ctz(found)]))))
+                return;
+        ray.t_max = fabsf(given->t_max);
+        depth = drop_farther(stack, (uint32_t)depth, ray.t_max, index_mask);
     }
-    trace->ray.depth = (uint32_t)(top - trace->stack);
-    return (uint32_t)(end - trace->candidates);
 }
 
-static uint32_t next_candidates(kb_single_trace *trace, const kb_traced_bvh *bvh, float t_max) {
-    return bvh->moved ? find_candidates(trace, bvh, t_max, true)
-                      : find_candidates(trace, bvh, t_max, false);
+static void trace_single(const kb_traced_bvh *bvh, const kb_ray *ray, kb_candidate_fn *test,
+                         void *context) {
+    if (bvh->triangle_leaves)
+        traverse(bvh, ray, test, context, TRIANGLES);
+    else if (!bvh->moved)
+        traverse(bvh, ray, test, context, AABBS);
+    else
+        traverse(bvh, ray, test, context, MOVED_AABBS);
 }
 
 const kb_trace_kernels KB_KERNELS(kb_trace_kernels) = {
-    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer, start_single, next_candidates,
+    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer, trace_single,
 };
