@@ -1,0 +1,2 @@
+kinebench_add_suites(geometry_test_support)
+target_include_directories(test_raycast_meshes PRIVATE ${PROJECT_SOURCE_DIR}/core)
