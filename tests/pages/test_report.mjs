@@ -198,8 +198,9 @@ async function checkSceneRun(page) {
         .data.datasets.map((/** @type {{data: unknown}} */ set) => JSON.stringify(set.data)),
     );
   assert.equal(series.length, 2);
+  // The JSON file has 12 significant digits, and the page has them all.
   for (const [index, seconds] of [load, build].entries())
-    assert.ok(series[index].includes(String(seconds)), `${seconds} is not in ${series[index]}`);
+    assert.equal(Number(JSON.parse(series[index])[0].toPrecision(12)), seconds);
 }
 
 /** @param {Page} page */

@@ -110,7 +110,8 @@ class Rays final : public Engine {
 Modes modes_of(RayProblem &problem, bool single_rays, bool packets) {
     Modes modes;
     for (Geometry geometry : {Geometry::triangles, Geometry::quads}) {
-        auto scene = std::make_shared<EmbreeScene>(problem.setup, problem.mesh, Field(), geometry);
+        auto scene =
+            std::make_shared<EmbreeScene>(problem.setup, problem.mesh, kb_field{}, geometry);
         std::string name = geometry == Geometry::quads ? "quads, " : "triangles, ";
         auto given = std::ref(problem);
         auto add_packets = [&](const char *suffix, bool coherent) {

@@ -38,43 +38,41 @@ typedef struct mesh_table {
     uint32_t count;
 } mesh_table;
 
-// Fills in one ratio for each round, and returns how many; 0 when an engine has no figure.
-static uint32_t find_ratios(const mesh_table *table, uint32_t mesh, const measure *column,
-                            double *ratios) {
+// All NaN when an engine has no figure.
+static kb_ratio find_ratio(const mesh_table *table, uint32_t mesh, const measure *column) {
     kb_case_key key = table->meshes[mesh];
     key.workload = column->workload;
     const kb_result *ours = kb_find_result(table->results, &key);
     key.engine = column->engine;
     const kb_result *theirs = kb_find_result(table->results, &key);
     if (!ours || !theirs || kb_is_wrong(ours) || kb_is_wrong(theirs))
-        return 0;
+        return (kb_ratio){NAN, NAN, NAN};
     const char *counter = column->is_build ? KB_BUILD_COUNTER : KB_RATIO_COUNTER;
+    double ratios[KB_MAX_ROUNDS];
     for (uint32_t round = 0; round < theirs->samples.count; round++) {
         ratios[round] = kb_sample_value(theirs, round, kb_find_counter(theirs, counter));
         if (column->is_build)
             ratios[round] /= kb_sample_value(ours, round, kb_find_counter(ours, counter));
     }
-    return theirs->samples.count;
+    return kb_summarise_ratios(ratios, theirs->samples.count);
 }
 
-// The geometric mean over the meshes is taken in each round, so that it has a range too. It needs
-// a figure for every mesh.
-static uint32_t find_means(const mesh_table *table, const measure *column, double *means) {
-    uint32_t rounds = 0;
+// The geometric means of the meshes' medians, of their lowest runs, and of their highest.
+static kb_ratio find_means(const mesh_table *table, const measure *column) {
+    kb_ratio means = {1, 1, 1};
+    double exponent = 1.0 / table->count;
     for (uint32_t mesh = 0; mesh < table->count; mesh++) {
-        double ratios[KB_MAX_ROUNDS];
-        rounds = find_ratios(table, mesh, column, ratios);
-        if (rounds == 0)
-            return 0;
-        for (uint32_t round = 0; round < rounds; round++)
-            means[round] = (mesh ? means[round] : 1) * pow(ratios[round], 1.0 / table->count);
+        kb_ratio ratio = find_ratio(table, mesh, column);
+        means.median *= pow(ratio.median, exponent);
+        means.least *= pow(ratio.least, exponent);
+        means.most *= pow(ratio.most, exponent);
     }
-    return rounds;
+    return means;
 }
 
 static bool fill_row(const void *context, uint32_t index, kb_row *row) {
-    static const char *const mean_names[MEAN_ROWS] = {"geometric mean", "  lowest run",
-                                                      "  highest run"};
+    static const char *const mean_names[MEAN_ROWS] = {"geometric mean", "  of lowest runs",
+                                                      "  of highest runs"};
     const mesh_table *table = context;
     bool is_mesh = index < table->count;
     uint32_t mean_row = is_mesh ? 0 : index - table->count;
@@ -82,15 +80,12 @@ static bool fill_row(const void *context, uint32_t index, kb_row *row) {
     if (is_mesh)
         kb_set_cell(row, TRIANGLES, "%s", kb_count_text(table->meshes[index].size).text);
     for (int i = 0; i < MEASURE_COUNT; i++) {
-        double values[KB_MAX_ROUNDS] = {0};
-        uint32_t rounds = is_mesh ? find_ratios(table, index, &measures[i], values)
-                                  : find_means(table, &measures[i], values);
-        if (rounds == 0)
-            continue;
-        kb_ratio ratio = kb_summarise_ratios(values, rounds);
+        kb_ratio ratio =
+            is_mesh ? find_ratio(table, index, &measures[i]) : find_means(table, &measures[i]);
         const double shown[MEAN_ROWS] = {ratio.median, ratio.least, ratio.most};
-        kb_set_cell(row, FIRST_RATIO + i, "%s%s", kb_ratio_text(shown[mean_row]).text,
-                    shown[mean_row] < 1 ? "*" : " ");
+        if (!isnan(ratio.median))
+            kb_set_cell(row, FIRST_RATIO + i, "%s%s", kb_ratio_text(shown[mean_row]).text,
+                        shown[mean_row] < 1 ? "*" : " ");
     }
     return true;
 }
