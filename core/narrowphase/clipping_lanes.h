@@ -19,6 +19,8 @@ typedef struct box_face {
 typedef struct polygon {
     kb_wide3 corners[4]; // a triangle repeats its last
     kb_wide3 normal;
+    kb_mask slides;
+    kb_wide3 slide; // along its plane, in the rest of the step
 } polygon;
 
 // The side of a box that faces most nearly along `direction`.
@@ -74,15 +76,38 @@ KB_INLINE void clip_to_slab(kb_floats start, kb_floats step, kb_floats half, kb_
     *leave = kb_lanes_min(*leave, (half - start) * inverse);
 }
 
+// Along the normal, onto the plane that is parallel to the face at `height` from the box's centre.
+KB_INLINE kb_wide3 project(const box_face *face, kb_wide3 point, kb_floats height, kb_wide3 normal,
+                           kb_floats slant) {
+    kb_floats separation = (kb_wide_dot(point, face->out) - height) * slant;
+    kb_wide3 foot = kb_wide_add_scaled(point, normal, -separation);
+    return (kb_wide3){kb_wide_dot(foot, face->u), kb_wide_dot(foot, face->v), separation};
+}
+
+// Whether a point lies in the polygon at any time while that moves by `slide`. This is the
+// separating-axis test of a segment and a polygon.
+KB_INLINE kb_mask is_swept(const kb_wide3 corners[4], kb_floats winding, kb_wide3 slide,
+                           kb_wide3 point) {
+    kb_wide3 end = kb_wide_sub(point, slide);
+    kb_floats inside = kb_splat(0), left = kb_splat(-KB_NO_POINT), right = kb_splat(KB_NO_POINT);
+    for (int i = 0; i < 4; i++) {
+        kb_wide3 from = corners[i], to = corners[(i + 1) % 4];
+        inside = kb_lanes_min(inside, kb_lanes_max(kb_flip(signed_area(from, to, point), winding),
+                                                   kb_flip(signed_area(from, to, end), winding)));
+        left = kb_lanes_max(left, signed_area(point, end, from));
+        right = kb_lanes_min(right, signed_area(point, end, from));
+    }
+    return kb_and_not(kb_and(above(left, 0), below(right, 0)), below(inside, 0));
+}
+
+// A corner of the box that slides onto the polygon during the step counts as over it, or in a
+// concave curve it would sink into each facet that it comes to.
 static inline void find_candidates(const box_face *face, const polygon *other, kb_wide3 normal,
                                    kb_wide3 candidates[KB_CANDIDATES]) {
     kb_floats slant = 1.0F / kb_wide_dot(face->out, normal);
     kb_wide3 corners[4];
-    for (int i = 0; i < 4; i++) {
-        kb_floats separation = (kb_wide_dot(other->corners[i], face->out) - face->size.z) * slant;
-        kb_wide3 foot = kb_wide_add_scaled(other->corners[i], normal, -separation);
-        corners[i] = (kb_wide3){kb_wide_dot(foot, face->u), kb_wide_dot(foot, face->v), separation};
-    }
+    for (int i = 0; i < 4; i++)
+        corners[i] = project(face, other->corners[i], face->size.z, normal, slant);
     for (int i = 0; i < 4; i++) {
         kb_wide3 from = corners[i], edge = kb_wide_sub(corners[(i + 1) % 4], from);
         kb_floats enter = kb_splat(0), leave = kb_splat(1);
@@ -94,6 +119,9 @@ static inline void find_candidates(const box_face *face, const polygon *other, k
         candidates[8 + i] =
             unless_absent(crosses, kb_wide_add_scaled(from, edge, or_zero(crosses, leave)));
     }
+    kb_wide3 slide = zero3();
+    if (kb_any(other->slides))
+        slide = project(face, other->slide, kb_splat(0), normal, slant);
     kb_floats winding = signed_area(corners[0], corners[1], corners[2]);
     kb_floats facing = kb_wide_dot(other->normal, normal);
     kb_floats other_slant = kb_flip(inverse_over(kb_lanes_abs(facing), kb_splat(0.02F)), facing);
@@ -105,6 +133,8 @@ static inline void find_candidates(const box_face *face, const polygon *other, k
             kb_floats area = signed_area(corners[j], corners[(j + 1) % 4], point);
             inside = kb_and_not(inside, below(kb_flip(area, winding), 0));
         }
+        if (kb_any(other->slides))
+            inside = kb_or(inside, kb_and(other->slides, is_swept(corners, winding, slide, point)));
         kb_wide3 to_plane = kb_wide_sub(other->corners[0], face_point(face, point.x, point.y));
         point.z = kb_wide_dot(to_plane, other->normal) * other_slant;
         candidates[i] = unless_absent(inside, point);

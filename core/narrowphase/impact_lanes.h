@@ -7,6 +7,10 @@
 
 #include "narrowphase/pair_lanes.h"
 
+// Metres: the highest step in a surface that a large body slides over. A dynamic block gives way
+// under its load, so the next one stands higher.
+#define KB_STATIC_STEP 0.002F
+#define KB_DYNAMIC_STEP 0.01F
 #define KB_LEAST_CLOSING 1e-4F // metres a step. A normal that closes less is never replaced.
 #define KB_OVERLAP_COST 0.1F   // of a metre of overlap, against a metre of closing
 #define KB_CLEAR_WIN 0.9F      // of the cost, so that rounding cannot make the normal flicker
@@ -59,21 +63,24 @@ typedef struct face_search {
 } face_search;
 
 // `face` is measured at the start of the step. When the shapes meet, they may overlap along it by
-// `extension` more than the tolerance.
+// `extension` more than the tolerance. `is_ground` says that it is a face of a body that is not
+// dynamic.
 KB_INLINE void try_face(face_search *search, separating_axis face, kb_floats extension,
-                        impact *hit) {
-    // A box is clipped when it arrives at the face. If it is already over the face, it may have
-    // passed it by then.
-    kb_floats time = search->arrival;
-    if (search->kind >= KB_BOX_BOX)
-        time = kb_select(above(kb_wide_dot(face.normal, search->first.axis.normal), 0.7F),
-                         search->first.time, time);
+                        kb_mask is_ground, impact *hit) {
+    // A box is clipped when it arrives at the face. One that is already over the face may have
+    // passed it by then, and has a fair normal, which only that of the ground may replace.
+    kb_floats time = search->arrival, to_beat = search->cost;
+    if (search->kind >= KB_BOX_BOX) {
+        kb_mask over = above(kb_wide_dot(face.normal, search->first.axis.normal), 0.7F);
+        time = kb_select(over, search->first.time, time);
+        to_beat = kb_select(kb_and_not(over, is_ground), kb_splat(0), to_beat);
+    }
     kb_floats closing = -kb_wide_dot(face.normal, search->displacement);
     kb_floats closed = closing * time, separation = face.separation - closed;
     kb_floats depth = -separation - search->tolerance, cost = cost_of(face.separation, closing);
     kb_mask level =
         kb_and(kb_greater(face.separation, -search->tolerance), kb_less(depth, extension));
-    kb_mask wins = kb_and(level, kb_less(cost, search->cost));
+    kb_mask wins = kb_and(level, kb_less(cost, to_beat));
     search->cost = kb_select(wins, cost * KB_CLEAR_WIN, search->cost);
     hit->axis.normal = kb_wide_select(wins, face.normal, hit->axis.normal);
     hit->axis.separation = kb_select(wins, separation, hit->axis.separation);
@@ -108,7 +115,7 @@ KB_INLINE separating_axis last_shape_face(kb_pair_kind kind, const shape_pair *p
 //
 // The body's path is taken as straight, so in a concave curve it passes below the facets ahead.
 // Their planes are therefore extended, to a depth of `slope` times the distance to the impact.
-KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_floats max_tolerance,
+KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask is_ground,
                            float slope, impact *hit) {
     // Gravity and other contacts add to the motion, so a near miss may block the body too.
     kb_floats separation = hit->axis.separation, closing = hit->closed + hit->remaining;
@@ -127,14 +134,16 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_floats
         .first = *hit,
         .displacement = pair->displacement,
         .arrival = kb_lanes_min(arrival, kb_splat(1)),
-        .tolerance = kb_lanes_min(tolerance, max_tolerance),
+        .tolerance = kb_lanes_min(
+            tolerance, kb_select(is_ground, kb_splat(KB_STATIC_STEP), kb_splat(KB_DYNAMIC_STEP))),
         .cost = or_zero(blocks, cost_of(separation, closing) * KB_CLEAR_WIN),
     };
     kb_floats extension = slope * kb_wide_length(pair->displacement) * search.arrival;
     for (int i = 0; i < (has_triangle(kind) ? 1 : 3); i++)
-        try_face(&search, last_shape_face(kind, shapes, pair->offset, i), extension, hit);
+        try_face(&search, last_shape_face(kind, shapes, pair->offset, i), extension, is_ground,
+                 hit);
     for (int i = 0; kind >= KB_BOX_BOX && i < 3; i++)
         try_face(&search, separate_along(shapes, has_triangle(kind), pair->offset, unit_axis(i)),
-                 kb_splat(0), hit);
+                 kb_splat(0), above(kb_splat(0), 0), hit);
     hit->offset = kb_wide_add_scaled(pair->offset, pair->displacement, hit->time);
 }

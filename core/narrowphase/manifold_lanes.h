@@ -70,7 +70,7 @@ KB_INLINE void set_single_point(wide_manifold *m, kb_wide3 point, kb_floats sepa
 }
 
 KB_INLINE polygon facing_polygon(const shape_pair *pair, bool triangle, const impact *hit) {
-    polygon p;
+    polygon p = {0};
     if (triangle) {
         for (int i = 0; i < 4; i++)
             p.corners[i] = kb_wide_add(pair->b[i < 3 ? i : 2], hit->offset);
@@ -86,31 +86,39 @@ KB_INLINE polygon facing_polygon(const shape_pair *pair, bool triangle, const im
     return p;
 }
 
-KB_INLINE void set_box_points(wide_manifold *m, const shape_pair *pair, bool triangle,
-                              const impact *hit, const kb_wide_axes *frame, kb_floats range) {
-    kb_wide3 normal = hit->axis.normal;
-    kb_wide3 axes[3] = {unit_axis(0), unit_axis(1), unit_axis(2)};
-    box_face face = facing_side(axes, pair->size_a, normal);
-    // Boxes that meet only along an edge, as diagonal neighbours in a wall do, get no contact. One
-    // that is still on its way keeps its whole face, so that a hit corner to corner is not lost.
-    kb_floats trim = kb_select(above(hit->closed, 0), kb_splat(1.002F), kb_splat(0.998F));
+// Boxes that meet only along an edge, as diagonal neighbours in a wall do, get no contact. One that
+// is still on its way keeps its whole face, so that a hit corner to corner is not lost. One that is
+// `arriving` at the edge of a face gets a rim, so that it overlaps that face along the normal.
+KB_INLINE void adjust_face(box_face *face, const impact *hit, kb_mask arriving) {
+    kb_floats scale = kb_select(above(hit->closed, 0), kb_splat(1.002F), kb_splat(0.998F));
     kb_floats rim = kb_splat(0);
-    if (kb_any(hit->replaced)) {
-        // One that has only arrived at a face's edge must still overlap it, seen along the normal.
-        kb_floats cosine = kb_wide_dot(face.out, normal);
+    if (kb_any(arriving)) {
+        kb_floats cosine = kb_wide_dot(face->out, hit->axis.normal);
         kb_floats tangent = kb_sqrt(at_least(1.0F - cosine * cosine, 0)) / cosine;
-        rim = or_zero(hit->replaced,
+        rim = or_zero(arriving,
                       at_least(-hit->axis.separation, 0) * tangent + 1.5F * KB_TOUCH_DISTANCE);
-        trim = kb_select(hit->replaced, kb_splat(1), trim);
+        scale = kb_select(arriving, kb_splat(1), scale);
     }
-    face.size.x = face.size.x * trim + rim;
-    face.size.y = face.size.y * trim + rim;
-    polygon other = facing_polygon(pair, triangle, hit);
+    face->size.x = face->size.x * scale + rim;
+    face->size.y = face->size.y * scale + rim;
+}
+
+KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool triangle,
+                              const impact *hit, kb_floats range) {
+    kb_wide3 normal = hit->axis.normal;
+    polygon other = facing_polygon(&pair->shapes, triangle, hit);
+    kb_wide3 rest = kb_wide_scale(pair->displacement, 1.0F - hit->time);
+    other.slide = kb_wide_add_scaled(rest, normal, -kb_wide_dot(rest, normal));
+    other.slides = kb_and(above(kb_wide_magnitude(other.slide), KB_TOUCH_DISTANCE),
+                          above(kb_lanes_abs(kb_wide_dot(other.normal, normal)), 0.9999F));
+    kb_wide3 axes[3] = {unit_axis(0), unit_axis(1), unit_axis(2)};
+    box_face face = facing_side(axes, pair->shapes.size_a, normal);
+    adjust_face(&face, hit, kb_or(hit->replaced, other.slides));
     kb_wide3 candidates[KB_CANDIDATES], chosen[KB_MANIFOLD_POINTS];
     find_candidates(&face, &other, normal, candidates);
     choose_points(candidates, range, chosen);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
-        m->points[i] = kb_wide_to_world(*frame, face_point(&face, chosen[i].x, chosen[i].y));
+        m->points[i] = kb_wide_to_world(pair->frame, face_point(&face, chosen[i].x, chosen[i].y));
         m->separations[i] = chosen[i].z;
     }
 }
@@ -121,7 +129,8 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     moving_pair pair = load_pair(kind, colliders, block, lane);
     const wide_collider *a = &pair.a, *b = &pair.b;
     impact hit = advance_to_impact(kind, &pair.shapes, pair.offset, pair.displacement);
-    prefer_face(kind, &pair, kb_load(block->level_tolerance + lane), block->extension_slope, &hit);
+    prefer_face(kind, &pair, above(kb_load(block->is_ground + lane), 0), block->extension_slope,
+                &hit);
     kb_store(block->result + lane, hit.extension);
     pair.shapes.size_a = a->size; // without the extra depth
     pair.shapes.size_b = b->size;
@@ -130,8 +139,7 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     m.normal = kb_wide_to_world(pair.frame, hit.axis.normal);
     m.offset = kb_wide_to_world(pair.frame, hit.offset);
     if (kind >= KB_BOX_BOX)
-        set_box_points(&m, &pair.shapes, has_triangle(kind), &hit, &pair.frame,
-                       range + KB_CONTACT_MARGIN);
+        set_box_points(&m, &pair, has_triangle(kind), &hit, range + KB_CONTACT_MARGIN);
     else if (kind == KB_BOX_SPHERE)
         set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b->size.x),
                          hit.axis.separation);

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-// Metres. A dynamic block gives way under its load, so the next one stands higher.
-#define STATIC_LEVEL_TOLERANCE 0.002F
-#define DYNAMIC_LEVEL_TOLERANCE 0.01F
 #define EXTENSION_SLOPE 0.3F // enough for a curve that turns the body by 35 degrees a step
 
 // By the shapes of a and b. Body a is dynamic, so it is never a mesh.
@@ -52,8 +49,7 @@ static void put_pair(const kb_narrowphase *n, const kb_contact_pair *pair, kb_pa
     block->b[lane] = pair->b * KB_FLOATS_IN(kb_collider);
     block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
     block->extra_depth[lane] = extra_depth_of(n, pair);
-    block->level_tolerance[lane] =
-        n->tags[pair->b].dynamic ? DYNAMIC_LEVEL_TOLERANCE : STATIC_LEVEL_TOLERANCE;
+    block->is_ground[lane] = n->tags[pair->b].dynamic ? 0 : 1;
     if (pair->triangle == KB_NO_INDEX)
         return;
     kb_vec3 corners[3];

@@ -2,10 +2,11 @@
 //
 // Pairs of one kind are gathered into blocks, and a kernel takes one pair in each lane:
 //
+//     pair_lanes.h         the pair, loaded into the frame of its first box
 //     separation_lanes.h   closest points, and the separating-axis test
 //     impact_lanes.h       the time of impact, and the choice of the normal
 //     clipping_lanes.h     the contact points of a box, and their reduction to four
-//     manifold_lanes.h     the kernel of each kind of pair, from those three
+//     manifold_lanes.h     the kernel of each kind of pair, from those
 //     rotation_lanes.h     the test that drops the contact of a turning body that will miss
 //
 // Contacts are speculative (Catto, "Continuous Collision", GDC 2013): a manifold is made before the
@@ -142,7 +143,7 @@ typedef struct kb_pair_block {
     kb_block_floats corners[3][3];                         // of a triangle, in the world
     // Added to boxes' half extents along z, in the search for a normal.
     _Alignas(KB_CACHE_LINE) kb_block_floats extra_depth;
-    kb_block_floats level_tolerance; // the highest step in a surface that a body slides over
+    kb_block_floats is_ground;       // 1 if b is not dynamic, and otherwise 0
     kb_block_floats rotations[2][3]; // the rotation vectors of a and b, for find_misses
     kb_block_floats result;
     float extension_slope; // see prefer_face

@@ -82,7 +82,7 @@ void kb_list_contact_events(const kb_step *step);
 void kb_finish_colliders(const kb_step *step);
 // awake_set.c: times the rest of the chains' nodes.
 void kb_time_resting_chains(const kb_step *step);
-// continuous.c: stops any body that has entered a static one. Even a failure completes the step,
+// continuous.c: stops any body that has entered another. Even a failure completes the step,
 // though a body that was just hit hard may then pass through one.
 kb_status kb_prevent_tunnelling(const kb_step *step);
 // cleanup.c: clears the step's forces and edits. An idle body whose tether has snapped stays
