@@ -40,7 +40,7 @@ KB_INLINE void load_bodies(slot *s, const kb_dynamics *bodies, const kb_substep 
     kb_ints flags = kb_load_ints(bodies->flags + at);
     kb_mask moved = kb_moved_lanes(flags), accelerated = kb_accelerated_lanes(flags);
     s->h = kb_only(moved, kb_splat(substep->h));
-    s->unmoved = kb_share_no_bits(kb_select_ints(moved, flags, kb_splat_int(0)), flags);
+    s->unmoved = kb_ints_equal(kb_select_ints(moved, flags, kb_splat_int(0)), kb_splat_int(0));
     s->scale = kb_only(accelerated, s->scale);
     s->fall = kb_wide_scale(kb_wide_splat(substep->fall), kb_only(accelerated, gravity_scale));
     s->peak = s->room = kb_splat(0);
@@ -247,17 +247,22 @@ KB_INLINE bool fall_freely(const kb_dynamics *bodies, const kb_substep *substep,
     return true;
 }
 
-static void step_untethered(const kb_dynamics *bodies, const kb_substep *substep,
+static void step_untethered(const kb_dynamics *columns, const kb_substep *substep,
                             kb_vector_list *list, kb_vector_list *rejected) {
+    const kb_dynamics bodies = *columns;
+    const kb_substep constants = *substep;
     const kb_speed_bound bound = kb_speed_bound_of(substep, KB_WITH_ANY_BODY);
-    for (uint32_t i = 0; i < list->count; i++) {
-        uint32_t at = list->first[i];
-        bool stepped =
-            kb_any(kb_flagged(kb_load_ints(bodies->flags + at), KB_EXTRA_FLAGS | KB_FLAG_FAR))
-                ? fall_freely(bodies, substep, bound, at, KB_WITH_ALL)
-                : fall_freely(bodies, substep, bound, at, KB_WITH_ANY_BODY);
+    for (const uint32_t *at = list->first, *end = at + list->count; at < end; at++) {
+        kb_ints flags = kb_load_ints(bodies.flags + *at);
+        bool stepped;
+        if (!kb_any(kb_flagged(flags, KB_EXTRA_FLAGS | KB_FLAG_FAR)))
+            stepped = fall_freely(&bodies, &constants, bound, *at, KB_WITH_ANY_BODY);
+        else if (kb_any(kb_flagged(flags, KB_EXTRA_FLAGS)))
+            stepped = fall_freely(&bodies, &constants, bound, *at, KB_WITH_ALL);
+        else
+            stepped = fall_freely(&bodies, &constants, bound, *at, KB_WITH_ANY_BODY | KB_WITH_FAR);
         if (!stepped)
-            kb_list_vector(rejected, at);
+            kb_list_vector(rejected, *at);
     }
 }
 
@@ -299,26 +304,27 @@ KB_INLINE void sort_block(const kb_dynamics *bodies, uint32_t block, kb_fused_ru
             kb_list_vector(&run->lists[loop_of(bodies, at)], at);
 }
 
-// A chunk of simple bodies is listed at once.
+// A chunk whose bodies all have the same flags is listed at once.
 static void sort_vectors(const kb_dynamics *bodies, uint32_t begin, uint32_t end,
                          kb_fused_run *run) {
     const uint32_t *flags = bodies->flags;
-    kb_vector_list *simple = &run->lists[KB_LOOP_SIMPLE];
     kb_ints seen = kb_splat_int(0);
     for (uint32_t chunk = begin; chunk < end; chunk += KB_CHUNK) {
-        kb_ints unusual = kb_splat_int(0);
+        kb_ints different = kb_splat_int(0);
         for (size_t i = 0; i < KB_CHUNK; i += KB_LANES)
-            unusual |= kb_load_ints(flags + chunk + i) ^ (uint32_t)KB_SIMPLE;
-        seen |= unusual;
-        if (kb_any(kb_flagged(unusual, KB_SIMPLE_MASK))) {
+            different |= kb_load_ints(flags + chunk + i) ^ flags[chunk];
+        seen |= different | flags[chunk];
+        if (kb_any(kb_flagged(different, KB_SIMPLE_MASK)) || !kb_is_moved(flags[chunk]) ||
+            (flags[chunk] & (KB_FLAG_CHAINED | KB_FLAG_LIMITED))) {
             for (uint32_t block = chunk; block < chunk + KB_CHUNK; block += KB_BLOCK)
                 sort_block(bodies, block, run);
             continue;
         }
-        uint32_t *next = simple->first + simple->count;
+        kb_vector_list *list = &run->lists[loop_of(bodies, chunk)];
+        uint32_t *next = list->first + list->count;
         for (uint32_t i = 0; i < KB_CHUNK / KB_LANES; i++)
             next[i] = chunk + i * KB_LANES;
-        simple->count += KB_CHUNK / KB_LANES;
+        list->count += KB_CHUNK / KB_LANES;
     }
     run->lanes = KB_LANES;
     run->any_rotates = kb_any(kb_flagged(seen, KB_FLAG_ROTATING));
