@@ -97,6 +97,21 @@ static kb_vec3 random_corner(kb_random *random, kb_vec3 e) {
     return e;
 }
 
+static kb_body_def random_box(kb_random *random, uint32_t kind, uint32_t seed, uint32_t i,
+                              bool cubes) {
+    kb_vec3 e = kb_random_point(random, kb_v3(0.2F, 0.2F, 0.2F), kb_v3(0.6F, 0.6F, 0.6F));
+    if (kind & RODS)
+        e = kb_v3(1, seed % 3 ? 0.05F : 0.01F, seed % 2 ? 0.01F : 0.7F);
+    kb_body_def def =
+        box_at(kb_v3(3 * (float)i, 0, 0), cubes ? half_metre : e, kb_random_between(random, 1, 20));
+    def.velocity = kb_scale(kb_random_direction(random), 2);
+    def.angular_velocity = kb_scale(kb_random_direction(random), 5);
+    def.planar = !cubes && seed % 4 == 0;
+    if (def.planar)
+        def.velocity.z = def.angular_velocity.x = def.angular_velocity.y = 0;
+    return def;
+}
+
 // A row of tumbling boxes, tied corner to corner by undamped ropes that are up to as stiff as the
 // substeps allow.
 static fixture random_row(uint32_t kind, uint32_t seed, bool cubes) {
@@ -104,19 +119,8 @@ static fixture random_row(uint32_t kind, uint32_t seed, bool cubes) {
     uint32_t substeps = kind & FIXED_SUBSTEPS ? 1 + kb_random_below(&random, 4) : 0;
     fixture f = fixture_of(settings(kind & HANGING, false, substeps));
     uint32_t count = 2 + kb_random_below(&random, 3);
-    for (uint32_t i = 0; i < count; i++) {
-        kb_vec3 e = kb_random_point(&random, kb_v3(0.2F, 0.2F, 0.2F), kb_v3(0.6F, 0.6F, 0.6F));
-        if (kind & RODS)
-            e = kb_v3(1, seed % 3 ? 0.05F : 0.01F, seed % 2 ? 0.01F : 0.7F);
-        kb_body_def def = box_at(kb_v3(3 * (float)i, 0, 0), cubes ? half_metre : e,
-                                 kb_random_between(&random, 1, 20));
-        def.velocity = kb_scale(kb_random_direction(&random), 2);
-        def.angular_velocity = kb_scale(kb_random_direction(&random), 5);
-        def.planar = !cubes && seed % 4 == 0;
-        if (def.planar)
-            def.velocity.z = def.angular_velocity.x = def.angular_velocity.y = 0;
-        put_box(&f, def);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        put_box(&f, random_box(&random, kind, seed, i, cubes));
     float h = substeps ? 0.02F / (float)substeps : 0.01F;
     for (uint32_t i = kind & HANGING ? 0 : 1; i < count; i++) {
         const kb_body_def *body = &f.bodies[i], *other = i ? body - 1 : body;
