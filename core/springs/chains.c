@@ -80,6 +80,24 @@ static void damp_turning_ends(const kb_chain_store *chains, const kb_dynamics *b
         springs->damping[last] = damped;
 }
 
+// copy_ends for the commonest chains: from a fixed point to the centre of a free body near the
+// origin. It stops at the first chain that is of another kind or is no neighbour, and returns it.
+static __attribute__((noinline)) const kb_chain_ends *
+copy_plain_ends(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_span span) {
+    const kb_point_store *points = &chains->points;
+    const kb_chain_ends *ends = span.begin;
+    for (uint32_t next = ends->chain; ends < span.end && ends->chain == next; ends++, next++) {
+        const kb_chain *chain = &chains->list.at[next];
+        if (chain->has_arm || ends->anchor_body != KB_NO_INDEX ||
+            (bodies->flags[ends->body] & KB_FLAG_FAR))
+            break;
+        uint32_t last = chain->first + chain->segments;
+        kb_put3(points->position, last, kb_get3(bodies->position, ends->body));
+        kb_put3(points->velocity, last, kb_get3(bodies->velocity, ends->body));
+    }
+    return ends;
+}
+
 // Chains that are neighbours in the store go to the kernels as one run of points, if all are far
 // from the origin or none is.
 void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span span,
@@ -89,6 +107,12 @@ void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span
     for (const kb_chain_ends *ends = span.begin; ends < span.end;) {
         uint32_t next = ends->chain, begin = chains->list.at[next].first;
         bool far = is_far_body(bodies, ends->body);
+        if (!bodies->origin[0]) {
+            const kb_chain_ends *rest =
+                copy_plain_ends(chains, bodies, (kb_chain_span){ends, span.end});
+            next += (uint32_t)(rest - ends);
+            ends = rest;
+        }
         for (; ends < span.end && ends->chain == next && is_far_body(bodies, ends->body) == far;
              ends++, next++) {
             copy_ends(chains, bodies, *ends);
@@ -105,8 +129,8 @@ void kb_step_chain_nodes(kb_isa isa, const kb_chain_store *chains, kb_chain_span
 }
 
 // The position and velocity of the body's end, relative to the anchor.
-static kb_point relative_end(const kb_chain_store *chains, const kb_dynamics *bodies,
-                             kb_chain_ends ends) {
+static __attribute__((noinline)) kb_point
+relative_end(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_ends ends) {
     const kb_chain *chain = &chains->list.at[ends.chain];
     kb_point anchor = anchor_of(chains, bodies, ends);
     kb_point end = {kb_world_position(bodies, ends.body), kb_get3(bodies->velocity, ends.body)};
@@ -126,7 +150,7 @@ static kb_vec3 centrifugal_force(const kb_chain *chain, kb_point end) {
                     chain->centrifugal_gain * chain->body_mass * kb_dot(across, across) / distance);
 }
 
-static void add_force(const kb_dynamics *bodies, uint32_t body, kb_vec3 force) {
+static inline void add_force(const kb_dynamics *bodies, uint32_t body, kb_vec3 force) {
     if (bodies->flags[body] & KB_FLAG_DYNAMIC)
         kb_put3(bodies->chain_force, body, kb_add(kb_get3(bodies->chain_force, body), force));
 }
