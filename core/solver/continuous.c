@@ -152,27 +152,27 @@ static bool run_search(const kb_step *step, size_t count, uint32_t per_job, kb_r
     return atomic_load(&s.found);
 }
 
-static kb_vec3 path_of(const kb_step *step, uint32_t body) {
-    return kb_sub(kb_get3(step->bodies->position, body),
-                  step->solver->colliders.collider[body].position);
-}
-
 static void mark_far_movers(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     search *s = context;
-    const kb_step *step = s->step;
-    const kb_collider_store *colliders = &step->solver->colliders;
+    // These are copied, or each store of a flag would make the compiler read them again.
+    const kb_collider_store colliders = s->step->solver->colliders;
+    const kb_body_store *bodies = s->step->bodies;
+    float *const position[3] = {bodies->position[0], bodies->position[1], bodies->position[2]};
+    const uint32_t *awake = s->step->solver->awake.at, *flags = bodies->flags;
     bool found = false;
     for (uint32_t i = begin; i < end; i++) {
-        uint32_t body = step->solver->awake.at[i];
-        if (step->bodies->flags[body] & KB_FLAG_ISOLATED)
+        uint32_t body = awake[i];
+        if (flags[body] & KB_FLAG_ISOLATED)
             continue;
-        kb_vec3 path = path_of(step, body);
-        float limit = kb_min(kb_least_of(colliders->collider[body].size) / 2, FAR_DISTANCE);
-        bool far = kb_dot(path, path) > limit * limit;
-        uint8_t *flags = &colliders->tag[body].flags;
-        *flags = (uint8_t)((*flags & ~KB_COLLIDER_WENT_FAR) | (far ? KB_COLLIDER_WENT_FAR : 0));
-        found |= far;
+        const kb_collider *collider = &colliders.collider[body];
+        kb_vec3 path = kb_sub(kb_get3(position, body), collider->position);
+        float limit = kb_min(kb_least_of(collider->size) / 2, FAR_DISTANCE);
+        colliders.tag[body].flags &= (uint8_t)~KB_COLLIDER_WENT_FAR;
+        if (kb_dot(path, path) > limit * limit) {
+            colliders.tag[body].flags |= KB_COLLIDER_WENT_FAR;
+            found = true;
+        }
     }
     if (found)
         atomic_store_explicit(&s->found, true, memory_order_relaxed);
@@ -198,10 +198,17 @@ static kb_vec3 shift_out_of(const kb_step *step, uint32_t body, uint32_t solid, 
 // The shift of a relative to b that undoes their crossing, or zero.
 static kb_vec3 find_crossing(const kb_step *step, const kb_contact_pair *pair) {
     const kb_collider *colliders = step->solver->colliders.collider;
-    kb_vec3 a = colliders[pair->a].size, b = colliders[pair->b].size;
-    kb_vec3 path = kb_sub(path_of(step, pair->a), path_of(step, pair->b)), shift = {0, 0, 0};
-    float reach = kb_min(kb_least_of(a), kb_least_of(b)) / 2;
-    if (kb_dot(path, path) < reach * reach)
+    kb_vec3 a = colliders[pair->a].size, b = colliders[pair->b].size, shift = {0, 0, 0};
+    kb_vec3 from = kb_sub(colliders[pair->a].position, colliders[pair->b].position);
+    kb_vec3 to =
+        kb_sub(kb_get3(step->bodies->position, pair->a), kb_get3(step->bodies->position, pair->b));
+    kb_vec3 path = kb_sub(to, from);
+    float reach = kb_min(kb_least_of(a), kb_least_of(b)) / 2, squared = kb_dot(path, path);
+    if (!(squared > reach * reach))
+        return shift;
+    // Neither centre can enter a body if it stays outside the larger bounding sphere.
+    kb_vec3 nearest = kb_add_scaled(from, path, kb_clamp(-kb_dot(from, path) / squared, 0, 1));
+    if (kb_dot(nearest, nearest) > kb_max(kb_dot(a, a), kb_dot(b, b)))
         return shift;
     // The smaller body goes first, since its centre is the one that is likely to enter.
     bool a_enters = kb_magnitude(a) <= kb_magnitude(b);
