@@ -138,7 +138,8 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask i
             tolerance, kb_select(is_ground, kb_splat(KB_STATIC_STEP), kb_splat(KB_DYNAMIC_STEP))),
         .cost = or_zero(blocks, cost_of(separation, closing) * KB_CLEAR_WIN),
     };
-    kb_floats extension = slope * kb_wide_length(pair->displacement) * search.arrival;
+    kb_floats extension =
+        or_zero(is_ground, slope * kb_wide_length(pair->displacement) * search.arrival);
     for (int i = 0; i < (has_triangle(kind) ? 1 : 3); i++)
         try_face(&search, last_shape_face(kind, shapes, pair->offset, i), extension, is_ground,
                  hit);

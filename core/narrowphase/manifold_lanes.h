@@ -104,13 +104,14 @@ KB_INLINE void adjust_face(box_face *face, const impact *hit, kb_mask arriving) 
 }
 
 KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool triangle,
-                              const impact *hit, kb_floats range) {
+                              const impact *hit, kb_mask is_ground, kb_floats range) {
     kb_wide3 normal = hit->axis.normal;
     polygon other = facing_polygon(&pair->shapes, triangle, hit);
     kb_wide3 rest = kb_wide_scale(pair->displacement, 1.0F - hit->time);
     other.slide = kb_wide_add_scaled(rest, normal, -kb_wide_dot(rest, normal));
     other.slides = kb_and(above(kb_wide_magnitude(other.slide), KB_TOUCH_DISTANCE),
                           above(kb_lanes_abs(kb_wide_dot(other.normal, normal)), 0.9999F));
+    other.slides = kb_and(other.slides, is_ground); // curves are not built of dynamic bodies
     kb_wide3 axes[3] = {unit_axis(0), unit_axis(1), unit_axis(2)};
     box_face face = facing_side(axes, pair->shapes.size_a, normal);
     adjust_face(&face, hit, kb_or(hit->replaced, other.slides));
@@ -129,8 +130,8 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     moving_pair pair = load_pair(kind, colliders, block, lane);
     const wide_collider *a = &pair.a, *b = &pair.b;
     impact hit = advance_to_impact(kind, &pair.shapes, pair.offset, pair.displacement);
-    prefer_face(kind, &pair, above(kb_load(block->is_ground + lane), 0), block->extension_slope,
-                &hit);
+    kb_mask is_ground = above(kb_load(block->is_ground + lane), 0);
+    prefer_face(kind, &pair, is_ground, block->extension_slope, &hit);
     kb_store(block->result + lane, hit.extension);
     pair.shapes.size_a = a->size; // without the extra depth
     pair.shapes.size_b = b->size;
@@ -139,7 +140,7 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     m.normal = kb_wide_to_world(pair.frame, hit.axis.normal);
     m.offset = kb_wide_to_world(pair.frame, hit.offset);
     if (kind >= KB_BOX_BOX)
-        set_box_points(&m, &pair, has_triangle(kind), &hit, range + KB_CONTACT_MARGIN);
+        set_box_points(&m, &pair, has_triangle(kind), &hit, is_ground, range + KB_CONTACT_MARGIN);
     else if (kind == KB_BOX_SPHERE)
         set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b->size.x),
                          hit.axis.separation);
