@@ -137,6 +137,7 @@ static void run_block(pair_queue *queue, kb_pair_kind kind) {
     block.count = queue->counts[kind];
     queue->counts[kind] = 0;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the first `count` pairs are set
         put_pair(queue->narrowphase, queue->waiting[kind][lane < block.count ? lane : 0], &block,
                  lane);
     if (queue->pass == DROP_MISSES)
