@@ -1,5 +1,5 @@
 // The driver of the grid sweep-and-prune that grid_sap.h describes. Start at
-// kb_grid_sap_find_pairs, near the end.
+// kb_measure_scene, near the end.
 //
 // Stages 1 and 2 run on batches of consecutive items. Each batch sorts its proxies by cell into its
 // own part of one array, so no two jobs write near each other. Stage 3 runs on cells, and gathers
@@ -111,17 +111,15 @@ static uint32_t max_cells(uint32_t item_count) {
 kb_sap_grid kb_fit_sap_grid(const kb_scene_bounds *bounds) {
     // In mean AABB sizes. Narrower cells make more proxies, and wider cells make longer sweeps.
     const float cell_width = 5.5F;
-    const float min_size = 1e-20F; // keeps every scale finite
-    KB_ASSERT(bounds->count > 0);
 
     // The sweep axis is the one on which the scene is longest, measured in cell widths.
     float origin[3], length[3], cells_wanted[3];
     uint32_t sweep = 0;
     for (uint32_t axis = 0; axis < 3; axis++) {
-        float size = kb_clamp(bounds->size_sum[axis] / (float)bounds->count, min_size, KB_FARTHEST);
-        origin[axis] = (bounds->low[axis] - size) / 2;
-        length[axis] = (bounds->high[axis] - bounds->low[axis]) / 2 + size;
-        cells_wanted[axis] = kb_clamp(length[axis] / size / cell_width, 1, 1e9F);
+        kb_axis_extent extent = kb_extent_on_axis(bounds, axis);
+        origin[axis] = extent.origin;
+        length[axis] = extent.length;
+        cells_wanted[axis] = kb_clamp(extent.length_in_sizes / cell_width, 1, 1e9F);
         sweep = cells_wanted[axis] > cells_wanted[sweep] ? axis : sweep;
     }
     kb_sap_grid grid = {.sweep = {sweep, origin[sweep], KB_SAP_LAST_SWEEP_STEP / length[sweep],
@@ -269,40 +267,50 @@ static kb_status plan_batches(search *s) {
     const size_t batches = s->batch_count = (count + s->batch_size - 1) / s->batch_size;
 
     kb_grid_sap *sap = s->sap;
-    KB_TRY(KB_RESERVE(runtime, sap->aabbs, kb_round_up(count, KB_MAX_LANES)));
+    KB_TRY(KB_RESERVE(runtime, sap->aabbs, kb_round_up(count, KB_MAX_LANES) + 1));
     KB_TRY(KB_RESERVE(runtime, sap->batch_bounds, batches));
     KB_TRY(KB_RESERVE(runtime, sap->proxies, batches * s->batch_capacity));
     KB_TRY(KB_RESERVE(runtime, sap->cell_starts, batches * (max_cells(count) + 1)));
     return KB_RESERVE(runtime, sap->scratch, workers);
 }
 
-kb_status kb_grid_sap_find_pairs(kb_grid_sap *sap, kb_pair_list *list, const kb_runtime *runtime,
-                                 kb_aabb_source source, kb_pairs *pairs, bool *grid_fits) {
+kb_status kb_measure_scene(kb_grid_sap *sap, const kb_runtime *runtime, kb_aabb_source source) {
     search s = {.runtime = runtime,
                 .kernels = kb_sap_kernels_for(runtime->isa),
                 .source = source,
-                .sap = sap,
-                .list = list};
+                .sap = sap};
     KB_TRY(plan_batches(&s));
-
     kb_run(runtime, s.batch_count, 1, measure_batches, &s);
     if (atomic_load(&s.invalid_input))
         return KB_INVALID_ARGUMENT;
-    kb_scene_bounds bounds = merge_batch_bounds(&s);
+    sap->scene = (kb_measured_scene){sap->aabbs.at, source.count, merge_batch_bounds(&s)};
+    return KB_OK;
+}
+
+kb_status kb_grid_sap_find_pairs(kb_grid_sap *sap, kb_pair_list *list, const kb_runtime *runtime,
+                                 kb_pairs *pairs, bool *grid_fits) {
+    const uint32_t count = sap->scene.count;
+    const kb_scene_bounds bounds = sap->scene.bounds;
+    search s = {.runtime = runtime,
+                .kernels = kb_sap_kernels_for(runtime->isa),
+                .source = {.count = count},
+                .sap = sap,
+                .list = list};
+    KB_TRY(plan_batches(&s));
 
     if (bounds.count > 1) { // or else there are no cells, and so no pairs
         uint64_t mode = kb_enter_ieee_mode();
         s.grid = kb_fit_sap_grid(&bounds);
         kb_leave_ieee_mode(mode);
         s.cell_count = s.grid.cells[0] * s.grid.cells[1];
-        KB_ASSERT(s.cell_count <= max_cells(source.count));
+        KB_ASSERT(s.cell_count <= max_cells(count));
         s.limit.max_excess = (long long)bounds.count * MAX_EXCESS_PER_ITEM;
         kb_run(runtime, s.batch_count, 1, make_batch_proxies, &s);
     }
 
     // This calls sweep_all_cells, again with a larger list if the pairs did not fit, and sorts the
     // pairs by (a, b).
-    KB_TRY(kb_collect_pairs(list, runtime, source.count, source.count, sweep_all_cells, &s, pairs));
+    KB_TRY(kb_collect_pairs(list, runtime, count, count, sweep_all_cells, &s, pairs));
     *grid_fits = !atomic_load(&s.gave_up);
     return KB_OK;
 }

@@ -15,7 +15,7 @@
 // order. So if two proxies are apart, their AABBs are apart, and if they overlap by a whole step,
 // their AABBs overlap. Only the few pairs in between need the exact test on floats.
 //
-// grid_sap.c is the driver. grid_sap_scalar.c and grid_sap_simd.c hold the three kernels; read the
+// grid_sap.c is the driver. grid_sap_scalar.c and grid_sap_simd.c hold the kernels; read the
 // scalar twin first. Nothing is kept from one search to the next, except memory.
 //
 // Sources:
@@ -28,34 +28,10 @@
 //   Instructions", 1975.
 #pragma once
 
-#include "bvh/bvh.h"
+#include "broadphase/measured_scene.h"
 #include "sort/pair_list.h"
 
 // ---- The grid ----
-
-// An item's AABB as it was given. A NaN in low x means that the item takes no part.
-typedef struct kb_exact_aabb {
-    float axis[3][2]; // low, high
-} kb_exact_aabb;
-
-// The range of the centres, and the summed size, of a set of AABBs.
-typedef struct kb_scene_bounds {
-    float low[3], high[3]; // the least and the greatest low + high, which is twice the centre
-    float size_sum[3];
-    uint32_t count;
-} kb_scene_bounds;
-
-static inline kb_scene_bounds kb_empty_scene_bounds(void) {
-    return (kb_scene_bounds){.low = {INFINITY, INFINITY, INFINITY},
-                             .high = {-INFINITY, -INFINITY, -INFINITY}};
-}
-
-// Turns a coordinate into a step: (coordinate − origin) · scale, clamped to [0, last_step] and
-// rounded down.
-typedef struct kb_quantiser {
-    uint32_t axis; // of the world: 0 is x
-    float origin, scale, last_step;
-} kb_quantiser;
 
 typedef struct kb_sap_grid {
     kb_quantiser sweep, cross[2]; // the sweep axis, and the two cross axes u and v
@@ -183,6 +159,9 @@ typedef struct kb_sap_queues {
 } kb_sap_queues;
 
 typedef struct kb_sap_kernels {
+    // For AABBs that the caller gives: the context is a kb_boxes. It leaves out those that are
+    // empty on any axis.
+    kb_fill_fn *copy_aabbs;
     // Copies `count` AABBs from the columns to `aabbs`, and adds them to `bounds`. The columns and
     // `aabbs` are padded to a multiple of KB_MAX_LANES.
     void (*measure_aabbs)(const kb_aabb_columns *columns, uint32_t count, kb_exact_aabb *aabbs,
@@ -203,6 +182,7 @@ KB_DECLARE_KERNELS(kb_sap_kernels)
 
 // The memory that is kept between searches. All zeros is ready for use.
 typedef struct kb_grid_sap {
+    kb_measured_scene scene;
     KB_ARRAY(kb_exact_aabb) aabbs;          // by item
     KB_ARRAY(kb_scene_bounds) batch_bounds; // by batch
     KB_ARRAY(kb_sap_proxy) proxies;         // by batch, and then by cell
@@ -210,8 +190,11 @@ typedef struct kb_grid_sap {
     KB_ARRAY(union kb_sap_scratch) scratch; // by worker
 } kb_grid_sap;
 
-// Finds the pairs of overlapping AABBs, and sorts them in `list`. If the grid does not fit the
-// scene, it sets `grid_fits` to false and gives no pairs.
+// Stage 1, which sets `scene`.
+kb_status kb_measure_scene(kb_grid_sap *sap, const kb_runtime *runtime, kb_aabb_source source);
+
+// The other stages. Finds the pairs of overlapping AABBs, and sorts them in `list`. If the grid
+// does not fit the scene, it sets `grid_fits` to false and gives no pairs.
 kb_status kb_grid_sap_find_pairs(kb_grid_sap *sap, kb_pair_list *list, const kb_runtime *runtime,
-                                 kb_aabb_source source, kb_pairs *pairs, bool *grid_fits);
+                                 kb_pairs *pairs, bool *grid_fits);
 void kb_free_grid_sap(kb_grid_sap *sap, const kb_runtime *runtime);

@@ -4,14 +4,29 @@
 
 // ---- Stage 1 ----
 
+static bool copy_aabbs(const void *context, const kb_aabb_columns *items, uint32_t begin,
+                       uint32_t end) {
+    const kb_boxes boxes = *(const kb_boxes *)context;
+    const kb_aabb_columns to = *items;
+    for (uint32_t i = begin; i < end; i++) {
+        kb_vec3 low = {boxes.low[0][i], boxes.low[1][i], boxes.low[2][i]};
+        kb_vec3 high = {boxes.high[0][i], boxes.high[1][i], boxes.high[2][i]};
+        if (low.x <= high.x && low.y <= high.y && low.z <= high.z)
+            kb_set_aabb(&to, i, low, high);
+        else
+            kb_leave_aabb_out(&to, i);
+    }
+    return true;
+}
+
 static void measure_aabbs(const kb_aabb_columns *columns, uint32_t count, kb_exact_aabb *aabbs,
                           kb_scene_bounds *bounds) {
     kb_scene_bounds sum = *bounds;
     for (uint32_t i = 0; i < count; i++) {
         bool present = !isnan(columns->column[KB_LOW][i]);
         for (int axis = 0; axis < 3; axis++) {
-            float low = aabbs[i].axis[axis][0] = columns->column[KB_LOW + axis][i];
-            float high = aabbs[i].axis[axis][1] = columns->column[KB_HIGH + axis][i];
+            float low = aabbs[i].low[axis] = columns->column[KB_LOW + axis][i];
+            float high = aabbs[i].high[axis] = columns->column[KB_HIGH + axis][i];
             if (!present)
                 continue;
             sum.low[axis] = kb_min(sum.low[axis], low + high);
@@ -30,12 +45,8 @@ typedef struct steps {
     uint32_t low, high;
 } steps;
 
-static uint32_t quantise(float coordinate, kb_quantiser q) {
-    return (uint32_t)kb_clamp((coordinate - q.origin) * q.scale, 0, q.last_step);
-}
-
 static steps quantise_aabb(const kb_exact_aabb *aabb, kb_quantiser q) {
-    return (steps){quantise(aabb->axis[q.axis][0], q), quantise(aabb->axis[q.axis][1], q)};
+    return (steps){kb_quantise(aabb->low[q.axis], q), kb_quantise(aabb->high[q.axis], q)};
 }
 
 // The fields of `cross` for one axis: the part of the AABB that is in this cell.
@@ -51,7 +62,7 @@ static uint32_t make_proxies(const kb_sap_grid *grid, const kb_exact_aabb *aabbs
     const uint32_t bits = KB_SAP_CROSS_BITS;
     uint32_t made = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (isnan(aabbs[i].axis[0][0]))
+        if (isnan(aabbs[i].low[0]))
             continue;
         steps sweep = quantise_aabb(&aabbs[i], grid->sweep);
         steps u = quantise_aabb(&aabbs[i], grid->cross[0]);
@@ -78,14 +89,6 @@ static bool surely_overlap(const kb_sap_proxy *a, const kb_sap_proxy *b) {
            (b->interval >> 16 < (a->interval & 0xFFFF));
 }
 
-// The exact test. AABBs that only touch count as overlapping.
-static bool aabbs_overlap(const kb_exact_aabb *a, const kb_exact_aabb *b) {
-    bool overlap = true;
-    for (int axis = 0; axis < 3; axis++)
-        overlap &= (a->axis[axis][0] <= b->axis[axis][1]) & (b->axis[axis][0] <= a->axis[axis][1]);
-    return overlap;
-}
-
 // Returns false if the pair list is far too small, so that the sweep should stop.
 static bool add_pairs(kb_pair_batch *found, uint32_t a, uint32_t b) {
     found->a[found->count] = kb_min_u32(a, b);
@@ -110,7 +113,7 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
                 continue;
             if (!surely_overlap(a, b)) {
                 tests_left -= KB_SAP_EXACT_TEST_COST;
-                if (!aabbs_overlap(&cell->aabbs[a->item], &cell->aabbs[b->item]))
+                if (!kb_exact_aabbs_overlap(&cell->aabbs[a->item], &cell->aabbs[b->item]))
                     continue;
             }
             tests_left += KB_SAP_TESTS_PER_PAIR;
@@ -124,4 +127,5 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
     return true;
 }
 
-const kb_sap_kernels KB_KERNELS(kb_sap_kernels) = {measure_aabbs, make_proxies, sweep_cell};
+const kb_sap_kernels KB_KERNELS(kb_sap_kernels) = {copy_aabbs, measure_aabbs, make_proxies,
+                                                   sweep_cell};

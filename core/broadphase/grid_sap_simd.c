@@ -5,35 +5,19 @@
 // each lane and transposes them into four vectors. kb_append writes the lanes of a mask to the end
 // of a list, without a branch; it stores a whole vector, so every list is padded.
 #include "broadphase/grid_sap.h"
-#include "simd/lanes.h"
+#include "broadphase/measured_scene_lanes.h"
 
-#define AABB_FLOATS 6U
 #define PROXY_WORDS 3U
-_Static_assert(sizeof(kb_exact_aabb) == AABB_FLOATS * sizeof(float) &&
-                   sizeof(kb_sap_proxy) == PROXY_WORDS * sizeof(uint32_t),
+_Static_assert(sizeof(kb_sap_proxy) == PROXY_WORDS * sizeof(uint32_t),
                "the offsets of rows assume records without padding");
 
-// The offsets of consecutive records.
-static const uint32_t consecutive_aabbs[KB_MAX_LANES] = {0,  6,  12, 18, 24, 30, 36, 42,
-                                                         48, 54, 60, 66, 72, 78, 84, 90};
+// The offsets of consecutive proxies.
 static const uint32_t consecutive_proxies[KB_MAX_LANES] = {0,  3,  6,  9,  12, 15, 18, 21,
                                                            24, 27, 30, 33, 36, 39, 42, 45};
-
-typedef struct aabb_lanes {
-    kb_floats axis[3][2];
-} aabb_lanes;
 
 typedef struct proxy_lanes {
     kb_ints interval, cross, item;
 } proxy_lanes;
-
-// The six floats of an AABB are read as two rows that overlap: x and y, then y and z.
-KB_INLINE aabb_lanes load_aabbs(const kb_exact_aabb *aabbs, const uint32_t *offsets) {
-    kb_floats xy[4], yz[4];
-    kb_load_rows((const float *)aabbs, offsets, xy);
-    kb_load_rows((const float *)aabbs + 2, offsets, yz);
-    return (aabb_lanes){{{xy[0], xy[1]}, {xy[2], xy[3]}, {yz[2], yz[3]}}};
-}
 
 KB_INLINE proxy_lanes load_proxies(const kb_sap_proxy *proxies, const uint32_t *offsets) {
     kb_floats words[4];
@@ -41,12 +25,31 @@ KB_INLINE proxy_lanes load_proxies(const kb_sap_proxy *proxies, const uint32_t *
     return (proxy_lanes){(kb_ints)words[0], (kb_ints)words[1], (kb_ints)words[2]};
 }
 
-// Of the first `count` lanes, those whose low x is not a NaN.
-KB_INLINE kb_mask present_lanes(kb_floats low_x, uint32_t count) {
-    return kb_and(kb_equal(low_x, low_x), kb_first_lanes(count));
+// ---- Stage 1 ----
+
+KB_INLINE kb_floats clamp(kb_floats v) {
+    return kb_lanes_min(kb_lanes_max(v, kb_splat(-KB_FARTHEST)), kb_splat(KB_FARTHEST));
 }
 
-// ---- Stage 1 ----
+static bool copy_aabbs(const void *context, const kb_aabb_columns *items, uint32_t begin,
+                       uint32_t end) {
+    const kb_boxes boxes = *(const kb_boxes *)context;
+    const kb_aabb_columns to = *items;
+    for (uint32_t i = begin; i < end; i += KB_LANES) {
+        const size_t at = i - to.first;
+        kb_mask present = kb_first_lanes(KB_LANES);
+        for (int axis = 2; axis >= 0; axis--) {
+            kb_floats low = kb_load_within(boxes.low[axis] + i, end - i);
+            kb_floats high = kb_load_within(boxes.high[axis] + i, end - i);
+            present = kb_and(present, kb_less_equal(low, high));
+            kb_store(to.column[KB_LOW + axis] + at,
+                     axis > 0 ? clamp(low) : kb_select(present, clamp(low), kb_splat(NAN)));
+            kb_store(to.column[KB_HIGH + axis] + at, clamp(high));
+        }
+        kb_store(to.column[KB_CHILD] + at, (kb_floats)(kb_lane_numbers() + i));
+    }
+    return true;
+}
 
 static void measure_aabbs(const kb_aabb_columns *columns, uint32_t count, kb_exact_aabb *aabbs,
                           kb_scene_bounds *bounds) {
@@ -58,17 +61,17 @@ static void measure_aabbs(const kb_aabb_columns *columns, uint32_t count, kb_exa
     }
     const kb_aabb_columns from = *columns;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        kb_mask present = present_lanes(kb_load(from.column[KB_LOW] + i), count - i);
-        kb_floats ends[AABB_FLOATS];
+        kb_mask present = kb_present_lanes(kb_load(from.column[KB_LOW] + i), count - i);
+        kb_floats ends[KB_AABB_FLOATS];
         for (size_t axis = 0; axis < 3; axis++) {
-            kb_floats low = ends[2 * axis] = kb_load(from.column[KB_LOW + axis] + i);
-            kb_floats high = ends[2 * axis + 1] = kb_load(from.column[KB_HIGH + axis] + i);
+            kb_floats low = ends[axis] = kb_load(from.column[KB_LOW + axis] + i);
+            kb_floats high = ends[3 + axis] = kb_load(from.column[KB_HIGH + axis] + i);
             lows[axis] = kb_select(present, kb_lanes_min(low + high, lows[axis]), lows[axis]);
             highs[axis] = kb_select(present, kb_lanes_max(low + high, highs[axis]), highs[axis]);
             sizes[axis] = kb_select(present, sizes[axis] + (high - low), sizes[axis]);
         }
-        kb_store_rows((float *)(aabbs + i), consecutive_aabbs, ends);
-        kb_store_rows((float *)(aabbs + i) + 2, consecutive_aabbs, ends + 2);
+        kb_store_rows((float *)(aabbs + i), kb_consecutive_aabbs, ends);
+        kb_store_rows((float *)(aabbs + i) + 2, kb_consecutive_aabbs, ends + 2);
         bounds->count += kb_count(present);
     }
     for (int axis = 0; axis < 3; axis++) {
@@ -85,14 +88,9 @@ typedef struct steps {
     kb_ints low, high;
 } steps;
 
-// The maximum also turns a NaN into 0.
-KB_INLINE kb_ints quantise(kb_floats coordinate, kb_quantiser q) {
-    kb_floats step = kb_lanes_max((coordinate - q.origin) * q.scale, kb_splat(0));
-    return kb_truncate(kb_lanes_min(step, kb_splat(q.last_step)));
-}
-
-KB_INLINE steps quantise_aabb(const aabb_lanes *aabb, kb_quantiser q) {
-    return (steps){quantise(aabb->axis[q.axis][0], q), quantise(aabb->axis[q.axis][1], q)};
+KB_INLINE steps quantise_aabb(const kb_aabb_lanes *aabb, kb_quantiser q) {
+    return (steps){kb_quantise_lanes(aabb->low[q.axis], q),
+                   kb_quantise_lanes(aabb->high[q.axis], q)};
 }
 
 // The fields of `cross` for one axis. `low` and `high` count from the start of the cell.
@@ -129,12 +127,12 @@ static uint32_t make_proxies(const kb_sap_grid *given, const kb_exact_aabb *aabb
     const kb_sap_grid grid = *given;
     size_t made = 0;
     for (uint32_t i = 0; i < count; i += KB_LANES) {
-        aabb_lanes aabb = load_aabbs(aabbs + i, consecutive_aabbs);
+        kb_aabb_lanes aabb = kb_load_aabbs(aabbs + i, kb_consecutive_aabbs);
         steps sweep = quantise_aabb(&aabb, grid.sweep);
         kb_ints interval = sweep.low << 16 | sweep.high;
         cell_iterator first_u = first_cell(0, quantise_aabb(&aabb, grid.cross[0]));
         cell_iterator v = first_cell(1, quantise_aabb(&aabb, grid.cross[1]));
-        kb_mask reaches_v = present_lanes(aabb.axis[0][0], count - i);
+        kb_mask reaches_v = kb_present_lanes(aabb.low[0], count - i);
         for (uint32_t v_done = 0; v_done < 2 || kb_any(reaches_v); v_done++) {
             kb_ints v_and_item = (v.cell * grid.cells[0]) << 16 | (kb_lane_numbers() + i);
             cell_iterator u = first_u;
@@ -182,10 +180,10 @@ KB_INLINE kb_mask surely_overlap(proxy_lanes a, proxy_lanes b) {
 }
 
 // The exact test, in the lanes of `overlap`.
-KB_INLINE kb_mask aabbs_overlap(const aabb_lanes *a, const aabb_lanes *b, kb_mask overlap) {
+KB_INLINE kb_mask aabbs_overlap(const kb_aabb_lanes *a, const kb_aabb_lanes *b, kb_mask overlap) {
     for (int axis = 0; axis < 3; axis++)
-        overlap = kb_and(overlap, kb_and(kb_less_equal(a->axis[axis][0], b->axis[axis][1]),
-                                         kb_less_equal(b->axis[axis][0], a->axis[axis][1])));
+        overlap = kb_and(overlap, kb_and(kb_less_equal(a->low[axis], b->high[axis]),
+                                         kb_less_equal(b->low[axis], a->high[axis])));
     return overlap;
 }
 
@@ -261,10 +259,10 @@ KB_INLINE bool run_exact_tests(sweep_state *s) {
     for (uint32_t i = 0; i < count; i += KB_LANES) {
         kb_ints a = kb_load_ints(queues->exact_a + i), b = kb_load_ints(queues->exact_b + i);
         uint32_t a_offsets[KB_LANES], b_offsets[KB_LANES];
-        kb_store_offsets(a_offsets, a * AABB_FLOATS);
-        kb_store_offsets(b_offsets, b * AABB_FLOATS);
-        aabb_lanes a_aabb = load_aabbs(s->cell->aabbs, a_offsets);
-        aabb_lanes b_aabb = load_aabbs(s->cell->aabbs, b_offsets);
+        kb_store_offsets(a_offsets, a * KB_AABB_FLOATS);
+        kb_store_offsets(b_offsets, b * KB_AABB_FLOATS);
+        kb_aabb_lanes a_aabb = kb_load_aabbs(s->cell->aabbs, a_offsets);
+        kb_aabb_lanes b_aabb = kb_load_aabbs(s->cell->aabbs, b_offsets);
         if (!add_pairs(s, aabbs_overlap(&a_aabb, &b_aabb, kb_first_lanes(count - i)), a, b))
             return false;
     }
@@ -324,4 +322,5 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
     return run_exact_tests(&s);
 }
 
-const kb_sap_kernels KB_KERNELS(kb_sap_kernels) = {measure_aabbs, make_proxies, sweep_cell};
+const kb_sap_kernels KB_KERNELS(kb_sap_kernels) = {copy_aabbs, measure_aabbs, make_proxies,
+                                                   sweep_cell};

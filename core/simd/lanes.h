@@ -60,11 +60,14 @@ KB_INLINE kb_ints kb_lane_numbers(void) {
 
 // Widens one byte to each lane, reading no more than `room` bytes; lanes past that are 0.
 KB_INLINE kb_ints kb_load_bytes(const uint8_t *from, uint32_t room) {
+    // The two cases have their own arrays. With one, a whole vector would go through memory too.
+    if (__builtin_expect(room >= KB_LANES, 1)) {
+        uint64_t halves[2] = {0};
+        memcpy(halves, from, KB_LANES);
+        return kb_widen_bytes(simde_mm_set_epi64x((int64_t)halves[1], (int64_t)halves[0]));
+    }
     uint8_t bytes[16] = {0};
-    if (room >= KB_LANES)
-        memcpy(bytes, from, KB_LANES);
-    else
-        memcpy(bytes, from, room);
+    memcpy(bytes, from, room);
     return kb_widen_bytes(simde_mm_loadu_si128((const simde__m128i *)bytes));
 }
 
@@ -136,6 +139,15 @@ KB_INLINE uint32_t kb_count(kb_mask mask) {
     return (uint32_t)__builtin_popcountll(kb_mask_bits(mask));
 }
 
+// Bit i is the sign bit of lane i.
+KB_INLINE uint32_t kb_sign_bits(kb_floats v) {
+#if KB_LANES > 8
+    return kb_mask_bits(kb_ints_less((kb_ints)v, kb_splat_int(0)));
+#else
+    return kb_mask_bits(v);
+#endif
+}
+
 KB_INLINE kb_floats kb_lanes_abs(kb_floats v) {
     return (kb_floats)((kb_ints)v & 0x7FFFFFFFU);
 }
@@ -169,6 +181,29 @@ KB_INLINE void kb_store_few(uint32_t *to, uint32_t count, kb_ints v) {
 KB_INLINE uint32_t *kb_append_few(uint32_t *end, kb_mask chosen, kb_ints v) {
     kb_store_few(end, kb_count(chosen), (kb_ints)kb_pack(chosen, (kb_floats)v));
     return end + kb_count(chosen);
+}
+
+// kb_append_few, from kb_mask_bits. A loop that tests and then appends is one long chain of
+// dependent instructions, and the CPU can overlap only a few such chains. It can be faster to store
+// the bits in one loop, and append in another.
+KB_INLINE uint32_t *kb_append_by_bits(uint32_t *end, uint32_t chosen, kb_ints v) {
+#if KB_LANES > 8
+    return kb_append_few(end, (kb_mask)chosen, v);
+#else
+    kb_store_ints(end, (kb_ints)kb_reorder(kb_pack_order_of_bits(chosen), (kb_floats)v));
+    return end + __builtin_popcountll(chosen);
+#endif
+}
+
+// kb_append_by_bits of first + kb_lane_numbers(), where `first` is the same in all lanes. With
+// eight lanes, the order for packing is itself the list of lane numbers, so nothing is shuffled.
+KB_INLINE uint32_t *kb_append_lane_numbers(uint32_t *end, uint32_t chosen, kb_ints first) {
+#if KB_LANES == 8
+    kb_store_ints(end, first + kb_pack_order_of_bits(chosen));
+    return end + __builtin_popcountll(chosen);
+#else
+    return kb_append_by_bits(end, chosen, first + kb_lane_numbers());
+#endif
 }
 
 // Stores offsets for kb_load_rows. The empty asm statement makes the compiler load them from memory

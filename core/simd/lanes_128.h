@@ -76,6 +76,15 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return (kb_mask)simde_mm_cmplt_epi32((simde__m128i)a, (simde__m128i)b);
 }
 
+// These two also compare as signed integers.
+KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm_min_epi32((simde__m128i)a, (simde__m128i)b);
+}
+
+KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm_max_epi32((simde__m128i)a, (simde__m128i)b);
+}
+
 // The lanes where a & b is not zero.
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return (kb_mask)((a & b) != 0);
@@ -103,8 +112,8 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm_blendv_ps(no, yes, mask);
 }
 
-// kb_pack in two steps, for packing several vectors by one mask.
-KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
+// kb_pack_order, from kb_mask_bits.
+KB_INLINE kb_ints kb_pack_order_of_bits(uint32_t chosen) {
     enum {
         A = 0x03020100,
         B = 0x07060504,
@@ -114,7 +123,12 @@ KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
     static const uint32_t orders[16][4] = {
         {0}, {A},    {B},    {A, B},    {C},    {A, C},    {B, C},    {A, B, C},
         {D}, {A, D}, {B, D}, {A, B, D}, {C, D}, {A, C, D}, {B, C, D}, {A, B, C, D}};
-    return (kb_ints)simde_mm_loadu_si128((const simde__m128i *)orders[kb_mask_bits(chosen)]);
+    return (kb_ints)simde_mm_loadu_si128((const simde__m128i *)orders[chosen]);
+}
+
+// kb_pack in two steps, for packing several vectors by one mask.
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
+    return kb_pack_order_of_bits(kb_mask_bits(chosen));
 }
 
 KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {

@@ -72,6 +72,14 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return (kb_mask)simde_mm256_cmpgt_epi32((simde__m256i)b, (simde__m256i)a);
 }
 
+KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm256_min_epi32((simde__m256i)a, (simde__m256i)b);
+}
+
+KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm256_max_epi32((simde__m256i)a, (simde__m256i)b);
+}
+
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return (kb_mask)((a & b) != 0);
 }
@@ -99,9 +107,13 @@ KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
 // For each of the 256 masks, the indices of its set lanes, one in each byte (pack_orders.c).
 extern const uint64_t kb_pack_orders[256];
 
-KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
-    simde__m128i order = simde_mm_cvtsi64_si128((int64_t)kb_pack_orders[kb_mask_bits(chosen)]);
+KB_INLINE kb_ints kb_pack_order_of_bits(uint32_t chosen) {
+    simde__m128i order = simde_mm_cvtsi64_si128((int64_t)kb_pack_orders[chosen]);
     return (kb_ints)simde_mm256_cvtepu8_epi32(order);
+}
+
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
+    return kb_pack_order_of_bits(kb_mask_bits(chosen));
 }
 
 KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {

@@ -97,6 +97,14 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return simde_mm512_cmpgt_epi32_mask((simde__m512i)b, (simde__m512i)a);
 }
 
+KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_min_epi32((simde__m512i)a, (simde__m512i)b);
+}
+
+KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_max_epi32((simde__m512i)a, (simde__m512i)b);
+}
+
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return simde_mm512_test_epi32_mask((simde__m512i)a, (simde__m512i)b);
 }

@@ -1,7 +1,8 @@
-// The two pair searches, each called by itself against a loop over every two AABBs, and the sort
-// that they share. The public call hides which search has answered.
+// The three pair searches, each called by itself against a loop over every two AABBs, and the
+// sort of pairs. The public call hides which search has answered.
 #include "broadphase/bvh_pairs.h"
 #include "broadphase/grid_sap.h"
+#include "broadphase/implicit_grid.h"
 #include "sort/pair_sort.h"
 #include "support/runtimes.h"
 
@@ -13,7 +14,7 @@ enum {
 
 typedef struct aabb_list {
     uint32_t count;
-    kb_exact_aabb aabbs[MAX_AABBS]; // a NaN in low x fallback one out
+    kb_exact_aabb aabbs[MAX_AABBS]; // a NaN in low x leaves one out
 } aabb_list;
 
 static aabb_list scene;
@@ -21,8 +22,7 @@ static aabb_list scene;
 static void add(kb_vec3 low, kb_vec3 size) {
     kb_vec3 high = kb_add(low, size);
     assert_true(scene.count < MAX_AABBS);
-    scene.aabbs[scene.count++] =
-        (kb_exact_aabb){{{low.x, high.x}, {low.y, high.y}, {low.z, high.z}}};
+    scene.aabbs[scene.count++] = (kb_exact_aabb){{low.x, low.y, low.z}, {high.x, high.y, high.z}};
 }
 
 static kb_vec3 cube(float side) {
@@ -37,18 +37,18 @@ static void scatter(kb_random *random, uint32_t count, kb_vec3 room, float size)
 static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
         const kb_exact_aabb *aabb = (const kb_exact_aabb *)context + i;
-        if (isnan(aabb->axis[0][0]))
+        if (isnan(aabb->low[0]))
             kb_leave_aabb_out(items, i);
         else
-            kb_set_aabb(items, i, kb_v3(aabb->axis[0][0], aabb->axis[1][0], aabb->axis[2][0]),
-                        kb_v3(aabb->axis[0][1], aabb->axis[1][1], aabb->axis[2][1]));
+            kb_set_aabb(items, i, kb_v3(aabb->low[0], aabb->low[1], aabb->low[2]),
+                        kb_v3(aabb->high[0], aabb->high[1], aabb->high[2]));
     }
     return true;
 }
 
 static bool overlap(const kb_exact_aabb *a, const kb_exact_aabb *b) {
     for (int axis = 0; axis < 3; axis++)
-        if (!((a->axis[axis][0] <= b->axis[axis][1]) & (b->axis[axis][0] <= a->axis[axis][1])))
+        if (!((a->low[axis] <= b->high[axis]) & (b->low[axis] <= a->high[axis])))
             return false;
     return true;
 }
@@ -78,7 +78,9 @@ static void expect_pairs(kb_pairs found, kb_pairs expected) {
         assert_memory_equal(found.pairs, expected.pairs, expected.count * sizeof(kb_pair));
 }
 
-// Runs the grid search and then the BVH search on one list. Returns whether the grid fitted.
+static uint32_t implicit_grid_fits; // on how many runtimes, in the last check
+
+// Runs all three searches. Returns whether the grid of the sweep-and-prune fitted.
 static bool check_on(const kb_runtime *given, kb_pairs expected) {
     kb_runtime dirty = counting_runtime(given), runtime;
     assert_ok(kb_resolve_runtime(&dirty, &runtime));
@@ -88,7 +90,13 @@ static bool check_on(const kb_runtime *given, kb_pairs expected) {
     kb_pair_list list = {0};
     kb_pairs found;
     bool grid_fits;
-    assert_ok(kb_grid_sap_find_pairs(&sap, &list, &runtime, source, &found, &grid_fits));
+    assert_ok(kb_measure_scene(&sap, &runtime, source));
+    kb_implicit_grid implicit = {0};
+    assert_ok(kb_implicit_grid_find_pairs(&implicit, &runtime, &sap.scene, &found, &grid_fits));
+    expect_pairs(found, grid_fits ? expected : (kb_pairs){0});
+    implicit_grid_fits += grid_fits;
+    kb_free_implicit_grid(&implicit, &runtime);
+    assert_ok(kb_grid_sap_find_pairs(&sap, &list, &runtime, &found, &grid_fits));
     expect_pairs(found, grid_fits ? expected : (kb_pairs){0});
     assert_ok(kb_bvh_find_pairs(&fallback, &list, &runtime, source, &found));
     expect_pairs(found, expected);
@@ -107,6 +115,7 @@ typedef enum outcome {
 // Returns how many pairs there are, and empties the scene.
 static size_t check(outcome wanted) {
     kb_pairs expected = every_pair();
+    implicit_grid_fits = 0;
     for (uint32_t r = 0; r < runtime_count(); r++) {
         outcome got = check_on(runtime_at(r), expected) ? SWEPT : GIVEN_UP;
         assert_true(wanted == EITHER || got == wanted);
@@ -215,11 +224,11 @@ static void add_lattice(kb_random *random, uint32_t count, uint32_t side, float 
         for (int axis = 0; axis < 3; axis++) {
             float low = (float)kb_random_below(random, side) - floorf((float)side / 2);
             float high = low + (float)kb_random_below(random, 3);
-            aabb->axis[axis][0] = low * unit;
-            aabb->axis[axis][1] = high == 0 ? -0.0F : high * unit;
+            aabb->low[axis] = low * unit;
+            aabb->high[axis] = high == 0 ? -0.0F : high * unit;
         }
         if (kb_random_below(random, one_present_in) > 0)
-            aabb->axis[0][0] = NAN;
+            aabb->low[0] = NAN;
     }
 }
 
@@ -233,6 +242,50 @@ static void lattices_of_every_scale(void **state) {
     }
     add_lattice(&random, 5000, 6, 1, 60);
     assert_true(check(SWEPT) > 50);
+}
+
+// The counts lie around the ends of bytes, words, vectors and pages.
+static void the_implicit_grid_fits_small_fields(void **state) {
+    (void)state;
+    const uint32_t counts[] = {1, 2, 7, 9, 31, 32, 33, 128, 129, 255, 257, 512, 513, 769, 1024};
+    kb_random random = {6};
+    for (uint32_t i = 0; i < COUNT_OF(counts); i++) {
+        scatter(&random, counts[i], cube(1.5F * cbrtf((float)counts[i])), 1);
+        for (uint32_t absent = 3; absent < counts[i]; absent += 7)
+            scene.aabbs[absent].low[0] = NAN;
+        check(SWEPT);
+        assert_int_equal(implicit_grid_fits, runtime_count());
+    }
+    for (uint32_t count = KB_IMPLICIT_MAX_ITEMS; count <= KB_IMPLICIT_MAX_ITEMS + 1; count++) {
+        scatter(&random, count, cube(18), 1);
+        check(SWEPT);
+        assert_true(count == KB_IMPLICIT_MAX_ITEMS || implicit_grid_fits == 0);
+    }
+    add_lattice(&random, 700, 16, 0.1F, 1);
+    assert_true(check(SWEPT) > 700);
+    assert_int_equal(implicit_grid_fits, runtime_count());
+    for (uint32_t i = 0; i < 300; i++)
+        add(cube(5), cube(1));
+    assert_int_equal(check(SWEPT), 300 * 299 / 2);
+    assert_int_equal(implicit_grid_fits, runtime_count());
+}
+
+// A long line shows in the scene bounds, and an outlier in the sample. A small cluster at the start
+// shows in neither, so that search stops at its limit of tests.
+static void the_implicit_grid_gives_up_on_coarse_slabs(void **state) {
+    (void)state;
+    kb_random random = {7};
+    for (int layout = 0; layout < 3; layout++) {
+        if (layout == 2)
+            scatter(&random, 100, cube(1), 0.01F);
+        scatter(&random, 900, layout == 0 ? kb_v3(20000, 0, 0) : cube(200), 1);
+        if (layout == 1)
+            add(cube(1e6F), cube(1));
+        if (layout == 0)
+            scatter(&random, 600, kb_v3(20000, 0, 0), 1);
+        check(EITHER);
+        assert_int_equal(implicit_grid_fits, 0);
+    }
 }
 
 // Checks the one addition against plain comparisons, for every two intervals of a cell's width.
@@ -309,6 +362,8 @@ int main(void) {
         cmocka_unit_test(a_coarse_grid_passes_the_work_limit),
         cmocka_unit_test(a_heap_outgrows_the_list),
         cmocka_unit_test(lattices_of_every_scale),
+        cmocka_unit_test(the_implicit_grid_fits_small_fields),
+        cmocka_unit_test(the_implicit_grid_gives_up_on_coarse_slabs),
         cmocka_unit_test(the_packed_comparison_is_exact),
         cmocka_unit_test(sorts_on_both_sides_of_each_limit),
     };
