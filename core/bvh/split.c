@@ -10,7 +10,7 @@ enum {
 };
 
 // The weight of the size dimension against the others, which are twice the centre.
-static const float size_weight = 6;
+static const float size_weight = 4;
 
 // The split of one range. Near the root there are fewer ranges than workers, so each pass over a
 // large range is divided into slices, which are separate jobs.

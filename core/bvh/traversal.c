@@ -29,9 +29,22 @@ static void start(kb_traversal *traversal, const kb_bvh *bvh, kb_traversal_queri
 
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count) {
+    kb_traverse_listed_aabbs(traversal, bvh, isa, queries, NULL, count);
+}
+
+void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                              const kb_aabb *queries, const uint32_t *indices, uint32_t count) {
     traversal->kernels = kb_traversal_kernels_for(isa);
     traversal->expand_inner = traversal->expand_leaves = traversal->kernels->expand_aabbs;
-    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, NULL, count);
+    start(traversal, bvh, (kb_traversal_queries){.aabbs = queries}, indices, count);
+}
+
+void kb_traverse_spheres(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                         const kb_traversal_sphere *queries, const uint32_t *indices,
+                         uint32_t count) {
+    traversal->kernels = kb_traversal_kernels_for(isa);
+    traversal->expand_inner = traversal->expand_leaves = traversal->kernels->expand_spheres;
+    start(traversal, bvh, (kb_traversal_queries){.spheres = queries}, indices, count);
 }
 
 void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,

@@ -1,5 +1,5 @@
-// Stream traversal of a wide BVH: a batch of queries, AABBs or rays, goes down the BVH together,
-// breadth first.
+// Stream traversal of a wide BVH: a batch of queries, which are AABBs, spheres or rays, goes down
+// the BVH together, breadth first.
 //
 // A depth-first traversal for one query branches on every AABB test, and the CPU mispredicts about
 // half of those branches. Here the state is lists of work items, each a query and a node. A kernel
@@ -70,9 +70,16 @@ static inline void kb_set_query_aabb(kb_aabb *query, kb_vec3 low, kb_vec3 high) 
     }
 }
 
+// A sphere culls more than its AABB does, which has nearly twice the volume.
+typedef struct kb_traversal_sphere {
+    kb_vec3 centre;
+    float radius_squared; // finite. What the surface only just touches may be culled.
+} kb_traversal_sphere;
+
 typedef struct kb_traversal_queries {
     union {
         const kb_aabb *aabbs;
+        const kb_traversal_sphere *spheres;
         const kb_traversal_ray *rays;
     };
     uint32_t first_id; // of the BVH's primitives, which tells them from another BVH's in `skip`
@@ -90,7 +97,7 @@ typedef uint32_t *kb_expand_fn(const kb_bvh *bvh, kb_traversal_queries queries,
                                const uint32_t *work, uint32_t count, uint32_t *end);
 
 typedef struct kb_traversal_kernels {
-    kb_expand_fn *expand_aabbs;
+    kb_expand_fn *expand_aabbs, *expand_spheres;
     kb_expand_fn *expand_rays, *expand_rays_in_leaves; // the second applies `skip`
     // Copies each work item to one of two lists, and returns how many went to `leaves`.
     uint32_t (*partition)(const uint32_t *work, uint32_t count, uint32_t first_leaf,
@@ -120,7 +127,12 @@ typedef struct kb_traversal {
 // must not change until it is over.
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count);
-// Only the `count` rays that `indices` lists take part.
+// In these three, only the `count` queries that `indices` lists take part.
+void kb_traverse_listed_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                              const kb_aabb *queries, const uint32_t *indices, uint32_t count);
+void kb_traverse_spheres(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
+                         const kb_traversal_sphere *queries, const uint32_t *indices,
+                         uint32_t count);
 void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
                       const kb_traversal_ray *queries, const uint32_t *indices, uint32_t count);
 

@@ -1,5 +1,5 @@
-// The kernels of the traversal, for one child at a time. traversal_simd.c has the same functions in
-// the same order.
+// The kernels of the traversal, for one child at a time. traversal_simd.c has the same functions,
+// except that it has one `expand` for rays and another for AABBs and spheres.
 #include "bvh/node_scalar.h"
 #include "bvh/traversal.h"
 
@@ -7,6 +7,7 @@
 
 typedef enum query_kind {
     AABBS,
+    SPHERES,
     RAYS,
     RAYS_IN_LEAVES
 } query_kind;
@@ -14,6 +15,18 @@ typedef enum query_kind {
 // The work item that has the same query as `item`, and a child as its target.
 static inline uint32_t child_work_item(uint32_t item, uint32_t child) {
     return (item & ~KB_WORK_TARGET) | child;
+}
+
+// By the distance from the centre to the nearest point of the child's AABB.
+static inline bool sphere_touches(const float *child, kb_traversal_sphere sphere) {
+    const float centre[3] = {sphere.centre.x, sphere.centre.y, sphere.centre.z};
+    float offset[3];
+    for (size_t axis = 0; axis < 3; axis++)
+        offset[axis] = kb_min(kb_max(centre[axis], child[(KB_LOW + axis) * KB_WIDTH]),
+                              child[(KB_HIGH + axis) * KB_WIDTH]) -
+                       centre[axis];
+    return offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2] <=
+           sphere.radius_squared;
 }
 
 // A ray on one axis. Of an AABB's two planes, the sign of the ray says which it enters by.
@@ -57,6 +70,14 @@ static inline uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries,
             }
             continue;
         }
+        if (kind == SPHERES) {
+            const kb_traversal_sphere sphere = queries.spheres[kb_work_query(item)];
+            for (const float *child = node; child < node + KB_WIDTH; child++) {
+                *end = child_work_item(item, kb_child_number(child));
+                end += sphere_touches(child, sphere);
+            }
+            continue;
+        }
         const kb_traversal_ray ray = queries.rays[kb_work_query(item)];
         const slab slabs[3] = {slab_of(0, ray.inverse.x, ray.low_bias.x, ray.high_bias.x),
                                slab_of(1, ray.inverse.y, ray.low_bias.y, ray.high_bias.y),
@@ -74,6 +95,11 @@ static inline uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries,
 static uint32_t *expand_aabbs(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
                               uint32_t count, uint32_t *end) {
     return expand(bvh, queries, work, count, end, AABBS);
+}
+
+static uint32_t *expand_spheres(const kb_bvh *bvh, kb_traversal_queries queries,
+                                const uint32_t *work, uint32_t count, uint32_t *end) {
+    return expand(bvh, queries, work, count, end, SPHERES);
 }
 
 static uint32_t *expand_rays(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
@@ -110,4 +136,4 @@ static void gather_nodes(const kb_bvh_instance *instances, const uint32_t *work,
 }
 
 const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {
-    expand_aabbs, expand_rays, expand_rays_in_leaves, partition, gather_nodes};
+    expand_aabbs, expand_spheres, expand_rays, expand_rays_in_leaves, partition, gather_nodes};

@@ -1,14 +1,8 @@
-// The kernels of the traversal, with one child of a node in each lane. traversal_scalar.c has the
-// same functions in the same order. The kernels only cull, so they may use fused multiply-adds.
+// The kernels of the traversal, with one child of a node in each lane. traversal_scalar.c is the
+// scalar twin. The kernels only cull, so they may use fused multiply-adds.
 #include "bvh/node_lanes.h"
 #include "bvh/traversal.h"
 #include "geometry/solid_lanes.h"
-
-typedef enum query_kind {
-    AABBS,
-    RAYS,
-    RAYS_IN_LEAVES
-} query_kind;
 
 // The work items that have the same query as `item`, and the children as their targets. The empty
 // statement makes the compiler broadcast the item from memory, which is cheaper than moving it from
@@ -16,6 +10,63 @@ typedef enum query_kind {
 KB_INLINE kb_ints child_work_item(const uint32_t *item, kb_ints children) {
     __asm__("" : "+r"(item));
     return (kb_splat_int(*item) & ~KB_WORK_TARGET) | children;
+}
+
+// By the distance from the centre to the nearest point of each child's AABB. It returns a bit for
+// each child: the sign of distance² − radius², which needs no comparison.
+KB_INLINE uint32_t sphere_touches(const float *lanes, const kb_traversal_sphere *sphere) {
+    const float *centre = (const float *)sphere;
+    kb_floats sum = kb_splat(sphere->radius_squared);
+    for (size_t axis = 0; axis < 3; axis++) {
+        kb_floats nearest = kb_lanes_min(
+            kb_lanes_max(kb_splat(centre[axis]), kb_load(lanes + (KB_LOW + axis) * KB_WIDTH)),
+            kb_load(lanes + (KB_HIGH + axis) * KB_WIDTH));
+        kb_floats offset = nearest - centre[axis];
+        sum = axis == 0 ? kb_approximate_multiply_subtract(offset, offset, sum)
+                        : kb_approximate_multiply_add(offset, offset, sum);
+    }
+    return kb_sign_bits(sum);
+}
+
+// For AABBs or spheres. One work item is a long chain of dependent instructions: compute the
+// addresses, test the children, append those that pass. So each of the three is a loop of its own.
+KB_INLINE uint32_t *expand_by_volumes(const kb_bvh *bvh, kb_traversal_queries queries,
+                                      const uint32_t *work, size_t count, uint32_t *end,
+                                      bool spheres) {
+    enum {
+        VECTORS = KB_WIDTH / KB_LANES
+    }; // of a node
+    KB_ASSERT(count <= KB_TRAVERSAL_STRIDE);
+    const float *nodes = bvh->nodes.at;
+    const float *volumes = spheres ? (const float *)queries.spheres : (const float *)queries.aabbs;
+    const uint32_t volume_floats =
+        (spheres ? sizeof *queries.spheres : sizeof *queries.aabbs) / sizeof(float);
+    uint32_t node_at[KB_TRAVERSAL_STRIDE], volume_at[KB_TRAVERSAL_STRIDE],
+        query_bits[KB_TRAVERSAL_STRIDE];
+    uint32_t touching[KB_TRAVERSAL_STRIDE][VECTORS];
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        kb_ints item = kb_load_ints(work + i);
+        kb_store_ints(node_at + i, (item & KB_WORK_TARGET) * (uint32_t)KB_NODE_FLOATS);
+        kb_store_ints(volume_at + i, (item >> KB_WORK_SHIFT) * volume_floats);
+        kb_store_ints(query_bits + i, item & ~KB_WORK_TARGET);
+    }
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        const float *volume = volumes + volume_at[i];
+        for (size_t n = 0; n < VECTORS; n++) {
+            const float *lanes = nodes + node_at[i] + n * KB_LANES;
+            const kb_aabb *aabb = (const kb_aabb *)volume;
+            touching[i][n] = spheres
+                                 ? sphere_touches(lanes, (const kb_traversal_sphere *)volume)
+                                 : kb_mask_bits(kb_children_touch(lanes, aabb->low, aabb->high, 1));
+        }
+    }
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++)
+        for (size_t n = 0; n < VECTORS; n++)
+            end = kb_append_by_bits(end, touching[i][n],
+                                    query_bits[i] | kb_children(nodes + node_at[i] + n * KB_LANES));
+    return end;
 }
 
 // Narrows [entry, exit] to the part of the ray that lies between each child's planes on one axis.
@@ -43,36 +94,29 @@ KB_INLINE kb_mask ray_touches(const float *lanes, const kb_traversal_ray *ray) {
 // One work item is a long chain of dependent instructions: compute the addresses, test the
 // children, append those that pass. So the loop is software-pipelined. Each pass computes the
 // addresses for the next item, tests this item, and appends the children of the previous one.
-KB_INLINE uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
-                           uint32_t count, uint32_t *end, query_kind kind) {
+KB_INLINE uint32_t *expand_by_rays(const kb_bvh *bvh, kb_traversal_queries queries,
+                                   const uint32_t *work, uint32_t count, uint32_t *end,
+                                   bool in_leaves) {
     const float *nodes = bvh->nodes.at;
     const kb_ints first_id = kb_splat_int(queries.first_id);
-    const char *query_bytes =
-        kind == AABBS ? (const char *)queries.aabbs : (const char *)queries.rays;
-    const size_t query_size = kind == AABBS ? sizeof(kb_aabb) : sizeof(kb_traversal_ray);
+    const char *query_bytes = (const char *)queries.rays;
+    const size_t query_size = sizeof(kb_traversal_ray);
     size_t next_query = kb_work_query(work[0]) * query_size;
     size_t next_node = kb_work_target(work[0]) * KB_NODE_FLOATS;
     kb_mask last_touch = kb_first_lanes(0);
     kb_ints last_work = kb_splat_int(0);
     for (size_t i = 0; i < count; i++) {
-        const char *query = query_bytes + next_query;
+        const kb_traversal_ray *ray = (const kb_traversal_ray *)(query_bytes + next_query);
         const float *node = nodes + next_node;
         next_query = kb_work_query(work[i + 1]) * query_size; // the last pass reads the slack
         next_node = kb_work_target(work[i + 1]) * KB_NODE_FLOATS;
         __asm__("" : "+r"(next_query), "+r"(next_node)); // keeps them in this pass
         for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
             kb_ints children = kb_children(node + lane);
-            kb_mask touch;
-            if (kind == AABBS) {
-                const kb_aabb *aabb = (const kb_aabb *)query;
-                touch = kb_children_touch(node + lane, aabb->low, aabb->high, 1);
-            } else {
-                const kb_traversal_ray *ray = (const kb_traversal_ray *)query;
-                touch = ray_touches(node + lane, ray);
-                if (kind == RAYS_IN_LEAVES)
-                    touch = kb_and_not(touch,
-                                       kb_ints_equal(children + first_id, kb_splat_int(ray->skip)));
-            }
+            kb_mask touch = ray_touches(node + lane, ray);
+            if (in_leaves)
+                touch =
+                    kb_and_not(touch, kb_ints_equal(children + first_id, kb_splat_int(ray->skip)));
             end = kb_append_few(end, last_touch, last_work);
             last_touch = touch;
             last_work = child_work_item(&work[i], children);
@@ -83,17 +127,22 @@ KB_INLINE uint32_t *expand(const kb_bvh *bvh, kb_traversal_queries queries, cons
 
 static uint32_t *expand_aabbs(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
                               uint32_t count, uint32_t *end) {
-    return expand(bvh, queries, work, count, end, AABBS);
+    return expand_by_volumes(bvh, queries, work, count, end, false);
+}
+
+static uint32_t *expand_spheres(const kb_bvh *bvh, kb_traversal_queries queries,
+                                const uint32_t *work, uint32_t count, uint32_t *end) {
+    return expand_by_volumes(bvh, queries, work, count, end, true);
 }
 
 static uint32_t *expand_rays(const kb_bvh *bvh, kb_traversal_queries queries, const uint32_t *work,
                              uint32_t count, uint32_t *end) {
-    return expand(bvh, queries, work, count, end, RAYS);
+    return expand_by_rays(bvh, queries, work, count, end, false);
 }
 
 static uint32_t *expand_rays_in_leaves(const kb_bvh *bvh, kb_traversal_queries queries,
                                        const uint32_t *work, uint32_t count, uint32_t *end) {
-    return expand(bvh, queries, work, count, end, RAYS_IN_LEAVES);
+    return expand_by_rays(bvh, queries, work, count, end, true);
 }
 
 static uint32_t partition(const uint32_t *work, uint32_t count, uint32_t first_leaf,
@@ -147,4 +196,4 @@ static void gather_nodes(const kb_bvh_instance *instances, const uint32_t *work,
 }
 
 const kb_traversal_kernels KB_KERNELS(kb_traversal_kernels) = {
-    expand_aabbs, expand_rays, expand_rays_in_leaves, partition, gather_nodes};
+    expand_aabbs, expand_spheres, expand_rays, expand_rays_in_leaves, partition, gather_nodes};

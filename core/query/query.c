@@ -8,6 +8,7 @@ enum {
     // When the pool is full, jobs go on counting up to this many times its size, so that the next
     // attempt has enough.
     MOST_OVERFLOW = 32,
+    COPIED_BODIES = 16, // a list is copied this many at a time, so most lists need no branch
 };
 
 typedef struct query_job {
@@ -20,11 +21,17 @@ typedef struct query_job {
     atomic_size_t pool_used; // it may exceed the pool's capacity
 } query_job;
 
-// Each key is query << body_bits | body. The count may exceed the capacity.
-typedef struct key_list {
+// What a batch has found, as work items whose targets are bodies. The count may exceed the
+// capacity. `keys` has room for twice the capacity, for kb_sort_pairs. The work items lie in its
+// second half, which the sort needs only after they have been read.
+typedef struct found_list {
     uint64_t *keys;
     size_t count, capacity;
-} key_list;
+} found_list;
+
+static uint32_t *found_items(const found_list *list) {
+    return (uint32_t *)(list->keys + list->capacity);
+}
 
 kb_query kb_sphere_query(kb_vec3 position, float radius) {
     return (kb_query){.shape = KB_SHAPE_SPHERE,
@@ -43,7 +50,10 @@ kb_query kb_box_query(kb_vec3 position, kb_vec3 half_extents, kb_quat rotation) 
 }
 
 static kb_status check_query(const kb_query *query) {
-    kb_vec3 half = query->half_extents;
+    const kb_vec3 far = kb_abs(query->position), half = query->half_extents;
+    if (query->shape == KB_SHAPE_SPHERE && query->radius >= 0 &&
+        far.x + far.y + far.z + query->radius <= KB_MAX_COORDINATE)
+        return KB_OK; // most queries, in few instructions
     bool valid = query->shape == KB_SHAPE_SPHERE
                      ? isfinite(query->radius) && query->radius >= 0
                      : query->shape == KB_SHAPE_BOX && kb_is_finite(half) && half.x >= 0 &&
@@ -51,23 +61,39 @@ static kb_status check_query(const kb_query *query) {
     return valid ? kb_check_point(query->position) : KB_INVALID_ARGUMENT;
 }
 
-static void prepare_query(const kb_query *query, kb_query_record *record, kb_aabb *aabb) {
-    record->solid.centre = query->position;
-    record->solid.tag = query->layers;
-    record->radius = query->radius;
-    kb_vec3 half_aabb = {query->radius, query->radius, query->radius};
+static void set_aabb(kb_aabb *aabb, kb_vec3 position, kb_vec3 half_aabb) {
+    float epsilon =
+        kb_magnitude(position) * KB_POSITION_PADDING + kb_magnitude(half_aabb) * KB_SIZE_PADDING;
+    half_aabb = kb_add(half_aabb, kb_v3(epsilon, epsilon, epsilon));
+    kb_set_query_aabb(aabb, kb_sub(position, half_aabb), kb_add(position, half_aabb));
+}
+
+// Meshes are searched with AABBs, so every query then needs one.
+static kb_query_kind prepare_query(const kb_query *query, bool needs_aabb, kb_query_worker *worker,
+                                   uint32_t i) {
+    kb_query_record *record = &worker->records[i];
     if (query->shape == KB_SHAPE_BOX) {
         kb_axes axes = kb_quat_axes(kb_quat_normalize(query->rotation));
         kb_vec3 half = query->half_extents;
         record->solid = (kb_solid){
             query->position, query->layers, {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
         record->radius = -1;
-        half_aabb = kb_box_half_aabb(axes, half);
+        set_aabb(&worker->aabbs[i], query->position, kb_box_half_aabb(axes, half));
+        return KB_BOX_QUERY;
     }
-    float epsilon = kb_magnitude(query->position) * KB_POSITION_PADDING +
-                    kb_magnitude(half_aabb) * KB_SIZE_PADDING;
-    half_aabb = kb_add(half_aabb, kb_v3(epsilon, epsilon, epsilon));
-    kb_set_query_aabb(aabb, kb_sub(query->position, half_aabb), kb_add(query->position, half_aabb));
+    record->solid.centre = query->position;
+    record->solid.tag = query->layers;
+    record->radius = query->radius;
+    // The rounding errors of three axes add up, so this epsilon is larger than that of an AABB.
+    const kb_vec3 far = kb_abs(query->position);
+    const float radius = query->radius * (1 + 2 * KB_SIZE_PADDING) +
+                         (far.x + far.y + far.z) * (2 * KB_POSITION_PADDING);
+    worker->spheres[i] = (kb_traversal_sphere){query->position, radius * radius};
+    const bool extreme = radius < 1e-15F || radius > 1e15F;
+    if (extreme || needs_aabb)
+        set_aabb(&worker->aabbs[i], query->position,
+                 kb_v3(query->radius, query->radius, query->radius));
+    return extreme ? KB_EXTREME_SPHERE_QUERY : KB_SPHERE_QUERY;
 }
 
 static bool query_touches_triangle(const kb_query_record *query, const kb_triangle *triangle) {
@@ -81,35 +107,32 @@ static bool query_touches_triangle(const kb_query_record *query, const kb_triang
            (double)query->radius * query->radius;
 }
 
-// The target of each work item is a body.
-static void add_keys(key_list *list, const uint32_t *work, uint32_t count, uint32_t body_bits) {
-    if (list->count + count <= list->capacity) {
-        uint64_t *keys = list->keys + list->count;
-        for (size_t i = 0; i < count; i++)
-            keys[i] = kb_work_query(work[i]) << body_bits | kb_work_target(work[i]);
-    }
+static void add_found(found_list *list, const uint32_t *work, uint32_t count) {
+    if (list->count + count <= list->capacity)
+        memcpy(found_items(list) + list->count, work, count * sizeof *work);
     list->count += count;
 }
 
 // This and the next function run the traversal that has been started.
 static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_range range,
-                        key_list *list) {
+                        kb_query_kind kind, found_list *list) {
     const kb_solid *solids = job->scene->solids[range];
     const kb_query_kernels *kernels = kb_query_kernels_for(job->runtime->isa);
+    kb_overlap_test_fn *test = kind == KB_BOX_QUERY ? kernels->test_boxes : kernels->test_spheres;
     uint32_t *kept = worker->kept;
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         KB_ASSERT(kb_is_padded(work, count));
-        count = kernels->test(worker->records, solids, work, count, kept);
+        count = test(worker->records, solids, work, count, kept);
         for (uint32_t i = 0; range == KB_LISTED_SOLIDS && i < count; i++)
             kept[i] =
                 (kept[i] & ~KB_WORK_TARGET) | kb_listed_body(&solids[kb_work_target(kept[i])]);
-        add_keys(list, kept, count, job->body_bits);
+        add_found(list, kept, count);
     }
 }
 
 // One touching triangle is enough for a mesh, so its others are not tested.
-static void find_triangles(const query_job *job, kb_query_worker *worker, key_list *list) {
+static void find_triangles(const query_job *job, kb_query_worker *worker, found_list *list) {
     uint32_t last_found[KB_QUERIES_PER_BATCH]; // a body for each query
     memset(last_found, 0xFF, sizeof last_found);
     const uint32_t *work;
@@ -124,13 +147,13 @@ static void find_triangles(const query_job *job, kb_query_worker *worker, key_li
             last_found[query] = triangle->body;
             worker->kept[kept++] = query << KB_WORK_SHIFT | triangle->body;
         }
-        add_keys(list, worker->kept, kept, job->body_bits);
+        add_found(list, worker->kept, kept);
     }
 }
 
 // Takes work items of the top level, each a query and a mesh, and keeps those that touch.
 static void find_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *candidates,
-                        uint32_t count, key_list *list) {
+                        uint32_t count, found_list *list) {
     const kb_mesh_instance *untouched[KB_MAX_TRAVERSAL_QUERIES]; // NULL once a triangle touches
     for (uint32_t i = 0; i < count; i++) {
         untouched[i] = kb_mesh_of(job->scene->meshes, kb_work_target(candidates[i]));
@@ -154,22 +177,33 @@ static void find_meshes(const query_job *job, kb_query_worker *worker, const uin
             worker->kept[kept++] = candidates[candidate];
         }
     }
-    add_keys(list, worker->kept, kept, job->body_bits);
+    add_found(list, worker->kept, kept);
+}
+
+static void search_part(const query_job *job, kb_query_worker *worker, const kb_scene_part *part,
+                        kb_query_kind kind, found_list *list) {
+    const kb_isa isa = job->runtime->isa;
+    const uint32_t *indices = worker->of_kind[kind], count = worker->kind_counts[kind];
+    if (count == 0)
+        return;
+    if (kind == KB_SPHERE_QUERY)
+        kb_traverse_spheres(&worker->traversal, part->bvh, isa, worker->spheres, indices, count);
+    else
+        kb_traverse_listed_aabbs(&worker->traversal, part->bvh, isa, worker->aabbs, indices, count);
+    worker->traversal.hidden = part->hidden;
+    if (part->range == KB_TRIANGLE_IDS)
+        find_triangles(job, worker, list);
+    else
+        find_solids(job, worker, part->range, kind, list);
 }
 
 static void search_scene(const query_job *job, kb_query_worker *worker, uint32_t count,
-                         key_list *list) {
+                         found_list *list) {
     const kb_scene *scene = job->scene;
     const kb_isa isa = job->runtime->isa;
-    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
-         part++) {
-        kb_traverse_aabbs(&worker->traversal, part->bvh, isa, worker->aabbs, count);
-        worker->traversal.hidden = part->hidden;
-        if (part->range == KB_TRIANGLE_IDS)
-            find_triangles(job, worker, list);
-        else
-            find_solids(job, worker, part->range, list);
-    }
+    for (uint32_t part = 0; part < scene->part_count; part++)
+        for (kb_query_kind kind = 0; kind < KB_QUERY_KINDS; kind++)
+            search_part(job, worker, &scene->parts[part], kind, list);
     if (!scene->meshes)
         return;
     kb_traverse_aabbs(&worker->top, scene->mesh_bvh, isa, worker->aabbs, count);
@@ -186,9 +220,67 @@ static uint64_t *take_from_pool(query_job *job, size_t count) {
     return start + count <= job->memory->pool.capacity ? job->memory->pool.at + start : NULL;
 }
 
-// Lists each body once, since a mesh may have been found twice. `ends` gets where each query's list
-// ends, or 0 if it is empty. Returns how many bodies there are.
-static uint32_t make_lists(const kb_pair *sorted, size_t count, uint32_t *bodies, uint32_t *ends) {
+// Returns its rank in its list. A list that overflows wraps around.
+static inline uint32_t add_to_short_list(kb_short_lists *lists, uint32_t item) {
+    const uint32_t rank = lists->lengths[kb_work_query(item)]++;
+    lists->bodies[kb_work_query(item)][rank % KB_SHORT_LIST] = kb_work_target(item);
+    return rank;
+}
+
+// Deals the work items into a list for each query. Returns false if a list would be too long.
+// Neighbouring items often have the same query, and each would wait for the length that the one
+// before has stored. So the four quarters of the items take turns.
+static bool make_short_lists(const found_list *list, uint32_t query_count, kb_short_lists *lists) {
+    const size_t count = list->count, quarter = count / 4;
+    if (count > (size_t)query_count * KB_SHORT_LIST / 2)
+        return false;
+    const uint32_t *work = found_items(list);
+    for (uint32_t first = 0; first < query_count; first += KB_MAX_LANES)
+        memset(lists->lengths + first, 0, KB_MAX_LANES * sizeof *lists->lengths);
+    uint32_t all_ranks = 0;
+    for (size_t i = 0; i < quarter && all_ranks < KB_SHORT_LIST; i++)
+        for (size_t n = 0; n < 4; n++)
+            all_ranks |= add_to_short_list(lists, work[n * quarter + i]);
+    for (size_t i = 4 * quarter; i < count; i++)
+        all_ranks |= add_to_short_list(lists, work[i]);
+    return all_ranks < KB_SHORT_LIST;
+}
+
+// This and the next function write the sorted lists one after another, and return how many bodies
+// there are. `ends` gets where each query's list ends; for an empty list it may get 0. They list
+// each body once, though the triangles of an index may have found it twice.
+static uint32_t join_short_lists(const kb_short_lists *lists, uint32_t query_count, bool may_repeat,
+                                 uint32_t *bodies, uint32_t *ends) {
+    uint32_t kept = 0;
+    for (uint32_t query = 0; query < query_count; query++) {
+        const uint32_t *sorted = lists->bodies[query], length = lists->lengths[query];
+        if (may_repeat) {
+            for (uint32_t i = 0, previous = KB_NO_INDEX; i < length; previous = sorted[i++]) {
+                bodies[kept] = sorted[i];
+                kept += sorted[i] != previous;
+            }
+        } else {
+            uint32_t i = 0;
+            do
+                memcpy(bodies + kept + i, sorted + i, COPIED_BODIES * sizeof *bodies);
+            while ((i += COPIED_BODIES) < length);
+            kept += length;
+        }
+        ends[query] = kept;
+    }
+    return kept;
+}
+
+static uint32_t sort_long_lists(const query_job *job, const found_list *list, uint32_t query_count,
+                                uint32_t *bodies, uint32_t *ends) {
+    const uint32_t *work = found_items(list), body_bits = job->body_bits;
+    const size_t count = list->count;
+    uint64_t *keys = list->keys;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = kb_work_query(work[i]) << body_bits | kb_work_target(work[i]);
+    const kb_pair *sorted = kb_sort_pairs(job->runtime->isa, keys, keys + count, (uint32_t)count,
+                                          body_bits + kb_bits_for(query_count), body_bits);
+    memset(ends, 0, query_count * sizeof *ends);
     kb_pair previous = {UINT32_MAX, 0};
     uint32_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -202,27 +294,33 @@ static uint32_t make_lists(const kb_pair *sorted, size_t count, uint32_t *bodies
 }
 
 static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        prepare_query(&job->queries[first + i], &worker->records[i], &worker->aabbs[i]);
-    key_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
+    memset(worker->kind_counts, 0, sizeof worker->kind_counts);
+    for (uint32_t i = 0; i < count; i++) {
+        kb_query_kind kind = prepare_query(&job->queries[first + i], job->scene->meshes, worker, i);
+        worker->of_kind[kind][worker->kind_counts[kind]++] = i;
+    }
+    found_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
     for (;;) {
         search_scene(job, worker, count, &list);
         if (list.count <= list.capacity)
             break;
-        list = (key_list){take_from_pool(job, 2 * list.count), 0, list.count};
+        list = (found_list){take_from_pool(job, 2 * list.count), 0, list.count};
         if (!list.keys)
             return;
     }
-    uint32_t *bodies = (uint32_t *)take_from_pool(job, (list.count + 1) / 2); // two to a word
+    // Two bodies fit in a word of the pool.
+    uint32_t *bodies = (uint32_t *)take_from_pool(job, (list.count + COPIED_BODIES + 1) / 2);
     if (!bodies)
         return;
-    const kb_pair *sorted =
-        kb_sort_pairs(job->runtime->isa, list.keys, list.keys + list.count, (uint32_t)list.count,
-                      job->body_bits + kb_bits_for(count), job->body_bits);
-    uint32_t *ends = job->memory->first.at + first + 1;
-    memset(ends, 0, count * sizeof *ends);
+    uint32_t *ends = job->memory->first.at + first + 1, total;
+    if (make_short_lists(&list, count, &worker->lists)) {
+        kb_query_kernels_for(job->runtime->isa)->sort_lists(&worker->lists, count);
+        total = join_short_lists(&worker->lists, count, job->scene->triangles, bodies, ends);
+    } else {
+        total = sort_long_lists(job, &list, count, bodies, ends);
+    }
     job->memory->batches.at[first / KB_QUERIES_PER_BATCH] =
-        (kb_batch_result){bodies, .count = make_lists(sorted, list.count, bodies, ends)};
+        (kb_batch_result){bodies, .count = total};
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -258,7 +356,8 @@ static kb_status search(query_job *job) {
     KB_TRY(KB_RESERVE(runtime, memory->workers, runtime->scheduler.workers));
     KB_TRY(KB_RESERVE(runtime, memory->batches, batch_count));
     KB_TRY(KB_RESERVE(runtime, memory->first, (size_t)job->count + 1));
-    job->pool_used = (size_t)job->count * 4; // eight bodies for each query
+    job->pool_used =
+        (size_t)job->count * 4 + batch_count * COPIED_BODIES; // 8 bodies for each query
     do {
         KB_TRY(KB_RESERVE(runtime, memory->pool, job->pool_used));
         job->pool_used = 0;

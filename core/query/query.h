@@ -2,7 +2,8 @@
 //
 // A batch of queries traverses each BVH of the scene together (bvh/traversal.h). The work items
 // that come out, each a query and a solid, go through the overlap test a vector at a time. Those
-// that pass are sorted into lists while they are still in the cache.
+// that pass are sorted into lists while they are still in the cache. The spheres and the boxes of a
+// batch go separately, so each vector needs only one kind of test.
 //
 // A sphere is tested by its distance from the other shape. Two boxes are tested by the separating
 // axis theorem, as in Gottschalk, Lin and Manocha, "OBBTree", SIGGRAPH 1996. Triangles are tested
@@ -21,29 +22,51 @@ typedef struct kb_query_record {
 enum {
     KB_QUERY_FLOATS = sizeof(kb_query_record) / sizeof(float),
     KB_QUERIES_PER_BATCH = 128,
-    KB_LOCAL_KEYS = 4096, // a batch that finds more is searched again, into the pool
+    KB_LOCAL_KEYS = 8192, // a batch that finds more is searched again, into the pool
+    KB_SHORT_LIST = 64,   // bodies; a power of two
 };
 
 // Added to the cosines between two boxes' edges. The cross product of parallel edges is only
 // rounding error, and this keeps it from being taken for a separating axis.
 #define KB_PARALLEL_EDGE_EPSILON 0x1p-20F
 
+// The bodies that each query of a batch has found, if no query has more than KB_SHORT_LIST.
+typedef struct kb_short_lists {
+    // The lists are padded, so that their starts do not all fall in a few sets of the cache.
+    _Alignas(KB_CACHE_LINE) uint32_t bodies[KB_QUERIES_PER_BATCH][KB_SHORT_LIST + KB_MAX_LANES];
+    uint32_t lengths[KB_QUERIES_PER_BATCH];
+} kb_short_lists;
+
+// Copies the work items whose query touches their solid, and returns how many. `work` is padded as
+// by kb_pad_list, and `kept` needs a vector of slack.
+typedef uint32_t kb_overlap_test_fn(const kb_query_record *queries, const kb_solid *solids,
+                                    const uint32_t *work, uint32_t count, uint32_t *kept);
+
 typedef struct kb_query_kernels {
-    // Copies the work items whose query touches their solid, and returns how many. `work` is padded
-    // as by kb_pad_list, and `kept` needs a vector of slack.
-    uint32_t (*test)(const kb_query_record *queries, const kb_solid *solids, const uint32_t *work,
-                     uint32_t count, uint32_t *kept);
+    kb_overlap_test_fn *test_spheres, *test_boxes; // by the shape of the queries
+    // Sorts the first `count` lists. The others, to a multiple of KB_MAX_LANES, must be empty.
+    void (*sort_lists)(kb_short_lists *lists, uint32_t count);
 } kb_query_kernels;
 
 KB_DECLARE_KERNELS(kb_query_kernels)
 
+typedef enum kb_query_kind {
+    KB_SPHERE_QUERY,
+    KB_EXTREME_SPHERE_QUERY, // too large or too small to be squared, so it traverses as its AABB
+    KB_BOX_QUERY,
+    KB_QUERY_KINDS
+} kb_query_kind;
+
 // One worker's memory.
 typedef struct kb_query_worker {
     _Alignas(KB_CACHE_LINE) kb_aabb aabbs[KB_QUERIES_PER_BATCH];
+    kb_traversal_sphere spheres[KB_QUERIES_PER_BATCH];
     kb_query_record records[KB_QUERIES_PER_BATCH];
+    uint32_t of_kind[KB_QUERY_KINDS][KB_QUERIES_PER_BATCH], kind_counts[KB_QUERY_KINDS];
     kb_traversal traversal;
     uint32_t kept[KB_TRAVERSAL_YIELD + KB_MAX_LANES];
-    uint64_t keys[2 * KB_LOCAL_KEYS]; // the second half is for the sort
+    uint64_t keys[2 * KB_LOCAL_KEYS]; // see found_list in query.c
+    kb_short_lists lists;
 
     // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
     kb_traversal top;

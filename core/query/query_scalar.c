@@ -1,4 +1,4 @@
-// The overlap tests of query.h, for one work item at a time.
+// The kernels of query.h, for one work item or one list at a time.
 #include "query/query.h"
 
 // `half` is the box's half extents, or zero for a sphere, whose radius is then part of `radius`.
@@ -43,32 +43,56 @@ static bool boxes_touch(const kb_solid *a, const kb_solid *b) {
     return true;
 }
 
-static bool box_query_touches(const kb_solid *box, const kb_solid *solid) {
-    if (solid->tag & KB_SOLID_SPHERE)
-        return sphere_touches_box(solid->centre, solid->side[0].half, box, kb_solid_half(box));
-    return boxes_touch(box, solid);
+static bool on_layers(const kb_query_record *query, const kb_solid *solid) {
+    return query->solid.tag >> (solid->tag & KB_SOLID_LAYER) & 1;
 }
 
-static bool query_touches(const kb_query_record *query, const kb_solid *solid) {
-    if (!(query->solid.tag >> (solid->tag & KB_SOLID_LAYER) & 1))
-        return false;
-    if (query->radius < 0)
-        return box_query_touches(&query->solid, solid);
-    if (solid->tag & KB_SOLID_SPHERE)
-        return sphere_touches_box(query->solid.centre, query->radius + solid->side[0].half, solid,
-                                  kb_v3(0, 0, 0));
-    return sphere_touches_box(query->solid.centre, query->radius, solid, kb_solid_half(solid));
-}
-
-static uint32_t test(const kb_query_record *queries, const kb_solid *solids, const uint32_t *work,
-                     uint32_t count, uint32_t *kept) {
+static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *solids,
+                             const uint32_t *work, uint32_t count, uint32_t *kept) {
     uint32_t found = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t query = kb_work_query(work[i]), solid = kb_work_target(work[i]);
+        const kb_query_record *query = &queries[kb_work_query(work[i])];
+        const kb_solid *solid = &solids[kb_work_target(work[i])];
+        bool sphere = solid->tag & KB_SOLID_SPHERE;
         kept[found] = work[i];
-        found += query_touches(&queries[query], &solids[solid]);
+        found += on_layers(query, solid) &&
+                 sphere_touches_box(query->solid.centre,
+                                    sphere ? query->radius + solid->side[0].half : query->radius,
+                                    solid, sphere ? kb_v3(0, 0, 0) : kb_solid_half(solid));
     }
     return found;
 }
 
-const kb_query_kernels KB_KERNELS(kb_query_kernels) = {test};
+static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solids,
+                           const uint32_t *work, uint32_t count, uint32_t *kept) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const kb_query_record *query = &queries[kb_work_query(work[i])];
+        const kb_solid *box = &query->solid, *solid = &solids[kb_work_target(work[i])];
+        kept[found] = work[i];
+        found +=
+            on_layers(query, solid) &&
+            (solid->tag & KB_SOLID_SPHERE
+                 ? sphere_touches_box(solid->centre, solid->side[0].half, box, kb_solid_half(box))
+                 : boxes_touch(box, solid));
+    }
+    return found;
+}
+
+// An insertion sort. Each body goes through all that are before it, so no branch depends on it.
+static void sort_lists(kb_short_lists *lists, uint32_t count) {
+    for (uint32_t query = 0; query < count; query++) {
+        uint32_t *bodies = lists->bodies[query];
+        for (uint32_t sorted = 1, length = lists->lengths[query]; sorted < length; sorted++) {
+            uint32_t carried = bodies[sorted];
+            for (uint32_t i = 0; i < sorted; i++) {
+                uint32_t lower = kb_min_u32(bodies[i], carried);
+                carried = kb_max_u32(bodies[i], carried);
+                bodies[i] = lower;
+            }
+            bodies[sorted] = carried;
+        }
+    }
+}
+
+const kb_query_kernels KB_KERNELS(kb_query_kernels) = {test_spheres, test_boxes, sort_lists};

@@ -1,4 +1,4 @@
-// The overlap tests of query_scalar.c, with a different work item in each lane.
+// The kernels of query_scalar.c, with a different work item or list in each lane.
 #include "geometry/solid_lanes.h"
 #include "query/query.h"
 
@@ -51,50 +51,146 @@ KB_INLINE kb_mask boxes_touch(const kb_wide_solid *a, const kb_wide_solid *b) {
     return touch;
 }
 
-// Out of line, and from memory, so that a batch of sphere queries pays nothing for it.
-__attribute__((noinline)) static kb_mask box_query_touches(const kb_query_record *queries,
-                                                           const uint32_t *query_offsets,
-                                                           const kb_solid *solids,
-                                                           const uint32_t *solid_offsets) {
-    kb_wide_solid box = kb_load_solids(&queries->solid, query_offsets);
-    kb_wide_solid solid = kb_load_solids(solids, solid_offsets);
-    kb_mask sphere = kb_has_tag(solid.tag, KB_SOLID_SPHERE);
-    return kb_or(kb_and(sphere, sphere_touches_box(solid.centre, solid.half.x, &box, box.half)),
-                 kb_and_not(boxes_touch(&box, &solid), sphere));
+#define PREFETCH_DISTANCE 32U // in work items
+
+// Where the records of a list of work items are, in floats.
+typedef struct record_offsets {
+    uint32_t query[KB_TRAVERSAL_YIELD], solid[KB_TRAVERSAL_YIELD + PREFETCH_DISTANCE];
+} record_offsets;
+
+KB_INLINE void prefetch_solids(const kb_solid *solids, const uint32_t *offsets) {
+    for (size_t lane = 0; lane < KB_LANES; lane++)
+        __builtin_prefetch((const float *)solids + offsets[lane]);
 }
 
-static uint32_t test(const kb_query_record *queries, const kb_solid *solids, const uint32_t *work,
-                     uint32_t count, uint32_t *kept) {
-    const float *rows = (const float *)queries;
-    for (uint32_t i = 0; i < count; i++)
-        __builtin_prefetch(&solids[kb_work_target(work[i])]);
-    uint32_t *end = kept;
-    for (uint32_t i = 0; i < count; i += KB_LANES) {
+// This is a pass of its own, so that the loads of the tests need not wait for their addresses.
+KB_INLINE void find_records(const kb_solid *solids, const uint32_t *work, uint32_t count,
+                            record_offsets *offsets) {
+    KB_ASSERT(count <= KB_TRAVERSAL_YIELD);
+    for (size_t i = 0; i < count; i += KB_LANES) {
         kb_ints item = kb_load_ints(work + i);
-        kb_ints query = item >> KB_WORK_SHIFT, record = item & KB_WORK_TARGET;
-        uint32_t query_offsets[KB_LANES], solid_offsets[KB_LANES];
-        kb_store_offsets(query_offsets, query * (uint32_t)KB_QUERY_FLOATS);
-        kb_store_offsets(solid_offsets, record * (uint32_t)KB_SOLID_FLOATS);
+        kb_store_ints(offsets->query + i, (item >> KB_WORK_SHIFT) * (uint32_t)KB_QUERY_FLOATS);
+        kb_store_ints(offsets->solid + i, (item & KB_WORK_TARGET) * (uint32_t)KB_SOLID_FLOATS);
+    }
+    for (size_t i = 0; i < PREFETCH_DISTANCE; i += KB_LANES)
+        kb_store_ints(offsets->solid + kb_round_up(count, KB_LANES) + i, kb_splat_int(0));
+    for (size_t i = 0; i < PREFETCH_DISTANCE; i += KB_LANES)
+        prefetch_solids(solids, offsets->solid + i);
+}
 
-        kb_floats layers, unused;
-        kb_wide3 centre = kb_wide_load_rows(rows, query_offsets, &layers);
-        kb_floats radius = kb_wide_load_rows(rows + KB_SOLID_FLOATS, query_offsets, &unused).x;
-        kb_wide_solid solid = kb_load_solids(solids, solid_offsets);
-        kb_mask sphere = kb_has_tag(solid.tag, KB_SOLID_SPHERE);
-        kb_mask touch =
-            sphere_touches_box(centre, kb_select(sphere, radius + solid.half.x, radius), &solid,
-                               kb_wide_select(sphere, kb_wide_splat(kb_v3(0, 0, 0)), solid.half));
-
-        kb_mask is_box = kb_less(radius, kb_splat(0));
-        if (kb_any(is_box))
-            touch = kb_or(
-                kb_and_not(touch, is_box),
-                kb_and(is_box, box_query_touches(queries, query_offsets, solids, solid_offsets)));
-        touch = kb_and(touch,
-                       kb_and(kb_first_lanes(count - i), kb_on_layers(solid.tag, (kb_ints)layers)));
-        end = kb_append(end, touch, item);
+// The work items in the lanes that `touching` has a bit for. This too is a pass of its own.
+KB_INLINE uint32_t keep(const uint32_t *work, uint32_t count, const uint32_t *touching,
+                        uint32_t *kept) {
+    uint32_t *end = kept;
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        uint32_t used = (1U << kb_min_u32(count - (uint32_t)i, KB_LANES)) - 1;
+        end = kb_append_by_bits(end, touching[i / KB_LANES] & used, kb_load_ints(work + i));
     }
     return (uint32_t)(end - kept);
 }
 
-const kb_query_kernels KB_KERNELS(kb_query_kernels) = {test};
+static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *solids,
+                             const uint32_t *work, uint32_t count, uint32_t *kept) {
+    record_offsets offsets;
+    find_records(solids, work, count, &offsets);
+    const float *rows = (const float *)queries;
+    uint32_t touching[KB_TRAVERSAL_YIELD / KB_LANES];
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        prefetch_solids(solids, offsets.solid + i + PREFETCH_DISTANCE);
+        kb_floats layers, unused, tag;
+        kb_wide3 centre = kb_wide_load_rows(rows, offsets.query + i, &layers);
+        kb_floats radius = kb_wide_load_rows(rows + KB_SOLID_FLOATS, offsets.query + i, &unused).x;
+        // sphere_touches_box, a row of the solid at a time, so that it all stays in registers.
+        const float *row = (const float *)solids;
+        kb_wide3 offset = kb_wide_sub(centre, kb_wide_load_rows(row, offsets.solid + i, &tag));
+        kb_mask seen = kb_on_layers((kb_ints)tag, (kb_ints)layers);
+        kb_mask box = kb_share_no_bits((kb_ints)tag, kb_splat_int(KB_SOLID_SPHERE));
+        kb_floats distance_squared = kb_splat(0);
+#pragma GCC unroll 3
+        for (size_t side = 1; side <= 3; side++) {
+            kb_floats half;
+            kb_wide3 axis = kb_wide_load_rows(row + 4 * side, offsets.solid + i, &half);
+            if (side == 1)
+                radius = kb_select(box, radius, radius + half);
+            kb_floats separation = kb_lanes_max(kb_lanes_abs(kb_wide_dot(axis, offset)) -
+                                                    kb_select(box, half, kb_splat(0)),
+                                                kb_splat(0));
+            distance_squared =
+                side == 1 ? separation * separation : distance_squared + separation * separation;
+        }
+        touching[i / KB_LANES] =
+            kb_mask_bits(kb_and(seen, kb_less_equal(distance_squared, radius * radius)));
+    }
+    return keep(work, count, touching, kept);
+}
+
+static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solids,
+                           const uint32_t *work, uint32_t count, uint32_t *kept) {
+    record_offsets offsets;
+    find_records(solids, work, count, &offsets);
+    uint32_t touching[KB_TRAVERSAL_YIELD / KB_LANES];
+    for (size_t i = 0; i < count; i += KB_LANES) {
+        prefetch_solids(solids, offsets.solid + i + PREFETCH_DISTANCE);
+        kb_wide_solid box = kb_load_solids(&queries->solid, offsets.query + i);
+        kb_wide_solid solid = kb_load_solids(solids, offsets.solid + i);
+        kb_mask sphere = kb_has_tag(solid.tag, KB_SOLID_SPHERE);
+        kb_mask touch =
+            kb_or(kb_and(sphere, sphere_touches_box(solid.centre, solid.half.x, &box, box.half)),
+                  kb_and_not(boxes_touch(&box, &solid), sphere));
+        touching[i / KB_LANES] = kb_mask_bits(kb_and(touch, kb_on_layers(solid.tag, box.tag)));
+    }
+    return keep(work, count, touching, kept);
+}
+
+// A comparator of a sorting network.
+KB_INLINE void put_in_order(kb_ints *lower, kb_ints *higher) {
+    kb_ints least = kb_ints_min(*lower, *higher);
+    *higher = kb_ints_max(*lower, *higher);
+    *lower = least;
+}
+
+// Carries four more values through `count` sorted ones, which keep the lowest. The four that are
+// left are the highest, and go after them.
+KB_INLINE void insert_four(kb_ints *sorted, size_t count, kb_ints carried[4]) {
+    for (size_t i = 0; i < count; i++) {
+        kb_ints value = sorted[i];
+        for (int n = 0; n < 4; n++)
+            put_in_order(&value, &carried[n]);
+        sorted[i] = value;
+    }
+    static const int network[5][2] = {{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}};
+    for (int n = 0; n < 5; n++)
+        put_in_order(&carried[network[n][0]], &carried[network[n][1]]);
+    for (size_t n = 0; n < 4; n++)
+        sorted[count + n] = carried[n];
+}
+
+// An insertion sort with a different list in each lane, a row of four bodies at a time. A list that
+// has ended is padded with a number above every body's.
+static void sort_lists(kb_short_lists *lists, uint32_t count) {
+    uint32_t offsets[KB_LANES];
+    kb_store_offsets(offsets,
+                     kb_lane_numbers() * (uint32_t)(sizeof *lists->bodies / sizeof(float)));
+    for (uint32_t first = 0; first < count; first += KB_LANES) {
+        float *rows = (float *)lists->bodies[first];
+        const kb_ints lengths = kb_load_ints(lists->lengths + first);
+        kb_ints sorted[KB_SHORT_LIST];
+        uint32_t done = 0;
+        for (; kb_any(kb_ints_less(kb_splat_int(done), lengths)); done += 4) {
+            kb_floats row[4];
+            kb_ints carried[4];
+            kb_load_rows(rows + done, offsets, row);
+            for (uint32_t n = 0; n < 4; n++)
+                carried[n] = kb_select_ints(kb_ints_less(kb_splat_int(done + n), lengths),
+                                            (kb_ints)row[n], kb_splat_int(INT32_MAX));
+            insert_four(sorted, done, carried);
+        }
+        for (const kb_ints *at = sorted; at < sorted + done; at += 4, rows += 4) {
+            const kb_floats row[4] = {(kb_floats)at[0], (kb_floats)at[1], (kb_floats)at[2],
+                                      (kb_floats)at[3]};
+            kb_store_rows(rows, offsets, row);
+        }
+    }
+}
+
+const kb_query_kernels KB_KERNELS(kb_query_kernels) = {test_spheres, test_boxes, sort_lists};

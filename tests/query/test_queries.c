@@ -196,6 +196,45 @@ static void one_query_may_find_everything(void **state) {
     free_scene(&scene);
 }
 
+// Query i finds the first i spheres of a shuffled line, so a batch has lists of every length up to
+// its count. The counts lie around the longest list that is sorted in a lane, which is 64.
+static void lists_of_every_length_are_sorted(void **state) {
+    (void)state;
+    test_scene scene = {0};
+    for (uint32_t i = 0; i < 71; i++)
+        add_sphere(&scene, kb_v3((float)(i * 29 % 71 + 1), 0, 0), 0.25F);
+    kb_query queries[70];
+    for (uint32_t i = 0; i < COUNT_OF(queries); i++)
+        queries[i] = kb_sphere_query(kb_v3(0, 0, 0), (float)i);
+    for (uint32_t count = 62; count <= COUNT_OF(queries); count++)
+        assert_int_equal(check_batch(&scene, queries, count), count * (count - 1) / 2);
+    queries[1].radius = 65;
+    assert_int_equal(check_batch(&scene, queries, 9), 36 + 64);
+    free_scene(&scene);
+}
+
+// The corner of a box is as far from a query as the box's AABB is, so only the epsilon keeps the
+// traversal from culling it. The offsets are Pythagorean, and so exact.
+static void spheres_that_just_reach_a_corner(void **state) {
+    (void)state;
+    const float places[] = {0, 100, 8000};
+    for (uint32_t i = 0; i < COUNT_OF(places); i++) {
+        const kb_vec3 corner = {places[i], -places[i], places[i]};
+        test_scene scene = {0};
+        add_box(&scene, kb_sub(corner, kb_v3(1, 1, 1)), kb_v3(1, 1, 1));
+        const kb_query queries[] = {
+            kb_sphere_query(corner, 0),
+            kb_sphere_query(corner, 1e-30F),
+            kb_sphere_query(kb_add(corner, kb_v3(1, 2, 2)), 3),
+            kb_sphere_query(kb_add(corner, kb_v3(200, 300, 600)), 700),
+            kb_sphere_query(kb_v3(0, 0, 0), 1e30F),
+            kb_sphere_query(kb_add(corner, kb_v3(1, 2, 2)), 2.99F),
+        };
+        assert_int_equal(check_batch(&scene, queries, COUNT_OF(queries)), COUNT_OF(queries) - 1);
+        free_scene(&scene);
+    }
+}
+
 static void a_large_batch_gives_the_same_bits(void **state) {
     (void)state;
     test_scene scene = make_level(20011);
@@ -312,6 +351,8 @@ int main(void) {
         cmocka_unit_test(boxes_turned_alike),
         cmocka_unit_test(touching_counts),
         cmocka_unit_test(one_query_may_find_everything),
+        cmocka_unit_test(lists_of_every_length_are_sorted),
+        cmocka_unit_test(spheres_that_just_reach_a_corner),
         cmocka_unit_test(a_large_batch_gives_the_same_bits),
         cmocka_unit_test(reuse_keeps_memory_but_no_answers),
         cmocka_unit_test(any_allocation_may_fail),
