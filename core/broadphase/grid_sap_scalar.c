@@ -2,20 +2,33 @@
 // proxies at a time.
 #include "broadphase/grid_sap.h"
 
+#include <string.h>
+
 // ---- Stage 1 ----
 
 static bool copy_aabbs(const void *context, const kb_aabb_columns *items, uint32_t begin,
                        uint32_t end) {
-    const kb_boxes boxes = *(const kb_boxes *)context;
-    const kb_aabb_columns to = *items;
-    for (uint32_t i = begin; i < end; i++) {
-        kb_vec3 low = {boxes.low[0][i], boxes.low[1][i], boxes.low[2][i]};
-        kb_vec3 high = {boxes.high[0][i], boxes.high[1][i], boxes.high[2][i]};
-        if (low.x <= high.x && low.y <= high.y && low.z <= high.z)
-            kb_set_aabb(&to, i, low, high);
-        else
-            kb_leave_aabb_out(&to, i);
+    const kb_boxes *boxes = context;
+    const size_t at = begin - items->first, count = end - begin;
+    float *low_x = items->column[KB_LOW] + at;
+    for (int axis = 0; axis < 3; axis++) {
+        float *low = items->column[KB_LOW + axis] + at, *high = items->column[KB_HIGH + axis] + at;
+        memcpy(low, boxes->low[axis] + begin, count * sizeof *low);
+        memcpy(high, boxes->high[axis] + begin, count * sizeof *high);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            if (__builtin_expect(
+                    -KB_FARTHEST <= low[i] && low[i] <= high[i] && high[i] <= KB_FARTHEST, 1))
+                continue;
+            const bool present = low[i] <= high[i];
+            low[i] = kb_clamp(low[i], -KB_FARTHEST, KB_FARTHEST);
+            high[i] = kb_clamp(high[i], -KB_FARTHEST, KB_FARTHEST);
+            if (!present)
+                low_x[i] = NAN;
+        }
     }
+    for (uint32_t i = 0; i < count; i++)
+        items->column[KB_CHILD][at + i] = kb_bits_float(begin + i);
     return true;
 }
 

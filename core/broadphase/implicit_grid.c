@@ -112,7 +112,8 @@ kb_status kb_implicit_grid_find_pairs(kb_implicit_grid *grid, const kb_runtime *
     *pairs = (kb_pairs){0};
     *grid_fits = false;
     // A word at a time, the quadratic part overtakes the sweep sooner.
-    const uint32_t most = runtime->isa == KB_ISA_SCALAR ? 2 * KB_PAGE_ITEMS : KB_IMPLICIT_MAX_ITEMS;
+    const uint32_t most =
+        runtime->isa == KB_ISA_SCALAR ? KB_IMPLICIT_MAX_ITEMS / 2 : KB_IMPLICIT_MAX_ITEMS;
     if (scene->count > most || scene->bounds.count == 0)
         return KB_OK;
     uint64_t mode = kb_enter_ieee_mode();

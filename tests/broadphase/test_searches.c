@@ -247,14 +247,21 @@ static void lattices_of_every_scale(void **state) {
 // The counts lie around the ends of bytes, words, vectors and pages.
 static void the_implicit_grid_fits_small_fields(void **state) {
     (void)state;
-    const uint32_t counts[] = {1, 2, 7, 9, 31, 32, 33, 128, 129, 255, 257, 512, 513, 769, 1024};
+    const uint32_t counts[] = {1,   2,   7,   9,   31,  32,  33,  128,
+                               129, 255, 257, 512, 513, 768, 769, 1025};
     kb_random random = {6};
     for (uint32_t i = 0; i < COUNT_OF(counts); i++) {
         scatter(&random, counts[i], cube(1.5F * cbrtf((float)counts[i])), 1);
         for (uint32_t absent = 3; absent < counts[i]; absent += 7)
             scene.aabbs[absent].low[0] = NAN;
         check(SWEPT);
-        assert_int_equal(implicit_grid_fits, runtime_count());
+        uint32_t expected = 0;
+        for (uint32_t r = 0; r < runtime_count(); r++) {
+            kb_runtime runtime;
+            assert_ok(kb_resolve_runtime(runtime_at(r), &runtime));
+            expected += runtime.isa != KB_ISA_SCALAR || counts[i] <= KB_IMPLICIT_MAX_ITEMS / 2;
+        }
+        assert_int_equal(implicit_grid_fits, expected);
     }
     for (uint32_t count = KB_IMPLICIT_MAX_ITEMS; count <= KB_IMPLICIT_MAX_ITEMS + 1; count++) {
         scatter(&random, count, cube(18), 1);
