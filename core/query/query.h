@@ -59,14 +59,14 @@ typedef enum kb_query_kind {
 
 // One worker's memory.
 typedef struct kb_query_worker {
-    _Alignas(KB_CACHE_LINE) kb_aabb aabbs[KB_QUERIES_PER_BATCH];
+    kb_short_lists lists;
+    kb_aabb aabbs[KB_QUERIES_PER_BATCH];
     kb_traversal_sphere spheres[KB_QUERIES_PER_BATCH];
     kb_query_record records[KB_QUERIES_PER_BATCH];
     uint32_t of_kind[KB_QUERY_KINDS][KB_QUERIES_PER_BATCH], kind_counts[KB_QUERY_KINDS];
     kb_traversal traversal;
     uint32_t kept[KB_TRAVERSAL_YIELD + KB_MAX_LANES];
     uint64_t keys[2 * KB_LOCAL_KEYS]; // see found_list in query.c
-    kb_short_lists lists;
 
     // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
     kb_traversal top;
