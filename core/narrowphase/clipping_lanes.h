@@ -9,6 +9,7 @@
 #include "narrowphase/separation_lanes.h"
 
 #define KB_CANDIDATES 12
+#define KB_POINT_HYSTERESIS 0.02F // the tilt, in radians, that moves a manifold's first point
 
 // Unit axes; `out` is the outward normal.
 typedef struct box_face {
@@ -156,12 +157,23 @@ KB_INLINE void keep_better(choice *best, kb_wide3 point, kb_floats score,
 // Manifold reduction: keeps the deepest candidate, the one farthest from it, and the two that then
 // add the most area. A candidate whose separation exceeds the deepest's by `range` cannot touch in
 // this step, and must not displace one that can.
+//
+// Where two faces lie flat, the least tilt would make another candidate the deepest, and all four
+// points would jump. That keeps a stack swaying. So the first point stays near `old_first`, unless
+// another is clearly deeper.
 static inline void choose_points(const kb_wide3 candidates[KB_CANDIDATES], kb_floats range,
+                                 kb_wide3 old_first, kb_floats half_width,
                                  kb_wide3 points[KB_MANIFOLD_POINTS]) {
     kb_floats apart = kb_splat(KB_NO_POINT);
     choice first = {{kb_splat(0), kb_splat(0), apart}, -apart};
-    for (int i = 0; i < KB_CANDIDATES; i++)
-        keep_better(&first, candidates[i], -candidates[i].z, apart);
+    kb_floats most =
+        kb_lanes_min(half_width * KB_POINT_HYSTERESIS, kb_splat(KB_CONTACT_MARGIN / 2));
+    for (int i = 0; i < KB_CANDIDATES; i++) {
+        kb_floats away = kb_lanes_abs(candidates[i].x - old_first.x) +
+                         kb_lanes_abs(candidates[i].y - old_first.y);
+        keep_better(&first, candidates[i],
+                    -candidates[i].z - kb_lanes_min(away * KB_POINT_HYSTERESIS, most), apart);
+    }
     kb_wide3 a = first.point, absent = {a.x, a.y, apart};
     kb_floats max_separation = kb_lanes_min(a.z + range, apart);
 
@@ -190,4 +202,13 @@ static inline void choose_points(const kb_wide3 candidates[KB_CANDIDATES], kb_fl
     points[1] = b;
     points[2] = c;
     points[3] = fourth.point;
+    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++) { // the deepest of the four goes first
+        kb_mask deeper = kb_less(points[i].z, points[0].z);
+        kb_wide3 other = kb_wide_select(deeper, points[0], points[i]);
+        points[0] = kb_wide_select(deeper, points[i], points[0]);
+        points[i] = other;
+    }
+    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++) // and an absent one is put where that one is
+        points[i] = kb_wide_select(below(points[i].z, KB_NO_POINT), points[i],
+                                   (kb_wide3){points[0].x, points[0].y, apart});
 }

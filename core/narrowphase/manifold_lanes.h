@@ -16,8 +16,8 @@ typedef struct wide_manifold {
 static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds,
                                   const uint32_t *at) {
     kb_floats old[4], carried[4] = {kb_splat(0), kb_splat(0), kb_splat(0), kb_splat(0)}, twist;
-    kb_mask kept =
-        above(kb_wide_dot(load_vector(KB_FIELD(manifolds, normal), at), m->normal), 0.9F);
+    kb_wide3 old_normal = load_vector(KB_FIELD(manifolds, normal), at);
+    kb_mask kept = above(kb_wide_dot(old_normal, m->normal), 0.9F);
     kept = kb_and(kept, below(m->separations[0], KB_NO_POINT));
     kb_load_rows(manifolds->impulses, at, old);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
@@ -40,6 +40,11 @@ static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds
     }
     kb_store_rows(manifolds->impulses, at, carried);
     kb_wide3 friction = kb_wide_load_rows(KB_FIELD(manifolds, friction_impulse), at, &twist);
+    // Between faces the whole impulse keeps its direction, since a load that turned with the normal
+    // would rock a stack.
+    friction = kb_wide_add_scaled(
+        friction, kb_wide_sub(old_normal, m->normal),
+        or_zero(below(m->separations[2], KB_NO_POINT), old[0] + old[1] + old[2] + old[3]));
     kb_wide_store_rows(KB_FIELD(manifolds, friction_impulse), at,
                        kb_wide_select(kept, friction, zero3()), or_zero(kept, twist));
 }
@@ -104,7 +109,8 @@ KB_INLINE void adjust_face(box_face *face, const impact *hit, kb_mask arriving) 
 }
 
 KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool triangle,
-                              const impact *hit, kb_mask is_ground, kb_floats range) {
+                              const impact *hit, kb_mask is_ground, kb_floats range,
+                              kb_wide3 old_first) {
     kb_wide3 normal = hit->axis.normal;
     polygon other = facing_polygon(&pair->shapes, triangle, hit);
     kb_wide3 rest = kb_wide_scale(pair->displacement, 1.0F - hit->time);
@@ -117,7 +123,10 @@ KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool tr
     adjust_face(&face, hit, kb_or(hit->replaced, other.slides));
     kb_wide3 candidates[KB_CANDIDATES], chosen[KB_MANIFOLD_POINTS];
     find_candidates(&face, &other, normal, candidates);
-    choose_points(candidates, range, chosen);
+    old_first = kb_wide_to_local(pair->frame, old_first);
+    old_first =
+        (kb_wide3){kb_wide_dot(old_first, face.u), kb_wide_dot(old_first, face.v), kb_splat(0)};
+    choose_points(candidates, range, old_first, kb_lanes_min(face.size.x, face.size.y), chosen);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
         m->points[i] = kb_wide_to_world(pair->frame, face_point(&face, chosen[i].x, chosen[i].y));
         m->separations[i] = chosen[i].z;
@@ -140,7 +149,8 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     m.normal = kb_wide_to_world(pair.frame, hit.axis.normal);
     m.offset = kb_wide_to_world(pair.frame, hit.offset);
     if (kind >= KB_BOX_BOX)
-        set_box_points(&m, &pair, has_triangle(kind), &hit, is_ground, range + KB_CONTACT_MARGIN);
+        set_box_points(&m, &pair, has_triangle(kind), &hit, is_ground, range + KB_CONTACT_MARGIN,
+                       load_vector(KB_FIELD(manifolds, points[0]), block->manifold + lane));
     else if (kind == KB_BOX_SPHERE)
         set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b->size.x),
                          hit.axis.separation);

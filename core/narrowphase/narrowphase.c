@@ -122,7 +122,7 @@ static void collide(pair_queue *queue, kb_pair_kind kind, kb_pair_block *block) 
 static void drop_misses(const pair_queue *queue, kb_pair_kind kind, kb_pair_block *block) {
     const kb_narrowphase *n = queue->narrowphase;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
-        const kb_contact_pair *pair = queue->waiting[kind][lane < block->count ? lane : 0];
+        const kb_contact_pair *pair = queue->waiting[kind][kb_min_u32(lane, block->count - 1)];
         put_vector(block->rotations[0], lane, rotation_of(n, pair->a));
         put_vector(block->rotations[1], lane, rotation_of(n, pair->b));
     }
@@ -138,8 +138,8 @@ static void run_block(pair_queue *queue, kb_pair_kind kind) {
     queue->counts[kind] = 0;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the first `count` pairs are set
-        put_pair(queue->narrowphase, queue->waiting[kind][lane < block.count ? lane : 0], &block,
-                 lane);
+        put_pair(queue->narrowphase, queue->waiting[kind][kb_min_u32(lane, block.count - 1)],
+                 &block, lane);
     if (queue->pass == DROP_MISSES)
         drop_misses(queue, kind, &block);
     else
@@ -221,7 +221,11 @@ static bool update_flags(const kb_narrowphase *n, kb_contact_pair *pair) {
     if (old & KB_PAIR_TOUCHING)
         flags |= KB_PAIR_TOUCHED;
     pair->flags = flags;
-    return (old ^ flags) & (KB_PAIR_SOLVED | (pair->triangle != KB_NO_INDEX ? KB_PAIR_TOUCHED : 0));
+    bool embedded = pair->embedded;
+    if (embedded || (old & KB_PAIR_NEW))
+        pair->embedded = n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
+    return embedded != pair->embedded ||
+           (old ^ flags) & (KB_PAIR_SOLVED | (pair->triangle != KB_NO_INDEX ? KB_PAIR_TOUCHED : 0));
 }
 
 bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs) {

@@ -87,6 +87,7 @@ typedef struct kb_contact_pair {
     uint32_t manifold;
     uint8_t flags;
     uint8_t colour; // the solver's
+    bool embedded;  // its bodies were put deep inside each other, and have not come out yet
 } kb_contact_pair;
 
 typedef struct kb_pair_range {
@@ -137,7 +138,8 @@ typedef enum kb_pair_kind {
 
 typedef float kb_block_floats[KB_BLOCK]; // one for each lane
 
-// Up to a block of pairs of one kind. The lanes past `count` repeat the first pair.
+// Up to a block of pairs of one kind. The lanes past `count` repeat the last pair, so that they
+// read its old manifold in the same vector.
 typedef struct kb_pair_block {
     uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK]; // offsets of records, in floats
     kb_block_floats corners[3][3];                         // of a triangle, in the world

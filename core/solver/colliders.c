@@ -9,6 +9,7 @@
 #include "solver/isolated.h"
 
 #define POSE_TOLERANCE 0.004F // of a body's least half extent, up to KB_MAX_POSE_TOLERANCE metres
+#define HEAP_REST_SPEED 0.1F  // metres a second, for a box in a heap that has settled
 #define BODIES_PER_JOB 256U
 
 static const kb_column collider_layout[] = {
@@ -131,13 +132,13 @@ static bool is_hanging(uint32_t flags) {
 
 // Pushing out of an overlap moves a body without leaving it any speed, so both are looked at.
 static bool is_resting(const kb_step *step, uint32_t flags, const kb_body_start *was,
-                       const kb_body_start *now, float radius) {
-    float most = KB_REST_SPEED * step->dt;
+                       const kb_body_start *now, float radius, bool round) {
+    float speed = now->in_settled_heap && !round ? HEAP_REST_SPEED : KB_REST_SPEED;
+    float most = speed * step->dt;
     if (is_hanging(flags)) // it may go back and forth between two adjacent floats
         most = KB_HANGING_REST_SPEED * step->dt + FLT_EPSILON * kb_magnitude(now->pose.position);
     return step->sleeping && !(flags & KB_FLAG_DISTURBED) &&
-           surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) <
-               KB_REST_SPEED &&
+           surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) < speed &&
            distance_between(was->pose.position, was->pose.rotation, &now->pose, radius) < most;
 }
 
@@ -190,7 +191,7 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
         now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
     if (!tag->dynamic)
         tag->flags |= KB_COLLIDER_DISTURBS;
-    else if (!is_resting(step, flags, &colliders->start[body], &now, radius))
+    else if (!is_resting(step, flags, &colliders->start[body], &now, radius, shape->round))
         now.rest_time = 0;
     colliders->start[body] = now;
     tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;

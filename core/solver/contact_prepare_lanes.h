@@ -3,6 +3,9 @@
 
 #include "solver/contact_frame_lanes.h"
 
+#define KB_MAX_PUSH_OUT 3.0F // metres a second
+#define KB_GENTLE_PUSH_OUT 1.0F
+
 // Any two unit tangents, without a branch or a square root (Duff et al., "Building an Orthonormal
 // Basis, Revisited", 2017).
 KB_INLINE void set_tangents(contact_frame *f) {
@@ -47,7 +50,11 @@ KB_INLINE void prepare_geometry(const kb_contact_solver *solver, kb_constraint_b
     put3(block->arms[0], lane, centre);
     put3(block->arms[1], lane,
          kb_wide_sub(centre, load_vector(KB_FIELD(solver->manifolds, offset), at)));
-    kb_store(block->friction + lane, friction);
+    // Bodies that were put inside each other part gently, and friction must not jam them.
+    kb_mask embedded = above(kb_load(block->embedded + lane), 0);
+    kb_store(block->max_push_out + lane,
+             kb_select(embedded, kb_splat(KB_GENTLE_PUSH_OUT), kb_splat(KB_MAX_PUSH_OUT)));
+    kb_store(block->friction + lane, kb_select(embedded, kb_splat(0), friction));
     kb_store(block->twist_radius + lane, radius * fraction);
 }
 
@@ -120,26 +127,34 @@ KB_INLINE void prepare_masses(const kb_contact_solver *solver, kb_constraint_blo
              inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
 }
 
-// A point bounces with the speed that it will have once it has closed its separation.
+// A body that is still although it has weight is being held up, and will not fall in this step.
+KB_INLINE kb_wide3 free_acceleration(const kb_contact_solver *solver, const uint32_t *at) {
+    kb_wide3 acceleration = load_vector(KB_FIELD(solver->bodies, acceleration), at);
+    kb_floats speed = kb_wide_magnitude(load_vector(KB_FIELD(solver->bodies, velocity), at));
+    kb_mask held = kb_less(speed, kb_wide_magnitude(acceleration) * (0.25F * solver->substep));
+    return kb_wide_select(held, zero3(), acceleration);
+}
+
+// A point bounces with the speed that it will have at the surface. In semi-implicit Euler, a
+// velocity is that of half a substep before the position.
 KB_INLINE void prepare_bounce(const kb_contact_solver *solver, kb_constraint_block *block,
                               uint32_t lane) {
     kb_floats restitution;
     kb_wide_load_rows(KB_FIELD(solver->manifolds, offset), block->manifold + lane, &restitution);
-    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
         kb_store(block->points[i].bounce + lane, kb_splat(0));
-        kb_store(block->points[i].rebound + lane, kb_splat(0));
-    }
+    kb_store(block->pull + lane, kb_splat(0));
     if (!kb_any(above(restitution, 0)))
         return;
     kb_wide3 speeds = relative_from_table(block, lane, KB_FIELD(solver->bodies, velocity)).normal;
-    const float *accelerations = KB_FIELD(solver->bodies, acceleration);
-    kb_wide3 relative = kb_wide_sub(load_vector(accelerations, block->a + lane),
-                                    load_vector(accelerations, block->b + lane));
+    kb_wide3 relative = kb_wide_sub(free_acceleration(solver, block->a + lane),
+                                    free_acceleration(solver, block->b + lane));
     kb_floats pull = kb_wide_dot(relative, load_frame(block, lane).normal);
+    kb_store(block->pull + lane, pull);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
         kb_point_constraint *point = &block->points[i];
-        kb_floats closing = -at_point(speeds, point, lane);
-        kb_floats fall = at_least(kb_load(point->separation + lane), 0);
+        kb_floats closing = pull * (0.5F * solver->substep) - at_point(speeds, point, lane);
+        kb_floats fall = kb_load(point->separation + lane);
         kb_floats speed = kb_sqrt(at_least(closing * closing + 2.0F * pull * fall, 0));
         kb_store(point->bounce + lane,
                  or_zero(above(closing, KB_BOUNCE_SPEED), speed * restitution));
@@ -148,19 +163,20 @@ KB_INLINE void prepare_bounce(const kb_contact_solver *solver, kb_constraint_blo
 
 KB_INLINE void prepare_impulses(const kb_contact_solver *solver, kb_constraint_block *block,
                                 uint32_t lane) {
-    kb_floats impulses[KB_MANIFOLD_POINTS], twist;
+    kb_floats impulses[KB_MANIFOLD_POINTS], twist, fraction = kb_splat(1 / solver->refinement);
     const uint32_t *at = block->manifold + lane;
     kb_load_rows(solver->manifolds->impulses, at, impulses);
     KB_UNROLL
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
-        kb_store(block->points[i].impulse + lane, impulses[i]);
+        kb_store(block->points[i].impulse + lane, impulses[i] * fraction);
         kb_store(block->points[i].peak + lane, kb_splat(0));
     }
     contact_frame f = load_frame(block, lane);
     kb_wide3 friction =
         kb_wide_load_rows(KB_FIELD(solver->manifolds, friction_impulse), at, &twist);
     put3(block->slip_impulse, lane,
-         (kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist});
+         kb_wide_scale((kb_wide3){kb_wide_dot(friction, f.u), kb_wide_dot(friction, f.v), twist},
+                       fraction));
 }
 
 KB_INLINE void prepare_lanes(const kb_contact_solver *solver, kb_constraint_block *block,

@@ -6,9 +6,7 @@
 
 #include <string.h>
 
-#define KB_MAX_PUSH_OUT_SPEED 3.0F // metres a second at which overlapping bodies part
-// Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
-#define KB_BOUNCE_TOLERANCE 0.002F
+#define KB_MAX_TURNTABLE_ANGLE 0.1F // radians a substep; nothing rides on a faster one
 
 KB_INLINE void apply_and_store(const kb_contact_solver *solver, const kb_constraint_block *block,
                                uint32_t lane, contact_motion impulse, motion *a, motion *b) {
@@ -53,7 +51,9 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
         kb_mask open = above(separation, 0);
         kb_floats allowed = at_least(separation, 0) * per_substep;
         if (soft)
-            allowed = kb_select(open, allowed, at_least(separation * rate, -KB_MAX_PUSH_OUT_SPEED));
+            allowed =
+                kb_select(open, allowed,
+                          kb_lanes_max(separation * rate, -kb_load(block->max_push_out + lane)));
         kb_floats impulse =
             old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
         if (soft)
@@ -72,32 +72,39 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
     return change;
 }
 
-// Coulomb friction within a circle, and against twist. Returns the change of the slip impulses.
-KB_INLINE kb_wide3 solve_friction(kb_constraint_block *block, uint32_t lane, kb_wide3 slip,
-                                  kb_wide3 pushed) {
-    const kb_constraint_block *fixed = block;
-    kb_wide_axes response = {get3(fixed->slip_response[0], lane),
-                             get3(fixed->slip_response[1], lane),
-                             get3(fixed->slip_response[2], lane)};
+// Coulomb friction within a circle, and against twist. It returns the slip impulses that replace
+// `old`. The normal impulses add up to `load`, and have changed by `pushed` since `slip` was found.
+KB_INLINE kb_wide3 friction_impulse(const kb_constraint_block *block, uint32_t lane, kb_wide3 old,
+                                    kb_wide3 slip, kb_wide3 pushed, kb_floats load) {
+    kb_wide_axes response = {get3(block->slip_response[0], lane),
+                             get3(block->slip_response[1], lane),
+                             get3(block->slip_response[2], lane)};
     slip = kb_wide_add(slip, kb_wide_to_local(response, pushed));
-    kb_floats load = kb_load(fixed->points[0].impulse + lane);
-    KB_UNROLL
-    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++)
-        load += kb_load(fixed->points[i].impulse + lane);
-    kb_floats limit = load * kb_load(fixed->friction + lane);
-
-    kb_wide3 old = get3(fixed->slip_impulse, lane), mass = get3(fixed->slip_mass, lane);
+    kb_floats limit = load * kb_load(block->friction + lane);
+    kb_wide3 mass = get3(block->slip_mass, lane);
     kb_floats u = old.x - (mass.x * slip.x + mass.y * slip.y);
     kb_floats v = old.y - (mass.y * slip.x + mass.z * slip.y);
     // Once it slides, that matrix would turn the impulse away from the direction of the slip.
     kb_mask slides = kb_greater(u * u + v * v, limit * limit);
-    kb_floats lighter = kb_load(fixed->sliding_mass + lane);
+    kb_floats lighter = kb_load(block->sliding_mass + lane);
     u = kb_select(slides, old.x - lighter * slip.x, u);
     v = kb_select(slides, old.y - lighter * slip.y, v);
     kb_floats scale = shortening(u * u + v * v, limit);
-    kb_floats twist = old.z - kb_load(fixed->slip_mass[3] + lane) * slip.z;
-    kb_wide3 impulse = {u * scale, v * scale,
-                        within(twist, limit * kb_load(fixed->twist_radius + lane))};
+    kb_floats twist = old.z - kb_load(block->slip_mass[3] + lane) * slip.z;
+    return (kb_wide3){u * scale, v * scale,
+                      within(twist, limit * kb_load(block->twist_radius + lane))};
+}
+
+// Returns the change of the slip impulses.
+KB_INLINE kb_wide3 solve_friction(kb_constraint_block *block, uint32_t lane, kb_wide3 slip,
+                                  kb_wide3 pushed) {
+    const kb_constraint_block *fixed = block;
+    kb_floats load = kb_load(fixed->points[0].impulse + lane);
+    KB_UNROLL
+    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++)
+        load += kb_load(fixed->points[i].impulse + lane);
+    kb_wide3 old = get3(fixed->slip_impulse, lane);
+    kb_wide3 impulse = friction_impulse(fixed, lane, old, slip, pushed, load);
     put3(block->slip_impulse, lane, impulse);
     return kb_wide_sub(impulse, old);
 }
@@ -127,52 +134,21 @@ KB_INLINE void relax_lanes(const kb_contact_solver *solver, kb_constraint_block 
     solve_manifolds(solver, block, lane, false);
 }
 
-// One round of restitution. Later rounds may take an impulse back, so a box that lands flat on many
-// triangles leaves flat, and no faster than it should. The other pressed contacts of a bouncing
-// body hold meanwhile, so a crate on the floor returns a ball as the floor would.
-KB_INLINE void bounce_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
-                            uint32_t lane) {
-    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
-    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
-    kb_mask reached = below(kb_lanes_min(a.fourth[1], b.fourth[1]), 0);
-    kb_floats masses[KB_MANIFOLD_POINTS], total = kb_splat(0);
-    KB_UNROLL
-    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
-        const kb_point_constraint *point = &block->points[i];
-        kb_mask hit = kb_and(kb_or(reached, above(kb_load(point->bounce + lane), 0)),
-                             above(kb_load(point->peak + lane), 0));
-        masses[i] = or_zero(hit, kb_load(point->mass + lane));
-        total += masses[i];
-    }
-    if (!kb_any(above(total, 0)))
-        return;
-    total = kb_splat(0);
+// What rides on a turning kinematic body goes round its axis. With one arm for the whole step, it
+// would be sent along the tangent, and creep outward. So that arm turns about the normal before
+// each relax pass, to where it was in the middle of that substep.
+KB_INLINE void follow_turntable_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
+                                      uint32_t lane) {
     contact_frame f = load_frame(block, lane);
-    kb_wide3 speeds = relative_motion(&f, &a, &b).normal;
-    contact_motion sum = {zero3(), zero3()};
-    KB_UNROLL
-    for (uint32_t update = 0; update < 2 * KB_MANIFOLD_POINTS; update++) {
-        uint32_t i = update % KB_MANIFOLD_POINTS;
-        const kb_point_constraint *point = &block->points[i];
-        kb_floats lacking = kb_load(point->bounce + lane) - at_point(speeds, point, lane);
-        kb_floats old = kb_load(point->rebound + lane);
-        kb_floats change = kb_lanes_max(masses[i] * lacking, -old);
-        change = or_zero(kb_greater(kb_lanes_abs(change), masses[i] * KB_BOUNCE_TOLERANCE), change);
-        total += kb_lanes_abs(change);
-        kb_store(block->points[i].rebound + lane, old + change);
-        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), change);
-        sum.normal = add_at_point(sum.normal, point, lane, change);
-    }
-    kb_mask acted = above(total, 0);
-    if (!kb_any(acted))
-        return;
-    if (!atomic_load_explicit(solver->bounced, memory_order_relaxed))
-        atomic_store_explicit(solver->bounced, true, memory_order_relaxed);
-    a.fourth[1] = kb_select(acted, -kb_lanes_abs(a.fourth[1]), a.fourth[1]);
-    b.fourth[1] = kb_select(acted, -kb_lanes_abs(b.fourth[1]), b.fourth[1]);
-    // Adding nothing can still turn -0 into 0, which depends on the lane's neighbours. The driver
-    // clears the sign of zeros when it takes the velocities back.
-    apply_and_store(solver, block, lane, sum, &a, &b);
+    kb_wide3 angular = load_vector(KB_FIELD(solver->bodies, angular_velocity), block->b + lane);
+    kb_floats angle = kb_wide_dot(angular, f.normal) * solver->substep;
+    kb_mask rides = kb_and_not(below(kb_lanes_abs(angle), KB_MAX_TURNTABLE_ANGLE),
+                               above(kb_load(block->masses[1][0] + lane), 0));
+    angle = or_zero(rides, angle * (solver->first_substep ? 0.5F : 1));
+    kb_wide3 along = kb_wide_scale(kb_wide_cross(f.normal, f.arm_b), angle);
+    kb_wide3 arm = kb_wide_add_scaled(kb_wide_add(f.arm_b, along), kb_wide_cross(f.normal, along),
+                                      angle * 0.5F);
+    put3(block->arms[1], lane, kb_wide_select(above(kb_lanes_abs(angle), 0), arm, f.arm_b));
 }
 
 // Keeps the impulses to warm start the next step, unless the bodies have bounced apart.
@@ -194,9 +170,10 @@ KB_INLINE void keep_lanes(const kb_contact_solver *solver, kb_constraint_block *
     kb_mask kept = kb_and(kb_less_equal(bounce, kb_splat(0)), below(size, INFINITY));
     KB_UNROLL
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
-        impulses[i] = or_zero(kept, kb_load(block->points[i].impulse + lane));
+        impulses[i] = or_zero(kept, kb_load(block->points[i].impulse + lane) * solver->refinement);
     contact_frame f = load_frame(block, lane);
-    kb_wide3 slip = kb_wide_select(kept, get3(block->slip_impulse, lane), zero3());
+    kb_wide3 slip = kb_wide_scale(get3(block->slip_impulse, lane), kb_splat(solver->refinement));
+    slip = kb_wide_select(kept, slip, zero3());
     kb_wide3 friction = kb_wide_add_scaled(kb_wide_scale(f.u, slip.x), f.v, slip.y);
     friction = kb_wide_add(friction, zero3()); // no -0, since the checksum covers it
     // Idle lanes borrow the first lane's manifold, and must not write to it.
@@ -213,4 +190,4 @@ KB_DEFINE_PASS(keep_blocks, keep_lanes)
 KB_DEFINE_PASS(warm_start_blocks, warm_start_lanes)
 KB_DEFINE_PASS(solve_blocks, solve_lanes)
 KB_DEFINE_PASS(relax_blocks, relax_lanes)
-KB_DEFINE_PASS(bounce_blocks, bounce_lanes)
+KB_DEFINE_PASS(follow_turntable_blocks, follow_turntable_lanes)

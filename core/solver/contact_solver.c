@@ -4,11 +4,11 @@
 // Of a contact, in oscillations a substep; twice that against a static body. At 0.2 a wall of boxes
 // vibrates.
 #define STIFFNESS 0.15F
-#define MAX_HERTZ 60.0F
 // More is not calmer: one pass cannot solve so firm a contact, and a tall frame then never rests.
 #define DAMPING_RATIO 1.0F
 #define BOUNCE_ROUNDS 16U      // at most
 #define EXTRA_RELAX_ROUNDS 16U // a substep, for the colours past KB_ORDINARY_COLOURS
+#define EXTRA_SOLVE_ROUNDS 3U
 #define BLOCKS_PER_JOB 4U
 
 static kb_softness softness(float hertz, float substep) {
@@ -18,7 +18,7 @@ static kb_softness softness(float hertz, float substep) {
 }
 
 void kb_set_contact_substep(kb_contact_solver *solver, float substep) {
-    float hertz = kb_min(STIFFNESS / substep, MAX_HERTZ);
+    float hertz = STIFFNESS / substep;
     solver->substep = substep;
     solver->soft[0] = softness(hertz, substep);
     solver->soft[1] = softness(2 * hertz, substep);
@@ -43,11 +43,25 @@ static void run_colours(const kb_contact_solver *solver, kb_contact_pass *pass, 
                   &(colour_job){solver, pass, starts[colour]});
 }
 
+// For a pass that changes no body.
+static void run_all_blocks(const kb_contact_solver *solver, kb_contact_pass *pass) {
+    kb_run_on(solver->threads, solver->colour_starts[KB_COLOURS + 1], 4 * BLOCKS_PER_JOB,
+              run_blocks, &(colour_job){solver, pass, 0});
+}
+
 // Lanes of the overflow may share bodies, so the scalar twin takes them one after another.
 static void run_pass(const kb_contact_solver *solver, kb_contact_pass *scalar,
                      kb_contact_pass *simd) {
     scalar(solver, solver->colour_starts[KB_COLOURS], solver->colour_starts[KB_COLOURS + 1]);
     run_colours(solver, simd, 0);
+}
+
+static void repeat_extra_colours(const kb_contact_solver *solver, kb_contact_pass *pass,
+                                 uint32_t rounds) {
+    if (solver->colour_starts[KB_ORDINARY_COLOURS] == solver->colour_starts[KB_COLOURS])
+        return;
+    for (uint32_t round = 0; round < rounds; round++)
+        run_colours(solver, pass, KB_ORDINARY_COLOURS);
 }
 
 void kb_warm_start_contacts(const kb_contact_solver *solver) {
@@ -56,23 +70,27 @@ void kb_warm_start_contacts(const kb_contact_solver *solver) {
 }
 
 void kb_solve_contacts(const kb_contact_solver *solver) {
-    run_pass(solver, kb_contact_kernels_scalar.solve, kb_contact_kernels_for(solver->isa)->solve);
+    kb_contact_pass *solve = kb_contact_kernels_for(solver->isa)->solve;
+    run_pass(solver, kb_contact_kernels_scalar.solve, solve);
+    repeat_extra_colours(solver, solve, EXTRA_SOLVE_ROUNDS);
 }
 
 void kb_relax_contacts(const kb_contact_solver *solver) {
     kb_contact_pass *relax = kb_contact_kernels_for(solver->isa)->relax;
+    if (solver->has_kinematic)
+        run_all_blocks(solver, kb_contact_kernels_for(solver->isa)->follow_turntables);
     run_pass(solver, kb_contact_kernels_scalar.relax, relax);
-    if (solver->colour_starts[KB_ORDINARY_COLOURS] == solver->colour_starts[KB_COLOURS])
-        return;
-    for (uint32_t round = 0; round < EXTRA_RELAX_ROUNDS; round++)
-        run_colours(solver, relax, KB_ORDINARY_COLOURS);
+    repeat_extra_colours(solver, relax, EXTRA_RELAX_ROUNDS);
 }
 
-void kb_apply_restitution(const kb_contact_solver *solver) {
+bool kb_bounce_contacts(const kb_contact_solver *solver) {
+    run_all_blocks(solver, kb_contact_kernels_for(solver->isa)->aim_bounce);
     atomic_uint bounced = true;
     kb_contact_solver bouncing = *solver;
     bouncing.bounced = &bounced;
-    for (uint32_t round = 0; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
+    uint32_t round = 0;
+    for (; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
         run_pass(&bouncing, kb_contact_kernels_scalar.bounce,
                  kb_contact_kernels_for(solver->isa)->bounce);
+    return round > 1;
 }

@@ -6,8 +6,9 @@
 // colour is solved with a constraint in each lane, and on any number of threads, to the same bits.
 //
 //     contact_prepare_lanes.h   effective masses, once a step
-//     contact_solve_lanes.h     warm start, solve, relax and restitution
-//     contact_frame_lanes.h     the Jacobian that those two share
+//     contact_solve_lanes.h     warm start, solve and relax
+//     contact_bounce_lanes.h    restitution
+//     contact_frame_lanes.h     the Jacobian that those share
 //     contact_bodies_lanes.h    copies between the integrator's columns and the solver's bodies
 //
 // A constraint reads its two bodies at random, so the solver keeps them as records, made of rows of
@@ -54,6 +55,8 @@ typedef struct kb_point_constraint {
 typedef struct kb_constraint_block {
     _Alignas(KB_CACHE_LINE) uint32_t a[KB_BLOCK]; // these three are offsets of records, in floats
     uint32_t b[KB_BLOCK], manifold[KB_BLOCK];
+    kb_block_floats embedded;     // 1 for dynamic bodies that were put inside each other, or else 0
+    kb_block_floats max_push_out; // the speed at which overlapping bodies part
     kb_block_floats axes[3][3];   // the normal and two tangents
     kb_block_floats arms[2][3];   // from each body's centre to the manifold's
     kb_block_floats masses[2][8]; // each body's inverse_mass and inverse_inertia
@@ -63,6 +66,8 @@ typedef struct kb_constraint_block {
     kb_block_floats sliding_mass;        // the lesser eigenvalue of that 2 x 2
     kb_block_floats slip_impulse[3];
     kb_block_floats friction, twist_radius;
+    kb_block_floats pull;            // the acceleration that closes the separation, if it bounces
+    kb_block_floats rebound_slip[3]; // the friction of a bounce
     kb_block_floats nearest; // the least separation after the step; at most 0 if any point pressed
     uint32_t count;
 } kb_constraint_block;
@@ -80,6 +85,9 @@ typedef struct kb_solver_columns {
     float *contact_change[6];  // what contacts added to that in the substep before
     float *rotation[3];        // as in kb_solver_body
     float *max_angular_speed;
+    float *start_rotation[4];
+    // The squared distance from that quaternion past which the inertia in world axes has changed.
+    float *inertia_tolerance;
 } kb_solver_columns;
 
 // The constraints of some whole islands.
@@ -93,8 +101,11 @@ typedef struct kb_contact_solver {
     const uint32_t *colour_starts; // the first block of each colour, and the end of the overflow
     kb_manifold *manifolds;
     float substep;
+    float
+        refinement; // its substeps for each of the world's, which manifolds' impulses are kept for
     kb_softness soft[2]; // against a dynamic body, and against any other
-    bool last_substep;
+    bool first_substep, last_substep;
+    bool has_kinematic; // some body is kinematic
     // Set by a round of restitution that changes anything. A word, as RISC-V cannot swap a byte.
     atomic_uint *bounced;
 } kb_contact_solver;
@@ -106,13 +117,15 @@ void kb_set_contact_substep(kb_contact_solver *solver, float substep);
 void kb_warm_start_contacts(const kb_contact_solver *solver);
 void kb_solve_contacts(const kb_contact_solver *solver);
 void kb_relax_contacts(const kb_contact_solver *solver);
-void kb_apply_restitution(const kb_contact_solver *solver);
+// After the last substep. Returns whether anything bounced.
+bool kb_bounce_contacts(const kb_contact_solver *solver);
 
 typedef void kb_contact_pass(const kb_contact_solver *solver, uint32_t begin, uint32_t end);
 
 typedef struct kb_contact_kernels {
     // Over constraint blocks.
-    kb_contact_pass *prepare, *warm_start, *solve, *relax, *bounce, *store_impulses;
+    kb_contact_pass *prepare, *warm_start, *solve, *follow_turntables, *relax, *aim_bounce, *bounce,
+        *store_impulses;
     // Over bodies, from one multiple of KB_BLOCK to another. contact_bodies_lanes.h explains them.
     kb_contact_pass *before_solve, *after_solve, *before_relax, *after_relax;
 } kb_contact_kernels;

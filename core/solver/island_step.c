@@ -4,6 +4,8 @@
 
 #include "geometry/inertia.h"
 #include "geometry/shapes.h"
+#include "solver/energy.h"
+#include "solver/substep_levels.h"
 #include "solver/substeps.h"
 
 #include <string.h>
@@ -11,6 +13,7 @@
 #define MAX_ROTATION (KB_PI / 4) // in a substep; beyond it, separations are far from linear
 #define TOUCH_SEPARATION 0.0005F // a contact begins under this, and ends over the next
 #define PART_SEPARATION 0.01F
+#define INERTIA_TOLERANCE 0.01F // the relative error that turning may make in a body's energy
 #define BLOCKS_PER_JOB 4U
 
 // Every member of these two, but for the flags, is a column of floats.
@@ -22,6 +25,7 @@ typedef struct batch_run {
     const kb_island_batch *batch;
     const uint32_t *slots;
     const kb_block_plan *block_plans;
+    kb_substep substep;
     kb_dynamics dynamics;
     kb_contact_solver contacts;
 } batch_run;
@@ -43,9 +47,10 @@ static kb_status reserve_memory(const kb_runtime *runtime, kb_batch_memory *memo
 
 kb_status kb_reserve_batch_memory(const kb_step *step) {
     kb_island_plan *plan = &step->solver->islands;
-    KB_TRY(reserve_memory(step->runtime, &plan->large, plan->batches.at, 1, 1));
-    return reserve_memory(step->runtime, &plan->small, plan->batches.at + 1,
-                          plan->batches.count - 1, step->runtime->scheduler.workers);
+    KB_TRY(reserve_memory(step->runtime, &plan->large, plan->batches.at, KB_SUBSTEP_LEVELS, 1));
+    return reserve_memory(step->runtime, &plan->small, plan->batches.at + KB_SUBSTEP_LEVELS,
+                          plan->batches.count - KB_SUBSTEP_LEVELS,
+                          step->runtime->scheduler.workers);
 }
 
 // Points the `size` bytes of column pointers at `first` to the next columns, and returns the one
@@ -58,21 +63,25 @@ static float *lay_out(void *first, size_t size, float *next, size_t stride) {
 
 static void open_run(batch_run *run, const kb_step *step, uint32_t index, size_t part) {
     const kb_island_plan *plan = &step->solver->islands;
-    const kb_batch_memory *memory = index == 0 ? &plan->large : &plan->small;
+    bool large = index < KB_SUBSTEP_LEVELS;
+    const kb_batch_memory *memory = large ? &plan->large : &plan->small;
     const kb_island_batch *batch = &plan->batches.at[index];
     *run = (batch_run){.step = step,
                        .batch = batch,
                        .slots = plan->slots.at + batch->first_slot,
                        .block_plans = plan->blocks.at + batch->first_block,
+                       .substep = kb_substep_at_level(step->substep, batch->substep_level),
                        .dynamics = {.flags = memory->flags.at + part * memory->moving_slots},
                        .contacts = {.isa = step->runtime->isa,
-                                    .threads = index == 0 ? step->runtime : NULL,
+                                    .threads = large ? step->runtime : NULL,
                                     .dynamics = &run->dynamics,
                                     .bodies = memory->bodies.at + part * memory->slots,
                                     .blocks = memory->blocks.at + part * memory->block_count,
                                     .colour_starts = batch->colour_starts,
-                                    .manifolds = step->solver->manifolds.at}};
-    kb_set_contact_substep(&run->contacts, step->substep.h);
+                                    .manifolds = step->solver->manifolds.at,
+                                    .refinement = (float)(1U << batch->substep_level),
+                                    .has_kinematic = batch->copies > 0}};
+    kb_set_contact_substep(&run->contacts, run->substep.h);
     size_t stride = kb_moving_slots(batch) | KB_BLOCK, skipped = offsetof(kb_dynamics, position);
     float *next = memory->columns.at + part * memory->moving_slots * FLOAT_COLUMNS;
     KB_ASSERT_ALIGNED(next, KB_CACHE_LINE);
@@ -96,6 +105,8 @@ static void put_slot(const batch_run *run, uint32_t slot, const kb_solver_body *
     kb_put3(to->velocity, slot, body->velocity);
     kb_put3(to->angular_velocity, slot, body->angular_velocity);
     kb_put3(run->contacts.columns.rotation, slot, kb_v3(turned[0], turned[1], turned[2]));
+    kb_put4(run->contacts.columns.start_rotation, slot, rotation);
+    run->contacts.columns.inertia_tolerance[slot] = INFINITY;
     to->inverse_mass[slot] = body->inverse_mass[0];
 }
 
@@ -138,7 +149,12 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     run->dynamics.gravity_scale[slot] = bodies->gravity_scale[index];
     kb_put3(run->dynamics.origin, slot, collider->position);
     run->contacts.columns.max_angular_speed[slot] =
-        tag.dynamic && turns_surface ? MAX_ROTATION / step->substep.h : 1e9F;
+        tag.dynamic && turns_surface ? MAX_ROTATION / run->substep.h : 1e9F;
+    // A quaternion moves by half the angle.
+    if (flags & KB_FLAG_ANISOTROPIC)
+        run->contacts.columns.inertia_tolerance[slot] =
+            kb_least_of(kb_get3(bodies->moment_ratio, index)) *
+            (INERTIA_TOLERANCE * INERTIA_TOLERANCE / 4);
 }
 
 static void gather_empty_slot(const batch_run *run, uint32_t slot) {
@@ -213,15 +229,18 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
     (void)worker;
     const batch_run *run = context;
     const kb_contact_pair *pairs = run->step->solver->pairs.at;
+    const kb_collider_tag *tags = run->step->solver->colliders.tag;
     for (uint32_t i = begin; i < end; i++) {
         const kb_block_plan *plan = &run->block_plans[i];
         kb_constraint_block *block = &run->contacts.blocks[i];
         memcpy(block->a, plan->a, sizeof block->a);
         memcpy(block->b, plan->b, sizeof block->b);
         block->count = plan->count;
-        for (uint32_t lane = 0; lane < KB_BLOCK; lane++)
-            block->manifold[lane] = pairs[plan->pair[lane < plan->count ? lane : 0]].manifold *
-                                    KB_FLOATS_IN(kb_manifold);
+        for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
+            const kb_contact_pair *pair = &pairs[plan->pair[lane < plan->count ? lane : 0]];
+            block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
+            block->embedded[lane] = pair->embedded && tags[pair->b].dynamic ? 1 : 0;
+        }
     }
     kb_contact_kernels_for(run->contacts.isa)->prepare(&run->contacts, begin, end);
 }
@@ -266,7 +285,8 @@ static void write_back_body(const batch_run *run, uint32_t slot, uint32_t index)
     kb_pose pose = {
         kb_add(kb_get3(run->dynamics.origin, slot), kb_get3(run->dynamics.position, slot)),
         kb_get4(run->dynamics.rotation, slot)};
-    kb_motion motion = {body->velocity, body->angular_velocity};
+    kb_motion motion = {kb_get3(run->dynamics.velocity, slot),
+                        kb_get3(run->dynamics.angular_velocity, slot)};
     kb_vec3 residual = {0, 0, 0};
     if (!isfinite(kb_dot(motion.velocity, motion.angular_velocity) + pose.position.x +
                   pose.position.y + pose.position.z + pose.rotation.w))
@@ -317,29 +337,32 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, prepare_constraints, &run);
     kb_take_substeps(&(kb_substep_batch){.isa = step->runtime->isa,
                                          .threads = threads,
-                                         .substep = &step->substep,
+                                         .substep = &run.substep,
                                          .bodies = &run.dynamics,
                                          .end = kb_moving_slots(batch),
                                          .chain_store = step->chains,
                                          .chains = {chains, chains + batch->chains},
                                          .contacts = &run.contacts});
+    kb_stepped_batch stepped = {step, batch, run.slots, &run.contacts};
     if (batch->bounces)
-        kb_apply_restitution(&run.contacts);
+        kb_apply_restitution(&stepped);
+    kb_limit_tumbling_energy(&stepped);
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, store_constraints, &run);
     kb_run_on(threads, batch->bodies, BLOCKS_PER_JOB * KB_BLOCK, write_back_bodies, &run);
 }
 
 static void step_small_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     for (uint32_t i = begin; i < end; i++)
-        step_batch(context, i + 1, worker);
+        step_batch(context, KB_SUBSTEP_LEVELS + i, worker);
 }
 
 void kb_step_islands(const kb_step *step) {
     const kb_island_plan *plan = &step->solver->islands;
     if (plan->batches.count == 0)
         return;
-    if (plan->batches.at[0].bodies > 0)
-        step_batch(step, 0, 0);
-    kb_run_on(step->runtime, (uint32_t)plan->batches.count - 1, 1, step_small_batches,
-              (void *)step);
+    for (uint32_t i = 0; i < KB_SUBSTEP_LEVELS; i++)
+        if (plan->batches.at[i].bodies > 0)
+            step_batch(step, i, 0);
+    kb_run_on(step->runtime, (uint32_t)plan->batches.count - KB_SUBSTEP_LEVELS, 1,
+              step_small_batches, (void *)step);
 }

@@ -6,13 +6,13 @@
 #include "solver/awake_set.h"
 #include "solver/constraint_graph.h"
 #include "solver/island_step.h"
+#include "solver/substep_levels.h"
 
 #include <string.h>
 
-#define BATCH_COST 384U      // a batch closes once it has this many pairs; it then fits an L2 cache
-#define LARGE_COST 1536U     // an island with more is shared among the workers
-#define SEGMENTS_PER_PAIR 8U // that take as long
+#define BATCH_COST 384U // a batch closes once it has this many pairs; it then fits an L2 cache
 #define LARGE_MASS_RATIO 16.0F
+#define BODIES_PER_STRAGGLER 32U
 #define BODIES_PER_JOB 4096U
 
 static kb_status wake_touched_sleepers(const kb_step *step) {
@@ -37,10 +37,11 @@ static void reset_nodes(void *context, uint32_t begin, uint32_t end, uint32_t wo
     const kb_solver *solver = step->solver;
     for (uint32_t i = begin; i < end; i++) {
         uint32_t body = solver->awake.at[i];
+        bool rested = step->sleeping && solver->colliders.start[body].rest_time >= KB_TIME_TO_SLEEP;
         solver->islands.nodes.at[body] =
             (kb_island_node){.root = body,
-                             .restless = !step->sleeping ||
-                                         solver->colliders.start[body].rest_time < KB_TIME_TO_SLEEP,
+                             .bodies = 1,
+                             .restless = !rested,
                              .held = step->bodies->flags[body] & KB_FLAG_TETHERED};
     }
 }
@@ -86,6 +87,8 @@ static void join_by_pairs(const kb_step *step) {
                                           tags[a].shape != KB_SHAPE_SPHERE;
             continue;
         }
+        if (pair->embedded)
+            nodes[a].needs_extra_relax = nodes[b].needs_extra_relax = true;
         if (inverse_mass[a] != inverse_mass[b]) {
             nodes[a].needs_extra_relax |= inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b];
             nodes[b].needs_extra_relax |= inverse_mass[b] > LARGE_MASS_RATIO * inverse_mass[a];
@@ -119,7 +122,7 @@ static void join_by_chains(const kb_step *step) {
             continue;
         nodes[owner].chains++;
         nodes[owner].segments += chain->segments;
-        nodes[owner].restless |= chain->rest_time < KB_TIME_TO_SLEEP;
+        nodes[owner].restless += chain->rest_time < KB_TIME_TO_SLEEP;
         if (is_dynamic(step, chain->body) && is_dynamic(step, chain->anchor_body)) {
             unite(nodes, chain->body, chain->anchor_body);
         } else {
@@ -143,7 +146,8 @@ static void sum_islands(const kb_solver *solver) {
         root->statics += node->statics;
         root->chains += node->chains;
         root->segments += node->segments;
-        root->restless |= node->restless;
+        root->bodies += node->bodies;
+        root->restless += node->restless;
         root->held |= node->held;
     }
 }
@@ -151,6 +155,19 @@ static void sum_islands(const kb_solver *solver) {
 // An island that nothing holds is drifting, and sleep would take its momentum.
 static bool should_sleep(const kb_island_node *root) {
     return !root->restless && root->held;
+}
+
+// In a heap of thousands, some box is always rocking or creeping. Once nearly all of an island
+// rests, its boxes may move faster and still count as resting.
+static void mark_settled_heaps(const kb_solver *solver) {
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i];
+        const kb_island_node *root = &nodes[nodes[body].root];
+        solver->colliders.start[body].in_settled_heap =
+            root->bodies >= BODIES_PER_STRAGGLER &&
+            root->restless <= root->bodies / BODIES_PER_STRAGGLER;
+    }
 }
 
 // A chain with no dynamic end sleeps by itself.
@@ -193,17 +210,17 @@ static kb_status put_resting_islands_to_sleep(const kb_step *step) {
     return kb_list_awake_bodies(step);
 }
 
-static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root) {
-    uint32_t cost = root->pairs + root->segments / SEGMENTS_PER_PAIR;
-    uint32_t chosen = (uint32_t)plan->batches.count - 1;
-    if (cost > LARGE_COST) {
-        chosen = 0;
-    } else if (chosen == 0 || plan->batches.at[chosen].cost >= BATCH_COST) {
-        chosen++;
-        KB_PUSH(plan->batches) = (kb_island_batch){0};
+// `filling` has the small batch that each level last opened, or 0.
+static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root, uint32_t level,
+                             uint32_t filling[KB_SUBSTEP_LEVELS]) {
+    bool large = kb_is_large_island(root);
+    if (!large && (filling[level] == 0 || plan->batches.at[filling[level]].cost >= BATCH_COST)) {
+        filling[level] = (uint32_t)plan->batches.count;
+        KB_PUSH(plan->batches) = (kb_island_batch){.substep_level = level};
     }
+    uint32_t chosen = large ? level : filling[level];
     kb_island_batch *batch = &plan->batches.at[chosen];
-    batch->cost += cost;
+    batch->cost += kb_island_cost(root);
     batch->copies += root->copies;
     batch->statics += root->statics;
     batch->chains += root->chains;
@@ -213,9 +230,12 @@ static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root) {
 static kb_status form_batches(const kb_step *step) {
     kb_solver *solver = step->solver;
     kb_island_plan *plan = &solver->islands;
-    size_t cost = solver->pairs.count + step->chains->point_count / SEGMENTS_PER_PAIR;
-    KB_TRY(KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + 2));
-    KB_PUSH(plan->batches) = (kb_island_batch){0};
+    size_t cost = solver->pairs.count + step->chains->point_count / KB_SEGMENTS_PER_PAIR;
+    KB_TRY(
+        KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + (size_t)2 * KB_SUBSTEP_LEVELS));
+    uint32_t filling[KB_SUBSTEP_LEVELS] = {0};
+    for (uint32_t level = 0; level < KB_SUBSTEP_LEVELS; level++)
+        KB_PUSH(plan->batches) = (kb_island_batch){.substep_level = level};
     solver->info = (kb_contact_info){.sleeping = solver->sleeping_count};
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], *flags = &step->bodies->flags[body];
@@ -225,7 +245,9 @@ static kb_status form_batches(const kb_step *step) {
             continue;
         *flags |= KB_FLAG_IN_ISLAND;
         if (root == node) {
-            root->batch = add_to_batch(plan, root);
+            root->batch = add_to_batch(
+                plan, root,
+                step->refines_substeps ? solver->colliders.start[body].substep_level : 0, filling);
             solver->info.islands++;
             solver->info.manifolds += root->pairs;
         }
@@ -278,7 +300,7 @@ static kb_status fill_batches(const kb_step *step) {
 
 kb_status kb_update_islands(const kb_step *step) {
     kb_solver *solver = step->solver;
-    if (!kb_is_pending(solver, KB_ISLANDS_STALE))
+    if (!kb_is_pending(solver, KB_ISLANDS_STALE | KB_ISLAND_PLAN_LOST))
         return KB_OK;
     KB_TRY(wake_touched_sleepers(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->islands.nodes, step->bodies->count));
@@ -288,6 +310,13 @@ kb_status kb_update_islands(const kb_step *step) {
     join_by_chains(step);
     sum_islands(solver);
     KB_TRY(put_resting_islands_to_sleep(step));
+    // A copy of the world must not decide these again at a moment when the original does not.
+    if (kb_is_pending(solver, KB_ISLANDS_STALE)) {
+        if (step->sleeping)
+            mark_settled_heaps(solver);
+        if (step->refines_substeps)
+            KB_TRY(kb_choose_substep_levels(step));
+    }
 
     kb_raise(solver, KB_FREE_PLAN_STALE);
     KB_TRY(form_batches(step));
@@ -295,6 +324,6 @@ kb_status kb_update_islands(const kb_step *step) {
     KB_TRY(kb_colour_constraints(step));
     KB_TRY(kb_reserve_batch_memory(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->events, solver->info.manifolds));
-    kb_lower(solver, KB_ISLANDS_STALE);
+    kb_lower(solver, KB_ISLANDS_STALE | KB_ISLAND_PLAN_LOST);
     return KB_OK;
 }

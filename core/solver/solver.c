@@ -23,7 +23,7 @@ kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solv
     to->sleeping_count = from->sleeping_count;
     to->info = from->info;
     atomic_store(&to->pending, atomic_load(&from->pending) | KB_AWAKE_LIST_STALE |
-                                   KB_ISLANDS_STALE | KB_FREE_PLAN_STALE);
+                                   KB_ISLAND_PLAN_LOST | KB_FREE_PLAN_STALE);
     return KB_OK;
 }
 
@@ -47,6 +47,7 @@ static void free_batch_memory(const kb_runtime *runtime, kb_batch_memory *memory
 
 static void free_plans(const kb_runtime *runtime, kb_island_plan *islands, kb_free_plan *free) {
     KB_FREE_ARRAY(runtime, islands->nodes);
+    KB_FREE_ARRAY(runtime, islands->shapes);
     KB_FREE_ARRAY(runtime, islands->batches);
     KB_FREE_ARRAY(runtime, islands->slots);
     KB_FREE_ARRAY(runtime, islands->blocks);

@@ -19,7 +19,8 @@ typedef struct kb_step {
     float dt;
     kb_vec3 gravity;
     bool sleeping;
-    bool odd; // in every second step
+    bool odd;              // in every second step
+    bool refines_substeps; // an island may take more than the world
     kb_substep substep;
 } kb_step;
 

@@ -13,6 +13,9 @@
 #define KB_HANGING_REST_SPEED 0.002F // metres a second
 #define KB_HANGING_REST_RATE 0.25F
 
+#define KB_SEGMENTS_PER_PAIR 8U // of ropes, that take as long to solve
+#define KB_SUBSTEP_LEVELS 5U    // an island halves the world's substep up to 4 times
+
 // The solver's flags in a kb_collider_tag.
 enum {
     // Its manifolds were made for a displacement that matters, so they hold for one step only.
@@ -34,6 +37,8 @@ typedef struct kb_body_start {
     kb_motion motion;
     float rest_time;
     uint32_t generation;
+    uint8_t substep_level; // of its island; see substep_levels.c
+    bool in_settled_heap;  // see islands.c
 } kb_body_start;
 
 typedef struct kb_fat_aabb {
@@ -119,7 +124,8 @@ typedef struct kb_island_batch {
     uint32_t first_chain, chains;
     uint32_t cost;                          // in pairs, or their equal in rope segments
     uint32_t colour_starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
-    bool bounces;                           // some manifold has restitution
+    uint32_t substep_level;
+    bool bounces; // some manifold has restitution
 } kb_island_batch;
 
 // The slots that the integrator moves, padded to whole blocks. The static ones follow at once, so
@@ -144,11 +150,33 @@ typedef struct kb_island_node {
     uint32_t first_pair, end_pair;   // its solved pairs as body a lie between these
     uint32_t pairs, copies, statics; // island
     uint32_t chains, segments;       // island
+    uint32_t shape;                  // island: its entry in kb_island_plan.shapes
     uint32_t batch, slot;
-    uint32_t colours;       // a bit for each that its pairs have taken
-    bool restless, held;    // island: some body has not rested, or something fixed holds it
+    uint32_t colours; // a bit for each that its pairs have taken
+    uint32_t bodies,
+        restless;           // island; the second counts the bodies and chains that have not rested
+    bool held;              // island: something fixed holds it
     bool needs_extra_relax; // see constraint_graph.c
 } kb_island_node;
+
+// The time that an island takes, in pairs.
+static inline uint32_t kb_island_cost(const kb_island_node *root) {
+    return root->pairs + root->segments / KB_SEGMENTS_PER_PAIR;
+}
+
+// A large island is shared among the workers.
+static inline bool kb_is_large_island(const kb_island_node *root) {
+    return kb_island_cost(root) > 1536;
+}
+
+// Sums over the bodies of an island, for substep_levels.c. Positions are from its root's.
+typedef struct kb_island_shape {
+    uint32_t bodies, boxes, level;
+    float low, high;
+    float crush; // the most, in own weights for each metre of thickness, that a body lies under
+    uint64_t log_thickness, log_width;
+    double x, y, xx, yy, xy; // horizontal
+} kb_island_shape;
 
 // The memory that a batch is solved in.
 typedef struct kb_batch_memory {
@@ -159,11 +187,13 @@ typedef struct kb_batch_memory {
     size_t moving_slots, slots, block_count; // that one batch may use
 } kb_batch_memory;
 
-// It follows from the pairs' flags and the chains alone, and is kept until those change. Batch 0
-// holds the large islands, and each of its stages is shared among the workers. Each of the others
-// fits a cache, and takes its whole step as one job.
+// It follows from the pairs' flags, the chains and the substep levels, and is kept until those
+// change. The first batches, one for each level, hold the large islands, and each of their stages
+// is shared among the workers. Each of the others fits a cache, and takes its whole step as one
+// job.
 typedef struct kb_island_plan {
-    KB_ARRAY(kb_island_node) nodes; // by body; scratch
+    KB_ARRAY(kb_island_node) nodes;   // by body; scratch
+    KB_ARRAY(kb_island_shape) shapes; // scratch
     KB_ARRAY(kb_island_batch) batches;
     kb_u32_array slots; // the body in each moving slot, or KB_NO_INDEX
     KB_ARRAY(kb_block_plan) blocks;
@@ -194,6 +224,7 @@ enum {
     KB_CONTACTS_BEGAN = 1 << 4,
     KB_PAIRS_MISSING = 1 << 5, // some body has moved past all that its pairs cover
     KB_FORCES_APPLIED = 1 << 6,
+    KB_ISLAND_PLAN_LOST = 1 << 7, // in a copy, whose islands are as they were
 };
 
 // Every solved pair is in one of two places. Those with an awake body are in `pairs`, which every

@@ -125,7 +125,8 @@ static void take_substep(const kb_substep_batch *batch, uint32_t n) {
         on_bodies(batch, integrate_velocities);
     if (contacts) {
         contacts->last_substep = n + 1 == batch->substep->count;
-        if (n == 0)
+        contacts->first_substep = n == 0;
+        if (contacts->first_substep)
             kb_warm_start_contacts(contacts);
         kb_solve_contacts(contacts);
     }
@@ -135,8 +136,7 @@ static void take_substep(const kb_substep_batch *batch, uint32_t n) {
         on_bodies(batch, integrate_positions);
     if (contacts) {
         kb_relax_contacts(contacts);
-        if (!contacts->last_substep)
-            on_bodies(batch, after_relax);
+        on_bodies(batch, after_relax);
     }
 }
 

@@ -174,7 +174,7 @@ kb_status kb_chains_copy(const kb_runtime *runtime, kb_chain_store *to,
     to->point_count = from->point_count;
     to->removed_points = from->removed_points;
     to->limited = from->limited;
-    to->changed = true;
+    to->changed = from->changed;
     return KB_OK;
 }
 

@@ -119,6 +119,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
                     .gravity = world->def.gravity,
                     .sleeping = world->def.sleeping,
                     .odd = world->tallies.steps % 2,
+                    .refines_substeps = world->def.substeps == 0 && !kb_is_zero(world->def.gravity),
                     .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
                                 angular_speed_cap(world), &removals}};
     return take_step(world, &step, worker);

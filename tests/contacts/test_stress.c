@@ -114,7 +114,7 @@ static void untidy_stacks_stand(void **unused) {
         for (int j = 1; j < 10; j++)
             assert_between(place_of(world, ids[j]).y - place_of(world, ids[j - 1]).y, 0.99, 1.005);
         assert_near(place_of(world, ids[9]).x, 0, 0.2);
-        assert_between(speed_of(world, ids[9]), 0, i / 4 == 1 ? 0.1 : 0); // twisted ones may sway
+        assert_between(speed_of(world, ids[9]), 0, 0);
         kb_world_destroy(world);
     }
 }
@@ -132,10 +132,10 @@ static void coincident_bodies_part_without_flying_off(void **unused) {
         }
         run(world, 150);
         for (int j = 0; j < count; j++) {
-            assert_between(speed_of(world, ids[j]), 0, count == 2 ? 0.2 : 3.5);
+            assert_between(speed_of(world, ids[j]), 0, count == 2 ? 0.02 : 0.5);
             for (int k = 0; k < j; k++)
                 assert_between(kb_length(kb_sub(place_of(world, ids[j]), place_of(world, ids[k]))),
-                               0.98, count == 2 ? 1.5 : 21);
+                               0.98, count == 2 ? 1.1 : 5.5);
         }
         kb_world_destroy(world);
     }

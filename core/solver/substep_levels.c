@@ -1,0 +1,159 @@
+// One pass a substep makes a contact about as stiff as a spring of m / h², for a body of mass m and
+// a substep h. Take a stack of n bodies of thickness t and width w, under gravity g:
+//
+//     it sags by                       n · g · h² / t         of its height;
+//     it buckles as a column when      n³ · g · h² · t / w²   is over about 0.5 (Greenhill, 1881).
+//
+// So small, thin or tall stacks need shorter substeps, and so does a long step. Each level halves
+// the substep, which divides both numbers by 4. An island counts as one such stack of its typical
+// body, so one die on a heap of crates costs nothing.
+#include "solver/substep_levels.h"
+
+#include "geometry/shapes.h"
+
+#include <string.h>
+
+#define MOST_SAG 0.025
+#define MOST_BUCKLING 0.2 // an untidy stack buckles sooner than a square one
+#define MOST_SUBSTEPS 64U
+#define HYSTERESIS 1.5 // a level is left only when the one below would do by this factor
+
+// The bits of a positive float are its logarithm, to within 6%. Their mean is a geometric mean.
+static uint32_t log_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double geometric_mean(uint64_t sum_of_log_bits, uint32_t count) {
+    uint32_t bits = (uint32_t)(sum_of_log_bits / count);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// `at` has two horizontal coordinates, and then the height.
+static void add_body(kb_island_shape *island, kb_vec3 at, kb_vec3 size, bool round) {
+    float middle = kb_max(kb_min(size.x, size.y), kb_min(kb_max(size.x, size.y), size.z));
+    island->low = kb_min(island->low, at.z);
+    island->high = kb_max(island->high, at.z);
+    island->bodies++;
+    island->boxes += !round;
+    island->log_thickness += log_bits(2 * kb_least_of(size));
+    island->log_width += log_bits(2 * middle);
+    island->x += at.x;
+    island->y += at.y;
+    island->xx += (double)at.x * at.x;
+    island->yy += (double)at.y * at.y;
+    island->xy += (double)at.x * at.y;
+}
+
+// The square of the island's breadth in its narrowest horizontal direction, from the lesser
+// eigenvalue of the covariance. It is 0 for a wall or a single stack.
+static double squared_breadth(const kb_island_shape *island) {
+    double x = island->x / island->bodies, y = island->y / island->bodies;
+    double xx = island->xx / island->bodies - x * x, yy = island->yy / island->bodies - y * y;
+    double xy = island->xy / island->bodies - x * y, skew = (xx - yy) / 2;
+    return 12 * fmax((xx + yy) / 2 - sqrt(skew * skew + xy * xy), 0);
+}
+
+// The factor by which h² is too large. Stacks side by side may still fall one at a time, so only a
+// large island, where substeps are dear, is trusted to brace itself.
+static double overload(const kb_island_shape *island, double fall, bool large) {
+    double thickness = geometric_mean(island->log_thickness, island->bodies);
+    double width = geometric_mean(island->log_width, island->bodies);
+    double layers = fmin((island->high - island->low) / thickness + 1, island->bodies);
+    double column = fmin(layers, island->boxes);
+    double base = large ? 2 * width * width + squared_breadth(island) : width * width;
+    double sag = fmax((layers - 0.75) / thickness, large ? 0 : 2.0 * island->crush);
+    return fall * fmax(sag / MOST_SAG, column * column * column * thickness / base / MOST_BUCKLING);
+}
+
+static uint32_t level_for(double overload, uint32_t substeps) {
+    uint32_t level = 0;
+    while (overload > (double)(1U << 2 * level) && substeps << (level + 1) <= MOST_SUBSTEPS &&
+           level + 1 < KB_SUBSTEP_LEVELS)
+        level++;
+    return level;
+}
+
+// Two horizontal axes, and then the vertical.
+static kb_axes axes_along(kb_vec3 gravity) {
+    kb_vec3 up = kb_normalize(kb_scale(gravity, -1 / kb_magnitude(gravity)));
+    kb_vec3 side = kb_normalize(kb_cross(up, fabsf(up.x) < 0.5F ? kb_v3(1, 0, 0) : kb_v3(0, 1, 0)));
+    return (kb_axes){side, kb_cross(up, side), up};
+}
+
+static void measure_islands(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const kb_collider_store *colliders = &solver->colliders;
+    kb_island_plan *plan = &solver->islands;
+    kb_axes axes = axes_along(step->gravity);
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i], root = plan->nodes.at[body].root;
+        kb_island_node *node = &plan->nodes.at[root];
+        if (node->pairs == 0)
+            continue;
+        if (root == body) {
+            node->shape = (uint32_t)plan->shapes.count;
+            KB_PUSH(plan->shapes) = (kb_island_shape){0};
+        }
+        kb_island_shape *island = &plan->shapes.at[node->shape];
+        const kb_collider *collider = &colliders->collider[body];
+        add_body(island,
+                 kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
+                 collider->size, kb_shape_table[colliders->tag[body].shape].round);
+        island->level = kb_max_u32(island->level, colliders->start[body].substep_level);
+    }
+}
+
+// A body under one that is n times as heavy gives as it would at the foot of a stack of n.
+static void measure_crushing(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    const float *inverse_mass = step->bodies->inverse_mass;
+    kb_pair_range pairs = kb_all_pairs(solver);
+    for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
+        if (!(pair->flags & KB_PAIR_SOLVED) || !solver->colliders.tag[pair->b].dynamic ||
+            !(nodes[pair->a].needs_extra_relax || nodes[pair->b].needs_extra_relax))
+            continue;
+        float down = kb_dot(solver->manifolds.at[pair->manifold].normal, step->gravity);
+        uint32_t lower = down > 0 ? pair->b : pair->a, upper = down > 0 ? pair->a : pair->b;
+        float ratio =
+            inverse_mass[lower] / inverse_mass[upper] * fabsf(down) / kb_length(step->gravity);
+        float crush = ratio / (2 * kb_least_of(solver->colliders.collider[lower].size));
+        kb_island_shape *island = &solver->islands.shapes.at[nodes[nodes[lower].root].shape];
+        if (crush > island->crush)
+            island->crush = crush;
+    }
+}
+
+kb_status kb_choose_substep_levels(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_island_plan *plan = &solver->islands;
+    size_t islands = 0;
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        const kb_island_node *node = &plan->nodes.at[solver->awake.at[i]];
+        islands += node->root == solver->awake.at[i] && node->pairs > 0;
+    }
+    KB_TRY(KB_RESET(step->runtime, plan->shapes, islands));
+    measure_islands(step);
+    measure_crushing(step);
+    double fall = (double)kb_length(step->substep.fall) * step->substep.h;
+    for (size_t i = 0; i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i], level = 0;
+        const kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
+        if (root->pairs > 0) {
+            kb_island_shape *island = &plan->shapes.at[root->shape];
+            if (root == node) { // an island that nothing holds is falling, and bears no load
+                double excess = root->held ? overload(island, fall, kb_is_large_island(root)) : 0;
+                uint32_t least = level_for(excess, step->substep.count);
+                uint32_t most = level_for(excess * HYSTERESIS, step->substep.count);
+                island->level = kb_min_u32(kb_max_u32(island->level, least), most);
+            }
+            level = island->level;
+        }
+        solver->colliders.start[body].substep_level = (uint8_t)level;
+    }
+    return KB_OK;
+}
