@@ -3,6 +3,10 @@
 #include "beams/reflect.h"
 #include "raycast/trace.h"
 
+enum {
+    FEW_TRIANGLES = 2048
+};
+
 void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene,
                         kb_path_output output) {
     batch->raycast.scene = scene;
@@ -14,12 +18,11 @@ void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene,
 // Adding 0 turns -0 into 0.
 static inline void add_point(const kb_path_output *output, kb_path_state *state, kb_vec3 point,
                              uint32_t body, kb_vec3 normal, uint32_t triangle) {
-    size_t at = state->next_point++;
+    const size_t at = state->next_point++;
     output->points[at] = kb_add(point, kb_v3(0, 0, 0));
     output->bodies[at] = body;
     output->normals[at] = kb_add(normal, kb_v3(0, 0, 0));
     output->triangles[at] = triangle;
-    state->path->point_count++;
 }
 
 // An origin or an end.
@@ -107,7 +110,9 @@ static void end_missed_paths(kb_beam_batch *batch) {
         const kb_ray *ray = kb_ray_at(&batch->raycast, batch->missed.ray_offsets[i]);
         kb_vec3 end =
             kb_add_scaled(ray->origin, ray->direction, batch->raycast.queries[index].range);
-        add_free_point(&batch->output, &batch->states[index], end);
+        kb_path_state *state = &batch->states[index];
+        add_free_point(&batch->output, state, end);
+        state->path->point_count = state->path->hit_count + 2;
     }
 }
 
@@ -133,7 +138,7 @@ static void reflect_hit_paths(kb_beam_batch *batch) {
         kb_ray *ray = kb_ray_at(&batch->raycast, ray_offset);
         add_point(&output, state, query->surface_point, ray->closest.body, ray->closest.normal,
                   kb_triangle_of_hit(&ray->closest, &scene->contents));
-        state->path->hit_count++;
+        state->path->point_count = ++state->path->hit_count + 1;
         ray->skip = ray->closest.primitive;
         ray->secondary = true;
         bool goes_on = state->reflections_left-- > 0;
@@ -144,19 +149,33 @@ static void reflect_hit_paths(kb_beam_batch *batch) {
     batch->active.count = (uint32_t)active;
 }
 
+// Among solids, the t intervals of a stream cull as well as a traversal in order, at less cost for
+// each node. Among the long and overlapping triangles of a level they do not, unless the BVH
+// is shallow.
+static bool is_mostly_triangles(const kb_scene *scene) {
+    uint64_t solids = 0, triangles = scene->meshes ? scene->meshes->triangle_count : 0;
+    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count; part++)
+        *(part->range == KB_TRIANGLE_IDS ? &triangles : &solids) += part->bvh->item_count;
+    return triangles > solids + FEW_TRIANGLES;
+}
+
 void kb_trace_paths(kb_beam_batch *batch) {
+    const kb_raycast_scene *scene = batch->raycast.scene;
     const bool any_thick = batch->ray_count > batch->active.count;
-    kb_list_tests_fn *const list_thick[KB_PRIMITIVE_KINDS] = {
-        [KB_SOLIDS] = kb_thick_kernels_for(batch->raycast.scene->isa)->list_solid_tests,
-        [KB_TRIANGLES] = kb_list_thick_triangle_tests};
+    const bool in_order = !any_thick && is_mostly_triangles(&scene->contents);
+    kb_list_tests_fn *const list_thin = kb_packet_kernels_for(scene->isa)->list_single_rays;
+    kb_list_tests_fn *const list_tests[KB_PRIMITIVE_KINDS] = {
+        [KB_SOLIDS] = any_thick ? kb_thick_kernels_for(scene->isa)->list_solid_tests : list_thin,
+        [KB_TRIANGLES] = any_thick ? kb_list_thick_triangle_tests : list_thin};
     // The active list holds the segments that are under way, then from `first_new` the new ones.
     for (uint32_t first_new = 0; batch->active.count > 0;) {
-        if (any_thick) {
+        if (any_thick)
             kb_start_thick_segments(&batch->raycast, &batch->active, first_new, &batch->rim_angles);
-            kb_search_next_interval(&batch->raycast, &batch->active, list_thick);
-            partition_paths(batch);
-        } else {
+        if (in_order) {
             trace_thin_segments(batch);
+        } else {
+            kb_search_next_interval(&batch->raycast, &batch->active, list_tests);
+            partition_paths(batch);
         }
         first_new = batch->active.count;
         end_missed_paths(batch);

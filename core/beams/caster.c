@@ -112,8 +112,16 @@ static void set_fan_angles(fan *f, const kb_beam *beam) {
     }
 }
 
+// kb_normalize for a vector that is not zero, with two vector divisions in place of six.
+static kb_vec3 unit_along(kb_vec3 v) {
+    typedef float row __attribute__((vector_size(16)));
+    row scaled = (row){v.x, v.y, v.z, 0} / kb_magnitude(v);
+    scaled /= kb_length(kb_v3(scaled[0], scaled[1], scaled[2]));
+    return kb_v3(scaled[0], scaled[1], scaled[2]);
+}
+
 static void add_pattern(kb_beam_batch *batch, fan *f, const kb_beam *beam, uint32_t first_path) {
-    kb_vec3 ahead = kb_normalize(beam->direction);
+    kb_vec3 ahead = unit_along(beam->direction);
     uint32_t count = member_count(beam);
     if (beam->pattern == KB_PATTERN_FAN)
         set_fan_angles(f, beam);

@@ -111,6 +111,8 @@ typedef uint32_t kb_list_tests_fn(kb_ray_batch *batch, const uint32_t *work, uin
 typedef struct kb_packet_kernels {
     // Moves each query on to its next t interval, and writes its kb_traversal_ray.
     void (*next_intervals)(kb_ray_batch *batch, const kb_active_list *active);
+    // For a batch without packets, in which query i has ray i.
+    kb_list_tests_fn *list_single_rays;
 } kb_packet_kernels;
 
 KB_DECLARE_KERNELS(kb_packet_kernels)

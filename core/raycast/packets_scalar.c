@@ -36,4 +36,14 @@ static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
     }
 }
 
-const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {.next_intervals = next_intervals};
+static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
+    kb_primitive_tests *tests = &batch->tests;
+    count = kb_min_u32(count, KB_TESTS_PER_PASS);
+    for (uint32_t i = 0; i < count; i++) {
+        tests->ray_offsets[i] = kb_work_query(work[i]) * KB_RAY_FLOATS;
+        tests->primitive_offsets[i] = kb_work_target(work[i]) * KB_PRIMITIVE_FLOATS;
+    }
+    return tests->count = count;
+}
+
+const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {next_intervals, list_single_rays};

@@ -47,4 +47,17 @@ static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
     }
 }
 
-const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {.next_intervals = next_intervals};
+static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint32_t count) {
+    KB_ASSERT(kb_is_padded(work, count));
+    kb_primitive_tests *tests = &batch->tests;
+    count = kb_min_u32(count, KB_TESTS_PER_PASS);
+    for (uint32_t i = 0; i < count; i += KB_LANES) {
+        kb_ints item = kb_load_ints(work + i);
+        kb_store_ints(tests->ray_offsets + i, (item >> KB_WORK_SHIFT) * (uint32_t)KB_RAY_FLOATS);
+        kb_store_ints(tests->primitive_offsets + i,
+                      (item & KB_WORK_TARGET) * (uint32_t)KB_PRIMITIVE_FLOATS);
+    }
+    return tests->count = count;
+}
+
+const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {next_intervals, list_single_rays};

@@ -312,25 +312,45 @@ static uint32_t visit_leaves(const kb_trace *trace, const uint32_t *work, uint32
                                       : list_candidates(trace, work, count, candidates, false);
 }
 
+// Only a ray that has found a closer hit has entries to drop.
 static void pop_nearer(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint32_t count) {
     const uint32_t index_mask = trace->bvh.index_mask;
     const bool any_hit = trace->any_hit;
-    const uint32_t *tops[KB_BATCH_QUERIES];
-    for (size_t i = 0; i < count; i++) {
-        const size_t index = kb_work_query(work[i]);
-        kb_ray_slot *slot = &trace->slots[index];
-        uint32_t depth = slot->ray.depth;
+    kb_pad_list(work, count);
+    uint32_t slots[KB_BATCH_QUERIES], shortened[KB_BATCH_QUERIES + KB_LANES], *end = shortened;
+    uint32_t t_maxes[KB_BATCH_QUERIES + KB_LANES], tops[KB_BATCH_QUERIES];
+    for (uint32_t i = 0; i < count; i += KB_LANES) {
+        const kb_ints index = kb_load_ints(work + i) >> KB_WORK_SHIFT;
+        uint32_t offsets[KB_LANES];
+        kb_store_offsets(offsets, index * (uint32_t)KB_RAY_FLOATS);
+        kb_store_offsets(slots + i, index * (uint32_t)KB_SLOT_FLOATS);
+        kb_floats now[4], before[4];
+        kb_mask changed;
         if (any_hit) {
-            depth = (depth - 1) & -(uint32_t)!kb_has_hit(&rays[index]); // 0 after a hit
+            kb_load_rows(KB_ROW_OF(rays, kb_ray, closest.t), offsets, now);
+            changed = kb_less(now[0], kb_splat(INFINITY));
         } else {
-            const float t_max = slot->ray.t_max = fabsf(rays[index].t_max);
-            depth = drop_farther(slot->stack, depth, t_max, index_mask) - 1;
+            kb_load_rows(KB_ROW_OF(rays, kb_ray, direction), offsets, now);
+            kb_load_rows(KB_ROW_OF(trace->slots, kb_traced_ray, inverse), slots + i, before);
+            changed = kb_less(now[3], before[3]);
         }
-        slot->ray.depth = depth;
-        tops[i] = slot->stack + depth;
+        changed = kb_and(changed, kb_first_lanes(count - i));
+        kb_append(t_maxes + (end - shortened), changed, (kb_ints)kb_lanes_abs(now[3]));
+        end = kb_append(end, changed, index * (uint32_t)KB_SLOT_FLOATS);
     }
-    for (size_t i = 0; i < count; i++)
-        work[i] = (work[i] & ~KB_WORK_TARGET) | (*tops[i] & index_mask);
+    for (size_t i = 0; shortened + i < end; i++) {
+        kb_ray_slot *slot = slot_at(trace, shortened[i]);
+        const float t_max = slot->ray.t_max = kb_bits_float(t_maxes[i]);
+        slot->ray.depth =
+            any_hit ? 1 : drop_farther(slot->stack, slot->ray.depth, t_max, index_mask);
+    }
+    for (size_t i = 0; i < count; i++) {
+        kb_ray_slot *slot = slot_at(trace, slots[i]);
+        tops[i] = slot->stack[--slot->ray.depth];
+    }
+    for (size_t i = 0; i < count; i += KB_LANES)
+        kb_store_ints(work + i, (kb_load_ints(work + i) & ~KB_WORK_TARGET) |
+                                    (kb_load_ints(tops + i) & index_mask));
 }
 
 // ---- One ray ----
