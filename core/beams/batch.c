@@ -3,10 +3,6 @@
 #include "beams/reflect.h"
 #include "raycast/trace.h"
 
-enum {
-    FEW_TRIANGLES = 2048
-};
-
 void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene,
                         kb_path_output output) {
     batch->raycast.scene = scene;
@@ -31,14 +27,14 @@ static inline void add_free_point(const kb_path_output *output, kb_path_state *s
     add_point(output, state, point, KB_NO_BODY, kb_v3(0, 0, 0), KB_NO_TRIANGLE);
 }
 
-void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
-                 uint32_t path) {
+void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, const kb_vec3 *origin,
+                 const kb_vec3 *direction, uint32_t path) {
     uint32_t rim_rays = beam->rays - 1, ray_count = 1 + 2 * rim_rays;
     if (batch->active.count == KB_BATCH_QUERIES || batch->ray_count + ray_count > KB_BATCH_RAYS)
         kb_trace_paths(batch);
     uint32_t index = batch->active.count;
     kb_ray *ray =
-        kb_start_ray(&batch->raycast, index, batch->ray_count, origin, direction, beam->range);
+        kb_start_ray(&batch->raycast, index, batch->ray_count, *origin, *direction, beam->range);
     ray->skip = beam->skip < KB_MAX_ITEMS ? beam->skip : KB_NO_BODY;
     ray->layers = beam->layers;
     kb_ray_query *query = &batch->raycast.queries[index];
@@ -52,7 +48,7 @@ void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_v
     state->path = &batch->output.paths[path];
     state->next_point = state->path->first;
     state->reflections_left = beam->reflections;
-    add_free_point(&batch->output, state, origin);
+    add_free_point(&batch->output, state, *origin);
 }
 
 // Moves the paths whose search is over from `active` to `hit` or `missed`.
@@ -149,20 +145,10 @@ static void reflect_hit_paths(kb_beam_batch *batch) {
     batch->active.count = (uint32_t)active;
 }
 
-// Among solids, the t intervals of a stream cull as well as a traversal in order, at less cost for
-// each node. Among the long and overlapping triangles of a level they do not, unless the BVH
-// is shallow.
-static bool is_mostly_triangles(const kb_scene *scene) {
-    uint64_t solids = 0, triangles = scene->meshes ? scene->meshes->triangle_count : 0;
-    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count; part++)
-        *(part->range == KB_TRIANGLE_IDS ? &triangles : &solids) += part->bvh->item_count;
-    return triangles > solids + FEW_TRIANGLES;
-}
-
 void kb_trace_paths(kb_beam_batch *batch) {
     const kb_raycast_scene *scene = batch->raycast.scene;
     const bool any_thick = batch->ray_count > batch->active.count;
-    const bool in_order = !any_thick && is_mostly_triangles(&scene->contents);
+    const bool in_order = !any_thick && kb_order_pays(&scene->contents);
     kb_list_tests_fn *const list_thin = kb_packet_kernels_for(scene->isa)->list_single_rays;
     kb_list_tests_fn *const list_tests[KB_PRIMITIVE_KINDS] = {
         [KB_SOLIDS] = any_thick ? kb_thick_kernels_for(scene->isa)->list_solid_tests : list_thin,

@@ -1,6 +1,7 @@
 // Traces the paths of a batch of beams, in rounds. In each round every active path searches one t
 // interval of its current segment, all in one traversal. Then the paths that have found their hit
-// reflect together, and start their next segments.
+// reflect together, and start their next segments. Where kb_order_pays, a round of thin beams
+// casts whole segments instead.
 //
 // This is wavefront path tracing, with specular reflection only: each stage runs over a list of
 // paths before the next stage starts. See Laine, Karras and Aila, "Megakernels Considered Harmful:
@@ -40,8 +41,8 @@ typedef struct kb_beam_batch {
 void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene, kb_path_output output);
 
 // Adds the path of one member of a beam's pattern. If the batch is full, this traces it first.
-void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, kb_vec3 origin, kb_vec3 direction,
-                 uint32_t path);
+void kb_add_path(kb_beam_batch *batch, const kb_beam *beam, const kb_vec3 *origin,
+                 const kb_vec3 *direction, uint32_t path);
 
 // Traces every path of the batch to its end, which leaves the batch empty.
 void kb_trace_paths(kb_beam_batch *batch);

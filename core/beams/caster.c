@@ -112,16 +112,32 @@ static void set_fan_angles(fan *f, const kb_beam *beam) {
     }
 }
 
-// kb_normalize for a vector that is not zero, with two vector divisions in place of six.
-static kb_vec3 unit_along(kb_vec3 v) {
-    typedef float row __attribute__((vector_size(16)));
-    row scaled = (row){v.x, v.y, v.z, 0} / kb_magnitude(v);
-    scaled /= kb_length(kb_v3(scaled[0], scaled[1], scaled[2]));
-    return kb_v3(scaled[0], scaled[1], scaled[2]);
+enum {
+    BEAMS_PER_PASS = 32
+};
+
+// kb_normalize for the directions of some beams, none of which is zero. The compiler vectorises the
+// second loop, which has all the divisions.
+static void normalize_directions(const kb_beam *beams, size_t count,
+                                 float columns[3][BEAMS_PER_PASS]) {
+    for (size_t i = 0; i < count; i++) {
+        columns[0][i] = beams[i].direction.x;
+        columns[1][i] = beams[i].direction.y;
+        columns[2][i] = beams[i].direction.z;
+    }
+    for (size_t i = 0; i < count; i++) {
+        kb_vec3 d = {columns[0][i], columns[1][i], columns[2][i]};
+        const float largest = kb_magnitude(d);
+        d = kb_v3(d.x / largest, d.y / largest, d.z / largest);
+        const float length = kb_length(d);
+        columns[0][i] = d.x / length;
+        columns[1][i] = d.y / length;
+        columns[2][i] = d.z / length;
+    }
 }
 
-static void add_pattern(kb_beam_batch *batch, fan *f, const kb_beam *beam, uint32_t first_path) {
-    kb_vec3 ahead = unit_along(beam->direction);
+static void add_pattern(kb_beam_batch *batch, fan *f, const kb_beam *beam, kb_vec3 ahead,
+                        uint32_t first_path) {
     uint32_t count = member_count(beam);
     if (beam->pattern == KB_PATTERN_FAN)
         set_fan_angles(f, beam);
@@ -135,7 +151,7 @@ static void add_pattern(kb_beam_batch *batch, fan *f, const kb_beam *beam, uint3
                 kb_add_scaled(origin, kb_frame_of(ahead).right,
                               beam->width * numerator_of(member, count) / denominator_of(count));
         }
-        kb_add_path(batch, beam, origin, direction, first_path + member);
+        kb_add_path(batch, beam, &origin, &direction, first_path + member);
     }
 }
 
@@ -147,11 +163,22 @@ static void cast_beams(void *context, uint32_t begin, uint32_t end, uint32_t wor
                        (kb_path_output){caster->paths.at, caster->points.at, caster->bodies.at,
                                         caster->normals.at, caster->triangles.at});
     fan last_fan = {0};
-    for (uint32_t i = begin; i < end; i++) {
-        const kb_beam *beam = &caster->beams[i];
-        __builtin_prefetch(&caster->beams[kb_min_u32(i + 16, end - 1)]);
-        if (beam->rewind >= job->least_rewind && beam->rewind <= job->most_rewind)
-            add_pattern(batch, &last_fan, beam, caster->result.first_path[i]);
+    for (uint32_t first = begin; first < end; first += BEAMS_PER_PASS) {
+        const uint32_t count = kb_min_u32(end - first, BEAMS_PER_PASS);
+        float ahead[3][BEAMS_PER_PASS];
+        normalize_directions(caster->beams + first, count, ahead);
+        for (uint32_t i = 0; i < count; i++) {
+            const kb_beam *beam = &caster->beams[first + i];
+            const kb_vec3 direction = {ahead[0][i], ahead[1][i], ahead[2][i]};
+            const uint32_t path = caster->result.first_path[first + i];
+            __builtin_prefetch(&caster->beams[kb_min_u32(first + i + BEAMS_PER_PASS, end - 1)]);
+            if (beam->rewind < job->least_rewind || beam->rewind > job->most_rewind)
+                continue;
+            if (beam->pattern == KB_PATTERN_SINGLE)
+                kb_add_path(batch, beam, &beam->origin, &direction, path);
+            else
+                add_pattern(batch, &last_fan, beam, direction, path);
+        }
     }
     kb_trace_paths(batch);
     atomic_fetch_add(&job->segments, batch->segments);

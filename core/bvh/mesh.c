@@ -138,6 +138,7 @@ kb_status kb_create_mesh(kb_mesh_builder *builder, const kb_runtime *runtime,
     mesh->baked.mesh.indices = memcpy(memory + starts[INDICES], given->indices, sizes[INDICES]);
     kb_status status = kb_build_sah_bvh(&mesh->sah_bvh, runtime, &builder->sah_scratch,
                                         mesh->triangles, given->triangle_count);
+    kb_measure_gain(&mesh->sah_bvh, &mesh->bvh);
     if (status == KB_OK)
         *created = mesh;
     else

@@ -54,6 +54,7 @@ static void number_node(const builder *b, uint32_t node) {
     kb_u32_array *list = binary->count <= b->width ? &scratch->leaves : &scratch->nodes;
     binary->index = (uint32_t)list->count;
     KB_PUSH(*list) = node;
+    b->bvh->cost += kb_half_area(&binary->aabb);
 }
 
 // Breadth first, so that the children of a node are adjacent in memory.
@@ -120,6 +121,7 @@ static void write_range(void *context, uint32_t begin, uint32_t end, uint32_t wo
 kb_status kb_build_sah_bvh(kb_sah_bvh *bvh, const kb_runtime *runtime, kb_sah_scratch *scratch,
                            const kb_triangle *triangles, uint32_t count) {
     bvh->node_count = bvh->leaf_count = 0;
+    bvh->cost = 0;
     builder b = {bvh, scratch, triangles, kb_bvh_width(runtime->isa)};
     KB_TRY(KB_RESET(runtime, scratch->references, count));
     kb_run(runtime, count, REFERENCES_PER_JOB, make_references, &b);
@@ -144,6 +146,15 @@ kb_status kb_build_sah_bvh(kb_sah_bvh *bvh, const kb_runtime *runtime, kb_sah_sc
     bvh->magnitude = kb_max(kb_magnitude(kb_aabb_low(all)), kb_magnitude(kb_aabb_high(all)));
     kb_run(runtime, (uint32_t)(nodes + leaves), NODES_PER_JOB, write_range, &b);
     return KB_OK;
+}
+
+void kb_measure_gain(kb_sah_bvh *bvh, const kb_bvh *other) {
+    float cost = 0;
+    for (uint32_t node = 0; node < other->inner_count; node++)
+        cost += kb_half_area(kb_node_aabb(other, node));
+    for (uint32_t leaf = other->first_leaf; leaf < other->first_leaf + other->leaf_count; leaf++)
+        cost += kb_child_count(other, leaf) > 0 ? kb_half_area(kb_node_aabb(other, leaf)) : 0;
+    bvh->gain = bvh->cost > 0 ? cost / bvh->cost : 1;
 }
 
 void kb_free_sah_scratch(kb_sah_scratch *scratch, const kb_runtime *runtime) {

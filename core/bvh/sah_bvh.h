@@ -29,6 +29,8 @@ typedef struct kb_sah_bvh {
     const float *leaves;
     uint32_t node_count, leaf_count;
     float magnitude; // no coordinate is larger
+    float cost;      // by the SAH: the summed half areas of all nodes and leaves
+    float gain;      // see kb_measure_gain
 } kb_sah_bvh;
 
 // A node of the binary BVH. It has the references [begin, begin + count).
@@ -56,6 +58,8 @@ void kb_split_by_sah(kb_sah_scratch *scratch, const kb_runtime *runtime);
 // A triangle's number in a leaf is its index in `triangles`. After a failure the BVH is empty.
 kb_status kb_build_sah_bvh(kb_sah_bvh *bvh, const kb_runtime *runtime, kb_sah_scratch *scratch,
                            const kb_triangle *triangles, uint32_t count);
+// Sets `gain`: how many times as costly another BVH of the same triangles is.
+void kb_measure_gain(kb_sah_bvh *bvh, const kb_bvh *other);
 void kb_free_sah_scratch(kb_sah_scratch *scratch, const kb_runtime *runtime);
 
 // A reference holds its index as a float, which is exact below 2^24.

@@ -100,6 +100,7 @@ static kb_status build_triangles(kb_triangle_bvh *built, const kb_runtime *runti
                             (uint32_t)total));
     KB_TRY(kb_build_bvh(&built->bvh, runtime, scratch,
                         (kb_aabb_source){(uint32_t)total, fill_triangles, built->triangles.at}));
+    kb_measure_gain(&built->sah_bvh, &built->bvh);
     built->cross_section = (float)kb_cross_section(&built->bvh);
     return KB_OK;
 }

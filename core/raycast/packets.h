@@ -1,5 +1,6 @@
-// Closest hits for packets of rays, such as those of a thick beam. A packet goes down the BVH once,
-// as one wide ray, and its rays are then tested against the primitives that it has found.
+// Closest hits for beams, as a ray stream. A query is a single ray, or a packet of rays, such as
+// those of a thick beam. A packet goes down the BVH once, as one wide ray, and its rays are then
+// tested against the primitives that it has found. trace.h is the other traversal of rays.
 //
 // The BVH is traversed as a ray stream (bvh/traversal.h), which lists the primitives along a ray in
 // no set order and so cannot stop at the first hit. Each ray is therefore searched in t intervals,

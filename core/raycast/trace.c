@@ -8,7 +8,10 @@ enum {
     FEWEST_INTERLEAVED = 4,      // fewer rays than this are faster one at a time
     MOST_INTERLEAVED_MESHES = 8, // among more meshes, a ray alone finds its way by their BVH
     MOST_CANDIDATES = KB_BATCH_QUERIES * KB_MAX_LANES,
+    MANY_TRIANGLES = 32768,
 };
+
+static const float least_gain = 1.2F;
 
 // A BVH, and what its primitives are.
 typedef struct target {
@@ -310,4 +313,32 @@ void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query
         aim_at_part(&to, scene, &scene->parts[part]);
         trace_batch(&batch, &to, NULL);
     }
+}
+
+// ---- The choice of traversal ----
+
+// A step of the stream costs about half as much. It is the faster among solids, and among triangles
+// that are few and even, so that the median split is nearly as good as the SAH.
+static uint32_t triangles_that_gain(const kb_sah_bvh *sah_bvh, const kb_bvh *bvh) {
+    return sah_bvh->gain > least_gain || bvh->item_count > MANY_TRIANGLES ? bvh->item_count : 0;
+}
+
+bool kb_order_pays(const kb_scene *scene) {
+    const size_t mesh_count = scene->meshes ? scene->meshes->instances.count : 0;
+    if (mesh_count > MOST_INTERLEAVED_MESHES)
+        return false;
+    uint32_t solids = 0, triangles = 0;
+    for (size_t i = 0; i < mesh_count; i++) {
+        const kb_mesh_instance *instance = &scene->meshes->instances.at[i];
+        if (!instance->moved)
+            triangles += triangles_that_gain(&instance->mesh->sah_bvh, &instance->mesh->bvh);
+    }
+    for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
+         part++) {
+        if (part->range == KB_TRIANGLE_IDS)
+            triangles += triangles_that_gain(scene->triangle_bvh, part->bvh);
+        else
+            solids += part->bvh->item_count;
+    }
+    return triangles > solids;
 }

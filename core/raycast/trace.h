@@ -5,11 +5,10 @@
 // for the step before it. So a batch is interleaved. Each ray has a stack of its own, and a kernel
 // takes one step for every ray of a list, with no branch on the geometry:
 //
-//                 +----------------------------------------------+
-//                 v                                              |
-//     start --> visit_nodes --> sort_by_kind --> visit_leaves --> primitive tests --> pop_nearer
-//                 ^                 |    |
-//                 +-----------------+    +--> done
+//     start --> sort_by_kind --+--> visit_nodes --------------------------------------+
+//                    ^         +--> visit_leaves --> primitive tests --> pop_nearer --+
+//                    |         +--> done                                              |
+//                    +----------------------------------------------------------------+
 //
 // The lists hold work items as in bvh/traversal.h: a ray in the top 8 bits, and a node, a leaf or a
 // primitive in the other 24.
@@ -54,7 +53,7 @@ typedef struct kb_traced_ray {
     uint32_t depth; // of the stack
 
     // For a leaf of triangles. With z the direction's longest axis, a corner is sheared along the
-    // ray to (x − shear[0] · z − sheared_origin[0], y − shear[1] · z − sheared_origin[1]).
+    // ray to shear · z + sheared_origin − (x, y), which is (0, 0) on the ray.
     float shear[2], sheared_origin[2];
     uint32_t axes[3]; // the x, y and z above, as the offsets of their columns in a corner
     float leaf_error; // bounds how far rounding can move a sheared corner
@@ -120,6 +119,9 @@ void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query
                    const uint32_t *listed, uint32_t count, bool any_hit);
 void kb_trace_ray(const kb_scene *scene, kb_isa isa, kb_ray *ray, kb_ray_query *query,
                   bool any_hit);
+
+// Is this traversal faster for the scene than the ray stream of packets.h? No result depends on it.
+bool kb_order_pays(const kb_scene *scene);
 
 // ---- Margins, which the scalar twin and the SIMD kernel share ----
 

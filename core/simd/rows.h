@@ -1,5 +1,5 @@
 // One 3D vector in one row of four lanes, for kernels that work on a single ray. The fourth lane is
-// along for the ride. As in vectors.h, the results have the same bits as kinebench/math.h gives.
+// not used. As in vectors.h, the results have the same bits as kinebench/math.h gives.
 #pragma once
 
 #include "simd/lanes.h"

@@ -45,6 +45,8 @@ static void a_room_keeps_a_spray_in(void **state) {
     for (size_t i = 0; i < 50; i++) {
         json_t *path = value_at(json_array_get(value_at(result, "beams"), i), "paths.0");
         assert_int_equal(json_array_size(value_at(path, "hits")), 10);
+        assert_int_equal(json_array_size(value_at(path, "normals")), 10);
+        assert_json(path, "triangles.9", "null");
         assert_true(fabs(number_at(path, "points.10.0")) < 6.001);
         assert_true(fabs(number_at(path, "points.10.1") - 7) < 2.001);
         assert_true(fabs(number_at(path, "points.10.2")) < 4.001);

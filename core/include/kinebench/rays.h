@@ -2,7 +2,7 @@
 // the same hit as the first segment of a thin beam. docs/mechanics.md has the exact rules.
 //
 // These calls allocate nothing on an index and do not change it. So any number of threads may cast
-// at once, while no thread sets its shapes or meshes. A batch needs about 80 KB of stack.
+// at once, while no thread sets its shapes or meshes. A batch needs up to 128 KB of stack.
 //
 // A world brings its index up to date when it is searched, so one thread at a time may cast on it.
 #pragma once
