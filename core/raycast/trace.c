@@ -29,29 +29,33 @@ static inline float magnitude_of(const kb_aabb *aabb) {
     return kb_max(kb_magnitude(kb_aabb_low(aabb)), kb_magnitude(kb_aabb_high(aabb)));
 }
 
-static inline kb_traced_bvh view_of_aabbs(const kb_bvh *bvh, uint32_t first_id) {
-    return (kb_traced_bvh){.nodes = bvh->nodes.at,
-                           .root = bvh->root,
-                           .first_leaf = bvh->first_leaf,
-                           .index_mask = mask_above(bvh->node_limit),
-                           .first_id = first_id,
-                           .magnitude = magnitude_of(kb_node_aabb(bvh, bvh->root))};
+// These two write in place, because a copy of a struct that has just been written stalls.
+static inline void view_aabbs(kb_traced_bvh *view, const kb_bvh *bvh, uint32_t first_id) {
+    *view = (kb_traced_bvh){.nodes = bvh->nodes.at,
+                            .root = bvh->root,
+                            .first_leaf = bvh->first_leaf,
+                            .index_mask = mask_above(bvh->node_limit),
+                            .first_id = first_id,
+                            .magnitude = magnitude_of(kb_node_aabb(bvh, bvh->root))};
 }
 
-static inline kb_traced_bvh view_of_triangles(const kb_sah_bvh *bvh, uint32_t first_id) {
-    return (kb_traced_bvh){.nodes = bvh->floats.at,
-                           .triangle_leaves = bvh->leaves,
-                           .first_leaf = bvh->node_count,
-                           .index_mask = mask_above(bvh->node_count + bvh->leaf_count),
-                           .first_id = first_id,
-                           .magnitude = bvh->magnitude};
+static inline void view_triangles(kb_traced_bvh *view, const kb_sah_bvh *bvh,
+                                  const kb_primitive_records *records) {
+    *view = (kb_traced_bvh){.nodes = bvh->floats.at,
+                            .triangle_leaves = bvh->leaves,
+                            .triangles = records->triangles,
+                            .first_leaf = bvh->node_count,
+                            .index_mask = mask_above(bvh->node_count + bvh->leaf_count),
+                            .first_id = records->first_id,
+                            .magnitude = bvh->magnitude};
 }
 
 static inline void aim_at_part(target *to, const kb_scene *scene, const kb_scene_part *part) {
     to->records = kb_records_of(scene, part->range);
-    to->bvh = part->range == KB_TRIANGLE_IDS
-                  ? view_of_triangles(scene->triangle_bvh, to->records.first_id)
-                  : view_of_aabbs(part->bvh, to->records.first_id);
+    if (part->range == KB_TRIANGLE_IDS)
+        view_triangles(&to->bvh, scene->triangle_bvh, &to->records);
+    else
+        view_aabbs(&to->bvh, part->bvh, to->records.first_id);
     to->hidden = part->hidden;
     to->moved_mesh = NULL;
 }
@@ -64,12 +68,12 @@ static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
     to->hidden = NULL;
     to->moved_mesh = instance->moved ? instance : NULL;
     if (instance->moved) {
-        to->bvh = view_of_aabbs(&mesh->bvh, first_id);
+        view_aabbs(&to->bvh, &mesh->bvh, first_id);
         to->bvh.magnitude = magnitude_of(&instance->aabb) + instance->motion.epsilon;
         to->bvh.moved = &mesh->bvh;
         to->bvh.motion = &instance->motion;
     } else if (mesh->sah_bvh.leaf_count > 0) {
-        to->bvh = view_of_triangles(&mesh->sah_bvh, first_id);
+        view_triangles(&to->bvh, &mesh->sah_bvh, &to->records);
     } else {
         return false;
     }
@@ -130,7 +134,8 @@ static void trace_in_meshes(single_ray *single) {
     if (scene->meshes->instances.count == 1) {
         trace_in_mesh(single, scene->meshes->instances.at->mesh->baked.body);
     } else {
-        const kb_traced_bvh top = view_of_aabbs(scene->mesh_bvh, 0);
+        kb_traced_bvh top;
+        view_aabbs(&top, scene->mesh_bvh, 0);
         single->kernels->trace_single(&top, single->tests.ray, trace_in_mesh, single);
     }
 }

@@ -33,6 +33,7 @@ enum {
 typedef struct kb_traced_bvh {
     const float *nodes;
     const float *triangle_leaves; // as in bvh/sah_bvh.h; NULL if the leaves are nodes, of AABBs
+    const kb_triangle *triangles; // the records that such leaves name
     uint32_t root, first_leaf;
     uint32_t index_mask; // above every index, so as an index it stands for the end of a traversal
     uint32_t first_id;   // of its primitives

@@ -361,6 +361,13 @@ typedef enum bvh_kind {
     MOVED_AABBS
 } bvh_kind;
 
+// Loads the entry on top of the stack while the ray is busy with a nearer one.
+KB_INLINE void prefetch_child(const kb_traced_bvh *bvh, size_t index) {
+    const size_t leaves_before = index > bvh->first_leaf ? index - bvh->first_leaf : 0;
+    prefetch(bvh->nodes + index * KB_NODE_FLOATS + leaves_before * (LEAF_FLOATS - KB_NODE_FLOATS),
+             LEAF_FLOATS);
+}
+
 KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candidate_fn *test,
                         void *context, bvh_kind kind) {
     const uint32_t index_mask = bvh->index_mask;
@@ -389,6 +396,8 @@ KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candid
                     return;
             } else {
                 depth = push_others(stack, depth, keys, least);
+                if (kind == TRIANGLES)
+                    prefetch_child(bvh, stack[depth - 1] & index_mask);
             }
             index = nearest & index_mask;
         }
@@ -396,6 +405,8 @@ KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candid
         const float *leaf =
             kind == TRIANGLES ? bvh->triangle_leaves + (index - first_leaf) * LEAF_FLOATS : node;
         const float *names = leaf + (kind == TRIANGLES ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
+        for (size_t lane = 0; kind == TRIANGLES && lane < KB_WIDTH; lane++) // for the exact test
+            __builtin_prefetch(bvh->triangles + kb_work_target(kb_float_bits(names[lane])));
         uint32_t found = 0;
         for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
             found |= kb_mask_bits(kind == TRIANGLES ? may_hit_triangle(leaf + lane, &ray)
