@@ -23,6 +23,7 @@ for fact in '[.bodies[].name]' '[.ropes[].name]' '.queries[0]' '.beams[0].paths[
     [[ $(jq -c "$fact" state.json) == "$(jq -c "$fact" "$frozen/state.json")" ]] ||
         fail "the scene now gives another $fact"
 done
+holds state.json '.beams[0].paths[0] | [.hits, .normals, .triangles] | map(length) | unique | length == 1'
 exits 0 kinebench simulate "$frozen/scene-hype.json" --steps 2 --threads 1 --json hype.json
 holds hype.json '.hype == 3'
 exits 0 kinebench simulate "$frozen/scene-settings.json" --steps 1 --threads 1 --json settings.json
