@@ -149,7 +149,7 @@ void kb_trace_paths(kb_beam_batch *batch) {
     const kb_raycast_scene *scene = batch->raycast.scene;
     const bool any_thick = batch->ray_count > batch->active.count;
     const bool in_order = !any_thick && kb_order_pays(&scene->contents);
-    kb_list_tests_fn *const list_thin = kb_packet_kernels_for(scene->isa)->list_single_rays;
+    kb_list_tests_fn *const list_thin = kb_stream_kernels_for(scene->isa)->list_single_rays;
     kb_list_tests_fn *const list_tests[KB_PRIMITIVE_KINDS] = {
         [KB_SOLIDS] = any_thick ? kb_thick_kernels_for(scene->isa)->list_solid_tests : list_thin,
         [KB_TRIANGLES] = any_thick ? kb_list_thick_triangle_tests : list_thin};

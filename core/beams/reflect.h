@@ -14,7 +14,7 @@
 // makes up for the rest. That offset shrinks as the corner with the previous surface gets sharper.
 #pragma once
 
-#include "raycast/packets.h"
+#include "raycast/stream.h"
 
 #define KB_LONG_SEGMENT 32.0F  // epsilons; the middle of a longer segment is in free space
 #define KB_LONGEST_OFFSET 2.0F // epsilons; limits the move toward an older free point

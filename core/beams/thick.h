@@ -11,7 +11,7 @@
 // The query's `displaced_rays` is n, and bit i of its `occluded` belongs to ray i of the packet.
 #pragma once
 
-#include "raycast/packets.h"
+#include "raycast/stream.h"
 #include <kinebench/beams.h>
 
 _Static_assert(2 * KB_MAX_RAYS <= KB_MAX_PACKET_RAYS, "a thick beam fits in a packet");

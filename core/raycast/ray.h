@@ -1,5 +1,5 @@
-// A ray while it is being cast, and its hits. trace.h casts single rays, packets.h casts packets of
-// them, and both use the primitive tests of intersect.h.
+// A ray while it is being cast, and its hits. There are two traversals, trace.h and stream.h, and
+// both use the primitive tests of intersect.h.
 //
 // Rounding. Each hit has an `epsilon`: a bound on how far rounding can have moved it, computed from
 // the magnitudes of its operands, as in Pharr, Jakob and Humphreys, "Physically Based Rendering",

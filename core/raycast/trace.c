@@ -11,7 +11,7 @@ enum {
     MANY_TRIANGLES = 32768,
 };
 
-static const float least_gain = 1.2F;
+static const float least_gain = 1.5F;
 
 // A BVH, and what its primitives are.
 typedef struct target {

@@ -121,7 +121,7 @@ void kb_trace_rays(const kb_scene *scene, kb_isa isa, kb_ray *rays, kb_ray_query
 void kb_trace_ray(const kb_scene *scene, kb_isa isa, kb_ray *ray, kb_ray_query *query,
                   bool any_hit);
 
-// Is this traversal faster for the scene than the ray stream of packets.h? No result depends on it.
+// Is this traversal faster for the scene than the ray stream of stream.h? No result depends on it.
 bool kb_order_pays(const kb_scene *scene);
 
 // ---- Margins, which the scalar twin and the SIMD kernel share ----

@@ -109,14 +109,14 @@ typedef struct kb_ray_batch {
 // may leave out any test that must miss. The work items are padded as by kb_pad_list.
 typedef uint32_t kb_list_tests_fn(kb_ray_batch *batch, const uint32_t *work, uint32_t count);
 
-typedef struct kb_packet_kernels {
+typedef struct kb_stream_kernels {
     // Moves each query on to its next t interval, and writes its kb_traversal_ray.
     void (*next_intervals)(kb_ray_batch *batch, const kb_active_list *active);
     // For a batch without packets, in which query i has ray i.
     kb_list_tests_fn *list_single_rays;
-} kb_packet_kernels;
+} kb_stream_kernels;
 
-KB_DECLARE_KERNELS(kb_packet_kernels)
+KB_DECLARE_KERNELS(kb_stream_kernels)
 
 // ---- The search ----
 

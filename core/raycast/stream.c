@@ -1,4 +1,4 @@
-#include "raycast/packets.h"
+#include "raycast/stream.h"
 
 // The length of a first t interval, in mean free paths: the mean distance that a ray goes between
 // two AABBs. A longer interval tests more primitives behind the hit, and a shorter one starts from
@@ -126,7 +126,7 @@ void kb_search_next_interval(kb_ray_batch *batch, kb_active_list *active,
     KB_ASSERT_ALIGNED(batch, KB_CACHE_LINE);
     const kb_scene *scene = &batch->scene->contents;
     kb_pad_active_list(active);
-    kb_packet_kernels_for(batch->scene->isa)->next_intervals(batch, active);
+    kb_stream_kernels_for(batch->scene->isa)->next_intervals(batch, active);
     for (const kb_scene_part *part = scene->parts; part < scene->parts + scene->part_count;
          part++) {
         kb_primitive_records records = kb_records_of(scene, part->range);

@@ -1,5 +1,5 @@
-// The t intervals of packets, with a different query in each lane. packets_scalar.c is the twin.
-#include "raycast/packets.h"
+// The kernels of stream.h, with a different query in each lane. stream_scalar.c is the twin.
+#include "raycast/stream.h"
 #include "simd/vectors.h"
 
 KB_INLINE kb_floats inverse_slope(kb_floats slope) {
@@ -60,4 +60,4 @@ static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint
     return tests->count = count;
 }
 
-const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {next_intervals, list_single_rays};
+const kb_stream_kernels KB_KERNELS(kb_stream_kernels) = {next_intervals, list_single_rays};

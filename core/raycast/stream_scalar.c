@@ -1,5 +1,5 @@
-// The t intervals of packets, for one query at a time. packets_simd.c is the SIMD form.
-#include "raycast/packets.h"
+// The kernels of stream.h, for one query at a time. stream_simd.c is the SIMD form.
+#include "raycast/stream.h"
 
 // 1 / |slope|, kept finite.
 static float inverse_slope(float slope) {
@@ -46,4 +46,4 @@ static uint32_t list_single_rays(kb_ray_batch *batch, const uint32_t *work, uint
     return tests->count = count;
 }
 
-const kb_packet_kernels KB_KERNELS(kb_packet_kernels) = {next_intervals, list_single_rays};
+const kb_stream_kernels KB_KERNELS(kb_stream_kernels) = {next_intervals, list_single_rays};
