@@ -43,8 +43,10 @@ static void find_segment_forces(const kb_point_store *points, uint32_t begin, ui
                                 bool far) {
     const kb_point_store local = *points; // a copy, so that the pointers stay in registers
     size_t at = begin;
+    for (; !far && at + KB_LANES < end; at += KB_LANES)
+        segment_force_vector(&local, at, KB_LANES, false);
     for (; at + KB_LANES < end; at += KB_LANES)
-        segment_force_vector(&local, at, KB_LANES, far);
+        segment_force_vector(&local, at, KB_LANES, true);
     if (at + 1 < end)
         segment_force_vector(&local, at, (uint32_t)(end - 1 - at), far);
 }
@@ -62,9 +64,11 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
     // Ends do not move here: a fixed one never does, and the others are copied from their bodies.
     velocity = kb_wide_select(nodes, velocity, kb_wide_splat(kb_v3(0, 0, 0)));
     store3(points->velocity, at, room, velocity);
-    uint32_t too_fast = kb_too_fast(nodes, velocity, substep->max_speed);
-    if (__builtin_expect(too_fast != 0, 0)) {
-        kb_cap_lanes(points->velocity, at, too_fast, substep->max_speed);
+    kb_mask slow = kb_less(kb_approximate_dot(velocity, velocity),
+                           kb_splat(kb_safe_square(substep->max_speed)));
+    if (__builtin_expect(!kb_all(slow), 0)) {
+        kb_cap_lanes(points->velocity, at, kb_too_fast(nodes, velocity, substep->max_speed),
+                     substep->max_speed);
         velocity = load3(points->velocity, at, room);
     }
     kb_wide3 position = load3(points->position, at, room),
@@ -83,8 +87,10 @@ static void move_nodes(const kb_point_store *points, const kb_substep *substep, 
     const kb_point_store local = *points;
     const kb_substep constants = *substep;
     size_t at = begin;
+    for (; !far && at + KB_LANES < end; at += KB_LANES)
+        move_vector(&local, &constants, at, KB_LANES, false);
     for (; at + KB_LANES < end; at += KB_LANES)
-        move_vector(&local, &constants, at, KB_LANES, far);
+        move_vector(&local, &constants, at, KB_LANES, true);
     if (at + 1 < end)
         move_vector(&local, &constants, at, (uint32_t)(end - 1 - at), far);
 }

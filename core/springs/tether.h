@@ -83,12 +83,6 @@ static inline void kb_pad_vectors(kb_vector_list *list) {
         list->first[list->count + i] = list->first[list->count - 1];
 }
 
-// A squared length that is under this, even when computed approximately, is of a length that is
-// under `limit`.
-static inline float kb_safe_square(float limit) {
-    return 0.9999F * limit * limit;
-}
-
 // The simple loop does not look at the speed after each substep. Drag never adds speed, since the
 // stability rule keeps it under 1. So a body stays under the cap if it starts under 3/4 of it, and
 // if gravity and tension each add under 1/10 of it in the step. Its `peak` is the largest of what

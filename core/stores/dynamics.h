@@ -73,6 +73,12 @@ static inline kb_point kb_point_on_body(kb_pose pose, kb_motion motion, kb_vec3 
                       kb_add(motion.velocity, kb_cross(motion.angular_velocity, arm))};
 }
 
+// A squared length that is under this, even when computed approximately, is of a length that is
+// under `limit`.
+static inline float kb_safe_square(float limit) {
+    return 0.9999F * limit * limit;
+}
+
 // An infinity becomes the largest float, and a NaN becomes 0.
 kb_vec3 kb_make_finite(kb_vec3 v);
 // Shortens a velocity that is over the cap. Whatever it is given, the result is finite.
