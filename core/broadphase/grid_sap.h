@@ -11,9 +11,12 @@
 //     |  +-----+-----+-----+                      one starts beyond its high end
 //     +----------------------> u
 //
-// A proxy is an AABB rounded down to whole steps, in 12 bytes. Rounding down never reverses an
-// order. So if two proxies are apart, their AABBs are apart, and if they overlap by a whole step,
-// their AABBs overlap. Only the few pairs in between need the exact test on floats.
+// An item is one of the caller's AABBs, and a step is the unit of its quantised coordinates.
+//
+// A proxy is an AABB with both ends rounded down to whole steps, in 12 bytes. The high end needs no
+// rounding up, because rounding down never reverses an order. So if two proxies are apart, their
+// AABBs are apart, and if they overlap by a whole step, their AABBs overlap. Only the few pairs in
+// between need the exact test on floats.
 //
 // grid_sap.c is the driver. grid_sap_scalar.c and grid_sap_simd.c hold the kernels; read the
 // scalar twin first. Nothing is kept from one search to the next, except memory.
@@ -101,8 +104,9 @@ typedef struct kb_proxy_columns {
     uint32_t capacity;
 } kb_proxy_columns;
 
-// One cell, ready for the sweep. Its proxies are sorted by `interval >> unsorted_bits`, and
-// KB_SAP_PADDING sentinels follow them.
+// One cell, ready for the sweep. One counting sort has ordered its proxies by their bucket, which
+// is `interval >> unsorted_bits`. A bucket holds one or two on average, in any order.
+// KB_SAP_PADDING sentinels follow the last proxy.
 typedef struct kb_sap_cell {
     const kb_exact_aabb *aabbs; // of all items
     uint32_t count, unsorted_bits;

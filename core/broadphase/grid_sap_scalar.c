@@ -115,8 +115,9 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
     KB_ASSERT(cell->proxies[cell->count].interval == KB_SAP_SENTINEL);
     long long tests_left = 0;
     for (const kb_sap_proxy *a = cell->proxies; a < cell->proxies + cell->count; a++) {
-        // An interval above `end` starts beyond a's high end. The proxies of one bucket are in no
-        // order, so the loop goes on to the end of the bucket that holds `end`.
+        // The shift puts a's high end where an interval has its low end: 0x00100025 gives the `end`
+        // 0x0025FFFF. So an interval above `end` starts beyond a. The proxies of one bucket are in
+        // no order, so the loop goes on to the end of the bucket that holds `end`.
         uint32_t end = a->interval << 16 | 0xFFFF;
         uint32_t bucket_end = end | ((1U << cell->unsorted_bits) - 1);
         uint32_t swapped = KB_SWAP_LOWS_AND_HIGHS(a->cross);

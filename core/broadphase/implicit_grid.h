@@ -3,7 +3,7 @@
 // Each axis is cut into slabs. For each slab there are two bitsets, with a bit for each item: the
 // items that start in that slab or before it, and the items that end in it or before it. On one
 // axis, an AABB can only touch the items that start no later than it ends, and do not end before it
-// starts. Here A is item 0, and the bitsets are written from bit 0 on:
+// starts. Here A lies in slabs 1 and 2, and the bitsets are written in the order A, B, C, D:
 //
 //     slab      0     1     2     3
 //     A              [-------]             A's candidates = started[2] & ~ended[0]
@@ -42,8 +42,8 @@ enum {
 // after its last. The items that take no part start there, so they are nobody's candidates, and
 // have none.
 typedef struct kb_slab {
-    uint32_t started[KB_PAGE_WORDS];      // in this slab or before it
-    uint32_t ended_before[KB_PAGE_WORDS]; // this slab
+    uint32_t started[KB_PAGE_WORDS];      // the items that start in this slab or an earlier one
+    uint32_t ended_before[KB_PAGE_WORDS]; // the items that end in an earlier slab
 } kb_slab;
 
 typedef struct kb_slab_bitsets {

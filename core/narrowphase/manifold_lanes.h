@@ -49,7 +49,8 @@ static inline void carry_impulses(const wide_manifold *m, kb_manifold *manifolds
                        kb_wide_select(kept, friction, zero3()), or_zero(kept, twist));
 }
 
-// `range` is the largest separation that the rest of the step could close.
+// `range` is the largest separation that the rest of the step could close. The separations were
+// measured at the time of impact, and adding `closed` takes them back to the start of the step.
 static inline void store_manifold(wide_manifold *m, const wide_collider *a, const wide_collider *b,
                                   kb_floats closed, kb_floats range, kb_manifold *manifolds,
                                   const uint32_t *at) {
@@ -133,6 +134,7 @@ KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool tr
     }
 }
 
+// The whole narrow phase of one vector of pairs: the time of impact, the normal, and the points.
 // `kind` is a constant, so each use is its own kernel.
 KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb_pair_block *block,
                              uint32_t lane, kb_manifold *manifolds) {

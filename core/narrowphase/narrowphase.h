@@ -13,6 +13,8 @@
 // shapes touch, and the solver lets them close its separation and no more. The separating-axis test
 // for boxes is that of Gottschalk, Lin and Manocha, "OBBTree", 1996.
 //
+// In these files, "ground" is any body that is not dynamic, whichever way it faces.
+//
 // Records are made of rows of four floats, which a kernel turns into vectors with kb_load_rows.
 #pragma once
 
@@ -115,7 +117,7 @@ typedef struct kb_narrowphase {
 
 // Brings the manifolds and flags of some pairs up to date. The range must hold all the pairs of
 // each body a in it. Returns whether the solver's plan is out of date: a pair has begun or ceased
-// to be solved, or a triangle to be touched.
+// to be solved or embedded, or a triangle to be touched.
 bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs);
 
 // Sets KB_PAIR_INTERNAL_EDGE, or clears it, on each pair of one body.

@@ -1,7 +1,7 @@
 // The separation of two shapes, and the axis along which it is measured: closest points for a
-// sphere, and the separating-axis test (SAT) for a box. Each function works in the frame of shape
-// a, which sits at the origin, and takes the offset of shape b. A negative separation is an
-// overlap.
+// sphere, and the separating-axis test (SAT) for a box. Shape a sits at the origin, and each
+// function takes the offset of shape b. The axes are those of the pair's first box, or else the
+// world's. A negative separation is an overlap.
 #pragma once
 
 #include "narrowphase/lane_math.h"

@@ -27,6 +27,9 @@ KB_INLINE void aim_bounce_lanes(const kb_contact_solver *solver, kb_constraint_b
 // One round. Later rounds may take an impulse back, so a box that lands flat on many triangles
 // leaves flat, and no faster than it should. The other pressed contacts of a bouncing body hold
 // meanwhile, so a crate on the floor returns a ball as the floor would.
+//
+// `fourth[1]` is the body's `unbounced`, which shares a row with its angular velocity. So `reached`
+// has the lanes in which either body has already been bounced.
 KB_INLINE void bounce_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
                             uint32_t lane) {
     motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);

@@ -4,6 +4,14 @@
 // is linear in u and v: three "normal" speeds describe all four points. Three "slip" speeds, along
 // each tangent and about the normal, describe friction. A pass converts to these six once, solves
 // in them with a few operations a point, and converts the summed impulses back once.
+//
+// With the normal n, the tangents tu and tv, and b's velocity V and angular velocity W relative to
+// a, at the manifold's centre:
+//
+//     normal = (V · n, −W · tv, W · tu)        the point (u, v) parts at x + y · u + z · v
+//     slip   = (V · tu, V · tv, W · n)
+//
+// An impulse has the same form. A normal impulse j at the point (u, v) is (j, j · u, j · v).
 #pragma once
 
 #include "narrowphase/lane_math.h"
@@ -52,16 +60,20 @@ KB_INLINE contact_motion relative_motion(const contact_frame *f, const motion *a
         {kb_wide_dot(linear, f->u), kb_wide_dot(linear, f->v), kb_wide_dot(angular, f->normal)}};
 }
 
+// The normal speed, or displacement, at one point of the manifold.
 KB_INLINE kb_floats at_point(kb_wide3 normal, const kb_point_constraint *point, uint32_t lane) {
     return normal.x + normal.y * kb_load(point->u + lane) + normal.z * kb_load(point->v + lane);
 }
 
+// Adds an impulse at one point to the three normal impulses.
 KB_INLINE kb_wide3 add_at_point(kb_wide3 sum, const kb_point_constraint *point, uint32_t lane,
                                 kb_floats impulse) {
     return (kb_wide3){sum.x + impulse, sum.y + impulse * kb_load(point->u + lane),
                       sum.z + impulse * kb_load(point->v + lane)};
 }
 
+// These two multiply an impulse by the inverse mass, and by the inverse inertia. `masses` is laid
+// out as in kb_solver_body, where a planar body has no inverse mass along z.
 KB_INLINE kb_wide3 over_mass(const kb_block_floats masses[8], uint32_t lane, kb_wide3 impulse) {
     kb_floats in_plane = kb_load(masses[0] + lane);
     return (kb_wide3){impulse.x * in_plane, impulse.y * in_plane,

@@ -32,6 +32,10 @@ KB_INLINE void warm_start_lanes(const kb_contact_solver *solver, const kb_constr
 // and no more. A point that overlaps is pushed out like a spring when `soft`, and otherwise is only
 // stopped. Stopping visits each point twice, since one visit would leave some of the push-out as
 // speed. Returns the change of the three normal impulses.
+//
+// Box2D's soft update is old − mass_scale · mass · (speed + bias) − impulse_scale · old. The two
+// scales add up to 1, so here it is mass_scale · (old − mass · (speed + bias)). `allowed` is the
+// bias: the speed at which the point may still close, which is negative in an overlap.
 KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_block *block,
                                 uint32_t lane, bool soft, kb_wide3 speeds) {
     kb_mask both_dynamic = above(kb_load(block->masses[1][0] + lane), 0);

@@ -1,16 +1,17 @@
 // The driver of contact_solver.h: it takes a pass through the colours.
 #include "solver/contact_solver.h"
 
-// Of a contact, in oscillations a substep; twice that against a static body. At 0.2 a wall of boxes
-// vibrates.
+// A contact spring's frequency, in oscillations a substep. It is doubled against a body that is not
+// dynamic. At 0.2 a wall of boxes vibrates.
 #define STIFFNESS 0.15F
-// More is not calmer: one pass cannot solve so firm a contact, and a tall frame then never rests.
+// A higher ratio makes a contact too firm for one pass to solve, and a tall structure never rests.
 #define DAMPING_RATIO 1.0F
 #define BOUNCE_ROUNDS 16U      // at most
 #define EXTRA_RELAX_ROUNDS 16U // a substep, for the colours past KB_ORDINARY_COLOURS
 #define EXTRA_SOLVE_ROUNDS 3U
 #define BLOCKS_PER_JOB 4U
 
+// The coefficients of a spring with this frequency, stepped by implicit Euler.
 static kb_softness softness(float hertz, float substep) {
     float omega = 2 * KB_PI * hertz, damping = 2 * DAMPING_RATIO + substep * omega;
     float firmness = substep * omega * damping;

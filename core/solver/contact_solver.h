@@ -5,10 +5,13 @@
 // Constraints are graph-coloured, also as in Box2D. Two of one colour never share a body, so a
 // colour is solved with a constraint in each lane, and on any number of threads, to the same bits.
 //
-//     contact_prepare_lanes.h   effective masses, once a step
+// Read the files in this order. The first explains the three normal speeds and the three slip
+// speeds that the records below refer to.
+//
+//     contact_frame_lanes.h     the Jacobian that the passes share
 //     contact_solve_lanes.h     warm start, solve and relax
+//     contact_prepare_lanes.h   effective masses, once a step
 //     contact_bounce_lanes.h    restitution
-//     contact_frame_lanes.h     the Jacobian that those share
 //     contact_bodies_lanes.h    copies between the integrator's columns and the solver's bodies
 //
 // A constraint reads its two bodies at random, so the solver keeps them as records, made of rows of
@@ -20,9 +23,9 @@
 
 #define KB_BOUNCE_SPEED 1.0F // slower hits do not bounce, so that bodies come to rest
 
-// The colours below the first number are ordinary. Those up to the second are relaxed many times a
-// substep; constraint_graph.c says which constraints get them. Colour KB_COLOURS is the overflow,
-// whose constraints may share bodies.
+// Colours 0 to 23 are ordinary. Colours 24 to 30 are solved and relaxed many times a substep;
+// constraint_graph.c says which constraints get them. Colour 31 is the overflow, whose constraints
+// may share bodies.
 #define KB_ORDINARY_COLOURS 24U
 #define KB_COLOURS 31U
 
@@ -101,11 +104,12 @@ typedef struct kb_contact_solver {
     const uint32_t *colour_starts; // the first block of each colour, and the end of the overflow
     kb_manifold *manifolds;
     float substep;
-    float
-        refinement; // its substeps for each of the world's, which manifolds' impulses are kept for
+    // Its substeps for each of the world's: see substep_levels.c. A manifold keeps the impulses of
+    // one of the world's substeps, so they are divided by this when loaded.
+    float refinement;
     kb_softness soft[2]; // against a dynamic body, and against any other
     bool first_substep, last_substep;
-    bool has_kinematic; // some body is kinematic
+    bool has_kinematic; // some slot holds a kinematic body, or a rope's anchor body
     // Set by a round of restitution that changes anything. A word, as RISC-V cannot swap a byte.
     atomic_uint *bounced;
 } kb_contact_solver;

@@ -49,8 +49,8 @@ static inline void kb_add_angular_impulse(const kb_dynamics *bodies, uint32_t bo
     bodies->flags[body] |= KB_FLAG_ROTATING;
 }
 
-// A moved body of these columns turns in every substep if it has any of these flags, and
-// KB_FLAG_ROTATING.
+// A moved body turns in every substep if it has KB_FLAG_ROTATING and any of these flags. Only an
+// island's copy has an `origin`, and there every rotating body does.
 static inline uint32_t kb_substep_turning_flags(const kb_dynamics *bodies) {
     return bodies->origin[0] ? KB_FLAG_ROTATING : KB_FLAG_TORQUED | KB_FLAG_CHAINED;
 }

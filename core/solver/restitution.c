@@ -38,6 +38,8 @@ static void add_energy(const kb_stepped_batch *stepped, uint32_t slot, float *co
     sums[QUADRATIC][root] += quadratic;
 }
 
+// If the whole bounce would gain energy, s is the root of that polynomial. A gain that the island
+// has without its bounce is not counted against it.
 static void scale_bounce(const kb_stepped_batch *stepped, uint32_t slot, float *const *sums) {
     uint32_t root = kb_root_of_slot(stepped, slot)->slot;
     double gain = kb_min(sums[GAIN][root], 0), linear = sums[LINEAR][root],

@@ -18,7 +18,8 @@
 #define MOST_SUBSTEPS 64U
 #define HYSTERESIS 1.5 // a level is left only when the one below would do by this factor
 
-// The bits of a positive float are its logarithm, to within 6%. Their mean is a geometric mean.
+// The bits of a positive float, as an integer, are nearly linear in its logarithm. So their mean is
+// the geometric mean, to within 6%: 1 is 0x3F800000, 4 is 0x40800000, and 0x40000000 is 2.
 static uint32_t log_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -57,8 +58,9 @@ static double squared_breadth(const kb_island_shape *island) {
     return 12 * fmax((xx + yy) / 2 - sqrt(skew * skew + xy * xy), 0);
 }
 
-// The factor by which h² is too large. Stacks side by side may still fall one at a time, so only a
-// large island, where substeps are dear, is trusted to brace itself.
+// The factor by which h² is too large; `fall` is g · h². Stacks side by side may still fall one at
+// a time. So the island's breadth counts against buckling only if it is large, where more substeps
+// would cost much.
 static double overload(const kb_island_shape *island, double fall, bool large) {
     double thickness = geometric_mean(island->log_thickness, island->bodies);
     double width = geometric_mean(island->log_width, island->bodies);

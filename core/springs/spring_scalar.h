@@ -6,7 +6,7 @@
 
 // The spring's force on the end that lies at `offset` from the other, negated and times `scale`.
 // With a scale of h/m, that is the velocity that the end loses in a substep. `centrifugal` is the
-// gain · m · scale.
+// rope's centrifugal_gain · m · scale.
 static inline kb_vec3 kb_spring_pull(const kb_spring_columns *springs, uint32_t at, uint32_t flags,
                                      kb_vec3 offset, kb_vec3 velocity, float scale,
                                      float centrifugal) {

@@ -2,6 +2,19 @@
 // semi-implicit (symplectic) Euler on a damped spring, as in Witkin and Baraff, "Physically Based
 // Modeling", SIGGRAPH 1997 course notes.
 //
+// A tether is a rope of one segment, from a body's centre to a fixed anchor. It is stored at its
+// body's index. One substep of length h, for a body of mass m, has three stages:
+//
+//     divide   inverse = 1 / distance
+//     pull     radial_speed = (offset · v) · inverse
+//              tension = stiffness · (distance − length) + damping · radial_speed, or 0 if slack
+//              along = (tension − drag · radial_speed) · inverse
+//     move     v += gravity · h − along · offset − drag · v;   p += v · h
+//              offset = p − anchor;   distance = |offset|, for the next substep
+//
+// `drag` is the tangential damping. It, the stiffness and the damping are multiplied by h/m
+// beforehand, so `tension` is a change of speed.
+//
 // It fuses the stages of solver/substeps.c, and gives the same bits as they do. A body is loaded
 // from its SoA columns once, takes every substep in registers, and is stored once.
 //
@@ -18,8 +31,10 @@
 // A slot that has finished its last substep is stored and loaded with the next bodies at once, so
 // the pipeline stays full.
 //
-// The vectors of a run are first sorted into lists, by the loop that their bodies need. All loops
-// are the same code, compiled with different terms. So an unusual body slows only its own vector.
+// A run is the bodies of one call: up to 16 chunks of 64. Its vectors are first sorted into lists,
+// by the loop that their bodies need. All loops are the same code, compiled with different terms.
+// So an unusual body slows only its own vector. A "moved" body is one that is awake and in no
+// island: see kb_is_moved.
 //
 // A loop does not branch for the speed cap, an overflow, a rope of no length, a max_length, or a
 // body that crosses KB_FAR_DISTANCE or the edge of the world. It checks for them before it stores a

@@ -2,7 +2,8 @@
 #include "springs/tether.h"
 #include "stores/dynamics_lanes.h"
 
-// A pipeline slot. A loop uses only the members that it needs.
+// A pipeline slot. A loop uses only the members that it needs. In the functions below, `with` is a
+// constant set of KB_WITH_* bits, so the compiler removes every test of it. Start at step_tethered.
 typedef struct slot {
     kb_wide3 position, velocity;
     kb_wide3 fall;           // the velocity that gravity adds in a substep
@@ -162,7 +163,8 @@ KB_INLINE void move(slot *s, kb_floats h, unsigned with) {
     }
 }
 
-// What the two slots before this one do while it moves.
+// What the two slots before this one do while it moves. The index is unsigned and the number of
+// slots is a power of two, so the slot before slot 0 is the last one.
 KB_INLINE void advance_others(slot *slots, size_t i, unsigned with) {
     divide(&slots[(i - 1) % KB_TETHER_SLOTS]);
     pull(&slots[(i - 2) % KB_TETHER_SLOTS], with);

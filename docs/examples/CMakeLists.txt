@@ -1,7 +1,7 @@
 # A project of its own, as an engine's would be:
 #
-#     cmake -S docs/examples -B /tmp/examples                                an installed Kinebench
-#     cmake -S docs/examples -B /tmp/examples -DKINEBENCH_GIT=URL_OR_PATH    or one fetched with git
+#     cmake -S docs/examples -B build-examples                               an installed Kinebench
+#     cmake -S docs/examples -B build-examples -DKINEBENCH_GIT=URL_OR_PATH   or one fetched with git
 cmake_minimum_required(VERSION 3.20)
 project(kinebench_examples C)
 

@@ -16,7 +16,7 @@ typedef struct kb_world_def {
     kb_runtime runtime;
     kb_vec3 gravity;   // [0, -9.81, 0]
     float dt;          // [0.02] above 0
-    uint32_t substeps; // [0]: 4, or as many more as the ropes need; or a fixed count
+    uint32_t substeps; // [0]: 4, or as many more as ropes and stacks need; or a fixed count
     float max_speed;   // [400] above 0; INFINITY leaves only a cap that prevents overflow
     uint32_t history;  // [1] past poses kept, for interpolation and rewind; to KB_MAX_REWIND
     bool contacts;     // [true]; without them, bodies pass through each other
@@ -41,7 +41,7 @@ KB_API kb_status kb_world_step(kb_world *world);
 typedef struct kb_world_info {
     kb_world_def def;                             // with the ISA in use in place of KB_ISA_BEST
     uint64_t steps;                               // taken so far
-    uint32_t substeps;                            // of the next step
+    uint32_t substeps;                            // of the next step; an island may take more
     uint32_t bodies, ropes, rope_segments, beams; // not removed, though perhaps dead or detached
     uint32_t escaped; // bodies that have died by flying past KB_MAX_COORDINATE
 } kb_world_info;
