@@ -267,7 +267,7 @@ static void interleave(ray_batch *batch, const target *to, uint32_t *listed, uin
 
 // Leaves out the rays that are done, and those that cannot see `mesh`, which may be NULL.
 static void trace_batch(ray_batch *batch, const target *to, const kb_mesh_instance *mesh) {
-    uint32_t listed[KB_BATCH_QUERIES + KB_MAX_LANES], count = 0;
+    uint32_t listed[KB_BATCH_QUERIES + KB_MAX_LANES] = {0}, count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         const kb_ray *ray = &batch->rays[batch->listed[i]];
         listed[count] = batch->listed[i];

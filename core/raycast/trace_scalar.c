@@ -232,6 +232,7 @@ static void trace_single(const kb_traced_bvh *bvh, const kb_ray *given, kb_candi
                 return;
         ray.t_max = fabsf(given->t_max);
         depth = drop_farther(stack, depth, ray.t_max, index_mask);
+        KB_ASSERT(depth > 0); // entry 0 is never dropped
         next = stack[--depth];
     }
 }

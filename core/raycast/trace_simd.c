@@ -368,50 +368,69 @@ KB_INLINE void prefetch_child(const kb_traced_bvh *bvh, size_t index) {
              LEAF_FLOATS);
 }
 
+// A node, or a leaf of AABBs. That of a moved BVH is made in `moved`.
+KB_INLINE const float *node_at(const kb_traced_bvh *bvh, size_t index, float *moved,
+                               bvh_kind kind) {
+    if (kind != MOVED_AABBS)
+        return bvh->nodes + index * KB_NODE_FLOATS;
+    kb_move_node(bvh->moved, (uint32_t)index, bvh->motion, moved);
+    return moved;
+}
+
+// A bit for each primitive of the leaf that the ray may hit. `names` is the leaf's last column.
+KB_INLINE uint32_t find_candidates(const kb_traced_bvh *bvh, const float *leaf, const float *names,
+                                   const kb_traced_ray *ray, bvh_kind kind) {
+    for (size_t lane = 0; kind == TRIANGLES && lane < KB_WIDTH; lane++) // for the exact test
+        __builtin_prefetch(bvh->triangles + kb_work_target(kb_float_bits(names[lane])));
+    uint32_t found = 0;
+    for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
+        found |= kb_mask_bits(kind == TRIANGLES ? may_hit_triangle(leaf + lane, ray)
+                                                : may_hit_aabb(leaf + lane, ray))
+                 << lane;
+    return found;
+}
+
+// Goes on from `index` to the next leaf, and returns that, or the index mask at the end.
+KB_INLINE size_t descend(const kb_traced_bvh *bvh, const kb_traced_ray *ray, size_t index,
+                         uint32_t *stack, size_t *depth, bvh_kind kind) {
+    const uint32_t index_mask = bvh->index_mask;
+    const size_t first_leaf = bvh->first_leaf;
+    while (index < first_leaf) {
+        KB_ASSERT(*depth > 0); // entry 0 is the last to be popped, and names no node
+        float moved[KB_NODE_FLOATS];
+        kb_ints keys[VECTORS];
+        const kb_ints least = find_keys(node_at(bvh, index, moved, kind), ray, index_mask, keys);
+        if (least[0] == MISSED) {
+            index = stack[--*depth] & index_mask;
+            continue;
+        }
+        index = least[0] & index_mask;
+        *depth = push_others(stack, *depth, keys, least);
+        if (kind == TRIANGLES)
+            prefetch_child(bvh, stack[*depth - 1] & index_mask);
+    }
+    return index;
+}
+
 KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candidate_fn *test,
                         void *context, bvh_kind kind) {
     const uint32_t index_mask = bvh->index_mask;
-    const size_t first_leaf = bvh->first_leaf;
     kb_traced_ray ray;
     prepare(&ray, bvh, given);
     uint32_t stack[KB_FULL_STACK];
     stack[0] = index_mask;
-    for (size_t depth = 1, index = bvh->root; index != index_mask;
-         index = stack[--depth] & index_mask) {
-        float moved[KB_NODE_FLOATS];
-        const float *node = moved;
+    for (size_t depth = 1, index = bvh->root;; index = stack[--depth] & index_mask) {
         __asm__("" : "+m"(ray)); // broadcasts from memory are cheaper than vectors kept over calls
-        while (true) {
-            if (kind == MOVED_AABBS)
-                kb_move_node(bvh->moved, (uint32_t)index, bvh->motion, moved);
-            else
-                node = bvh->nodes + index * KB_NODE_FLOATS;
-            if (index >= first_leaf)
-                break;
-            kb_ints keys[VECTORS], least = find_keys(node, &ray, index_mask, keys);
-            uint32_t nearest = least[0];
-            if (nearest == MISSED) {
-                nearest = stack[--depth];
-                if (depth == 0)
-                    return;
-            } else {
-                depth = push_others(stack, depth, keys, least);
-                if (kind == TRIANGLES)
-                    prefetch_child(bvh, stack[depth - 1] & index_mask);
-            }
-            index = nearest & index_mask;
-        }
-
-        const float *leaf =
-            kind == TRIANGLES ? bvh->triangle_leaves + (index - first_leaf) * LEAF_FLOATS : node;
+        index = descend(bvh, &ray, index, stack, &depth, kind);
+        if (index == index_mask)
+            return;
+        KB_ASSERT(depth > 0);
+        float moved[KB_NODE_FLOATS];
+        const float *leaf = kind == TRIANGLES
+                                ? bvh->triangle_leaves + (index - bvh->first_leaf) * LEAF_FLOATS
+                                : node_at(bvh, index, moved, kind);
         const float *names = leaf + (kind == TRIANGLES ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
-        for (size_t lane = 0; kind == TRIANGLES && lane < KB_WIDTH; lane++) // for the exact test
-            __builtin_prefetch(bvh->triangles + kb_work_target(kb_float_bits(names[lane])));
-        uint32_t found = 0;
-        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
-            found |= kb_mask_bits(kind == TRIANGLES ? may_hit_triangle(leaf + lane, &ray)
-                                                    : may_hit_aabb(leaf + lane, &ray))
-                     << lane;
+        uint32_t found = find_candidates(bvh, leaf, names, &ray, kind);
         if (found == 0)
             continue;
         for (; found; found &= found - 1)
@@ -419,6 +438,7 @@ KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candid
                 return;
         ray.t_max = fabsf(given->t_max);
         depth = drop_farther(stack, (uint32_t)depth, ray.t_max, index_mask);
+        KB_ASSERT(depth > 0);
     }
 }
 

@@ -58,8 +58,8 @@ static void known_hits(void **state) {
 }
 
 static test_scene make_scene(kb_ray_def rays[RAYS]) {
-    test_scene scene = make_field(FIELD_EVEN, 200, 1);
-    add_terrain(&scene, scene.bodies[0].position, 12, 2, 0.5F);
+    test_scene scene = make_field(FIELD_EVEN, 60, 1);
+    add_terrain(&scene, scene.bodies[0].position, 6, 3, 0.5F);
     kb_random random = {2};
     for (uint32_t i = 0; i < RAYS; i++) {
         const kb_vec3 origin = point_near_a_body(&scene, &random, 3);

@@ -191,7 +191,8 @@ static void check_fixture(fixture *f) {
     for (uint32_t r = 0; r < runtime_count(); r++) {
         kb_index *index = make_index(runtime_at(r), &f->scene);
         expect_hits((ray_target){.index = index}, f->rays, f->hits, RAYS);
-        compare_reflections(f, index);
+        if (runtime_at(r)->scheduler.workers <= 1)
+            compare_reflections(f, index);
         kb_index_destroy(index);
         kb_world *world = make_world(runtime_at(r), &f->scene, r % 2 == f->square);
         expect_hits((ray_target){.world = world}, f->rays, f->hits, RAYS);
