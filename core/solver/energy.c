@@ -78,7 +78,11 @@ void kb_limit_tumbling_energy(const kb_stepped_batch *stepped) {
         uint32_t root = kb_root_of_slot(stepped, slot)->slot;
         if (!(gain[root] > TOLERANCE * kinetic[root] && is_tumbling(stepped, slot)))
             continue;
-        float scale = sqrtf(kb_max(1 - gain[root] / kinetic[root], 0));
+        // It is charged no more than it gained itself: another body may have been lifted.
+        kb_motion motion = kb_motion_in_slot(stepped, slot);
+        float own =
+            kb_energy_gain(stepped, slot, motion) / kb_kinetic_energy(stepped, slot, motion);
+        float scale = sqrtf(kb_max(1 - kb_min(gain[root] / kinetic[root], kb_max(own, 0)), 0));
         kb_put3(now->velocity, slot, kb_scale(kb_get3(now->velocity, slot), scale));
         kb_put3(now->angular_velocity, slot, kb_scale(kb_get3(now->angular_velocity, slot), scale));
     }

@@ -5,7 +5,11 @@
 
 #include <string.h>
 
+// Testing a body against this many queries costs less than building it into a BVH.
+#define MAX_SCANS 8U
+
 void kb_search_forget(kb_search *search) {
+    search->scans = 0;
     for (int i = 0; i < KB_KEPT_BVHS; i++)
         search->kept[i].layers = 0;
 }
@@ -15,6 +19,7 @@ void kb_free_search(kb_search *search, const kb_runtime *runtime) {
         kb_free_solid_bvh(&search->kept[i].solids, runtime);
         kb_bitset_free(runtime, &search->kept[i].bodies);
     }
+    kb_free_solid_bvh(&search->nearby, runtime);
     KB_FREE_ARRAY(runtime, search->listed);
     kb_free_build_scratch(&search->build_scratch, runtime);
     kb_free_overlap_search(&search->overlaps, runtime);
@@ -139,6 +144,64 @@ static kb_status make_scene(kb_world *world, uint32_t steps_ago, uint32_t layers
     return KB_OK;
 }
 
+// A chain of blasts changes the world between one query and the next, so a BVH of every awake body
+// would serve only once. It is not built until the same world has had several queries.
+static bool is_scan_cheaper(kb_world *world, uint32_t layers, uint32_t count) {
+    kb_search *search = &world->search;
+    const kb_past present = kb_world_past(world, 0);
+    for (kb_awake_bvh *bvh = search->kept; bvh < search->kept + KB_KEPT_BVHS; bvh++)
+        if (has_poses(bvh, present.stamps, layers) && is_complete(world, bvh, &present))
+            return false;
+    const kb_search_time now = {world->tallies.clock, world->tallies.steps,
+                                world->idle_index.version, 0};
+    search->scans = count + (memcmp(&search->scanned, &now, sizeof now) == 0 ? search->scans : 0);
+    search->scanned = now;
+    return search->scans <= MAX_SCANS;
+}
+
+// Half the side of a cube that holds the query, with room for rounding.
+static float reach_of(const kb_query *query) {
+    kb_vec3 half = query->half_extents;
+    float reach = query->shape == KB_SHAPE_SPHERE ? query->radius : half.x + half.y + half.z;
+    return 1.001F * reach + 1e-5F * (1 + kb_magnitude(query->position));
+}
+
+static void keep_nearby(const kb_body_store *bodies, const kb_query *queries, uint32_t count,
+                        kb_u32_array *listed) {
+    float reaches[MAX_SCANS];
+    for (uint32_t q = 0; q < count; q++)
+        reaches[q] = reach_of(&queries[q]);
+    uint32_t *kept = listed->at;
+    for (size_t i = 0; i < listed->count; i++) {
+        uint32_t body = listed->at[i];
+        kb_vec3 position = kb_get3(bodies->position, body), size = kb_get3(bodies->size, body);
+        float own = 1.001F * (size.x + size.y + size.z);
+        for (uint32_t q = 0; q < count; q++) {
+            if (kb_magnitude(kb_sub(position, queries[q].position)) <= own + reaches[q]) {
+                *kept++ = body;
+                break;
+            }
+        }
+    }
+    listed->count = (size_t)(kept - listed->at);
+}
+
+static kb_status make_nearby_scene(kb_world *world, const kb_query *queries, uint32_t count,
+                                   uint32_t layers, kb_scene *scene) {
+    kb_search *search = &world->search;
+    const kb_body_store *bodies = &world->bodies;
+    kb_u32_array *listed = &search->listed;
+    KB_TRY(kb_list_on_layers(&world->runtime, bodies, &bodies->awake, layers, listed));
+    keep_nearby(bodies, queries, count, listed);
+    const kb_past present = kb_world_past(world, 0);
+    KB_TRY(kb_build_listed_solids(&search->nearby, &world->runtime, &search->build_scratch,
+                                  &present.shapes, listed));
+    *scene = (kb_scene){0};
+    kb_scene_add_solids(scene, &search->nearby);
+    kb_scene_add_idle_bodies(scene, &world->idle_index, layers, NULL);
+    return KB_OK;
+}
+
 uint32_t kb_query_layers(const kb_query *queries, uint32_t count) {
     uint32_t layers = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -169,7 +232,12 @@ kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t coun
         return KB_OVER_LIMIT;
     kb_scene scene;
     const kb_awake_bvh *used;
-    KB_TRY(make_scene(world, 0, kb_query_layers(queries, count), &scene, &used));
+    uint32_t layers = kb_query_layers(queries, count);
+    KB_TRY(kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies));
+    if (layers != 0 && is_scan_cheaper(world, layers, count))
+        KB_TRY(make_nearby_scene(world, queries, count, layers, &scene));
+    else
+        KB_TRY(make_scene(world, 0, layers, &scene, &used));
     return kb_find_overlaps(&world->search.overlaps, &world->runtime, &scene, queries, count,
                             overlaps);
 }

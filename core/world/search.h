@@ -37,6 +37,11 @@ typedef struct kb_search {
     const kb_awake_bvh *held_bvh;
     kb_scene held_scene;
 
+    // For a few queries in a world that has just changed: the awake bodies near them.
+    kb_solid_bvh nearby;
+    kb_search_time scanned; // when that was last done,
+    uint32_t scans;         // and for how many queries
+
     kb_u32_array listed;
     kb_build_scratch build_scratch;
     kb_overlap_search overlaps;
