@@ -38,10 +38,11 @@ static void shows_a_scene_as_written(void **state) {
     assert_json(result, "bodies.1.angular_velocity", "[0, 1, 0]");
     assert_json(result, "ropes.0",
                 "{'name': 'r', 'attached': true, 'distance': 4, 'tension': 20, 'centrifugal': 1}");
-    assert_json(
-        result, "beams.0",
-        "{'name': 0, 'paths': [{'points': [[3, 0, 0], [7, 0, 0], [5, 0, 0]], 'hits': [1]}]}");
-    assert_json(result, "beams.1.paths.2", "{'points': [[9, 0, 0], [9, 5, 0]], 'hits': []}");
+    assert_json(result, "beams.0",
+                "{'name': 0, 'paths': [{'points': [[3, 0, 0], [7, 0, 0], [5, 0, 0]], 'hits': [1], "
+                "'normals': [[-1, 0, 0]], 'triangles': [null]}]}");
+    assert_json(result, "beams.1.paths.2",
+                "{'points': [[9, 0, 0], [9, 5, 0]], 'hits': [], 'normals': [], 'triangles': []}");
     json_decref(result);
 }
 
@@ -69,7 +70,8 @@ static void counts_the_bodies_that_escape(void **state) {
                               5);
     assert_json(result, "escaped", "1");
     assert_json(result, "bodies.0.alive", "false");
-    assert_json(result, "beams.0.paths", "[{'points': [], 'hits': []}]");
+    assert_json(result, "beams.0.paths",
+                "[{'points': [], 'hits': [], 'normals': [], 'triangles': []}]");
     json_decref(result);
 }
 
@@ -170,7 +172,9 @@ static void keys_that_do_not_apply_have_no_effect(void **state) {
     assert_json(result, "bodies.0.position", "[0, 0, 0]");
     assert_json(result, "bodies.0.velocity", "[0, 0, 0]");
     assert_json(result, "ropes.0.attached", "true");
-    assert_json(result, "beams.0.paths", "[{'points': [[4, 0, 0], [1, 0, 0]], 'hits': [0]}]");
+    assert_json(result, "beams.0.paths",
+                "[{'points': [[4, 0, 0], [1, 0, 0]], 'hits': [0], "
+                "'normals': [[1, 0, 0]], 'triangles': [null]}]");
     assert_json(result, "queries.0.bodies", "[0]");
     json_decref(result);
 }
