@@ -82,7 +82,8 @@ static inline uint32_t push_others(uint32_t *stack, uint32_t depth, const uint32
 
 static inline bool may_hit_aabb(const float *child, const kb_traced_ray *ray) {
     float entry;
-    return (kb_child_number(child) != ray->skip) & !misses_child(child, ray, &entry);
+    const bool missed = misses_child(child, ray, &entry);
+    return (kb_child_number(child) != ray->skip) & !missed;
 }
 
 // Might the ray's line pass through the triangle? The corners are sheared so that the line becomes
