@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(kinebench VERSION 0.1.0 LANGUAGES C
+project(kinebench VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A data-oriented, multithreaded simulation benchmark")
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
