@@ -21,8 +21,14 @@ static inline void run_stage(void *context, uint32_t begin, uint32_t end, uint32
         job->stage(batch, batch->begin + begin, batch->begin + end);
         return;
     }
-    for (uint32_t i = batch->begin + begin; i < batch->begin + end; i++)
-        job->stage(batch, batch->blocks[i], batch->blocks[i] + KB_BLOCK);
+    // Adjacent blocks go through the stage in one call.
+    const uint32_t *blocks = batch->blocks + batch->begin;
+    for (uint32_t i = begin; i < end;) {
+        uint32_t first = blocks[i], last = first;
+        for (; i < end && blocks[i] == last; i++)
+            last += KB_BLOCK;
+        job->stage(batch, first, last);
+    }
 }
 
 static inline void on_bodies(const kb_substep_batch *batch, body_stage *stage) {

@@ -84,16 +84,18 @@ static void damp_turning_ends(const kb_chain_store *chains, const kb_dynamics *b
 // origin. It stops at the first chain that is of another kind or is no neighbour, and returns it.
 static __attribute__((noinline)) const kb_chain_ends *
 copy_plain_ends(const kb_chain_store *chains, const kb_dynamics *bodies, kb_chain_span span) {
-    const kb_point_store *points = &chains->points;
+    // These are copies, so that the pointers stay in registers.
+    const kb_point_store points = chains->points;
+    const kb_dynamics from = *bodies;
     const kb_chain_ends *ends = span.begin;
     for (uint32_t next = ends->chain; ends < span.end && ends->chain == next; ends++, next++) {
         const kb_chain *chain = &chains->list.at[next];
         if (chain->has_arm || ends->anchor_body != KB_NO_INDEX ||
-            (bodies->flags[ends->body] & KB_FLAG_FAR))
+            (from.flags[ends->body] & KB_FLAG_FAR))
             break;
         uint32_t last = chain->first + chain->segments;
-        kb_put3(points->position, last, kb_get3(bodies->position, ends->body));
-        kb_put3(points->velocity, last, kb_get3(bodies->velocity, ends->body));
+        kb_put3(points.position, last, kb_get3(from.position, ends->body));
+        kb_put3(points.velocity, last, kb_get3(from.velocity, ends->body));
     }
     return ends;
 }

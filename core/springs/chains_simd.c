@@ -62,7 +62,7 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
     velocity = kb_wide_add_scaled(velocity, difference(points->pull, at, room),
                                   kb_load_some(points->inverse_mass + at, room) * h);
     // Ends do not move here: a fixed one never does, and the others are copied from their bodies.
-    velocity = kb_wide_select(nodes, velocity, kb_wide_splat(kb_v3(0, 0, 0)));
+    velocity = kb_wide_only(nodes, velocity);
     store3(points->velocity, at, room, velocity);
     kb_mask slow = kb_less(kb_approximate_dot(velocity, velocity),
                            kb_splat(kb_safe_square(substep->max_speed)));
@@ -82,17 +82,19 @@ KB_INLINE void move_vector(const kb_point_store *points, const kb_substep *subst
     store3(points->residual, at, room, residual);
 }
 
+// It goes backward, and so starts with the points that find_segment_forces left in the cache.
 static void move_nodes(const kb_point_store *points, const kb_substep *substep, uint32_t begin,
                        uint32_t end, bool far) {
     const kb_point_store local = *points;
     const kb_substep constants = *substep;
-    size_t at = begin;
-    for (; !far && at + KB_LANES < end; at += KB_LANES)
-        move_vector(&local, &constants, at, KB_LANES, false);
-    for (; at + KB_LANES < end; at += KB_LANES)
-        move_vector(&local, &constants, at, KB_LANES, true);
-    if (at + 1 < end)
-        move_vector(&local, &constants, at, (uint32_t)(end - 1 - at), far);
+    uint32_t room = (end - 1 - begin) % KB_LANES;
+    size_t at = end - 1 - room;
+    if (room > 0)
+        move_vector(&local, &constants, at, room, far);
+    for (; !far && at > begin; at -= KB_LANES)
+        move_vector(&local, &constants, at - KB_LANES, KB_LANES, false);
+    for (; at > begin; at -= KB_LANES)
+        move_vector(&local, &constants, at - KB_LANES, KB_LANES, true);
 }
 
 const kb_chain_kernels KB_KERNELS(kb_chain_kernels) = {find_segment_forces, move_nodes};

@@ -1,13 +1,14 @@
 #include "stores/chain_store.h"
 
+// The columns that every substep reads are adjacent, which spreads them evenly over the cache sets.
 static const kb_column point_layout[] = {
     KB_COLUMN(kb_point_store, flags, uint32_t),
     KB_COLUMNS(kb_point_store, position, float, 3),
     KB_COLUMNS(kb_point_store, velocity, float, 3),
     KB_COLUMN(kb_point_store, inverse_mass, float),
     KB_COLUMNS(kb_point_store, pull, float, 3),
-    KB_COLUMNS(kb_point_store, residual, float, 3),
     KB_COLUMNS(kb_point_store, segment, float, sizeof(kb_spring_columns) / sizeof(float *)),
+    KB_COLUMNS(kb_point_store, residual, float, 3),
     {0},
 };
 
