@@ -41,8 +41,9 @@ static float height_along(const plane_list *list, const kb_contact_pair *pair, k
         return height;
     }
     const kb_collider *b = &n->colliders[pair->b];
+    kb_form form = kb_collider_form(n, pair->b);
     return kb_dot(kb_add(kb_sub(b->position, list->centre), b->displacement), direction) +
-           kb_shape_table[n->tags[pair->b].shape].support(b->rotation, b->size, direction);
+           kb_shape_table[form.shape].support(&form, b->rotation, direction);
 }
 
 static kb_vec3 outward_normal(const plane_list *list, const kb_contact_pair *pair) {

@@ -19,6 +19,7 @@
 #pragma once
 
 #include "bvh/idle_index.h"
+#include "geometry/shapes.h"
 #include "simd/dispatch.h"
 
 #define KB_MANIFOLD_POINTS 4U
@@ -35,7 +36,7 @@ typedef struct kb_collider {
     kb_vec3 position;
     float rotation_sweep; // how far its angular velocity can move its surface in this step
     kb_quat rotation;
-    kb_vec3 size; // half extents; a sphere's radius, three times
+    kb_vec3 size; // see kb_form
     float friction;
     kb_vec3 displacement; // velocity times the step
     float restitution;
@@ -109,11 +110,16 @@ typedef struct kb_narrowphase {
     kb_isa isa;
     const kb_collider *colliders;
     const kb_collider_tag *tags;
+    const kb_geometry *const *geometry;
     // Angular velocity times the step. It is valid where rotation_sweep is not 0.
     const kb_vec3 *rotation_vectors;
     const kb_idle_index *meshes;
     kb_manifold *manifolds;
 } kb_narrowphase;
+
+static inline kb_form kb_collider_form(const kb_narrowphase *n, uint32_t body) {
+    return (kb_form){n->colliders[body].size, n->tags[body].shape, n->geometry[body]};
+}
 
 // Brings the manifolds and flags of some pairs up to date. The range must hold all the pairs of
 // each body a in it. Returns whether the solver's plan is out of date: a pair has begun or ceased

@@ -46,16 +46,21 @@ static float distance_between(kb_vec3 position, kb_quat rotation, const kb_pose 
 }
 
 // Returns whether the fat AABB had to change: it was too small, or far too large.
-static bool fit_fat_aabb(const kb_collider_store *colliders, uint32_t body) {
+static bool fit_fat_aabb(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
     const kb_collider *collider = &colliders->collider[body];
-    const kb_shape_class *shape = &kb_shape_table[colliders->tag[body].shape];
-    kb_vec3 ones = {1, 1, 1}, half = shape->half_aabb(collider->rotation, collider->size);
-    half = kb_lowest(kb_add_scaled(half, ones, collider->rotation_sweep),
-                     kb_scale(ones, shape->radius(collider->size)));
-    half = kb_add_scaled(half, ones, KB_CONTACT_MARGIN / 2);
+    const kb_form form = kb_step_form(step, body);
+    const kb_shape_class *shape = &kb_shape_table[form.shape];
+    const kb_vec3 ones = {1, 1, 1}, radius = kb_scale(ones, shape->radius(&form));
+    kb_extent extent = shape->extent(&form, collider->rotation);
+    kb_vec3 sweep = kb_scale(ones, collider->rotation_sweep);
+    kb_vec3 below = kb_lowest(kb_sub(sweep, extent.low), radius);
+    kb_vec3 above = kb_lowest(kb_add(sweep, extent.high), radius);
     kb_vec3 end = kb_add(collider->position, collider->displacement);
-    kb_vec3 low = kb_sub(kb_lowest(collider->position, end), half);
-    kb_vec3 high = kb_add(kb_highest(collider->position, end), half);
+    kb_vec3 low = kb_sub(kb_lowest(collider->position, end),
+                         kb_add_scaled(below, ones, KB_CONTACT_MARGIN / 2));
+    kb_vec3 high = kb_add(kb_highest(collider->position, end),
+                          kb_add_scaled(above, ones, KB_CONTACT_MARGIN / 2));
 
     kb_fat_aabb fat = kb_fat_aabb_of(colliders, body);
     kb_vec3 under = kb_sub(low, fat.low), over = kb_sub(fat.high, high);
@@ -103,8 +108,8 @@ static void note_moved_static(const kb_step *step, uint32_t body) {
     collider->displacement = kb_v3(0, 0, 0);
     collider->rotation_sweep = 0;
     colliders->tag[body].flags |= KB_COLLIDER_MOVED | KB_COLLIDER_DISTURBS;
-    if (kb_is_convex(colliders->tag[body].shape)) {
-        fit_fat_aabb(colliders, body);
+    if (kb_is_solid(colliders->tag[body].shape)) {
+        fit_fat_aabb(step, body);
         return;
     }
     kb_fat_aabb fat;
@@ -179,7 +184,8 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
     const kb_collider_store *colliders = &step->solver->colliders;
     kb_collider_tag *tag = &colliders->tag[body];
     const kb_shape_class *shape = &kb_shape_table[tag->shape];
-    float radius = shape->radius(colliders->collider[body].size);
+    const kb_form form = kb_step_form(step, body);
+    float radius = shape->radius(&form);
     uint32_t flags = bodies->flags[body];
 
     kb_body_start now = colliders->start[body];
@@ -197,7 +203,7 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
     tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;
     if (flags & (KB_FLAG_DISTURBED | KB_FLAG_ISOLATED))
         bodies->flags[body] = flags & ~(uint32_t)(KB_FLAG_DISTURBED | KB_FLAG_ISOLATED);
-    return cache_pose(step, body, shape->round ? 0 : radius) && fit_fat_aabb(colliders, body);
+    return cache_pose(step, body, shape->round ? 0 : radius) && fit_fat_aabb(step, body);
 }
 
 // A job takes the chunks whose first awake body is in its part of the awake list. This gives the
@@ -238,7 +244,8 @@ void kb_end_isolation(const kb_step *step, uint32_t body) {
         kb_get4(shape->round ? step->bodies->rotation : colliders->start_rotation, body);
     start->motion = kb_motion_of(step->bodies, body);
     step->bodies->flags[body] &= ~(uint32_t)KB_FLAG_ISOLATED;
-    cache_pose(step, body, shape->round ? 0 : shape->radius(colliders->collider[body].size));
+    const kb_form form = kb_step_form(step, body);
+    cache_pose(step, body, shape->round ? 0 : shape->radius(&form));
 }
 
 kb_status kb_update_colliders(const kb_step *step) {

@@ -355,9 +355,10 @@ static void collide_range(void *context, uint32_t begin, uint32_t end, uint32_t 
     const kb_step *step = context;
     kb_solver *solver = step->solver;
     const kb_collider_store *colliders = &solver->colliders;
-    const kb_narrowphase narrowphase = {step->runtime->isa, colliders->collider,
-                                        colliders->tag,     colliders->rotation_vector,
-                                        step->idle,         solver->manifolds.at};
+    const kb_narrowphase narrowphase = {
+        step->runtime->isa,     colliders->collider,        colliders->tag,
+        step->bodies->geometry, colliders->rotation_vector, step->idle,
+        solver->manifolds.at};
     kb_pair_range pairs = kb_pairs_for_job(solver, begin, end);
     bool changed = kb_update_manifolds(&narrowphase, pairs);
     // A body cannot rest on something that moves.

@@ -64,7 +64,7 @@ static kb_quat rotation_at(const sweep *s, float time) {
 // there, and a single chord would cut through a rotor that passes the body by.
 static bool stop_at_solid(const kb_step *step, uint32_t solid, kb_vec3 from, kb_vec3 *to,
                           float clearance) {
-    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_form form = kb_step_form(step, solid);
     sweep s = sweep_of(step, solid);
     float angle = kb_magnitude(kb_rotation_between(s.from.rotation, s.to.rotation));
     uint32_t chords = 1 + (uint32_t)kb_min(angle / CHORD_ANGLE, MAX_CHORDS);
@@ -77,8 +77,7 @@ static bool stop_at_solid(const kb_step *step, uint32_t solid, kb_vec3 from, kb_
                                    : kb_to_local(kb_quat_axes(rotation_at(&s, time)),
                                                  kb_add_scaled(first, kb_sub(last, first), time));
         kb_vec3 path = kb_sub(head, tail);
-        kb_segment_entry entry = kb_shape_table[colliders->tag[solid].shape].enter(
-            colliders->collider[solid].size, tail, path);
+        kb_segment_entry entry = kb_shape_table[form.shape].enter(&form, tail, path);
         if (entry.fraction <= 1) {
             // As if the whole path up to here had run along this chord.
             float before = (float)(i - 1);
@@ -185,14 +184,13 @@ static inline bool may_have_crossed(const kb_collider_tag *tags, const kb_contac
 
 // The shift that takes `body` back out of `solid`, if its centre has entered; otherwise zero.
 static kb_vec3 shift_out_of(const kb_step *step, uint32_t body, uint32_t solid, kb_vec3 direction) {
-    const kb_collider_store *colliders = &step->solver->colliders;
+    kb_form form = kb_step_form(step, body);
     sweep s = sweep_of(step, body);
-    kb_vec3 to = s.to.position, size = colliders->collider[body].size;
-    float clearance =
-        kb_shape_table[colliders->tag[body].shape].support(s.to.rotation, size, direction);
+    kb_vec3 to = s.to.position;
+    float clearance = kb_shape_table[form.shape].support(&form, s.to.rotation, direction);
     stop_at_solid(step, solid, s.from.position, &to, clearance);
     kb_vec3 shift = kb_sub(to, s.to.position);
-    return kb_magnitude(shift) > kb_least_of(size) / 4 ? shift : kb_v3(0, 0, 0);
+    return kb_magnitude(shift) > kb_least_of(form.size) / 4 ? shift : kb_v3(0, 0, 0);
 }
 
 // The shift of a relative to b that undoes their crossing, or zero.

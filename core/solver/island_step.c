@@ -116,7 +116,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     const kb_body_start *start = &step->solver->colliders.start[index];
     const kb_collider *collider = &step->solver->colliders.collider[index];
     kb_collider_tag tag = step->solver->colliders.tag[index];
-    bool turns_surface = kb_is_convex(tag.shape) && !kb_shape_table[tag.shape].round;
+    bool turns_surface = kb_is_solid(tag.shape) && !kb_shape_table[tag.shape].round;
     uint32_t flags = bodies->flags[index];
 
     kb_solver_body body = {.velocity = start->motion.velocity,

@@ -24,6 +24,14 @@ typedef struct kb_step {
     kb_substep substep;
 } kb_step;
 
+// From the records that the stages have in the cache already.
+static inline kb_form kb_step_form(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    uint32_t shape = colliders->tag[body].shape;
+    return (kb_form){colliders->collider[body].size, shape,
+                     shape >= KB_SHAPE_HULL ? step->bodies->geometry[body] : NULL};
+}
+
 // solver.c. A kb_solver of all zeros is empty.
 
 // Makes room for the bodies below `limit`, so that waking and editing them cannot fail.

@@ -16,6 +16,7 @@ static const kb_column body_layout[] = {
     KB_COLUMNS(kb_body_store, torque, float, 3),
     KB_COLUMNS(kb_body_store, chain_force, float, 3),
     KB_COLUMNS(kb_body_store, size, float, 3),
+    KB_COLUMN(kb_body_store, geometry, const kb_geometry *),
     KB_COLUMN(kb_body_store, shape, uint8_t),
     KB_COLUMN(kb_body_store, layer, uint8_t),
     KB_COLUMN(kb_body_store, record, kb_body_record),

@@ -75,7 +75,7 @@ typedef struct kb_body_record {
     float friction, restitution;
     uint16_t substeps, turning_substeps; // that its springs need, without and with their arms
     uint8_t type;                        // a kb_body_type
-    uint8_t form;                        // its kb_shape, which outlasts its death
+    uint8_t shape;                       // its kb_shape, which outlasts its death
 } kb_body_record;
 
 typedef struct kb_body_store {
@@ -87,12 +87,13 @@ typedef struct kb_body_store {
     float *gravity_scale;
     kb_tether_columns tether;
     float *rotation[4], *angular_velocity[3];
-    float *inverse_inertia[3];   // about its own axes; 0 unless dynamic
-    float *moment_ratio[3];      // each principal moment over the largest, if anisotropic
-    float *force[3], *torque[3]; // the user's, for one step
-    float *chain_force[3];       // for one substep
-    float *size[3];              // a sphere has its radius in all three
-    uint8_t *shape;              // KB_SHAPE_NONE for a dead body or a free index
+    float *inverse_inertia[3];    // about its own axes; 0 unless dynamic
+    float *moment_ratio[3];       // each principal moment over the largest, if anisotropic
+    float *force[3], *torque[3];  // the user's, for one step
+    float *chain_force[3];        // for one substep
+    float *size[3];               // see kb_form
+    const kb_geometry **geometry; // of a hull or a compound, until its body is removed; or NULL
+    uint8_t *shape;               // KB_SHAPE_NONE for a dead body or a free index
     uint8_t *layer;
     kb_body_record *record;
 

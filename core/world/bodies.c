@@ -9,7 +9,8 @@ kb_body_def kb_default_body_def(void) {
                          .rotation = kb_no_rotation(),
                          .mass = 1,
                          .gravity_scale = 1,
-                         .friction = 0.6F};
+                         .friction = 0.6F,
+                         .half_height = 0.5F};
 }
 
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count) {
@@ -41,10 +42,10 @@ static kb_status check_mesh(const kb_mesh *mesh, kb_pose pose) {
     return kb_check_mesh_aabb(kb_corners_aabb(mesh, &transform));
 }
 
-static kb_vec3 size_of(const kb_body_def *def) {
-    if (def->shape == KB_SHAPE_SPHERE)
-        return kb_v3(def->radius, def->radius, def->radius);
-    return def->shape == KB_SHAPE_BOX ? def->half_extents : kb_v3(0, 0, 0);
+static kb_status make_form(const kb_body_def *def, kb_form *form) {
+    const kb_convex convex = {def->shape, def->radius, def->half_height, def->half_extents,
+                              .hull = def->geometry};
+    return kb_make_form(&convex, form);
 }
 
 static kb_status check_def(const kb_body_def *def) {
@@ -57,11 +58,9 @@ static kb_status check_def(const kb_body_def *def) {
     kb_pose pose = {def->position, def->rotation};
     if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC)
         return check_mesh(&def->mesh, pose);
-    kb_vec3 size = size_of(def);
-    if (!(size.x > 0 && size.y > 0 && size.z > 0))
-        return KB_INVALID_ARGUMENT;
-    KB_TRY(kb_check_point(size));
-    return kb_check_pose(pose);
+    kb_form form;
+    KB_TRY(make_form(def, &form));
+    return kb_least_of(form.size) > 0 ? kb_check_pose(pose) : KB_INVALID_ARGUMENT;
 }
 
 bool kb_is_moving(const kb_world *world, uint32_t body) {
@@ -74,10 +73,10 @@ bool kb_is_moving(const kb_world *world, uint32_t body) {
 // least ratio, the difference of the other two moments would be mostly rounding error.
 static void refresh_moment_ratios(const kb_body_store *bodies, uint32_t body) {
     const float least = 1e-6F;
-    kb_vec3 size = kb_get3(bodies->size, body);
-    float longest = kb_magnitude(size);
-    kb_vec3 moments = kb_shape_table[bodies->record[body].form].unit_inertia(
-        kb_v3(size.x / longest, size.y / longest, size.z / longest));
+    kb_form form = kb_form_of(bodies, body);
+    float longest = kb_magnitude(form.size);
+    form.size = kb_v3(form.size.x / longest, form.size.y / longest, form.size.z / longest);
+    kb_vec3 moments = kb_shape_table[form.shape].unit_inertia(&form);
     kb_vec3 ratios =
         kb_highest(kb_scale(moments, 1 / kb_magnitude(moments)), kb_v3(least, least, least));
     kb_put3(bodies->moment_ratio, body, ratios);
@@ -98,7 +97,8 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     kb_vec3 inverse_inertia = {0, 0, 0};
     bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC);
     if (type == KB_BODY_DYNAMIC) {
-        kb_vec3 unit = kb_shape_table[record->form].unit_inertia(kb_get3(bodies->size, body));
+        kb_form form = kb_form_of(bodies, body);
+        kb_vec3 unit = kb_shape_table[form.shape].unit_inertia(&form);
         inverse_mass = kb_min(1 / record->mass, FLT_MAX);
         inverse_inertia =
             kb_v3(inverse_mass / unit.x, inverse_mass / unit.y, inverse_mass / unit.z);
@@ -135,12 +135,18 @@ static kb_status add_meshes(kb_world *world, const kb_body_def *defs, uint32_t c
 
 static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     const kb_body_store *bodies = &world->bodies;
-    kb_vec3 position = kb_without_minus_zero(def->position);
-    kb_quat rotation = kb_quat_normalize(def->rotation);
+    kb_form form = {0};
+    if (def->shape != KB_SHAPE_MESH)
+        (void)make_form(def, &form); // it has been checked
+    kb_pose pose = kb_principal_pose(form.geometry,
+                                     (kb_pose){def->position, kb_quat_normalize(def->rotation)});
+    kb_vec3 position = kb_without_minus_zero(pose.position);
+    kb_quat rotation = pose.rotation;
     kb_put4(bodies->rotation, body, rotation);
     kb_put3(bodies->velocity, body, kb_without_minus_zero(def->velocity));
     kb_put3(bodies->angular_velocity, body, def->angular_velocity);
-    kb_put3(bodies->size, body, size_of(def));
+    kb_put3(bodies->size, body, form.size);
+    bodies->geometry[body] = form.geometry;
     bodies->gravity_scale[body] = def->gravity_scale;
     bodies->shape[body] = (uint8_t)def->shape;
     bodies->layer[body] = (uint8_t)def->layer;
@@ -151,7 +157,7 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .friction = def->friction,
                                             .restitution = def->restitution,
                                             .type = (uint8_t)def->type,
-                                            .form = (uint8_t)def->shape};
+                                            .shape = (uint8_t)def->shape};
     bodies->flags[body] = def->planar ? KB_FLAG_PLANAR : 0;
     kb_set_position(bodies, body, position, kb_v3(0, 0, 0));
     kb_refresh_body(world, body);

@@ -8,14 +8,13 @@ static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint3
 }
 
 static kb_aabb aabb_of(const kb_world *world, uint32_t body, kb_pose pose) {
-    const kb_body_record *record = &world->bodies.record[body];
     if (world->bodies.shape[body] == KB_SHAPE_MESH)
         return kb_mesh_of(&world->idle_index.meshes, body)->aabb;
-    kb_vec3 half = {0, 0, 0}; // of a dead mesh
-    if (kb_is_convex(record->form))
-        half = kb_shape_table[record->form].half_aabb(pose.rotation,
-                                                      kb_get3(world->bodies.size, body));
-    return kb_make_aabb(kb_sub(pose.position, half), kb_add(pose.position, half));
+    kb_form form = kb_form_of(&world->bodies, body);
+    kb_extent extent = {{0, 0, 0}, {0, 0, 0}}; // of a dead mesh
+    if (kb_is_solid(form.shape))
+        extent = kb_shape_table[form.shape].extent(&form, pose.rotation);
+    return kb_make_aabb(kb_add(pose.position, extent.low), kb_add(pose.position, extent.high));
 }
 
 kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint32_t count,
@@ -32,11 +31,12 @@ kb_status kb_world_get_bodies(const kb_world *world, const kb_body_id *ids, uint
                             .alive = kb_is_alive(world, body),
                             .sleeping = (bodies->flags[body] & (KB_FLAG_DYNAMIC | KB_FLAG_AWAKE)) ==
                                         KB_FLAG_DYNAMIC,
-                            .pose = pose,
+                            .pose = kb_user_pose(bodies->geometry[body], pose),
                             .motion = kb_motion_of(bodies, body),
                             .mass = bodies->record[body].mass,
                             .low = kb_aabb_low(&aabb),
-                            .high = kb_aabb_high(&aabb)};
+                            .high = kb_aabb_high(&aabb),
+                            .centre_of_mass = pose.position};
     }
     kb_leave_ieee_mode(mode);
     return KB_OK;
@@ -177,6 +177,7 @@ kb_body_columns kb_world_body_columns(const kb_world *world) {
     if (!world)
         return columns;
     columns.shapes = kb_body_shapes(&world->bodies);
+    columns.geometry = world->bodies.geometry;
     for (int axis = 0; axis < 3; axis++) {
         columns.velocity[axis] = world->bodies.velocity[axis];
         columns.angular_velocity[axis] = world->bodies.angular_velocity[axis];

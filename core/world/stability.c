@@ -31,8 +31,8 @@ static load load_on(const kb_world *world, const kb_rope_def *def, double mass) 
 // That is the largest eigenvalue of [r]ᵀ·I⁻¹·[r], where [r] is the matrix of the cross product with
 // the arm. One eigenvalue is 0, so the other two are the roots of a quadratic.
 static double turning_inverse_mass(const kb_world *world, uint32_t body, kb_vec3 arm) {
-    kb_vec3 inertia = kb_shape_table[world->bodies.record[body].form].unit_inertia(
-        kb_get3(world->bodies.size, body));
+    kb_form form = kb_form_of(&world->bodies, body);
+    kb_vec3 inertia = kb_shape_table[form.shape].unit_inertia(&form);
     double a = 1.0 / inertia.x, b = 1.0 / inertia.y, c = 1.0 / inertia.z;
     double x = (double)arm.x * arm.x, y = (double)arm.y * arm.y, z = (double)arm.z * arm.z;
     double sum = a * (y + z) + b * (x + z) + c * (x + y);
@@ -117,7 +117,7 @@ void kb_load_rope(kb_world *world, kb_rope *rope, bool adding) {
         count_load(&record->stiffness_load, one.stiffness, adding);
         count_load(&record->damping_load, one.damping, adding);
         kb_vec3 arm = end == 0 ? def->body_anchor : def->anchor;
-        if (!kb_is_zero(arm) && kb_is_convex(record->form)) {
+        if (!kb_is_zero(arm) && kb_is_solid(record->shape)) {
             double factor = fmin(turning_inverse_mass(world, body, arm), MOST_UNITS);
             count_load(&record->turning_stiffness_load, ceil(one.stiffness * factor), adding);
             count_load(&record->turning_damping_load, ceil(one.damping * factor), adding);

@@ -28,9 +28,9 @@ typedef struct kb_motion {
 // Every number must be finite. Only the size of the chosen shape is read.
 typedef struct kb_body_def {
     kb_shape shape;       // [sphere]
-    float radius;         // [0.5] above 0
+    float radius;         // [0.5] above 0, of a sphere or a capsule
     kb_vec3 half_extents; // [0.5 each] above 0
-    kb_mesh mesh;         // copied; a mesh body must be static, and have a triangle
+    kb_mesh mesh;         // copied; a mesh body must not be dynamic, and must have a triangle
     kb_body_type type;    // [dynamic]
     kb_vec3 position;
     kb_quat rotation; // [none] need not be normalised, but not all zeros
@@ -42,6 +42,17 @@ typedef struct kb_body_def {
     float friction;      // [0.6], not negative; two bodies mix theirs as sqrt(a * b)
     float restitution;   // [0] to 1; two bodies use the larger
     bool planar;         // it moves in its xy plane, and turns about z only
+    float half_height;   // [0.5] of a capsule's straight part, along its y axis; may be 0
+    // Of a hull or a compound. The body's position is then the origin of the points or parts, and
+    // its velocity is that of the centre of mass.
+    const kb_geometry *geometry;
+    // A bit for each layer that it does not collide with. Two bodies collide, and a sensor senses
+    // a body, only if neither ignores the other's layer.
+    uint32_t ignored_layers;
+    bool sensor;                           // it has no contacts, and reports what overlaps it
+    float linear_damping, angular_damping; // a second; not negative
+    float rolling_resistance;              // not negative; two bodies use the larger
+    bool lock_rotation[3];                 // about the world's x, y and z axes
 } kb_body_def;
 
 typedef struct kb_body_state {
@@ -52,6 +63,7 @@ typedef struct kb_body_state {
     kb_motion motion;
     float mass;
     kb_vec3 low, high; // the tight AABB
+    kb_vec3 centre_of_mass;
 } kb_body_state;
 
 KB_API kb_body_def kb_default_body_def(void);
@@ -77,7 +89,7 @@ KB_API kb_status kb_world_set_poses(kb_world *world, const kb_body_id *ids, uint
 // Static bodies stay at rest.
 KB_API kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, uint32_t count,
                                       const kb_motion *motions);
-// A mesh must stay static. KB_UNSTABLE means that a body's ropes are too stiff for it to be
+// A mesh cannot be dynamic. KB_UNSTABLE means that a body's ropes are too stiff for it to be
 // dynamic.
 KB_API kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
                                     kb_body_type type);
@@ -102,6 +114,8 @@ typedef struct kb_body_columns {
     kb_shapes shapes;
     const float *velocity[3];
     const float *angular_velocity[3];
+    // With `shapes`, this makes a kb_shape_view in principal frames. It is NULL for other shapes.
+    const kb_geometry *const *geometry;
 } kb_body_columns;
 
 KB_API kb_body_columns kb_world_body_columns(const kb_world *world);

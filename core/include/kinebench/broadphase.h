@@ -2,7 +2,7 @@
 // calls, so bodies may be moved, added and removed freely.
 #pragma once
 
-#include <kinebench/shapes.h>
+#include <kinebench/geometry.h>
 
 typedef struct kb_pair {
     uint32_t a, b; // a < b
@@ -23,6 +23,10 @@ KB_API void kb_broadphase_destroy(kb_broadphase *broadphase);
 // Pairs of tight AABBs, among the shapes whose layer has its bit in `layers`.
 KB_API kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
                                           uint32_t layers, kb_pairs *pairs);
+
+// The same, with capsules, hulls and compounds.
+KB_API kb_status kb_broadphase_find_view_pairs(kb_broadphase *broadphase, const kb_shape_view *view,
+                                               uint32_t layers, kb_pairs *pairs);
 
 // The same for AABBs that the engine has computed itself.
 KB_API kb_status kb_broadphase_find_box_pairs(kb_broadphase *broadphase, const kb_boxes *boxes,

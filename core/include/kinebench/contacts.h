@@ -20,6 +20,29 @@ typedef struct kb_contact_events {
 
 KB_API kb_contact_events kb_world_contact_events(const kb_world *world);
 
+// Two bodies. Either id may be stale, if its removal is what parted them.
+typedef struct kb_body_pair {
+    kb_body_id a, b;
+} kb_body_pair;
+
+// Sorted by the index of a, then of b. Valid until the world next steps or is copied to.
+typedef struct kb_body_pairs {
+    const kb_body_pair *pairs;
+    uint32_t count;
+} kb_body_pairs;
+
+// Bodies that touched before the last step, and no longer do. Each kb_contact_event is followed by
+// one of these, unless the two go on touching. Falling asleep ends no contact.
+KB_API kb_body_pairs kb_world_ended_contacts(const kb_world *world);
+
+// In each pair, a is a sensor and b is a body that is no sensor, and is not static.
+typedef struct kb_sensor_events {
+    kb_body_pairs began, ended; // in the last step
+    kb_body_pairs touching;     // at its end
+} kb_sensor_events;
+
+KB_API kb_sensor_events kb_world_sensor_events(const kb_world *world);
+
 // Counts for the last step.
 typedef struct kb_contact_info {
     uint32_t pairs;     // contact pairs, touching or near; each triangle counts

@@ -23,6 +23,7 @@ KB_API void kb_index_destroy(kb_index *index);
 // Each replaces its own half of the index, so shapes can move every frame over a level that is
 // indexed once. After a failure that half is empty.
 KB_API kb_status kb_index_set_shapes(kb_index *index, const kb_shapes *shapes);
+KB_API kb_status kb_index_set_view(kb_index *index, const kb_shape_view *view); // in their place
 KB_API kb_status kb_index_set_meshes(kb_index *index, const kb_placed_mesh *meshes, uint32_t count);
 
 // A batch is much faster than as many single calls: the kernels fill their lanes from it.

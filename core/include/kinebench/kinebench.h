@@ -10,8 +10,11 @@
 #include <kinebench/contacts.h>
 #include <kinebench/emitters.h>
 #include <kinebench/frame.h>
+#include <kinebench/geometry.h>
 #include <kinebench/index.h>
 #include <kinebench/jobs.h>
+#include <kinebench/joints.h>
 #include <kinebench/rays.h>
 #include <kinebench/ropes.h>
+#include <kinebench/sweeps.h>
 #include <kinebench/world.h>

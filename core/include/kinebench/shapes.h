@@ -14,6 +14,10 @@ typedef enum kb_shape {
     KB_SHAPE_SPHERE,
     KB_SHAPE_BOX,
     KB_SHAPE_MESH, // its triangles come from a kb_mesh; in a kb_shapes view it counts as none
+    // So do these three, except in a kb_shape_view: see geometry.h.
+    KB_SHAPE_CAPSULE,
+    KB_SHAPE_HULL,
+    KB_SHAPE_COMPOUND,
 } kb_shape;
 
 // Every column but `layer` is needed, even if all shapes are spheres. A sphere or a box with a

@@ -23,6 +23,9 @@ typedef struct kb_world_def {
     bool sleeping;     // [true] bodies that rest on something stop being solved
     // [100,000] radians a second; 0 means that default. INFINITY leaves a cap of 10⁹.
     float max_angular_speed;
+    // [1] metres a second: slower hits do not bounce, so that bodies come to rest. 0 means that
+    // default, and FLT_MIN lets every hit bounce.
+    float bounce_threshold;
 } kb_world_def;
 
 KB_API kb_world_def kb_default_world_def(void);
@@ -44,6 +47,7 @@ typedef struct kb_world_info {
     uint32_t substeps;                            // of the next step; an island may take more
     uint32_t bodies, ropes, rope_segments, beams; // not removed, though perhaps dead or detached
     uint32_t escaped; // bodies that have died by flying past KB_MAX_COORDINATE
+    uint32_t joints;  // not removed
 } kb_world_info;
 
 KB_API kb_status kb_world_get_info(const kb_world *world, kb_world_info *info);

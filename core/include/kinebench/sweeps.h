@@ -1,0 +1,32 @@
+// Sweeps, also called shape casts: how far can a convex shape move in a straight line before it
+// touches a body? docs/mechanics.md has the exact rules.
+#pragma once
+
+#include <kinebench/index.h>
+#include <kinebench/world.h>
+
+typedef struct kb_sweep {
+    kb_convex convex;  // where it starts
+    kb_vec3 direction; // any length but 0
+    float range;       // in metres; finite, and not negative
+    uint32_t layers;   // a bit for each layer that the sweep sees
+    uint32_t skip;     // a body that it passes through, or KB_NO_BODY
+} kb_sweep;
+
+// The default convex along +z: range 50, all layers, and no body skipped.
+KB_API kb_sweep kb_default_sweep(void);
+
+// A miss has the range as its distance, a zero point and normal, KB_NO_BODY and KB_NO_TRIANGLE.
+typedef struct kb_sweep_hit {
+    float distance; // in metres; 0 if the shape starts in a body
+    kb_vec3 point;  // on the body
+    kb_vec3 normal; // of length 1; it faces the swept shape
+    uint32_t body;
+    uint32_t triangle; // its index in its mesh, or KB_NO_TRIANGLE
+} kb_sweep_hit;
+
+// `hits` has room for `count`. A batch is much faster than as many single calls.
+KB_API kb_status kb_index_sweep(kb_index *index, const kb_sweep *sweeps, uint32_t count,
+                                kb_sweep_hit *hits);
+KB_API kb_status kb_world_sweep(kb_world *world, const kb_sweep *sweeps, uint32_t count,
+                                kb_sweep_hit *hits);
