@@ -58,14 +58,26 @@ kb_status kb_broadphase_find_item_pairs(kb_broadphase *broadphase, uint32_t coun
     return kb_bvh_find_pairs(&broadphase->fallback, &broadphase->list, runtime, source, pairs);
 }
 
-kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
-                                   uint32_t layers, kb_pairs *pairs) {
+static kb_status find_shape_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
+                                  kb_general_shapes general, uint32_t layers, kb_pairs *pairs) {
     if (!broadphase)
         return KB_INVALID_ARGUMENT;
     KB_TRY(kb_check_shapes(shapes));
-    kb_bounds_input input = {.shapes = *shapes, .layers = layers};
+    kb_bounds_input input = {.shapes = *shapes, .layers = layers, .general = general};
     kb_fill_fn *fill = kb_bounds_kernels_for(broadphase->runtime.isa)->fill;
     return kb_broadphase_find_item_pairs(broadphase, shapes->count, fill, &input, pairs);
+}
+
+kb_status kb_broadphase_find_pairs(kb_broadphase *broadphase, const kb_shapes *shapes,
+                                   uint32_t layers, kb_pairs *pairs) {
+    return find_shape_pairs(broadphase, shapes, (kb_general_shapes){0}, layers, pairs);
+}
+
+kb_status kb_broadphase_find_view_pairs(kb_broadphase *broadphase, const kb_shape_view *view,
+                                        uint32_t layers, kb_pairs *pairs) {
+    if (!view)
+        return KB_INVALID_ARGUMENT;
+    return find_shape_pairs(broadphase, &view->shapes, kb_general_of_view(view), layers, pairs);
 }
 
 kb_status kb_broadphase_find_box_pairs(kb_broadphase *broadphase, const kb_boxes *boxes,

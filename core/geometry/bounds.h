@@ -1,10 +1,12 @@
-// Computes the AABBs of solids (spheres and boxes), and the records that the primitive tests read.
+// Computes the AABBs of solids (every shape but meshes), and the records that the primitive tests
+// read.
 #pragma once
 
 #include "geometry/aabb.h"
-#include <kinebench/shapes.h>
+#include "geometry/shapes.h"
 
-// A sphere or a box, as the primitive tests read it: one cache line, in rows of four floats.
+// A solid as the primitive tests read it: one cache line, in rows of four floats. A capsule, hull
+// or compound is a general solid. Its record is the box of its kb_form at its principal frame.
 typedef struct kb_solid {
     kb_vec3 centre;
     uint32_t tag; // the layer, and the bits below
@@ -18,15 +20,46 @@ enum {
     KB_SOLID_LAYER = 31,
     KB_SOLID_SPHERE = 32,
     KB_SOLID_TURNED = 64,
+    KB_SOLID_GENERAL = 128,
     KB_SOLID_BODY_SHIFT = 8, // solid_list.h keeps the index of the body in the top 24 bits
     KB_SOLID_FLOATS = 16
 };
+
+// What a kb_shape_view adds to its kb_shapes. All zeros leaves the general solids out.
+typedef struct kb_general_shapes {
+    bool included;
+    bool user_frames; // poses are not yet those of the principal frames
+    const kb_geometry *const *geometry;
+} kb_general_shapes;
+
+static inline kb_general_shapes kb_general_of_view(const kb_shape_view *view) {
+    return (kb_general_shapes){true, !view->principal_frames, view->geometry};
+}
+
+static inline kb_general_shapes kb_general_of_bodies(const kb_body_store *bodies) {
+    return (kb_general_shapes){true, false, bodies->geometry};
+}
+
+static inline bool kb_is_general(uint32_t shape) {
+    return shape > KB_SHAPE_MESH && shape < KB_SHAPE_KINDS;
+}
+
+// Gives general solid i at its principal frame, or false if its size or geometry is invalid.
+bool kb_read_general(const kb_shapes *shapes, const kb_general_shapes *general, uint32_t i,
+                     kb_placed_form *placed);
 
 typedef struct kb_bounds_input {
     kb_shapes shapes;
     uint32_t layers;  // shapes on other layers are left out
     kb_solid *solids; // when given, these are written too, and the AABBs are enlarged by an epsilon
+    kb_general_shapes general;
 } kb_bounds_input;
+
+typedef kb_extent kb_extent_fn(const kb_form *form, kb_quat rotation);
+
+// Writes general solid i, which the kernel has so far left out. Returns false for invalid input.
+bool kb_fill_general(const kb_bounds_input *input, const kb_aabb_columns *items, uint32_t i,
+                     kb_extent_fn *hull_extent);
 
 typedef struct kb_bounds_kernels {
     kb_fill_fn *fill; // the context is a kb_bounds_input

@@ -44,6 +44,9 @@ static bool fill(const void *context, const kb_aabb_columns *items, uint32_t beg
             kb_leave_aabb_out(items, i);
             if (input->solids)
                 input->solids[i] = (kb_solid){0};
+            if (input->general.included && kb_is_general(shapes->shape[i]) &&
+                !kb_fill_general(input, items, i, kb_shape_table[KB_SHAPE_HULL].extent))
+                return false;
             continue;
         }
         kb_solid solid = read_solid(shapes, i, layer);

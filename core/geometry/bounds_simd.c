@@ -60,13 +60,40 @@ KB_INLINE kb_wide3 clamp_corner(kb_wide3 v) {
     return (kb_wide3){clamp(v.x), clamp(v.y), clamp(v.z)};
 }
 
+// Here each lane has a different vertex of one hull.
+static kb_extent hull_extent(const kb_form *form, kb_quat rotation) {
+    const kb_hull *hull = &form->geometry->hull;
+    kb_axes axes = kb_quat_axes(rotation);
+    kb_wide_axes turn = {kb_wide_splat(axes.x), kb_wide_splat(axes.y), kb_wide_splat(axes.z)};
+    kb_wide3 low = kb_wide_splat(kb_v3(0, 0, 0)), high = low;
+    for (uint32_t at = 0; at < hull->vertex_count; at += KB_LANES) {
+        kb_wide3 v = kb_wide_to_world(turn, load_columns(hull->vertex, at, KB_LANES));
+        low = (kb_wide3){kb_lanes_min(low.x, v.x), kb_lanes_min(low.y, v.y),
+                         kb_lanes_min(low.z, v.z)};
+        high = (kb_wide3){kb_lanes_max(high.x, v.x), kb_lanes_max(high.y, v.y),
+                          kb_lanes_max(high.z, v.z)};
+    }
+    return (kb_extent){{kb_lowest_lane(low.x), kb_lowest_lane(low.y), kb_lowest_lane(low.z)},
+                       {kb_highest_lane(high.x), kb_highest_lane(high.y), kb_highest_lane(high.z)}};
+}
+
+static bool fill_general(const kb_bounds_input *input, const kb_aabb_columns *items, uint32_t begin,
+                         uint32_t end) {
+    for (uint32_t i = begin; i < end; i++)
+        if (kb_is_general(input->shapes.shape[i]) && !kb_fill_general(input, items, i, hull_extent))
+            return false;
+    return true;
+}
+
 static bool fill(const void *context, const kb_aabb_columns *items, uint32_t begin, uint32_t end) {
     const kb_bounds_input *input = context;
     const kb_shapes *shapes = &input->shapes;
+    kb_ints kinds = kb_splat_int(0);
     for (uint32_t at = begin; at < end; at += KB_LANES) {
         uint32_t room = end - at, item = at - items->first;
         kb_ints shape = kb_load_bytes(shapes->shape + at, room);
         kb_ints layer = shapes->layer ? kb_load_bytes(shapes->layer + at, room) : kb_splat_int(0);
+        kinds |= shape;
         kb_mask sphere = kb_ints_equal(shape, kb_splat_int(KB_SHAPE_SPHERE));
         kb_mask is_solid = kb_or(sphere, kb_ints_equal(shape, kb_splat_int(KB_SHAPE_BOX)));
         kb_mask present = kb_and(is_solid, kb_on_layers(layer, kb_splat_int(input->layers)));
@@ -87,6 +114,9 @@ static bool fill(const void *context, const kb_aabb_columns *items, uint32_t beg
                       clamp_corner(kb_wide_add(solid.centre, half_aabb)));
         kb_store(items->column[KB_CHILD] + item, (kb_floats)(kb_lane_numbers() + at));
     }
+    // Every general shape has the bit of KB_SHAPE_CAPSULE, and no other shape has.
+    if (input->general.included && kb_any(kb_has_tag(kinds, KB_SHAPE_CAPSULE)))
+        return fill_general(input, items, begin, end);
     return true;
 }
 

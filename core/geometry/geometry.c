@@ -9,6 +9,16 @@ kb_convex kb_default_convex(void) {
                        .rotation = kb_no_rotation()};
 }
 
+kb_geometry *kb_allocate_geometry(const kb_runtime *runtime, size_t bytes) {
+    kb_geometry *geometry = kb_allocate(runtime, bytes);
+    if (geometry) {
+        geometry->allocator = runtime->allocator;
+        geometry->bytes = bytes;
+        atomic_init(&geometry->references, 1);
+    }
+    return geometry;
+}
+
 // The count is all of a geometry that ever changes.
 void kb_retain_geometry(const kb_geometry *geometry) {
     if (geometry)

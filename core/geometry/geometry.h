@@ -83,6 +83,9 @@ static inline kb_pose kb_user_pose(const kb_geometry *geometry, kb_pose pose) {
     return (kb_pose){kb_sub(pose.position, kb_rotate(rotation, info->centre_of_mass)), rotation};
 }
 
+// A zeroed geometry with one reference, at the start of `bytes`; or NULL.
+kb_geometry *kb_allocate_geometry(const kb_runtime *runtime, size_t bytes);
+
 // Adds a reference, which kb_drop_geometry gives up. Both accept NULL.
 void kb_retain_geometry(const kb_geometry *geometry);
 void kb_drop_geometry(const kb_geometry *geometry);

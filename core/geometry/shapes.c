@@ -38,6 +38,11 @@ static kb_segment_entry enter_sphere(const kb_form *form, kb_vec3 from, kb_vec3 
     return (kb_segment_entry){toward / squared - sqrtf(inside / squared), sqrtf(squared)};
 }
 
+static double sphere_volume(const kb_form *form) {
+    double radius = form->size.x;
+    return 4.0 / 3 * KB_PI * radius * radius * radius;
+}
+
 // Boxes
 
 static kb_extent box_extent(const kb_form *form, kb_quat rotation) {
@@ -77,6 +82,10 @@ static kb_segment_entry enter_box(const kb_form *form, kb_vec3 from, kb_vec3 pat
         leave = kb_min(leave, (halves[i] - start) / step);
     }
     return last.fraction >= 0 && last.fraction <= leave ? last : KB_NO_ENTRY;
+}
+
+static double box_volume(const kb_form *form) {
+    return 8.0 * form->size.x * form->size.y * form->size.z;
 }
 
 // Capsules
@@ -119,7 +128,15 @@ static kb_segment_entry enter_capsule(const kb_form *form, kb_vec3 from, kb_vec3
     return enter_sphere(form, kb_v3(from.x, from.y - (y < 0 ? -h : h), from.z), path);
 }
 
+static double capsule_volume(const kb_form *form) {
+    return sphere_volume(form) * (1 + 1.5 * half_height_of(form) / form->size.x);
+}
+
 // Hulls and compounds
+
+static double geometry_volume(const kb_form *form) {
+    return form->geometry->info.volume;
+}
 
 static float geometry_radius(const kb_form *form) {
     return form->geometry->radius;
@@ -212,15 +229,16 @@ static kb_segment_entry enter_compound(const kb_form *form, kb_vec3 from, kb_vec
 
 const kb_shape_class kb_shape_table[KB_SHAPE_KINDS] = {
     [KB_SHAPE_SPHERE] = {sphere_extent, rounding_radius, rounding_radius, sphere_unit_inertia,
-                         sphere_support, enter_sphere, .round = true},
+                         sphere_support, enter_sphere, sphere_volume, .round = true},
     [KB_SHAPE_BOX] = {box_extent, box_radius, box_inner_radius, box_unit_inertia, box_support,
-                      enter_box, .round = false},
+                      enter_box, box_volume, .round = false},
     [KB_SHAPE_CAPSULE] = {capsule_extent, capsule_radius, rounding_radius, capsule_unit_inertia,
-                          capsule_support, enter_capsule, .round = false},
+                          capsule_support, enter_capsule, capsule_volume, .round = false},
     [KB_SHAPE_HULL] = {hull_extent, geometry_radius, geometry_inner_radius, geometry_unit_inertia,
-                       hull_support, enter_hull, .round = false},
+                       hull_support, enter_hull, geometry_volume, .round = false},
     [KB_SHAPE_COMPOUND] = {compound_extent, geometry_radius, geometry_inner_radius,
-                           geometry_unit_inertia, compound_support, enter_compound, .round = false},
+                           geometry_unit_inertia, compound_support, enter_compound, geometry_volume,
+                           .round = false},
 };
 
 kb_segment_entry kb_enter_triangle(const kb_vec3 corners[3], kb_vec3 from, kb_vec3 path) {

@@ -34,6 +34,7 @@ typedef struct kb_shape_class {
     float (*support)(const kb_form *form, kb_quat rotation, kb_vec3 direction);
     // In its own frame. A segment that starts inside does not enter.
     kb_segment_entry (*enter)(const kb_form *form, kb_vec3 from, kb_vec3 path);
+    double (*volume)(const kb_form *form);
     bool round; // turning does not move its surface
 } kb_shape_class;
 

@@ -4,6 +4,7 @@
 typedef struct shape_chunk {
     float position[3][KB_FILL_CHUNK], rotation[4][KB_FILL_CHUNK], size[3][KB_FILL_CHUNK];
     uint8_t shape[KB_FILL_CHUNK], layer[KB_FILL_CHUNK];
+    const kb_geometry *geometry[KB_FILL_CHUNK];
 } shape_chunk;
 
 // Consecutive shapes are read where they are.
@@ -49,7 +50,15 @@ static bool fill_chunk(const kb_solid_list *list, const kb_aabb_columns *items, 
     kb_bounds_input input = {.shapes = consecutive
                                            ? slice(&list->shapes, bodies[0], count)
                                            : gather(&list->shapes, bodies, count, &gathered),
-                             .layers = KB_ALL_LAYERS};
+                             .layers = KB_ALL_LAYERS,
+                             .general = list->general};
+    if (list->general.geometry) {
+        input.general.geometry =
+            consecutive ? list->general.geometry + bodies[0] : gathered.geometry;
+        for (uint32_t i = 0; !consecutive && i < count; i++)
+            if (kb_is_general(gathered.shape[i]))
+                gathered.geometry[i] = list->general.geometry[bodies[i]];
+    }
     if (list->solids)
         input.solids = list->by_body ? solids : list->solids + first;
     kb_aabb_columns chunk = {0};

@@ -16,7 +16,8 @@ typedef struct kb_solid_list {
     const uint32_t *bodies; // ascending
     kb_solid *solids;       // without `by_body`, padded to a multiple of KB_MAX_LANES
     bool by_body;
+    kb_general_shapes general;
 } kb_solid_list;
 
-// The context is a kb_solid_list. Items that are no sphere or box are left out.
+// The context is a kb_solid_list. Items that are no solid are left out.
 kb_fill_fn kb_fill_solid_list;

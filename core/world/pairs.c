@@ -40,7 +40,10 @@ static bool fill_all_bodies(const void *context, const kb_aabb_columns *items, u
 }
 
 static kb_status search_all(kb_world *world, uint32_t layers, kb_pairs *pairs) {
-    all_bodies input = {world, {.shapes = kb_body_shapes(&world->bodies), .layers = layers}};
+    all_bodies input = {world,
+                        {.shapes = kb_body_shapes(&world->bodies),
+                         .layers = layers,
+                         .general = kb_general_of_bodies(&world->bodies)}};
     return kb_broadphase_find_item_pairs(world->pairs.broadphase, world->bodies.count,
                                          fill_all_bodies, &input, pairs);
 }
@@ -67,7 +70,8 @@ static kb_status bound_listed_bodies(kb_world *world, kb_boxes *aabbs) {
     for (size_t c = 0; c < KB_AABB_COLUMNS; c++)
         items.column[c] = cache->aabbs.at + c * stride;
     kb_solid_list list = {world->runtime.isa, kb_body_shapes(&world->bodies),
-                          .bodies = cache->listed.at};
+                          .bodies = cache->listed.at,
+                          .general = kb_general_of_bodies(&world->bodies)};
     if (!kb_fill_solid_list(&list, &items, 0, count))
         return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++)
