@@ -1,5 +1,6 @@
 // Adding, killing and removing bodies.
 #include "geometry/shapes.h"
+#include "world/geometries.h"
 #include "world/state.h"
 
 kb_body_def kb_default_body_def(void) {
@@ -22,8 +23,12 @@ kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32
     return KB_OK;
 }
 
-kb_status kb_check_pose(kb_pose pose) {
-    return kb_is_rotation(pose.rotation) ? kb_check_point(pose.position) : KB_INVALID_ARGUMENT;
+kb_status kb_check_body_pose(const kb_geometry *geometry, kb_pose pose) {
+    KB_TRY(kb_is_rotation(pose.rotation) ? kb_check_point(pose.position) : KB_INVALID_ARGUMENT);
+    if (!geometry)
+        return KB_OK;
+    pose.rotation = kb_quat_normalize(pose.rotation);
+    return kb_check_point(kb_principal_pose(geometry, pose).position);
 }
 
 kb_status kb_check_mesh_aabb(kb_aabb aabb) {
@@ -37,7 +42,7 @@ static kb_status check_mesh(const kb_mesh *mesh, kb_pose pose) {
     if (mesh->triangle_count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
     KB_TRY(kb_check_corners(mesh));
-    KB_TRY(kb_check_pose(pose));
+    KB_TRY(kb_check_body_pose(NULL, pose));
     kb_transform transform = {pose.position, kb_quat_axes(kb_quat_normalize(pose.rotation))};
     return kb_check_mesh_aabb(kb_corners_aabb(mesh, &transform));
 }
@@ -60,7 +65,8 @@ static kb_status check_def(const kb_body_def *def) {
         return check_mesh(&def->mesh, pose);
     kb_form form;
     KB_TRY(make_form(def, &form));
-    return kb_least_of(form.size) > 0 ? kb_check_pose(pose) : KB_INVALID_ARGUMENT;
+    return kb_least_of(form.size) > 0 ? kb_check_body_pose(form.geometry, pose)
+                                      : KB_INVALID_ARGUMENT;
 }
 
 bool kb_is_moving(const kb_world *world, uint32_t body) {
@@ -146,7 +152,7 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     kb_put3(bodies->velocity, body, kb_without_minus_zero(def->velocity));
     kb_put3(bodies->angular_velocity, body, def->angular_velocity);
     kb_put3(bodies->size, body, form.size);
-    bodies->geometry[body] = form.geometry;
+    kb_set_geometry(bodies, body, form.geometry);
     bodies->gravity_scale[body] = def->gravity_scale;
     bodies->shape[body] = (uint8_t)def->shape;
     bodies->layer[body] = (uint8_t)def->layer;
@@ -226,9 +232,13 @@ kb_status kb_world_kill_bodies(kb_world *world, const kb_body_id *ids, uint32_t 
 
 kb_status kb_world_remove_bodies(kb_world *world, const kb_body_id *ids, uint32_t count) {
     KB_TRY(kb_world_kill_bodies(world, ids, count));
-    for (uint32_t i = 0; i < count; i++)
-        if (kb_has_body(world, ids[i])) // a batch may name a body twice
-            kb_slots_give_back(&world->body_slots, ids[i].index);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!kb_has_body(world, ids[i])) // a batch may name a body twice
+            continue;
+        kb_set_geometry(&world->bodies, ids[i].index, NULL);
+        world->bodies.record[ids[i].index].shape = KB_SHAPE_NONE;
+        kb_slots_give_back(&world->body_slots, ids[i].index);
+    }
     return KB_OK;
 }
 

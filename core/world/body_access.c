@@ -52,9 +52,11 @@ static void set_pose(kb_world *world, uint32_t body, kb_pose pose) {
     kb_pose old = kb_pose_of(&world->bodies, body);
     // Normalising again could change the last bit of a rotation that was only read and written
     // back.
-    if (is_same_pose(pose, old))
+    const kb_geometry *geometry = world->bodies.geometry[body];
+    if (is_same_pose(pose, kb_user_pose(geometry, old)))
         return;
-    pose = (kb_pose){kb_without_minus_zero(pose.position), kb_quat_normalize(pose.rotation)};
+    pose = kb_principal_pose(geometry, (kb_pose){pose.position, kb_quat_normalize(pose.rotation)});
+    pose.position = kb_without_minus_zero(pose.position);
     if (is_same_pose(pose, old))
         return;
     uint32_t flags = world->bodies.flags[body];
@@ -79,7 +81,7 @@ static kb_status set_poses(kb_world *world, const kb_body_id *ids, uint32_t coun
                            const kb_pose *poses) {
     KB_TRY(check_batch(world, ids, count, poses));
     for (uint32_t i = 0; i < count; i++) {
-        KB_TRY(kb_check_pose(poses[i]));
+        KB_TRY(kb_check_body_pose(world->bodies.geometry[ids[i].index], poses[i]));
         if (world->bodies.shape[ids[i].index] != KB_SHAPE_MESH)
             continue;
         kb_shared_mesh *mesh = kb_mesh_of(&world->idle_index.meshes, ids[i].index)->mesh;

@@ -119,7 +119,7 @@ void kb_free_stored_cast(kb_stored_cast *scratch, const kb_runtime *runtime);
 
 // bodies.c
 kb_status kb_check_body_ids(const kb_world *world, const kb_body_id *ids, uint32_t count);
-kb_status kb_check_pose(kb_pose pose);
+kb_status kb_check_body_pose(const kb_geometry *geometry, kb_pose pose);
 // Checks that the AABB of a mesh is within KB_MAX_COORDINATE.
 kb_status kb_check_mesh_aabb(kb_aabb aabb);
 // Whether a living body belongs in the awake set, if it is not asleep.

@@ -1,4 +1,5 @@
 // A world's life, and what is asked of it as a whole.
+#include "world/geometries.h"
 #include "world/state.h"
 
 #define DEFAULT_MAX_ANGULAR_SPEED 1e5F
@@ -27,6 +28,7 @@ static void empty(kb_world *world) {
                           &world->emitter_slots.table, &world->beams.table};
     for (size_t i = 0; i < sizeof tables / sizeof(kb_table *); i++)
         kb_table_free(runtime, tables[i]);
+    kb_drop_geometries(&world->bodies, 0);
     kb_bodies_free(runtime, &world->bodies);
     kb_free_idle_index(&world->idle_index, runtime);
     kb_chains_free(runtime, &world->chains);
@@ -84,7 +86,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     uint32_t bodies = from->body_slots.count;
     KB_TRY(kb_history_copy(runtime, &to->history, &from->history, bodies));
     KB_TRY(kb_slots_copy(runtime, &to->body_slots, &from->body_slots));
-    KB_TRY(kb_bodies_copy(runtime, &to->bodies, &from->bodies));
+    KB_TRY(kb_copy_bodies_and_geometries(runtime, &to->bodies, &from->bodies));
     KB_TRY(kb_copy_idle_index(&to->idle_index, runtime, &from->idle_index, &from->runtime));
     KB_TRY(kb_copy_pair_cache(to, from));
     KB_TRY(kb_slots_copy(runtime, &to->rope_slots, &from->rope_slots));
