@@ -29,8 +29,9 @@ static bool fill_inserted(const void *context, const kb_aabb_columns *items, uin
     const update *u = context;
     const kb_idle_index *index = u->index;
     if (u->kind != KB_IDLE_MESH) {
-        kb_solid_list list = {u->runtime->isa, kb_body_shapes(u->bodies), index->inserted.at,
-                              index->solids.at, .by_body = true};
+        kb_solid_list list = {u->runtime->isa,    kb_body_shapes(u->bodies),
+                              index->inserted.at, index->solids.at,
+                              .by_body = true,    kb_general_of_bodies(u->bodies)};
         return kb_fill_solid_list(&list, items, begin, end);
     }
     for (uint32_t i = begin; i < end; i++) {

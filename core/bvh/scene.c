@@ -17,13 +17,13 @@ static kb_status build_solids(kb_solid_bvh *built, const kb_runtime *runtime,
 }
 
 kb_status kb_build_solids(kb_solid_bvh *built, const kb_runtime *runtime, kb_build_scratch *scratch,
-                          const kb_shapes *shapes) {
+                          const kb_shapes *shapes, kb_general_shapes general) {
     built->bvh.item_count = 0;
     KB_TRY(kb_check_shapes(shapes));
     KB_TRY(reserve_solids(built, runtime, shapes->count));
     built->range = KB_SOLIDS_BY_BODY;
     built->body_limit = shapes->count;
-    kb_bounds_input input = {*shapes, KB_ALL_LAYERS, built->solids.at};
+    kb_bounds_input input = {*shapes, KB_ALL_LAYERS, built->solids.at, general};
     return build_solids(
         built, runtime, scratch,
         (kb_aabb_source){shapes->count, kb_bounds_kernels_for(runtime->isa)->fill, &input});
@@ -31,14 +31,15 @@ kb_status kb_build_solids(kb_solid_bvh *built, const kb_runtime *runtime, kb_bui
 
 kb_status kb_build_listed_solids(kb_solid_bvh *built, const kb_runtime *runtime,
                                  kb_build_scratch *scratch, const kb_shapes *shapes,
-                                 const kb_u32_array *bodies) {
+                                 kb_general_shapes general, const kb_u32_array *bodies) {
     built->bvh.item_count = 0;
     if (bodies->count == 0)
         return KB_OK;
     KB_TRY(reserve_solids(built, runtime, bodies->count));
     built->range = KB_LISTED_SOLIDS;
     built->body_limit = bodies->at[bodies->count - 1] + 1;
-    kb_solid_list list = {runtime->isa, *shapes, bodies->at, built->solids.at, .by_body = false};
+    kb_solid_list list = {runtime->isa,     *shapes,          bodies->at,
+                          built->solids.at, .by_body = false, general};
     return build_solids(built, runtime, scratch,
                         (kb_aabb_source){(uint32_t)bodies->count, kb_fill_solid_list, &list});
 }

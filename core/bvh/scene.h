@@ -33,6 +33,8 @@ typedef struct kb_scene {
     kb_scene_part parts[3];
     uint32_t part_count;
     const kb_solid *solids[KB_TRIANGLE_IDS]; // by range
+    // By body: a hull's or a compound's, and NULL for any other solid. NULL if there are none.
+    const kb_geometry *const *geometry;
     const kb_triangle *triangles;
     const kb_sah_bvh *triangle_bvh;  // of those triangles, for single rays
     const kb_u32_array *mesh_starts; // the first of them in each mesh
@@ -44,6 +46,17 @@ typedef struct kb_scene {
 
 static inline const kb_solid *kb_solid_with_id(const kb_scene *scene, uint32_t id) {
     return &scene->solids[id / KB_MAX_ITEMS][id % KB_MAX_ITEMS];
+}
+
+// The form of the solid of a body. Its principal frame is the record's centre and axes. `geometry`
+// is the scene's.
+static inline kb_form kb_solid_form(const kb_geometry *const *geometry, const kb_solid *solid,
+                                    uint32_t body) {
+    const kb_vec3 size = kb_solid_half(solid);
+    if (!(solid->tag & KB_SOLID_GENERAL))
+        return (kb_form){size, solid->tag & KB_SOLID_SPHERE ? KB_SHAPE_SPHERE : KB_SHAPE_BOX, NULL};
+    const kb_geometry *own = geometry ? geometry[body] : NULL;
+    return (kb_form){size, own ? own->info.shape : KB_SHAPE_CAPSULE, own};
 }
 
 // Takes a triangle's number in the scene, and its body.
@@ -79,11 +92,11 @@ typedef struct kb_triangle_bvh {
 } kb_triangle_bvh;
 
 kb_status kb_build_solids(kb_solid_bvh *built, const kb_runtime *runtime, kb_build_scratch *scratch,
-                          const kb_shapes *shapes);
+                          const kb_shapes *shapes, kb_general_shapes general);
 // Of the listed shapes only. The list ascends.
 kb_status kb_build_listed_solids(kb_solid_bvh *built, const kb_runtime *runtime,
                                  kb_build_scratch *scratch, const kb_shapes *shapes,
-                                 const kb_u32_array *bodies);
+                                 kb_general_shapes general, const kb_u32_array *bodies);
 kb_status kb_build_triangles(kb_triangle_bvh *built, const kb_runtime *runtime,
                              kb_build_scratch *scratch, const kb_placed_mesh *meshes,
                              uint32_t count);

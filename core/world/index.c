@@ -15,11 +15,42 @@ kb_status kb_index_create(const kb_runtime *runtime, kb_index **index) {
     return KB_OK;
 }
 
+static const kb_geometry *geometry_in(const kb_shape_view *view, size_t body) {
+    const uint8_t shape = view->shapes.shape[body];
+    return shape == KB_SHAPE_HULL || shape == KB_SHAPE_COMPOUND ? view->geometry[body] : NULL;
+}
+
+static void drop_geometry(kb_index *index, size_t kept) {
+    while (index->geometry.count > kept)
+        kb_drop_geometry(index->geometry.at[--index->geometry.count]);
+}
+
+// Takes a checked view. Most views repeat the last one's geometries, and then no count changes. All
+// references are added before any is dropped, since the index may hold a geometry's last.
+static kb_status hold_geometry(kb_index *index, const kb_shape_view *view) {
+    const size_t count = view->geometry ? view->shapes.count : 0;
+    if (count > index->geometry.count)
+        KB_TRY(KB_RESIZE(&index->runtime, index->geometry, count));
+    const kb_geometry **held = index->geometry.at;
+    for (size_t i = 0; i < count; i++)
+        if (held[i] != geometry_in(view, i))
+            kb_retain_geometry(geometry_in(view, i));
+    for (size_t i = 0; i < count; i++) {
+        if (held[i] != geometry_in(view, i))
+            kb_drop_geometry(held[i]);
+        held[i] = geometry_in(view, i);
+    }
+    drop_geometry(index, count);
+    return KB_OK;
+}
+
 void kb_index_destroy(kb_index *index) {
     if (!index)
         return;
     kb_runtime runtime = index->runtime;
     kb_free_solid_bvh(&index->solids, &runtime);
+    drop_geometry(index, 0);
+    KB_FREE_ARRAY(&runtime, index->geometry);
     kb_free_triangle_bvh(&index->triangles, &runtime);
     kb_free_build_scratch(&index->build_scratch, &runtime);
     kb_free_overlap_search(&index->overlaps, &runtime);
@@ -29,7 +60,7 @@ void kb_index_destroy(kb_index *index) {
 
 // A build that fails has changed the index too. Passes its status on.
 static kb_status update_scene(kb_index *index, kb_status built) {
-    index->scene = (kb_scene){0};
+    index->scene = (kb_scene){.geometry = index->geometry.count ? index->geometry.at : NULL};
     kb_scene_add_solids(&index->scene, &index->solids);
     kb_scene_add_triangles(&index->scene, &index->triangles);
     return built;
@@ -38,8 +69,29 @@ static kb_status update_scene(kb_index *index, kb_status built) {
 kb_status kb_index_set_shapes(kb_index *index, const kb_shapes *shapes) {
     if (!index)
         return KB_INVALID_ARGUMENT;
-    return update_scene(
-        index, kb_build_solids(&index->solids, &index->runtime, &index->build_scratch, shapes));
+    drop_geometry(index, 0);
+    return update_scene(index,
+                        kb_build_solids(&index->solids, &index->runtime, &index->build_scratch,
+                                        shapes, (kb_general_shapes){0}));
+}
+
+static kb_status build_view(kb_index *index, const kb_shape_view *view) {
+    if (!view)
+        return KB_INVALID_ARGUMENT;
+    KB_TRY(kb_build_solids(&index->solids, &index->runtime, &index->build_scratch, &view->shapes,
+                           kb_general_of_view(view)));
+    return hold_geometry(index, view);
+}
+
+kb_status kb_index_set_view(kb_index *index, const kb_shape_view *view) {
+    if (!index)
+        return KB_INVALID_ARGUMENT;
+    const kb_status status = build_view(index, view);
+    if (status != KB_OK) {
+        index->solids.bvh.item_count = 0;
+        drop_geometry(index, 0);
+    }
+    return update_scene(index, status);
 }
 
 kb_status kb_index_set_meshes(kb_index *index, const kb_placed_mesh *meshes, uint32_t count) {

@@ -100,7 +100,7 @@ static kb_status build(kb_world *world, kb_awake_bvh *bvh, const kb_past *past, 
     kb_bitset_add_all(&bvh->bodies, past->moved);
     KB_TRY(kb_list_on_layers(runtime, &world->bodies, &bvh->bodies, layers, &search->listed));
     KB_TRY(kb_build_listed_solids(&bvh->solids, runtime, &search->build_scratch, &past->shapes,
-                                  &search->listed));
+                                  kb_general_of_bodies(&world->bodies), &search->listed));
     bvh->layers = layers;
     memcpy(bvh->stamps, past->stamps, sizeof bvh->stamps);
     bvh->has_idle_bodies = bvh->bodies.count > world->bodies.awake.count;
@@ -129,7 +129,7 @@ static kb_status find_bvh(kb_world *world, uint32_t steps_ago, uint32_t layers,
 // `used` gets the kept BVH that the scene refers to, or NULL.
 static kb_status make_scene(kb_world *world, uint32_t steps_ago, uint32_t layers, kb_scene *scene,
                             const kb_awake_bvh **used) {
-    *scene = (kb_scene){0};
+    *scene = (kb_scene){.geometry = world->bodies.geometry};
     *used = NULL;
     if (layers == 0)
         return KB_OK;
@@ -195,8 +195,8 @@ static kb_status make_nearby_scene(kb_world *world, const kb_query *queries, uin
     keep_nearby(bodies, queries, count, listed);
     const kb_past present = kb_world_past(world, 0);
     KB_TRY(kb_build_listed_solids(&search->nearby, &world->runtime, &search->build_scratch,
-                                  &present.shapes, listed));
-    *scene = (kb_scene){0};
+                                  &present.shapes, kb_general_of_bodies(bodies), listed));
+    *scene = (kb_scene){.geometry = world->bodies.geometry};
     kb_scene_add_solids(scene, &search->nearby);
     kb_scene_add_idle_bodies(scene, &world->idle_index, layers, NULL);
     return KB_OK;
