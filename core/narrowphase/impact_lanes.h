@@ -126,7 +126,7 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask i
     if (kind == KB_SPHERE_SPHERE || !kb_any(blocks))
         return;
     const shape_pair *shapes = &pair->shapes;
-    kb_floats a = least_of(pair->a.size), b = has_triangle(kind) ? a : least_of(pair->b.size);
+    kb_floats a = least_of(pair->a.size), b = kb_has_triangle(kind) ? a : least_of(pair->b.size);
     kb_floats tolerance = kb_lanes_min(kb_lanes_min(a, b) * 0.1F, kb_lanes_max(a, b) * 0.02F);
     kb_floats arrival = hit->time + at_least(separation, 0) / at_least(closing, KB_LEAST_CLOSING);
     face_search search = {
@@ -140,11 +140,11 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask i
     };
     kb_floats extension =
         or_zero(is_ground, slope * kb_wide_length(pair->displacement) * search.arrival);
-    for (int i = 0; i < (has_triangle(kind) ? 1 : 3); i++)
+    for (int i = 0; i < (kb_has_triangle(kind) ? 1 : 3); i++)
         try_face(&search, last_shape_face(kind, shapes, pair->offset, i), extension, is_ground,
                  hit);
     for (int i = 0; kind >= KB_BOX_BOX && i < 3; i++)
-        try_face(&search, separate_along(shapes, has_triangle(kind), pair->offset, unit_axis(i)),
+        try_face(&search, separate_along(shapes, kb_has_triangle(kind), pair->offset, unit_axis(i)),
                  kb_splat(0), above(kb_splat(0), 0), hit);
     hit->offset = kb_wide_add_scaled(pair->offset, pair->displacement, hit->time);
 }

@@ -2,10 +2,12 @@
 //
 // Pairs of one kind are gathered into blocks, and a kernel takes one pair in each lane:
 //
+//     pair_table.h         the kind of each pair of shapes, and the blocks
 //     pair_lanes.h         the pair, loaded into the frame of its first box
 //     separation_lanes.h   closest points, and the separating-axis test
 //     impact_lanes.h       the time of impact, and the choice of the normal
 //     clipping_lanes.h     the contact points of a box, and their reduction to four
+//     store_lanes.h        a manifold's way to memory, with its old impulses
 //     manifold_lanes.h     the kernel of each kind of pair, from those
 //     rotation_lanes.h     the test that drops the contact of a turning body that will miss
 //
@@ -28,6 +30,8 @@
 #define KB_NO_POINT 1e9F         // the separation of a point that does not exist
 
 #define KB_FLOATS_IN(type) ((uint32_t)(sizeof(type) / sizeof(float)))
+
+typedef float kb_block_floats[KB_BLOCK]; // one for each lane
 
 // A body as the narrow phase sees it. Its pose is a cached one, which is set to the body's only
 // when the two have drifted apart. Manifolds are made from cached poses, so they hold until one
@@ -82,12 +86,18 @@ enum {
     KB_PAIR_MAY_MISS = 1 << 7, // it would stop a turning body that it does not touch yet
 };
 
-// Two bodies whose fat AABBs overlap, or a body and one triangle of a mesh. Body a is dynamic; if
-// both are, it has the lower index. Lists of pairs are sorted by a, then b, then triangle.
+// Two convex shapes whose fat AABBs overlap. Each is a body or a part of a compound, and b may be a
+// triangle of a mesh. Body a is dynamic; if both are, it has the lower index. Lists of pairs are
+// sorted by a, then b, then part_a, then triangle or part_b.
 typedef struct kb_contact_pair {
     uint32_t a, b;
-    uint32_t triangle; // of b, or KB_NO_INDEX
+    union {                // KB_NO_INDEX if b is convex
+        uint32_t triangle; // if it is a mesh
+        uint32_t part_b;   // if it is a compound
+    };
     uint32_t manifold;
+    uint32_t feature; // that last separated a hull from the other shape; 0 in a new pair
+    uint8_t part_a;   // 0 unless a is a compound
     uint8_t flags;
     uint8_t colour; // the solver's
     bool embedded;  // its bodies were put deep inside each other, and have not come out yet
@@ -121,6 +131,25 @@ static inline kb_form kb_collider_form(const kb_narrowphase *n, uint32_t body) {
     return (kb_form){n->colliders[body].size, n->tags[body].shape, n->geometry[body]};
 }
 
+// The shape of a body, or of that part if it is a compound.
+static inline kb_form kb_part_form(const kb_narrowphase *n, uint32_t body, uint32_t part) {
+    return n->tags[body].shape == KB_SHAPE_COMPOUND ? n->geometry[body]->parts[part].form
+                                                    : kb_collider_form(n, body);
+}
+
+// Likewise. A part has the displacement and the rotation sweep of its whole body.
+static inline kb_collider kb_part_collider(const kb_narrowphase *n, uint32_t body, uint32_t part) {
+    kb_collider collider = n->colliders[body];
+    if (n->tags[body].shape != KB_SHAPE_COMPOUND)
+        return collider;
+    const kb_placed_form *placed = &n->geometry[body]->parts[part];
+    kb_pose pose = kb_compose((kb_pose){collider.position, collider.rotation}, placed->pose);
+    collider.position = pose.position;
+    collider.rotation = pose.rotation;
+    collider.size = placed->form.size;
+    return collider;
+}
+
 // Brings the manifolds and flags of some pairs up to date. The range must hold all the pairs of
 // each body a in it. Returns whether the solver's plan is out of date: a pair has begun or ceased
 // to be solved or embedded, or a triangle to be touched.
@@ -131,42 +160,3 @@ void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pai
 
 // Clears KB_PAIR_EXTENDED on each pair of one body whose extended plane can stay.
 void kb_confirm_extensions(const kb_narrowphase *narrowphase, kb_pair_range pairs);
-
-// The kernels
-
-typedef enum kb_pair_kind {
-    KB_SPHERE_SPHERE,
-    KB_SPHERE_BOX,
-    KB_SPHERE_TRIANGLE,
-    KB_BOX_SPHERE,
-    KB_BOX_BOX,
-    KB_BOX_TRIANGLE,
-    KB_PAIR_KINDS,
-} kb_pair_kind;
-
-typedef float kb_block_floats[KB_BLOCK]; // one for each lane
-
-// Up to a block of pairs of one kind. The lanes past `count` repeat the last pair, so that they
-// read its old manifold in the same vector.
-typedef struct kb_pair_block {
-    uint32_t a[KB_BLOCK], b[KB_BLOCK], manifold[KB_BLOCK]; // offsets of records, in floats
-    kb_block_floats corners[3][3];                         // of a triangle, in the world
-    // Added to boxes' half extents along z, in the search for a normal.
-    _Alignas(KB_CACHE_LINE) kb_block_floats extra_depth;
-    kb_block_floats is_ground;       // 1 if b is not dynamic, and otherwise 0
-    kb_block_floats rotations[2][3]; // the rotation vectors of a and b, for find_misses
-    kb_block_floats result;
-    float extension_slope; // see prefer_face
-    uint32_t count;
-} kb_pair_block;
-
-typedef struct kb_narrowphase_kernels {
-    // Replaces the manifolds' geometry, and carries their impulses over to the new points. The
-    // result is over 0 where a face's plane was extended.
-    void (*collide[KB_PAIR_KINDS])(const kb_collider *colliders, kb_pair_block *block,
-                                   kb_manifold *manifolds);
-    // The result is over 0 where the two shapes, turning as they do, stay apart for the whole step.
-    void (*find_misses)(kb_pair_kind kind, const kb_collider *colliders, kb_pair_block *block);
-} kb_narrowphase_kernels;
-
-KB_DECLARE_KERNELS(kb_narrowphase_kernels)

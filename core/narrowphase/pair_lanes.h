@@ -40,7 +40,7 @@ KB_INLINE moving_pair load_pair(kb_pair_kind kind, const kb_collider *colliders,
     shape_pair shapes = {.size_a = a.size, .size_b = b.size};
     kb_wide3 offset = kb_wide_to_local(frame, kb_wide_sub(b.position, a.position));
     kb_wide3 displacement = kb_wide_to_local(frame, kb_wide_sub(b.displacement, a.displacement));
-    if (has_triangle(kind)) {
+    if (kb_has_triangle(kind)) {
         offset = zero3();
         for (int i = 0; i < 3; i++)
             shapes.b[i] =

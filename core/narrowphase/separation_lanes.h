@@ -5,6 +5,7 @@
 #pragma once
 
 #include "narrowphase/lane_math.h"
+#include "narrowphase/pair_table.h"
 
 typedef struct separating_axis {
     kb_wide3 normal; // from a to b
@@ -15,10 +16,6 @@ typedef struct shape_pair {
     kb_wide3 size_a, size_b;
     kb_wide3 b[3]; // a box's axes, or a triangle's corners before the offset
 } shape_pair;
-
-KB_INLINE bool has_triangle(kb_pair_kind kind) {
-    return kind == KB_SPHERE_TRIANGLE || kind == KB_BOX_TRIANGLE;
-}
 
 KB_INLINE kb_floats least_of(kb_wide3 v) {
     return kb_lanes_min(kb_lanes_min(v.x, v.y), v.z);

@@ -263,8 +263,11 @@ static inline void add_pair(merge *m, kb_pair bodies, uint32_t triangle, bool to
     if (has_old_pair_of(m, bodies) && m->old.begin->triangle == triangle) {
         *m->next = *m->old.begin++;
     } else {
-        *m->next =
-            (kb_contact_pair){bodies.a, bodies.b, triangle, KB_NO_INDEX, KB_PAIR_NEW, 0, false};
+        *m->next = (kb_contact_pair){.a = bodies.a,
+                                     .b = bodies.b,
+                                     .triangle = triangle,
+                                     .manifold = KB_NO_INDEX,
+                                     .flags = KB_PAIR_NEW};
         m->changed = true;
     }
     m->next++->flags |= touching ? KB_PAIR_TOUCHING : 0;
