@@ -58,6 +58,12 @@ void kb_note_edit(kb_solver *solver, kb_body_store *bodies, uint32_t body, bool 
         body < solver->colliders.count ? solver->colliders.sleep[body].first_resting : KB_NO_INDEX;
     for (; entry != KB_NO_INDEX; entry = solver->sleeping_pairs.at[entry].next_resting)
         wake_island(solver, bodies, solver->sleeping_pairs.at[entry].pair.a, true);
+    for (uint32_t end = kb_first_joint_end(&solver->joints, body); end != KB_NO_INDEX;
+         end = kb_next_joint_end(&solver->joints, end)) {
+        uint32_t partner = kb_joint_partner(&solver->joints, end);
+        if (partner != KB_NO_INDEX && (bodies->flags[partner] & KB_FLAG_DYNAMIC))
+            kb_wake_body(solver, bodies, partner);
+    }
     set_awake(solver, bodies, body, awake);
     bodies->flags[body] |= KB_FLAG_DISTURBED;
     kb_bitset_add(&solver->edited, body);

@@ -1,13 +1,9 @@
 // rotation_scalar.h, with a body in each lane.
 #pragma once
 
+#include "simd/quaternions.h"
 #include "solver/integrator.h"
 #include "stores/dynamics_lanes.h"
-
-typedef struct kb_wide_quat {
-    kb_wide3 axis;
-    kb_floats w;
-} kb_wide_quat;
 
 KB_INLINE kb_wide_quat kb_load_rotations(const kb_dynamics *bodies, size_t at) {
     return (kb_wide_quat){kb_wide_load(bodies->rotation, at), kb_load(bodies->rotation[3] + at)};
@@ -22,10 +18,6 @@ KB_INLINE void kb_store_rotations(const kb_dynamics *bodies, size_t at, kb_mask 
     }
     kb_wide_store(bodies->rotation, at, q.axis);
     kb_store(bodies->rotation[3] + at, q.w);
-}
-
-KB_INLINE kb_wide_axes kb_axes_of(kb_wide_quat q) {
-    return kb_wide_quat_axes((kb_floats[4]){q.axis.x, q.axis.y, q.axis.z, q.w});
 }
 
 KB_INLINE kb_wide3 kb_kahan_change(kb_wide3 moments, kb_wide3 u) {
@@ -70,12 +62,6 @@ KB_INLINE kb_wide3 kb_precess(kb_mask lanes, kb_wide3 moments, kb_wide_quat rota
 KB_INLINE kb_wide_quat kb_turn_by(kb_wide3 half) {
     kb_floats square = kb_lanes_min(kb_wide_dot(half, half), kb_splat(2.5F));
     return (kb_wide_quat){kb_wide_scale(half, 1.0F - square * (1.0F / 15)), 1.0F - 0.4F * square};
-}
-
-KB_INLINE kb_wide_quat kb_quat_product(kb_wide_quat p, kb_wide_quat q) {
-    kb_wide3 axis = kb_wide_add(kb_wide_add_scaled(kb_wide_scale(q.axis, p.w), p.axis, q.w),
-                                kb_wide_cross(p.axis, q.axis));
-    return (kb_wide_quat){axis, p.w * q.w - kb_wide_dot(p.axis, q.axis)};
 }
 
 KB_INLINE kb_wide_quat kb_unit_quat(kb_wide_quat q) {

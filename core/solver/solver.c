@@ -18,6 +18,7 @@ kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solv
     KB_TRY(KB_RESET(runtime, to->free_manifolds, from->manifolds.count));
     KB_TRY(KB_COPY_ARRAY(runtime, to->free_manifolds, from->free_manifolds));
     KB_TRY(KB_COPY_ARRAY(runtime, to->events, from->events));
+    KB_TRY(kb_joints_copy(runtime, &to->joints, &from->joints));
     to->sleeping_pair_count = from->sleeping_pair_count;
     to->first_free_pair = from->first_free_pair;
     to->sleeping_count = from->sleeping_count;
@@ -43,6 +44,7 @@ static void free_batch_memory(const kb_runtime *runtime, kb_batch_memory *memory
     KB_FREE_ARRAY(runtime, memory->columns);
     KB_FREE_ARRAY(runtime, memory->bodies);
     KB_FREE_ARRAY(runtime, memory->blocks);
+    KB_FREE_ARRAY(runtime, memory->joint_blocks);
 }
 
 static void free_plans(const kb_runtime *runtime, kb_island_plan *islands, kb_free_plan *free) {
@@ -51,6 +53,7 @@ static void free_plans(const kb_runtime *runtime, kb_island_plan *islands, kb_fr
     KB_FREE_ARRAY(runtime, islands->batches);
     KB_FREE_ARRAY(runtime, islands->slots);
     KB_FREE_ARRAY(runtime, islands->blocks);
+    KB_FREE_ARRAY(runtime, islands->joint_blocks);
     KB_FREE_ARRAY(runtime, islands->chains);
     free_batch_memory(runtime, &islands->large);
     free_batch_memory(runtime, &islands->small);
@@ -73,6 +76,7 @@ void kb_solver_free(const kb_runtime *runtime, kb_solver *solver) {
     KB_FREE_ARRAY(runtime, solver->awake);
     KB_FREE_ARRAY(runtime, solver->edited_list);
     KB_FREE_ARRAY(runtime, solver->next_pairs);
+    kb_joints_free(runtime, &solver->joints);
     free_search(runtime, &solver->search);
     free_plans(runtime, &solver->islands, &solver->free);
     *solver = (kb_solver){0};
@@ -92,5 +96,5 @@ uint64_t kb_solver_checksum(const kb_solver *solver, uint64_t checksum) {
         checksum += hash_pair(solver, &solver->pairs.at[i]);
     for (size_t i = 0; i < solver->sleeping_pairs.count; i++)
         checksum += hash_pair(solver, &solver->sleeping_pairs.at[i].pair);
-    return checksum;
+    return kb_joints_checksum(&solver->joints, checksum);
 }

@@ -39,7 +39,7 @@ kb_status kb_solver_reserve(const kb_runtime *runtime, kb_solver *solver, uint32
 // After a failure `to` can only be freed.
 kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solver *from);
 void kb_solver_free(const kb_runtime *runtime, kb_solver *solver);
-// Folds in every solved manifold, awake or asleep.
+// Folds in every solved manifold, awake or asleep, and every joint.
 uint64_t kb_solver_checksum(const kb_solver *solver, uint64_t checksum);
 
 // Call this before a step if `chains->changed` is set.
@@ -52,7 +52,8 @@ static inline void kb_note_chain_changes(kb_solver *solver, kb_chain_store *chai
 
 // For a body that has been added, killed or given another type; or that is not dynamic, and has
 // been moved by hand, started or stopped. It wakes the body's island and whatever sleeps on the
-// body, and nothing else. `awake` says whether the body is to be in the awake set from now on.
+// body or is jointed to it, and nothing else. `awake` says whether the body is to be in the awake
+// set from now on.
 void kb_note_edit(kb_solver *solver, kb_body_store *bodies, uint32_t body, bool awake);
 // For kb_wake_body.
 void kb_wake_idle_body(kb_solver *solver, kb_body_store *bodies, uint32_t body);
@@ -68,7 +69,7 @@ static inline void kb_wake_body(kb_solver *solver, kb_body_store *bodies, uint32
 }
 
 // The stages. If one before kb_step_islands fails, no body has moved, and the step can be taken
-// again. A world without contacts needs only those in free_bodies.c and cleanup.c.
+// again. A world with neither contacts nor joints needs only those in free_bodies.c and cleanup.c.
 
 // colliders.c: notes how each awake or edited body starts the step, and fits its fat AABB.
 kb_status kb_update_colliders(const kb_step *step);

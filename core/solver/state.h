@@ -4,6 +4,7 @@
 #include "query/aabb_query.h"
 #include "solver/contact_solver.h"
 #include "springs/chains.h"
+#include "stores/joint_store.h"
 #include <kinebench/contacts.h>
 
 #define KB_TIME_TO_SLEEP 0.5F // seconds
@@ -39,6 +40,7 @@ typedef struct kb_body_start {
     uint32_t generation;
     uint8_t substep_level; // of its island; see substep_levels.c
     bool in_settled_heap;  // see islands.c
+    bool hangs_on_joints;  // its island has joints, and no contact
 } kb_body_start;
 
 typedef struct kb_fat_aabb {
@@ -124,6 +126,7 @@ typedef struct kb_island_batch {
     uint32_t first_chain, chains;
     uint32_t cost;                          // in pairs, or their equal in rope segments
     uint32_t colour_starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
+    uint32_t joints, first_joint_block, joint_colour_starts[KB_COLOURS + 2];
     uint32_t substep_level;
     bool bounces; // some manifold has restitution
 } kb_island_batch;
@@ -140,7 +143,7 @@ static inline uint32_t kb_all_slots(const kb_island_batch *batch) {
 
 typedef struct kb_block_plan {
     uint32_t a[KB_BLOCK], b[KB_BLOCK]; // offsets of solver bodies, in floats
-    uint32_t pair[KB_BLOCK];
+    uint32_t pair[KB_BLOCK];           // or joint
     uint32_t count;
 } kb_block_plan;
 
@@ -150,18 +153,25 @@ typedef struct kb_island_node {
     uint32_t first_pair, end_pair;   // its solved pairs as body a lie between these
     uint32_t pairs, copies, statics; // island
     uint32_t chains, segments;       // island
+    uint32_t joints;                 // island
     uint32_t shape;                  // island: its entry in kb_island_plan.shapes
     uint32_t batch, slot;
-    uint32_t colours; // a bit for each that its pairs have taken
+    uint32_t colours, joint_colours; // a bit for each that its pairs, and its joints, have taken
     uint32_t bodies,
         restless;           // island; the second counts the bodies and chains that have not rested
     bool held;              // island: something fixed holds it
+    bool driven;            // island: a motor may do work on it
     bool needs_extra_relax; // see constraint_graph.c
 } kb_island_node;
 
+// An awake body that has neither is a free body.
+static inline bool kb_has_constraints(const kb_island_node *root) {
+    return root->pairs + root->joints > 0;
+}
+
 // The time that an island takes, in pairs.
 static inline uint32_t kb_island_cost(const kb_island_node *root) {
-    return root->pairs + root->segments / KB_SEGMENTS_PER_PAIR;
+    return root->pairs + root->joints + root->segments / KB_SEGMENTS_PER_PAIR;
 }
 
 // A large island is shared among the workers.
@@ -173,7 +183,8 @@ static inline bool kb_is_large_island(const kb_island_node *root) {
 typedef struct kb_island_shape {
     uint32_t bodies, boxes, level;
     float low, high;
-    float crush; // the most, in own weights for each metre of thickness, that a body lies under
+    float crush;  // the most, in own weights for each metre of thickness, that a body lies under
+    float strain; // the sum of the squares of its joints' strains
     uint64_t log_thickness, log_width;
     double x, y, xx, yy, xy; // horizontal
 } kb_island_shape;
@@ -184,7 +195,8 @@ typedef struct kb_batch_memory {
     KB_ARRAY(float) columns;
     KB_ARRAY(kb_solver_body) bodies;
     KB_ARRAY(kb_constraint_block) blocks;
-    size_t moving_slots, slots, block_count; // that one batch may use
+    KB_ARRAY(struct kb_joint_block) joint_blocks;
+    size_t moving_slots, slots, block_count, joint_block_count; // that one batch may use
 } kb_batch_memory;
 
 // It follows from the pairs' flags, the chains and the substep levels, and is kept until those
@@ -196,7 +208,7 @@ typedef struct kb_island_plan {
     KB_ARRAY(kb_island_shape) shapes; // scratch
     KB_ARRAY(kb_island_batch) batches;
     kb_u32_array slots; // the body in each moving slot, or KB_NO_INDEX
-    KB_ARRAY(kb_block_plan) blocks;
+    KB_ARRAY(kb_block_plan) blocks, joint_blocks;
     kb_chain_ends_array chains;
     kb_batch_memory large, small; // the second has a part for each worker
 } kb_island_plan;
@@ -243,6 +255,7 @@ typedef struct kb_solver {
     kb_u32_array free_manifolds; // it has room for all of them
     KB_ARRAY(kb_contact_event) events;
     kb_contact_info info;
+    kb_joint_store joints;
 
     // A copy of the solver makes the rest again.
     kb_u32_array awake, edited_list; // the two sets, ascending

@@ -211,6 +211,7 @@ uint32_t kb_kill_body(kb_world *world, uint32_t body) {
     if (!kb_is_alive(world, body))
         return 0;
     kb_detach_ropes_of(world, body);
+    kb_detach_joints_of(world, body);
     if (bodies->shape[body] == KB_SHAPE_MESH)
         kb_remove_mesh(&world->idle_index.meshes, &world->runtime, body);
     bodies->shape[body] = KB_SHAPE_NONE;

@@ -150,6 +150,9 @@ kb_status kb_reserve_for_unfixing(kb_world *world, const kb_body_id *ids, uint32
 void kb_reanchor_ropes(kb_world *world, uint32_t body);
 void kb_pack_chains(kb_world *world);
 
+// joints.c
+void kb_detach_joints_of(kb_world *world, uint32_t body);
+
 // stability.c
 uint32_t kb_substeps_allowed(const kb_world *world);
 uint32_t kb_substeps_to_take(const kb_world *world);

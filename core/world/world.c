@@ -126,6 +126,7 @@ kb_status kb_world_get_info(const kb_world *world, kb_world_info *info) {
                             .ropes = world->rope_slots.used,
                             .rope_segments = world->tallies.rope_segments,
                             .beams = world->emitter_slots.used,
-                            .escaped = world->tallies.escaped};
+                            .escaped = world->tallies.escaped,
+                            .joints = world->solver.joints.slots.used};
     return KB_OK;
 }

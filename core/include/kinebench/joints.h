@@ -29,10 +29,11 @@ typedef struct kb_joint_def {
     kb_vec3 anchor;
     kb_vec3 other_anchor; // of a distance joint
     kb_vec3 axis;         // [0, 1, 0] any length but 0
-    // [-INFINITY, INFINITY] of the position; low <= high. A distance joint without a finite limit
-    // or a motor keeps its length.
+    // [-INFINITY, INFINITY] of the position; low <= high. A hinge counts whole turns. A ball's
+    // twist is from -180 to 180, and its limits must allow some of that. A distance joint's must
+    // allow a length of 0 or more; without a finite limit or a motor, it keeps its length.
     float low, high;
-    float cone;        // [180] degrees by which a ball may swing from its axis
+    float cone;        // [180] 0 to 180 degrees by which a ball may swing from its axis
     float motor_speed; // of the position, in radians or metres a second
     float motor_force; // the most that the motor gives, in N·m or N; 0 is no motor
     bool collide;      // the two bodies have contacts with each other
@@ -45,7 +46,8 @@ typedef struct kb_joint_state {
     float swing;                  // of a ball from its axis, in degrees
     kb_vec3 anchor, other_anchor; // where each body now holds its anchor, in the world
     float gap;                    // metres by which the anchors are from where the joint allows
-    // On `body` in the last step, at its anchor and in world axes, with limits and motor.
+    // On `body`, at its anchor and in world axes, with limits and motor. They are the means over
+    // the last step in which it was awake.
     kb_vec3 force, torque;
 } kb_joint_state;
 

@@ -1,0 +1,13 @@
+// The scalar twin. The formulas are long, so they are written once, and compiled here for one lane
+// of plain C floats (simd/lanes_1.h).
+#include "solver/joint_angles.h"
+#include "solver/joint_angles_lanes.h"
+
+kb_joint_angles kb_measure_joint_angles(const kb_joint_store *joints, uint32_t joint,
+                                        const kb_quat rotations[2]) {
+    kb_quat p = rotations[0], q = rotations[1];
+    joint_angles angles = angles_of(relative_rotation((kb_wide_quat){{p.x, p.y, p.z}, p.w},
+                                                      (kb_wide_quat){{q.x, q.y, q.z}, q.w}));
+    return (kb_joint_angles){angles.swing, with_turns(angles.twist, joints->outcome[joint].position,
+                                                      joints->settings[joint].counts_turns)};
+}
