@@ -90,8 +90,8 @@ class Runner {
         return engine_->checksum();
     }
 
-    std::optional<kb_sag> sag() {
-        return engine_->sag();
+    std::vector<kb_flaw> flaws() {
+        return engine_->flaws();
     }
 
     double time_build(double seconds) {
@@ -228,10 +228,10 @@ void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
         if (!runners[i])
             continue;
         kb_engine_result &engine = comparison.engines[i];
+        std::vector<kb_flaw> flaws = runners[i]->flaws();
+        engine.flaw_count = uint32_t(std::min<size_t>(flaws.size(), KB_MAX_FLAWS));
+        std::copy_n(flaws.begin(), engine.flaw_count, engine.flaws);
         engine.checksum = runners[i]->checksum();
-        std::optional<kb_sag> sag = runners[i]->sag();
-        engine.has_sag = sag.has_value();
-        engine.sag = sag.value_or(kb_sag{});
         std::snprintf(engine.mode, sizeof engine.mode, "%s", runners[i]->name.c_str());
         std::snprintf(engine.fault, sizeof engine.fault, "%s", runners[i]->fault.c_str());
     }

@@ -6,6 +6,14 @@
 
 #define KB_MAX_ENGINES 8
 #define KB_MAX_ROUNDS 1000
+#define KB_MAX_FLAWS 6
+
+// A measure of the quality of an engine's answer. Less is better, and 0 is exact.
+typedef struct kb_flaw {
+    const char *name; // "joint gap", which the result files call joint_gap_metres
+    double value;     // in metres, or in degrees for an angle
+    bool is_angle;
+} kb_flaw;
 
 // One engine's sample in one round.
 typedef struct kb_engine_sample {
@@ -23,8 +31,8 @@ typedef struct kb_engine_result {
     char mode[96];       // the fastest of its configurations
     char fault[160];     // why its answer is wrong; it then has no rounds
     uint64_t checksum;   // 0 for a peer
-    bool has_sag;
-    kb_sag sag;
+    uint32_t flaw_count;
+    kb_flaw flaws[KB_MAX_FLAWS];
     uint32_t rounds;
     kb_engine_sample samples[KB_MAX_ROUNDS];
 } kb_engine_result;

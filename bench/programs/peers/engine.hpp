@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -36,8 +35,8 @@ class Engine {
     virtual uint64_t checksum() {
         return 0;
     }
-    // How far a pile has sunk and drifted after the last run.
-    virtual std::optional<kb_sag> sag() {
+    // The quality of the last run's answer. All engines of a comparison list the same measures.
+    virtual std::vector<kb_flaw> flaws() {
         return {};
     }
     // For an engine that does some work only every few parts: samples are multiples of this.

@@ -72,11 +72,16 @@ class Pile final : public Engine {
     std::string check(uint32_t /*part*/) override {
         if (dropped_)
             return "it dropped contacts";
-        kb_sag now = *sag();
+        kb_sag now = sag();
         return now.sinking > fallen || now.drift > fallen ? "a wall of boxes did not stand" : "";
     }
 
-    std::optional<kb_sag> sag() override {
+    std::vector<kb_flaw> flaws() override {
+        kb_sag now = sag();
+        return {{"sinking", now.sinking, false}, {"drift", now.drift, false}};
+    }
+
+    kb_sag sag() {
         kb_sag worst{};
         for (size_t i = 0; i < ids_.size(); i++) {
             JPH::RVec3 at = system_.GetBodyInterfaceNoLock().GetPosition(ids_[i]);

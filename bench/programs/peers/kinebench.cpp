@@ -47,8 +47,10 @@ class Workload final : public Engine {
         return result_.checksum;
     }
 
-    std::optional<kb_sag> sag() override {
-        return result_.sag.sinking > 0 ? std::optional(result_.sag) : std::nullopt;
+    std::vector<kb_flaw> flaws() override {
+        if (result_.sag.sinking == 0)
+            return {};
+        return {{"sinking", result_.sag.sinking, false}, {"drift", result_.sag.drift, false}};
     }
 
   private:

@@ -9,6 +9,14 @@ static double rate_of(const kb_engine_result *engine, uint32_t round) {
     return (double)engine->samples[round].items / engine->samples[round].seconds;
 }
 
+static void set_flaw(kb_result *result, kb_sample *sample, kb_flaw flaw) {
+    char name[sizeof *result->counter_names];
+    snprintf(name, sizeof name, "%s_%s", flaw.name, flaw.is_angle ? "degrees" : "metres");
+    for (char *space = name; (space = strchr(space, ' '));)
+        *space = '_';
+    kb_set_counter(result, sample, name, flaw.value);
+}
+
 static bool add_samples(const kb_engine_result *engine, kb_result *result) {
     for (uint32_t round = 0; round < engine->rounds; round++) {
         const kb_engine_sample *timed = &engine->samples[round];
@@ -18,10 +26,8 @@ static bool add_samples(const kb_engine_result *engine, kb_result *result) {
         kb_sample sample = {timed->parts, timed->seconds * scale, timed->cpu_seconds * scale, {0}};
         if (timed->build_seconds > 0)
             kb_set_counter(result, &sample, KB_BUILD_COUNTER, timed->build_seconds);
-        if (engine->has_sag) {
-            kb_set_counter(result, &sample, "sinking_metres", engine->sag.sinking);
-            kb_set_counter(result, &sample, "drift_metres", engine->sag.drift);
-        }
+        for (uint32_t i = 0; i < engine->flaw_count; i++)
+            set_flaw(result, &sample, engine->flaws[i]);
         if (!kb_add_sample(result, &sample))
             return false;
     }
@@ -132,6 +138,15 @@ static void print_title(const kb_peer_comparison *comparison, FILE *table) {
     fprintf(table, ", %u thread%s\n", threads, threads == 1 ? "" : "s");
 }
 
+static void print_flaws(const kb_engine_result *engine, FILE *table) {
+    for (uint32_t i = 0; i < engine->flaw_count; i++) {
+        kb_flaw flaw = engine->flaws[i];
+        double shown = flaw.is_angle ? flaw.value : 1000 * flaw.value;
+        fprintf(table, "%s%s %.*f %s%s", i == 0 ? "    " : ", ", flaw.name, shown < 10 ? 2 : 1,
+                shown, flaw.is_angle ? "deg" : "mm", i + 1 == engine->flaw_count ? "\n" : "");
+    }
+}
+
 static void print_engine(const kb_engine_result *engine, const kb_result *result, bool is_peer,
                          FILE *table) {
     line cells = describe(engine, result);
@@ -140,9 +155,7 @@ static void print_engine(const kb_engine_result *engine, const kb_result *result
     fprintf(table, PEERS_LINE, engine->name, cells.isa, cells.rate.text, cells.ratio.text,
             cells.range.text, build.text, is_peer && cells.is_faster ? "PEER WINS: " : "",
             cells.remark);
-    if (engine->has_sag)
-        fprintf(table, "%20s sinking %.1f mm, drift %.1f mm\n", "", 1000.0 * engine->sag.sinking,
-                1000.0 * engine->sag.drift);
+    print_flaws(engine, table);
 }
 
 bool kb_record_peers(const kb_peer_comparison *comparison, uint32_t threads, kb_results *results,
