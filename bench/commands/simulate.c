@@ -92,6 +92,8 @@ static void print_summary(const kb_scene *scene) {
     if (counts.ropes > 0)
         printf("Ropes     %s, with %s\n", kb_count_text(counts.ropes).text,
                counted(counts.rope_segments, "segment", "segments").text);
+    if (counts.joints > 0)
+        printf("Joints    %s\n", kb_count_text(counts.joints).text);
     if (counts.beams > 0)
         printf("Beams     %s, with %s in %s\n", kb_count_text(counts.beams).text,
                counted(counts.beam_segments, "segment", "segments").text,
@@ -99,6 +101,9 @@ static void print_summary(const kb_scene *scene) {
     if (counts.queries > 0)
         printf("Queries   %s, which found %s\n", kb_count_text(counts.queries).text,
                counted(counts.overlaps, "body", "bodies").text);
+    if (counts.sweeps > 0)
+        printf("Sweeps    %s, with %s\n", kb_count_text(counts.sweeps).text,
+               counted(counts.sweep_hits, "hit", "hits").text);
     if (counts.pair_queries > 0)
         printf("Pairs     %s\n", kb_count_text(counts.pairs).text);
     print_rules(scene, &counts);

@@ -32,6 +32,9 @@ static bool add_bodies(kb_draft *draft, kb_error *error) {
     kb_status status = KB_RESIZE(&scene->memory, scene->body_ids, count);
     if (status == KB_OK)
         status = kb_world_add_bodies(scene->now.world, draft->bodies.at, count, scene->body_ids.at);
+    for (uint32_t i = 0; i < count && status == KB_OK; i++)
+        if (draft->bodies.at[i].sensor)
+            status = KB_APPEND(&scene->memory, scene->sensors, &i, 1);
     KB_FREE_ARRAY(&scene->memory, draft->bodies);
     return kb_scene_check(scene, status, "bodies", error);
 }
@@ -126,6 +129,32 @@ static bool add_ropes(kb_draft *draft, kb_error *error) {
     return kb_scene_check(scene, status, "ropes", error);
 }
 
+// A joint needs a dynamic body when it is added, so the blocks are dynamic for that long.
+static bool add_joints(const kb_draft *draft, kb_error *error) {
+    kb_scene *scene = draft->scene;
+    kb_joint_def *joints = scene->joints.at;
+    uint32_t count = (uint32_t)scene->joints.count;
+    if (count == 0)
+        return true;
+    for (uint32_t i = 0; i < count; i++) {
+        joints[i].body = kb_real_body(scene, joints[i].body);
+        joints[i].other = kb_real_body(scene, joints[i].other);
+    }
+    kb_world *world = scene->now.world;
+    kb_body_id_array waiting = {0};
+    kb_status status = KB_RESIZE(&scene->memory, scene->joint_ids, count);
+    if (status == KB_OK)
+        status = list_waiting_blocks(draft, &waiting);
+    if (status == KB_OK)
+        status = kb_world_set_types(world, waiting.at, (uint32_t)waiting.count, KB_BODY_DYNAMIC);
+    if (status == KB_OK)
+        status = kb_world_add_joints(world, joints, count, scene->joint_ids.at);
+    if (status == KB_OK)
+        status = kb_world_set_types(world, waiting.at, (uint32_t)waiting.count, KB_BODY_KINEMATIC);
+    KB_FREE_ARRAY(&scene->memory, waiting);
+    return kb_scene_check(scene, status, "joints", error);
+}
+
 static bool add_beams(kb_draft *draft, kb_error *error) {
     kb_scene *scene = draft->scene;
     kb_emitter_def *beams = draft->beams.at;
@@ -144,6 +173,6 @@ static bool add_beams(kb_draft *draft, kb_error *error) {
 }
 
 bool kb_build_world(kb_draft *draft, kb_error *error) {
-    return create_world(draft, error) && add_bodies(draft, error) && add_ropes(draft, error) &&
-           add_beams(draft, error);
+    return create_world(draft, error) && add_bodies(draft, error) && add_joints(draft, error) &&
+           add_ropes(draft, error) && add_beams(draft, error);
 }

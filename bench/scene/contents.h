@@ -15,6 +15,10 @@ typedef struct kb_body_mesh {
     kb_mesh mesh; // points into the scene's `meshes`
 } kb_body_mesh;
 
+typedef struct kb_owned_geometry {
+    kb_geometry *geometry;
+} kb_owned_geometry;
+
 typedef struct kb_pair_query {
     uint32_t index; // in the scene's list of queries
     uint32_t layers;
@@ -45,10 +49,17 @@ struct kb_scene {
     kb_names names[KB_LIST_COUNT];
     kb_body_id_array body_ids;
     KB_ARRAY(kb_rope_id) rope_ids;
-    KB_ARRAY(kb_query) queries;           // the spheres and boxes, in order
+    KB_ARRAY(kb_query) queries;           // the overlap queries, in order
     KB_ARRAY(kb_pair_query) pair_queries; // in order
-    KB_ARRAY(kb_obj) meshes;              // one for each file, however many bodies use it
-    KB_ARRAY(kb_body_mesh) body_meshes;   // sorted by body
+    KB_ARRAY(kb_sweep) sweeps;            // in order
+    KB_ARRAY(kb_sweep_hit) sweep_hits;    // for each sweep
+    kb_u32_array sweep_indices;           // of each, in the scene's list of queries
+    KB_ARRAY(kb_joint_def) joints;
+    KB_ARRAY(kb_joint_id) joint_ids;
+    kb_u32_array sensors;                   // the bodies that are, in ascending order
+    KB_ARRAY(kb_owned_geometry) geometries; // each hull and compound once
+    KB_ARRAY(kb_obj) meshes;                // one for each file, however many bodies use it
+    KB_ARRAY(kb_body_mesh) body_meshes;     // sorted by body
     kb_body_id_array players, grapplers, lasers;
     KB_ARRAY(kb_scene_event) events; // in the order of firing
     uint32_t beam_count, block_count;
@@ -56,10 +67,11 @@ struct kb_scene {
     kb_scene_warnings warnings;
     kb_paths paths;
     kb_overlaps overlaps;
+    bool swept; // `sweep_hits` holds what kb_scene_observe found
 };
 
-// By kb_body_type.
-extern const char *const kb_body_type_words[];
+// By kb_body_type and kb_joint_kind.
+extern const char *const kb_body_type_words[], *const kb_joint_kind_words[];
 
 // Fails with "FILE: WHAT: CAUSE" unless `status` is KB_OK.
 bool kb_scene_check(const kb_scene *scene, kb_status status, const char *what, kb_error *error);

@@ -23,6 +23,7 @@ typedef enum kb_role {
 typedef struct kb_body_plan {
     kb_body_def def;
     kb_block_def block; // its hp is 0 for a body that is not a block
+    bool has_shape;     // of a generator's body: it takes the place of the generator's own
 } kb_body_plan;
 
 typedef struct kb_beam_plan {
@@ -31,7 +32,7 @@ typedef struct kb_beam_plan {
 } kb_beam_plan;
 
 struct kb_draft {
-    kb_scene *scene; // takes the names, queries, events and rules directly
+    kb_scene *scene; // takes the names, queries, joints, events and rules directly
     kb_world_def world;
     KB_ARRAY(kb_body_def) bodies;
     KB_ARRAY(kb_rope_def) ropes; // their body ids, and those of the beams, are from kb_draft_body
@@ -44,7 +45,9 @@ struct kb_draft {
     KB_ARRAY(kb_hook_def) hooks;
     KB_ARRAY(kb_laser_def) lasers;
     KB_ARRAY(struct kb_generator) generators;
-    kb_names mesh_files;            // of the scene's meshes
+    kb_names mesh_files;          // of the scene's meshes
+    kb_names geometry_signatures; // of the scene's geometries
+    kb_ignored_keys ignored;
     uint64_t totals[KB_LIST_COUNT]; // listed and generated
     uint64_t rope_segments;
     uint32_t hype;
@@ -57,6 +60,13 @@ static inline kb_body_id kb_draft_body(uint32_t index) {
     return (kb_body_id){index, 1};
 }
 
+// A block becomes dynamic when it is hit.
+static inline bool kb_can_be_dynamic(const kb_draft *draft, uint32_t body) {
+    kb_body_type type = draft->bodies.at[body].type;
+    return type == KB_BODY_DYNAMIC ||
+           (type == KB_BODY_KINEMATIC && (draft->roles.at[body] & KB_ROLE_BLOCK));
+}
+
 // The id that the world gave for a drafted one. All zeros stays so.
 kb_body_id kb_real_body(const kb_scene *scene, kb_body_id drafted);
 
@@ -65,7 +75,7 @@ bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error);
 // scene's, key by key.
 bool kb_read_game_numbers(kb_draft *draft, kb_error *error);
 // Gives the scene its warnings.
-void kb_check_useful_range(const kb_draft *draft);
+void kb_collect_warnings(const kb_draft *draft);
 bool kb_build_world(kb_draft *draft, kb_error *error);
 bool kb_build_play(kb_draft *draft, kb_error *error);
 
@@ -74,7 +84,8 @@ bool kb_refuse_substeps(const kb_draft *draft, const char *place, uint32_t neede
 
 typedef bool kb_item_fn(kb_reader *reader, json_t *object, uint32_t index);
 
-kb_item_fn kb_read_body, kb_read_rope, kb_read_beam, kb_read_query, kb_read_generator;
+kb_item_fn kb_read_body, kb_read_rope, kb_read_joint, kb_read_beam, kb_read_query;
+kb_item_fn kb_read_generator;
 kb_item_fn kb_read_jumper, kb_read_player, kb_read_grappler, kb_read_laser, kb_read_scene_event;
 
 // Puts the events in the order of firing.
@@ -86,11 +97,11 @@ extern const kb_key kb_hammer_keys[], kb_destruction_keys[], kb_jump_keys[];
 // Into the draft and its scene; it has no field.
 kb_value_fn kb_read_level;
 
-// The keys that a generator's `body`, `rope` and `beam` share with the lists: all but names, shapes
-// and positions. They go into a kb_body_plan, a kb_rope_def and a kb_beam_plan.
-extern const kb_key kb_body_traits[], kb_rope_traits[], kb_beam_traits[];
+// The keys that a generator's `rope` and `beam` share with the lists: all but names and positions.
+// They go into a kb_rope_def and a kb_beam_plan.
+extern const kb_key kb_rope_traits[], kb_beam_traits[];
 
-// kb_read_nested for a kb_body_plan, which also checks and completes a block's keys.
+// The same for its `body`, into a kb_body_plan.
 kb_value_fn kb_read_body_plan;
 
 // Makes the body at `index` a block, if the plan has hp.

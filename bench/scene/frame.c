@@ -35,6 +35,7 @@ bool kb_scene_restart(kb_scene *scene, kb_error *error) {
     kb_pair_query *queries = scene->pair_queries.at;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         queries[i].found = (kb_pairs){0};
+    scene->swept = false;
     return kb_scene_check(scene, copy_progress(&scene->now, &scene->start), "restart", error);
 }
 
@@ -137,6 +138,9 @@ static uint64_t add_searches(uint64_t checksum, const kb_scene *scene) {
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         checksum =
             kb_checksum(checksum, queries[i].found.pairs, queries[i].found.count * sizeof(kb_pair));
+    if (scene->swept)
+        checksum =
+            kb_checksum(checksum, scene->sweep_hits.at, scene->sweeps.count * sizeof(kb_sweep_hit));
     return checksum;
 }
 
@@ -152,8 +156,8 @@ static uint64_t add_damage_tags(uint64_t checksum, const kb_play *play) {
 uint64_t kb_scene_checksum(const kb_scene *scene) {
     const uint64_t parts[] = {kb_play_checksum(scene->now.play),
                               scene->now.game ? kb_game_checksum(scene->now.game) : 0};
-    return add_searches(add_damage_tags(kb_checksum(0, parts, sizeof parts), scene->now.play),
-                        scene);
+    uint64_t checksum = add_damage_tags(kb_checksum(0, parts, sizeof parts), scene->now.play);
+    return add_searches(checksum, scene);
 }
 
 uint64_t kb_scene_search_checksum(const kb_scene *scene) {
@@ -176,6 +180,10 @@ kb_scene_counts kb_scene_count(const kb_scene *scene) {
                               .beams = scene->beam_count,
                               .queries = (uint32_t)scene->queries.count,
                               .pair_queries = (uint32_t)scene->pair_queries.count,
+                              .sweeps = (uint32_t)scene->sweeps.count,
+                              .joints = (uint32_t)scene->joints.count,
+                              .sensors = (uint32_t)scene->sensors.count,
+                              .geometries = (uint32_t)scene->geometries.count,
                               .blocks = scene->block_count,
                               .jumpers = kb_play_jumper_columns(scene->now.play).count,
                               .players = (uint32_t)scene->players.count,
@@ -188,5 +196,7 @@ kb_scene_counts kb_scene_count(const kb_scene *scene) {
     const kb_pair_query *queries = scene->pair_queries.at;
     for (size_t i = 0; i < scene->pair_queries.count; i++)
         counts.pairs += queries[i].found.count;
+    for (size_t i = 0; scene->swept && i < scene->sweeps.count; i++)
+        counts.sweep_hits += scene->sweep_hits.at[i].body != KB_NO_BODY;
     return counts;
 }

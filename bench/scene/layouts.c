@@ -1,5 +1,6 @@
 // Where each kind of generator puts things. The same keys give the same bits on every machine.
 #include "scene/generator.h"
+#include "scene/shapes.h"
 #include "workloads/field.h"
 
 // `offset` is from the generator's position.
@@ -101,7 +102,7 @@ static void lay_spray(const kb_generator *generator, kb_emitter_def *beams) {
     }
 }
 
-bool kb_lay_out(const kb_generator *generator, kb_draft *draft) {
+static bool place_items(const kb_generator *generator, kb_draft *draft) {
     kb_body_def *bodies = draft->bodies.at + generator->first[KB_BODIES];
     switch (generator->kind) {
     case KB_GENERATE_FIELD:
@@ -120,5 +121,14 @@ bool kb_lay_out(const kb_generator *generator, kb_draft *draft) {
         lay_spray(generator, draft->beams.at + generator->first[KB_BEAMS]);
         break;
     }
+    return true;
+}
+
+bool kb_lay_out(const kb_generator *generator, kb_draft *draft) {
+    if (!place_items(generator, draft))
+        return false;
+    kb_convex shape = kb_shape_of_body(&generator->body.def);
+    for (uint32_t i = 0; generator->body.has_shape && i < generator->made[KB_BODIES]; i++)
+        kb_set_body_shape(&draft->bodies.at[generator->first[KB_BODIES] + i], &shape);
     return true;
 }

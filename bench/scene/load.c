@@ -59,6 +59,15 @@ void kb_scene_destroy(kb_scene *scene) {
         kb_obj_free(memory, &scene->meshes.at[i]);
     KB_FREE_ARRAY(memory, scene->meshes);
     KB_FREE_ARRAY(memory, scene->body_meshes);
+    for (size_t i = 0; i < scene->geometries.count; i++)
+        kb_geometry_release(scene->geometries.at[i].geometry);
+    KB_FREE_ARRAY(memory, scene->geometries);
+    KB_FREE_ARRAY(memory, scene->sensors);
+    KB_FREE_ARRAY(memory, scene->joint_ids);
+    KB_FREE_ARRAY(memory, scene->joints);
+    KB_FREE_ARRAY(memory, scene->sweep_indices);
+    KB_FREE_ARRAY(memory, scene->sweep_hits);
+    KB_FREE_ARRAY(memory, scene->sweeps);
     KB_FREE_ARRAY(memory, scene->events);
     KB_FREE_ARRAY(memory, scene->lasers);
     KB_FREE_ARRAY(memory, scene->grapplers);
@@ -80,6 +89,7 @@ static kb_draft make_draft(kb_scene *scene, const kb_runtime *runtime) {
 static void free_draft(kb_draft *draft) {
     const kb_runtime *memory = &draft->scene->memory;
     kb_names_free(memory, &draft->mesh_files);
+    kb_names_free(memory, &draft->geometry_signatures);
     KB_FREE_ARRAY(memory, draft->generators);
     KB_FREE_ARRAY(memory, draft->lasers);
     KB_FREE_ARRAY(memory, draft->hooks);
@@ -120,7 +130,7 @@ static bool fill_scene(kb_scene *scene, const char *text, size_t size, const kb_
                 kb_read_game_numbers(&draft, error);
     kb_document_free(&document);
     if (read)
-        kb_check_useful_range(&draft);
+        kb_collect_warnings(&draft);
     double loaded = kb_wall_seconds();
     bool built = read && kb_build_world(&draft, error) && kb_build_play(&draft, error);
     free_draft(&draft);

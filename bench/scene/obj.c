@@ -193,20 +193,26 @@ static bool read_pass(obj_reader *reader, const char *text, statement_fn *handle
     return true;
 }
 
+typedef bool text_fn(obj_reader *reader, const char *text);
+
+static bool read_vertices(obj_reader *reader, const char *text) {
+    return read_pass(reader, text, read_vertex);
+}
+
 static bool read_mesh(obj_reader *reader, const char *text) {
-    if (!read_pass(reader, text, read_vertex) || !read_pass(reader, text, read_face))
+    if (!read_vertices(reader, text) || !read_pass(reader, text, read_face))
         return false;
     return reader->obj->indices.count > 0 ||
            kb_fail(reader->error, "the file ends with no face%s",
                    reader->face.count > 0 ? " that has an area" : "");
 }
 
-bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runtime *memory,
-                  kb_obj *obj, kb_error *error) {
+static bool parse_text(const char *path, const char *text, size_t size, text_fn *read,
+                       const kb_runtime *memory, kb_obj *obj, kb_error *error) {
     *obj = (kb_obj){0};
     obj_reader reader = {
         .end = text + size, .line = 1, .memory = memory, .obj = obj, .error = error};
-    bool done = read_mesh(&reader, text);
+    bool done = read(&reader, text);
     KB_FREE_ARRAY(memory, reader.statement);
     KB_FREE_ARRAY(memory, reader.face);
     if (!done)
@@ -214,30 +220,45 @@ bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runt
     return done || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);
 }
 
-static bool parse_file(const char *path, int file, const kb_runtime *memory, kb_obj *obj,
-                       kb_error *error) {
+bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runtime *memory,
+                  kb_obj *obj, kb_error *error) {
+    return parse_text(path, text, size, read_mesh, memory, obj, error);
+}
+
+static bool parse_file(const char *path, int file, text_fn *read, const kb_runtime *memory,
+                       kb_obj *obj, kb_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return kb_fail(error, "%s: cannot read: not a regular file", path);
     size_t size = (size_t)status.st_size;
     if (size == 0)
-        return kb_obj_parse(path, "", 0, memory, obj, error);
+        return parse_text(path, "", 0, read, memory, obj, error);
     // Mapped, since the text of a mesh near the triangle limit takes a gigabyte or more.
     void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (text == MAP_FAILED)
         return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = kb_obj_parse(path, text, size, memory, obj, error);
+    bool done = parse_text(path, text, size, read, memory, obj, error);
     munmap(text, size);
     return done;
 }
 
-bool kb_obj_load(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error) {
+static bool load_file(const char *path, text_fn *read, const kb_runtime *memory, kb_obj *obj,
+                      kb_error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a FIFO must not hang the open
     if (file < 0)
         return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = parse_file(path, file, memory, obj, error);
+    bool done = parse_file(path, file, read, memory, obj, error);
     close(file);
     return done;
+}
+
+bool kb_obj_load(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error) {
+    return load_file(path, read_mesh, memory, obj, error);
+}
+
+bool kb_obj_load_vertices(const char *path, const kb_runtime *memory, kb_obj *obj,
+                          kb_error *error) {
+    return load_file(path, read_vertices, memory, obj, error);
 }
 
 void kb_obj_free(const kb_runtime *memory, kb_obj *obj) {

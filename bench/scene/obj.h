@@ -15,6 +15,8 @@ typedef struct kb_obj {
 bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runtime *memory,
                   kb_obj *obj, kb_error *error);
 bool kb_obj_load(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error);
+// Reads only the vertices, so the file needs no face.
+bool kb_obj_load_vertices(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error);
 void kb_obj_free(const kb_runtime *memory, kb_obj *obj);
 
 kb_mesh kb_obj_mesh(const kb_obj *obj);

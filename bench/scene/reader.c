@@ -3,6 +3,8 @@
 #include "scene/draft.h"
 #include "scene/generator.h"
 
+#include <float.h>
+
 // What the world takes at the least, to refuse a scene that cannot fit before generating it.
 enum {
     BODY_BYTES = 128,
@@ -10,8 +12,8 @@ enum {
     BEAM_BYTES = 96
 };
 
-static const char *const list_keys[KB_LIST_COUNT] = {"bodies",  "ropes",   "beams",     "queries",
-                                                     "jumpers", "players", "grapplers", "lasers"};
+static const char *const list_keys[KB_LIST_COUNT] = {
+    "bodies", "ropes", "beams", "queries", "jumpers", "players", "grapplers", "lasers", "joints"};
 
 typedef struct top_level {
     uint32_t version;
@@ -32,10 +34,12 @@ static const kb_key keys[] = {
      .limit = KB_MAX_SUBSTEPS},
     {"max_speed", kb_read_float, FIELD(world.max_speed), .sign = KB_POSITIVE},
     {"max_angular_speed", kb_read_float, FIELD(world.max_angular_speed), .sign = KB_POSITIVE},
+    {"bounce_threshold", kb_read_float, FIELD(world.bounce_threshold), .sign = KB_NOT_NEGATIVE},
     {"contacts", kb_read_flag, FIELD(world.contacts)},
     {"sleeping", kb_read_flag, FIELD(world.sleeping)},
     {"bodies", kb_read_list, FIELD(lists[KB_BODIES])},
     {"ropes", kb_read_list, FIELD(lists[KB_ROPES])},
+    {"joints", kb_read_list, FIELD(lists[KB_JOINTS])},
     {"beams", kb_read_list, FIELD(lists[KB_BEAMS])},
     {"queries", kb_read_list, FIELD(lists[KB_QUERIES])},
     {"generators", kb_read_list, FIELD(generators)},
@@ -119,6 +123,9 @@ static bool make_room(const kb_reader *reader) {
 static bool take_settings(const kb_reader *reader, const json_t *root, const top_level *top) {
     kb_draft *draft = reader->draft;
     draft->world = top->world;
+    // In the library, 0 stands for the default.
+    if (json_object_get(root, "bounce_threshold") && top->world.bounce_threshold == 0)
+        draft->world.bounce_threshold = FLT_MIN;
     draft->hype = top->hype;
     draft->game = top->game;
     draft->scene->play_def = top->play;
@@ -142,17 +149,19 @@ static bool read_roles(kb_reader *reader, const top_level *top) {
 }
 
 bool kb_read_draft(kb_draft *draft, json_t *root, kb_error *error) {
-    kb_reader reader = {.path = draft->scene->path, .draft = draft, .error = error};
+    kb_reader reader = {
+        .path = draft->scene->path, .draft = draft, .error = error, .ignored = &draft->ignored};
     top_level top = {.world = draft->world, .play = kb_default_play_def()};
     top.play.destruction.cascade = json_object_get(root, "level") != NULL;
     if (!kb_check_version(&reader, root) || !kb_read_object(&reader, root, keys, &top) ||
         !take_settings(&reader, root, &top))
         return false;
-    // Generators run once the bodies are read, so that ropes and beams can name what they make.
+    // Generators run once the bodies are read, so that later lists can name what they make.
     return count_items(&reader, &top) && make_room(&reader) &&
            read_items(&reader, "bodies", top.lists[KB_BODIES], kb_read_body) &&
            read_items(&reader, "generators", top.generators, kb_run_generator) &&
            read_items(&reader, "ropes", top.lists[KB_ROPES], kb_read_rope) &&
+           read_items(&reader, "joints", top.lists[KB_JOINTS], kb_read_joint) &&
            read_items(&reader, "beams", top.lists[KB_BEAMS], kb_read_beam) &&
            read_items(&reader, "queries", top.lists[KB_QUERIES], kb_read_query) &&
            read_roles(&reader, &top);

@@ -22,6 +22,7 @@ typedef enum kb_scene_list {
     KB_PLAYERS,
     KB_GRAPPLERS,
     KB_LASERS,
+    KB_JOINTS,
     KB_LIST_COUNT,
 } kb_scene_list;
 
@@ -30,11 +31,13 @@ typedef struct kb_scene_counts {
     float dt;
     uint32_t substeps;
     uint32_t bodies, triangles, ropes, rope_segments, beams;
-    uint32_t queries, pair_queries; // `queries` counts the spheres and boxes
+    uint32_t queries, pair_queries, sweeps; // `queries` counts the overlap queries
+    uint32_t joints, sensors;
+    uint32_t geometries; // different hulls and compounds
     uint32_t blocks, jumpers, players, grapplers, lasers;
     uint32_t escaped; // bodies that died by flying past KB_MAX_COORDINATE
     // What kb_scene_observe last found.
-    uint64_t paths, beam_segments, overlaps, pairs;
+    uint64_t paths, beam_segments, overlaps, pairs, sweep_hits;
 } kb_scene_counts;
 
 // What it took to get a scene ready for its first step, by the wall clock.
@@ -54,10 +57,12 @@ bool kb_scene_parse(const char *path, const char *text, size_t size, const kb_ru
 
 void kb_scene_destroy(kb_scene *scene);
 
-// Which of a scene's sizes and masses are outside the useful range.
+#define KB_MAX_SCENE_WARNINGS 16
+
+// Which of a scene's keys were ignored, and which sizes and masses are outside the useful range.
 typedef struct kb_scene_warnings {
     uint32_t count;
-    kb_error lines[2];
+    kb_error lines[KB_MAX_SCENE_WARNINGS];
 } kb_scene_warnings;
 
 const kb_scene_warnings *kb_warnings_of_scene(const kb_scene *scene);
@@ -71,7 +76,8 @@ bool kb_scene_restart(kb_scene *scene, kb_error *error);
 // Fires the events that are due, and takes one step of the world and its rules.
 bool kb_scene_step(kb_scene *scene, kb_error *error);
 
-// Works out the beams and queries on the present state. It changes nothing, and deals no damage.
+// Works out the beams, queries and sweeps on the present state. It changes nothing, and deals no
+// damage.
 bool kb_scene_observe(kb_scene *scene, kb_error *error);
 
 // What a recorder reads; it holds until the scene next runs. The index of a body, rope, beam or
@@ -87,6 +93,11 @@ typedef struct kb_scene_view {
     const kb_rope_id *ropes;
     const kb_body_id *players, *grapplers, *lasers; // the body of each
     kb_paths paths; // of the scene's beams, as kb_scene_observe last cast them
+    const kb_joint_id *joints;
+    const kb_joint_def *joint_defs;
+    const uint32_t *sensors; // the index of each body that is one, in ascending order
+    const kb_sweep *sweeps;
+    const kb_sweep_hit *sweep_hits; // as kb_scene_observe last found them
 } kb_scene_view;
 
 kb_scene_view kb_view_scene(const kb_scene *scene);

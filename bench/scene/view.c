@@ -13,7 +13,12 @@ kb_scene_view kb_view_scene(const kb_scene *scene) {
                            .players = scene->players.at,
                            .grapplers = scene->grapplers.at,
                            .lasers = scene->lasers.at,
-                           .paths = scene->paths};
+                           .paths = scene->paths,
+                           .joints = scene->joint_ids.at,
+                           .joint_defs = scene->joints.at,
+                           .sensors = scene->sensors.at,
+                           .sweeps = scene->sweeps.at,
+                           .sweep_hits = scene->sweep_hits.at};
 }
 
 const char *kb_scene_name(const kb_scene *scene, kb_scene_list list, uint32_t index) {

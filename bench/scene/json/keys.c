@@ -61,14 +61,19 @@ static bool check_known(const kb_reader *reader, const char *name, const kb_key 
                      kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
-static bool applies(const kb_key *key, const json_t *object) {
-    if (!key->only.key)
-        return true;
-    const char *word = json_string_value(json_object_get(object, key->only.key));
-    for (const char *const *allowed = key->only.words; word && *allowed; allowed++)
-        if (strcmp(word, *allowed) == 0)
+static bool is_among(const char *word, const char *const *words) {
+    for (; word && *words; words++)
+        if (strcmp(word, *words) == 0)
             return true;
     return false;
+}
+
+static const char *deciding_word(const kb_key *key, const json_t *object) {
+    return json_string_value(json_object_get(object, key->only.key));
+}
+
+static bool applies(const kb_key *key, const json_t *object) {
+    return !key->only.key || is_among(deciding_word(key, object), key->only.words);
 }
 
 static bool refuse_misplaced(const kb_reader *reader, const kb_key *key) {
@@ -79,12 +84,34 @@ static bool refuse_misplaced(const kb_reader *reader, const kb_key *key) {
                      words.text);
 }
 
+void kb_ignore_key(const kb_reader *reader, const kb_key *key) {
+    kb_ignored_keys *ignored = reader->ignored;
+    uint32_t row = 0;
+    while (row < ignored->count && ignored->rows[row].key != key)
+        row++;
+    if (row == KB_MAX_IGNORED_KEYS || ignored->rows[row].places++ > 0)
+        return;
+    ignored->count++;
+    ignored->rows[row].key = key;
+    kb_reader aside = *reader;
+    aside.error = &ignored->rows[row].first;
+    refuse_misplaced(&aside, key);
+}
+
+static bool pass_over(const kb_reader *reader, const json_t *object, const kb_key *key) {
+    const char *word = deciding_word(key, object);
+    if (!key->ignored_with || (word && !is_among(word, key->ignored_with)))
+        return refuse_misplaced(reader, key);
+    kb_ignore_key(reader, key);
+    return true;
+}
+
 static bool read_key(kb_reader *reader, const json_t *object, const kb_key *key, void *target) {
     json_t *value = json_object_get(object, key->name);
     if (!value)
         return true;
     if (!applies(key, object))
-        return key->skipped_elsewhere || refuse_misplaced(reader, key);
+        return pass_over(reader, object, key);
     kb_enter_key(reader, key->name);
     bool read = key->read(reader, key, value, (char *)target + key->offset);
     kb_leave(reader);

@@ -8,15 +8,27 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KB_MAX_DEPTH 8 // of key paths
+#define KB_MAX_DEPTH 10        // of key paths
+#define KB_MAX_IGNORED_KEYS 14 // more than the rows that can be ignored
 
 typedef struct kb_draft kb_draft;
 typedef struct kb_key kb_key;
+
+// The keys that were passed over: for each row of a table, its first place and how many it had.
+typedef struct kb_ignored_keys {
+    uint32_t count;
+    struct {
+        const kb_key *key;
+        uint32_t places;
+        kb_error first;
+    } rows[KB_MAX_IGNORED_KEYS];
+} kb_ignored_keys;
 
 typedef struct kb_reader {
     const char *path;
     kb_draft *draft;
     kb_error *error;
+    kb_ignored_keys *ignored; // needed by tables that have an `ignored_with`
     struct {
         const char *key; // NULL for an index into a list
         size_t index;
@@ -38,26 +50,27 @@ typedef enum kb_sign {
 struct kb_key {
     const char *name;
     kb_value_fn *read;
-    size_t offset;          // of the field
-    bool required;          // wherever it applies
-    bool skipped_elsewhere; // where it does not apply, it is passed over instead of refused
+    size_t offset; // of the field
+    bool required; // wherever it applies
     kb_sign sign;
     double limit;             // of a number's size; 0 for any that the field can hold
     const char *const *words; // by value, up to a NULL; "" for a value that has no word
     const kb_key *keys;       // of a nested object
-    size_t count;             // of a list of numbers
+    size_t count;             // of a list of numbers or flags
     struct {
         const char *key; // from an earlier row
-        const char *words[5];
+        const char *words[6];
     } only; // when set, this key applies only where that one has one of these words
+    // A key is refused where it does not apply, unless `only.key` is absent or has one of these
+    // words. Files of the first release may have it there, so it is ignored with a warning.
+    const char *const *ignored_with;
 };
-
-// For the sizes of a shape or a pattern, which a program that writes scenes may give for every
-// kind.
-#define KB_USED_WITH(key, ...) .only = {key, {__VA_ARGS__}}, .skipped_elsewhere = true
 
 // Fields whose keys are absent keep what they hold.
 bool kb_read_object(kb_reader *reader, json_t *object, const kb_key *keys, void *target);
+
+// Notes for a warning that `key`, of the object being read, does not apply there.
+void kb_ignore_key(const kb_reader *reader, const kb_key *key);
 
 // Call it before reading a file's other keys, which another version may not share.
 bool kb_check_version(const kb_reader *reader, const json_t *root);
@@ -84,6 +97,7 @@ kb_value_fn kb_read_seed;      // uint64_t
 kb_value_fn kb_read_floats;    // float[count]
 kb_value_fn kb_read_totals;    // uint64_t[count]
 kb_value_fn kb_read_flag;      // bool
+kb_value_fn kb_read_flags;     // bool[count]
 kb_value_fn kb_read_text;      // const char *, which lives as long as the document
 kb_value_fn kb_read_word;      // an enum
 kb_value_fn kb_read_vector;    // kb_vec3

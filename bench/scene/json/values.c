@@ -67,9 +67,11 @@ static bool read_real(kb_reader *reader, const kb_key *key, json_t *value, void 
 }
 
 // The only lists of 4 numbers are quaternions.
-static bool refuse_tuple(const kb_reader *reader, const json_t *list, size_t count) {
+static bool refuse_tuple(const kb_reader *reader, const json_t *list, size_t count,
+                         const char *items) {
     kb_error wanted;
-    kb_describe_error(&wanted, "a list of %zu numbers%s", count, count == 4 ? " (x, y, z, w)" : "");
+    kb_describe_error(&wanted, "a list of %zu %s%s", count, items,
+                      count == 4 ? " (x, y, z, w)" : "");
     if (!json_is_array(list))
         return kb_refuse_type(reader, list, wanted.text);
     return kb_refuse(reader, NULL, "must be %s, not of %zu", wanted.text, json_array_size(list));
@@ -78,7 +80,7 @@ static bool refuse_tuple(const kb_reader *reader, const json_t *list, size_t cou
 static bool read_tuple(kb_reader *reader, const kb_key *key, const json_t *list, size_t count,
                        kb_value_fn *read, void *items, size_t item_size) {
     if (!json_is_array(list) || json_array_size(list) != count)
-        return refuse_tuple(reader, list, count);
+        return refuse_tuple(reader, list, count, read == kb_read_flag ? "booleans" : "numbers");
     bool fine = true;
     for (size_t i = 0; fine && i < count; i++) {
         kb_enter_index(reader, i);
@@ -131,6 +133,10 @@ bool kb_read_flag(kb_reader *reader, const kb_key *key, json_t *value, void *fie
     (void)key;
     *(bool *)field = json_is_true(value);
     return json_is_boolean(value) || kb_refuse_type(reader, value, "true or false");
+}
+
+bool kb_read_flags(kb_reader *reader, const kb_key *key, json_t *value, void *field) {
+    return read_tuple(reader, key, value, key->count, kb_read_flag, field, sizeof(bool));
 }
 
 bool kb_read_text(kb_reader *reader, const kb_key *key, json_t *value, void *field) {

@@ -7,6 +7,7 @@ typedef struct beam_entry {
 } beam_entry;
 
 #define FIELD(member) .offset = offsetof(beam_entry, member)
+#define FOR(...) .only = {"pattern", {__VA_ARGS__}}, .ignored_with = patterns
 
 static const char *const patterns[] = {"single", "fan", "parallel", NULL};
 
@@ -18,11 +19,10 @@ const kb_key kb_beam_traits[] = {
     {"rays", kb_read_count, FIELD(plan.beam.rays), .sign = KB_POSITIVE, .limit = KB_MAX_RAYS},
     {"pattern", kb_read_word, FIELD(plan.beam.pattern), .words = patterns},
     {"count", kb_read_count, FIELD(plan.beam.count), .required = true, .sign = KB_POSITIVE,
-     .limit = KB_MAX_RAYS, KB_USED_WITH("pattern", "fan", "parallel")},
-    {"spread", kb_read_float, FIELD(plan.beam.spread), .required = true,
-     KB_USED_WITH("pattern", "fan")},
+     .limit = KB_MAX_RAYS, FOR("fan", "parallel")},
+    {"spread", kb_read_float, FIELD(plan.beam.spread), .required = true, FOR("fan")},
     {"width", kb_read_float, FIELD(plan.beam.width), .required = true, .limit = KB_MAX_COORDINATE,
-     KB_USED_WITH("pattern", "parallel")},
+     FOR("parallel")},
     {"layers", kb_read_layers, FIELD(plan.beam.layers)},
     {"rewind", kb_read_count, FIELD(plan.beam.rewind), .limit = KB_MAX_REWIND},
     {"damage", kb_read_float, FIELD(plan.damage), .sign = KB_NOT_NEGATIVE},

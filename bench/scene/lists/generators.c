@@ -1,4 +1,5 @@
 #include "scene/generator.h"
+#include "scene/shapes.h"
 
 #include <string.h>
 
@@ -76,10 +77,21 @@ static bool claim(const kb_reader *reader, kb_generator *generator, kb_scene_lis
     return kb_check_total(reader, NULL, *total, what);
 }
 
+static bool check_shape(const kb_reader *reader, const json_t *object,
+                        const kb_generator *generator) {
+    if (!generator->body.has_shape)
+        return true;
+    if (generator->kind == KB_GENERATE_ROOM)
+        return kb_refuse(reader, "body.shape", "does not apply to a room, which is made of boxes");
+    return !json_object_get(object, "radius") ||
+           kb_refuse(reader, "radius", "does not apply where \"body\" has a \"shape\"");
+}
+
 bool kb_read_generator(kb_reader *reader, json_t *object, uint32_t index) {
     (void)index;
     kb_generator generator = default_generator(json_string_value(json_object_get(object, "kind")));
-    if (!kb_read_object(reader, object, keys, &generator))
+    if (!kb_read_object(reader, object, keys, &generator) ||
+        !check_shape(reader, object, &generator))
         return false;
     uint32_t ropes = generator.kind == KB_GENERATE_CURTAIN ? generator.count : 0;
     uint32_t beams = generator.kind == KB_GENERATE_SPRAY ? generator.count : 0;
@@ -117,7 +129,7 @@ static float reach(const kb_generator *generator, const kb_draft *draft) {
         largest = kb_max(largest, kb_magnitude(bodies[first[KB_BODIES] + i].position));
     for (uint32_t i = 0; i < generator->made[KB_BEAMS]; i++)
         largest = kb_max(largest, kb_magnitude(beams[first[KB_BEAMS] + i].beam.origin));
-    return largest;
+    return largest + kb_length(kb_local_centre(generator->body.def.geometry));
 }
 
 static bool apply_rules(kb_reader *reader, const kb_generator *generator) {

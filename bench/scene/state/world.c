@@ -1,4 +1,4 @@
-// The state file, and in it the world's bodies, ropes, beams and queries.
+// The state file, and in it the world's bodies, sensors, ropes, joints, beams and queries.
 #include "scene/state/writer.h"
 
 #include <inttypes.h>
@@ -15,6 +15,8 @@ static void put_body(kb_writer *out, uint32_t index) {
     kb_put_block(out, id);
     kb_put_vector(out, "position", body.pose.position);
     kb_put_rotation(out, "rotation", body.pose.rotation);
+    if (kb_world_body_columns(world).geometry[index])
+        kb_put_vector(out, "centre_of_mass", body.centre_of_mass);
     kb_put_vector(out, "velocity", body.motion.velocity);
     kb_put_vector(out, "angular_velocity", body.motion.angular_velocity);
     kb_put_flag(out, "sleeping", body.sleeping);
@@ -33,6 +35,28 @@ static void put_debris(kb_writer *out, uint32_t first) {
         kb_put(out, "}");
     }
     kb_put(out, "]");
+}
+
+static void put_joint(kb_writer *out, uint32_t index) {
+    const kb_scene *scene = out->scene;
+    kb_joint_state joint;
+    if (!kb_note_status(
+            out, kb_world_get_joints(scene->now.world, &scene->joint_ids.at[index], 1, &joint)))
+        return;
+    kb_joint_kind kind = scene->joints.at[index].kind;
+    kb_put_text(out, "kind", kb_joint_kind_words[kind]);
+    kb_put_flag(out, "attached", joint.attached);
+    if (kind == KB_JOINT_BALL || kind == KB_JOINT_HINGE)
+        kb_put_float(out, "angle", joint.position);
+    if (kind == KB_JOINT_BALL)
+        kb_put_float(out, "swing", joint.swing);
+    if (kind == KB_JOINT_SLIDER || kind == KB_JOINT_DISTANCE)
+        kb_put_float(out, "travel", joint.position);
+    kb_put_float(out, "gap", joint.gap);
+    kb_put_float(out, "force", kb_length(joint.force));
+    kb_put_float(out, "torque", kb_length(joint.torque));
+    kb_put_vector(out, "force_vector", joint.force);
+    kb_put_vector(out, "torque_vector", joint.torque);
 }
 
 static void put_rope(kb_writer *out, uint32_t index) {
@@ -68,7 +92,11 @@ static void put_query(kb_writer *out, uint32_t index) {
         put_pairs(out, pair_queries[out->pair_queries++].found);
         return;
     }
-    const uint32_t *first = scene->overlaps.first + (index - next);
+    if (out->sweeps < scene->sweeps.count && scene->sweep_indices.at[out->sweeps] == index) {
+        kb_put_sweep_hit(out, &scene->sweep_hits.at[out->sweeps++]);
+        return;
+    }
+    const uint32_t *first = scene->overlaps.first + (index - next - out->sweeps);
     kb_put_key(out, "bodies");
     kb_put_bodies(out, scene->overlaps.bodies, first[0], first[1] - first[0]);
 }
@@ -83,8 +111,10 @@ bool kb_scene_write_state(const kb_scene *scene, FILE *stream, kb_error *error) 
     kb_put_list(&out, "bodies", KB_BODIES, counts.bodies, put_body);
     put_debris(&out, counts.bodies);
     kb_put_list(&out, "ropes", KB_ROPES, counts.ropes, put_rope);
+    kb_put_list(&out, "joints", KB_JOINTS, counts.joints, put_joint);
     kb_put_list(&out, "beams", KB_BEAMS, counts.beams, put_beam);
-    kb_put_list(&out, "queries", KB_QUERIES, counts.queries + counts.pair_queries, put_query);
+    kb_put_list(&out, "queries", KB_QUERIES, counts.queries + counts.pair_queries + counts.sweeps,
+                put_query);
     kb_put_rules(&out);
     kb_put(&out, "}\n");
     return kb_scene_check(scene, out.status, "the state", error);

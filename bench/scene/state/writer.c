@@ -53,7 +53,7 @@ static void put_string(kb_writer *out, const char *text) {
     json_decref(string);
 }
 
-static void put_name(kb_writer *out, kb_scene_list list, uint32_t index) {
+void kb_put_name(kb_writer *out, kb_scene_list list, uint32_t index) {
     const char *name = kb_scene_name(out->scene, list, index);
     if (name)
         put_string(out, name);
@@ -93,16 +93,38 @@ void kb_put_text(kb_writer *out, const char *key, const char *text) {
 
 void kb_put_body(kb_writer *out, const char *key, kb_body_id body) {
     kb_put_key(out, key);
-    put_name(out, KB_BODIES, body.index);
+    kb_put_name(out, KB_BODIES, body.index);
 }
 
 void kb_put_bodies(kb_writer *out, const uint32_t *bodies, size_t first, size_t count) {
     kb_put(out, "[");
     for (size_t i = 0; i < count; i++) {
         kb_put_separator(out, i);
-        put_name(out, KB_BODIES, bodies[first + i]);
+        kb_put_name(out, KB_BODIES, bodies[first + i]);
     }
     kb_put(out, "]");
+}
+
+static void put_triangle(const kb_writer *out, uint32_t triangle) {
+    if (triangle == KB_NO_TRIANGLE)
+        kb_put(out, "null");
+    else
+        fprintf(out->stream, "%u", triangle);
+}
+
+void kb_put_sweep_hit(kb_writer *out, const kb_sweep_hit *hit) {
+    if (hit->body == KB_NO_BODY) {
+        kb_put(out, ", \"hit\": null");
+        kb_put_float(out, "distance", hit->distance);
+        kb_put(out, ", \"point\": null, \"normal\": null, \"triangle\": null");
+        return;
+    }
+    kb_put_body(out, "hit", (kb_body_id){.index = hit->body});
+    kb_put_float(out, "distance", hit->distance);
+    kb_put_vector(out, "point", hit->point);
+    kb_put_vector(out, "normal", hit->normal);
+    kb_put_key(out, "triangle");
+    put_triangle(out, hit->triangle);
 }
 
 static void put_path(kb_writer *out, const kb_paths *paths, kb_path path) {
@@ -120,12 +142,8 @@ static void put_path(kb_writer *out, const kb_paths *paths, kb_path path) {
     }
     kb_put(out, "], \"triangles\": [");
     for (uint32_t i = 0; i < path.hit_count; i++) {
-        uint32_t triangle = paths->triangles[path.first + 1 + i];
         kb_put_separator(out, i);
-        if (triangle == KB_NO_TRIANGLE)
-            kb_put(out, "null");
-        else
-            fprintf(out->stream, "%u", triangle);
+        put_triangle(out, paths->triangles[path.first + 1 + i]);
     }
     kb_put(out, "]}");
 }
@@ -141,7 +159,7 @@ void kb_put_paths(kb_writer *out, const kb_paths *paths, uint32_t first, uint32_
 
 void kb_open_item(kb_writer *out, size_t order, kb_scene_list list, uint32_t index) {
     kb_put(out, order > 0 ? ",\n  {\"name\": " : "\n  {\"name\": ");
-    put_name(out, list, index);
+    kb_put_name(out, list, index);
 }
 
 void kb_put_list(kb_writer *out, const char *key, kb_scene_list list, size_t count,

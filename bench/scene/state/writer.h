@@ -7,8 +7,8 @@
 typedef struct kb_writer {
     const kb_scene *scene;
     FILE *stream;
-    kb_status status;    // the first failure
-    size_t pair_queries; // written so far
+    kb_status status;            // the first failure
+    size_t pair_queries, sweeps; // written so far
 } kb_writer;
 
 // Keeps the first failure, and returns `status == KB_OK`.
@@ -26,8 +26,14 @@ void kb_put_rotation(const kb_writer *out, const char *key, kb_quat rotation);
 void kb_put_text(kb_writer *out, const char *key, const char *text);
 void kb_put_body(kb_writer *out, const char *key, kb_body_id body);
 
+// The members "hit", "distance", "point", "normal" and "triangle".
+void kb_put_sweep_hit(kb_writer *out, const kb_sweep_hit *hit);
+
 // The member "paths", with those from `first` up to `end`.
 void kb_put_paths(kb_writer *out, const kb_paths *paths, uint32_t first, uint32_t end);
+
+// An item's name, or else its index.
+void kb_put_name(kb_writer *out, kb_scene_list list, uint32_t index);
 
 // A list of the names of `count` bodies, from bodies[first] on.
 void kb_put_bodies(kb_writer *out, const uint32_t *bodies, size_t first, size_t count);

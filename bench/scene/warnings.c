@@ -1,7 +1,13 @@
-// Warnings for bodies that are accepted, but that the solver is not made for. docs/mechanics.md
-// states the range. Each kind of fault gives one warning, which names the first body that has it.
+// Warnings for keys that were ignored, and for bodies that are accepted but that the solver is not
+// made for. docs/mechanics.md states the range. Each kind of fault gives one warning, which names
+// the first place that has it.
 #include "common/text.h"
+#include "geometry/geometry.h"
 #include "scene/generator.h"
+#include "scene/shapes.h"
+
+_Static_assert(KB_MAX_SCENE_WARNINGS >= KB_MAX_IGNORED_KEYS + 2,
+               "with one of size and one of mass");
 
 #define LEAST_SIZE 0.01F // metres, of the longest side or the diameter
 #define MOST_SIZE 200.0F
@@ -19,17 +25,12 @@ static void note(fault *found, bool present, uint32_t body) {
         found->first = body;
 }
 
-// A block becomes dynamic when it is hit.
-static bool can_be_dynamic(const kb_draft *draft, uint32_t body) {
-    kb_body_type type = draft->bodies.at[body].type;
-    return type == KB_BODY_DYNAMIC ||
-           (type == KB_BODY_KINEMATIC && (draft->roles.at[body] & KB_ROLE_BLOCK));
-}
-
+// Of a hull or a compound, those of a box about its centre of mass.
 static kb_vec3 sides_of(const kb_body_def *def) {
-    if (def->shape == KB_SHAPE_SPHERE)
-        return kb_scale(kb_v3(1, 1, 1), 2 * def->radius);
-    return kb_scale(def->half_extents, 2);
+    kb_convex convex = kb_shape_of_body(def);
+    kb_form form = {0};
+    (void)kb_make_form(&convex, &form); // the reader has checked it
+    return kb_scale(form.size, 2);
 }
 
 static bool has_useful_size(const kb_body_def *def) {
@@ -40,13 +41,18 @@ static bool has_useful_size(const kb_body_def *def) {
 
 // The key that gives a body its mass or its size.
 static kb_text key_of(const kb_draft *draft, uint32_t body, bool mass) {
-    const char *size = draft->bodies.at[body].shape == KB_SHAPE_SPHERE ? "radius" : "half_extents";
+    kb_shape shape = draft->bodies.at[body].shape;
+    const char *size = shape == KB_SHAPE_SPHERE ? "radius" : "shape";
+    if (shape == KB_SHAPE_BOX)
+        size = "half_extents";
+    const char *name = mass ? "mass" : size;
     kb_text key;
-    snprintf(key.text, sizeof key.text, "bodies[%u].%s", body, mass ? "mass" : size);
+    snprintf(key.text, sizeof key.text, "bodies[%u].%s", body, name);
     for (uint32_t i = 0; i < draft->generators.count; i++) {
         const kb_generator *generator = &draft->generators.at[i];
         if (body >= generator->first[KB_BODIES] && generator->made[KB_BODIES] > 0)
-            snprintf(key.text, sizeof key.text, "generators[%u].%s", i, mass ? "body.mass" : size);
+            snprintf(key.text, sizeof key.text, "generators[%u].%s%s", i,
+                     mass || generator->body.has_shape ? "body." : "", name);
     }
     return key;
 }
@@ -61,12 +67,12 @@ static void warn(const kb_draft *draft, fault found, bool mass, const char *caus
                           kb_count_text(found.count).text);
 }
 
-void kb_check_useful_range(const kb_draft *draft) {
+static void check_useful_range(const kb_draft *draft) {
     const kb_body_def *bodies = draft->bodies.at;
     fault size = {0}, mass = {0};
     uint32_t lightest = UINT32_MAX, heaviest = UINT32_MAX;
     for (uint32_t i = 0; i < draft->bodies.count; i++) {
-        if (!can_be_dynamic(draft, i))
+        if (!kb_can_be_dynamic(draft, i))
             continue;
         note(&size, !has_useful_size(&bodies[i]), i);
         note(&mass, bodies[i].mass < LEAST_MASS || bodies[i].mass > MOST_MASS, i);
@@ -97,6 +103,19 @@ void kb_check_useful_range(const kb_draft *draft) {
                           key_of(draft, lightest, true).text);
         warn(draft, (fault){heaviest, 1}, true, cause.text);
     }
+}
+
+void kb_collect_warnings(const kb_draft *draft) {
+    kb_scene_warnings *warnings = &draft->scene->warnings;
+    for (uint32_t i = 0; i < draft->ignored.count; i++) {
+        kb_error *warning = &warnings->lines[warnings->count++];
+        kb_describe_error(warning, "warning: %s, so it is ignored",
+                          draft->ignored.rows[i].first.text);
+        if (draft->ignored.rows[i].places > 1)
+            kb_describe_error(warning, "%s (%s places in all)", warning->text,
+                              kb_count_text(draft->ignored.rows[i].places).text);
+    }
+    check_useful_range(draft);
 }
 
 const kb_scene_warnings *kb_warnings_of_scene(const kb_scene *scene) {
