@@ -194,7 +194,9 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
         kb_cap_speed(kb_get3(bodies->velocity, body), step->substep.max_speed),
         kb_cap_speed(kb_get3(bodies->angular_velocity, body), step->substep.max_angular_speed)};
     if (tag->planar)
-        now.motion.velocity.z = now.motion.angular_velocity.x = now.motion.angular_velocity.y = 0;
+        now.motion.velocity.z = 0;
+    if (flags & KB_LOCK_FLAGS)
+        now.motion.angular_velocity = kb_without_locked_axes(now.motion.angular_velocity, flags);
     if (!tag->dynamic)
         tag->flags |= KB_COLLIDER_DISTURBS;
     else if (!is_resting(step, flags, &colliders->start[body], &now, radius, shape->round))

@@ -113,6 +113,7 @@ typedef struct findings {
     kb_solver *solver;
     kb_pairs pairs;
     const uint32_t *a_list, *b_list;
+    const kb_body_store *bodies;
 } findings;
 
 enum {
@@ -123,6 +124,18 @@ typedef struct all_findings {
     const kb_runtime *runtime;
     findings searches[SEARCHES];
 } all_findings;
+
+// Keeps the pairs that no filter forbids and that have no sensor, and returns their count.
+static uint32_t filter_pairs(const kb_body_store *bodies, uint32_t *firsts, uint32_t *seconds,
+                             uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t a = firsts[kept] = firsts[i], b = seconds[kept] = seconds[i];
+        bool senses = (bodies->flags[a] | bodies->flags[b]) & KB_FLAG_SENSOR;
+        kept += !senses & !kb_is_filtered_out(bodies, a, b);
+    }
+    return kept;
+}
 
 // Turns each pair into bodies, with the dynamic one first, or the lower if both are.
 static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -139,6 +152,8 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
             seconds[count] = swap ? a : b;
             count += tags[a].dynamic | tags[b].dynamic;
         }
+        if (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR))
+            count = filter_pairs(found.bodies, firsts, seconds, count);
         kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
     }
 }
@@ -156,9 +171,9 @@ static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
     kb_solver *solver = step->solver;
     kb_pair_search *search = &solver->search;
     all_findings all = {runtime,
-                        {{solver, {NULL, 0}, solver->awake.at, solver->awake.at},
-                         {solver, {NULL, 0}, solver->awake.at, NULL},
-                         {solver, {NULL, 0}, NULL, NULL}}};
+                        {{solver, {NULL, 0}, solver->awake.at, solver->awake.at, step->bodies},
+                         {solver, {NULL, 0}, solver->awake.at, NULL, step->bodies},
+                         {solver, {NULL, 0}, NULL, NULL, step->bodies}}};
     kb_boxes aabbs;
     if (!search->broadphase)
         KB_TRY(kb_broadphase_create(runtime, &search->broadphase));

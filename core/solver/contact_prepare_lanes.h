@@ -157,7 +157,7 @@ KB_INLINE void prepare_bounce(const kb_contact_solver *solver, kb_constraint_blo
         kb_floats fall = kb_load(point->separation + lane);
         kb_floats speed = kb_sqrt(at_least(closing * closing + 2.0F * pull * fall, 0));
         kb_store(point->bounce + lane,
-                 or_zero(above(closing, KB_BOUNCE_SPEED), speed * restitution));
+                 or_zero(above(closing, solver->bounce_threshold), speed * restitution));
     }
 }
 

@@ -21,8 +21,6 @@
 #include "narrowphase/narrowphase.h"
 #include "stores/dynamics.h"
 
-#define KB_BOUNCE_SPEED 1.0F // slower hits do not bounce, so that bodies come to rest
-
 // Colours 0 to 23 are ordinary. Colours 24 to 30 are solved and relaxed many times a substep;
 // constraint_graph.c says which constraints get them. Colour 31 is the overflow, whose constraints
 // may share bodies.
@@ -107,7 +105,8 @@ typedef struct kb_contact_solver {
     // Its substeps for each of the world's: see substep_levels.c. A manifold keeps the impulses of
     // one of the world's substeps, so they are divided by this when loaded.
     float refinement;
-    kb_softness soft[2]; // against a dynamic body, and against any other
+    float bounce_threshold; // slower hits do not bounce, so that bodies come to rest
+    kb_softness soft[2];    // against a dynamic body, and against any other
     bool first_substep, last_substep;
     bool has_kinematic; // some slot holds a kinematic body, or a rope's anchor body
     // Set by a round of restitution that changes anything. A word, as RISC-V cannot swap a byte.

@@ -1,6 +1,6 @@
-// A whole step of rotation for the bodies that turn freely: those in no island, on which no torque
-// or chain acts. Nothing else in a step depends on how they turn, so it need not be in substeps,
-// and the tether kernel need not know of it.
+// A whole step of rotation for the bodies that turn freely: those in no island, on which no torque,
+// chain or damping acts. Nothing else in a step depends on how they turn, so it need not be in
+// substeps, and the tether kernel need not know of it.
 //
 // It uses the formulas of rotation_scalar.h, as the integrator does. An anisotropic body turns by
 // the mean of its old and new angular velocities, which is accurate to second order. That turn is
@@ -16,8 +16,8 @@
 // A body turns freely if (flags & KB_FREE_ROTATION_MASK) == KB_FREE_ROTATION.
 enum {
     KB_FREE_ROTATION = KB_FLAG_AWAKE | KB_FLAG_ROTATING,
-    KB_FREE_ROTATION_MASK =
-        KB_FREE_ROTATION | KB_FLAG_IN_ISLAND | KB_FLAG_TORQUED | KB_FLAG_CHAINED,
+    KB_FREE_ROTATION_MASK = KB_FREE_ROTATION | KB_FLAG_IN_ISLAND | KB_FLAG_TORQUED |
+                            KB_FLAG_CHAINED | KB_FLAG_ANGULAR_DAMPING,
 };
 
 typedef struct kb_free_rotation_kernels {

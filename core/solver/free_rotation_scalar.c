@@ -43,9 +43,10 @@ static inline void tumble(const kb_dynamics *bodies, uint32_t i, float half_time
 }
 
 static inline kb_vec3 limit_angular_velocity(const kb_dynamics *bodies, uint32_t i, float most) {
-    if (bodies->flags[i] & KB_FLAG_PLANAR)
-        bodies->angular_velocity[0][i] = bodies->angular_velocity[1][i] = 0;
-    kb_vec3 angular = kb_cap_speed(kb_get3(bodies->angular_velocity, i), most);
+    kb_vec3 angular = kb_get3(bodies->angular_velocity, i);
+    if (bodies->flags[i] & KB_LOCK_FLAGS)
+        angular = kb_without_locked_axes(angular, bodies->flags[i]);
+    angular = kb_cap_speed(angular, most);
     kb_put3(bodies->angular_velocity, i, angular);
     return angular;
 }

@@ -95,11 +95,8 @@ KB_INLINE void tumble(const kb_dynamics *bodies, const turn_list *list, float ha
 KB_INLINE kb_wide3 limit_angular_velocity(const kb_dynamics *bodies, size_t at, kb_mask lanes,
                                           float most) {
     float *const *columns = bodies->angular_velocity;
-    kb_mask planar = kb_and(lanes, kb_flagged(kb_load_ints(bodies->flags + at), KB_FLAG_PLANAR));
-    if (kb_any(planar))
-        for (int axis = 0; axis < 2; axis++)
-            kb_store(columns[axis] + at,
-                     kb_select(planar, kb_splat(0), kb_load(columns[axis] + at)));
+    kb_clear_locked_axes(columns, at,
+                         kb_select_ints(lanes, kb_load_ints(bodies->flags + at), kb_splat_int(0)));
     kb_cap_lanes(columns, at, kb_too_fast(lanes, kb_wide_load(columns, at), most), most);
     return kb_wide_load(columns, at);
 }

@@ -6,8 +6,8 @@
 // a term only if some lane has its flag, and applies it only in those lanes, so a body's bits never
 // depend on its neighbours.
 //
-// A body in the store on which no torque or chain acts turns freely. Its rotation does not depend
-// on its substeps, so these kernels leave it to free_rotation.h.
+// A body in the store on which no torque, chain or damping acts turns freely. Its rotation does not
+// depend on its substeps, so these kernels leave it to free_rotation.h.
 #pragma once
 
 #include "geometry/inertia.h"
@@ -21,13 +21,22 @@
 // Its effect would be lost in rounding.
 #define KB_LEAST_GYROSCOPIC_TURN 1e-7F
 
+// Damping at the rate c follows v' = a − c·v. Over a substep, with x = c·h, the exact solution is
+//
+//     v ← v · e^−x + a·h · (1 − e^−x) / x
+//
+// The series of e^x, cut after its cube, is 1 + x·q with q = 1 + x/2 + x²/6. That makes the update
+// (v + a·h·q) / (1 + x·q), which is stable for any x, and has the exact terminal velocity a / c.
+#define KB_MAX_DAMPING_EXPONENT 1e6F // x, so that its cube is finite
+#define KB_LEAST_DAMPED_SPEED 1e-12F // less becomes 0, before its square is a denormal
+
 // `begin` and `end` are multiples of the ISA's lanes.
 typedef void kb_integrate_fn(const kb_dynamics *bodies, const kb_substep *substep, uint32_t begin,
                              uint32_t end);
 
 typedef struct kb_integrator_kernels {
     // Adds gravity, the tether, forces, torques and the chains' forces, and the gyroscopic torque.
-    // Caps the speed and the angular speed.
+    // Damps the velocities, and clears those that are locked. Caps the speed and the angular speed.
     kb_integrate_fn *integrate_velocities;
     // Moves and turns the bodies, and applies their tethers' max_length.
     kb_integrate_fn *integrate_positions;
@@ -42,7 +51,7 @@ static inline void kb_add_angular_impulse(const kb_dynamics *bodies, uint32_t bo
                                           kb_vec3 impulse) {
     kb_inverse_inertia inverse = kb_world_inverse_inertia(kb_get3(bodies->inverse_inertia, body),
                                                           kb_get4(bodies->rotation, body),
-                                                          bodies->flags[body] & KB_FLAG_PLANAR);
+                                                          kb_locked_axes(bodies->flags[body]));
     kb_vec3 sum =
         kb_add(kb_get3(bodies->angular_velocity, body), kb_over_inertia(inverse, impulse));
     kb_put3(bodies->angular_velocity, body, kb_make_finite(sum));
@@ -52,7 +61,8 @@ static inline void kb_add_angular_impulse(const kb_dynamics *bodies, uint32_t bo
 // A moved body turns in every substep if it has KB_FLAG_ROTATING and any of these flags. Only an
 // island's copy has an `origin`, and there every rotating body does.
 static inline uint32_t kb_substep_turning_flags(const kb_dynamics *bodies) {
-    return bodies->origin[0] ? KB_FLAG_ROTATING : KB_FLAG_TORQUED | KB_FLAG_CHAINED;
+    return bodies->origin[0] ? KB_FLAG_ROTATING
+                             : KB_FLAG_TORQUED | KB_FLAG_CHAINED | KB_FLAG_ANGULAR_DAMPING;
 }
 
 static inline void kb_flag_position(const kb_dynamics *bodies, const kb_substep *substep,

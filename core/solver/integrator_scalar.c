@@ -22,14 +22,29 @@ static inline kb_vec3 accelerated(const kb_dynamics *bodies, const kb_substep *s
         velocity = kb_add_scaled(velocity, kb_get3(bodies->chain_force, i), scale);
         kb_put3(bodies->chain_force, i, kb_v3(0, 0, 0));
     }
-    if (flags & KB_FLAG_TORQUED)
-        kb_add_angular_impulse(bodies, i, kb_scale(kb_get3(bodies->torque, i), substep->h));
     return velocity;
 }
 
-static inline kb_vec3 kept_in_plane(const kb_dynamics *bodies, uint32_t i, kb_vec3 velocity) {
-    bodies->angular_velocity[0][i] = bodies->angular_velocity[1][i] = 0;
-    return kb_v3(velocity.x, velocity.y, 0);
+static inline float flushed(float speed) {
+    return fabsf(speed) < KB_LEAST_DAMPED_SPEED ? 0 : speed;
+}
+
+// The forces of this substep have taken the velocity from `before` to `after`.
+static kb_vec3 damped(kb_vec3 before, kb_vec3 after, float rate, float h) {
+    float x = kb_min(rate * h, KB_MAX_DAMPING_EXPONENT), q = 1 + x * (0.5F + x * (1.0F / 6));
+    float kept = 1 / (1 + x * q);
+    kb_vec3 v = kb_add_scaled(kb_scale(before, kept), kb_sub(after, before), q * kept);
+    return kb_v3(flushed(v.x), flushed(v.y), flushed(v.z));
+}
+
+static void accelerate_turning(const kb_dynamics *bodies, uint32_t i, uint32_t flags, float h) {
+    float *const *columns = bodies->angular_velocity;
+    kb_vec3 before = kb_get3(columns, i);
+    if ((flags & KB_FLAG_DYNAMIC) && (flags & KB_FLAG_TORQUED))
+        kb_add_angular_impulse(bodies, i, kb_scale(kb_get3(bodies->torque, i), h));
+    if (flags & KB_FLAG_ANGULAR_DAMPING)
+        kb_put3(columns, i, damped(before, kb_get3(columns, i), bodies->damping[1][i], h));
+    kb_put3(columns, i, kb_without_locked_axes(kb_get3(columns, i), flags));
 }
 
 static inline bool turns_in_substep(const kb_dynamics *bodies, uint32_t i) {
@@ -55,11 +70,15 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         uint32_t flags = bodies->flags[i];
         if (!kb_is_moved(flags))
             continue;
-        kb_vec3 velocity = kb_get3(bodies->velocity, i);
+        kb_vec3 before = kb_get3(bodies->velocity, i), velocity = before;
         if (flags & KB_FLAG_DYNAMIC)
-            velocity = accelerated(bodies, substep, i, flags, velocity);
+            velocity = accelerated(bodies, substep, i, flags, before);
+        if (flags & KB_FLAG_LINEAR_DAMPING)
+            velocity = damped(before, velocity, bodies->damping[0][i], substep->h);
         if (flags & KB_FLAG_PLANAR)
-            velocity = kept_in_plane(bodies, i, velocity);
+            velocity.z = 0;
+        if (flags & (KB_FLAG_TORQUED | KB_FLAG_ANGULAR_DAMPING | KB_LOCK_FLAGS))
+            accelerate_turning(bodies, i, flags, substep->h);
         kb_put3(bodies->velocity, i, kb_cap_speed(velocity, substep->max_speed));
         if (turns_in_substep(bodies, i))
             finish_angular_velocity(bodies, substep, i);

@@ -36,21 +36,38 @@ KB_INLINE kb_wide3 accelerated(const kb_dynamics *bodies, const kb_substep *subs
         velocity = add_force(velocity, chained, bodies->chain_force, at, scale);
         kb_wide_store(bodies->chain_force, at, kb_wide_splat(kb_v3(0, 0, 0)));
     }
-    for (uint32_t lanes = kb_mask_bits(kb_and(dynamic, kb_flagged(flags, KB_FLAG_TORQUED))); lanes;
-         lanes &= lanes - 1) {
-        uint32_t i = at + (uint32_t)__builtin_ctz(lanes);
-        kb_add_angular_impulse(bodies, i, kb_scale(kb_get3(bodies->torque, i), substep->h));
-    }
     return kb_wide_select(dynamic, velocity, before);
 }
 
-KB_INLINE kb_wide3 kept_in_plane(const kb_dynamics *bodies, size_t at, kb_mask planar,
-                                 kb_wide3 velocity) {
-    for (int axis = 0; axis < 2; axis++) {
-        float *column = bodies->angular_velocity[axis] + at;
-        kb_store(column, kb_select(planar, kb_splat(0), kb_load(column)));
+KB_INLINE kb_floats flushed(kb_floats speed) {
+    return kb_select(kb_less(kb_lanes_abs(speed), kb_splat(KB_LEAST_DAMPED_SPEED)), kb_splat(0),
+                     speed);
+}
+
+// The forces of this substep have taken the velocity from `before` to `after`.
+KB_INLINE kb_wide3 damped(kb_mask lanes, kb_wide3 before, kb_wide3 after, kb_floats rate, float h) {
+    kb_floats x = kb_lanes_min(rate * h, kb_splat(KB_MAX_DAMPING_EXPONENT));
+    kb_floats q = 1.0F + x * (0.5F + x * (1.0F / 6)), kept = 1.0F / (1.0F + x * q);
+    kb_wide3 v =
+        kb_wide_add_scaled(kb_wide_scale(before, kept), kb_wide_sub(after, before), q * kept);
+    return kb_wide_select(lanes, (kb_wide3){flushed(v.x), flushed(v.y), flushed(v.z)}, after);
+}
+
+KB_INLINE void accelerate_turning(const kb_dynamics *bodies, uint32_t at, kb_ints flags, float h) {
+    float *const *columns = bodies->angular_velocity;
+    kb_wide3 before = kb_wide_load(columns, at);
+    kb_mask torqued =
+        kb_and(kb_flagged(flags, KB_FLAG_DYNAMIC), kb_flagged(flags, KB_FLAG_TORQUED));
+    for (uint32_t lanes = kb_mask_bits(torqued); lanes; lanes &= lanes - 1) {
+        uint32_t i = at + (uint32_t)__builtin_ctz(lanes);
+        kb_add_angular_impulse(bodies, i, kb_scale(kb_get3(bodies->torque, i), h));
     }
-    return (kb_wide3){velocity.x, velocity.y, kb_select(planar, kb_splat(0), velocity.z)};
+    kb_mask lanes = kb_flagged(flags, KB_FLAG_ANGULAR_DAMPING);
+    if (kb_any(lanes))
+        kb_wide_store(
+            columns, at,
+            damped(lanes, before, kb_wide_load(columns, at), kb_load(bodies->damping[1] + at), h));
+    kb_clear_locked_axes(columns, at, flags);
 }
 
 // It loads the flags again, since a torque may just have set KB_FLAG_ROTATING.
@@ -85,11 +102,16 @@ static void integrate_velocities(const kb_dynamics *bodies, const kb_substep *su
         if (!kb_any(moved))
             continue;
         flags = kb_select_ints(moved, flags, kb_splat_int(0));
-        kb_wide3 velocity =
-            accelerated(bodies, substep, at, flags, kb_wide_load(bodies->velocity, at));
-        kb_mask planar = kb_flagged(flags, KB_FLAG_PLANAR);
-        if (kb_any(planar))
-            velocity = kept_in_plane(bodies, at, planar, velocity);
+        kb_wide3 before = kb_wide_load(bodies->velocity, at);
+        kb_wide3 velocity = accelerated(bodies, substep, at, flags, before);
+        if (kb_any(kb_flagged(flags, KB_FLAG_TORQUED | KB_DAMPING_FLAGS | KB_LOCK_FLAGS))) {
+            kb_mask lanes = kb_flagged(flags, KB_FLAG_LINEAR_DAMPING);
+            if (kb_any(lanes))
+                velocity =
+                    damped(lanes, before, velocity, kb_load(bodies->damping[0] + at), substep->h);
+            velocity.z = kb_select(kb_flagged(flags, KB_FLAG_PLANAR), kb_splat(0), velocity.z);
+            accelerate_turning(bodies, at, flags, substep->h);
+        }
         kb_wide_store(bodies->velocity, at, velocity);
         kb_cap_lanes(bodies->velocity, at, kb_too_fast(moved, velocity, substep->max_speed),
                      substep->max_speed);

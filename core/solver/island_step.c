@@ -80,6 +80,7 @@ static void open_run(batch_run *run, const kb_step *step, uint32_t index, size_t
                                     .colour_starts = batch->colour_starts,
                                     .manifolds = step->solver->manifolds.at,
                                     .refinement = (float)(1U << batch->substep_level),
+                                    .bounce_threshold = step->bounce_threshold,
                                     .has_kinematic = batch->copies > 0}};
     kb_set_contact_substep(&run->contacts, run->substep.h);
     size_t stride = kb_moving_slots(batch) | KB_BLOCK, skipped = offsetof(kb_dynamics, position);
@@ -133,7 +134,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
         body.inverse_mass[0] = inverse_mass;
         body.inverse_mass[1] = tag.planar ? 0 : inverse_mass;
         kb_inverse_inertia inverse = kb_world_inverse_inertia(
-            kb_get3(bodies->inverse_inertia, index), start->pose.rotation, tag.planar);
+            kb_get3(bodies->inverse_inertia, index), start->pose.rotation, kb_locked_axes(flags));
         memcpy(body.inverse_inertia, &inverse, sizeof inverse);
         body.acceleration = kb_scale(step->gravity, bodies->gravity_scale[index]);
         if (flags & KB_FLAG_FORCED)
@@ -142,7 +143,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
         body.acceleration.z = tag.planar ? 0 : body.acceleration.z;
         flags = (flags & ~(uint32_t)(KB_FLAG_IN_ISLAND | KB_FLAG_FAR)) | KB_FLAG_ROTATING;
     } else { // the copy only moves; its ropes are dealt with where the body itself is stepped
-        flags &= KB_FLAG_AWAKE | KB_FLAG_ROTATING | KB_FLAG_PLANAR;
+        flags &= KB_FLAG_AWAKE | KB_FLAG_ROTATING | KB_FLAG_PLANAR | KB_LOCK_FLAGS;
     }
     put_slot(run, slot, &body, start->pose.rotation);
     run->dynamics.flags[slot] = flags;
@@ -201,6 +202,8 @@ static void gather_forces(const batch_run *run, uint32_t first) {
         gather_columns(run, first, to->moment_ratio, from->moment_ratio, 3);
     if (flags & KB_FLAG_CHAINED)
         gather_columns(run, first, to->chain_force, NULL, 3);
+    if (flags & KB_DAMPING_FLAGS)
+        gather_columns(run, first, to->damping, from->damping, 2);
     if (flags & KB_FLAG_TETHERED)
         gather_tethers(run, first);
 }

@@ -18,6 +18,7 @@ typedef struct kb_step {
     kb_idle_index *idle;
     float dt;
     kb_vec3 gravity;
+    float bounce_threshold;
     bool sleeping;
     bool odd;              // in every second step
     bool refines_substeps; // an island may take more than the world

@@ -45,7 +45,7 @@ static uint32_t find_levers(const kb_chain_store *chains, const kb_dynamics *bod
 static kb_inverse_inertia inverse_inertia_of(const kb_dynamics *bodies, uint32_t body) {
     return kb_world_inverse_inertia(kb_get3(bodies->inverse_inertia, body),
                                     kb_get4(bodies->rotation, body),
-                                    bodies->flags[body] & KB_FLAG_PLANAR);
+                                    kb_locked_axes(bodies->flags[body]));
 }
 
 // The term in brackets above, in kg. A slack rope counts if the body can turn it taut within the
@@ -63,16 +63,21 @@ static float apparent_mass(const kb_point_store *points, const lever *at, kb_vec
     return mass + h * h * kb_length(at->force) / kb_length(at->local);
 }
 
+// For each axis, the squared distance of the point r from it, over the moment about it.
+static kb_vec3 mobility_at(kb_vec3 r, kb_vec3 inverse) {
+    return kb_v3((r.y * r.y + r.z * r.z) * inverse.x, (r.x * r.x + r.z * r.z) * inverse.y,
+                 (r.x * r.x + r.y * r.y) * inverse.z);
+}
+
 // The loads are summed in `chain_force`, which is zero until kb_apply_chain_forces.
 static void add_load(const kb_point_store *points, const kb_dynamics *bodies, const lever *at,
                      float h) {
-    kb_vec3 arm = kb_rotate(kb_get4(bodies->rotation, at->body), at->local), r = at->local;
-    kb_vec3 inverse = kb_get3(bodies->inverse_inertia, at->body);
-    kb_vec3 mobility = {(r.y * r.y + r.z * r.z) * inverse.x, (r.x * r.x + r.z * r.z) * inverse.y,
-                        (r.x * r.x + r.y * r.y) * inverse.z};
-    if (bodies->flags[at->body] & KB_FLAG_PLANAR)
-        mobility =
-            kb_v3(0, 0, (arm.x * arm.x + arm.y * arm.y) * inverse_inertia_of(bodies, at->body).zz);
+    kb_vec3 arm = kb_rotate(kb_get4(bodies->rotation, at->body), at->local);
+    kb_vec3 mobility = mobility_at(at->local, kb_get3(bodies->inverse_inertia, at->body));
+    if (bodies->flags[at->body] & KB_LOCK_FLAGS) { // its loads are about the world's axes
+        kb_inverse_inertia world = inverse_inertia_of(bodies, at->body);
+        mobility = mobility_at(arm, kb_v3(world.xx, world.yy, world.zz));
+    }
     float mass =
         apparent_mass(points, at, kb_cross(kb_get3(bodies->angular_velocity, at->body), arm), h);
     kb_put3(bodies->chain_force, at->body,
@@ -108,7 +113,7 @@ static void apply_drag(const kb_dynamics *bodies, uint32_t body, float h) {
     if (load.x <= 1 && load.y <= 1 && load.z <= 1)
         return;
     kb_quat frame =
-        bodies->flags[body] & KB_FLAG_PLANAR ? kb_no_rotation() : kb_get4(bodies->rotation, body);
+        bodies->flags[body] & KB_LOCK_FLAGS ? kb_no_rotation() : kb_get4(bodies->rotation, body);
     kb_vec3 w = kb_to_local(kb_quat_axes(frame), kb_get3(bodies->angular_velocity, body));
     w = kb_v3(slowed(w.x, load.x), slowed(w.y, load.y), slowed(w.z, load.z));
     kb_put3(bodies->angular_velocity, body, kb_make_finite(kb_rotate(frame, w)));

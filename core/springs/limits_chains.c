@@ -103,7 +103,7 @@ static bool find_masses(limit *rope) {
         kb_vec3 turn =
             kb_over_inertia(kb_world_inverse_inertia(kb_get3(bodies->inverse_inertia, end->body),
                                                      kb_get4(bodies->rotation, end->body),
-                                                     bodies->flags[end->body] & KB_FLAG_PLANAR),
+                                                     kb_locked_axes(bodies->flags[end->body])),
                             moment);
         if (kb_is_amount(kb_dot(turn, moment))) { // unless the inertia has overflowed
             end->turn = turn;

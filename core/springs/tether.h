@@ -49,7 +49,7 @@ enum {
     KB_MAX_TETHER_RUN = 16 * KB_CHUNK, // bodies
 
     // A vector in which a moved body has one of these is left to the general stages.
-    KB_UNFUSED_FLAGS = KB_FLAG_TORQUED | KB_FLAG_SPRING_OPTIONS,
+    KB_UNFUSED_FLAGS = KB_FLAG_TORQUED | KB_FLAG_SPRING_OPTIONS | KB_DAMPING_FLAGS,
     KB_EXTRA_FLAGS = KB_FLAG_FORCED | KB_FLAG_PLANAR | KB_FLAG_LIMITED,
     // A body is simple if (flags & KB_SIMPLE_MASK) == KB_SIMPLE.
     KB_SIMPLE = KB_ACCELERATED | KB_FLAG_TETHERED,

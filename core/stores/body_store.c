@@ -6,6 +6,7 @@ static const kb_column body_layout[] = {
     KB_COLUMNS(kb_body_store, velocity, float, 3),
     KB_COLUMN(kb_body_store, inverse_mass, float),
     KB_COLUMN(kb_body_store, gravity_scale, float),
+    KB_COLUMNS(kb_body_store, damping, float, 2),
     KB_COLUMNS(kb_body_store, tether, float, sizeof(kb_tether_columns) / sizeof(float *)),
     KB_COLUMNS(kb_body_store, rotation, float, 4),
     KB_COLUMNS(kb_body_store, angular_velocity, float, 3),
@@ -19,6 +20,7 @@ static const kb_column body_layout[] = {
     KB_COLUMN(kb_body_store, geometry, const kb_geometry *),
     KB_COLUMN(kb_body_store, shape, uint8_t),
     KB_COLUMN(kb_body_store, layer, uint8_t),
+    KB_COLUMN(kb_body_store, ignored_layers, uint32_t),
     KB_COLUMN(kb_body_store, record, kb_body_record),
     {0},
 };
@@ -34,6 +36,7 @@ kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_
     KB_TRY(kb_bitset_copy(runtime, &to->unindexed, &from->unindexed));
     KB_TRY(kb_table_copy(runtime, &to->table, &from->table, body_layout, from->count));
     to->count = from->count;
+    to->used_flags = from->used_flags;
     return KB_OK;
 }
 

@@ -26,10 +26,10 @@ enum {
     KB_FLAG_AWAKE = 1 << 1,     // it is in the awake set
     KB_FLAG_IN_ISLAND = 1 << 2, // it has a contact, so it is stepped in its island's copy
     KB_FLAG_ROTATING = 1 << 3,  // whoever gives it an angular velocity sets this
-    KB_FLAG_PLANAR = 1 << 4,
-    KB_FLAG_FORCED = 1 << 5,  // `force` is in use
-    KB_FLAG_TORQUED = 1 << 6, // `torque` is in use
-    KB_FLAG_CHAINED = 1 << 7, // it holds an end of a chain, so `chain_force` is in use
+    KB_FLAG_PLANAR = 1 << 4,    // it has KB_FLAG_LOCKED_X and KB_FLAG_LOCKED_Y as well
+    KB_FLAG_FORCED = 1 << 5,    // `force` is in use
+    KB_FLAG_TORQUED = 1 << 6,   // `torque` is in use
+    KB_FLAG_CHAINED = 1 << 7,   // it holds an end of a chain, so `chain_force` is in use
     KB_FLAG_TETHERED = 1 << 8,
     KB_FLAG_SPRING_OPTIONS = 1 << 9, // its spring pushes, is capped, or has a centrifugal gain
     KB_FLAG_PUSHES = 1 << 10,
@@ -38,11 +38,21 @@ enum {
     KB_FLAG_SNAPPED = 1 << 13,   // its tether broke in this step
     KB_FLAG_ESCAPED = 1 << 14,   // it passed KB_MAX_COORDINATE in this step
     KB_FLAG_DISTURBED = 1 << 15, // the user has pushed or changed it since the last step
-    // It is dynamic and not planar, and its principal moments differ. Its inertia in world axes
-    // then changes as it turns.
+    KB_FLAG_LOCKED_X = 1 << 16,  // it does not turn about this axis of the world
+    KB_FLAG_LOCKED_Y = 1 << 17,
+    KB_FLAG_LOCKED_Z = 1 << 18,
+    // It is dynamic and has no locked axis, and its principal moments differ. Its inertia in world
+    // axes then changes as it turns.
     KB_FLAG_ANISOTROPIC = 1 << 20,
     KB_FLAG_FAR = 1 << 21,      // it began the step past KB_FAR_DISTANCE, so `residual` is in use
     KB_FLAG_ISOLATED = 1 << 22, // it moves and has no contact pair; see solver/isolated.h
+    KB_FLAG_LINEAR_DAMPING = 1 << 23, // only a dynamic body has these two
+    KB_FLAG_ANGULAR_DAMPING = 1 << 24,
+    KB_FLAG_ROLLING_RESISTANCE = 1 << 25,
+    KB_FLAG_FILTERED = 1 << 26, // it ignores some layer
+    KB_FLAG_SENSOR = 1 << 27,
+    KB_LOCK_FLAGS = KB_FLAG_LOCKED_X | KB_FLAG_LOCKED_Y | KB_FLAG_LOCKED_Z,
+    KB_DAMPING_FLAGS = KB_FLAG_LINEAR_DAMPING | KB_FLAG_ANGULAR_DAMPING,
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
                       KB_FLAG_BREAKS | KB_FLAG_SNAPPED,
 };
@@ -72,7 +82,7 @@ typedef struct kb_body_record {
     uint32_t chain_ends, clamping_chain_ends;
     uint32_t first_sleeping_chain; // of a list through kb_chain, or KB_NO_INDEX
     float mass;
-    float friction, restitution;
+    float friction, restitution, rolling_resistance;
     uint16_t substeps, turning_substeps; // that its springs need, without and with their arms
     uint8_t type;                        // a kb_body_type
     uint8_t shape;                       // its kb_shape, which outlasts its death
@@ -85,6 +95,7 @@ typedef struct kb_body_store {
     float *residual[3];  // the exact position minus `position`; 0 without KB_FLAG_FAR
     float *inverse_mass; // 0 unless dynamic
     float *gravity_scale;
+    float *damping[2]; // linear and angular
     kb_tether_columns tether;
     float *rotation[4], *angular_velocity[3];
     float *inverse_inertia[3];    // about its own axes; 0 unless dynamic
@@ -95,9 +106,13 @@ typedef struct kb_body_store {
     const kb_geometry **geometry; // of a hull or a compound, until its body is removed; or NULL
     uint8_t *shape;               // KB_SHAPE_NONE for a dead body or a free index
     uint8_t *layer;
+    uint32_t *ignored_layers;
     kb_body_record *record;
 
     uint32_t count; // the length of the columns: every index that was ever handed out
+    // Every flag that a body has been added with, or KB_FLAG_FILTERED if one was given a filter. A
+    // step skips the work for filters, sensors and rolling resistance if no body ever had them.
+    uint32_t used_flags;
     // The bodies that a step moves. Any other living body is idle: sleeping if it is dynamic, and
     // otherwise static, which includes a kinematic body at rest.
     kb_bitset awake;
@@ -131,6 +146,23 @@ static inline kb_pose kb_pose_of(const kb_body_store *bodies, uint32_t body) {
 
 static inline kb_motion kb_motion_of(const kb_body_store *bodies, uint32_t body) {
     return (kb_motion){kb_get3(bodies->velocity, body), kb_get3(bodies->angular_velocity, body)};
+}
+
+// Bit 0 is for the world's x axis, bit 1 for y and bit 2 for z.
+static inline uint32_t kb_locked_axes(uint32_t flags) {
+    return (flags & KB_LOCK_FLAGS) / KB_FLAG_LOCKED_X;
+}
+
+static inline kb_vec3 kb_without_locked_axes(kb_vec3 angular, uint32_t flags) {
+    return kb_v3(flags & KB_FLAG_LOCKED_X ? 0 : angular.x, flags & KB_FLAG_LOCKED_Y ? 0 : angular.y,
+                 flags & KB_FLAG_LOCKED_Z ? 0 : angular.z);
+}
+
+// Whether either body ignores the other's layer.
+static inline bool kb_is_filtered_out(const kb_body_store *bodies, uint32_t a, uint32_t b) {
+    return (bodies->ignored_layers[a] >> bodies->layer[b] |
+            bodies->ignored_layers[b] >> bodies->layer[a]) &
+           1;
 }
 
 static inline kb_vec3 kb_without_minus_zero(kb_vec3 v) {

@@ -5,6 +5,7 @@ kb_dynamics kb_dynamics_of(const kb_body_store *bodies) {
                            .rotation = {[3] = bodies->rotation[3]},
                            .inverse_mass = bodies->inverse_mass,
                            .gravity_scale = bodies->gravity_scale,
+                           .damping = {bodies->damping[0], bodies->damping[1]},
                            .tether = bodies->tether};
     for (int axis = 0; axis < 3; axis++) {
         columns.position[axis] = bodies->position[axis];

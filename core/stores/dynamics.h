@@ -12,7 +12,7 @@ typedef struct kb_dynamics {
     float *position[3], *velocity[3], *residual[3];
     float *rotation[4], *angular_velocity[3];
     float *inverse_mass, *inverse_inertia[3], *moment_ratio[3], *gravity_scale;
-    float *force[3], *torque[3], *chain_force[3];
+    float *force[3], *torque[3], *chain_force[3], *damping[2];
     kb_tether_columns tether;
     // NULL in the body store. In a copy, each body's position and tether anchor are relative to an
     // origin of its own, which keeps small movements exact far from the world's origin. So no

@@ -38,6 +38,17 @@ KB_INLINE bool kb_all(kb_mask mask) {
     return kb_mask_bits(mask) == (1U << KB_LANES) - 1;
 }
 
+// kb_without_locked_axes, in place. `flags` is 0 in the lanes that must not change.
+KB_INLINE void kb_clear_locked_axes(float *const angular_velocity[3], size_t at, kb_ints flags) {
+    if (!kb_any(kb_flagged(flags, KB_LOCK_FLAGS)))
+        return;
+    for (int axis = 0; axis < 3; axis++) {
+        float *column = angular_velocity[axis] + at;
+        kb_mask locked = kb_flagged(flags, (uint32_t)KB_FLAG_LOCKED_X << axis);
+        kb_store(column, kb_select(locked, kb_splat(0), kb_load(column)));
+    }
+}
+
 KB_INLINE kb_mask kb_far_lanes(kb_wide3 position) {
     return kb_greater(kb_wide_dot(position, position), kb_splat(KB_FAR_DISTANCE * KB_FAR_DISTANCE));
 }

@@ -60,6 +60,9 @@ static kb_status check_def(const kb_body_def *def) {
         return KB_INVALID_ARGUMENT;
     if (!kb_is_amount(def->friction) || !(def->restitution >= 0 && def->restitution <= 1))
         return KB_INVALID_ARGUMENT;
+    if (!kb_is_amount(def->linear_damping) || !kb_is_amount(def->angular_damping) ||
+        !kb_is_amount(def->rolling_resistance))
+        return KB_INVALID_ARGUMENT;
     kb_pose pose = {def->position, def->rotation};
     if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC)
         return check_mesh(&def->mesh, pose);
@@ -86,7 +89,7 @@ static void refresh_moment_ratios(const kb_body_store *bodies, uint32_t body) {
     kb_vec3 ratios =
         kb_highest(kb_scale(moments, 1 / kb_magnitude(moments)), kb_v3(least, least, least));
     kb_put3(bodies->moment_ratio, body, ratios);
-    if (!(bodies->flags[body] & KB_FLAG_PLANAR) && (ratios.x != ratios.y || ratios.y != ratios.z))
+    if (!(bodies->flags[body] & KB_LOCK_FLAGS) && (ratios.x != ratios.y || ratios.y != ratios.z))
         bodies->flags[body] |= KB_FLAG_ANISOTROPIC;
 }
 
@@ -101,14 +104,17 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     }
     float inverse_mass = 0;
     kb_vec3 inverse_inertia = {0, 0, 0};
-    bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC);
+    bodies->flags[body] &=
+        ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC | KB_DAMPING_FLAGS);
     if (type == KB_BODY_DYNAMIC) {
         kb_form form = kb_form_of(bodies, body);
         kb_vec3 unit = kb_shape_table[form.shape].unit_inertia(&form);
         inverse_mass = kb_min(1 / record->mass, FLT_MAX);
         inverse_inertia =
             kb_v3(inverse_mass / unit.x, inverse_mass / unit.y, inverse_mass / unit.z);
-        bodies->flags[body] |= KB_FLAG_DYNAMIC;
+        bodies->flags[body] |= KB_FLAG_DYNAMIC |
+                               (bodies->damping[0][body] > 0 ? KB_FLAG_LINEAR_DAMPING : 0) |
+                               (bodies->damping[1][body] > 0 ? KB_FLAG_ANGULAR_DAMPING : 0);
         refresh_moment_ratios(bodies, body);
     }
     bodies->inverse_mass[body] = inverse_mass;
@@ -139,8 +145,16 @@ static kb_status add_meshes(kb_world *world, const kb_body_def *defs, uint32_t c
     return status;
 }
 
+static uint32_t flags_of(const kb_body_def *def) {
+    uint32_t flags = def->planar ? KB_FLAG_PLANAR | KB_FLAG_LOCKED_X | KB_FLAG_LOCKED_Y : 0;
+    for (int axis = 0; axis < 3; axis++)
+        flags |= def->lock_rotation[axis] ? (uint32_t)KB_FLAG_LOCKED_X << axis : 0;
+    return flags | (def->rolling_resistance > 0 ? KB_FLAG_ROLLING_RESISTANCE : 0) |
+           (def->ignored_layers ? KB_FLAG_FILTERED : 0) | (def->sensor ? KB_FLAG_SENSOR : 0);
+}
+
 static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
-    const kb_body_store *bodies = &world->bodies;
+    kb_body_store *bodies = &world->bodies;
     kb_form form = {0};
     if (def->shape != KB_SHAPE_MESH)
         (void)make_form(def, &form); // it has been checked
@@ -154,6 +168,9 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     kb_put3(bodies->size, body, form.size);
     kb_set_geometry(bodies, body, form.geometry);
     bodies->gravity_scale[body] = def->gravity_scale;
+    bodies->damping[0][body] = def->linear_damping;
+    bodies->damping[1][body] = def->angular_damping;
+    bodies->ignored_layers[body] = def->ignored_layers;
     bodies->shape[body] = (uint8_t)def->shape;
     bodies->layer[body] = (uint8_t)def->layer;
     bodies->record[body] = (kb_body_record){.first_rope_end = KB_NO_INDEX,
@@ -162,9 +179,11 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .mass = def->mass,
                                             .friction = def->friction,
                                             .restitution = def->restitution,
+                                            .rolling_resistance = def->rolling_resistance,
                                             .type = (uint8_t)def->type,
                                             .shape = (uint8_t)def->shape};
-    bodies->flags[body] = def->planar ? KB_FLAG_PLANAR : 0;
+    bodies->flags[body] = flags_of(def);
+    bodies->used_flags |= bodies->flags[body];
     kb_set_position(bodies, body, position, kb_v3(0, 0, 0));
     kb_refresh_body(world, body);
     kb_history_add_body(&world->history, body, position, rotation);

@@ -117,6 +117,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
                     .idle = &world->idle_index,
                     .dt = world->def.dt,
                     .gravity = world->def.gravity,
+                    .bounce_threshold = world->def.bounce_threshold,
                     .sleeping = world->def.sleeping,
                     .odd = world->tallies.steps % 2,
                     .refines_substeps = world->def.substeps == 0 && !kb_is_zero(world->def.gravity),

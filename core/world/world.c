@@ -3,6 +3,7 @@
 #include "world/state.h"
 
 #define DEFAULT_MAX_ANGULAR_SPEED 1e5F
+#define DEFAULT_BOUNCE_THRESHOLD 1.0F
 
 kb_world_def kb_default_world_def(void) {
     return (kb_world_def){.gravity = {0, -9.81F, 0},
@@ -11,12 +12,13 @@ kb_world_def kb_default_world_def(void) {
                           .history = 1,
                           .contacts = true,
                           .sleeping = true,
-                          .max_angular_speed = DEFAULT_MAX_ANGULAR_SPEED};
+                          .max_angular_speed = DEFAULT_MAX_ANGULAR_SPEED,
+                          .bounce_threshold = DEFAULT_BOUNCE_THRESHOLD};
 }
 
 static kb_status check_def(const kb_world_def *def) {
     if (!kb_is_finite(def->gravity) || !kb_is_size(def->dt) || !(def->max_speed > 0) ||
-        !(def->max_angular_speed >= 0))
+        !(def->max_angular_speed >= 0) || !(def->bounce_threshold >= 0))
         return KB_INVALID_ARGUMENT;
     return def->substeps > KB_MAX_SUBSTEPS || def->history > KB_MAX_REWIND ? KB_OVER_LIMIT : KB_OK;
 }
@@ -59,6 +61,8 @@ kb_status kb_world_create(const kb_world_def *def, kb_world **world) {
     made->def = *def;
     if (def->max_angular_speed == 0)
         made->def.max_angular_speed = DEFAULT_MAX_ANGULAR_SPEED;
+    if (def->bounce_threshold == 0)
+        made->def.bounce_threshold = DEFAULT_BOUNCE_THRESHOLD;
     made->def.runtime = made->runtime = runtime;
     kb_status status = kb_history_reset(&runtime, &made->history, def->history);
     if (status == KB_OK)
