@@ -13,6 +13,10 @@
 typedef enum kb_id_range {
     KB_SOLIDS_BY_BODY, // a record's index is its body's, and so is its id
     KB_LISTED_SOLIDS,  // the records are packed, and each names its body: see solid_list.h
+    // The same two ranges again, for a hit on a part of a compound. No record has such an id, so
+    // the ray that leaves the hit still meets the other parts.
+    KB_PARTS_BY_BODY,
+    KB_LISTED_PARTS,
     KB_TRIANGLE_IDS,
     KB_ID_RANGES
 } kb_id_range;
@@ -45,7 +49,7 @@ typedef struct kb_scene {
 } kb_scene;
 
 static inline const kb_solid *kb_solid_with_id(const kb_scene *scene, uint32_t id) {
-    return &scene->solids[id / KB_MAX_ITEMS][id % KB_MAX_ITEMS];
+    return &scene->solids[id / KB_MAX_ITEMS % KB_PARTS_BY_BODY][id % KB_MAX_ITEMS];
 }
 
 // The form of the solid of a body. Its principal frame is the record's centre and axes. `geometry`

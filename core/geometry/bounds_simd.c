@@ -60,21 +60,8 @@ KB_INLINE kb_wide3 clamp_corner(kb_wide3 v) {
     return (kb_wide3){clamp(v.x), clamp(v.y), clamp(v.z)};
 }
 
-// Here each lane has a different vertex of one hull.
 static kb_extent hull_extent(const kb_form *form, kb_quat rotation) {
-    const kb_hull *hull = &form->geometry->hull;
-    kb_axes axes = kb_quat_axes(rotation);
-    kb_wide_axes turn = {kb_wide_splat(axes.x), kb_wide_splat(axes.y), kb_wide_splat(axes.z)};
-    kb_wide3 low = kb_wide_splat(kb_v3(0, 0, 0)), high = low;
-    for (uint32_t at = 0; at < hull->vertex_count; at += KB_LANES) {
-        kb_wide3 v = kb_wide_to_world(turn, load_columns(hull->vertex, at, KB_LANES));
-        low = (kb_wide3){kb_lanes_min(low.x, v.x), kb_lanes_min(low.y, v.y),
-                         kb_lanes_min(low.z, v.z)};
-        high = (kb_wide3){kb_lanes_max(high.x, v.x), kb_lanes_max(high.y, v.y),
-                          kb_lanes_max(high.z, v.z)};
-    }
-    return (kb_extent){{kb_lowest_lane(low.x), kb_lowest_lane(low.y), kb_lowest_lane(low.z)},
-                       {kb_highest_lane(high.x), kb_highest_lane(high.y), kb_highest_lane(high.z)}};
+    return kb_wide_hull_extent(&form->geometry->hull, kb_quat_axes(rotation));
 }
 
 static bool fill_general(const kb_bounds_input *input, const kb_aabb_columns *items, uint32_t begin,

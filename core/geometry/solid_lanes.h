@@ -36,3 +36,16 @@ KB_INLINE kb_mask kb_on_layers(kb_ints tag, kb_ints layers) {
 KB_INLINE kb_wide_axes kb_wide_abs_axes(kb_wide_axes axes) {
     return (kb_wide_axes){kb_wide_abs(axes.x), kb_wide_abs(axes.y), kb_wide_abs(axes.z)};
 }
+
+// The tight AABB of a hull that is turned to these axes. Here each lane has a different vertex.
+KB_INLINE kb_extent kb_wide_hull_extent(const kb_hull *hull, kb_axes axes) {
+    kb_wide_axes turn = {kb_wide_splat(axes.x), kb_wide_splat(axes.y), kb_wide_splat(axes.z)};
+    kb_wide3 low = kb_wide_splat(kb_v3(0, 0, 0)), high = low;
+    for (uint32_t at = 0; at < hull->vertex_count; at += KB_LANES) {
+        kb_wide3 v = kb_wide_to_world(turn, kb_wide_load((float *const *)hull->vertex, at));
+        low = kb_wide_lowest(low, v);
+        high = kb_wide_highest(high, v);
+    }
+    return (kb_extent){{kb_lowest_lane(low.x), kb_lowest_lane(low.y), kb_lowest_lane(low.z)},
+                       {kb_highest_lane(high.x), kb_highest_lane(high.y), kb_highest_lane(high.z)}};
+}

@@ -73,7 +73,7 @@ static kb_status activate_found(kb_play *play) {
         const kb_body_state *state = &scratch->states.at[scratch->indices.at[i]];
         kb_emit_event(play, (kb_play_event){.kind = KB_EVENT_ACTIVATED,
                                             .body = activating[i],
-                                            .position = state->pose.position});
+                                            .position = state->centre_of_mass});
         if (rules->cascade)
             KB_PUSH(scratch->probes) = probe_over(rules, state);
     }
@@ -119,7 +119,7 @@ kb_status kb_explode(kb_play *play, const kb_caused_blast *caused) {
     KB_TRY(activate_found(play));
     uint32_t pushed = 0;
     for (uint32_t i = 0; i < scratch->ids.count; i++) {
-        kb_vec3 centre = scratch->states.at[i].pose.position;
+        kb_vec3 centre = scratch->states.at[i].centre_of_mass;
         kb_target *target = kb_find_target(play, scratch->ids.at[i]);
         if (kb_is_block(target))
             kb_apply_damage(play, target,

@@ -124,7 +124,7 @@ static kb_status kill_dying(kb_play *play, bool with_players) {
         const kb_target *target = &play->arrays.roles.at[ids[i].index].target;
         kb_body_state state = scratch->states.at[i];
         kb_play_event death = {
-            .kind = KB_EVENT_DEATH, .body = ids[i], .position = state.pose.position};
+            .kind = KB_EVENT_DEATH, .body = ids[i], .position = state.centre_of_mass};
         kb_emit_event(play, death);
         if (target->kind == KB_TARGET_IS_CORE)
             note_core_death(play, death);

@@ -75,8 +75,10 @@ static kb_status stop_at_obstacles(kb_play *play) {
     return KB_OK;
 }
 
-// Lists a rope for each shot that hits, and keeps only those shooters.
-static kb_status cast_shots(kb_play *play, const kb_shapes *shapes) {
+// Lists a rope for each shot that hits, and keeps only those shooters. scratch.vectors gets each
+// anchor in its body's principal frame.
+static kb_status cast_shots(kb_play *play, const kb_body_columns *bodies) {
+    const kb_shapes *shapes = &bodies->shapes;
     kb_play_arrays *arrays = &play->arrays;
     uint32_t *shooters = play->scratch.shooters.at;
     kb_paths paths;
@@ -96,10 +98,12 @@ static kb_status cast_shots(kb_play *play, const kb_shapes *shapes) {
             miss(play, index);
             continue;
         }
-        kb_rope_def rope = kb_rope_for_hook(def);
+        kb_rope_def rope = kb_rope_for_hook(bodies, def);
         rope.anchor_body = kb_world_body_at(play->world, hit_body);
-        rope.anchor = kb_within_world(kb_to_local(
-            kb_axes_at(shapes, hit_body), kb_sub(hit, kb_vector_at(shapes->position, hit_body))));
+        rope.anchor =
+            kb_within_world(kb_point_in_frame(kb_user_frame_at(play, bodies, hit_body), hit));
+        KB_PUSH(play->scratch.vectors) =
+            kb_within_world(kb_point_in_frame(kb_principal_frame_at(shapes, hit_body), hit));
         if (def->length_from_hit)
             rope.length = distance;
         shooters[arrays->added.count] = index;
@@ -108,12 +112,12 @@ static kb_status cast_shots(kb_play *play, const kb_shapes *shapes) {
     return KB_OK;
 }
 
-static void record_attachment(kb_play *play, uint32_t index, const kb_rope_def *rope,
-                              kb_rope_id id) {
+static void record_attachment(kb_play *play, uint32_t index, const kb_rope_def *rope, kb_rope_id id,
+                              kb_vec3 principal_anchor) {
     const kb_hook_def *def = &play->arrays.hook_defs.at[index];
     kb_attachment *attachment = &play->arrays.attachments.at[index];
     attachment->anchor_body = rope->anchor_body.index;
-    attachment->anchor = rope->anchor;
+    attachment->anchor = principal_anchor;
     attachment->threshold = def->style == KB_HOOK_AIMED ? def->swing_speed : rope->length;
     play->arrays.ropes.at[index] = id;
     play->arrays.hooks.at[index].anchor_body = rope->anchor_body;
@@ -133,7 +137,8 @@ static void attach_ropes(kb_play *play) {
             batch == KB_UNSTABLE ? kb_world_add_ropes(play->world, &ropes[i], 1, &ids[i]) : batch;
         kb_defer_error(play, status);
         if (status == KB_OK) {
-            record_attachment(play, play->scratch.shooters.at[i], &ropes[i], ids[i]);
+            record_attachment(play, play->scratch.shooters.at[i], &ropes[i], ids[i],
+                              play->scratch.vectors.at[i]);
             KB_PUSH(play->arrays.added) = ropes[i];
         } else {
             kb_enter_phase(play, play->scratch.shooters.at[i], KB_HOOK_IDLE);
@@ -150,10 +155,11 @@ kb_status kb_shoot_hooks(kb_play *play) {
     KB_TRY(KB_RESERVE_MORE(&play->runtime, play->arrays.added, count));
     KB_TRY(KB_RESET(&play->runtime, play->scratch.indices, count));
     KB_TRY(KB_RESET(&play->runtime, play->scratch.ropes, count));
+    KB_TRY(KB_RESET(&play->runtime, play->scratch.vectors, count));
     kb_body_columns bodies = kb_world_body_columns(play->world);
     aim_shots(play, &bodies);
     KB_TRY(stop_at_obstacles(play));
-    KB_TRY(cast_shots(play, &bodies.shapes));
+    KB_TRY(cast_shots(play, &bodies));
     attach_ropes(play);
     return KB_OK;
 }

@@ -54,9 +54,13 @@ uint32_t kb_hook_of(const kb_play *play, kb_body_id id) {
     return own ? role->hook : 0;
 }
 
-kb_rope_def kb_rope_for_hook(const kb_hook_def *def) {
+kb_rope_def kb_rope_for_hook(const kb_body_columns *bodies, const kb_hook_def *def) {
     kb_rope_def rope = kb_default_rope_def();
     rope.body = def->body;
+    kb_geometry_info info;
+    const kb_geometry *geometry = bodies->geometry[def->body.index];
+    if (geometry && kb_geometry_get_info(geometry, &info) == KB_OK)
+        rope.body_anchor = info.centre_of_mass;
     rope.length = def->length;
     rope.stiffness = def->stiffness;
     rope.damping = def->damping;
@@ -83,10 +87,11 @@ static bool is_valid(const kb_hook_def *def) {
 // The world checks the ropes' numbers, and says how many substeps they would need.
 static kb_status check_defs(kb_play *play, const kb_hook_def *defs, uint32_t count) {
     KB_TRY(KB_RESET(&play->runtime, play->scratch.rope_defs, count));
+    const kb_body_columns bodies = kb_world_body_columns(play->world);
     for (uint32_t i = 0; i < count; i++) {
         if (!is_valid(&defs[i]) || kb_hook_of(play, defs[i].body))
             return KB_INVALID_ARGUMENT;
-        KB_PUSH(play->scratch.rope_defs) = kb_rope_for_hook(&defs[i]);
+        KB_PUSH(play->scratch.rope_defs) = kb_rope_for_hook(&bodies, &defs[i]);
     }
     uint32_t needed;
     kb_world_info info;

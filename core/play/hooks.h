@@ -5,8 +5,8 @@
 
 // The index plus 1, or 0 if the body has no hook.
 uint32_t kb_hook_of(const kb_play *play, kb_body_id id);
-// The rope of a hook, with its anchor not yet set.
-kb_rope_def kb_rope_for_hook(const kb_hook_def *def);
+// The rope of a hook, tied to its body's centre of mass, with its anchor not yet set.
+kb_rope_def kb_rope_for_hook(const kb_body_columns *bodies, const kb_hook_def *def);
 // Every transition goes through here. Leaving the attached phases removes the rope.
 void kb_enter_phase(kb_play *play, uint32_t index, kb_hook_phase phase);
 void kb_start_cooldown(kb_play *play, uint32_t index);

@@ -112,9 +112,8 @@ kb_paths kb_play_laser_paths(const kb_play *play) {
                       .triangles = arrays->path_triangles.at};
 }
 
-static kb_vec3 point_on(const kb_shapes *shapes, uint32_t body, kb_vec3 local) {
-    return kb_add(kb_vector_at(shapes->position, body),
-                  kb_to_world(kb_axes_at(shapes, body), local));
+static kb_vec3 point_on(kb_body_frame frame, kb_vec3 local) {
+    return kb_add(frame.origin, kb_to_world(frame.axes, local));
 }
 
 kb_status kb_play_draw_laser(const kb_play *play, kb_body_id id, uint32_t member,
@@ -127,11 +126,12 @@ kb_status kb_play_draw_laser(const kb_play *play, kb_body_id id, uint32_t member
         return KB_INVALID_ARGUMENT;
     drawn->count = 0;
     if (arrays->lasers.at[index].path_count > 0) {
-        kb_shapes shapes = kb_world_body_columns(play->world).shapes;
+        kb_body_columns bodies = kb_world_body_columns(play->world);
         kb_path path = arrays->paths.at[arrays->lasers.at[index].first_path + member];
-        drawn->count = kb_path_for_drawing(arrays->path_points.at + path.first, path.point_count,
-                                           point_on(&shapes, id.index, def->muzzle),
-                                           def->draw_offset, drawn->points);
+        drawn->count =
+            kb_path_for_drawing(arrays->path_points.at + path.first, path.point_count,
+                                point_on(kb_user_frame_at(play, &bodies, id.index), def->muzzle),
+                                def->draw_offset, drawn->points);
     }
     drawn->length = kb_path_length(drawn->points, drawn->count);
     return KB_OK;
@@ -147,22 +147,22 @@ void kb_take_laser_input(kb_play *play, kb_input input) {
 
 // Lists the lasers that are on, and their beams in the world.
 static void aim_lasers(kb_play *play) {
-    kb_shapes shapes = kb_world_body_columns(play->world).shapes;
+    kb_body_columns bodies = kb_world_body_columns(play->world);
     for (uint32_t index = 0; index < play->arrays.lasers.count; index++) {
         kb_laser *laser = &play->arrays.lasers.at[index];
         const kb_laser_def *def = &play->arrays.laser_defs.at[index];
         bool on = (laser->held || laser->tapped) && laser->ammunition > 0;
         laser->tapped = laser->fired = laser->first_path = laser->path_count = 0;
         if (!on || !kb_body_exists(play, def->body) ||
-            shapes.shape[def->body.index] == KB_SHAPE_NONE)
+            bodies.shapes.shape[def->body.index] == KB_SHAPE_NONE)
             continue;
         kb_beam beam = def->beam;
         beam.skip = def->body.index;
-        beam.origin = kb_within_world(point_on(&shapes, beam.skip, beam.origin));
+        const kb_body_frame frame = kb_user_frame_at(play, &bodies, beam.skip);
+        beam.origin = kb_within_world(point_on(frame, beam.origin));
         beam.direction = play->arrays.roles.at[beam.skip].aim;
         if (kb_magnitude(beam.direction) == 0)
-            beam.direction =
-                kb_to_world(kb_axes_at(&shapes, beam.skip), kb_normalize(def->beam.direction));
+            beam.direction = kb_to_world(frame.axes, kb_normalize(def->beam.direction));
         KB_PUSH(play->scratch.beams) = beam;
         KB_PUSH(play->scratch.indices) = index;
     }

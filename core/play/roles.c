@@ -83,3 +83,12 @@ kb_status kb_play_set_aims(kb_play *play, const kb_body_id *ids, uint32_t count,
         kb_take_role(play, ids[i])->aim = aims[i];
     return KB_OK;
 }
+
+kb_body_frame kb_user_frame_at(const kb_play *play, const kb_body_columns *bodies, uint32_t body) {
+    const kb_body_id id =
+        bodies->geometry[body] ? kb_world_body_at(play->world, body) : (kb_body_id){0};
+    kb_body_state state;
+    if (id.generation == 0 || kb_world_get_bodies(play->world, &id, 1, &state) != KB_OK)
+        return kb_principal_frame_at(&bodies->shapes, body);
+    return (kb_body_frame){state.pose.position, kb_quat_axes(state.pose.rotation)};
+}

@@ -43,7 +43,7 @@ typedef struct kb_role {
 typedef struct kb_attachment {
     uint32_t body, generation;
     uint32_t anchor_body;
-    kb_vec3 anchor; // local to anchor_body
+    kb_vec3 anchor; // in the principal frame of anchor_body
     // While attached, the length or tangential speed above which it swings. Once released, the
     // speed below which it becomes idle.
     float threshold;
@@ -209,9 +209,21 @@ static inline kb_vec3 kb_vector_at(const float *const columns[3], uint32_t body)
     return kb_v3(columns[0][body], columns[1][body], columns[2][body]);
 }
 
-static inline kb_axes kb_axes_at(const kb_shapes *shapes, uint32_t body) {
+// A body has two frames, which differ for a hull or a compound. The user's has the origin and axes
+// of its points or parts. The principal frame, which the columns hold, is at its centre of mass.
+typedef struct kb_body_frame {
+    kb_vec3 origin;
+    kb_axes axes;
+} kb_body_frame;
+
+static inline kb_body_frame kb_principal_frame_at(const kb_shapes *shapes, uint32_t body) {
     const float *const *q = shapes->rotation;
-    return kb_quat_axes((kb_quat){q[0][body], q[1][body], q[2][body], q[3][body]});
+    return (kb_body_frame){kb_vector_at(shapes->position, body),
+                           kb_quat_axes((kb_quat){q[0][body], q[1][body], q[2][body], q[3][body]})};
+}
+
+static inline kb_vec3 kb_point_in_frame(kb_body_frame frame, kb_vec3 point) {
+    return kb_to_local(frame.axes, kb_sub(point, frame.origin));
 }
 
 // rules.c
@@ -227,6 +239,7 @@ void kb_emit_event(kb_play *play, kb_play_event event);
 uint64_t kb_whole_steps(const kb_play *play, float seconds);
 
 // roles.c
+kb_body_frame kb_user_frame_at(const kb_play *play, const kb_body_columns *bodies, uint32_t body);
 bool kb_body_exists(const kb_play *play, kb_body_id id);
 bool kb_body_lives(const kb_play *play, kb_body_id id);
 // Checks a batch's pointers and ids.

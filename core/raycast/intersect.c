@@ -1,6 +1,6 @@
 // The closest-hit update, and at the end of this file the driver of the primitive tests. No
 // decision here depends on the order in which the kernels report their hits.
-#include "raycast/intersect.h"
+#include "raycast/solid_rules.h"
 
 // ---- The closest-hit update ----
 
@@ -43,97 +43,114 @@ static bool passes_filter(const kb_ray *ray, const kb_hit *hit, uint32_t layer) 
     return (ray->layers >> layer & 1) && !skipped;
 }
 
-// ---- The rules for spheres and boxes ----
-
-// In epsilons. A secondary ray that starts no deeper than this in a solid is there because of
-// rounding, and hits the solid at t = 0. A deeper one is really inside, and ignores the solid.
-static const float rounding_depth = 16;
-
-// How far the solid's highest point lies above a plane.
-static float top_above_plane(const kb_solid *solid, kb_vec3 point, kb_vec3 normal) {
-    float support =
-        solid->tag & KB_SOLID_SPHERE
-            ? solid->side[0].half
-            : kb_dot(kb_abs(kb_to_local(kb_solid_axes(solid), normal)), kb_solid_half(solid));
-    return kb_dot(kb_sub(solid->centre, point), normal) + support;
-}
+// ---- Solids ----
 
 // A ray that leaves a surface cannot hit a solid that lies wholly below that surface. Such a hit is
-// on a flush neighbour, and exists only because faces reach an epsilon past their edges.
-static bool solid_is_below_surface(const kb_ray *ray, const kb_ray_query *query,
-                                   const kb_solid *solid, const kb_hit *hit) {
+// on a flush neighbour, or on the part of a compound that the ray leaves, and exists only because
+// of the epsilons.
+static inline bool solid_is_below_surface(const kb_ray *ray, const kb_ray_query *query,
+                                          kb_convex_solid solid, const kb_hit *hit) {
     if (ray->height == INFINITY)
         return false;
     float tolerance = 2 * (query->surface_epsilon + hit->epsilon);
     if (ray->height + hit->t * ray->rise > 2 * tolerance)
         return false;
-    return top_above_plane(solid, query->surface_point, query->surface_normal) <= tolerance;
+    return kb_top_above_plane(solid, query->surface_point, query->surface_normal) <= tolerance;
 }
 
-bool kb_hits_internal_edge(const kb_ray *ray, const kb_scene *scene) {
-    const kb_hit *edge = &ray->closest, *face = &ray->closest_interior;
-    kb_vec3 point = kb_add_scaled(ray->origin, ray->direction, face->t);
-    if (kb_dot(edge->normal, face->normal) >= 0.999F)
-        return false; // both hits give the same normal
-    return face->t - edge->t <= face->epsilon ||
-           top_above_plane(kb_solid_with_id(scene, edge->primitive), point, face->normal) <=
-               2 * (edge->epsilon + face->epsilon);
+// Applies the rules to a hit that a test has found, and says whether it counts.
+static inline bool hit_counts(const kb_ray *ray, const kb_ray_query *query, kb_convex_solid solid,
+                              kb_hit *hit) {
+    return (hit->t > 0 || kb_resolve_degenerate_solid(ray, solid, hit)) &&
+           !solid_is_below_surface(ray, query, solid, hit);
 }
 
-// Each resolve_degenerate function corrects a degenerate hit, and says whether it counts.
-
-// The kernel has already checked that the ray moves toward the sphere's centre.
-static bool resolve_degenerate_sphere(const kb_ray *ray, const kb_solid *sphere, kb_hit *hit) {
-    kb_vec3 from_centre = kb_sub(ray->origin, sphere->centre);
-    hit->normal = kb_normalize(from_centre);
-    float depth = sphere->side[0].half - kb_length(from_centre);
-    return depth <= hit->epsilon * (ray->secondary ? rounding_depth : 1);
+// For a capsule or a hull, whose test has moved the hit on from its box.
+static bool general_hit_counts(const kb_ray *ray, const kb_ray_query *query, kb_convex_solid solid,
+                               kb_hit *hit) {
+    return hit->t <= ray->t_max && hit_counts(ray, query, solid, hit);
 }
 
-// A ray that starts in or on a box hits the face nearest to its origin, if it moves inward there.
-// The slab test cannot find that face: a ray that grazes a face entered its slab far back.
-static bool resolve_degenerate_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
-    kb_vec3 from_centre = kb_sub(ray->origin, box->centre);
-    kb_vec3 e =
-        kb_box_epsilons(ray, box, from_centre, kb_to_local(kb_solid_axes(box), from_centre));
-    const float epsilons[3] = {e.x, e.y, e.z};
-    float entry_depth = INFINITY, exit_depth = INFINITY, entry_slope = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        float slope = kb_dot(box->side[axis].axis, ray->direction);
-        if (fabsf(slope) < KB_PARALLEL)
+// For the hit on the box of a capsule or a hull. A capsule has no geometry.
+static bool hits_general(const kb_single_tests *single, const kb_solid *solid,
+                         const kb_geometry *geometry, kb_hit *hit) {
+    const kb_convex_solid convex = {solid, geometry ? &geometry->hull : NULL};
+    if (geometry)
+        kb_intersect_hull(single->isa, single->ray, solid, convex.hull, hit);
+    else
+        kb_intersect_capsule(single->ray, solid, hit);
+    return general_hit_counts(single->ray, single->query, convex, hit);
+}
+
+static bool hits_part(const kb_single_tests *single, const kb_solid *compound,
+                      const kb_placed_form *part, kb_hit *hit) {
+    const kb_solid record = kb_part_record(compound, part);
+    if (!kb_intersect_solid(single->ray, &record, hit))
+        return false;
+    if (record.tag & KB_SOLID_GENERAL)
+        return hits_general(single, &record, part->form.geometry, hit);
+    return hit_counts(single->ray, single->query, (kb_convex_solid){&record, NULL}, hit);
+}
+
+// A part's pose has been rounded in proportion to the whole compound. The parts are tested with a
+// copy of the ray that counts this among the errors of its origin, so that flush parts have no
+// crack.
+static void update_from_compound(const kb_single_tests *single, const kb_solid *solid,
+                                 const kb_geometry *compound, const kb_hit *on_box) {
+    kb_ray *ray = single->ray, copy = *ray;
+    copy.origin_error += kb_magnitude(compound->size) * KB_LOCAL_ERROR;
+    const kb_local_ray local = kb_ray_in_frame(ray, solid);
+    uint32_t parts[KB_MAX_PARTS + KB_MAX_LANES];
+    const uint32_t count = kb_general_kernels_for(single->isa)
+                               ->list_parts(compound, &local, ray->t_max,
+                                            KB_MARGIN_ORIGIN_ERRORS * on_box->epsilon, parts);
+    for (uint32_t i = 0; i < count; i++) {
+        kb_hit hit = *on_box;
+        copy.t_max = ray->t_max;
+        if (!hits_part(&(kb_single_tests){single->isa, &copy, single->query}, solid,
+                       &compound->parts[parts[i]], &hit))
             continue;
-        kb_vec3 normal = kb_scale(box->side[axis].axis, slope < 0 ? 1 : -1);
-        float out = kb_dot(normal, from_centre), depth = box->side[axis].half - out;
-        exit_depth = kb_min(exit_depth, box->side[axis].half + out);
-        if (depth < entry_depth || (depth == entry_depth && fabsf(slope) > entry_slope)) {
-            entry_depth = depth;
-            entry_slope = fabsf(slope);
-            hit->normal = normal;
-            hit->epsilon = epsilons[axis];
-        }
+        hit.t = kb_max(hit.t, on_box->t); // or culling by the box could change the result
+        hit.t_interior = kb_max(hit.t_interior, hit.t);
+        hit.primitive += kb_first_id(KB_PARTS_BY_BODY);
+        hit.part = parts[i];
+        if (hit.t <= ray->t_max)
+            update_closest_hit(single->query, ray, &hit);
     }
-    if (ray->secondary)
-        return entry_depth <= exit_depth && entry_depth <= hit->epsilon * rounding_depth;
-    return entry_depth < exit_depth && entry_depth <= hit->epsilon;
 }
 
-static inline void update_from_solid(kb_ray *ray, kb_ray_query *query,
-                                     const kb_primitive_records *records, kb_hit *hit) {
-    const kb_solid *solid = &records->solids[hit->primitive];
+static inline const kb_geometry *geometry_of(const kb_primitive_records *records,
+                                             const kb_hit *hit) {
+    return records->geometry ? records->geometry[hit->body] : NULL;
+}
+
+__attribute__((noinline)) static void update_from_general(const kb_single_tests *single,
+                                                          const kb_solid *solid,
+                                                          const kb_geometry *geometry,
+                                                          kb_hit *hit) {
+    if (geometry && geometry->parts)
+        update_from_compound(single, solid, geometry, hit);
+    else if (hits_general(single, solid, geometry, hit))
+        update_closest_hit(single->query, single->ray, hit);
+}
+
+// Gives the hit its body and id, and says whether the ray sees that solid.
+static inline bool sees_solid(const kb_ray *ray, const kb_primitive_records *records,
+                              const kb_solid *solid, kb_hit *hit) {
     if (records->first_id == kb_first_id(KB_LISTED_SOLIDS)) {
         hit->primitive += records->first_id;
         hit->body = kb_listed_body(solid);
     }
-    if (!passes_filter(ray, hit, solid->tag & KB_SOLID_LAYER))
-        return;
-    if (hit->t_interior == KB_DEGENERATE) {
-        hit->t = hit->t_interior = 0;
-        if (!(solid->tag & KB_SOLID_SPHERE ? resolve_degenerate_sphere(ray, solid, hit)
-                                           : resolve_degenerate_box(ray, solid, hit)))
-            return;
-    }
-    if (!solid_is_below_surface(ray, query, solid, hit))
-        update_closest_hit(query, ray, hit);
+    return passes_filter(ray, hit, solid->tag & KB_SOLID_LAYER);
+}
+
+static inline void update_from_solid(const kb_single_tests *single,
+                                     const kb_primitive_records *records, const kb_solid *solid,
+                                     kb_hit *hit) {
+    if (solid->tag & KB_SOLID_GENERAL)
+        update_from_general(single, solid, geometry_of(records, hit), hit);
+    else if (hit_counts(single->ray, single->query, (kb_convex_solid){solid, NULL}, hit))
+        update_closest_hit(single->query, single->ray, hit);
 }
 
 // ---- The rules for triangles ----
@@ -227,37 +244,81 @@ static inline void update_from_triangle(kb_ray *ray, kb_ray_query *query,
 
 // ---- The driver ----
 
+static inline kb_ray *ray_of_test(kb_ray *rays, kb_test_list tests, uint32_t test) {
+    return (kb_ray *)((float *)rays + tests.ray_offsets[test]);
+}
+
+// The capsules are put aside, to be tested a vector at a time.
+static void test_solids(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
+                        const kb_primitive_records *records, kb_test_list tests) {
+    kb_test_results results;
+    const uint32_t passed =
+        kb_intersect_kernels_for(isa)->test_solids(rays, records->solids, tests, &results);
+    uint32_t capsules = 0;
+    for (uint32_t i = 0; i < passed; i++) {
+        const uint32_t test = results.passed[i];
+        kb_ray *ray = ray_of_test(rays, tests, test);
+        kb_hit *hit = &results.hits[test];
+        const kb_solid *solid = &records->solids[hit->primitive];
+        if (!sees_solid(ray, records, solid, hit))
+            continue;
+        if (solid->tag & KB_SOLID_GENERAL && !geometry_of(records, hit))
+            results.passed[capsules++] = test;
+        else
+            update_from_solid(&(kb_single_tests){isa, ray, &queries[ray->query]}, records, solid,
+                              hit);
+    }
+    if (capsules == 0)
+        return;
+    kb_pad_list(results.passed, capsules);
+    kb_general_kernels_for(isa)->test_capsules(rays, records->solids, tests, results.passed,
+                                               capsules, results.hits);
+    for (uint32_t i = 0; i < capsules; i++) {
+        kb_ray *ray = ray_of_test(rays, tests, results.passed[i]);
+        kb_hit *hit = &results.hits[results.passed[i]];
+        const kb_convex_solid capsule = {&records->solids[hit->primitive - records->first_id],
+                                         NULL};
+        if (general_hit_counts(ray, &queries[ray->query], capsule, hit))
+            update_closest_hit(&queries[ray->query], ray, hit);
+    }
+}
+
+static void test_triangles(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
+                           const kb_primitive_records *records, kb_test_list tests) {
+    kb_test_results results;
+    const uint32_t passed =
+        kb_intersect_kernels_for(isa)->test_triangles(rays, records->triangles, tests, &results);
+    for (uint32_t i = 0; i < passed; i++) {
+        kb_ray *ray = ray_of_test(rays, tests, results.passed[i]);
+        update_from_triangle(ray, &queries[ray->query], records, &results.hits[results.passed[i]]);
+    }
+}
+
 void kb_test_primitives(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
                         kb_primitive_records records, kb_test_list tests) {
-    const kb_intersect_kernels *kernels = kb_intersect_kernels_for(isa);
-    kb_test_results results;
     for (uint32_t first = 0; first < tests.count; first += KB_TESTS_PER_PASS) {
         const kb_test_list pass = {tests.ray_offsets + first, tests.primitive_offsets + first,
                                    kb_min_u32(tests.count - first, KB_TESTS_PER_PASS)};
-        uint32_t passed = records.solids
-                              ? kernels->test_solids(rays, records.solids, pass, &results)
-                              : kernels->test_triangles(rays, records.triangles, pass, &results);
-        for (uint32_t i = 0; i < passed; i++) {
-            kb_ray *ray = (kb_ray *)((float *)rays + pass.ray_offsets[results.passed[i]]);
-            kb_hit *hit = &results.hits[results.passed[i]];
-            if (records.solids)
-                update_from_solid(ray, &queries[ray->query], &records, hit);
-            else
-                update_from_triangle(ray, &queries[ray->query], &records, hit);
-        }
+        if (records.solids)
+            test_solids(isa, rays, queries, &records, pass);
+        else
+            test_triangles(isa, rays, queries, &records, pass);
     }
 }
 
 void kb_test_primitive(const kb_single_tests *single, const kb_primitive_records *records,
                        uint32_t index) {
     kb_ray *ray = single->ray;
-    kb_hit hit;
     if (records->solids) {
-        if (!kb_intersect_solid(ray, &records->solids[index], &hit))
-            return;
-        hit.primitive = hit.body = index;
-        update_from_solid(ray, single->query, records, &hit);
-    } else if (single->kernels->test_triangle(ray, &records->triangles[index], &hit)) {
+        const kb_solid *solid = &records->solids[index];
+        kb_hit hit = {.body = index, .primitive = index};
+        if (kb_intersect_solid(ray, solid, &hit) && sees_solid(ray, records, solid, &hit))
+            update_from_solid(single, records, solid, &hit);
+        return;
+    }
+    kb_hit hit;
+    if (kb_intersect_kernels_for(single->isa)
+            ->test_triangle(ray, &records->triangles[index], &hit)) {
         hit.primitive = index;
         update_from_triangle(ray, single->query, records, &hit);
     }

@@ -1,6 +1,7 @@
 // The primitive tests of a ray, against spheres, boxes and triangles, and the closest-hit update.
 // A kernel runs a list of tests, with a different ray and primitive in each lane. Scalar code in
-// intersect.c then applies the filters, and the rules for ties and degenerate hits.
+// intersect.c then applies the filters, and the rules for ties and degenerate hits. general.h goes
+// on from the box of a capsule, a hull or a compound to the solid itself.
 #pragma once
 
 #include "raycast/ray.h"
@@ -11,18 +12,19 @@ enum {
 
 _Static_assert(KB_TESTS_PER_PASS % KB_MAX_LANES == 0, "a pass is a whole number of vectors");
 
-// The records that a list of primitive tests refers to. One of the two pointers is NULL.
+// The records that a list of primitive tests refers to. One of the first two is NULL.
 typedef struct kb_primitive_records {
     const kb_solid *solids;
     const kb_triangle *triangles;
-    uint32_t first_id; // added to a solid's index, or to a triangle's `number`
+    uint32_t first_id;                  // added to a solid's index, or to a triangle's `number`
+    const kb_geometry *const *geometry; // as in kb_scene
 } kb_primitive_records;
 
 // The records of a range of ids. Both pointers are NULL if the scene has none, or only meshes.
 static inline kb_primitive_records kb_records_of(const kb_scene *scene, kb_id_range range) {
     if (range == KB_TRIANGLE_IDS)
-        return (kb_primitive_records){NULL, scene->triangles, kb_first_id(range)};
-    return (kb_primitive_records){scene->solids[range], NULL, kb_first_id(range)};
+        return (kb_primitive_records){NULL, scene->triangles, kb_first_id(range), NULL};
+    return (kb_primitive_records){scene->solids[range], NULL, kb_first_id(range), scene->geometry};
 }
 
 // Each test is a ray and a primitive. Both columns hold valid offsets up to the end of the last
@@ -58,7 +60,7 @@ void kb_test_primitives(kb_isa isa, kb_ray *rays, kb_ray_query *queries,
 
 // A ray that is tested against one primitive at a time.
 typedef struct kb_single_tests {
-    const kb_intersect_kernels *kernels;
+    kb_isa isa;
     kb_ray *ray;
     kb_ray_query *query;
 } kb_single_tests;

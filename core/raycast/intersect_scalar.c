@@ -11,11 +11,6 @@
 //                       into 2D; this projects them on two vectors across the ray.
 #include "raycast/intersect.h"
 
-// 1 / |slope|, kept finite.
-static float inverse_slope(float slope) {
-    return 1 / kb_max(fabsf(slope), KB_LEAST_SLOPE);
-}
-
 // ---- Spheres and boxes ----
 
 // The textbook quadratic subtracts two squares of the distance to the sphere, and so loses a small
@@ -33,7 +28,7 @@ static bool intersect_sphere(const kb_ray *ray, const kb_solid *sphere, kb_hit *
     float half_chord = sqrtf(half_chord_squared);
     hit->t = hit->t_interior = t_closest + correction - half_chord;
     hit->normal =
-        kb_scale(kb_add_scaled(closest, ray->direction, -half_chord), inverse_slope(radius));
+        kb_scale(kb_add_scaled(closest, ray->direction, -half_chord), kb_inverse_slope(radius));
     hit->epsilon = ray->origin_error + kb_magnitude(sphere->centre) * KB_POSITION_ERROR +
                    (radius + t_closest) * KB_DISTANCE_ERROR;
     return true;
@@ -48,7 +43,7 @@ typedef struct slab {
 } slab;
 
 static slab cross_slab(float origin, float direction, float half, float epsilon) {
-    float slope = fabsf(direction), inverse = inverse_slope(direction);
+    float slope = fabsf(direction), inverse = kb_inverse_slope(direction);
     float start = signbit(direction) ? -origin : origin; // as if the ray moved toward +
     float entry = (-half - start) * inverse, t_epsilon = epsilon * inverse;
     float exit = (half - start) * inverse + t_epsilon;
@@ -89,7 +84,7 @@ static bool intersect_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
     face = ranks[2] > ranks[face] ? 2 : face;
 
     hit->normal = against_ray(box->side[face].axis, face == 0 ? d.x : face == 1 ? d.y : d.z);
-    hit->t = kb_min(t, exit);
+    hit->t = box->tag & KB_SOLID_GENERAL ? early : kb_min(t, exit); // see general.h
     hit->t_interior =
         kb_max(hit->t, kb_max(slabs[(face + 1) % 3].late, slabs[(face + 2) % 3].late));
     hit->epsilon = face == 0 ? epsilon.x : face == 1 ? epsilon.y : epsilon.z;
@@ -99,10 +94,7 @@ static bool intersect_box(const kb_ray *ray, const kb_solid *box, kb_hit *hit) {
 bool kb_intersect_solid(const kb_ray *ray, const kb_solid *solid, kb_hit *hit) {
     bool found = solid->tag & KB_SOLID_SPHERE ? intersect_sphere(ray, solid, hit)
                                               : intersect_box(ray, solid, hit);
-    if (!found || !(hit->t <= ray->t_max))
-        return false;
-    hit->t_interior = hit->t > 0 ? hit->t_interior : KB_DEGENERATE;
-    return true;
+    return found && hit->t <= ray->t_max;
 }
 
 // Completes the hit of a test that passed, and appends the test to the list. Returns its new end.
@@ -110,6 +102,7 @@ static uint32_t *record_hit(kb_test_results *results, uint32_t *end, uint32_t te
                             uint32_t primitive, uint32_t body) {
     results->hits[test].primitive = primitive;
     results->hits[test].body = body;
+    results->hits[test].part = 0;
     *end = test;
     return end + 1;
 }

@@ -106,11 +106,13 @@ KB_INLINE wide_hit intersect_box(const wide_ray *ray, const kb_wide_solid *box,
         kb_wide_select(on_z, box->axes.z, kb_wide_select(on_y, box->axes.y, box->axes.x));
     kb_floats late = kb_select(on_z, kb_lanes_max(x.late, y.late),
                                kb_lanes_max(kb_select(on_y, x.late, y.late), z.late));
+    kb_floats t_hit =
+        kb_select(kb_has_tag(box->tag, KB_SOLID_GENERAL), early, kb_lanes_min(t, exit));
     return (wide_hit){
         .found = kb_less_equal(kb_lanes_max(early, kb_splat(0)), exit),
         .normal = against_ray(axis, kb_select(on_z, d.z, kb_select(on_y, d.y, d.x))),
-        .t = kb_lanes_min(t, exit),
-        .t_interior = kb_lanes_max(kb_lanes_min(t, exit), late),
+        .t = t_hit,
+        .t_interior = kb_lanes_max(t_hit, late),
         .epsilon = kb_select(on_z, epsilon.z, kb_select(on_y, epsilon.y, epsilon.x)),
     };
 }
@@ -149,8 +151,6 @@ static uint32_t test_solids(const kb_ray *rays, const kb_solid *solids, kb_test_
             .t_interior = kb_select(is_sphere, sphere.t_interior, box.t_interior),
             .epsilon = kb_select(is_sphere, sphere.epsilon, box.epsilon),
         };
-        hit.t_interior =
-            kb_select(kb_greater(hit.t, kb_splat(0)), hit.t_interior, kb_splat(KB_DEGENERATE));
         kb_ints body = kb_load_ints(tests.primitive_offsets + i) / (uint32_t)KB_PRIMITIVE_FLOATS;
         hit.found = kb_and(hit.found, kb_less_equal(hit.t, ray.t_max));
         end = record_hit(results, end, i, count, hit, body, body);

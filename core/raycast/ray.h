@@ -30,17 +30,19 @@
 #define KB_MARGIN_ORIGIN_ERRORS 8.0F
 #define KB_MARGIN_FRACTION 0x1p-18F
 
-// The `t_interior` of a degenerate hit: one whose ray starts in or on the primitive, or grazes a
-// triangle. The kernels only mark these rare hits, and scalar code in intersect.c resolves them.
+// A hit is degenerate if its ray starts in or on the primitive, or grazes a triangle. Scalar code
+// resolves these rare hits. On a solid their t is not above 0, and on a triangle the kernels mark
+// them with this `t_interior`.
 #define KB_DEGENERATE (-1.0F)
 
 typedef struct kb_hit {
     kb_vec3 normal; // points against the ray
-    uint32_t body;
+    uint32_t body : 24;
+    uint32_t part : 8; // of a compound, and otherwise 0. A SIMD kernel writes both as one word
 
     float t; // infinite for no hit
     // The t from which the ray is an epsilon inside the edges of the face. It equals t, unless the
-    // hit lies on an edge of a box.
+    // hit lies on an edge of a box or a hull.
     float t_interior;
     float epsilon;
     uint32_t primitive; // its id in the scene; a kernel writes the index of its record
@@ -105,9 +107,15 @@ enum {
     KB_PRIMITIVE_FLOATS = KB_SOLID_FLOATS,
 };
 
+_Static_assert(KB_MAX_ITEMS == 1 << 24 && KB_MAX_PARTS <= 1 << 8, "a hit's body and part fit");
 _Static_assert((int)KB_PRIMITIVE_FLOATS == (int)KB_TRIANGLE_FLOATS, "one size for all primitives");
 _Static_assert(offsetof(kb_ray, height) == 48 && offsetof(kb_ray_query, occluded) == 72,
                "the fields form the rows that the SIMD kernels load");
+
+// 1 / |slope|, kept finite.
+static inline float kb_inverse_slope(float slope) {
+    return 1 / kb_max(fabsf(slope), KB_LEAST_SLOPE);
+}
 
 // For kb_load_rows and kb_store_rows: the row that starts at a field, in the first of the records.
 #define KB_ROW_OF(records, type, field) ((float *)(records) + offsetof(type, field) / sizeof(float))
@@ -143,9 +151,9 @@ static inline bool kb_has_hit(const kb_ray *ray) {
     return ray->closest.t < INFINITY;
 }
 
-// For a closest hit on an edge of a box: is the closest interior hit tied with it, or on a face
-// that covers the box? Then the edge is an internal edge, such as a seam between two floor tiles,
-// and its normal is not that of the surface.
+// For a closest hit on an edge of a box or a hull: is the closest interior hit tied with it, or on
+// a face that covers the solid? Then the edge is an internal edge, such as a seam between two floor
+// tiles, and its normal is not that of the surface.
 bool kb_hits_internal_edge(const kb_ray *ray, const kb_scene *scene);
 
 // The result of a ray whose search is over.

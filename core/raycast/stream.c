@@ -85,7 +85,7 @@ static void search_mesh(kb_ray_batch *batch, const kb_mesh_instance *mesh, const
         (count >= KB_MAX_LANES || batch->scene->contents.meshes->instances.count == 1)) {
         kb_traverse_rays(&batch->traversal, &mesh->mesh->bvh, first_id, batch->scene->isa,
                          batch->traversal_rays, queries, count);
-        test_in_place(batch, (kb_primitive_records){NULL, mesh->mesh->triangles, first_id},
+        test_in_place(batch, (kb_primitive_records){NULL, mesh->mesh->triangles, first_id, NULL},
                       list_tests);
         return;
     }

@@ -61,7 +61,7 @@ typedef struct kb_primitive_tests {
 } kb_primitive_tests;
 
 typedef enum kb_primitive_kind {
-    KB_SOLIDS, // spheres and boxes
+    KB_SOLIDS,
     KB_TRIANGLES,
     KB_PRIMITIVE_KINDS
 } kb_primitive_kind;
@@ -138,7 +138,8 @@ static inline void kb_gather_triangle(kb_ray_batch *batch, uint32_t slot,
 }
 
 static inline kb_primitive_records kb_gathered_records(const kb_ray_batch *batch) {
-    return (kb_primitive_records){NULL, batch->gathered.triangles, kb_first_id(KB_TRIANGLE_IDS)};
+    return (kb_primitive_records){NULL, batch->gathered.triangles, kb_first_id(KB_TRIANGLE_IDS),
+                                  NULL};
 }
 
 static inline kb_ray *kb_ray_at(kb_ray_batch *batch, uint32_t offset) {

@@ -1,11 +1,6 @@
 // The kernels of stream.h, for one query at a time. stream_simd.c is the SIMD form.
 #include "raycast/stream.h"
 
-// 1 / |slope|, kept finite.
-static float inverse_slope(float slope) {
-    return 1 / kb_max(fabsf(slope), KB_LEAST_SLOPE);
-}
-
 static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
     const kb_raycast_scene *scene = batch->scene;
     for (uint32_t i = 0; i < active->count; i++) {
@@ -22,8 +17,9 @@ static void next_intervals(kb_ray_batch *batch, const kb_active_list *active) {
         float margin = query->radius + ray->origin_error * KB_MARGIN_ORIGIN_ERRORS +
                        (t_max + query->radius) * KB_MARGIN_FRACTION;
         kb_vec3 d = ray->direction, o = ray->origin;
-        kb_vec3 inverse = {copysignf(inverse_slope(d.x), d.x), copysignf(inverse_slope(d.y), d.y),
-                           copysignf(inverse_slope(d.z), d.z)};
+        kb_vec3 inverse = {copysignf(kb_inverse_slope(d.x), d.x),
+                           copysignf(kb_inverse_slope(d.y), d.y),
+                           copysignf(kb_inverse_slope(d.z), d.z)};
         kb_vec3 bias = {o.x * inverse.x, o.y * inverse.y, o.z * inverse.z};
         batch->traversal_rays[active->queries[i]] = (kb_traversal_ray){
             .inverse = inverse,

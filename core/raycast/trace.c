@@ -64,7 +64,7 @@ static inline void aim_at_part(target *to, const kb_scene *scene, const kb_scene
 static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
     const kb_shared_mesh *mesh = instance->mesh;
     const uint32_t first_id = kb_first_id(KB_TRIANGLE_IDS) + instance->first_triangle;
-    to->records = (kb_primitive_records){NULL, mesh->triangles, first_id};
+    to->records = (kb_primitive_records){NULL, mesh->triangles, first_id, NULL};
     to->hidden = NULL;
     to->moved_mesh = instance->moved ? instance : NULL;
     if (instance->moved) {
@@ -109,7 +109,7 @@ static bool test_primitive(void *context, uint32_t primitive) {
     if (to->moved_mesh) {
         const kb_triangle triangle = kb_mesh_triangle(to->moved_mesh, primitive);
         kb_test_primitive(&single->tests,
-                          &(kb_primitive_records){NULL, &triangle, to->records.first_id}, 0);
+                          &(kb_primitive_records){NULL, &triangle, to->records.first_id, NULL}, 0);
     } else if (!to->hidden || !is_hidden(to->hidden, primitive)) {
         kb_test_primitive(&single->tests, &to->records, primitive);
     }
@@ -142,7 +142,7 @@ static void trace_in_meshes(single_ray *single) {
 
 static inline void start_single(single_ray *single, const kb_scene *scene, kb_isa isa, kb_ray *ray,
                                 kb_ray_query *query, bool any_hit) {
-    single->tests = (kb_single_tests){kb_intersect_kernels_for(isa), ray, query};
+    single->tests = (kb_single_tests){isa, ray, query};
     single->kernels = kb_trace_kernels_for(isa);
     single->scene = scene;
     single->any_hit = any_hit;

@@ -175,8 +175,26 @@ static void note_ends(const kb_world *world, kb_rope *rope) {
     rope->last_end = kb_rope_end(world, &rope->def).position;
 }
 
+static kb_vec3 principal_point(const kb_geometry *geometry, kb_vec3 point) {
+    if (!geometry)
+        return point;
+    return kb_rotate(kb_conjugate(geometry->info.principal_rotation),
+                     kb_sub(point, geometry->info.centre_of_mass));
+}
+
+// Users give a rope's ends in the frames of their points, and the rope keeps them in the principal
+// frames.
+static kb_rope_def in_principal_frames(const kb_world *world, kb_rope_def def) {
+    const kb_geometry *const *geometry = world->bodies.geometry;
+    def.body_anchor = principal_point(geometry[def.body.index], def.body_anchor);
+    if (!kb_is_no_body(def.anchor_body))
+        def.anchor = principal_point(geometry[def.anchor_body.index], def.anchor);
+    return def;
+}
+
 void kb_attach_rope(kb_world *world, uint32_t index) {
     kb_rope *rope = &world->ropes.at[index];
+    rope->def = in_principal_frames(world, rope->def);
     rope->attached = kb_can_attach(world, &rope->def);
     if (!rope->attached) {
         note_ends(world, rope);
@@ -249,7 +267,8 @@ kb_status kb_reserve_for_ropes(kb_world *world, const kb_rope_def *defs, uint32_
     kb_body_record *records = world->bodies.record;
     uint32_t chains = 0, points = 0, clamping_chains = 0, clamping_tethers = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (can_be_tether(world, &defs[i])) {
+        const kb_rope_def def = in_principal_frames(world, defs[i]);
+        if (can_be_tether(world, &def)) {
             records[defs[i].body.index].tether = claimed;
             clamping_tethers += clamps(&defs[i]);
         } else {

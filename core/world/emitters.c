@@ -100,8 +100,9 @@ static bool aim(const kb_world *world, uint32_t index, kb_beam *beam) {
     uint32_t body = carrier.index;
     if (!kb_has_body(world, carrier) || !kb_is_alive(world, body))
         return false;
-    kb_axes axes = kb_quat_axes(kb_get4(world->bodies.rotation, body));
-    beam->origin = kb_add(kb_get3(world->bodies.position, body), kb_to_world(axes, beam->origin));
+    kb_pose pose = kb_user_pose(world->bodies.geometry[body], kb_pose_of(&world->bodies, body));
+    kb_axes axes = kb_quat_axes(pose.rotation);
+    beam->origin = kb_add(pose.position, kb_to_world(axes, beam->origin));
     beam->direction = kb_to_world(axes, kb_normalize(beam->direction));
     beam->skip = body;
     return kb_check_point(beam->origin) == KB_OK;

@@ -233,7 +233,8 @@ kb_status kb_world_interpolate(const kb_world *world, const kb_body_id *ids, uin
         return KB_INVALID_ARGUMENT;
     uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t i = 0; i < count; i++)
-        poses[i] = pose_between(world, ids[i].index, blend);
+        poses[i] = kb_user_pose(world->bodies.geometry[ids[i].index],
+                                pose_between(world, ids[i].index, blend));
     kb_leave_ieee_mode(mode);
     return KB_OK;
 }

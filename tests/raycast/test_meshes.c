@@ -112,9 +112,8 @@ static void test_every_triangle(fixture *f) {
             const kb_triangle face =
                 kb_make_triangle(&mesh->mesh, &pose, number, body, mesh->layer);
             for (uint32_t i = 0; i < RAYS; i++)
-                kb_test_primitive(
-                    &(kb_single_tests){kb_intersect_kernels_for(KB_ISA_SCALAR), &rays[i], &unused},
-                    &(kb_primitive_records){NULL, &face, first_id}, 0);
+                kb_test_primitive(&(kb_single_tests){KB_ISA_SCALAR, &rays[i], &unused},
+                                  &(kb_primitive_records){NULL, &face, first_id, NULL}, 0);
         }
     }
     for (uint32_t i = 0; i < RAYS; i++) {

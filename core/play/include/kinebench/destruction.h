@@ -26,9 +26,11 @@ typedef struct kb_destruction_rules {
     bool cascade;        // [false] a block also probes when it is activated
 
     // A core's death. The debris flies out in the xy plane, the first piece along +x.
-    kb_blast core_blast;    // [radius 8, impulse 1500, no damage, no falloff] at the core
-    uint32_t debris_count;  // [12] to KB_MAX_DEBRIS
-    kb_body_def debris;     // [a box, half extents 0.12] not a mesh; pose and velocity are not used
+    kb_blast core_blast;   // [radius 8, impulse 1500, no damage, no falloff] at the core
+    uint32_t debris_count; // [12] to KB_MAX_DEBRIS
+    // [a box, half extents 0.12] Not a mesh. Its pose and velocity are not used, and the caller
+    // must keep its reference to a geometry for as long as the play, or a copy of it, lives.
+    kb_body_def debris;
     float debris_offset;    // [0.6] from the core's centre
     float debris_speed;     // [10]
     float debris_lifetime;  // [3] seconds until it is removed from the world; may be INFINITY
