@@ -24,7 +24,13 @@ typedef struct impact {
     kb_floats remaining; // how much more the rest of the step would close
     kb_floats extension; // the depth by which a face's plane was extended, or 0
     kb_mask replaced;    // the normal is one that prefer_face chose
+    kb_floats nearest;   // for a capsule, the place on its segment that is nearest to b
 } impact;
+
+// Whether its points come from clipping one polygon by another.
+KB_INLINE bool is_clipped(kb_pair_kind kind) {
+    return kind >= KB_BOX_BOX && !has_segment(kind);
+}
 
 // Moves b along its displacement, for as long as the plane would stop it. This is conservative
 // advancement (Mirtich, 1996), for translation only: the separation is convex in time, so these
@@ -34,7 +40,8 @@ KB_INLINE impact advance_to_impact(kb_pair_kind kind, const shape_pair *pair, kb
     impact m = {.time = kb_splat(0)};
     for (int round = 0;; round++) {
         m.offset = kb_wide_add_scaled(offset, displacement, m.time);
-        m.axis = measure(kind, pair, m.offset);
+        m.axis = has_segment(kind) ? measure_capsule(kind, pair, m.offset, &m.nearest)
+                                   : measure(kind, pair, m.offset);
         kb_floats separation = m.axis.separation,
                   closing = -kb_wide_dot(m.axis.normal, displacement);
         m.closed = at_least(closing, 0) * m.time;
@@ -70,7 +77,7 @@ KB_INLINE void try_face(face_search *search, separating_axis face, kb_floats ext
     // A box is clipped when it arrives at the face. One that is already over the face may have
     // passed it by then, and has a fair normal, which only that of the ground may replace.
     kb_floats time = search->arrival, to_beat = search->cost;
-    if (search->kind >= KB_BOX_BOX) {
+    if (is_clipped(search->kind)) {
         kb_mask over = above(kb_wide_dot(face.normal, search->first.axis.normal), 0.7F);
         time = kb_select(over, search->first.time, time);
         to_beat = kb_select(kb_and_not(over, is_ground), kb_splat(0), to_beat);
@@ -98,6 +105,12 @@ KB_INLINE separating_axis last_shape_face(kb_pair_kind kind, const shape_pair *p
         return separate_along(pair, false, offset, pair->b[i]);
     if (kind == KB_BOX_TRIANGLE)
         return separate_along(pair, true, offset, triangle_normal(pair->b));
+    if (has_segment(kind)) {
+        separating_axis face = kind == KB_CAPSULE_BOX
+                                   ? separate_from_box(pair, offset, unit_axis(i))
+                                   : separate_from_plane(pair, offset, triangle_normal(pair->b));
+        return (separating_axis){face.normal, face.separation - pair->size_a.x};
+    }
     if (kind == KB_SPHERE_TRIANGLE) {
         kb_wide3 normal = triangle_normal(pair->b);
         kb_floats height = kb_wide_dot(kb_wide_add(pair->b[0], offset), normal);
@@ -123,7 +136,7 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask i
     kb_floats spare = separation - hit->remaining - closing / 2 - sweep;
     kb_mask blocks =
         kb_and(above(closing + sweep, KB_LEAST_CLOSING), below(spare, 2 * KB_TOUCH_DISTANCE));
-    if (kind == KB_SPHERE_SPHERE || !kb_any(blocks))
+    if (kind == KB_SPHERE_SPHERE || kind == KB_CAPSULE_CAPSULE || !kb_any(blocks))
         return;
     const shape_pair *shapes = &pair->shapes;
     kb_floats a = least_of(pair->a.size), b = kb_has_triangle(kind) ? a : least_of(pair->b.size);
@@ -143,7 +156,7 @@ KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask i
     for (int i = 0; i < (kb_has_triangle(kind) ? 1 : 3); i++)
         try_face(&search, last_shape_face(kind, shapes, pair->offset, i), extension, is_ground,
                  hit);
-    for (int i = 0; kind >= KB_BOX_BOX && i < 3; i++)
+    for (int i = 0; is_clipped(kind) && i < 3; i++)
         try_face(&search, separate_along(shapes, kb_has_triangle(kind), pair->offset, unit_axis(i)),
                  kb_splat(0), above(kb_splat(0), 0), hit);
     hit->offset = kb_wide_add_scaled(pair->offset, pair->displacement, hit->time);

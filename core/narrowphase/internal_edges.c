@@ -40,10 +40,10 @@ static float height_along(const plane_list *list, const kb_contact_pair *pair, k
             height = kb_max(height, kb_dot(kb_sub(corners[i], list->centre), direction));
         return height;
     }
-    const kb_collider *b = &n->colliders[pair->b];
-    kb_form form = kb_collider_form(n, pair->b);
-    return kb_dot(kb_add(kb_sub(b->position, list->centre), b->displacement), direction) +
-           kb_shape_table[form.shape].support(&form, b->rotation, direction);
+    kb_collider b = kb_part_collider(n, pair->b, pair->part_b);
+    kb_form form = kb_part_form(n, pair->b, pair->part_b);
+    return kb_dot(kb_add(kb_sub(b.position, list->centre), b.displacement), direction) +
+           kb_shape_table[form.shape].support(&form, b.rotation, direction);
 }
 
 static kb_vec3 outward_normal(const plane_list *list, const kb_contact_pair *pair) {
@@ -109,24 +109,43 @@ static bool is_near_static(const kb_narrowphase *n, const kb_contact_pair *pair)
     return (pair->flags & KB_PAIR_NEAR) && !n->tags[pair->b].dynamic;
 }
 
-void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
-    uint32_t body = pairs.begin->a;
+// The range starts with a pair of the part, and may hold those of other parts.
+static void mark_for_part(const kb_narrowphase *n, kb_pair_range pairs) {
+    uint32_t body = pairs.begin->a, part = pairs.begin->part_a;
     plane_list list;
-    list.narrowphase = narrowphase;
-    list.centre = narrowphase->colliders[body].position;
-    bool round = kb_shape_table[narrowphase->tags[body].shape].round;
+    list.narrowphase = n;
+    list.centre = n->colliders[body].position;
+    bool round = kb_shape_table[kb_part_form(n, body, part).shape].round;
     list.same_normal = round ? 1e-7F : 1e-3F;
     list.similar_normal = round ? 0 : 0.3F;
     list.tolerance = FLUSH_TOLERANCE + 3e-7F * kb_magnitude(list.centre);
     list.count = 0;
     for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
-        if (is_near_static(narrowphase, pair) && !is_hidden(&list, pair))
+        if (pair->part_a == part && is_near_static(n, pair) && !is_hidden(&list, pair))
             add_plane(&list, pair);
     for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        if (pair->part_a != part)
+            continue;
         pair->flags &= (uint8_t)~KB_PAIR_INTERNAL_EDGE;
-        if (is_near_static(narrowphase, pair) && is_hidden(&list, pair))
+        if (is_near_static(n, pair) && is_hidden(&list, pair))
             pair->flags |= KB_PAIR_INTERNAL_EDGE;
     }
+}
+
+// A plane holds only the part that touches it. Another part of a compound may hang below it.
+void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
+    if (narrowphase->tags[pairs.begin->a].shape != KB_SHAPE_COMPOUND) {
+        mark_for_part(narrowphase, pairs);
+        return;
+    }
+    kb_pair_range parts[KB_MAX_PARTS] = {0};
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        kb_pair_range *own = &parts[pair->part_a];
+        *own = (kb_pair_range){own->begin ? own->begin : pair, pair + 1};
+    }
+    for (uint32_t i = 0; i < narrowphase->geometry[pairs.begin->a]->info.part_count; i++)
+        if (parts[i].begin)
+            mark_for_part(narrowphase, parts[i]);
 }
 
 static bool is_near_any(const kb_vec3 *normals, uint32_t count, kb_vec3 normal, float cosine) {

@@ -2,6 +2,7 @@
 // and narrowphase_simd.c compile this for one lane and for a vector.
 #pragma once
 
+#include "narrowphase/capsule_lanes.h"
 #include "narrowphase/clipping_lanes.h"
 #include "narrowphase/impact_lanes.h"
 #include "narrowphase/rotation_lanes.h"
@@ -74,21 +75,24 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     const wide_collider *a = &pair.a, *b = &pair.b;
     impact hit = advance_to_impact(kind, &pair.shapes, pair.offset, pair.displacement);
     kb_mask is_ground = above(kb_load(block->is_ground + lane), 0);
+    kb_wide3 first_normal = hit.axis.normal;
     prefer_face(kind, &pair, is_ground, block->extension_slope, &hit);
     kb_store(block->result + lane, hit.extension);
     pair.shapes.size_a = a->size; // without the extra depth
     pair.shapes.size_b = b->size;
-    kb_floats range = KB_CONTACT_MARGIN + a->rotation_sweep + b->rotation_sweep + hit.remaining;
     wide_manifold m;
+    if (has_segment(kind))
+        set_capsule_points(kind, &m, &pair, &hit, first_normal, is_ground);
+    kb_floats range = KB_CONTACT_MARGIN + a->rotation_sweep + b->rotation_sweep + hit.remaining;
     m.normal = kb_wide_to_world(pair.frame, hit.axis.normal);
     m.offset = kb_wide_to_world(pair.frame, hit.offset);
-    if (kind >= KB_BOX_BOX)
+    if (is_clipped(kind))
         set_box_points(&m, &pair, kb_has_triangle(kind), &hit, is_ground, range + KB_CONTACT_MARGIN,
                        load_vector(KB_FIELD(manifolds, points[0]), block->manifold + lane));
     else if (kind == KB_BOX_SPHERE)
         set_single_point(&m, kb_wide_add_scaled(m.offset, m.normal, -b->size.x),
                          hit.axis.separation);
-    else
+    else if (!has_segment(kind))
         set_single_point(&m, kb_wide_scale(m.normal, a->size.x), hit.axis.separation);
     store_manifold(&m, a, b, hit.closed, range, manifolds, block->manifold + lane);
 }
@@ -105,6 +109,9 @@ KB_DEFINE_COLLIDE(collide_sphere_triangle, KB_SPHERE_TRIANGLE)
 KB_DEFINE_COLLIDE(collide_box_sphere, KB_BOX_SPHERE)
 KB_DEFINE_COLLIDE(collide_box_box, KB_BOX_BOX)
 KB_DEFINE_COLLIDE(collide_box_triangle, KB_BOX_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_capsule_capsule, KB_CAPSULE_CAPSULE)
+KB_DEFINE_COLLIDE(collide_capsule_box, KB_CAPSULE_BOX)
+KB_DEFINE_COLLIDE(collide_capsule_triangle, KB_CAPSULE_TRIANGLE)
 
 #define KB_NARROWPHASE_KERNELS                                                                     \
     {                                                                                              \
@@ -115,6 +122,9 @@ KB_DEFINE_COLLIDE(collide_box_triangle, KB_BOX_TRIANGLE)
             [KB_BOX_SPHERE] = collide_box_sphere,                                                  \
             [KB_BOX_BOX] = collide_box_box,                                                        \
             [KB_BOX_TRIANGLE] = collide_box_triangle,                                              \
+            [KB_CAPSULE_CAPSULE] = collide_capsule_capsule,                                        \
+            [KB_CAPSULE_BOX] = collide_capsule_box,                                                \
+            [KB_CAPSULE_TRIANGLE] = collide_capsule_triangle,                                      \
         },                                                                                         \
             find_misses                                                                            \
     }

@@ -5,8 +5,10 @@
 //     pair_table.h         the kind of each pair of shapes, and the blocks
 //     pair_lanes.h         the pair, loaded into the frame of its first box
 //     separation_lanes.h   closest points, and the separating-axis test
+//     segment_lanes.h      the same for a capsule
 //     impact_lanes.h       the time of impact, and the choice of the normal
 //     clipping_lanes.h     the contact points of a box, and their reduction to four
+//     capsule_lanes.h      the contact points of a capsule
 //     store_lanes.h        a manifold's way to memory, with its old impulses
 //     manifold_lanes.h     the kernel of each kind of pair, from those
 //     rotation_lanes.h     the test that drops the contact of a turning body that will miss
@@ -129,6 +131,11 @@ typedef struct kb_narrowphase {
 
 static inline kb_form kb_collider_form(const kb_narrowphase *n, uint32_t body) {
     return (kb_form){n->colliders[body].size, n->tags[body].shape, n->geometry[body]};
+}
+
+// As in kb_shape_table, without a call, for loops over pairs.
+static inline float kb_inner_radius(const kb_form *form) {
+    return form->geometry ? form->geometry->inner_radius : kb_least_of(form->size);
 }
 
 // The shape of a body, or of that part if it is a compound.

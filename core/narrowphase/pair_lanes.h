@@ -1,7 +1,7 @@
 // Loads a block's pairs of colliders into lanes, in the frame that the kernels work in.
 #pragma once
 
-#include "narrowphase/separation_lanes.h"
+#include "narrowphase/segment_lanes.h"
 
 typedef struct wide_collider {
     kb_wide3 position, size, displacement;
@@ -29,13 +29,23 @@ KB_INLINE kb_wide_axes load_axes(const kb_collider *colliders, const uint32_t *a
     return kb_wide_quat_axes(rotation);
 }
 
+// Whether the pair's first box is b.
+KB_INLINE bool is_in_frame_of_b(kb_pair_kind kind) {
+    return kind == KB_SPHERE_BOX || kind == KB_CAPSULE_BOX;
+}
+
+// Half of a capsule's segment, in the world. It is zero for a sphere.
+KB_INLINE kb_wide3 load_half(const kb_collider *colliders, const uint32_t *at, kb_wide3 size) {
+    return kb_wide_scale(load_axes(colliders, at).y, size.y - size.x);
+}
+
 KB_INLINE moving_pair load_pair(kb_pair_kind kind, const kb_collider *colliders,
                                 const kb_pair_block *block, uint32_t lane) {
     wide_collider a = load_collider(colliders, block->a + lane);
     wide_collider b = load_collider(colliders, block->b + lane);
     kb_wide_axes frame = {unit_axis(0), unit_axis(1), unit_axis(2)};
-    if (kind >= KB_BOX_SPHERE || kind == KB_SPHERE_BOX)
-        frame = load_axes(colliders, (kind == KB_SPHERE_BOX ? block->b : block->a) + lane);
+    if (is_in_frame_of_b(kind) || (kind >= KB_BOX_SPHERE && !has_segment(kind)))
+        frame = load_axes(colliders, (is_in_frame_of_b(kind) ? block->b : block->a) + lane);
 
     shape_pair shapes = {.size_a = a.size, .size_b = b.size};
     kb_wide3 offset = kb_wide_to_local(frame, kb_wide_sub(b.position, a.position));
@@ -50,6 +60,12 @@ KB_INLINE moving_pair load_pair(kb_pair_kind kind, const kb_collider *colliders,
         shapes.b[0] = kb_wide_to_local(frame, axes.x);
         shapes.b[1] = kb_wide_to_local(frame, axes.y);
         shapes.b[2] = kb_wide_to_local(frame, axes.z);
+    } else if (kind == KB_CAPSULE_CAPSULE) {
+        shapes.b[0] = load_half(colliders, block->b + lane, b.size);
+    }
+    if (has_segment(kind)) {
+        shapes.half = kb_wide_to_local(frame, load_half(colliders, block->a + lane, a.size));
+        shapes.planar = above(kb_load(block->extra_depth + lane), 0);
     }
     shapes.size_a.z += kb_load(block->extra_depth + lane);
     shapes.size_b.z += kb_load(block->extra_depth + lane);

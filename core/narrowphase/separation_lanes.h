@@ -14,7 +14,10 @@ typedef struct separating_axis {
 
 typedef struct shape_pair {
     kb_wide3 size_a, size_b;
-    kb_wide3 b[3]; // a box's axes, or a triangle's corners before the offset
+    // A box's axes, or a triangle's corners before the offset. For a capsule, b[0] is as `half`.
+    kb_wide3 b[3];
+    kb_wide3 half;  // of a's segment, if it is a capsule
+    kb_mask planar; // likewise: the normal must not point along z
 } shape_pair;
 
 KB_INLINE kb_floats least_of(kb_wide3 v) {

@@ -6,6 +6,8 @@
 // it, and is cut short if it enters one. That is enough, since contacts always push a body out on
 // the side where its centre is.
 //
+// A compound's centre may lie outside it, so the centres of its parts are cast instead.
+//
 // Two dynamic bodies get the same test, in both directions, if one of them has moved far. Static
 // bodies are tested before that and again after it, so that they have the last word.
 #include "geometry/shapes.h"
@@ -15,9 +17,48 @@
 #define BODIES_PER_JOB 4096U
 #define CHORD_ANGLE 0.05F // radians that a solid turns, for each chord of a path
 #define MAX_CHORDS 40.0F
-#define FAR_DISTANCE 0.05F // metres; or half of a body's least half extent, if that is less
+#define FAR_DISTANCE 0.05F // metres; or half of a body's inner radius, if that is less
 #define MOBILITY_RATIO 8.0F
 #define MAX_ROUNDS 4
+
+// One side of a contact pair.
+typedef struct side {
+    uint32_t body;
+    const kb_placed_form *part; // NULL unless the body is a compound
+} side;
+
+static inline side side_of(const kb_step *step, uint32_t body, uint32_t part) {
+    bool compound = step->solver->colliders.tag[body].shape == KB_SHAPE_COMPOUND;
+    return (side){body, compound ? &step->bodies->geometry[body]->parts[part] : NULL};
+}
+
+static inline kb_form form_of(const kb_step *step, side s) {
+    return s.part ? s.part->form : kb_step_form(step, s.body);
+}
+
+// Its centre, when its body has this pose.
+static inline kb_vec3 centre_at(side s, const kb_vec3 *position, const kb_quat *rotation) {
+    return s.part ? kb_add(*position, kb_rotate(*rotation, s.part->pose.position)) : *position;
+}
+
+static inline kb_vec3 present_centre(const kb_step *step, side s) {
+    kb_vec3 position = kb_get3(step->bodies->position, s.body);
+    if (!s.part)
+        return position;
+    return kb_add(position,
+                  kb_rotate(kb_get4(step->bodies->rotation, s.body), s.part->pose.position));
+}
+
+// Of a segment in the frame of the side's body.
+static kb_segment_entry enter(const kb_step *step, side s, kb_vec3 from, kb_vec3 path) {
+    kb_form form = form_of(step, s);
+    if (s.part) {
+        kb_axes axes = kb_quat_axes(s.part->pose.rotation);
+        from = kb_to_local(axes, kb_sub(from, s.part->pose.position));
+        path = kb_to_local(axes, path);
+    }
+    return kb_shape_table[form.shape].enter(&form, from, path);
+}
 
 // Ends the path `clearance` short of the surface.
 static kb_vec3 stop_short(kb_vec3 from, kb_vec3 path, kb_segment_entry entry, float clearance) {
@@ -62,10 +103,9 @@ static kb_quat rotation_at(const sweep *s, float time) {
 
 // In the solid's frame, since it may have moved as well. If it has turned, the path is a curve
 // there, and a single chord would cut through a rotor that passes the body by.
-static bool stop_at_solid(const kb_step *step, uint32_t solid, kb_vec3 from, kb_vec3 *to,
+static bool stop_at_solid(const kb_step *step, side solid, kb_vec3 from, kb_vec3 *to,
                           float clearance) {
-    kb_form form = kb_step_form(step, solid);
-    sweep s = sweep_of(step, solid);
+    sweep s = sweep_of(step, solid.body);
     float angle = kb_magnitude(kb_rotation_between(s.from.rotation, s.to.rotation));
     uint32_t chords = 1 + (uint32_t)kb_min(angle / CHORD_ANGLE, MAX_CHORDS);
     kb_vec3 first = kb_sub(from, s.from.position), last = kb_sub(*to, s.to.position);
@@ -77,7 +117,7 @@ static bool stop_at_solid(const kb_step *step, uint32_t solid, kb_vec3 from, kb_
                                    : kb_to_local(kb_quat_axes(rotation_at(&s, time)),
                                                  kb_add_scaled(first, kb_sub(last, first), time));
         kb_vec3 path = kb_sub(head, tail);
-        kb_segment_entry entry = kb_shape_table[form.shape].enter(&form, tail, path);
+        kb_segment_entry entry = enter(step, solid, tail, path);
         if (entry.fraction <= 1) {
             // As if the whole path up to here had run along this chord.
             float before = (float)(i - 1);
@@ -109,14 +149,19 @@ static void move_body(const kb_step *step, uint32_t body, kb_vec3 to) {
 
 static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
     const kb_collider_store *colliders = &step->solver->colliders;
-    kb_vec3 from = colliders->start[pair->a].pose.position;
-    kb_vec3 to = kb_get3(step->bodies->position, pair->a);
-    float clearance = kb_least_of(colliders->collider[pair->a].size);
+    const kb_pose *start = &colliders->start[pair->a].pose;
+    side a = side_of(step, pair->a, pair->part_a);
+    kb_form form = form_of(step, a);
+    kb_vec3 from = centre_at(a, &start->position, &start->rotation);
+    kb_vec3 end = present_centre(step, a), to = end;
+    float clearance = kb_inner_radius(&form);
     if (is_out_of_reach(step->solver, pair, kb_sub(to, from), clearance))
         return;
-    if (pair->triangle == KB_NO_INDEX ? stop_at_solid(step, pair->b, from, &to, clearance)
-                                      : stop_at_triangle(step, pair, from, &to, clearance))
-        move_body(step, pair->a, to);
+    if (colliders->tag[pair->b].shape == KB_SHAPE_MESH
+            ? stop_at_triangle(step, pair, from, &to, clearance)
+            : stop_at_solid(step, side_of(step, pair->b, pair->part_b), from, &to, clearance))
+        move_body(step, pair->a,
+                  a.part ? kb_add(kb_get3(step->bodies->position, pair->a), kb_sub(to, end)) : to);
 }
 
 static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -166,9 +211,14 @@ static void mark_far_movers(void *context, uint32_t begin, uint32_t end, uint32_
             continue;
         const kb_collider *collider = &colliders.collider[body];
         kb_vec3 path = kb_sub(kb_get3(position, body), collider->position);
-        float limit = kb_min(kb_least_of(collider->size) / 2, FAR_DISTANCE);
+        kb_form form = kb_step_form(s->step, body);
+        float limit = kb_min(kb_inner_radius(&form) / 2, FAR_DISTANCE);
+        if (form.shape == KB_SHAPE_COMPOUND) // turning moves its parts
+            limit -=
+                form.geometry->radius *
+                kb_length(kb_rotation_between(collider->rotation, kb_get4(bodies->rotation, body)));
         colliders.tag[body].flags &= (uint8_t)~KB_COLLIDER_WENT_FAR;
-        if (kb_dot(path, path) > limit * limit) {
+        if (limit < 0 || kb_dot(path, path) > limit * limit) {
             colliders.tag[body].flags |= KB_COLLIDER_WENT_FAR;
             found = true;
         }
@@ -182,26 +232,35 @@ static inline bool may_have_crossed(const kb_collider_tag *tags, const kb_contac
            tags[pair->b].dynamic;
 }
 
-// The shift that takes `body` back out of `solid`, if its centre has entered; otherwise zero.
-static kb_vec3 shift_out_of(const kb_step *step, uint32_t body, uint32_t solid, kb_vec3 direction) {
-    kb_form form = kb_step_form(step, body);
-    sweep s = sweep_of(step, body);
+// The shift that takes `mover` back out of `solid`, if its centre has entered; otherwise zero.
+static kb_vec3 shift_out_of(const kb_step *step, side mover, side solid, kb_vec3 direction) {
+    kb_form form = form_of(step, mover);
+    sweep s = sweep_of(step, mover.body);
+    if (mover.part)
+        s = (sweep){kb_compose(s.from, mover.part->pose), kb_compose(s.to, mover.part->pose)};
     kb_vec3 to = s.to.position;
     float clearance = kb_shape_table[form.shape].support(&form, s.to.rotation, direction);
     stop_at_solid(step, solid, s.from.position, &to, clearance);
     kb_vec3 shift = kb_sub(to, s.to.position);
-    return kb_magnitude(shift) > kb_least_of(form.size) / 4 ? shift : kb_v3(0, 0, 0);
+    return kb_magnitude(shift) > kb_inner_radius(&form) / 4 ? shift : kb_v3(0, 0, 0);
+}
+
+static inline kb_vec3 cached_centre(const kb_step *step, side s) {
+    const kb_collider *collider = &step->solver->colliders.collider[s.body];
+    return centre_at(s, &collider->position, &collider->rotation);
 }
 
 // The shift of a relative to b that undoes their crossing, or zero.
 static kb_vec3 find_crossing(const kb_step *step, const kb_contact_pair *pair) {
-    const kb_collider *colliders = step->solver->colliders.collider;
-    kb_vec3 a = colliders[pair->a].size, b = colliders[pair->b].size, shift = {0, 0, 0};
-    kb_vec3 from = kb_sub(colliders[pair->a].position, colliders[pair->b].position);
-    kb_vec3 to =
-        kb_sub(kb_get3(step->bodies->position, pair->a), kb_get3(step->bodies->position, pair->b));
+    side side_a = side_of(step, pair->a, pair->part_a),
+         side_b = side_of(step, pair->b, pair->part_b);
+    kb_form form_a = form_of(step, side_a), form_b = form_of(step, side_b);
+    kb_vec3 a = form_a.size, b = form_b.size, shift = {0, 0, 0};
+    kb_vec3 from = kb_sub(cached_centre(step, side_a), cached_centre(step, side_b));
+    kb_vec3 to = kb_sub(present_centre(step, side_a), present_centre(step, side_b));
     kb_vec3 path = kb_sub(to, from);
-    float reach = kb_min(kb_least_of(a), kb_least_of(b)) / 2, squared = kb_dot(path, path);
+    float reach = kb_min(kb_inner_radius(&form_a), kb_inner_radius(&form_b)) / 2,
+          squared = kb_dot(path, path);
     if (!(squared > reach * reach))
         return shift;
     // Neither centre can enter a body if it stays outside the larger bounding sphere.
@@ -211,8 +270,8 @@ static kb_vec3 find_crossing(const kb_step *step, const kb_contact_pair *pair) {
     // The smaller body goes first, since its centre is the one that is likely to enter.
     bool a_enters = kb_magnitude(a) <= kb_magnitude(b);
     for (int turn = 0; turn < 2 && kb_is_zero(shift); turn++, a_enters = !a_enters)
-        shift = a_enters ? shift_out_of(step, pair->a, pair->b, kb_normalize(path))
-                         : kb_scale(shift_out_of(step, pair->b, pair->a, kb_normalize(path)), -1);
+        shift = a_enters ? shift_out_of(step, side_a, side_b, kb_normalize(path))
+                         : kb_scale(shift_out_of(step, side_b, side_a, kb_normalize(path)), -1);
     return shift;
 }
 

@@ -1,7 +1,8 @@
 // An isolated body is a dynamic one that moves, has no contact pair and holds no chain. Nothing
 // reads its records in colliders.c, so they are left stale, and all that it needs in a step is a
 // fat AABB for the pair search. These kernels fit that from the body store's SoA columns, to the
-// same bits as colliders.c would.
+// same bits as colliders.c would for a sphere or a box. Any other shape counts as the box of its
+// `size`. A compound is never isolated, since the pair search reads its record.
 //
 // A body is isolated at the end of a step. That ends when a search gives it a pair, when the user
 // disturbs it, when it slows down, or when it leaves its fat AABB within a step.

@@ -49,7 +49,7 @@ static uint64_t start_step(const kb_step *step, uint32_t first, bool *changed) {
             continue;
         kb_vec3 position = kb_get3(bodies->position, at), half = kb_get3(bodies->size, at);
         kb_put3(colliders->start_position, at, position);
-        if (bodies->shape[at] == KB_SHAPE_BOX) {
+        if (!kb_shape_table[bodies->shape[at]].round) {
             kb_quat rotation = kb_get4(bodies->rotation, at);
             kb_put4(colliders->start_rotation, at, rotation);
             half = turning_box_half(step, at, rotation);

@@ -71,8 +71,8 @@ static uint64_t start_step(const kb_step *step, uint32_t first, bool *changed) {
         kb_wide3 position = kb_wide_load(bodies->position, at),
                  half = all_three(kb_load(bodies->size[0] + at));
         kb_wide_store(colliders->start_position, at, position);
-        kb_mask boxes = kb_and(lanes, kb_ints_equal(kb_load_bytes(bodies->shape + at, KB_LANES),
-                                                    kb_splat_int(KB_SHAPE_BOX)));
+        kb_mask boxes = kb_and_not(lanes, kb_ints_equal(kb_load_bytes(bodies->shape + at, KB_LANES),
+                                                        kb_splat_int(KB_SHAPE_SPHERE)));
         if (kb_any(boxes)) {
             kb_wide_quat rotation = {kb_wide_load(bodies->rotation, at),
                                      kb_load(bodies->rotation[3] + at)};

@@ -1,7 +1,6 @@
 // Bodies follow curves, creases and seams, and are still stopped by real steps and corners.
 #include "stage.h"
 
-#define MAX_FACETS 256U
 #define HALF_TURN 3.14159265F
 
 static kb_quat tilted_by(float radians) {
@@ -13,30 +12,6 @@ static kb_body_def slider(bool is_box, kb_vec3 position, float radius) {
         is_box ? box(position, kb_v3(radius, radius, radius)) : ball(position, radius);
     def.friction = 0;
     return def;
-}
-
-// A track through points of the xy plane, as one mesh or as a box under each facet.
-static void add_track(kb_world *world, const kb_vec3 *points, uint32_t facets, bool of_boxes) {
-    const float half_width = 4, half_depth = 0.1F;
-    kb_vec3 vertices[2 * MAX_FACETS + 2];
-    uint32_t indices[6 * MAX_FACETS];
-    for (uint32_t i = 0; i < 2 * facets + 2; i++)
-        vertices[i] = kb_v3(points[i / 2].x, points[i / 2].y, i % 2 ? half_width : -half_width);
-    for (uint32_t i = 0; i < 6 * facets; i++)
-        indices[i] = i / 6 * 2 + (const uint32_t[]){0, 1, 3, 0, 3, 2}[i % 6];
-    kb_body_def def = fixed(kb_default_body_def());
-    def.shape = KB_SHAPE_MESH;
-    def.mesh = (kb_mesh){vertices, 2 * facets + 2, indices, 2 * facets};
-    if (!of_boxes)
-        add(world, def);
-    for (uint32_t i = 0; of_boxes && i < facets; i++) {
-        kb_vec3 half = kb_scale(kb_sub(points[i + 1], points[i]), 0.5F);
-        kb_vec3 down = kb_normalize(kb_v3(half.y, -half.x, 0));
-        def = fixed(box(kb_add_scaled(kb_add(points[i], half), down, half_depth),
-                        kb_v3(kb_length(half), half_depth, half_width)));
-        def.rotation = tilted_by(atan2f(half.y, half.x));
-        add(world, def);
-    }
 }
 
 // The fraction of its energy that a body keeps over one swing in a half-pipe.
