@@ -40,6 +40,9 @@ if(KINEBENCH_SANITIZE)
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${KINEBENCH_SANITIZE})
 endif()
+if(KINEBENCH_SANITIZE MATCHES fuzzer) # bench/ turns it back on: its readers guide the fuzzer
+    add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
 
 add_subdirectory(jobs)
 add_subdirectory(core)

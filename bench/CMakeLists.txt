@@ -1,6 +1,9 @@
 # Each folder with a CMakeLists.txt is one target, and includes the others' headers by their path
 # from here. .ci/layers.txt says which folder may include which.
 include_directories(.)
+if(KINEBENCH_SANITIZE MATCHES fuzzer)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # The recorded checksums are compiled in, so a program needs no file beside it.
 set(checksums ${PROJECT_SOURCE_DIR}/datasets/checksums.csv)

@@ -26,6 +26,7 @@ typedef struct fixture {
     model now, then;
     test_scene terrains;
     kb_index *index;
+    uint64_t indexed_meshes; // a checksum of what the index holds, which is slow to build
     uint64_t checksum, hits, pairs;
 } fixture;
 
@@ -138,13 +139,17 @@ static void fill_reference(fixture *f, uint32_t ago) {
     static kb_placed_mesh placed[MOST_BODIES];
     kb_shapes shapes = kb_world_body_columns(f->world).shapes;
     uint32_t mesh_count = 0;
+    uint64_t meshes = 1;
     ago = ago < HISTORY ? ago : HISTORY;
     ago = ago < f->now.steps ? ago : f->now.steps;
     for (uint32_t body = 0; body < shapes.count; body++) {
         kb_pose pose = state_of(f, body).pose;
-        if (shapes.shape[body] == KB_SHAPE_MESH)
+        if (shapes.shape[body] == KB_SHAPE_MESH) {
             placed[mesh_count++] = (kb_placed_mesh){f->now.meshes[body], pose.position,
                                                     pose.rotation, body, shapes.layer[body]};
+            const uint32_t which[] = {f->now.meshes[body].triangle_count, body, shapes.layer[body]};
+            meshes = kb_checksum(kb_checksum(meshes, which, sizeof which), &pose, sizeof pose);
+        }
         pose = ago ? f->now.past[ago][body] : pose;
         const float values[7] = {pose.position.x, pose.position.y, pose.position.z, pose.rotation.x,
                                  pose.rotation.y, pose.rotation.z, pose.rotation.w};
@@ -154,7 +159,9 @@ static void fill_reference(fixture *f, uint32_t ago) {
     for (int c = 0; c < 7; c++)
         *(c < 3 ? &shapes.position[c] : &shapes.rotation[c - 3]) = columns[c];
     assert_ok(kb_index_set_shapes(f->index, &shapes));
-    assert_ok(kb_index_set_meshes(f->index, placed, mesh_count));
+    if (meshes != f->indexed_meshes)
+        assert_ok(kb_index_set_meshes(f->index, placed, mesh_count));
+    f->indexed_meshes = meshes;
 }
 
 static void check_queries(fixture *f, uint32_t layers) {
