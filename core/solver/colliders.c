@@ -130,8 +130,8 @@ static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint
     }
 }
 
-static bool is_hanging(uint32_t flags) {
-    return (flags & KB_FLAG_CHAINED) ||
+static bool is_hanging(uint32_t flags, const kb_body_start *start) {
+    return (flags & KB_FLAG_CHAINED) || start->hangs_on_joints ||
            (flags & (KB_FLAG_TETHERED | KB_FLAG_IN_ISLAND)) == KB_FLAG_TETHERED;
 }
 
@@ -140,7 +140,7 @@ static bool is_resting(const kb_step *step, uint32_t flags, const kb_body_start 
                        const kb_body_start *now, float radius, bool round) {
     float speed = now->in_settled_heap && !round ? HEAP_REST_SPEED : KB_REST_SPEED;
     float most = speed * step->dt;
-    if (is_hanging(flags)) // it may go back and forth between two adjacent floats
+    if (is_hanging(flags, now)) // it may go back and forth between two adjacent floats
         most = KB_HANGING_REST_SPEED * step->dt + FLT_EPSILON * kb_magnitude(now->pose.position);
     return step->sleeping && !(flags & KB_FLAG_DISTURBED) &&
            surface_motion(now->motion.velocity, now->motion.angular_velocity, radius) < speed &&
@@ -304,7 +304,7 @@ static unsigned finish_awake_body(const kb_step *step, uint32_t body) {
         return 0;
     unsigned pending = 0;
     float *rest_time = &colliders->start[body].rest_time, before = *rest_time;
-    if (is_hanging(flags))
+    if (is_hanging(flags, &colliders->start[body]))
         *rest_time = before + KB_HANGING_REST_RATE * step->dt;
     else
         *rest_time = flags & KB_FLAG_IN_ISLAND ? before + step->dt : 0;

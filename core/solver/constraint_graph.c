@@ -10,6 +10,8 @@
 // relaxes many times.
 #include "solver/constraint_graph.h"
 
+#include "solver/joint_graph.h"
+
 #include <string.h>
 
 static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batch *batch,
@@ -61,33 +63,19 @@ static void colour_batch(const kb_solver *solver, kb_island_batch *batch) {
 static void colour_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const kb_step *step = context;
-    for (uint32_t i = begin; i < end; i++)
-        colour_batch(step->solver, &step->solver->islands.batches.at[i]);
-}
-
-// Hands out the slots of a batch that follow those of its dynamic bodies.
-typedef struct slot_cursor {
-    const kb_step *step;
-    uint32_t *slots;
-    uint32_t last_copy, last_static;
-} slot_cursor;
-
-// A static body needs no copy unless a rope needs its pose.
-static uint32_t slot_of(slot_cursor *cursor, uint32_t body, bool for_rope) {
-    uint32_t flags = cursor->step->bodies->flags[body];
-    if (flags & KB_FLAG_DYNAMIC)
-        return cursor->step->solver->islands.nodes.at[body].slot;
-    if (!for_rope && !(flags & KB_FLAG_AWAKE))
-        return ++cursor->last_static;
-    cursor->slots[++cursor->last_copy] = body;
-    return cursor->last_copy;
+    for (uint32_t i = begin; i < end; i++) {
+        kb_island_batch *batch = &step->solver->islands.batches.at[i];
+        colour_batch(step->solver, batch);
+        if (batch->joints > 0)
+            kb_colour_joints(step, batch);
+    }
 }
 
 static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
     const kb_solver *solver = step->solver;
     const kb_island_plan *plan = &solver->islands;
-    slot_cursor cursor = {step, plan->slots.at + batch->first_slot, batch->bodies,
-                          batch->bodies + batch->copies};
+    kb_slot_cursor cursor = {step, plan->slots.at + batch->first_slot, batch->bodies,
+                             batch->bodies + batch->copies};
     kb_block_plan *blocks = plan->blocks.at + batch->first_block;
     memset(blocks, 0, batch->colour_starts[KB_COLOURS + 1] * sizeof *blocks);
     uint32_t filled[KB_COLOURS + 1] = {0};
@@ -100,15 +88,17 @@ static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
                 blocks + batch->colour_starts[pair->colour] + filled[pair->colour]++ / KB_BLOCK;
             uint32_t lane = block->count++;
             block->a[lane] = slot * KB_FLOATS_IN(kb_solver_body);
-            block->b[lane] = slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
+            block->b[lane] = kb_slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
             block->pair[lane] = (uint32_t)(pair - solver->pairs.at);
         }
     }
+    if (batch->joints > 0)
+        kb_fill_joint_blocks(batch, &cursor);
     for (uint32_t i = 0; i < batch->chains; i++) {
         kb_chain_ends *ends = &plan->chains.at[batch->first_chain + i];
-        ends->body = slot_of(&cursor, ends->body, true);
+        ends->body = kb_slot_of(&cursor, ends->body, true);
         if (ends->anchor_body != KB_NO_INDEX)
-            ends->anchor_body = slot_of(&cursor, ends->anchor_body, true);
+            ends->anchor_body = kb_slot_of(&cursor, ends->anchor_body, true);
     }
     KB_ASSERT(cursor.last_copy == batch->bodies + batch->copies);
     KB_ASSERT(cursor.last_static == cursor.last_copy + batch->statics);
@@ -123,12 +113,16 @@ static void fill_batches(void *context, uint32_t begin, uint32_t end, uint32_t w
 
 kb_status kb_colour_constraints(const kb_step *step) {
     kb_island_plan *plan = &step->solver->islands;
-    uint32_t count = (uint32_t)plan->batches.count, blocks = 0;
+    uint32_t count = (uint32_t)plan->batches.count, blocks = 0, joint_blocks = 0;
     kb_run_on(step->runtime, count, 1, colour_batches, (void *)step);
     for (uint32_t i = 0; i < count; i++) {
         plan->batches.at[i].first_block = blocks;
         blocks += plan->batches.at[i].colour_starts[KB_COLOURS + 1];
+        plan->batches.at[i].first_joint_block = joint_blocks;
+        joint_blocks += plan->batches.at[i].joint_colour_starts[KB_COLOURS + 1];
     }
+    if (joint_blocks > 0)
+        KB_TRY(KB_RESERVE(step->runtime, plan->joint_blocks, joint_blocks));
     KB_TRY(KB_RESERVE(step->runtime, plan->blocks, blocks));
     kb_run_on(step->runtime, count, 1, fill_batches, (void *)step);
     return KB_OK;

@@ -7,13 +7,6 @@
 
 #include "solver/contact_frame_lanes.h"
 
-#define KB_BODY_AT(i) ((i)*KB_FLOATS_IN(kb_solver_body))
-#define KB_FOUR_BODIES_AT(i)                                                                       \
-    KB_BODY_AT(i), KB_BODY_AT((i) + 1), KB_BODY_AT((i) + 2), KB_BODY_AT((i) + 3)
-
-static const uint32_t adjacent_bodies[KB_BLOCK] = {KB_FOUR_BODIES_AT(0), KB_FOUR_BODIES_AT(4),
-                                                   KB_FOUR_BODIES_AT(8), KB_FOUR_BODIES_AT(12)};
-
 // Scales `v` along the axes of a body that has this rotation.
 KB_INLINE kb_wide3 stretch(const kb_floats rotation[4], kb_wide3 factors, kb_wide3 v) {
     kb_wide_axes axes = kb_wide_quat_axes(rotation);

@@ -17,6 +17,13 @@
 #include "narrowphase/lane_math.h"
 #include "solver/contact_solver.h"
 
+#define KB_BODY_AT(i) ((i)*KB_FLOATS_IN(kb_solver_body))
+#define KB_FOUR_BODIES_AT(i)                                                                       \
+    KB_BODY_AT(i), KB_BODY_AT((i) + 1), KB_BODY_AT((i) + 2), KB_BODY_AT((i) + 3)
+
+static const uint32_t adjacent_bodies[KB_BLOCK] = {KB_FOUR_BODIES_AT(0), KB_FOUR_BODIES_AT(4),
+                                                   KB_FOUR_BODIES_AT(8), KB_FOUR_BODIES_AT(12)};
+
 // A linear and an angular part: of a velocity, a displacement or an impulse.
 typedef struct motion {
     kb_wide3 linear, angular;

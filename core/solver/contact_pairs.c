@@ -137,6 +137,17 @@ static uint32_t filter_pairs(const kb_body_store *bodies, uint32_t *firsts, uint
     return kept;
 }
 
+// The same, for the pairs that no joint keeps from colliding.
+static uint32_t filter_jointed_pairs(const kb_joint_store *joints, uint32_t *firsts,
+                                     uint32_t *seconds, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t a = firsts[kept] = firsts[i], b = seconds[kept] = seconds[i];
+        kept += !kb_joint_stops_contacts(joints, a, b);
+    }
+    return kept;
+}
+
 // Turns each pair into bodies, with the dynamic one first, or the lower if both are.
 static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
@@ -154,6 +165,8 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
         }
         if (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR))
             count = filter_pairs(found.bodies, firsts, seconds, count);
+        if (found.solver->joints.slots.used > 0)
+            count = filter_jointed_pairs(&found.solver->joints, firsts, seconds, count);
         kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
     }
 }

@@ -35,9 +35,10 @@ typedef struct kb_solver_body {
     float unbounced; // 1, or -1 once restitution has acted on the body
     // From the cached pose that its manifolds were made at. The rotation is a rotation vector.
     float displacement[4], rotation[4];
-    float inverse_mass[2];    // along x and y, and along z
-    float inverse_inertia[6]; // xx, yy, zz, xy, xz, yz, in world axes
-    kb_vec3 acceleration;     // from gravity and forces, to find the speed of an impact
+    float inverse_mass[2];            // along x and y, and along z
+    float inverse_inertia[6];         // xx, yy, zz, xy, xz, yz, in world axes
+    kb_vec3 acceleration;             // from gravity and forces, to find the speed of an impact
+    _Alignas(16) kb_quat orientation; // for joints; it is kept up to date only in their batches
 } kb_solver_body;
 
 // A point lies at (u, v) in the plane of the tangents, from the manifold's centre.

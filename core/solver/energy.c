@@ -33,7 +33,8 @@ float kb_energy_gain(const kb_stepped_batch *stepped, uint32_t slot, kb_motion m
     const kb_body_store *bodies = stepped->step->bodies;
     const kb_dynamics *now = stepped->contacts->dynamics;
     const kb_island_node *root = kb_root_of_slot(stepped, slot);
-    if (root->copies || root->chains || (now->flags[slot] & (KB_FLAG_TETHERED | KB_FLAG_TORQUED)))
+    if (root->copies || root->chains || root->driven ||
+        (now->flags[slot] & (KB_FLAG_TETHERED | KB_FLAG_TORQUED)))
         return -INFINITY;
     uint32_t body = stepped->slots[slot];
     kb_body_start start = stepped->step->solver->colliders.start[body];

@@ -5,6 +5,7 @@
 #include "geometry/inertia.h"
 #include "geometry/shapes.h"
 #include "solver/energy.h"
+#include "solver/joint_step.h"
 #include "solver/substep_levels.h"
 #include "solver/substeps.h"
 
@@ -28,17 +29,22 @@ typedef struct batch_run {
     kb_substep substep;
     kb_dynamics dynamics;
     kb_contact_solver contacts;
+    kb_joint_solver joints;
 } batch_run;
 
 static kb_status reserve_memory(const kb_runtime *runtime, kb_batch_memory *memory,
                                 const kb_island_batch *batches, size_t count, size_t parts) {
-    memory->moving_slots = memory->slots = memory->block_count = 0;
+    memory->moving_slots = memory->slots = memory->block_count = memory->joint_block_count = 0;
     for (const kb_island_batch *batch = batches; batch < batches + count; batch++) {
         // An odd number of cache lines, so that a body's columns fall in different cache sets.
         memory->moving_slots = kb_max_u32(memory->moving_slots, kb_moving_slots(batch) | KB_BLOCK);
         memory->slots = kb_max_u32(memory->slots, kb_all_slots(batch));
         memory->block_count = kb_max_u32(memory->block_count, batch->colour_starts[KB_COLOURS + 1]);
+        memory->joint_block_count =
+            kb_max_u32(memory->joint_block_count, batch->joint_colour_starts[KB_COLOURS + 1]);
     }
+    if (memory->joint_block_count > 0)
+        KB_TRY(KB_RESERVE(runtime, memory->joint_blocks, parts * memory->joint_block_count));
     KB_TRY(KB_RESERVE(runtime, memory->flags, parts * memory->moving_slots));
     KB_TRY(KB_RESERVE(runtime, memory->columns, parts * memory->moving_slots * FLOAT_COLUMNS));
     KB_TRY(KB_RESERVE(runtime, memory->bodies, parts * memory->slots));
@@ -82,6 +88,10 @@ static void open_run(batch_run *run, const kb_step *step, uint32_t index, size_t
                                     .refinement = (float)(1U << batch->substep_level),
                                     .bounce_threshold = step->bounce_threshold,
                                     .has_kinematic = batch->copies > 0}};
+    if (batch->joints > 0)
+        run->joints = (kb_joint_solver){&run->contacts, &step->solver->joints, step->dt,
+                                        memory->joint_blocks.at + part * memory->joint_block_count,
+                                        batch->joint_colour_starts};
     kb_set_contact_substep(&run->contacts, run->substep.h);
     size_t stride = kb_moving_slots(batch) | KB_BLOCK, skipped = offsetof(kb_dynamics, position);
     float *next = memory->columns.at + part * memory->moving_slots * FLOAT_COLUMNS;
@@ -101,6 +111,7 @@ static void put_slot(const batch_run *run, uint32_t slot, const kb_solver_body *
     const kb_dynamics *to = &run->dynamics;
     const float *displacement = body->displacement, *turned = body->rotation;
     run->contacts.bodies[slot] = *body;
+    run->contacts.bodies[slot].orientation = rotation;
     kb_put3(to->position, slot, kb_v3(displacement[0], displacement[1], displacement[2]));
     kb_put4(to->rotation, slot, rotation);
     kb_put3(to->velocity, slot, body->velocity);
@@ -118,6 +129,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     const kb_collider *collider = &step->solver->colliders.collider[index];
     kb_collider_tag tag = step->solver->colliders.tag[index];
     bool turns_surface = kb_is_solid(tag.shape) && !kb_shape_table[tag.shape].round;
+    bool jointed = run->batch->joints > 0 && kb_is_jointed(&step->solver->joints, index);
     uint32_t flags = bodies->flags[index];
 
     kb_solver_body body = {.velocity = start->motion.velocity,
@@ -150,9 +162,10 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     run->dynamics.gravity_scale[slot] = bodies->gravity_scale[index];
     kb_put3(run->dynamics.origin, slot, collider->position);
     run->contacts.columns.max_angular_speed[slot] =
-        tag.dynamic && turns_surface ? MAX_ROTATION / run->substep.h : 1e9F;
-    // A quaternion moves by half the angle.
-    if (flags & KB_FLAG_ANISOTROPIC)
+        tag.dynamic && (turns_surface || jointed) ? MAX_ROTATION / run->substep.h : 1e9F;
+    // A quaternion moves by half the angle. A joint follows its bodies' inertia as they turn, and
+    // must see their true angular velocities.
+    if ((flags & KB_FLAG_ANISOTROPIC) && !jointed)
         run->contacts.columns.inertia_tolerance[slot] =
             kb_least_of(kb_get3(bodies->moment_ratio, index)) *
             (INERTIA_TOLERANCE * INERTIA_TOLERANCE / 4);
@@ -338,6 +351,8 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
 
     kb_run_on(threads, kb_all_slots(batch) / KB_BLOCK, BLOCKS_PER_JOB, gather_bodies, &run);
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, prepare_constraints, &run);
+    if (batch->joints > 0)
+        kb_prepare_joints(step, batch, &run.joints);
     kb_take_substeps(&(kb_substep_batch){.isa = step->runtime->isa,
                                          .threads = threads,
                                          .substep = &run.substep,
@@ -345,12 +360,15 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
                                          .end = kb_moving_slots(batch),
                                          .chain_store = step->chains,
                                          .chains = {chains, chains + batch->chains},
-                                         .contacts = &run.contacts});
+                                         .contacts = &run.contacts,
+                                         .joints = batch->joints > 0 ? &run.joints : NULL});
     kb_stepped_batch stepped = {step, batch, run.slots, &run.contacts};
     if (batch->bounces)
         kb_apply_restitution(&stepped);
     kb_limit_tumbling_energy(&stepped);
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, store_constraints, &run);
+    if (batch->joints > 0)
+        kb_store_joints(&run.joints);
     kb_run_on(threads, batch->bodies, BLOCKS_PER_JOB * KB_BLOCK, write_back_bodies, &run);
 }
 

@@ -1,11 +1,13 @@
-// Islands, by union-find over the awake set. An island is a set of dynamic bodies that solved pairs
-// and chains connect, with at least one such pair. It sleeps, wakes and is solved as a whole.
-// Bodies that only hang on ropes sleep and wake in the same way, but are stepped as free bodies.
+// Islands, by union-find over the awake set. An island is a set of dynamic bodies that solved
+// pairs, joints and chains connect, with at least one such pair or joint. It sleeps, wakes and is
+// solved as a whole. Bodies that only hang on ropes sleep and wake in the same way, but are stepped
+// as free bodies.
 //
 // One thread finds the islands and collects them into batches. Each batch is then a job.
 #include "solver/awake_set.h"
 #include "solver/constraint_graph.h"
 #include "solver/island_step.h"
+#include "solver/joint_graph.h"
 #include "solver/substep_levels.h"
 
 #include <string.h>
@@ -101,6 +103,38 @@ static bool is_dynamic(const kb_step *step, uint32_t body) {
     return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
 }
 
+// A running motor keeps its island awake, and so does a kinematic body that moves.
+static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
+    kb_island_node *nodes = step->solver->islands.nodes.at, *node = &nodes[body];
+    const kb_joint_settings *settings = &step->solver->joints.settings[end / 2];
+    uint32_t partner = kb_joint_partner(&step->solver->joints, end);
+    bool running = settings->motor_force > 0 && settings->motor_speed != 0;
+    node->joints++;
+    node->restless += running;
+    node->driven |= running;
+    if (is_dynamic(step, partner)) {
+        unite(nodes, body, partner);
+        return;
+    }
+    bool moving = partner != KB_NO_INDEX && (step->bodies->flags[partner] & KB_FLAG_AWAKE);
+    node->copies += moving;
+    node->statics += !moving;
+    node->restless += moving;
+    node->held = true;
+}
+
+static void join_by_joints(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    for (size_t i = 0; solver->joints.slots.used > 0 && i < solver->awake.count; i++) {
+        uint32_t body = solver->awake.at[i];
+        if (!is_dynamic(step, body))
+            continue;
+        for (uint32_t end = kb_first_owned_end(step, body); end != KB_NO_INDEX;
+             end = kb_next_owned_end(step, end))
+            join_by_joint(step, body, end);
+    }
+}
+
 static uint32_t next_awake_chain(const kb_step *step, uint32_t from) {
     return kb_bitset_next(&step->chains->awake, from);
 }
@@ -146,6 +180,8 @@ static void sum_islands(const kb_solver *solver) {
         root->statics += node->statics;
         root->chains += node->chains;
         root->segments += node->segments;
+        root->joints += node->joints;
+        root->driven |= node->driven;
         root->bodies += node->bodies;
         root->restless += node->restless;
         root->held |= node->held;
@@ -224,13 +260,15 @@ static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root, u
     batch->copies += root->copies;
     batch->statics += root->statics;
     batch->chains += root->chains;
+    batch->joints += root->joints;
     return chosen;
 }
 
 static kb_status form_batches(const kb_step *step) {
     kb_solver *solver = step->solver;
     kb_island_plan *plan = &solver->islands;
-    size_t cost = solver->pairs.count + step->chains->point_count / KB_SEGMENTS_PER_PAIR;
+    size_t cost = solver->pairs.count + solver->joints.slots.used +
+                  step->chains->point_count / KB_SEGMENTS_PER_PAIR;
     KB_TRY(
         KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + (size_t)2 * KB_SUBSTEP_LEVELS));
     uint32_t filling[KB_SUBSTEP_LEVELS] = {0};
@@ -241,7 +279,9 @@ static kb_status form_batches(const kb_step *step) {
         uint32_t body = solver->awake.at[i], *flags = &step->bodies->flags[body];
         kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
         *flags &= ~(uint32_t)KB_FLAG_IN_ISLAND;
-        if (root->pairs == 0)
+        if (solver->joints.slots.count > 0)
+            solver->colliders.start[body].hangs_on_joints = root->joints > 0 && root->pairs == 0;
+        if (!kb_has_constraints(root))
             continue;
         *flags |= KB_FLAG_IN_ISLAND;
         if (root == node) {
@@ -307,6 +347,7 @@ kb_status kb_update_islands(const kb_step *step) {
     kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, reset_nodes,
               (void *)step);
     join_by_pairs(step);
+    join_by_joints(step);
     join_by_chains(step);
     sum_islands(solver);
     KB_TRY(put_resting_islands_to_sleep(step));

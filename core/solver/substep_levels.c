@@ -94,7 +94,7 @@ static void measure_islands(const kb_step *step) {
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], root = plan->nodes.at[body].root;
         kb_island_node *node = &plan->nodes.at[root];
-        if (node->pairs == 0)
+        if (!kb_has_constraints(node))
             continue;
         if (root == body) {
             node->shape = (uint32_t)plan->shapes.count;
@@ -102,9 +102,11 @@ static void measure_islands(const kb_step *step) {
         }
         kb_island_shape *island = &plan->shapes.at[node->shape];
         const kb_collider *collider = &colliders->collider[body];
-        add_body(island,
-                 kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
-                 collider->size, kb_shape_table[colliders->tag[body].shape].round);
+        if (!kb_is_jointed(&solver->joints, body))
+            add_body(
+                island,
+                kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
+                collider->size, kb_shape_table[colliders->tag[body].shape].round);
         island->level = kb_max_u32(island->level, colliders->start[body].substep_level);
     }
 }
@@ -136,7 +138,7 @@ kb_status kb_choose_substep_levels(const kb_step *step) {
     size_t islands = 0;
     for (size_t i = 0; i < solver->awake.count; i++) {
         const kb_island_node *node = &plan->nodes.at[solver->awake.at[i]];
-        islands += node->root == solver->awake.at[i] && node->pairs > 0;
+        islands += node->root == solver->awake.at[i] && kb_has_constraints(node);
     }
     KB_TRY(KB_RESET(step->runtime, plan->shapes, islands));
     measure_islands(step);
@@ -145,10 +147,12 @@ kb_status kb_choose_substep_levels(const kb_step *step) {
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], level = 0;
         const kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
-        if (root->pairs > 0) {
+        if (kb_has_constraints(root)) {
             kb_island_shape *island = &plan->shapes.at[root->shape];
             if (root == node) { // an island that nothing holds is falling, and bears no load
-                double excess = root->held ? overload(island, fall, kb_is_large_island(root)) : 0;
+                double excess = root->held && island->bodies > 0
+                                    ? overload(island, fall, kb_is_large_island(root))
+                                    : 0;
                 uint32_t least = level_for(excess, step->substep.count);
                 uint32_t most = level_for(excess * HYSTERESIS, step->substep.count);
                 island->level = kb_min_u32(kb_max_u32(island->level, least), most);

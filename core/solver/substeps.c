@@ -81,6 +81,8 @@ static void integrate_limited_velocities(const kb_substep_batch *batch) {
 static void before_relax(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
     if (batch->contacts)
         kb_contact_kernels_for(batch->isa)->before_relax(batch->contacts, begin, end);
+    if (batch->joints)
+        kb_joint_kernels_for(batch->isa)->copy_orientations(batch->joints, begin, end);
 }
 
 static inline void after_solve(const kb_substep_batch *batch, uint32_t begin, uint32_t end) {
@@ -118,6 +120,18 @@ static void flag_positions(const kb_substep_batch *batch, uint32_t begin, uint32
         ->flag_positions(batch->bodies, batch->substep, begin, end);
 }
 
+// Contacts go last, so that no joint pulls a body back into the floor.
+static void solve_constraints(const kb_substep_batch *batch) {
+    if (batch->contacts->first_substep) {
+        if (batch->joints)
+            kb_warm_start_joints(batch->joints);
+        kb_warm_start_contacts(batch->contacts);
+    }
+    if (batch->joints)
+        kb_solve_joints(batch->joints);
+    kb_solve_contacts(batch->contacts);
+}
+
 static void take_substep(const kb_substep_batch *batch, uint32_t n) {
     kb_contact_solver *contacts = batch->contacts;
     bool has_chains = batch->chains.begin != batch->chains.end;
@@ -132,14 +146,14 @@ static void take_substep(const kb_substep_batch *batch, uint32_t n) {
     if (contacts) {
         contacts->last_substep = n + 1 == batch->substep->count;
         contacts->first_substep = n == 0;
-        if (contacts->first_substep)
-            kb_warm_start_contacts(contacts);
-        kb_solve_contacts(contacts);
+        solve_constraints(batch);
     }
     if (has_limits)
         integrate_limited_positions(batch);
     else
         on_bodies(batch, integrate_positions);
+    if (batch->joints)
+        kb_relax_joints(batch->joints);
     if (contacts) {
         kb_relax_contacts(contacts);
         on_bodies(batch, after_relax);

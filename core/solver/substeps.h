@@ -1,12 +1,13 @@
 // The one substep pipeline. Every awake body goes through it exactly once a step, in a batch with
-// the bodies that its ropes and contacts tie it to. springs/tether.h fuses these stages for the
-// simplest bodies and gives the same bits, and free_rotation.h turns those that no torque acts on.
+// the bodies that its ropes, joints and contacts tie it to. springs/tether.h fuses these stages for
+// the simplest bodies and gives the same bits, and free_rotation.h turns those that no torque acts
+// on.
 #pragma once
 
-#include "solver/contact_solver.h"
+#include "solver/joint_solver.h"
 #include "springs/chains.h"
 
-// Bodies, chains and contacts that take their substeps together.
+// Bodies, chains, joints and contacts that take their substeps together.
 typedef struct kb_substep_batch {
     kb_isa isa;
     const kb_runtime *threads; // to share each stage among; NULL for the calling thread alone
@@ -18,7 +19,8 @@ typedef struct kb_substep_batch {
     const uint32_t *blocks;
     const kb_chain_store *chain_store;
     kb_chain_span chains;
-    kb_contact_solver *contacts; // NULL for free bodies, which are stepped in place
+    kb_contact_solver *contacts;   // NULL for free bodies, which are stepped in place
+    const kb_joint_solver *joints; // NULL if it has none; otherwise `contacts` is given too
 } kb_substep_batch;
 
 void kb_take_substeps(const kb_substep_batch *batch);

@@ -63,11 +63,23 @@ static kb_status islands(const kb_step *step) {
     return kb_plan_free_bodies(step);
 }
 
+// Without contacts, a world has islands from its first joint on.
+static bool has_only_joint_islands(const kb_world *world) {
+    return !world->def.contacts && world->solver.joints.slots.count > 0;
+}
+
+static kb_status joint_islands(const kb_step *step) {
+    KB_TRY(kb_update_colliders(step));
+    return islands(step);
+}
+
 static void substeps(kb_world *world, const kb_step *step) {
     kb_history_record(world);
-    if (world->def.contacts)
+    if (world->def.contacts || has_only_joint_islands(world))
         kb_step_islands(step);
     kb_step_free_bodies(step);
+    if (has_only_joint_islands(world))
+        kb_finish_colliders(step);
 }
 
 static kb_status continuous_collision(const kb_step *step) {
@@ -84,6 +96,8 @@ static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker
         KB_TRY(status);
         KB_IN_PHASE(world, KB_PHASE_NARROW, worker, kb_collide_pairs(step));
         KB_IN_PHASE(world, KB_PHASE_ISLANDS, worker, status = islands(step));
+    } else if (has_only_joint_islands(world)) {
+        KB_IN_PHASE(world, KB_PHASE_ISLANDS, worker, status = joint_islands(step));
     } else {
         status = kb_plan_free_bodies(step);
     }
@@ -118,7 +132,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
                     .dt = world->def.dt,
                     .gravity = world->def.gravity,
                     .bounce_threshold = world->def.bounce_threshold,
-                    .sleeping = world->def.sleeping,
+                    .sleeping = world->def.sleeping && world->def.contacts,
                     .odd = world->tallies.steps % 2,
                     .refines_substeps = world->def.substeps == 0 && !kb_is_zero(world->def.gravity),
                     .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),

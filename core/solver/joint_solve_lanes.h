@@ -1,0 +1,215 @@
+// The passes over joints. No two lanes of a vector share a body, so each loads its two bodies,
+// solves its joint and stores them again.
+#pragma once
+
+#include "solver/joint_rows_lanes.h"
+
+// A locked row is a damped spring (Catto, "Soft Constraints", GDC 2011). In one substep it closes
+// this fraction of its error, and gives way by this fraction of the speed that it would have
+// without the joint.
+#define KB_JOINT_CLOSING 0.25F
+#define KB_JOINT_GIVE 0.1F
+// Metres or radians. A larger error closes no faster, since the rows hold only for small moves.
+#define KB_MAX_JOINT_ERROR 0.25F
+
+KB_INLINE void load_sides(const kb_joint_solver *solver, const kb_joint_block *block, uint32_t lane,
+                          motion sides[2]) {
+    KB_UNROLL
+    for (int i = 0; i < 2; i++)
+        sides[i] =
+            load_motion(KB_FIELD(solver->contacts->bodies, velocity), block->sides[i].slot + lane);
+}
+
+// Gives side 0 the impulse and side 1 its opposite, and stores both. With `adding`, the joint has
+// acted on them before in this substep.
+KB_INLINE void push_sides(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
+                          kb_wide3 linear, kb_wide3 angular, motion sides[2], bool adding) {
+    KB_UNROLL
+    for (int i = 0; i < 2; i++) {
+        const kb_joint_side *side = &block->sides[i];
+        kb_wide3 moment = kb_wide_add(kb_wide_cross(get3(side->arm, lane), linear), angular);
+        kb_wide3 spin = over_inertia(side->masses, lane, moment);
+        kb_wide3 velocity = over_mass(side->masses, lane, linear);
+        sides[i].linear = (i ? kb_wide_sub : kb_wide_add)(sides[i].linear, velocity);
+        sides[i].angular = (i ? kb_wide_sub : kb_wide_add)(sides[i].angular, spin);
+        put3(block->sides[i].spin, lane, adding ? kb_wide_add(get3(side->spin, lane), spin) : spin);
+        store_motion(KB_FIELD(solver->contacts->bodies, velocity), side->slot + lane, &sides[i]);
+    }
+}
+
+// The warm start repeats the last substep's change of velocity, which was along rows that have
+// turned since. So the joint takes all of that back, and then solves for its whole impulse.
+KB_INLINE void take_back_impulse(const kb_joint_block *block, uint32_t lane, motion sides[2]) {
+    KB_UNROLL
+    for (int i = 0; i < 2; i++) {
+        const kb_joint_side *side = &block->sides[i];
+        kb_wide3 velocity = over_mass(side->masses, lane, get3(block->linear, lane));
+        sides[i].linear = (i ? kb_wide_add : kb_wide_sub)(sides[i].linear, velocity);
+        sides[i].angular =
+            (i ? kb_wide_add : kb_wide_sub)(sides[i].angular, get3(side->spin, lane));
+    }
+}
+
+KB_INLINE void swap_rows_2_and_5(kb_wide3 *linear, kb_wide3 *angular) {
+    kb_floats along = linear->z;
+    linear->z = angular->z;
+    angular->z = along;
+}
+
+KB_INLINE void find_speeds(const kb_joint_block *block, uint32_t lane, const motion sides[2],
+                           kb_floats speeds[KB_JOINT_ROWS]) {
+    kb_wide3 at_anchor[2];
+    KB_UNROLL
+    for (int i = 0; i < 2; i++)
+        at_anchor[i] = kb_wide_add(
+            sides[i].linear, kb_wide_cross(sides[i].angular, get3(block->sides[i].arm, lane)));
+    kb_wide3 linear = kb_wide_sub(at_anchor[0], at_anchor[1]);
+    kb_wide3 angular = kb_wide_to_local(get_axes(block->axes, lane),
+                                        kb_wide_sub(sides[0].angular, sides[1].angular));
+    if (block->sliding) {
+        linear = kb_wide_to_local(get_axes(block->directions, lane), linear);
+        swap_rows_2_and_5(&linear, &angular);
+    }
+    speeds[0] = linear.x;
+    speeds[1] = linear.y;
+    speeds[2] = linear.z;
+    speeds[3] = angular.x;
+    speeds[4] = angular.y;
+    speeds[5] = angular.z;
+}
+
+// The speed that the spring asks of a row that should move by `error`.
+KB_INLINE kb_floats spring_speed(kb_floats error, kb_floats free_speed, float per_substep) {
+    return within(error, kb_splat(KB_MAX_JOINT_ERROR)) * (KB_JOINT_CLOSING * per_substep) +
+           free_speed * KB_JOINT_GIVE;
+}
+
+typedef struct speed_range {
+    kb_floats least, most;
+} speed_range;
+
+// Limits are speculative, as contacts are: a row may reach one within the substep, and go no
+// further. Past one, it is pushed back by the spring when `soft`, and otherwise is only stopped.
+KB_INLINE speed_range allowed_speeds(kb_floats position, kb_floats low, kb_floats high,
+                                     kb_floats free_speed, float per_substep, bool soft) {
+    kb_floats down = low - position, up = high - position;
+    kb_mask loose = kb_less(low, high);
+    return (speed_range){
+        kb_select(kb_and(loose, below(down, 0)), down * per_substep,
+                  soft ? spring_speed(down, free_speed, per_substep) : kb_splat(0)),
+        kb_select(kb_and(loose, above(up, 0)), up * per_substep,
+                  soft ? spring_speed(up, free_speed, per_substep) : kb_splat(0))};
+}
+
+// The impulse nearest to `wanted` that keeps a row in its range. It has `speed` with `given`.
+KB_INLINE kb_floats bounded_impulse(kb_floats wanted, kb_floats given, kb_floats mass,
+                                    kb_floats speed, speed_range range) {
+    return kb_lanes_max(kb_lanes_min(wanted, given + mass * (range.most - speed)),
+                        given + mass * (range.least - speed));
+}
+
+// Solves rows 4 and 5, whose speeds are `held` once the locked rows are solved. It sets the
+// changes of their impulses.
+KB_INLINE void solve_bounded_rows(kb_joint_block *block, uint32_t lane, bool soft,
+                                  float per_substep, const kb_floats speeds[KB_JOINT_ROWS],
+                                  const kb_floats held[2], kb_floats changes[KB_JOINT_ROWS]) {
+    kb_floats cone = kb_load(block->cone + lane), coupling = kb_load(block->coupling + lane);
+    kb_mask has_cone = above(cone, 0);
+    kb_floats given = soft ? kb_splat(0) : kb_load(block->swing + lane), speed = held[0];
+    if (soft) // a cone expects the twist's limits and motor to act as they last did
+        speed += or_zero(has_cone, coupling * kb_load(block->axial + lane));
+    speed_range range = allowed_speeds(kb_load(block->position[4] + lane),
+                                       or_zero(has_cone, kb_splat(-KB_NO_LIMIT)), cone, speeds[4],
+                                       per_substep, soft);
+    kb_floats impulse =
+        bounded_impulse(kb_splat(0), given, kb_load(block->mass[4] + lane), speed, range);
+    kb_store(block->swing + lane, or_zero(has_cone, impulse));
+    changes[4] = impulse - given;
+
+    given = soft ? kb_splat(0) : kb_load(block->axial + lane);
+    speed = held[1] + coupling * changes[4];
+    range = allowed_speeds(kb_load(block->position[5] + lane), kb_load(block->low + lane),
+                           kb_load(block->high + lane), speeds[5], per_substep, soft);
+    kb_floats mass = kb_load(block->mass[5] + lane);
+    kb_floats motor = within(given + mass * (kb_load(block->motor_speed + lane) - speed),
+                             kb_load(block->motor_impulse + lane));
+    impulse = bounded_impulse(motor, given, mass, speed, range);
+    kb_store(block->axial + lane, impulse);
+    changes[5] = impulse - given;
+    changes[4] -= kb_load(block->lower[KB_LOWER(5, 4)] + lane) * changes[5];
+}
+
+// Forward substitution through the locked rows, then the bounded rows, then back substitution.
+KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, float per_substep,
+                          const kb_floats speeds[KB_JOINT_ROWS], kb_floats changes[KB_JOINT_ROWS]) {
+    const int locked = 4;
+    kb_floats excess[KB_JOINT_ROWS]; // of each row's speed, with the locked rows above it solved
+    KB_UNROLL
+    for (int i = 0; i < KB_JOINT_ROWS; i++) {
+        excess[i] = speeds[i];
+        if (soft && i < locked)
+            excess[i] -= spring_speed(-kb_load(block->position[i] + lane), speeds[i], per_substep);
+        KB_UNROLL
+        for (int j = 0; j < locked; j++)
+            if (j < i)
+                excess[i] -= kb_load(block->lower[KB_LOWER(i, j)] + lane) * excess[j];
+    }
+    solve_bounded_rows(block, lane, soft, per_substep, speeds, excess + locked, changes);
+    KB_UNROLL
+    for (int i = locked - 1; i >= 0; i--) {
+        changes[i] = -excess[i] * kb_load(block->mass[i] + lane);
+        KB_UNROLL
+        for (int j = KB_JOINT_ROWS - 1; j > i; j--)
+            changes[i] -= kb_load(block->lower[KB_LOWER(j, i)] + lane) * changes[j];
+    }
+}
+
+KB_INLINE void add3(kb_block_floats sum[3], uint32_t lane, kb_wide3 v) {
+    put3(sum, lane, kb_wide_add(get3((const kb_block_floats *)sum, lane), v));
+}
+
+KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
+                            bool soft) {
+    const kb_joint_block *fixed = block;
+    motion sides[2];
+    kb_floats speeds[KB_JOINT_ROWS], changes[KB_JOINT_ROWS];
+    load_sides(solver, block, lane, sides);
+    if (soft)
+        take_back_impulse(block, lane, sides);
+    find_speeds(block, lane, sides, speeds);
+    solve_rows(block, lane, soft, 1 / solver->contacts->substep, speeds, changes);
+    kb_wide3 linear = {changes[0], changes[1], changes[2]};
+    kb_wide3 angular = {changes[3], changes[4], changes[5]};
+    if (block->sliding) {
+        swap_rows_2_and_5(&linear, &angular);
+        linear = kb_wide_to_world(get_axes(fixed->directions, lane), linear);
+    }
+    angular = kb_wide_to_world(get_axes(fixed->axes, lane), angular);
+    push_sides(solver, block, lane, linear, angular, sides, !soft);
+    (soft ? put3 : add3)(block->linear, lane, linear);
+    (soft ? put3 : add3)(block->angular, lane, angular);
+    add3(block->linear_sum, lane, linear);
+    add3(block->angular_sum, lane, angular);
+}
+
+KB_INLINE void warm_start_joints(const kb_joint_solver *solver, kb_joint_block *block,
+                                 uint32_t lane) {
+    const kb_joint_block *fixed = block;
+    motion sides[2];
+    load_sides(solver, block, lane, sides);
+    push_sides(solver, block, lane, get3(fixed->linear, lane), get3(fixed->angular, lane), sides,
+               false);
+}
+
+KB_INLINE void solve_softly(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane) {
+    solve_joints(solver, block, lane, true);
+}
+
+// Once the bodies have moved, this removes the speed that only served to close the errors.
+KB_INLINE void relax_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane) {
+    solve_joints(solver, block, lane, false);
+}
+
+KB_DEFINE_JOINT_PASS(warm_start_joint_blocks, warm_start_joints)
+KB_DEFINE_JOINT_PASS(solve_joint_blocks, solve_softly)
+KB_DEFINE_JOINT_PASS(relax_joint_blocks, relax_joints)
