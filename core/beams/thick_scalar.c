@@ -1,9 +1,10 @@
-// Lists the tests of thick beams against spheres and boxes, one work item at a time. thick_simd.c
+// Lists the tests of thick beams against solids, one work item at a time. thick_simd.c
 // has the same functions in the same order. Both only cull, so their bits need not agree.
 //
 // Most rays of a thick beam miss a solid whose AABB the beam touches. The rays are parallel, so one
 // silhouette of the solid serves them all, and costs much less than a primitive test for each. This
-// is the separating axis test of a line and a box, whose axes are direction × (each box axis).
+// is the separating axis test of a line and a box, whose axes are direction × (each box axis). A
+// capsule, a hull or a compound has the silhouette of the box that bounds it.
 #include "beams/thick.h"
 
 // Seen along a beam, a box is a hexagon, the intersection of three strips. A sphere is a disc.

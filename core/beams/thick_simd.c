@@ -1,4 +1,4 @@
-// Lists the tests of thick beams against spheres and boxes, with a different work item in each
+// Lists the tests of thick beams against solids, with a different work item in each
 // lane. thick_scalar.c has the same functions in the same order, and explains the formulas.
 #include "beams/thick.h"
 #include "geometry/solid_lanes.h"

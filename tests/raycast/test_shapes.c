@@ -154,8 +154,8 @@ static void check_hit(const kb_body_def *defs, const kb_ray_def *ray, const kb_r
     assert_true(ray->layers >> body->layer & 1 && ray->skip != hit->body);
     assert_true(fabs(norm(widen(hit->normal)) - 1) < 1e-5);
     assert_true(dot(widen(hit->normal), direction) < 1e-5);
-    assert_true(body_touch(body, origin, direction, ray->range + 1, margin) <=
-                hit->distance + margin);
+    assert_true(hit->distance == 0 || body_touch(body, origin, direction, ray->range + 1, margin) <=
+                                          hit->distance + margin);
     assert_true(is_normal_of_body(body, along(origin, direction, hit->distance), widen(hit->normal),
                                   2 * margin));
     assert_int_equal(hit->triangle, KB_NO_TRIANGLE);

@@ -51,7 +51,7 @@ typedef struct kb_paths {
     uint64_t segments;      // in all paths
     uint64_t rays;          // cast for those segments, not counting visibility rays
     // At each hit: the unit normal, which faces the beam, and the triangle's index in its mesh.
-    // Other points have a zero normal. They, and hits on a sphere or a box, have KB_NO_TRIANGLE.
+    // Other points have a zero normal. They, and hits on anything but a mesh, have KB_NO_TRIANGLE.
     const kb_vec3 *normals;
     const uint32_t *triangles;
 } kb_paths;

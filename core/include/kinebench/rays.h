@@ -26,7 +26,7 @@ typedef struct kb_ray_hit {
     float distance; // in metres
     kb_vec3 normal; // of length 1; it faces the ray
     uint32_t body;
-    uint32_t triangle; // its index in its mesh; KB_NO_TRIANGLE on a sphere or a box
+    uint32_t triangle; // its index in its mesh; KB_NO_TRIANGLE on any other shape
 } kb_ray_hit;
 
 // A batch of rays: the fields of kb_ray_def as SoA columns, which need no alignment or padding.
