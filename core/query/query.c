@@ -21,139 +21,89 @@ typedef struct query_job {
     atomic_size_t pool_used; // it may exceed the pool's capacity
 } query_job;
 
-// What a batch has found, as work items whose targets are bodies. The count may exceed the
-// capacity. `keys` has room for twice the capacity, for kb_sort_pairs. The work items lie in its
-// second half, which the sort needs only after they have been read.
-typedef struct found_list {
-    uint64_t *keys;
-    size_t count, capacity;
-} found_list;
-
-static uint32_t *found_items(const found_list *list) {
-    return (uint32_t *)(list->keys + list->capacity);
-}
-
-kb_query kb_sphere_query(kb_vec3 position, float radius) {
-    return (kb_query){.shape = KB_SHAPE_SPHERE,
-                      .position = position,
-                      .radius = radius,
-                      .rotation = kb_no_rotation(),
-                      .layers = KB_ALL_LAYERS};
-}
-
-kb_query kb_box_query(kb_vec3 position, kb_vec3 half_extents, kb_quat rotation) {
-    return (kb_query){.shape = KB_SHAPE_BOX,
-                      .position = position,
-                      .half_extents = half_extents,
-                      .rotation = rotation,
-                      .layers = KB_ALL_LAYERS};
-}
-
-static kb_status check_query(const kb_query *query) {
-    const kb_vec3 far = kb_abs(query->position), half = query->half_extents;
-    if (query->shape == KB_SHAPE_SPHERE && query->radius >= 0 &&
-        far.x + far.y + far.z + query->radius <= KB_MAX_COORDINATE)
-        return KB_OK; // most queries, in few instructions
-    bool valid = query->shape == KB_SHAPE_SPHERE
-                     ? isfinite(query->radius) && query->radius >= 0
-                     : query->shape == KB_SHAPE_BOX && kb_is_finite(half) && half.x >= 0 &&
-                           half.y >= 0 && half.z >= 0 && kb_is_rotation(query->rotation);
-    return valid ? kb_check_point(query->position) : KB_INVALID_ARGUMENT;
-}
-
-static void set_aabb(kb_aabb *aabb, kb_vec3 position, kb_vec3 half_aabb) {
-    float epsilon =
-        kb_magnitude(position) * KB_POSITION_PADDING + kb_magnitude(half_aabb) * KB_SIZE_PADDING;
-    half_aabb = kb_add(half_aabb, kb_v3(epsilon, epsilon, epsilon));
-    kb_set_query_aabb(aabb, kb_sub(position, half_aabb), kb_add(position, half_aabb));
-}
-
-// Meshes are searched with AABBs, so every query then needs one.
-static kb_query_kind prepare_query(const kb_query *query, bool needs_aabb, kb_query_worker *worker,
-                                   uint32_t i) {
-    kb_query_record *record = &worker->records[i];
-    if (query->shape == KB_SHAPE_BOX) {
-        kb_axes axes = kb_quat_axes(kb_quat_normalize(query->rotation));
-        kb_vec3 half = query->half_extents;
-        record->solid = (kb_solid){
-            query->position, query->layers, {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
-        record->radius = -1;
-        set_aabb(&worker->aabbs[i], query->position, kb_box_half_aabb(axes, half));
-        return KB_BOX_QUERY;
-    }
-    record->solid.centre = query->position;
-    record->solid.tag = query->layers;
-    record->radius = query->radius;
-    // The rounding errors of three axes add up, so this epsilon is larger than that of an AABB.
-    const kb_vec3 far = kb_abs(query->position);
-    const float radius = query->radius * (1 + 2 * KB_SIZE_PADDING) +
-                         (far.x + far.y + far.z) * (2 * KB_POSITION_PADDING);
-    worker->spheres[i] = (kb_traversal_sphere){query->position, radius * radius};
-    const bool extreme = radius < 1e-15F || radius > 1e15F;
-    if (extreme || needs_aabb)
-        set_aabb(&worker->aabbs[i], query->position,
-                 kb_v3(query->radius, query->radius, query->radius));
-    return extreme ? KB_EXTREME_SPHERE_QUERY : KB_SPHERE_QUERY;
-}
-
-static bool query_touches_triangle(const kb_query_record *query, const kb_triangle *triangle) {
-    const kb_solid *solid = &query->solid;
-    if (!(solid->tag >> triangle->layer & 1) || !triangle->has_area)
+// False also for a capsule or a hull that may touch. That pair is queued.
+static bool touches_triangle(const query_job *job, kb_query_worker *worker, uint32_t query,
+                             const kb_triangle *triangle, kb_found_list *list) {
+    const kb_query_record *record = &worker->records[query];
+    const kb_solid *solid = &record->solid;
+    if (!(solid->tag >> triangle->layer & 1) || !triangle->has_area ||
+        triangle->body == worker->last_found[query])
         return false;
-    if (query->radius < 0)
-        return kb_triangle_touches_box(triangle, solid->centre, kb_solid_axes(solid),
-                                       kb_solid_half(solid));
-    return kb_triangle_distance_squared(triangle, solid->centre) <=
-           (double)query->radius * query->radius;
+    if (record->radius >= 0)
+        return kb_triangle_distance_squared(triangle, solid->centre) <=
+               (double)record->radius * record->radius;
+    if (!kb_triangle_touches_box(triangle, solid->centre, kb_solid_axes(solid),
+                                 kb_solid_half(solid)))
+        return false;
+    if (worker->forms[query].shape == KB_SHAPE_BOX)
+        return true;
+    kb_queue_triangle_overlap(worker, job->runtime->isa, query, triangle, list);
+    return false;
 }
 
-static void add_found(found_list *list, const uint32_t *work, uint32_t count) {
-    if (list->count + count <= list->capacity)
-        memcpy(found_items(list) + list->count, work, count * sizeof *work);
-    list->count += count;
+// Takes work items whose boxes touch, and queues those for which that is not enough. Returns how
+// many are left.
+static uint32_t queue_general(const query_job *job, kb_query_worker *worker, kb_id_range range,
+                              kb_query_kind kind, uint32_t count, kb_found_list *list) {
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t item = worker->kept[i];
+        const kb_solid *solid = &job->scene->solids[range][kb_work_target(item)];
+        if (kind != KB_GENERAL_QUERY && !(solid->tag & KB_SOLID_GENERAL)) {
+            worker->kept[left++] = item;
+            continue;
+        }
+        const uint32_t body =
+            range == KB_LISTED_SOLIDS ? kb_listed_body(solid) : kb_work_target(item);
+        const kb_form form = kb_solid_form(job->scene->geometry, solid, body);
+        kb_queue_solid_overlap(worker, job->runtime->isa, (item & ~KB_WORK_TARGET) | body, solid,
+                               &form, list);
+    }
+    return left;
 }
 
 // This and the next function run the traversal that has been started.
 static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_range range,
-                        kb_query_kind kind, found_list *list) {
+                        kb_query_kind kind, kb_found_list *list) {
     const kb_solid *solids = job->scene->solids[range];
     const kb_query_kernels *kernels = kb_query_kernels_for(job->runtime->isa);
-    kb_overlap_test_fn *test = kind == KB_BOX_QUERY ? kernels->test_boxes : kernels->test_spheres;
+    kb_overlap_test_fn *test = kind >= KB_BOX_QUERY ? kernels->test_boxes : kernels->test_spheres;
     uint32_t *kept = worker->kept;
     const uint32_t *work;
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         KB_ASSERT(kb_is_padded(work, count));
-        count = test(worker->records, solids, work, count, kept);
+        bool any_general;
+        count = test(worker->records, solids, work, count, kept, &any_general);
+        if (any_general || kind == KB_GENERAL_QUERY)
+            count = queue_general(job, worker, range, kind, count, list);
         for (uint32_t i = 0; range == KB_LISTED_SOLIDS && i < count; i++)
             kept[i] =
                 (kept[i] & ~KB_WORK_TARGET) | kb_listed_body(&solids[kb_work_target(kept[i])]);
-        add_found(list, kept, count);
+        kb_add_found(list, kept, count);
     }
 }
 
 // One touching triangle is enough for a mesh, so its others are not tested.
-static void find_triangles(const query_job *job, kb_query_worker *worker, found_list *list) {
-    uint32_t last_found[KB_QUERIES_PER_BATCH]; // a body for each query
-    memset(last_found, 0xFF, sizeof last_found);
+static void find_triangles(const query_job *job, kb_query_worker *worker, kb_found_list *list) {
     const uint32_t *work;
+    list->may_repeat = true;
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < count; i++) {
             uint32_t query = kb_work_query(work[i]);
             const kb_triangle *triangle = &job->scene->triangles[kb_work_target(work[i])];
-            if (triangle->body == last_found[query] ||
-                !query_touches_triangle(&worker->records[query], triangle))
+            if (!touches_triangle(job, worker, query, triangle, list))
                 continue;
-            last_found[query] = triangle->body;
+            worker->last_found[query] = triangle->body;
             worker->kept[kept++] = query << KB_WORK_SHIFT | triangle->body;
         }
-        add_found(list, worker->kept, kept);
+        kb_add_found(list, worker->kept, kept);
     }
 }
 
 // Takes work items of the top level, each a query and a mesh, and keeps those that touch.
 static void find_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *candidates,
-                        uint32_t count, found_list *list) {
+                        uint32_t count, kb_found_list *list) {
     const kb_mesh_instance *untouched[KB_MAX_TRAVERSAL_QUERIES]; // NULL once a triangle touches
     for (uint32_t i = 0; i < count; i++) {
         untouched[i] = kb_mesh_of(job->scene->meshes, kb_work_target(candidates[i]));
@@ -170,18 +120,18 @@ static void find_meshes(const query_job *job, kb_query_worker *worker, const uin
             if (!untouched[candidate])
                 continue;
             kb_triangle triangle = kb_mesh_triangle(untouched[candidate], kb_work_target(work[i]));
-            if (!query_touches_triangle(&worker->records[kb_work_query(candidates[candidate])],
-                                        &triangle))
+            if (!touches_triangle(job, worker, kb_work_query(candidates[candidate]), &triangle,
+                                  list))
                 continue;
             untouched[candidate] = NULL;
             worker->kept[kept++] = candidates[candidate];
         }
     }
-    add_found(list, worker->kept, kept);
+    kb_add_found(list, worker->kept, kept);
 }
 
 static void search_part(const query_job *job, kb_query_worker *worker, const kb_scene_part *part,
-                        kb_query_kind kind, found_list *list) {
+                        kb_query_kind kind, kb_found_list *list) {
     const kb_isa isa = job->runtime->isa;
     const uint32_t *indices = worker->of_kind[kind], count = worker->kind_counts[kind];
     if (count == 0)
@@ -198,7 +148,7 @@ static void search_part(const query_job *job, kb_query_worker *worker, const kb_
 }
 
 static void search_scene(const query_job *job, kb_query_worker *worker, uint32_t count,
-                         found_list *list) {
+                         kb_found_list *list) {
     const kb_scene *scene = job->scene;
     const kb_isa isa = job->runtime->isa;
     for (uint32_t part = 0; part < scene->part_count; part++)
@@ -230,11 +180,12 @@ static inline uint32_t add_to_short_list(kb_short_lists *lists, uint32_t item) {
 // Deals the work items into a list for each query. Returns false if a list would be too long.
 // Neighbouring items often have the same query, and each would wait for the length that the one
 // before has stored. So the four quarters of the items take turns.
-static bool make_short_lists(const found_list *list, uint32_t query_count, kb_short_lists *lists) {
+static bool make_short_lists(const kb_found_list *list, uint32_t query_count,
+                             kb_short_lists *lists) {
     const size_t count = list->count, quarter = count / 4;
     if (count > (size_t)query_count * KB_SHORT_LIST / 2)
         return false;
-    const uint32_t *work = found_items(list);
+    const uint32_t *work = kb_found_items(list);
     for (uint32_t first = 0; first < query_count; first += KB_MAX_LANES)
         memset(lists->lengths + first, 0, KB_MAX_LANES * sizeof *lists->lengths);
     uint32_t all_ranks = 0;
@@ -248,7 +199,7 @@ static bool make_short_lists(const found_list *list, uint32_t query_count, kb_sh
 
 // This and the next function write the sorted lists one after another, and return how many bodies
 // there are. `ends` gets where each query's list ends; for an empty list it may get 0. They list
-// each body once, though the triangles of an index may have found it twice.
+// each body once, though several of its triangles or parts may have been found.
 static uint32_t join_short_lists(const kb_short_lists *lists, uint32_t query_count, bool may_repeat,
                                  uint32_t *bodies, uint32_t *ends) {
     uint32_t kept = 0;
@@ -271,9 +222,9 @@ static uint32_t join_short_lists(const kb_short_lists *lists, uint32_t query_cou
     return kept;
 }
 
-static uint32_t sort_long_lists(const query_job *job, const found_list *list, uint32_t query_count,
-                                uint32_t *bodies, uint32_t *ends) {
-    const uint32_t *work = found_items(list), body_bits = job->body_bits;
+static uint32_t sort_long_lists(const query_job *job, const kb_found_list *list,
+                                uint32_t query_count, uint32_t *bodies, uint32_t *ends) {
+    const uint32_t *work = kb_found_items(list), body_bits = job->body_bits;
     const size_t count = list->count;
     uint64_t *keys = list->keys;
     for (size_t i = 0; i < count; i++)
@@ -294,17 +245,16 @@ static uint32_t sort_long_lists(const query_job *job, const found_list *list, ui
 }
 
 static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, uint32_t count) {
-    memset(worker->kind_counts, 0, sizeof worker->kind_counts);
-    for (uint32_t i = 0; i < count; i++) {
-        kb_query_kind kind = prepare_query(&job->queries[first + i], job->scene->meshes, worker, i);
-        worker->of_kind[kind][worker->kind_counts[kind]++] = i;
-    }
-    found_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
+    kb_prepare_queries(worker, job->queries + first, count, job->scene->meshes);
+    kb_found_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
     for (;;) {
+        memset(worker->last_found, 0xFF, sizeof worker->last_found);
+        worker->queue.count = 0;
         search_scene(job, worker, count, &list);
+        kb_test_queued_overlaps(worker, job->runtime->isa, &list);
         if (list.count <= list.capacity)
             break;
-        list = (found_list){take_from_pool(job, 2 * list.count), 0, list.count};
+        list = (kb_found_list){take_from_pool(job, 2 * list.count), 0, list.count, false};
         if (!list.keys)
             return;
     }
@@ -315,7 +265,7 @@ static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, u
     uint32_t *ends = job->memory->first.at + first + 1, total;
     if (make_short_lists(&list, count, &worker->lists)) {
         kb_query_kernels_for(job->runtime->isa)->sort_lists(&worker->lists, count);
-        total = join_short_lists(&worker->lists, count, job->scene->triangles, bodies, ends);
+        total = join_short_lists(&worker->lists, count, list.may_repeat, bodies, ends);
     } else {
         total = sort_long_lists(job, &list, count, bodies, ends);
     }
@@ -385,8 +335,7 @@ kb_status kb_find_overlaps(kb_overlap_search *memory, const kb_runtime *runtime,
     *overlaps = (kb_overlaps){0};
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    for (uint32_t i = 0; i < count; i++)
-        KB_TRY(check_query(&queries[i]));
+    KB_TRY(kb_check_queries(queries, count));
     query_job job = {memory, runtime, scene, queries, count, kb_bits_for(scene->body_limit), 0};
     KB_TRY(search(&job));
     *overlaps = (kb_overlaps){count, memory->first.at, memory->bodies.at};

@@ -1,4 +1,4 @@
-// Overlap queries: which bodies does a sphere or a box touch?
+// Overlap queries: which bodies does a convex shape touch?
 //
 // A batch of queries traverses each BVH of the scene together (bvh/traversal.h). The work items
 // that come out, each a query and a solid, go through the overlap test a vector at a time. Those
@@ -7,15 +7,18 @@
 //
 // A sphere is tested by its distance from the other shape. Two boxes are tested by the separating
 // axis theorem, as in Gottschalk, Lin and Manocha, "OBBTree", SIGGRAPH 1996. Triangles are tested
-// one at a time, by geometry/triangle.h.
+// one at a time, by geometry/triangle.h. A capsule, a hull or a compound goes through those tests
+// as the box that holds it, and then through the GJK test of geometry/gjk.h.
 #pragma once
 
 #include "bvh/scene.h"
+#include "geometry/gjk.h"
+#include <string.h>
 
 // A query as the overlap tests read it, in rows of four floats.
 typedef struct kb_query_record {
     kb_solid solid; // its tag holds the query's layers; a sphere uses only the centre
-    float radius;   // negative for a box
+    float radius;   // negative for all but a sphere
     float unused[3];
 } kb_query_record;
 
@@ -24,6 +27,7 @@ enum {
     KB_QUERIES_PER_BATCH = 128,
     KB_LOCAL_KEYS = 8192, // a batch that finds more is searched again, into the pool
     KB_SHORT_LIST = 64,   // bodies; a power of two
+    KB_QUEUED_OVERLAPS = 32,
 };
 
 // Added to the cosines between two boxes' edges. The cross product of parallel edges is only
@@ -38,9 +42,11 @@ typedef struct kb_short_lists {
 } kb_short_lists;
 
 // Copies the work items whose query touches their solid, and returns how many. `work` is padded as
-// by kb_pad_list, and `kept` needs a vector of slack.
+// by kb_pad_list, and `kept` needs a vector of slack. `any_general` says whether a solid that was
+// tested is a general solid, and so was tested only as its box.
 typedef uint32_t kb_overlap_test_fn(const kb_query_record *queries, const kb_solid *solids,
-                                    const uint32_t *work, uint32_t count, uint32_t *kept);
+                                    const uint32_t *work, uint32_t count, uint32_t *kept,
+                                    bool *any_general);
 
 typedef struct kb_query_kernels {
     kb_overlap_test_fn *test_spheres, *test_boxes; // by the shape of the queries
@@ -54,8 +60,16 @@ typedef enum kb_query_kind {
     KB_SPHERE_QUERY,
     KB_EXTREME_SPHERE_QUERY, // too large or too small to be squared, so it traverses as its AABB
     KB_BOX_QUERY,
+    KB_GENERAL_QUERY, // a capsule or a hull
     KB_QUERY_KINDS
 } kb_query_kind;
+
+// Pairs of convex shapes that wait for the GJK test.
+typedef struct kb_overlap_queue {
+    uint32_t count;
+    uint32_t items[KB_QUEUED_OVERLAPS]; // a query and a body each
+    kb_core_pair pairs[KB_QUEUED_OVERLAPS];
+} kb_overlap_queue;
 
 // One worker's memory.
 typedef struct kb_query_worker {
@@ -66,13 +80,47 @@ typedef struct kb_query_worker {
     uint32_t of_kind[KB_QUERY_KINDS][KB_QUERIES_PER_BATCH], kind_counts[KB_QUERY_KINDS];
     kb_traversal traversal;
     uint32_t kept[KB_TRAVERSAL_YIELD + KB_MAX_LANES];
-    uint64_t keys[2 * KB_LOCAL_KEYS]; // see found_list in query.c
+    uint64_t keys[2 * KB_LOCAL_KEYS];          // see kb_found_list
+    uint32_t last_found[KB_QUERIES_PER_BATCH]; // the mesh or general solid that each found last
+    kb_form forms[KB_QUERIES_PER_BATCH];       // of all but spheres
+    kb_overlap_queue queue;
 
     // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
     kb_traversal top;
     kb_aabb mesh_aabbs[KB_MAX_TRAVERSAL_QUERIES];
     kb_bvh_instance instances[KB_MAX_TRAVERSAL_QUERIES];
 } kb_query_worker;
+
+// What a batch has found, as work items whose targets are bodies. The count may exceed the
+// capacity. `keys` has room for twice the capacity, for kb_sort_pairs. The work items lie in its
+// second half, which the sort needs only after they have been read.
+typedef struct kb_found_list {
+    uint64_t *keys;
+    size_t count, capacity;
+    bool may_repeat; // a query may have found a body more than once
+} kb_found_list;
+
+static inline uint32_t *kb_found_items(const kb_found_list *list) {
+    return (uint32_t *)(list->keys + list->capacity);
+}
+
+static inline void kb_add_found(kb_found_list *list, const uint32_t *work, uint32_t count) {
+    if (list->count + count <= list->capacity)
+        memcpy(kb_found_items(list) + list->count, work, count * sizeof *work);
+    list->count += count;
+}
+
+kb_status kb_check_queries(const kb_query *queries, uint32_t count);
+void kb_prepare_queries(kb_query_worker *worker, const kb_query *queries, uint32_t count,
+                        bool needs_aabbs);
+
+// The first two queue a pair whose boxes touch; `item` names the query and the body. Those pairs
+// that touch are in the list by the end of kb_test_queued_overlaps.
+void kb_queue_solid_overlap(kb_query_worker *worker, kb_isa isa, uint32_t item,
+                            const kb_solid *solid, const kb_form *form, kb_found_list *list);
+void kb_queue_triangle_overlap(kb_query_worker *worker, kb_isa isa, uint32_t query,
+                               const kb_triangle *triangle, kb_found_list *list);
+void kb_test_queued_overlaps(kb_query_worker *worker, kb_isa isa, kb_found_list *list);
 
 // Where a batch's bodies lie in the pool, and where they go in the result.
 typedef struct kb_batch_result {

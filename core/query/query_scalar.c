@@ -48,27 +48,32 @@ static bool on_layers(const kb_query_record *query, const kb_solid *solid) {
 }
 
 static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *solids,
-                             const uint32_t *work, uint32_t count, uint32_t *kept) {
-    uint32_t found = 0;
+                             const uint32_t *work, uint32_t count, uint32_t *kept,
+                             bool *any_general) {
+    uint32_t found = 0, tags = 0;
     for (uint32_t i = 0; i < count; i++) {
         const kb_query_record *query = &queries[kb_work_query(work[i])];
         const kb_solid *solid = &solids[kb_work_target(work[i])];
         bool sphere = solid->tag & KB_SOLID_SPHERE;
+        tags |= solid->tag;
         kept[found] = work[i];
         found += on_layers(query, solid) &&
                  sphere_touches_box(query->solid.centre,
                                     sphere ? query->radius + solid->side[0].half : query->radius,
                                     solid, sphere ? kb_v3(0, 0, 0) : kb_solid_half(solid));
     }
+    *any_general = tags & KB_SOLID_GENERAL;
     return found;
 }
 
 static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solids,
-                           const uint32_t *work, uint32_t count, uint32_t *kept) {
-    uint32_t found = 0;
+                           const uint32_t *work, uint32_t count, uint32_t *kept,
+                           bool *any_general) {
+    uint32_t found = 0, tags = 0;
     for (uint32_t i = 0; i < count; i++) {
         const kb_query_record *query = &queries[kb_work_query(work[i])];
         const kb_solid *box = &query->solid, *solid = &solids[kb_work_target(work[i])];
+        tags |= solid->tag;
         kept[found] = work[i];
         found +=
             on_layers(query, solid) &&
@@ -76,6 +81,7 @@ static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solid
                  ? sphere_touches_box(solid->centre, solid->side[0].half, box, kb_solid_half(box))
                  : boxes_touch(box, solid));
     }
+    *any_general = tags & KB_SOLID_GENERAL;
     return found;
 }
 

@@ -90,11 +90,13 @@ KB_INLINE uint32_t keep(const uint32_t *work, uint32_t count, const uint32_t *to
 }
 
 static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *solids,
-                             const uint32_t *work, uint32_t count, uint32_t *kept) {
+                             const uint32_t *work, uint32_t count, uint32_t *kept,
+                             bool *any_general) {
     record_offsets offsets;
     find_records(solids, work, count, &offsets);
     const float *rows = (const float *)queries;
     uint32_t touching[KB_TRAVERSAL_YIELD / KB_LANES];
+    kb_ints tags = kb_splat_int(0);
     for (size_t i = 0; i < count; i += KB_LANES) {
         prefetch_solids(solids, offsets.solid + i + PREFETCH_DISTANCE);
         kb_floats layers, unused, tag;
@@ -103,6 +105,7 @@ static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *sol
         // sphere_touches_box, a row of the solid at a time, so that it all stays in registers.
         const float *row = (const float *)solids;
         kb_wide3 offset = kb_wide_sub(centre, kb_wide_load_rows(row, offsets.solid + i, &tag));
+        tags |= (kb_ints)tag;
         kb_mask seen = kb_on_layers((kb_ints)tag, (kb_ints)layers);
         kb_mask box = kb_share_no_bits((kb_ints)tag, kb_splat_int(KB_SOLID_SPHERE));
         kb_floats distance_squared = kb_splat(0);
@@ -121,24 +124,29 @@ static uint32_t test_spheres(const kb_query_record *queries, const kb_solid *sol
         touching[i / KB_LANES] =
             kb_mask_bits(kb_and(seen, kb_less_equal(distance_squared, radius * radius)));
     }
+    *any_general = kb_any(kb_has_tag(tags, KB_SOLID_GENERAL));
     return keep(work, count, touching, kept);
 }
 
 static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solids,
-                           const uint32_t *work, uint32_t count, uint32_t *kept) {
+                           const uint32_t *work, uint32_t count, uint32_t *kept,
+                           bool *any_general) {
     record_offsets offsets;
     find_records(solids, work, count, &offsets);
     uint32_t touching[KB_TRAVERSAL_YIELD / KB_LANES];
+    kb_ints tags = kb_splat_int(0);
     for (size_t i = 0; i < count; i += KB_LANES) {
         prefetch_solids(solids, offsets.solid + i + PREFETCH_DISTANCE);
         kb_wide_solid box = kb_load_solids(&queries->solid, offsets.query + i);
         kb_wide_solid solid = kb_load_solids(solids, offsets.solid + i);
+        tags |= solid.tag;
         kb_mask sphere = kb_has_tag(solid.tag, KB_SOLID_SPHERE);
         kb_mask touch =
             kb_or(kb_and(sphere, sphere_touches_box(solid.centre, solid.half.x, &box, box.half)),
                   kb_and_not(boxes_touch(&box, &solid), sphere));
         touching[i / KB_LANES] = kb_mask_bits(kb_and(touch, kb_on_layers(solid.tag, box.tag)));
     }
+    *any_general = kb_any(kb_has_tag(tags, KB_SOLID_GENERAL));
     return keep(work, count, touching, kept);
 }
 

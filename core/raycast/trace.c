@@ -21,41 +21,12 @@ typedef struct target {
     const kb_mesh_instance *moved_mesh; // its triangles have no records
 } target;
 
-static inline uint32_t mask_above(uint32_t count) {
-    return UINT32_MAX >> __builtin_clz(count);
-}
-
-static inline float magnitude_of(const kb_aabb *aabb) {
-    return kb_max(kb_magnitude(kb_aabb_low(aabb)), kb_magnitude(kb_aabb_high(aabb)));
-}
-
-// These two write in place, because a copy of a struct that has just been written stalls.
-static inline void view_aabbs(kb_traced_bvh *view, const kb_bvh *bvh, uint32_t first_id) {
-    *view = (kb_traced_bvh){.nodes = bvh->nodes.at,
-                            .root = bvh->root,
-                            .first_leaf = bvh->first_leaf,
-                            .index_mask = mask_above(bvh->node_limit),
-                            .first_id = first_id,
-                            .magnitude = magnitude_of(kb_node_aabb(bvh, bvh->root))};
-}
-
-static inline void view_triangles(kb_traced_bvh *view, const kb_sah_bvh *bvh,
-                                  const kb_primitive_records *records) {
-    *view = (kb_traced_bvh){.nodes = bvh->floats.at,
-                            .triangle_leaves = bvh->leaves,
-                            .triangles = records->triangles,
-                            .first_leaf = bvh->node_count,
-                            .index_mask = mask_above(bvh->node_count + bvh->leaf_count),
-                            .first_id = records->first_id,
-                            .magnitude = bvh->magnitude};
-}
-
 static inline void aim_at_part(target *to, const kb_scene *scene, const kb_scene_part *part) {
     to->records = kb_records_of(scene, part->range);
     if (part->range == KB_TRIANGLE_IDS)
-        view_triangles(&to->bvh, scene->triangle_bvh, &to->records);
+        kb_view_triangles(&to->bvh, scene->triangle_bvh, &to->records);
     else
-        view_aabbs(&to->bvh, part->bvh, to->records.first_id);
+        kb_view_aabbs(&to->bvh, part->bvh, to->records.first_id);
     to->hidden = part->hidden;
     to->moved_mesh = NULL;
 }
@@ -68,12 +39,12 @@ static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
     to->hidden = NULL;
     to->moved_mesh = instance->moved ? instance : NULL;
     if (instance->moved) {
-        view_aabbs(&to->bvh, &mesh->bvh, first_id);
-        to->bvh.magnitude = magnitude_of(&instance->aabb) + instance->motion.epsilon;
+        kb_view_aabbs(&to->bvh, &mesh->bvh, first_id);
+        to->bvh.magnitude = kb_aabb_magnitude(&instance->aabb) + instance->motion.epsilon;
         to->bvh.moved = &mesh->bvh;
         to->bvh.motion = &instance->motion;
     } else if (mesh->sah_bvh.leaf_count > 0) {
-        view_triangles(&to->bvh, &mesh->sah_bvh, &to->records);
+        kb_view_triangles(&to->bvh, &mesh->sah_bvh, &to->records);
     } else {
         return false;
     }
@@ -83,10 +54,6 @@ static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
 static bool sees_mesh(const kb_ray *ray, const kb_mesh_instance *instance) {
     const kb_placed_mesh *placed = &instance->mesh->baked;
     return (ray->layers >> placed->layer & 1) & (ray->skip != placed->body);
-}
-
-static bool is_hidden(const kb_bitset *hidden, uint32_t primitive) {
-    return primitive / 64 < hidden->words.count && kb_bitset_has(hidden, primitive);
 }
 
 // ---- One ray ----
@@ -110,7 +77,7 @@ static bool test_primitive(void *context, uint32_t primitive) {
         const kb_triangle triangle = kb_mesh_triangle(to->moved_mesh, primitive);
         kb_test_primitive(&single->tests,
                           &(kb_primitive_records){NULL, &triangle, to->records.first_id, NULL}, 0);
-    } else if (!to->hidden || !is_hidden(to->hidden, primitive)) {
+    } else if (!to->hidden || !kb_is_hidden(to->hidden, primitive)) {
         kb_test_primitive(&single->tests, &to->records, primitive);
     }
     return goes_on(single);
@@ -135,7 +102,7 @@ static void trace_in_meshes(single_ray *single) {
         trace_in_mesh(single, scene->meshes->instances.at->mesh->baked.body);
     } else {
         kb_traced_bvh top;
-        view_aabbs(&top, scene->mesh_bvh, 0);
+        kb_view_aabbs(&top, scene->mesh_bvh, 0);
         single->kernels->trace_single(&top, single->tests.ray, trace_in_mesh, single);
     }
 }
@@ -184,7 +151,7 @@ static uint32_t remove_hidden(uint32_t *work, uint32_t count, const kb_bitset *h
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         work[kept] = work[i];
-        kept += !is_hidden(hidden, kb_work_target(work[i]));
+        kept += !kb_is_hidden(hidden, kb_work_target(work[i]));
     }
     return kept;
 }

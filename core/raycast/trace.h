@@ -43,6 +43,39 @@ typedef struct kb_traced_bvh {
     const kb_bvh_motion *motion;
 } kb_traced_bvh;
 
+static inline uint32_t kb_mask_above(uint32_t count) {
+    return UINT32_MAX >> __builtin_clz(count);
+}
+
+static inline float kb_aabb_magnitude(const kb_aabb *aabb) {
+    return kb_max(kb_magnitude(kb_aabb_low(aabb)), kb_magnitude(kb_aabb_high(aabb)));
+}
+
+// These two write in place, because a copy of a struct that has just been written stalls.
+static inline void kb_view_aabbs(kb_traced_bvh *view, const kb_bvh *bvh, uint32_t first_id) {
+    *view = (kb_traced_bvh){.nodes = bvh->nodes.at,
+                            .root = bvh->root,
+                            .first_leaf = bvh->first_leaf,
+                            .index_mask = kb_mask_above(bvh->node_limit),
+                            .first_id = first_id,
+                            .magnitude = kb_aabb_magnitude(kb_node_aabb(bvh, bvh->root))};
+}
+
+static inline void kb_view_triangles(kb_traced_bvh *view, const kb_sah_bvh *bvh,
+                                     const kb_primitive_records *records) {
+    *view = (kb_traced_bvh){.nodes = bvh->floats.at,
+                            .triangle_leaves = bvh->leaves,
+                            .triangles = records->triangles,
+                            .first_leaf = bvh->node_count,
+                            .index_mask = kb_mask_above(bvh->node_count + bvh->leaf_count),
+                            .first_id = records->first_id,
+                            .magnitude = bvh->magnitude};
+}
+
+static inline bool kb_is_hidden(const kb_bitset *hidden, uint32_t primitive) {
+    return primitive / 64 < hidden->words.count && kb_bitset_has(hidden, primitive);
+}
+
 // A ray, prepared for one BVH. The fields come in rows.
 typedef struct kb_traced_ray {
     // For the slab test, as in kb_traversal_ray.

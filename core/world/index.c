@@ -1,6 +1,7 @@
 #include "world/index.h"
 
 #include "raycast/cast.h"
+#include "sweep/sweep.h"
 
 kb_status kb_index_create(const kb_runtime *runtime, kb_index **index) {
     if (!index)
@@ -107,6 +108,13 @@ kb_status kb_index_query(kb_index *index, const kb_query *queries, uint32_t coun
         return KB_INVALID_ARGUMENT;
     return kb_find_overlaps(&index->overlaps, &index->runtime, &index->scene, queries, count,
                             overlaps);
+}
+
+kb_status kb_index_sweep(kb_index *index, const kb_sweep *sweeps, uint32_t count,
+                         kb_sweep_hit *hits) {
+    if (!index)
+        return KB_INVALID_ARGUMENT;
+    return kb_sweep_scene(&index->runtime, &index->scene, sweeps, count, hits);
 }
 
 kb_status kb_index_cast(kb_index *index, const kb_beam *beams, uint32_t count, kb_paths *paths) {

@@ -1,6 +1,7 @@
 #include "world/search.h"
 
 #include "raycast/cast.h"
+#include "sweep/sweep.h"
 #include "world/state.h"
 
 #include <string.h>
@@ -163,6 +164,10 @@ static bool is_scan_cheaper(kb_world *world, uint32_t layers, uint32_t count) {
 static float reach_of(const kb_query *query) {
     kb_vec3 half = query->half_extents;
     float reach = query->shape == KB_SHAPE_SPHERE ? query->radius : half.x + half.y + half.z;
+    if (query->shape == KB_SHAPE_CAPSULE)
+        reach = query->radius + query->half_height;
+    if (query->shape == KB_SHAPE_HULL && query->hull)
+        reach = kb_length(query->hull->info.centre_of_mass) + query->hull->radius;
     return 1.001F * reach + 1e-5F * (1 + kb_magnitude(query->position));
 }
 
@@ -240,6 +245,21 @@ kb_status kb_world_query(kb_world *world, const kb_query *queries, uint32_t coun
         KB_TRY(make_scene(world, 0, layers, &scene, &used));
     return kb_find_overlaps(&world->search.overlaps, &world->runtime, &scene, queries, count,
                             overlaps);
+}
+
+kb_status kb_world_sweep(kb_world *world, const kb_sweep *sweeps, uint32_t count,
+                         kb_sweep_hit *hits) {
+    if (!world || (count > 0 && !sweeps))
+        return KB_INVALID_ARGUMENT;
+    if (count > KB_MAX_ITEMS)
+        return KB_OVER_LIMIT;
+    uint32_t layers = 0;
+    for (uint32_t i = 0; i < count; i++)
+        layers |= sweeps[i].layers;
+    kb_scene scene;
+    const kb_awake_bvh *used;
+    KB_TRY(make_scene(world, 0, layers, &scene, &used));
+    return kb_sweep_scene(&world->runtime, &scene, sweeps, count, hits);
 }
 
 kb_status kb_world_cast(kb_world *world, const kb_beam *beams, uint32_t count, kb_paths *paths) {
