@@ -50,8 +50,10 @@ static void lay_wall(const kb_generator *generator, kb_body_def *bodies) {
 
 static void lay_curtain(const kb_generator *generator, kb_body_def *bodies, kb_rope_def *ropes) {
     kb_random random = {generator->seed};
+    kb_vec3 centre = kb_local_centre(generator->body.def.geometry);
     for (uint32_t i = 0; i < generator->count; i++) {
         ropes[i] = generator->rope;
+        ropes[i].body_anchor = centre;
         ropes[i].body = kb_draft_body(generator->first[KB_BODIES] + i);
         ropes[i].anchor = generator->position;
         ropes[i].anchor.x += along_row(i, generator->count, generator->spacing);
@@ -61,7 +63,8 @@ static void lay_curtain(const kb_generator *generator, kb_body_def *bodies, kb_r
         bodies[i] = generator->body.def;
         bodies[i].shape = KB_SHAPE_SPHERE;
         bodies[i].radius = generator->radius;
-        bodies[i].position = kb_add_scaled(ropes[i].anchor, hanging, ropes[i].length);
+        bodies[i].position =
+            kb_sub(kb_add_scaled(ropes[i].anchor, hanging, ropes[i].length), centre);
     }
 }
 

@@ -41,6 +41,10 @@ kb_vec3 kb_local_centre(const kb_geometry *geometry) {
     return info.centre_of_mass;
 }
 
+kb_vec3 kb_centre_of_body(const kb_reader *reader, kb_body_id drafted) {
+    return kb_local_centre(reader->draft->bodies.at[drafted.index].geometry);
+}
+
 bool kb_check_centre(const kb_reader *reader, const kb_convex *convex) {
     if (!convex->hull)
         return true;

@@ -54,5 +54,6 @@ bool kb_check_centre(const kb_reader *reader, const kb_convex *convex);
 void kb_set_body_shape(kb_body_def *def, const kb_convex *convex);
 kb_convex kb_shape_of_body(const kb_body_def *def);
 
-// Local to the body or the shape: 0, unless it is a hull or a compound.
+// The centre of mass, local to the shape or the body: 0, unless it is a hull or a compound.
 kb_vec3 kb_local_centre(const kb_geometry *geometry);
+kb_vec3 kb_centre_of_body(const kb_reader *reader, kb_body_id drafted);

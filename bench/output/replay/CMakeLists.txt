@@ -3,8 +3,8 @@ add_library(kinebench_replay STATIC ${sources})
 # libresolv is the part of the C library that writes base64.
 target_link_libraries(kinebench_replay PUBLIC kinebench_scene kinebench_pages PRIVATE resolv)
 
-set(scripts recording.js survey.js instances.js bodies.js scenery.js lines.js effects.js view.js
-            panels.js stream.js player.js)
+set(scripts recording.js survey.js instances.js shapes.js bodies.js scenery.js lines.js joints.js
+            sweeps.js effects.js view.js panels.js stream.js player.js)
 list(TRANSFORM scripts PREPEND page/)
 kinebench_embed(kinebench_replay kb_replay_script ${scripts})
 kinebench_embed(kinebench_replay kb_replay_style page/style.css)

@@ -117,31 +117,43 @@ static void describe_role(const kb_play *play, kb_body_id id, kb_body_row *body)
     }
 }
 
-static kb_body_row describe_body(const kb_shapes *shapes, kb_body_id id,
-                                 const kb_body_state *state) {
-    kb_vec3 position = state->pose.position;
-    kb_quat rotation = state->pose.rotation;
-    uint8_t shape = shapes->shape[id.index];
-    bool box = shape == KB_SHAPE_BOX;
-    return (kb_body_row){.index = id.index,
+static kb_body_row describe_body(const kb_replay *replay, const kb_body_columns *columns,
+                                 kb_body_id id, const kb_body_state *state) {
+    const kb_shapes *shapes = &columns->shapes;
+    uint32_t at = id.index;
+    kb_placed_form placed = {
+        {{shapes->size[0][at], shapes->size[1][at], shapes->size[2][at]}, shapes->shape[at], NULL},
+        kb_principal_pose(columns->geometry[at], state->pose)};
+    uint32_t model = at < replay->models.count ? replay->models.at[at] : 0;
+    return (kb_body_row){.form = kb_describe_form(&placed, model),
+                         .index = at,
                          .generation = id.generation,
-                         .shape = shape,
-                         .type = state->type,
-                         .x = position.x,
-                         .y = position.y,
-                         .z = position.z,
-                         .qx = rotation.x,
-                         .qy = rotation.y,
-                         .qz = rotation.z,
-                         .qw = rotation.w,
-                         .sx = shapes->size[0][id.index],
-                         .sy = shapes->size[box ? 1 : 0][id.index],
-                         .sz = shapes->size[box ? 2 : 0][id.index]};
+                         .type = state->type};
+}
+
+// What is left of the scene's sensors and of their touching pairs, as the bodies go by in order.
+typedef struct sensor_lists {
+    const uint32_t *sensors;
+    uint32_t count;
+    kb_body_pairs touching;
+} sensor_lists;
+
+static double sensor_state(sensor_lists *rest, uint32_t body) {
+    for (; rest->count > 0 && *rest->sensors < body; rest->count--)
+        rest->sensors++;
+    if (rest->count == 0 || *rest->sensors != body)
+        return 0;
+    kb_body_pairs *touching = &rest->touching;
+    for (; touching->count > 0 && touching->pairs->a.index < body; touching->count--)
+        touching->pairs++;
+    return touching->count > 0 && touching->pairs->a.index == body ? 2 : 1;
 }
 
 // An unused body index has a row too, so that the other bodies keep their rows.
 static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
-    kb_shapes shapes = kb_world_body_columns(view->world).shapes;
+    kb_body_columns columns = kb_world_body_columns(view->world);
+    kb_shapes shapes = columns.shapes;
+    sensor_lists sensors = {view->sensors, kb_scene_count(replay->scene).sensors, {0}};
     if (!KB_REPLAY_REACH(replay, hit_times, shapes.count) ||
         !KB_REPLAY_REACH(replay, colors, shapes.count))
         return;
@@ -156,7 +168,8 @@ static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
             continue;
         kb_body_row row = {.index = index};
         if (present) {
-            row = describe_body(&shapes, id, &state);
+            row = describe_body(replay, &columns, id, &state);
+            row.sensor = sensor_state(&sensors, index);
             row.name = kb_replay_name(replay, KB_BODIES, index);
             row.color = replay->colors.at[index];
             row.hit_at = replay->hit_times.at[index];

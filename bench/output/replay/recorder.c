@@ -9,9 +9,10 @@ enum {
     FIRST_ITEMS = 256,
 };
 
-// Rows of a frame: bodies, points of ropes, points of paths, jumpers and triangles. With these, a
-// first and a last frame always fit in the page.
-static const uint64_t row_limits[KB_SAMPLE_COUNT] = {25000, 40000, 40000, 2500, 100000};
+// Rows of a frame: bodies, points of ropes, points of paths, jumpers, triangles, joints and sweeps.
+// With these, a first and a last frame always fit in the page.
+static const uint64_t row_limits[KB_SAMPLE_COUNT] = {25000,  40000, 40000, 2500,
+                                                     100000, 10000, 1000};
 
 double kb_replay_text(kb_replay *replay, const char *text) {
     if (!text)

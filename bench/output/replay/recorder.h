@@ -1,6 +1,7 @@
 // The recorder's state, and the parts that read a scene into it. For this folder only.
 #pragma once
 
+#include "geometry/geometry.h"
 #include "output/replay/replay.h"
 #include "output/replay/tables.h"
 
@@ -14,6 +15,8 @@ typedef enum kb_sample {
     KB_SAMPLE_PATHS,
     KB_SAMPLE_JUMPERS,
     KB_SAMPLE_TRIANGLES,
+    KB_SAMPLE_JOINTS,
+    KB_SAMPLE_SWEEPS,
     KB_SAMPLE_COUNT,
 } kb_sample;
 
@@ -34,6 +37,11 @@ struct kb_replay {
     uint64_t play_steps;
     KB_ARRAY(double) hit_times; // by body
     double judgement, judged_at;
+
+    json_t *model_indices;        // from the address of each geometry to its `model`
+    kb_u32_array models;          // by body
+    uint64_t boxed;               // hulls and compounds that have no model
+    KB_ARRAY(kb_vec3) joint_axes; // each in the frame of its `body`
 
     KB_ARRAY(kb_vec3) rope_points; // scratch
     kb_u32_array colors;           // by body: scratch
@@ -56,9 +64,16 @@ bool kb_in_sample(const kb_replay *replay, kb_sample sample, uint32_t index);
 #define KB_REPLAY_REACH(replay, array, index)                                                      \
     (!((replay)->failed |= KB_EXTEND_TO(&kb_heap, (replay)->array, (size_t)(index) + 1) != KB_OK))
 
+kb_form_row kb_describe_form(const kb_placed_form *placed, uint32_t model);
+
+// These store what never changes, before the first frame.
 void kb_capture_meshes(kb_replay *replay);
+void kb_capture_models(kb_replay *replay, const kb_scene_view *view);
+void kb_capture_joint_axes(kb_replay *replay, const kb_scene_view *view);
 // These add the present state to the frame being made. The game goes first: it colours its blocks.
 void kb_capture_world(kb_replay *replay, const kb_scene_view *view);
 void kb_capture_game(kb_replay *replay, const kb_scene_view *view);
+void kb_capture_joints(kb_replay *replay, const kb_scene_view *view);
+void kb_capture_sweeps(kb_replay *replay, const kb_scene_view *view);
 // Notes what happened in the step just taken.
 void kb_capture_events(kb_replay *replay, const kb_scene_view *view);

@@ -26,7 +26,9 @@ static bool check_memory(const kb_replay *replay, kb_error *error) {
 static bool is_full(const kb_replay *replay) {
     size_t corners = kb_tape_row_count(&replay->fixed, KB_CORNER_ROWS);
     size_t mesh_bytes = corners * 3 * 4; // a coordinate within 65 km takes at most 4 bytes
-    return replay->frames.bytes.count + mesh_bytes > MAX_BYTES;
+    size_t model_bytes = kb_tape_row_count(&replay->fixed, KB_HULL_CORNER_ROWS) * 14 +
+                         kb_tape_row_count(&replay->fixed, KB_PART_ROWS) * 40;
+    return replay->frames.bytes.count + mesh_bytes + model_bytes > MAX_BYTES;
 }
 
 static bool add_frame(kb_replay *replay, kb_error *error) {
@@ -36,6 +38,8 @@ static bool add_frame(kb_replay *replay, kb_error *error) {
     kb_tape_add(&replay->frames, KB_CLOCK_ROWS, &replay->clock);
     kb_capture_game(replay, &view);
     kb_capture_world(replay, &view);
+    kb_capture_joints(replay, &view);
+    kb_capture_sweeps(replay, &view);
     kb_tape_end_frame(&replay->frames);
     while (is_full(replay) && replay->frames.frames > 2 && !replay->frames.failed) {
         kb_tape_halve(&replay->frames, replay->clock.step == replay->steps);
@@ -57,11 +61,15 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
                         .fixed = kb_make_tape(kb_fixed_tables, KB_FIXED_TABLE_COUNT),
                         .texts = json_array(),
                         .text_indices = json_object(),
+                        .model_indices = json_object(),
                         .clock = {.time_scale = 1}};
     for (int sample = 0; sample < KB_SAMPLE_COUNT; sample++)
         made->one_in[sample] = 1;
     kb_replay_text(made, "");
+    kb_scene_view view = kb_view_scene(scene);
     kb_capture_meshes(made);
+    kb_capture_models(made, &view);
+    kb_capture_joint_axes(made, &view);
     if (add_frame(made, error))
         return true;
     kb_replay_destroy(made);
@@ -81,8 +89,8 @@ bool kb_replay_record(kb_replay *replay, kb_error *error) {
 
 // Says what was left out, a sentence for each kind. NULL when memory runs out.
 static json_t *list_notices(const kb_replay *replay) {
-    static const char *const samples[KB_SAMPLE_COUNT] = {"bodies", "ropes", "beams", "jumpers",
-                                                         "triangles"};
+    static const char *const samples[KB_SAMPLE_COUNT] = {"bodies",    "ropes",  "beams", "jumpers",
+                                                         "triangles", "joints", "sweeps"};
     json_t *notices = json_array();
     if (replay->stride > 1)
         notices = kb_append(
@@ -93,6 +101,10 @@ static json_t *list_notices(const kb_replay *replay) {
             notices = kb_append(
                 notices, json_sprintf("the replay is thinned to about 1 in %s of the scene's %s",
                                       kb_count_text(replay->one_in[sample]).text, samples[sample]));
+    if (replay->boxed > 0)
+        notices = kb_append(
+            notices, json_sprintf("the replay is thinned: it draws %s hulls and compounds as boxes",
+                                  kb_count_text(replay->boxed).text));
     if (replay->blasts > KB_MAX_BLASTS)
         notices =
             kb_append(notices, json_sprintf("the replay is thinned to the first %s of %s blasts",
@@ -129,6 +141,9 @@ void kb_replay_destroy(kb_replay *replay) {
     kb_tape_free(&replay->fixed);
     json_decref(replay->texts);
     json_decref(replay->text_indices);
+    json_decref(replay->model_indices);
+    KB_FREE_ARRAY(&kb_heap, replay->models);
+    KB_FREE_ARRAY(&kb_heap, replay->joint_axes);
     KB_FREE_ARRAY(&kb_heap, replay->hit_times);
     KB_FREE_ARRAY(&kb_heap, replay->rope_points);
     KB_FREE_ARRAY(&kb_heap, replay->colors);

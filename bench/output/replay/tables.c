@@ -6,6 +6,7 @@ enum {
     SHARE = 1 << 10,
     LENGTH = 1 << 11,
     TURN = 1 << 14,
+    FINE = 1 << 16,
     TIME = 1 << 24,
 };
 
@@ -21,15 +22,45 @@ static const kb_column moment[] = {
     COLUMN(clock, shot_at, TIME),
 };
 
+// For a row that is, or starts with, a kb_form_row.
+#define FORM_COLUMNS                                                                               \
+    COLUMN(form, shape, WHOLE), COLUMN(form, model, WHOLE), COLUMN(form, x, LENGTH),               \
+        COLUMN(form, y, LENGTH), COLUMN(form, z, LENGTH), COLUMN(form, qx, TURN),                  \
+        COLUMN(form, qy, TURN), COLUMN(form, qz, TURN), COLUMN(form, qw, TURN),                    \
+        COLUMN(form, sx, LENGTH), COLUMN(form, sy, LENGTH), COLUMN(form, sz, LENGTH)
+
 static const kb_column body[] = {
-    COLUMN(body, index, WHOLE),  COLUMN(body, generation, WHOLE), COLUMN(body, name, WHOLE),
-    COLUMN(body, shape, WHOLE),  COLUMN(body, type, WHOLE),       COLUMN(body, role, WHOLE),
-    COLUMN(body, x, LENGTH),     COLUMN(body, y, LENGTH),         COLUMN(body, z, LENGTH),
-    COLUMN(body, qx, TURN),      COLUMN(body, qy, TURN),          COLUMN(body, qz, TURN),
-    COLUMN(body, qw, TURN),      COLUMN(body, sx, LENGTH),        COLUMN(body, sy, LENGTH),
-    COLUMN(body, sz, LENGTH),    COLUMN(body, color, WHOLE),      COLUMN(body, team, WHOLE),
-    COLUMN(body, health, SHARE), COLUMN(body, hit_at, TIME),      COLUMN(body, hook, WHOLE),
+    FORM_COLUMNS,
+    COLUMN(body, index, WHOLE),
+    COLUMN(body, generation, WHOLE),
+    COLUMN(body, name, WHOLE),
+    COLUMN(body, type, WHOLE),
+    COLUMN(body, role, WHOLE),
+    COLUMN(body, sensor, WHOLE),
+    COLUMN(body, color, WHOLE),
+    COLUMN(body, team, WHOLE),
+    COLUMN(body, health, SHARE),
+    COLUMN(body, hit_at, TIME),
+    COLUMN(body, hook, WHOLE),
     COLUMN(body, rounds, WHOLE),
+};
+
+static const kb_column joint[] = {
+    COLUMN(joint, kind, WHOLE), COLUMN(joint, body, WHOLE), COLUMN(joint, other, WHOLE),
+    COLUMN(joint, x, LENGTH),   COLUMN(joint, y, LENGTH),   COLUMN(joint, z, LENGTH),
+    COLUMN(joint, dx, LENGTH),  COLUMN(joint, dy, LENGTH),  COLUMN(joint, dz, LENGTH),
+    COLUMN(joint, ax, SHARE),   COLUMN(joint, ay, SHARE),   COLUMN(joint, az, SHARE),
+};
+
+static const kb_column sweep[] = {
+    FORM_COLUMNS,
+    COLUMN(sweep, dx, LENGTH),
+    COLUMN(sweep, dy, LENGTH),
+    COLUMN(sweep, dz, LENGTH),
+    COLUMN(sweep, hit, WHOLE),
+    COLUMN(sweep, px, LENGTH),
+    COLUMN(sweep, py, LENGTH),
+    COLUMN(sweep, pz, LENGTH),
 };
 
 static const kb_column rope[] = {
@@ -92,6 +123,20 @@ static const kb_column mesh[] = {
     COLUMN(mesh, corners, WHOLE),
 };
 
+static const kb_column model[] = {
+    COLUMN(model, first, WHOLE),
+    COLUMN(model, rows, WHOLE),
+};
+
+static const kb_column hull_corner[] = {
+    COLUMN(hull_corner, x, FINE),
+    COLUMN(hull_corner, y, FINE),
+    COLUMN(hull_corner, z, FINE),
+    COLUMN(hull_corner, last, WHOLE),
+};
+
+static const kb_column part[] = {FORM_COLUMNS};
+
 const kb_table kb_frame_tables[KB_FRAME_TABLE_COUNT] = {
     [KB_CLOCK_ROWS] = TABLE("clock", moment),
     [KB_BODY_ROWS] = TABLE("bodies", body),
@@ -104,10 +149,15 @@ const kb_table kb_frame_tables[KB_FRAME_TABLE_COUNT] = {
     [KB_COMMENT_ROWS] = TABLE("comments", message),
     [KB_DONATION_ROWS] = TABLE("donations", message),
     [KB_NOTE_ROWS] = TABLE("notes", note),
+    [KB_JOINT_ROWS] = TABLE("joints", joint),
+    [KB_SWEEP_ROWS] = TABLE("sweeps", sweep),
 };
 
 const kb_table kb_fixed_tables[KB_FIXED_TABLE_COUNT] = {
     [KB_BLAST_ROWS] = TABLE("blasts", blast),
     [KB_MESH_ROWS] = TABLE("meshes", mesh),
     [KB_CORNER_ROWS] = TABLE("corners", point),
+    [KB_MODEL_ROWS] = TABLE("models", model),
+    [KB_HULL_CORNER_ROWS] = TABLE("hull_corners", hull_corner),
+    [KB_PART_ROWS] = TABLE("parts", part),
 };

@@ -17,6 +17,8 @@ enum {
     KB_COMMENT_ROWS,
     KB_DONATION_ROWS,
     KB_NOTE_ROWS,
+    KB_JOINT_ROWS,
+    KB_SWEEP_ROWS,
     KB_FRAME_TABLE_COUNT,
 };
 
@@ -25,6 +27,9 @@ enum {
     KB_BLAST_ROWS,
     KB_MESH_ROWS,
     KB_CORNER_ROWS,
+    KB_MODEL_ROWS,
+    KB_HULL_CORNER_ROWS,
+    KB_PART_ROWS,
     KB_FIXED_TABLE_COUNT,
 };
 
@@ -46,16 +51,23 @@ typedef struct kb_clock_row {
     double shot_at; // the time of the latest shot of any laser, or 0
 } kb_clock_row;
 
-typedef struct kb_body_row {
-    double index, generation;
-    double name;  // text
-    double shape; // a kb_shape; none when it is dead
-    double type;  // a kb_body_type
-    double role;  // a kb_role
+// A shape at a pose. That of a hull or a compound is the pose of its principal frame.
+typedef struct kb_form_row {
+    double shape; // a kb_shape; none for a dead body
+    double model; // 1 + the row of a hull's or a compound's model, or 0 if it was left out
     double x, y, z;
     double qx, qy, qz, qw;
     double sx, sy, sz; // half extents
-    double color;      // 0xRRGGBB of a level's block, or 0
+} kb_form_row;
+
+typedef struct kb_body_row {
+    kb_form_row form;
+    double index, generation;
+    double name;   // text
+    double type;   // a kb_body_type
+    double role;   // a kb_role
+    double sensor; // 1 for a sensor, and 2 while a body touches it
+    double color;  // 0xRRGGBB of a level's block, or 0
     double team;
     double health; // the fraction that is left
     double hit_at; // the time of its latest damage, or 0
@@ -70,6 +82,21 @@ typedef struct kb_rope_row {
     double tension;
     double hook; // 1 for the rope of a hook
 } kb_rope_row;
+
+typedef struct kb_joint_row {
+    double kind;        // a kb_joint_kind
+    double body, other; // 1 + the index of each; 0 for the world, and for both once it is detached
+    double x, y, z;     // the anchor on `body`
+    double dx, dy, dz;  // from there to the anchor on `other`
+    double ax, ay, az;  // the axis of a hinge or a slider
+} kb_joint_row;
+
+typedef struct kb_sweep_row {
+    kb_form_row form;  // where it starts
+    double dx, dy, dz; // from there to where it stops
+    double hit;        // 1 + the index of the body that stops it, or 0
+    double px, py, pz; // the point of the hit
+} kb_sweep_row;
 
 typedef struct kb_path_row {
     double source; // the index of its beam, or of the body that carries its laser
@@ -118,3 +145,13 @@ typedef struct kb_blast_row {
 typedef struct kb_mesh_row {
     double body, first, corners; // its rows of corners, three to a triangle
 } kb_mesh_row;
+
+// A hull or a compound, however many bodies have it.
+typedef struct kb_model_row {
+    double first, rows; // a hull's rows of hull_corners, or a compound's rows of parts
+} kb_model_row;
+
+typedef struct kb_hull_corner_row {
+    double x, y, z;
+    double last; // 1 for the last corner of a face, which is a convex polygon
+} kb_hull_corner_row;

@@ -14,7 +14,7 @@
 
 #include <jansson.h>
 
-#define KB_MAX_TABLES 12
+#define KB_MAX_TABLES 13
 
 typedef struct kb_column {
     const char *name;

@@ -1,4 +1,4 @@
-#include "scene/draft.h"
+#include "scene/shapes.h"
 
 typedef struct beam_entry {
     kb_beam_plan plan; // first, for kb_beam_traits
@@ -43,6 +43,8 @@ bool kb_read_beam(kb_reader *reader, json_t *object, uint32_t index) {
         return false;
     if (!json_object_get(object, "origin") && !json_object_get(object, "body"))
         return kb_refuse(reader, "origin", "this key is required without \"body\"");
+    if (!json_object_get(object, "origin"))
+        entry.plan.beam.origin = kb_centre_of_body(reader, entry.body);
     kb_emitter_def *defs = reader->draft->beams.at;
     defs[index] = (kb_emitter_def){entry.plan.beam, entry.body};
     reader->draft->damages.at[index] = entry.plan.damage;

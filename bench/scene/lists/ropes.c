@@ -1,4 +1,4 @@
-#include "scene/draft.h"
+#include "scene/shapes.h"
 
 typedef struct rope_entry {
     kb_rope_def def; // first, for kb_rope_traits
@@ -49,6 +49,10 @@ bool kb_read_rope(kb_reader *reader, json_t *object, uint32_t index) {
     } else if (def->anchor_body.index == def->body.index) {
         return kb_refuse(reader, "anchor_body", "a rope cannot tie a body to itself");
     }
+    if (!json_object_get(object, "anchor"))
+        entry.def.anchor = kb_centre_of_body(reader, def->anchor_body);
+    if (!json_object_get(object, "body_anchor"))
+        entry.def.body_anchor = kb_centre_of_body(reader, def->body);
     reader->draft->ropes.at[index] = *def;
     return kb_count_ropes(reader, def, 1) && kb_name_item(reader, KB_ROPES, index, entry.name);
 }

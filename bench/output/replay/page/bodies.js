@@ -1,4 +1,4 @@
-// Spheres, boxes and jumpers.
+// Jumpers, and all bodies but meshes.
 "use strict";
 
 const PALETTE = [0xffb347, 0x4fc3f7, 0xf06f8e, 0x7ddc8c, 0xb392f0, 0xffe066, 0x5fd6c9].map(linear);
@@ -8,6 +8,8 @@ const CORE_COLOR = linear(0xff3d81);
 const SCENERY_COLOR = linear(0x5c7099);
 const WALL_COLOR = linear(0x27314a);
 const GLASS_COLOR = linear(0x8fb4e6);
+const SENSOR_COLOR = linear(0x5ad1ff);
+const TOUCHED_COLOR = linear(0xffd23f);
 const SPENT_COLOR = new THREE.Color(0.4, 0.4, 0.4).convertSRGBToLinear();
 const WHITE = new THREE.Color(1, 1, 1);
 const FLASH_SECONDS = 0.15;
@@ -18,23 +20,32 @@ function teamColor(team) {
   return TEAM_COLORS[team % TEAM_COLORS.length];
 }
 
+/**
+ * @param {BodyTable} bodies
+ * @param {number} row
+ */
+function sensorColor(bodies, row) {
+  return bodies.sensor[row] === SENSOR.touched ? TOUCHED_COLOR : SENSOR_COLOR;
+}
+
 class Bodies {
   /**
    * @param {THREE.Scene} scene
+   * @param {Film} film
    * @param {Survey} survey
    */
-  constructor(scene, survey) {
-    const capacity = capacityOf("bodies") + capacityOf("jumpers");
+  constructor(scene, film, survey) {
+    const capacity = capacityOf("bodies");
     this.survey = survey;
-    this.spheres = new Solids(scene, SHAPE.sphere, capacity);
-    this.boxes = new Solids(scene, SHAPE.box, capacity);
+    this.shapes = new Shapes(scene, film.fixed);
+    this.sensors = new Shapes(scene, film.fixed, GHOST);
     // A roof that cast a shadow would leave its room dark.
-    this.walls = new Solids(scene, SHAPE.box, capacity, {
+    this.walls = new Solids(scene, "BOX", boxGeometry(), {
       casts: false,
       edgeShade: 2.5,
       tiled: true,
     });
-    this.glass = new Solids(scene, SHAPE.box, capacity, {
+    this.glass = new Solids(scene, "BOX", boxGeometry(), {
       casts: false,
       opacity: 0.02,
       edgeShade: 2,
@@ -51,7 +62,6 @@ class Bodies {
     );
     this.position = new THREE.Vector3();
     this.rotation = new THREE.Quaternion();
-    this.nextRotation = new THREE.Quaternion();
     this.size = new THREE.Vector3();
     this.matrix = new THREE.Matrix4();
     this.color = new THREE.Color();
@@ -65,12 +75,12 @@ class Bodies {
     const { bodies, jumpers } = moment.now;
     for (let row = 0; row < bodies.count; row++) {
       const shape = bodies.shape[row];
-      if (shape === SHAPE.sphere || shape === SHAPE.box) this.drawBody(moment, row, sight);
+      if (shape !== SHAPE.none && shape !== SHAPE.mesh) this.drawBody(moment, row, sight);
     }
     for (let row = 0; row < jumpers.count; row++) this.drawJumper(moment, row);
     for (const batch of [
-      this.spheres,
-      this.boxes,
+      this.shapes,
+      this.sensors,
       this.walls,
       this.glass,
       this.halos,
@@ -88,8 +98,7 @@ class Bodies {
     const { bodies } = moment.now;
     const { position, rotation, size, matrix, color } = this;
     positionAt(moment, row, position);
-    rotationAt(moment.next.bodies, row, this.nextRotation);
-    rotationAt(bodies, row, rotation).slerp(this.nextRotation, blendOf(moment, row));
+    turnAt(moment, row, rotation);
     sizeAt(bodies, row, size).clampScalar(1e-3, Infinity);
     const hitAt = bodies.hit_at[row];
     const flash = hitAt > 0 ? Math.max(0, 1 - (moment.time - hitAt) / FLASH_SECONDS) : 0;
@@ -97,9 +106,13 @@ class Bodies {
       position.x += JITTER_METRES * flash * noise(row, moment.time);
       position.y += JITTER_METRES * flash * noise(moment.time, row);
     }
-    matrix.compose(position, rotation, size);
-    const round = bodies.shape[row] === SHAPE.sphere;
-    if (!round && this.isWall(bodies, row)) {
+    matrix.compose(position, rotation, UNIT);
+    if (bodies.sensor[row] !== SENSOR.none) {
+      this.sensors.add(bodies, row, matrix, sensorColor(bodies, row), 0.6);
+      return;
+    }
+    if (bodies.shape[row] === SHAPE.box && this.isWall(bodies, row)) {
+      matrix.scale(size);
       if (this.hides(sight)) this.glass.add(matrix, GLASS_COLOR, 0.5);
       else this.walls.add(matrix, WALL_COLOR);
       return;
@@ -107,7 +120,7 @@ class Bodies {
     this.paint(bodies, row).lerp(WHITE, flash);
     const role = bodies.role[row];
     const core = role === ROLE.core || role === ROLE.shieldedCore;
-    (round ? this.spheres : this.boxes).add(matrix, color, core ? 0.7 : 0.6 * flash);
+    this.shapes.add(bodies, row, matrix, color, core ? 0.7 : 0.6 * flash);
     if (core) this.drawAura(role === ROLE.shieldedCore, moment.time);
   }
 
@@ -121,7 +134,11 @@ class Bodies {
     const role = bodies.role[row];
     const index = bodies.index[row];
     if (isScenery(bodies, row)) return color.copy(SCENERY_COLOR);
-    if (role === ROLE.none) return color.copy(PALETTE[index % PALETTE.length]);
+    if (role === ROLE.none) {
+      const group = this.survey.groups.get(index);
+      if (group === undefined) return color.copy(PALETTE[index % PALETTE.length]);
+      return color.copy(PALETTE[group % PALETTE.length]).multiplyScalar(index % 2 ? 0.8 : 1);
+    }
     if (role === ROLE.player) color.set(teamColor(bodies.team[row])).convertSRGBToLinear();
     else if (bodies.color[row] > 0) color.set(bodies.color[row]).convertSRGBToLinear();
     else color.copy(role === ROLE.block ? BLOCK_COLORS[index % BLOCK_COLORS.length] : CORE_COLOR);
@@ -180,9 +197,9 @@ class Bodies {
     matrix
       .makeScale(JUMPER_RADIUS, JUMPER_RADIUS, JUMPER_RADIUS)
       .setPosition(jumperAt(moment, row));
-    this.spheres.add(matrix, PALETTE[row % PALETTE.length]);
+    this.shapes.spheres.add(matrix, PALETTE[row % PALETTE.length]);
     const pad = jumperPlace(row, jumpers.count, jumpers.ground[row] - 0.05);
-    this.boxes.add(matrix.makeScale(0.6, 0.05, 0.6).setPosition(pad), SCENERY_COLOR);
+    this.shapes.boxes.add(matrix.makeScale(0.6, 0.05, 0.6).setPosition(pad), SCENERY_COLOR);
   }
 }
 

@@ -28,30 +28,44 @@ function uploadAttribute(attribute, count) {
 }
 
 /**
- * three.js r111 has no colour for an instance, so this adds one, with a glow. It also marks a box's
- * edges, to tell stacked boxes apart, and a sphere's equator, to show it turn. Walls get 2 m
- * tiles, for scale.
+ * three.js r111 has no colour for an instance, so this adds one, with a glow. It also marks the
+ * edges of a box or a hull, to tell stacked ones apart, and a sphere's equator and a capsule's seam,
+ * to show them turn. Walls get 2 m tiles, for scale.
  * @param {THREE.Shader} shader
  */
 function tintInstances(shader) {
-  const shared = "varying vec4 vTint; varying vec3 vLocal, vSize;\n";
-  shader.vertexShader = `${shared}attribute vec4 tint;\n${shader.vertexShader}`.replace(
+  const shared = "varying vec4 vTint; varying vec3 vLocal, vSize; varying vec2 vInset;\n";
+  shader.vertexShader = `${shared}attribute vec4 tint;
+    #ifdef HULL
+      attribute vec2 inset;
+    #endif
+    ${shader.vertexShader}`.replace(
     "#include <begin_vertex>",
     `#include <begin_vertex>
     vTint = tint;
     vLocal = position;
+    #ifdef HULL
+      vInset = inset;
+    #endif
     vSize = vec3(length(instanceMatrix[0].xyz), length(instanceMatrix[1].xyz),
                  length(instanceMatrix[2].xyz));`,
   );
   shader.fragmentShader = `${shared}${shader.fragmentShader}`.replace(
     "#include <color_fragment>",
     `diffuseColor.rgb = vTint.rgb;
-    #ifdef ROUND
+    #if defined(SPHERE)
       diffuseColor.rgb *= mix(0.5, 1.0, smoothstep(0.07, 0.1, abs(vLocal.y)));
+    #elif defined(CAPSULE)
+      diffuseColor.rgb *= mix(0.7, 1.0, smoothstep(0.05, 0.08, abs(vLocal.z)));
     #else
-      vec3 inset = (1.0 - abs(vLocal)) * vSize;
-      float toEdge = max(min(inset.x, inset.y), min(max(inset.x, inset.y), inset.z));
-      float width = min(0.003 * length(vViewPosition), 0.25 * min(vSize.x, min(vSize.y, vSize.z)));
+      #ifdef HULL
+        float toEdge = vInset.x, widest = 0.15 * vInset.y;
+      #else
+        vec3 inset = (1.0 - abs(vLocal)) * vSize;
+        float toEdge = max(min(inset.x, inset.y), min(max(inset.x, inset.y), inset.z));
+        float widest = 0.25 * min(vSize.x, min(vSize.y, vSize.z));
+      #endif
+      float width = min(0.003 * length(vViewPosition), widest);
       float edge = 1.0 - smoothstep(0.3 * width, width, toEdge);
       diffuseColor.rgb *= mix(1.0, EDGE_SHADE, edge);
       diffuseColor.a = mix(diffuseColor.a, min(1.0, 6.0 * diffuseColor.a), edge);
@@ -64,37 +78,35 @@ function tintInstances(shader) {
   );
 }
 
+/** @typedef {{casts?: boolean, opacity?: number, edgeShade?: number, tiled?: boolean}} Look */
+
 class Solids {
   /**
    * @param {THREE.Scene} scene
-   * @param {number} shape a SHAPE
-   * @param {number} capacity
-   * @param {{casts?: boolean, opacity?: number, edgeShade?: number, tiled?: boolean}} [look]
+   * @param {"SPHERE" | "BOX" | "CAPSULE" | "HULL"} kind
+   * @param {THREE.BufferGeometry} geometry
+   * @param {Look} look
    */
   constructor(
     scene,
-    shape,
-    capacity,
-    { casts = true, opacity = 1, edgeShade = 0.45, tiled = false } = {},
+    kind,
+    geometry,
+    { casts = true, opacity = 1, edgeShade = 0.45, tiled = false },
   ) {
-    const round = shape === SHAPE.sphere;
-    const detail = capacity > 5000 ? 4 : capacity > 400 ? 8 : 20;
-    const geometry = round
-      ? new THREE.SphereBufferGeometry(1, 2 * detail, detail + 2)
-      : new THREE.BoxBufferGeometry(2, 2, 2);
-    this.tint = instanceAttribute(capacity, 4);
+    this.tint = instanceAttribute(1, 4);
     geometry.setAttribute("tint", this.tint);
+    this.geometry = geometry;
     const material = new THREE.MeshStandardMaterial({
-      roughness: round ? 0.4 : 0.75,
+      roughness: kind === "SPHERE" || kind === "CAPSULE" ? 0.4 : 0.75,
       metalness: 0,
       opacity,
       transparent: opacity < 1,
       depthWrite: opacity === 1,
     });
-    Object.assign(material.defines, round ? { ROUND: "" } : { EDGE_SHADE: edgeShade.toFixed(2) });
+    Object.assign(material.defines, { [kind]: "", EDGE_SHADE: edgeShade.toFixed(2) });
     if (tiled) material.defines.TILED = "";
     material.onBeforeCompile = tintInstances;
-    this.mesh = new THREE.InstancedMesh(geometry, material, Math.max(1, capacity));
+    this.mesh = new THREE.InstancedMesh(geometry, material, 1);
     this.mesh.frustumCulled = false;
     this.mesh.castShadow = casts;
     this.mesh.receiveShadow = opacity === 1;
@@ -108,8 +120,17 @@ class Solids {
    * @param {number} [glow]
    */
   add(matrix, color, glow = 0) {
+    if (this.count === this.tint.count) this.grow();
     this.mesh.setMatrixAt(this.count, matrix);
     this.tint.setXYZW(this.count++, color.r, color.g, color.b, glow);
+  }
+
+  grow() {
+    this.tint = instanceAttribute(2 * this.count, 4).copyArray(this.tint.array);
+    this.geometry.setAttribute("tint", this.tint);
+    this.mesh.instanceMatrix = instanceAttribute(2 * this.count, 16).copyArray(
+      this.mesh.instanceMatrix.array,
+    );
   }
 
   upload() {

@@ -38,6 +38,11 @@ function eachLine([lines, points], [nextLines, nextPoints], blend, keys, visit) 
   }
 }
 
+const CORD_PAINT = "gl_FragColor = vec4(vTint.rgb * (1.0 - 0.4 * vAt.y * vAt.y), 1.0);";
+const PIN_PAINT = `
+  if (length(vAt) > 1.0) discard;
+  gl_FragColor = vec4(length(vAt) > 0.55 ? vTint.rgb : vec3(1.0), 1.0);`;
+
 class Ropes {
   /**
    * @param {THREE.Scene} scene
@@ -46,19 +51,8 @@ class Ropes {
   constructor(scene, survey) {
     this.fullTension = survey.fullTension;
     this.stops = TENSION_COLORS.map((color) => new THREE.Color(color));
-    this.cords = new Flats(
-      scene,
-      capacityOf("rope_points"),
-      "STRIP",
-      "gl_FragColor = vec4(vTint.rgb * (1.0 - 0.4 * vAt.y * vAt.y), 1.0);",
-    );
-    this.anchors = new Flats(
-      scene,
-      capacityOf("ropes"),
-      "SQUARE",
-      `if (length(vAt) > 1.0) discard;
-       gl_FragColor = vec4(length(vAt) > 0.55 ? vTint.rgb : vec3(1.0), 1.0);`,
-    );
+    this.cords = new Flats(scene, capacityOf("rope_points"), "STRIP", CORD_PAINT);
+    this.anchors = new Flats(scene, capacityOf("ropes"), "SQUARE", PIN_PAINT);
   }
 
   /** @param {Moment} moment */

@@ -81,7 +81,7 @@ class Panels {
     for (const row of this.survey.labelled) {
       if (bodies.shape[row] === SHAPE.none) continue;
       const top = positionAt(moment, row);
-      top.y += bodies.sy[row];
+      top.y += reachOf(bodies, row, THREE.Object3D.DefaultUp);
       yield* this.label(top, texts[bodies.name[row]], bodyDetails(bodies, row));
     }
     for (let row = 0; row < jumpers.count && jumpers.count <= MAX_LABELS; row++) {

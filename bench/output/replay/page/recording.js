@@ -1,7 +1,9 @@
 // Reads the tapes that ../tape.h describes, and finds the frames around a time.
 "use strict";
 
-const SHAPE = { none: 0, sphere: 1, box: 2, mesh: 3 };
+const SHAPE = { none: 0, sphere: 1, box: 2, mesh: 3, capsule: 4, hull: 5, compound: 6 };
+const JOINT = { ball: 0, hinge: 1, slider: 2, fixed: 3, distance: 4 };
+const SENSOR = { none: 0, empty: 1, touched: 2 };
 const TYPE = { dynamic: 0, kinematic: 1, static: 2 };
 const ROLE = { none: 0, block: 1, core: 2, shieldedCore: 3, player: 4 };
 
@@ -148,21 +150,54 @@ function pointAt(table, row, into = new THREE.Vector3()) {
 }
 
 /**
- * @param {BodyTable} bodies
+ * @param {FormTable} forms
  * @param {number} row
  * @param {THREE.Quaternion} [into]
  */
-function rotationAt(bodies, row, into = new THREE.Quaternion()) {
-  return into.set(bodies.qx[row], bodies.qy[row], bodies.qz[row], bodies.qw[row]).normalize();
+function rotationAt(forms, row, into = new THREE.Quaternion()) {
+  return into.set(forms.qx[row], forms.qy[row], forms.qz[row], forms.qw[row]).normalize();
 }
 
 /**
- * @param {BodyTable} bodies
+ * @param {FormTable} forms
  * @param {number} row
  * @param {THREE.Vector3} [into]
  */
-function sizeAt(bodies, row, into = new THREE.Vector3()) {
-  return into.set(bodies.sx[row], bodies.sy[row], bodies.sz[row]);
+function sizeAt(forms, row, into = new THREE.Vector3()) {
+  return into.set(forms.sx[row], forms.sy[row], forms.sz[row]);
+}
+
+/**
+ * How far a shape reaches from its centre along a unit vector; for a hull or a compound, at most.
+ * @param {FormTable} forms
+ * @param {number} row
+ * @param {THREE.Vector3} direction
+ */
+function reachOf(forms, row, direction) {
+  const size = sizeAt(forms, row);
+  const { x, y, z } = direction.clone().applyQuaternion(rotationAt(forms, row).conjugate());
+  if (forms.shape[row] === SHAPE.sphere || forms.shape[row] === SHAPE.capsule)
+    return size.x + Math.abs(y) * (size.y - size.x);
+  return Math.abs(x) * size.x + Math.abs(y) * size.y + Math.abs(z) * size.z;
+}
+
+/**
+ * From a joint's anchor to its other one, or from a sweep's start to its end.
+ * @param {JointTable | SweepTable} table
+ * @param {number} row
+ */
+function spanAt(table, row) {
+  return new THREE.Vector3(table.dx[row], table.dy[row], table.dz[row]);
+}
+
+/**
+ * The row of the body with an index, or -1 if the recording leaves it out.
+ * @param {BodyTable} bodies
+ * @param {number} index
+ */
+function rowOfBody(bodies, index) {
+  const row = countUpTo(bodies.index, bodies.count, index) - 1;
+  return bodies.index[row] === index ? row : -1;
 }
 
 /**
@@ -187,6 +222,21 @@ const positionAt = (() => {
   return (moment, row, into) =>
     pointAt(moment.now.bodies, row, into).lerp(
       pointAt(moment.next.bodies, row, next),
+      blendOf(moment, row),
+    );
+})();
+
+const turnAt = (() => {
+  const next = new THREE.Quaternion();
+  /**
+   * How a body is turned at a moment.
+   * @param {Moment} moment
+   * @param {number} row
+   * @param {THREE.Quaternion} into
+   */
+  return (moment, row, into) =>
+    rotationAt(moment.now.bodies, row, into).slerp(
+      rotationAt(moment.next.bodies, row, next),
       blendOf(moment, row),
     );
 })();

@@ -1,4 +1,4 @@
-// What never moves: lights, meshes, and a grid under the scene.
+// The setting: lights, meshes, and a grid under the scene.
 "use strict";
 
 /**
@@ -67,20 +67,12 @@ function addGrid(scene, { ground, centre, radius }) {
 /**
  * @param {Fixed} fixed
  * @param {number} mesh its row
- * @param {BodyTable} bodies
- * @param {number} body its row
  */
-function meshGeometry({ meshes, corners }, mesh, bodies, body) {
+function meshGeometry({ meshes, corners }, mesh) {
   const points = Array.from({ length: meshes.corners[mesh] }, (_, i) =>
     pointAt(corners, meshes.first[mesh] + i),
   );
-  const pose = new THREE.Matrix4().compose(
-    pointAt(bodies, body),
-    rotationAt(bodies, body),
-    new THREE.Vector3(1, 1, 1),
-  );
   const geometry = new THREE.BufferGeometry().setFromPoints(points);
-  geometry.applyMatrix(pose);
   geometry.computeVertexNormals();
   return geometry;
 }
@@ -101,7 +93,7 @@ function pointInside(mesh, points) {
  * Opens a room, however its triangles are wound: a face is left out when its plane comes between
  * the camera and a point inside.
  * @param {THREE.Material} material
- * @param {THREE.Vector3} inside
+ * @param {THREE.Vector3} inside local to the mesh, so that it moves with it
  * @param {{value: boolean}} cutaway
  */
 function cutAway(material, inside, cutaway) {
@@ -110,7 +102,7 @@ function cutAway(material, inside, cutaway) {
     shader.vertexShader =
       `uniform vec3 inside; uniform bool cutaway;\n${shader.vertexShader}`.replace(
         "#include <fog_vertex>",
-        `if (cutaway && dot(normal, cameraPosition - position) * dot(normal, inside - position) < 0.0)
+        `if (cutaway && dot(transformedNormal, -mvPosition.xyz) * dot(normal, inside - position) < 0.0)
         gl_Position = vec4(2.0, 2.0, 2.0, 1.0);`,
       );
   };
@@ -126,7 +118,7 @@ class Meshes {
     const { bodies } = film.now.seek(0);
     const { meshes } = film.fixed;
     this.cutaway = { value: true };
-    /** @type {{row: number, mesh: THREE.Mesh}[]} */
+    /** @type {{row: number, mesh: THREE.Mesh, material: THREE.MeshStandardMaterial}[]} */
     this.items = [];
     const outline = new THREE.LineBasicMaterial({
       color: GLASS_COLOR,
@@ -134,9 +126,9 @@ class Meshes {
       opacity: 0.3,
     });
     for (let i = 0; i < meshes.count; i++) {
-      const row = countUpTo(bodies.index, bodies.count, meshes.body[i]) - 1;
-      if (bodies.index[row] !== meshes.body[i]) continue;
-      const geometry = meshGeometry(film.fixed, i, bodies, row);
+      const row = rowOfBody(bodies, meshes.body[i]);
+      if (row < 0) continue;
+      const geometry = meshGeometry(film.fixed, i);
       const material = new THREE.MeshStandardMaterial({
         color: SCENERY_COLOR,
         roughness: 0.8,
@@ -145,15 +137,20 @@ class Meshes {
       });
       const mesh = new THREE.Mesh(geometry, material);
       mesh.receiveShadow = true;
+      pointAt(bodies, row, mesh.position);
+      rotationAt(bodies, row, mesh.quaternion);
+      mesh.updateMatrixWorld();
       const inside = pointInside(mesh, survey.start);
-      if (inside) {
+      if (bodies.sensor[row] !== SENSOR.none)
+        material.setValues({ transparent: true, opacity: GHOST.opacity, depthWrite: false });
+      else if (inside) {
         material.color = WALL_COLOR;
-        cutAway(material, inside, this.cutaway);
-      }
+        cutAway(material, mesh.worldToLocal(inside.clone()), this.cutaway);
+      } else mesh.castShadow = !isScenery(bodies, row);
       if (meshes.corners[i] < 15000)
         mesh.add(new THREE.LineSegments(new THREE.EdgesGeometry(geometry, 25), outline));
       scene.add(mesh);
-      this.items.push({ row, mesh });
+      this.items.push({ row, mesh, material });
     }
   }
 
@@ -161,8 +158,14 @@ class Meshes {
    * @param {Moment} moment
    * @param {Sight} sight
    */
-  draw({ now }, sight) {
+  draw(moment, sight) {
+    const { bodies } = moment.now;
     this.cutaway.value = sight.cutaway;
-    for (const { row, mesh } of this.items) mesh.visible = now.bodies.shape[row] === SHAPE.mesh;
+    for (const { row, mesh, material } of this.items) {
+      mesh.visible = bodies.shape[row] === SHAPE.mesh;
+      positionAt(moment, row, mesh.position);
+      turnAt(moment, row, mesh.quaternion);
+      if (bodies.sensor[row] !== SENSOR.none) material.color = sensorColor(bodies, row);
+    }
   }
 }

@@ -33,7 +33,7 @@ function jumperPlace(row, count, altitude) {
  * Points that the camera should see in one frame.
  * @param {Frame} frame
  */
-function actionPoints({ bodies, rope_points, paths, path_points, jumpers, game }) {
+function actionPoints({ bodies, rope_points, paths, path_points, joints, sweeps, jumpers, game }) {
   /** @type {THREE.Vector3[]} */
   const points = [];
   /** @type {(count: number, visit: (row: number) => void) => void} */
@@ -44,10 +44,16 @@ function actionPoints({ bodies, rope_points, paths, path_points, jumpers, game }
     if (bodies.shape[row] === SHAPE.none || isScenery(bodies, row)) return;
     if (game.count > 0 && bodies.type[row] === TYPE.dynamic) return;
     const size = sizeAt(bodies, row);
-    if (bodies.shape[row] === SHAPE.box) size.applyQuaternion(rotationAt(bodies, row));
+    if (bodies.shape[row] !== SHAPE.sphere) size.applyQuaternion(rotationAt(bodies, row));
     points.push(pointAt(bodies, row).add(size), pointAt(bodies, row).sub(size));
   });
   sample(rope_points.count, (row) => points.push(pointAt(rope_points, row)));
+  sample(joints.count, (row) => points.push(pointAt(joints, row).add(spanAt(joints, row))));
+  sample(sweeps.count, (row) => {
+    points.push(pointAt(sweeps, row).add(sizeAt(sweeps, row)));
+    points.push(pointAt(sweeps, row).sub(sizeAt(sweeps, row)));
+    if (sweeps.hit[row] > 0) points.push(pointAt(sweeps, row).add(spanAt(sweeps, row)));
+  });
   sample(jumpers.count, (row) => {
     points.push(jumperPlace(row, jumpers.count, jumpers.ground[row]));
     points.push(jumperPlace(row, jumpers.count, jumpers.altitude[row] + 4 * JUMPER_RADIUS));
@@ -113,6 +119,35 @@ function actorRows(bodies) {
   );
 }
 
+/**
+ * Numbers the groups of moving bodies that joints hold together, such as ragdolls.
+ * @param {Frame} frame
+ * @returns {Map<number, number>} from a body's index to its group
+ */
+function jointedGroups({ joints, bodies }) {
+  /** @type {Map<number, number[]>} */
+  const neighbours = new Map();
+  /** @type {(index: number) => boolean} */
+  const moves = (index) => bodies.type[rowOfBody(bodies, index)] === TYPE.dynamic;
+  for (let row = 0; row < joints.count; row++) {
+    const ends = [joints.body[row] - 1, joints.other[row] - 1];
+    if (!ends.every(moves)) continue;
+    for (const end of ends) neighbours.set(end, [...(neighbours.get(end) ?? []), ...ends]);
+  }
+  const groups = new Map();
+  let count = 0;
+  for (const first of neighbours.keys()) {
+    if (groups.has(first)) continue;
+    const members = new Set([first]);
+    for (const member of members) {
+      groups.set(member, count);
+      for (const neighbour of neighbours.get(member) ?? []) members.add(neighbour);
+    }
+    count++;
+  }
+  return groups;
+}
+
 /** @param {Film} film */
 function surveyFilm(film) {
   const first = film.next.seek(0);
@@ -153,6 +188,7 @@ function surveyFilm(film) {
     ground: Math.min(box.min.y, sceneryBounds(first.bodies, film.fixed).min.y),
     start,
     named,
+    groups: jointedGroups(first),
     labelled: labelled.length <= MAX_LABELS ? labelled : [],
     trails,
     hasRopes: tensions.length > 0,

@@ -4,23 +4,17 @@
 type Table<Column extends string> = Record<Column, Float64Array> & { count: number };
 
 type ClockTable = Table<"step" | "time" | "time_scale" | "shot_at">;
+type FormColumn =
+  "shape" | "model" | "x" | "y" | "z" | "qx" | "qy" | "qz" | "qw" | "sx" | "sy" | "sz";
+type FormTable = Table<FormColumn>;
 type BodyTable = Table<
+  | FormColumn
   | "index"
   | "generation"
   | "name"
-  | "shape"
   | "type"
   | "role"
-  | "x"
-  | "y"
-  | "z"
-  | "qx"
-  | "qy"
-  | "qz"
-  | "qw"
-  | "sx"
-  | "sy"
-  | "sz"
+  | "sensor"
   | "color"
   | "team"
   | "health"
@@ -28,6 +22,10 @@ type BodyTable = Table<
   | "hook"
   | "rounds"
 >;
+type JointTable = Table<
+  "kind" | "body" | "other" | "x" | "y" | "z" | "dx" | "dy" | "dz" | "ax" | "ay" | "az"
+>;
+type SweepTable = Table<FormColumn | "dx" | "dy" | "dz" | "hit" | "px" | "py" | "pz">;
 type RopeTable = Table<"index" | "generation" | "name" | "points" | "tension" | "hook">;
 type PathTable = Table<"source" | "laser" | "team" | "points" | "hits" | "route">;
 type PointTable = Table<"x" | "y" | "z">;
@@ -57,6 +55,8 @@ type MessageTable = Table<"viewer" | "text" | "kind" | "amount">;
 type NoteTable = Table<"number" | "multiplier" | "position">;
 type BlastTable = Table<"time" | "x" | "y" | "z" | "radius" | "core">;
 type MeshTable = Table<"body" | "first" | "corners">;
+type ModelTable = Table<"first" | "rows">;
+type HullCornerTable = Table<"x" | "y" | "z" | "last">;
 
 interface Frame {
   clock: ClockTable;
@@ -70,12 +70,17 @@ interface Frame {
   comments: MessageTable;
   donations: MessageTable;
   notes: NoteTable;
+  joints: JointTable;
+  sweeps: SweepTable;
 }
 
 interface Fixed {
   blasts: BlastTable;
   meshes: MeshTable;
   corners: PointTable;
+  models: ModelTable;
+  hull_corners: HullCornerTable;
+  parts: FormTable;
 }
 
 interface TapeData {

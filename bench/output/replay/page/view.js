@@ -36,10 +36,12 @@ class View {
     if (!survey.isGame) addGrid(scene, survey);
     /** @type {{draw(moment: Moment, sight: Sight): void}[]} */
     this.layers = [
-      new Bodies(scene, survey),
+      new Bodies(scene, film, survey),
       new Meshes(scene, film, survey),
       new Ropes(scene, survey),
+      new Joints(scene),
       new Beams(scene),
+      new Sweeps(scene, film.fixed),
       new Trails(scene, film, survey),
       new Rings(scene, film.fixed.blasts),
       ...(survey.isGame ? [new Drone(scene, survey)] : []),
