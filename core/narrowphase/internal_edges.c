@@ -32,7 +32,7 @@ typedef struct plane_list {
 
 static float height_along(const plane_list *list, const kb_contact_pair *pair, kb_vec3 direction) {
     const kb_narrowphase *n = list->narrowphase;
-    if (pair->triangle != KB_NO_INDEX) {
+    if (n->tags[pair->b].shape == KB_SHAPE_MESH) {
         kb_vec3 corners[3];
         kb_triangle_corners(n->meshes, pair->b, pair->triangle, corners);
         float height = -INFINITY;

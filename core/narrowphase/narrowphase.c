@@ -135,7 +135,8 @@ static bool update_flags(const kb_narrowphase *n, kb_contact_pair *pair) {
     if (embedded || (old & KB_PAIR_NEW))
         pair->embedded = n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
     return embedded != pair->embedded ||
-           (old ^ flags) & (KB_PAIR_SOLVED | (pair->triangle != KB_NO_INDEX ? KB_PAIR_TOUCHED : 0));
+           (old ^ flags) &
+               (KB_PAIR_SOLVED | (kb_is_child_pair(n->tags, pair) ? KB_PAIR_TOUCHED : 0));
 }
 
 bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs) {

@@ -105,6 +105,11 @@ typedef struct kb_contact_pair {
     bool embedded;  // its bodies were put deep inside each other, and have not come out yet
 } kb_contact_pair;
 
+// Whether it is one of several that its two bodies may have.
+static inline bool kb_is_child_pair(const kb_collider_tag *tags, const kb_contact_pair *pair) {
+    return pair->triangle != KB_NO_INDEX || tags[pair->a].shape == KB_SHAPE_COMPOUND;
+}
+
 typedef struct kb_pair_range {
     kb_contact_pair *begin, *end;
 } kb_pair_range;
@@ -159,7 +164,7 @@ static inline kb_collider kb_part_collider(const kb_narrowphase *n, uint32_t bod
 
 // Brings the manifolds and flags of some pairs up to date. The range must hold all the pairs of
 // each body a in it. Returns whether the solver's plan is out of date: a pair has begun or ceased
-// to be solved or embedded, or a triangle to be touched.
+// to be solved or embedded, or a triangle or part to be touched.
 bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs);
 
 // Sets KB_PAIR_INTERNAL_EDGE, or clears it, on each pair of one body.

@@ -178,7 +178,7 @@ static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
     return true;
 }
 
-// Returns whether its fat AABB changed.
+// Returns whether it needs a search for pairs: its fat AABB changed, or its parts have moved.
 static bool note_awake_body(const kb_step *step, uint32_t body) {
     const kb_body_store *bodies = step->bodies;
     const kb_collider_store *colliders = &step->solver->colliders;
@@ -205,7 +205,8 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
     tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;
     if (flags & (KB_FLAG_DISTURBED | KB_FLAG_ISOLATED))
         bodies->flags[body] = flags & ~(uint32_t)(KB_FLAG_DISTURBED | KB_FLAG_ISOLATED);
-    return cache_pose(step, body, shape->round ? 0 : radius) && fit_fat_aabb(step, body);
+    return cache_pose(step, body, shape->round ? 0 : radius) &&
+           (fit_fat_aabb(step, body) || form.shape == KB_SHAPE_COMPOUND);
 }
 
 // A job takes the chunks whose first awake body is in its part of the awake list. This gives the
@@ -268,23 +269,44 @@ kb_status kb_update_colliders(const kb_step *step) {
     return KB_OK;
 }
 
+// A part's centre may have left the bounds that midphase.c gave it, if its compound has strayed
+// from the planned motion by more than the part's inner radius.
+static bool have_parts_left_their_pairs(const kb_step *step, uint32_t body) {
+    const kb_collider *collider = &step->solver->colliders.collider[body];
+    const kb_geometry *compound = step->bodies->geometry[body];
+    const kb_pose now = kb_pose_of(step->bodies, body);
+    kb_vec3 planned = collider->displacement, moved = kb_sub(now.position, collider->position);
+    float fraction =
+        kb_clamp(kb_dot(moved, planned) / kb_max(kb_dot(planned, planned), 1e-20F), 0, 1);
+    if (surface_motion(kb_add_scaled(moved, planned, -fraction),
+                       kb_rotation_between(collider->rotation, now.rotation),
+                       compound->radius) <= collider->rotation_sweep + compound->inner_radius)
+        return false;
+    for (uint32_t i = 0; i < compound->info.part_count; i++)
+        kb_stretch_fat_aabb(&step->solver->colliders, body,
+                            kb_compose(now, compound->parts[i].pose).position);
+    return true;
+}
+
 // A body that was hit in this step can end up near a static body that it has no pair with. Its fat
 // AABB is then stretched over its path, for the search that continuous collision will make.
 static bool has_left_its_pairs(const kb_step *step, uint32_t body) {
     const kb_collider_store *colliders = &step->solver->colliders;
     kb_vec3 at = kb_get3(step->bodies->position, body);
-    if (kb_stretch_fat_aabb(colliders, body, at))
+    const kb_form form = kb_step_form(step, body);
+    if (form.shape == KB_SHAPE_COMPOUND ? have_parts_left_their_pairs(step, body)
+                                        : kb_stretch_fat_aabb(colliders, body, at))
         return true;
     return (colliders->tag[body].flags & KB_COLLIDER_UNSEARCHED) &&
-           kb_length(kb_sub(at, colliders->start[body].pose.position)) >
-               kb_least_of(colliders->collider[body].size) / 2;
+           kb_length(kb_sub(at, colliders->start[body].pose.position)) > kb_inner_radius(&form) / 2;
 }
 
 // A chain could take a body without a pair into an island.
 static void isolate_if_possible(const kb_step *step, uint32_t body) {
     const kb_collider_store *colliders = &step->solver->colliders;
     kb_body_start *start = &colliders->start[body];
-    if (colliders->pair_count[body] > 0 || (step->bodies->flags[body] & KB_FLAG_CHAINED) ||
+    if (colliders->pair_count[body] > 0 || colliders->tag[body].shape == KB_SHAPE_COMPOUND ||
+        (step->bodies->flags[body] & KB_FLAG_CHAINED) ||
         !(kb_dot(start->motion.velocity, start->motion.velocity) > kb_least_isolated_square(step)))
         return;
     step->bodies->flags[body] |= KB_FLAG_ISOLATED;

@@ -5,14 +5,13 @@
 //     awake dynamic and idle        a query of the idle bodies' BVHs
 //     moving non-dynamic, sleeping  a query of the sleepers' BVH
 //
-// So two idle bodies are never paired. A pair with a mesh then becomes a pair for each triangle
-// near the body. The old and the new list are both sorted, so one merge gives each lasting pair its
+// So two idle bodies are never paired. The midphase then divides a pair with a mesh or a compound.
+// The old and the new list are both sorted, so one merge gives each lasting pair its
 // old manifold, which stays where it is in a pool.
 #include "solver/awake_set.h"
 #include "solver/colliders.h"
+#include "solver/midphase.h"
 
-// The offset of every manifold, in floats, must fit 31 bits.
-#define MAX_PAIRS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
 #define PAIRS_PER_JOB 512U
 #define BODIES_PER_JOB 4096U
 
@@ -213,31 +212,6 @@ static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
                             body_pairs);
 }
 
-static bool is_mesh(const kb_solver *solver, uint32_t body) {
-    return solver->colliders.tag[body].shape == KB_SHAPE_MESH;
-}
-
-// The midphase. It gives (n, triangle), where n counts the body pairs that have a mesh.
-static kb_status find_triangles(const kb_step *step, kb_pairs body_pairs, kb_pairs *triangles) {
-    kb_pair_search *search = &step->solver->search;
-    *triangles = (kb_pairs){NULL, 0};
-    search->on_meshes.count = search->meshes.count = 0;
-    if (step->idle->sets[KB_IDLE_MESH].members.count == 0)
-        return KB_OK;
-    KB_TRY(KB_RESERVE(step->runtime, search->on_meshes, body_pairs.count));
-    KB_TRY(KB_RESERVE(step->runtime, search->meshes, body_pairs.count));
-    for (size_t i = 0; i < body_pairs.count; i++) {
-        if (is_mesh(step->solver, body_pairs.pairs[i].b)) {
-            KB_PUSH(search->on_meshes) = body_pairs.pairs[i].a;
-            KB_PUSH(search->meshes) = body_pairs.pairs[i].b;
-        }
-    }
-    kb_boxes aabbs;
-    KB_TRY(list_aabbs(step, &search->on_meshes, 0, false, &aabbs));
-    return kb_find_triangles(&search->near_awake, step->runtime, step->idle, &aabbs,
-                             search->meshes.at, triangles);
-}
-
 typedef struct merge {
     kb_solver *solver;
     kb_pair_range old;     // what is left of the old list
@@ -287,13 +261,16 @@ static bool touched_with_sides_swapped(const kb_solver *solver, kb_pair bodies) 
 }
 
 // Keeps the old pair if it is next in the old list, and otherwise makes one without a manifold.
-static inline void add_pair(merge *m, kb_pair bodies, uint32_t triangle, bool touching) {
-    if (has_old_pair_of(m, bodies) && m->old.begin->triangle == triangle) {
+static inline void add_pair(merge *m, kb_pair bodies, uint8_t part_a, uint32_t child_b,
+                            bool touching) {
+    if (has_old_pair_of(m, bodies) && m->old.begin->part_a == part_a &&
+        m->old.begin->triangle == child_b) {
         *m->next = *m->old.begin++;
     } else {
         *m->next = (kb_contact_pair){.a = bodies.a,
                                      .b = bodies.b,
-                                     .triangle = triangle,
+                                     .triangle = child_b,
+                                     .part_a = part_a,
                                      .manifold = KB_NO_INDEX,
                                      .flags = KB_PAIR_NEW};
         m->changed = true;
@@ -301,32 +278,33 @@ static inline void add_pair(merge *m, kb_pair bodies, uint32_t triangle, bool to
     m->next++->flags |= touching ? KB_PAIR_TOUCHING : 0;
 }
 
-static void merge_pairs(merge *m, kb_pairs body_pairs, kb_pairs triangles) {
+static void merge_pairs(merge *m, kb_pairs body_pairs) {
     const kb_collider_tag *tags = m->solver->colliders.tag;
-    size_t triangle = 0;
-    for (size_t i = 0, mesh_pair = 0; i < body_pairs.count; i++) {
+    const kb_child_pair *child = m->solver->search.children.at;
+    const kb_child_pair *end = child + m->solver->search.children.count;
+    for (size_t i = 0; i < body_pairs.count; i++) {
         kb_pair bodies = body_pairs.pairs[i];
         uint8_t flags = tags[bodies.a].flags | tags[bodies.b].flags;
         // The old pairs of a replaced body are dropped as well.
         uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
         while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
             drop_old_pair(m);
-        if (!is_mesh(m->solver, bodies.b)) {
-            bool retyped =
-                (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED;
-            add_pair(m, bodies, KB_NO_INDEX,
-                     retyped && touched_with_sides_swapped(m->solver, bodies));
+        bool touching =
+            (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED &&
+            touched_with_sides_swapped(m->solver, bodies);
+        if (!kb_has_children(tags, bodies)) {
+            add_pair(m, bodies, 0, KB_NO_INDEX, touching);
             continue;
         }
-        // A body goes on touching a mesh when it reaches the next triangle.
-        bool touching = is_any_touching(m->solver, m->old.begin, bodies);
-        for (; triangle < triangles.count && triangles.pairs[triangle].a == mesh_pair; triangle++) {
-            uint32_t number = triangles.pairs[triangle].b;
-            while (has_old_pair_of(m, bodies) && m->old.begin->triangle < number)
+        // Two bodies go on touching when the contact reaches the next triangle or part.
+        touching |= is_any_touching(m->solver, m->old.begin, bodies);
+        for (; child != end && child->body_pair == i; child++) {
+            while (has_old_pair_of(m, bodies) &&
+                   key_of(m->old.begin->part_a, m->old.begin->triangle) <
+                       key_of(child->part_a, child->child_b))
                 drop_old_pair(m);
-            add_pair(m, bodies, number, touching);
+            add_pair(m, bodies, child->part_a, child->child_b, touching);
         }
-        mesh_pair++;
     }
     while (m->old.begin != m->old.end)
         drop_old_pair(m);
@@ -353,12 +331,12 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     if (!kb_is_pending(solver, KB_PAIRS_STALE))
         return KB_OK;
     KB_TRY(kb_restore_woken_pairs(step));
-    kb_pairs body_pairs, triangles;
+    kb_pairs body_pairs;
+    size_t count;
     KB_TRY(find_body_pairs(step, &body_pairs));
-    KB_TRY(find_triangles(step, body_pairs, &triangles));
-    size_t count = body_pairs.count - solver->search.meshes.count + triangles.count;
+    KB_TRY(kb_find_children(step, body_pairs, &count));
     size_t manifolds = count + solver->sleeping_pair_count;
-    if (manifolds > MAX_PAIRS)
+    if (manifolds > KB_MAX_CONTACT_PAIRS)
         return KB_OVER_LIMIT;
     KB_TRY(KB_RESERVE(runtime, solver->pairs, count)); // the two lists take turns
     KB_TRY(KB_RESET(runtime, solver->next_pairs, count));
@@ -366,7 +344,7 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     KB_TRY(KB_RESERVE(runtime, solver->manifolds, manifolds));
 
     merge m = {solver, kb_all_pairs(solver), solver->next_pairs.at, false};
-    merge_pairs(&m, body_pairs, triangles);
+    merge_pairs(&m, body_pairs);
     KB_ASSERT(m.next == solver->next_pairs.at + count);
     solver->next_pairs.count = count;
     KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);

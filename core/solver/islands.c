@@ -84,9 +84,9 @@ static void join_by_pairs(const kb_step *step) {
             nodes[a].copies += moving;
             nodes[a].statics += !moving;
             nodes[a].held = true;
-            nodes[a].needs_extra_relax |= pair->triangle != KB_NO_INDEX &&
+            nodes[a].needs_extra_relax |= kb_is_child_pair(tags, pair) &&
                                           !(pair->flags & KB_PAIR_TOUCHED) &&
-                                          tags[a].shape != KB_SHAPE_SPHERE;
+                                          !kb_shape_table[tags[a].shape].round;
             continue;
         }
         if (pair->embedded)

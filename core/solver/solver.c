@@ -35,7 +35,8 @@ static void free_search(const kb_runtime *runtime, kb_pair_search *search) {
     kb_free_pair_list(&search->body_pairs, runtime);
     KB_FREE_ARRAY(runtime, search->aabbs);
     KB_FREE_ARRAY(runtime, search->movers);
-    KB_FREE_ARRAY(runtime, search->on_meshes);
+    KB_FREE_ARRAY(runtime, search->mesh_queries);
+    KB_FREE_ARRAY(runtime, search->children);
     KB_FREE_ARRAY(runtime, search->meshes);
 }
 

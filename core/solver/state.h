@@ -106,13 +106,32 @@ typedef struct kb_sleeping_pair {
 typedef KB_ARRAY(kb_contact_pair) kb_pair_array;
 typedef KB_ARRAY(kb_chain_ends) kb_chain_ends_array;
 
-// The memory of contact_pairs.c. A copy of the solver makes its own.
+// The offset of every manifold, in floats, must fit 31 bits.
+#define KB_MAX_CONTACT_PAIRS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
+
+// See midphase.h. `body_pair` is an index into the pairs of bodies.
+typedef struct kb_child_pair {
+    uint32_t body_pair;
+    uint32_t child_b; // a triangle or a part; KB_NO_INDEX if b is convex
+    uint8_t part_a;
+} kb_child_pair;
+
+// A convex body, or one part of a compound, that looks for the triangles of a mesh.
+typedef struct kb_mesh_query {
+    kb_fat_aabb aabb;
+    uint32_t body_pair;
+    uint8_t part;
+} kb_mesh_query;
+
+// The memory of contact_pairs.c and midphase.c. A copy of the solver makes its own.
 typedef struct kb_pair_search {
     kb_broadphase *broadphase;
     kb_aabb_query near_awake, near_movers;
     kb_pair_list body_pairs;
     KB_ARRAY(float) aabbs;
-    kb_u32_array movers, on_meshes, meshes;
+    kb_u32_array movers, meshes;
+    KB_ARRAY(kb_mesh_query) mesh_queries;
+    KB_ARRAY(kb_child_pair) children;
 } kb_pair_search;
 
 // Whole islands that are solved together. Its solver bodies, or slots, are in this order: one for
