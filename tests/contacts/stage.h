@@ -43,7 +43,7 @@ enum {
     FLOOR_OF_ONE_BOX,
     FLOOR_OF_TILES,
     FLOOR_OF_TRIANGLES,
-    FLOOR_KINDS
+    FLOOR_MAKES
 };
 
 // Its top is at y = 0, and it reaches 6 m or more from the origin. Seams are at whole metres.

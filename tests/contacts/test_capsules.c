@@ -20,7 +20,7 @@ static kb_vec3 axis_of(const kb_world *world, kb_body_id id) {
 
 static void a_tilted_capsule_lies_down(void **unused) {
     (void)unused;
-    for (int floor = 0; floor < FLOOR_KINDS; floor++) {
+    for (int floor = 0; floor < FLOOR_MAKES; floor++) {
         kb_world *world = world_with_gravity(GRAVITY);
         kb_body_def def = capsule(kb_v3(0, 1.2F, 0), 0.3F, 0.6F);
         def.rotation = (kb_quat){0, 0, 0.2F, 1};
@@ -45,7 +45,7 @@ static void a_lying_capsule_stays_where_it_is(void **unused) {
                    kb_random_between(&random, 0.05F, 1.5F),
                    i & 4 ? kb_random_between(&random, 0, 180) : 0);
         def.position.z = i & 8 ? 0 : def.position.z; // along a seam
-        add_floor(world, i % FLOOR_KINDS);
+        add_floor(world, i % FLOOR_MAKES);
         kb_body_id id = add(world, def);
         run(world, 40);
         assert_near(kb_length(kb_sub(place_of(world, id), def.position)), 0, 0.002);
@@ -111,7 +111,7 @@ static void seams_catch_no_capsule(void **unused) {
 
 static void a_capsule_rolls_without_loss(void **unused) {
     (void)unused;
-    for (int floor = 0; floor < FLOOR_KINDS; floor++) {
+    for (int floor = 0; floor < FLOOR_MAKES; floor++) {
         kb_world *world = world_with_gravity(GRAVITY);
         add_floor(world, floor);
         kb_body_def def = log_at(kb_v3(-4, 0.2F, 0.3F), 0.2F, 0.7F, 90);
