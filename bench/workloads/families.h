@@ -9,7 +9,9 @@ extern const kb_workload kb_springs_tether, kb_springs_rope;
 extern const kb_workload kb_overlap_pairs, kb_overlap_clustered, kb_overlap_query;
 extern const kb_workload kb_beams_reflect, kb_beams_fan, kb_beams_rewind, kb_beams_mesh;
 extern const kb_workload kb_beams_level, kb_beams_sight, kb_beams_camera, kb_beams_single;
-extern const kb_workload kb_contacts_pile, kb_world_frame_workload, kb_world_open;
+extern const kb_workload kb_contacts_pile, kb_contacts_pyramid, kb_contacts_tumble;
+extern const kb_workload kb_contacts_terrain, kb_contacts_ragdolls;
+extern const kb_workload kb_world_frame_workload, kb_world_open;
 extern const kb_workload kb_jobs_dispatch;
 extern const kb_workload kb_play_grapple, kb_play_jump, kb_play_demolition;
 

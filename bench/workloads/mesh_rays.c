@@ -62,12 +62,12 @@ static void measure_mesh(sampler *s) {
     s->rays->epsilon = 4e-6F * reach;
 }
 
-static uint32_t triangle_by_area(sampler *s) {
-    uint32_t low = 0, high = s->mesh->triangle_count - 1;
-    double wanted = s->area_up_to[high] * (double)(kb_random_bits(&s->random) >> 11) * 0x1p-53;
+uint32_t kb_triangle_by_area(const double *area_up_to, uint32_t count, kb_random *random) {
+    uint32_t low = 0, high = count - 1;
+    double wanted = area_up_to[high] * (double)(kb_random_bits(random) >> 11) * 0x1p-53;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (s->area_up_to[middle] > wanted)
+        if (area_up_to[middle] > wanted)
             high = middle;
         else
             low = middle + 1;
@@ -75,20 +75,25 @@ static uint32_t triangle_by_area(sampler *s) {
     return low;
 }
 
-// Half of the points choose their triangle by area, and so lie on the large walls and floors. The
-// others choose among all triangles alike, and so lie where the detail is.
-static surface_point random_surface_point(sampler *s) {
-    bool by_area = kb_random_below(&s->random, 2) == 0;
-    uint32_t index =
-        by_area ? triangle_by_area(s) : kb_random_below(&s->random, s->mesh->triangle_count);
-    triangle t = triangle_at(s->mesh, index);
-    float u = kb_random_between(&s->random, 0, 1);
-    float v = kb_random_between(&s->random, 0, 1);
+kb_vec3 kb_random_triangle_point(kb_vec3 a, kb_vec3 b, kb_vec3 c, kb_random *random) {
+    float u = kb_random_between(random, 0, 1);
+    float v = kb_random_between(random, 0, 1);
     if (u + v > 1) {
         u = 1 - u;
         v = 1 - v;
     }
-    kb_vec3 position = kb_add_scaled(kb_add_scaled(t.a, kb_sub(t.b, t.a), u), kb_sub(t.c, t.a), v);
+    return kb_add_scaled(kb_add_scaled(a, kb_sub(b, a), u), kb_sub(c, a), v);
+}
+
+// Half of the points choose their triangle by area, and so lie on the large walls and floors. The
+// others choose among all triangles alike, and so lie where the detail is.
+static surface_point random_surface_point(sampler *s) {
+    bool by_area = kb_random_below(&s->random, 2) == 0;
+    uint32_t count = s->mesh->triangle_count;
+    uint32_t index = by_area ? kb_triangle_by_area(s->area_up_to, count, &s->random)
+                             : kb_random_below(&s->random, count);
+    triangle t = triangle_at(s->mesh, index);
+    kb_vec3 position = kb_random_triangle_point(t.a, t.b, t.c, &s->random);
     return (surface_point){position, kb_normalize(area_normal(t))};
 }
 

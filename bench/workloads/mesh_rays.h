@@ -38,6 +38,10 @@ static inline kb_vec3 kb_mesh_ray_direction(const kb_mesh_rays *rays, uint32_t r
     return kb_v3(rays->direction[0][ray], rays->direction[1][ray], rays->direction[2][ray]);
 }
 
+// `area_up_to` has, for each triangle, the sum of the areas up to and including its own.
+uint32_t kb_triangle_by_area(const double *area_up_to, uint32_t count, kb_random *random);
+kb_vec3 kb_random_triangle_point(kb_vec3 a, kb_vec3 b, kb_vec3 c, kb_random *random);
+
 // Where the first hit of a ray can be, for any correct code. A ray that passes within `epsilon` of
 // an edge may hit or miss. So `least` is to the first triangle that it may hit, and `most` to the
 // first that it must hit. Each is infinite when there is no such triangle within the range.

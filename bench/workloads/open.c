@@ -7,10 +7,6 @@
 #include <kinebench/contacts.h>
 #include <stdlib.h>
 
-#define FRAMES 100
-#define MAX_SETTLING_STEPS 200 // the crates sleep after about 30
-#define WARM_UP_FRAMES 4       // untimed, after a restart has pushed everything out of the caches
-
 typedef struct open_world {
     kb_landscape land;
     kb_landscape_input input;
@@ -18,6 +14,7 @@ typedef struct open_world {
     kb_beam_id rays[KB_MOVERS];
     kb_frame_result found;
     kb_observer observer;
+    kb_pose *poses;
     kb_world *start, *world;
 } open_world;
 
@@ -28,6 +25,7 @@ static void destroy(void *state) {
     kb_world_destroy(self->start);
     kb_world_destroy(self->world);
     kb_free_landscape(&self->land);
+    free(self->poses);
     free(self);
 }
 
@@ -57,7 +55,7 @@ static uint32_t count_sleeping(const open_world *self) {
 
 // Fills the world, and runs it until the crates sleep.
 static kb_status settle(open_world *self) {
-    kb_status status = kb_add_landscape(self->world, &self->land);
+    kb_status status = kb_add_blueprint(self->world, &self->land.blueprint);
     if (status != KB_OK)
         return status;
     for (uint32_t i = 0; i < KB_GROUND; i++)
@@ -65,7 +63,8 @@ static kb_status settle(open_world *self) {
     kb_generate_landscape_input(&self->input, &self->land, self->world);
     status = kb_world_add_beams(self->world, self->input.rays, KB_MOVERS, self->rays);
     for (int step = 0;
-         step < MAX_SETTLING_STEPS && status == KB_OK && count_sleeping(self) < KB_CRATES; step++)
+         step < KB_MAX_SETTLING_STEPS && status == KB_OK && count_sleeping(self) < KB_CRATES;
+         step++)
         status = run_untimed(self);
     return status;
 }
@@ -76,9 +75,11 @@ static kb_status set_up(void *state, const kb_workload_setup *setup) {
     kb_world_def def = kb_default_world_def();
     def.runtime = setup->runtime;
     def.substeps = KB_WORKLOAD_SUBSTEPS;
-    kb_status status = kb_generate_landscape(&self->land, setup->size, setup->seed);
-    if (status == KB_OK)
-        status = kb_world_create(&def, &self->world);
+    kb_status status = kb_generate_landscape(&self->land, setup->size, setup->seed, setup->mesh);
+    if (status != KB_OK)
+        return status;
+    self->poses = malloc(sizeof *self->poses * self->land.blueprint.body_count);
+    status = self->poses ? kb_world_create(&def, &self->world) : KB_OUT_OF_MEMORY;
     if (status == KB_OK)
         status = settle(self);
     if (status == KB_OK)
@@ -94,7 +95,7 @@ static kb_status restart(open_world *self) {
     kb_status status = kb_world_set_observer(self->world, NULL);
     if (status == KB_OK)
         status = kb_world_copy(self->world, self->start);
-    for (int frame = 0; frame < WARM_UP_FRAMES && status == KB_OK; frame++)
+    for (int frame = 0; frame < KB_WARM_UP_FRAMES && status == KB_OK; frame++)
         status = run_untimed(self);
     return status == KB_OK ? kb_world_set_observer(self->world, &self->observer) : status;
 }
@@ -116,24 +117,24 @@ static bool query_found(const kb_overlaps *overlaps, uint32_t query, uint32_t bo
 
 // NULL when the frame passes.
 static const char *fault_of_frame(const open_world *self) {
-    if (count_sleeping(self) != KB_CRATES)
-        return "a crate is awake, or a mover is asleep";
+    uint32_t found = 0, hits = 0;
     for (uint32_t i = 0; i < KB_MOVER_QUERIES; i++)
-        if (!query_found(&self->found.overlaps, i, kb_queried_mover(i)))
-            return "a query missed the body at its centre";
-    uint32_t hits = 0;
+        found += query_found(&self->found.overlaps, i, kb_queried_mover(i));
     for (uint32_t i = 0; i < self->found.paths.count; i++)
         hits += self->found.paths.paths[i].hit_count;
-    return hits < KB_MOVERS / 2 ? "most rays hit nothing" : NULL;
+    return kb_fault_of_frame(&self->land, count_sleeping(self), found, hits);
 }
 
 static const char *fault_of_bodies(const open_world *self) {
+    const kb_ground *ground = &self->land.blueprint.ground;
     for (uint32_t i = 0; i < KB_GROUND; i++) {
         kb_body_state body = {0};
         kb_world_get_bodies(self->world, &self->bodies[i], 1, &body);
         if (!body.alive || body.sleeping != (i >= KB_FIRST_CRATE))
             return "a crate is awake, or a mover is asleep";
-        float height = body.pose.position.y - kb_ground_height(&self->land, body.pose.position);
+        if (!ground->vertices)
+            continue;
+        float height = body.pose.position.y - kb_ground_height(ground, body.pose.position);
         if (!(height > 0.1F && height < 5))
             return "a body went into the ground, or flew away";
     }
@@ -149,13 +150,14 @@ static kb_status digest(void *state, uint32_t part, kb_workload_result *result) 
     result->checksum = kb_checksum_paths(result->checksum, &self->found.paths);
     if (!result->fault)
         result->fault = fault_of_frame(self);
-    if (part + 1 < FRAMES)
+    if (part + 1 < KB_OPEN_FRAMES)
         return KB_OK;
     uint64_t bodies = kb_world_checksum(self->world);
     result->checksum = kb_checksum(result->checksum, &bodies, sizeof bodies);
     if (!result->fault)
         result->fault = fault_of_bodies(self);
-    return KB_OK;
+    result->poses = self->poses;
+    return kb_read_poses(self->world, &self->land.blueprint, self->poses);
 }
 
 const kb_workload kb_world_open = {
@@ -165,9 +167,10 @@ const kb_workload kb_world_open = {
     .unit = "frames",
     .has_kernels = true,
     .frames = true,
+    .takes_mesh = true,
     .largest_default_size = 100000,
-    .bytes_per_size = 1500,
-    .parts = FRAMES,
+    .bytes_per_size = 1700,
+    .parts = KB_OPEN_FRAMES,
     .create = create,
     .prepare = prepare,
     .run = run,

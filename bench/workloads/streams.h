@@ -15,6 +15,8 @@ typedef enum kb_stream {
     KB_STREAM_LANDSCAPE,
     KB_STREAM_BUILDING,
     KB_STREAM_MESH_RAYS,
+    KB_STREAM_DEBRIS = 20,
+    KB_STREAM_RAGDOLLS,
 } kb_stream;
 
 // The distance that a free point keeps from every surface, in metres.

@@ -6,8 +6,6 @@
 // Only `run` is timed.
 #pragma once
 
-#include "workloads/pile.h"
-
 #include <kinebench/frame.h>
 
 #define KB_DEFAULT_SEED 1
@@ -28,7 +26,8 @@ typedef struct kb_workload_result {
     uint64_t items;
     uint64_t checksum;
     const char *fault; // set when a check of the workload's own fails
-    kb_sag sag;        // of contacts.pile
+    // Of every body, after the last part of a workload that has a blueprint. They are the state's.
+    const kb_pose *poses;
 } kb_workload_result;
 
 typedef struct kb_workload {

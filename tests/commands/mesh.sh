@@ -21,7 +21,8 @@ short=(--repeat 1 --benchmark_min_time=1x)
 exits 0 kinebench run --mesh 'my room.obj' "${short[@]}" --threads 1 --json room.json --html room.html
 has out 'mesh my_room, of 5 triangles'
 has out 'Scores are of the generated levels'
-holds room.json '[.cases[].workload] == ["beams.mesh", "beams.level", "beams.sight", "beams.camera", "beams.single"]'
+holds room.json '[.cases[].workload] == ["beams.mesh", "beams.level", "beams.sight", "beams.camera", "beams.single",
+    "contacts.ragdolls", "world.open"]'
 holds room.json '.cases | all(.mesh == "my_room" and .size == 5 and (.name | endswith("/mesh:my_room")))'
 holds room.json '.context.mesh == "my_room" and .context.mesh_triangles == 5'
 holds room.json '.benchmarks | all(.label | endswith("checked:scalar"))'

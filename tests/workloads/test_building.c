@@ -125,7 +125,7 @@ static void tiny_huge_and_distant_meshes_pass_the_checks(void **state) {
             corners[j] = kb_add_scaled(kb_scale(kb_v3(1, 1, 1), placings[i].offset), corners[j],
                                        placings[i].scale);
         for (uint32_t j = 0; j < kb_workload_count; j++)
-            if (kb_workloads[j]->takes_mesh)
+            if (kb_workloads[j]->takes_mesh && kb_workloads[j]->build)
                 assert_null(
                     result_on(kb_workloads[j]->name, &(kb_mesh){corners, 4, indices, 4}).fault);
     }

@@ -13,9 +13,9 @@ typedef struct fixture {
 static fixture open_fixture(uint32_t size, uint64_t seed) {
     fixture f;
     kb_world_def def = kb_default_world_def();
-    assert_ok(kb_generate_landscape(&f.land, size, seed));
+    assert_ok(kb_generate_landscape(&f.land, size, seed, NULL));
     assert_ok(kb_world_create(&def, &f.world));
-    assert_ok(kb_add_landscape(f.world, &f.land));
+    assert_ok(kb_add_blueprint(f.world, &f.land.blueprint));
     return f;
 }
 
@@ -41,7 +41,8 @@ static void the_size_counts_the_props_and_sets_the_area(void **state) {
         for (uint32_t body = 0; body < count; body++)
             assert_int_equal(state_of(&f, body).type,
                              body < KB_GROUND ? KB_BODY_DYNAMIC : KB_BODY_STATIC);
-        assert_float_equal(f.land.side * f.land.side, 10 * kb_max((float)sizes[i], 1000), 0.1);
+        float side = f.land.blueprint.ground.side;
+        assert_float_equal(side * side, 10 * kb_max((float)sizes[i], 1000), 0.1);
         close_fixture(&f);
     }
 }
@@ -64,7 +65,8 @@ static void the_ground_is_where_its_height_says(void **state) {
             if (paths.bodies[hit] != KB_GROUND)
                 continue;
             ground_hits++;
-            assert_float_equal(paths.points[hit].y, kb_ground_height(&f.land, beam.origin), 1e-3);
+            assert_float_equal(paths.points[hit].y,
+                               kb_ground_height(&f.land.blueprint.ground, beam.origin), 1e-3);
         }
         assert_true(ground_hits > 150);
         close_fixture(&f);

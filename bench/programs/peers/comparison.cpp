@@ -71,9 +71,9 @@ class Runner {
             wait_for_idle_threads();
         double start = now();
         // One part that does not count refills the caches and wakes the workers. A part that
-        // outlasts the whole turn gains nothing from that.
+        // outlasts the whole turn gains nothing from that, and nor does a whole simulation.
         kb_engine_sample warm_up{};
-        if (last_seconds_ < seconds)
+        if (last_seconds_ < seconds && (parts_ == 1 || engine_->period() < parts_))
             run_part(warm_up);
         double deadline = now() + seconds;
         do

@@ -39,7 +39,8 @@ class Engine {
     virtual std::vector<kb_flaw> flaws() {
         return {};
     }
-    // For an engine that does some work only every few parts: samples are multiples of this.
+    // For an engine that does some work only every few parts: samples are multiples of this. When
+    // it is all the parts, each goes on from the one before, and only the last is checked.
     virtual uint32_t period() const {
         return 1;
     }

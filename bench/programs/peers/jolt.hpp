@@ -14,4 +14,12 @@ inline JPH::Vec3 vector_of(kb_vec3 v) {
     return {v.x, v.y, v.z};
 }
 
+inline JPH::Quat rotation_of(kb_quat q) {
+    return JPH::Quat(q.x, q.y, q.z, q.w).Normalized();
+}
+
+inline kb_vec3 point_of(JPH::Vec3 v) {
+    return {v.GetX(), v.GetY(), v.GetZ()};
+}
+
 } // namespace peers

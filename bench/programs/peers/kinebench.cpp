@@ -7,7 +7,7 @@
 namespace peers {
 namespace {
 
-class Workload final : public Engine {
+class Workload : public Engine {
   public:
     Workload(const kb_workload &workload, const kb_workload_setup &setup)
         : workload_(workload), setup_(setup),
@@ -32,8 +32,7 @@ class Workload final : public Engine {
 
     uint64_t count(uint32_t part) override {
         result_ = {};
-        require(workload_.digest(state_.get(), part, &result_));
-        return result_.items;
+        return digest(part);
     }
 
     std::string check(uint32_t part) override {
@@ -47,21 +46,29 @@ class Workload final : public Engine {
         return result_.checksum;
     }
 
-    std::vector<kb_flaw> flaws() override {
-        if (result_.sag.sinking == 0)
-            return {};
-        return {{"sinking", result_.sag.sinking, false}, {"drift", result_.sag.drift, false}};
+  protected:
+    // Adds to the result, and returns the part's items.
+    uint64_t digest(uint32_t part) {
+        uint64_t before = result_.items;
+        require(workload_.digest(state_.get(), part, &result_));
+        return result_.items - before;
     }
+
+    kb_workload_setup scalar_setup() const {
+        kb_workload_setup scalar = setup_;
+        scalar.runtime = {KB_ISA_SCALAR, {}, {}};
+        return scalar;
+    }
+
+    const kb_workload &workload_;
+    kb_workload_result result_{};
 
   private:
     // This runs one part alone, which holds for every workload whose `prepare` sets its whole
     // state.
-    uint64_t expected(uint32_t part) {
-        if (!reference_) {
-            kb_workload_setup scalar = setup_;
-            scalar.runtime = {KB_ISA_SCALAR, {}, {}};
-            reference_ = std::make_unique<Workload>(workload_, scalar);
-        }
+    virtual uint64_t expected(uint32_t part) {
+        if (!reference_)
+            reference_ = std::make_unique<Workload>(workload_, scalar_setup());
         if (checksums_.count(part) == 0) {
             reference_->prepare(part);
             reference_->run(part);
@@ -71,20 +78,56 @@ class Workload final : public Engine {
         return checksums_[part];
     }
 
-    const kb_workload &workload_;
     kb_workload_setup setup_;
     Owned<void> state_;
-    kb_workload_result result_{};
     std::unique_ptr<Workload> reference_;
     std::map<uint32_t, uint64_t> checksums_;
 };
 
+// A workload whose parts are the steps of one world. It is timed and checked in whole iterations.
+class Simulation final : public Workload {
+  public:
+    Simulation(const kb_workload &workload, const kb_workload_setup &setup, Judge *judge)
+        : Workload(workload, setup), judge_(*judge) {}
+
+    uint64_t count(uint32_t part) override {
+        return part == 0 ? Workload::count(part) : digest(part);
+    }
+
+    std::string check(uint32_t part) override {
+        std::string fault = Workload::check(part);
+        return fault.empty() ? judge_.check(result_.poses) : fault;
+    }
+
+    std::vector<kb_flaw> flaws() override {
+        return judge_.flaws(result_.poses);
+    }
+
+    uint32_t period() const override {
+        return workload_.parts;
+    }
+
+  private:
+    uint64_t expected(uint32_t /*part*/) override {
+        if (expected_ == 0)
+            expected_ = Workload(workload_, scalar_setup()).checksum();
+        return expected_;
+    }
+
+    Judge &judge_;
+    uint64_t expected_ = 0;
+};
+
 } // namespace
 
-Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup) {
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup,
+                         Judge *judge) {
     Build build = {workload.has_kernels ? kb_isa_meant(setup.runtime.isa) : KB_ISA_BEST,
                    "no fused multiply-add in any result, so the same bits everywhere"};
-    return {"kinebench", {mode<Workload>("", std::cref(workload), setup)}, build};
+    return {"kinebench",
+            {judge ? mode<Simulation>("", std::cref(workload), setup, judge)
+                   : mode<Workload>("", std::cref(workload), setup)},
+            build};
 }
 
 } // namespace peers

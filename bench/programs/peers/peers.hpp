@@ -2,10 +2,13 @@
 #pragma once
 
 #include "programs/peers/problems.hpp"
+#include "programs/peers/simulations.hpp"
 
 namespace peers {
 
-Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup);
+// `judge` is for a workload that steps a blueprint's world, and may be null.
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup,
+                         Judge *judge = nullptr);
 
 Build plain_build(const kb_workload_setup &setup);
 Build jolt_build(const kb_workload_setup &setup);
@@ -18,7 +21,8 @@ Build onetbb_build(const kb_workload_setup &setup);
 Modes plain_tethers(TetherProblem &problem);
 Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
-Modes jolt_pile(PileProblem &problem);
+Modes jolt_contacts(ContactProblem &problem);
+Modes jolt_open_world(OpenProblem &problem);
 Modes bullet_pairs(PairProblem &problem);
 Modes bullet_queries(QueryProblem &problem);
 Modes cgal_pairs(PairProblem &problem);

@@ -125,17 +125,6 @@ class TetherProblem {
     std::vector<kb_vec3> ours_;
 };
 
-// Two solvers never agree on where a box is, so a peer is judged on how well its walls stand.
-struct PileProblem {
-    explicit PileProblem(const kb_workload_setup &given)
-        : setup(given), centres(given.size),
-          floor(kb_generate_pile(centres.data(), given.size, given.seed)) {}
-
-    kb_workload_setup setup;
-    std::vector<kb_vec3> centres;
-    kb_body_def floor;
-};
-
 class JobProblem {
   public:
     explicit JobProblem(const kb_workload_setup &given);

@@ -29,15 +29,12 @@ void match_isa(const std::vector<Entry> &peers, kb_runtime &runtime) {
             runtime.isa = std::min(runtime.isa, peer.build.isa);
 }
 
-void compare_with(std::vector<Entry> entries, const kb_workload &workload,
-                  kb_peer_comparison &comparison) {
+void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison,
+                  Judge *judge = nullptr) {
+    const kb_workload &workload = *kb_find_workload(comparison.name);
     match_isa(entries, comparison.setup.runtime);
-    entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup));
+    entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup, judge));
     run_comparison(entries, workload.parts, comparison);
-}
-
-void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison) {
-    compare_with(std::move(entries), *kb_find_workload(comparison.name), comparison);
 }
 
 void compare_tethers(kb_peer_comparison &comparison) {
@@ -85,22 +82,15 @@ void compare_camera_rays(kb_peer_comparison &comparison) {
     compare_with({PEER(embree, KB_HAVE_EMBREE, embree_single_rays), packets}, comparison);
 }
 
-// A comparison runs and checks each part alone, so the pile's steps are joined into one part.
-void compare_pile(kb_peer_comparison &comparison) {
-    static const kb_workload &stepwise = *kb_find_workload(comparison.name);
-    kb_workload whole = stepwise;
-    whole.parts = 1;
-    whole.run = [](void *state, uint32_t) {
-        kb_status status = KB_OK;
-        for (uint32_t part = 0; part < stepwise.parts && status == KB_OK; part++)
-            status = stepwise.run(state, part);
-        return status;
-    };
-    whole.digest = [](void *state, uint32_t, kb_workload_result *result) {
-        return stepwise.digest(state, stepwise.parts - 1, result);
-    };
-    PileProblem problem(comparison.setup);
-    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_pile)}, whole, comparison);
+template <kb_blueprint_fn *generate>
+void compare_contacts(kb_peer_comparison &comparison) {
+    ContactProblem problem(comparison.setup, generate, kb_find_workload(comparison.name)->parts);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_contacts)}, comparison, &problem.judge);
+}
+
+void compare_open_world(kb_peer_comparison &comparison) {
+    OpenProblem problem(comparison.setup);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_open_world)}, comparison, &problem.judge);
 }
 
 void compare_jobs(kb_peer_comparison &comparison) {
@@ -121,6 +111,10 @@ const char pairs_differ[] =
 const char rays_differ[] =
     "Embree starts a reflected ray a fixed gap away, with no rule for corners,\n"
     "seams or ties; ours never leak. Both build their index outside the rate.";
+
+const char moving_differs[] =
+    "Jolt takes one step of 10 velocity and 2 position iterations, and has no\n"
+    "continuous collision. We take 4 substeps of 2 passes, and nothing tunnels.";
 
 const PeerWorkload workloads[] = {
     {{"springs.tether", 1,
@@ -152,9 +146,15 @@ const PeerWorkload workloads[] = {
     {{"contacts.pile", 1,
       "The boxes rest, so both engines reuse their contacts: this times the solver,\n"
       "and almost no collision detection. Jolt takes one step of 10 velocity and 2\n"
-      "position iterations; we take 4 substeps of 2 passes. Sinking and drift are\n"
-      "the worst box's, after 20 steps."},
-     compare_pile},
+      "position iterations; we take 4 substeps of 2 passes."},
+     compare_contacts<kb_generate_pile>},
+    {{"contacts.pyramid", 1, "As contacts.pile, in one island."},
+     compare_contacts<kb_generate_pyramid>},
+    {{"contacts.ragdolls", 1, moving_differs}, compare_contacts<kb_generate_ragdolls>},
+    {{"world.open", 1,
+      "Jolt has no continuous collision, and gives no normals for its rays. Its\n"
+      "queries find a penetration depth, which we do not."},
+     compare_open_world},
     {{"jobs.dispatch", 2,
       "OpenMP and oneTBB get their best schedule for these jobs, a fixed split\n"
       "included; we get a grain of 1 and no hint."},
