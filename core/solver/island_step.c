@@ -89,9 +89,12 @@ static void open_run(batch_run *run, const kb_step *step, uint32_t index, size_t
                                     .bounce_threshold = step->bounce_threshold,
                                     .has_kinematic = batch->copies > 0}};
     if (batch->joints > 0)
-        run->joints = (kb_joint_solver){&run->contacts, &step->solver->joints, step->dt,
+        run->joints = (kb_joint_solver){&run->contacts,
+                                        &step->solver->joints,
+                                        step->dt,
                                         memory->joint_blocks.at + part * memory->joint_block_count,
-                                        batch->joint_colour_starts};
+                                        batch->joint_colour_starts,
+                                        NULL};
     kb_set_contact_substep(&run->contacts, run->substep.h);
     size_t stride = kb_moving_slots(batch) | KB_BLOCK, skipped = offsetof(kb_dynamics, position);
     float *next = memory->columns.at + part * memory->moving_slots * FLOAT_COLUMNS;
@@ -368,7 +371,7 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
     kb_limit_tumbling_energy(&stepped);
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, store_constraints, &run);
     if (batch->joints > 0)
-        kb_store_joints(&run.joints);
+        kb_store_joints(step, &run.joints);
     kb_run_on(threads, batch->bodies, BLOCKS_PER_JOB * KB_BLOCK, write_back_bodies, &run);
 }
 

@@ -7,10 +7,10 @@
 // A locked row is a damped spring (Catto, "Soft Constraints", GDC 2011). In one substep it closes
 // this fraction of its error, and gives way by this fraction of the speed that it would have
 // without the joint.
-#define KB_JOINT_CLOSING 0.25F
-#define KB_JOINT_GIVE 0.1F
-// Metres or radians. A larger error closes no faster, since the rows hold only for small moves.
-#define KB_MAX_JOINT_ERROR 0.25F
+#define KB_JOINT_CLOSING 0.5F
+#define KB_JOINT_GIVE 0.16F
+// Metres or radians a substep. The rows hold only for small moves.
+#define KB_MAX_JOINT_CORRECTION 0.125F
 
 KB_INLINE void load_sides(const kb_joint_solver *solver, const kb_joint_block *block, uint32_t lane,
                           motion sides[2]) {
@@ -78,9 +78,20 @@ KB_INLINE void find_speeds(const kb_joint_block *block, uint32_t lane, const mot
     speeds[5] = angular.z;
 }
 
+typedef struct joint_spring {
+    kb_floats closing; // the fraction of an error that it closes in a substep
+    float per_substep;
+} joint_spring;
+
+KB_INLINE joint_spring spring_of(const kb_contact_solver *contacts, const kb_joint_block *block,
+                                 uint32_t lane) {
+    float closing = KB_JOINT_CLOSING / (contacts->refinement * contacts->refinement);
+    return (joint_spring){kb_load(block->stiffness + lane) * closing, 1 / contacts->substep};
+}
+
 // The speed that the spring asks of a row that should move by `error`.
-KB_INLINE kb_floats spring_speed(kb_floats error, kb_floats free_speed, float per_substep) {
-    return within(error, kb_splat(KB_MAX_JOINT_ERROR)) * (KB_JOINT_CLOSING * per_substep) +
+KB_INLINE kb_floats spring_speed(kb_floats error, kb_floats free_speed, joint_spring spring) {
+    return within(error * spring.closing, kb_splat(KB_MAX_JOINT_CORRECTION)) * spring.per_substep +
            free_speed * KB_JOINT_GIVE;
 }
 
@@ -91,14 +102,13 @@ typedef struct speed_range {
 // Limits are speculative, as contacts are: a row may reach one within the substep, and go no
 // further. Past one, it is pushed back by the spring when `soft`, and otherwise is only stopped.
 KB_INLINE speed_range allowed_speeds(kb_floats position, kb_floats low, kb_floats high,
-                                     kb_floats free_speed, float per_substep, bool soft) {
+                                     kb_floats free_speed, joint_spring spring, bool soft) {
     kb_floats down = low - position, up = high - position;
     kb_mask loose = kb_less(low, high);
-    return (speed_range){
-        kb_select(kb_and(loose, below(down, 0)), down * per_substep,
-                  soft ? spring_speed(down, free_speed, per_substep) : kb_splat(0)),
-        kb_select(kb_and(loose, above(up, 0)), up * per_substep,
-                  soft ? spring_speed(up, free_speed, per_substep) : kb_splat(0))};
+    return (speed_range){kb_select(kb_and(loose, below(down, 0)), down * spring.per_substep,
+                                   soft ? spring_speed(down, free_speed, spring) : kb_splat(0)),
+                         kb_select(kb_and(loose, above(up, 0)), up * spring.per_substep,
+                                   soft ? spring_speed(up, free_speed, spring) : kb_splat(0))};
 }
 
 // The impulse nearest to `wanted` that keeps a row in its range. It has `speed` with `given`.
@@ -111,16 +121,16 @@ KB_INLINE kb_floats bounded_impulse(kb_floats wanted, kb_floats given, kb_floats
 // Solves rows 4 and 5, whose speeds are `held` once the locked rows are solved. It sets the
 // changes of their impulses.
 KB_INLINE void solve_bounded_rows(kb_joint_block *block, uint32_t lane, bool soft,
-                                  float per_substep, const kb_floats speeds[KB_JOINT_ROWS],
+                                  joint_spring spring, const kb_floats speeds[KB_JOINT_ROWS],
                                   const kb_floats held[2], kb_floats changes[KB_JOINT_ROWS]) {
     kb_floats cone = kb_load(block->cone + lane), coupling = kb_load(block->coupling + lane);
     kb_mask has_cone = above(cone, 0);
     kb_floats given = soft ? kb_splat(0) : kb_load(block->swing + lane), speed = held[0];
     if (soft) // a cone expects the twist's limits and motor to act as they last did
         speed += or_zero(has_cone, coupling * kb_load(block->axial + lane));
-    speed_range range = allowed_speeds(kb_load(block->position[4] + lane),
-                                       or_zero(has_cone, kb_splat(-KB_NO_LIMIT)), cone, speeds[4],
-                                       per_substep, soft);
+    speed_range range =
+        allowed_speeds(kb_load(block->position[4] + lane),
+                       or_zero(has_cone, kb_splat(-KB_NO_LIMIT)), cone, speeds[4], spring, soft);
     kb_floats impulse =
         bounded_impulse(kb_splat(0), given, kb_load(block->mass[4] + lane), speed, range);
     kb_store(block->swing + lane, or_zero(has_cone, impulse));
@@ -129,7 +139,7 @@ KB_INLINE void solve_bounded_rows(kb_joint_block *block, uint32_t lane, bool sof
     given = soft ? kb_splat(0) : kb_load(block->axial + lane);
     speed = held[1] + coupling * changes[4];
     range = allowed_speeds(kb_load(block->position[5] + lane), kb_load(block->low + lane),
-                           kb_load(block->high + lane), speeds[5], per_substep, soft);
+                           kb_load(block->high + lane), speeds[5], spring, soft);
     kb_floats mass = kb_load(block->mass[5] + lane);
     kb_floats motor = within(given + mass * (kb_load(block->motor_speed + lane) - speed),
                              kb_load(block->motor_impulse + lane));
@@ -140,7 +150,7 @@ KB_INLINE void solve_bounded_rows(kb_joint_block *block, uint32_t lane, bool sof
 }
 
 // Forward substitution through the locked rows, then the bounded rows, then back substitution.
-KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, float per_substep,
+KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, joint_spring spring,
                           const kb_floats speeds[KB_JOINT_ROWS], kb_floats changes[KB_JOINT_ROWS]) {
     const int locked = 4;
     kb_floats excess[KB_JOINT_ROWS]; // of each row's speed, with the locked rows above it solved
@@ -148,13 +158,13 @@ KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, float
     for (int i = 0; i < KB_JOINT_ROWS; i++) {
         excess[i] = speeds[i];
         if (soft && i < locked)
-            excess[i] -= spring_speed(-kb_load(block->position[i] + lane), speeds[i], per_substep);
+            excess[i] -= spring_speed(-kb_load(block->position[i] + lane), speeds[i], spring);
         KB_UNROLL
         for (int j = 0; j < locked; j++)
             if (j < i)
                 excess[i] -= kb_load(block->lower[KB_LOWER(i, j)] + lane) * excess[j];
     }
-    solve_bounded_rows(block, lane, soft, per_substep, speeds, excess + locked, changes);
+    solve_bounded_rows(block, lane, soft, spring, speeds, excess + locked, changes);
     KB_UNROLL
     for (int i = locked - 1; i >= 0; i--) {
         changes[i] = -excess[i] * kb_load(block->mass[i] + lane);
@@ -177,7 +187,7 @@ KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block
     if (soft)
         take_back_impulse(block, lane, sides);
     find_speeds(block, lane, sides, speeds);
-    solve_rows(block, lane, soft, 1 / solver->contacts->substep, speeds, changes);
+    solve_rows(block, lane, soft, spring_of(solver->contacts, block, lane), speeds, changes);
     kb_wide3 linear = {changes[0], changes[1], changes[2]};
     kb_wide3 angular = {changes[3], changes[4], changes[5]};
     if (block->sliding) {

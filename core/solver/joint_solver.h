@@ -35,6 +35,10 @@
 
 _Static_assert(2 * KB_JOINT_COLOURS == KB_COLOURS + 1, "joints have as many colours as contacts");
 
+// A joint's strain is its error: in radians, or as a fraction of the size of its bodies. An island
+// whose joints are strained more than this takes shorter substeps; see substep_levels.c.
+#define KB_MOST_STRAIN 0.01F
+
 // One body of each joint of a block.
 typedef struct kb_joint_side {
     uint32_t slot[KB_BLOCK];                // the offset of its kb_solver_body, in floats
@@ -62,8 +66,9 @@ typedef struct kb_joint_block {
     kb_block_floats mass[KB_JOINT_ROWS];                            // D⁻¹; 0 for a free row
     kb_block_floats coupling; // what a unit impulse in row 4 does to row 5, with rows 0 to 3 held
 
-    kb_block_floats linear[3], angular[3], swing, axial; // see kb_joint_impulses
-    kb_block_floats linear_sum[3], angular_sum[3];       // over the substeps so far
+    kb_block_floats stiffness, linear[3], angular[3], axial; // see kb_joint_impulses
+    kb_block_floats swing;                                   // the cone's part of `angular`
+    kb_block_floats linear_sum[3], angular_sum[3];           // over the substeps so far
     uint32_t count;
     bool sliding, has_locks;
 } kb_joint_block;
@@ -75,6 +80,7 @@ typedef struct kb_joint_solver {
     float dt;
     kb_joint_block *blocks;
     const uint32_t *colour_starts; // the first block of each colour, and the end of the last
+    atomic_uint *strain_changed;   // set when a strain that matters doubles or halves
 } kb_joint_solver;
 
 // Each goes through all the colours in order.

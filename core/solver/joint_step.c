@@ -103,7 +103,12 @@ static void store_blocks(void *context, uint32_t begin, uint32_t end, uint32_t w
     kb_joint_kernels_for(solver->contacts->isa)->store(solver, begin, end);
 }
 
-void kb_store_joints(const kb_joint_solver *solver) {
+void kb_store_joints(const kb_step *step, const kb_joint_solver *solver) {
+    atomic_uint strain_changed = false;
+    kb_joint_solver storing = *solver;
+    storing.strain_changed = &strain_changed;
     kb_run_on(solver->contacts->threads, solver->colour_starts[KB_COLOURS + 1], 4 * BLOCKS_PER_JOB,
-              store_blocks, (void *)solver);
+              store_blocks, &storing);
+    if (step->refines_substeps && atomic_load(&strain_changed))
+        kb_raise(step->solver, KB_ISLANDS_STALE);
 }

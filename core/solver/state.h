@@ -202,8 +202,11 @@ static inline bool kb_is_large_island(const kb_island_node *root) {
 typedef struct kb_island_shape {
     uint32_t bodies, boxes, level;
     float low, high;
-    float crush;  // the most, in own weights for each metre of thickness, that a body lies under
-    float strain; // the sum of the squares of its joints' strains
+    float crush; // the most, in own weights for each metre of thickness, that a body lies under
+    // Sums of squares over its joints: of their strains, and for new ones of their compliances.
+    float strain, compliance;
+    float jointed_mass;
+    bool anchored; // by a joint, to something that is not dynamic
     uint64_t log_thickness, log_width;
     double x, y, xx, yy, xy; // horizontal
 } kb_island_shape;

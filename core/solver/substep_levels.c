@@ -7,9 +7,16 @@
 // So small, thin or tall stacks need shorter substeps, and so does a long step. Each level halves
 // the substep, which divides both numbers by 4. An island counts as one such stack of its typical
 // body, so one die on a heap of crates costs nothing.
+//
+// A joint is as stiff as a contact, but its load does not follow from the island's shape. So the
+// solver measures each joint's strain, which each level divides by 4 as well. An island goes by the
+// root mean square of those. A new joint has no strain yet. If its island hangs, it is expected to
+// bear all of that island's weight.
 #include "solver/substep_levels.h"
 
 #include "geometry/shapes.h"
+#include "solver/joint_graph.h"
+#include "solver/joint_solver.h"
 
 #include <string.h>
 
@@ -86,11 +93,44 @@ static kb_axes axes_along(kb_vec3 gravity) {
     return (kb_axes){side, kb_cross(up, side), up};
 }
 
+static void add_jointed_body(const kb_step *step, kb_island_shape *island, uint32_t body) {
+    const kb_joint_store *joints = &step->solver->joints;
+    const kb_collider *colliders = step->solver->colliders.collider;
+    const float *inverse_mass = step->bodies->inverse_mass;
+    island->jointed_mass += 1 / inverse_mass[body];
+    for (uint32_t end = kb_first_owned_end(step, body); end != KB_NO_INDEX;
+         end = kb_next_owned_end(step, end)) {
+        uint32_t partner = kb_joint_partner(joints, end);
+        bool anchored = partner == KB_NO_INDEX || inverse_mass[partner] == 0;
+        float strain = joints->outcome[end / 2].strain;
+        island->strain += strain * strain;
+        island->anchored |= anchored;
+        if (anchored || joints->impulses[end / 2].stiffness > 0)
+            continue;
+        float compliance =
+            (inverse_mass[body] + inverse_mass[partner]) /
+            (kb_magnitude(colliders[body].size) + kb_magnitude(colliders[partner].size));
+        island->compliance += compliance * compliance;
+    }
+}
+
+// An island that nothing holds is falling, so only its joints bear any load.
+static double island_overload(const kb_island_node *root, const kb_island_shape *island,
+                              double fall) {
+    double stacked =
+        root->held && island->bodies > 0 ? overload(island, fall, kb_is_large_island(root)) : 0;
+    if (root->joints == 0)
+        return stacked;
+    double load = island->anchored ? fall * island->jointed_mass : 0;
+    double squares = island->strain + island->compliance * load * load;
+    return fmax(stacked, sqrt(squares / root->joints) / KB_MOST_STRAIN);
+}
+
 static void measure_islands(const kb_step *step) {
     kb_solver *solver = step->solver;
     const kb_collider_store *colliders = &solver->colliders;
     kb_island_plan *plan = &solver->islands;
-    kb_axes axes = axes_along(step->gravity);
+    kb_axes axes = axes_along(kb_is_zero(step->gravity) ? kb_v3(0, -1, 0) : step->gravity);
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], root = plan->nodes.at[body].root;
         kb_island_node *node = &plan->nodes.at[root];
@@ -102,7 +142,9 @@ static void measure_islands(const kb_step *step) {
         }
         kb_island_shape *island = &plan->shapes.at[node->shape];
         const kb_collider *collider = &colliders->collider[body];
-        if (!kb_is_jointed(&solver->joints, body))
+        if (kb_is_jointed(&solver->joints, body)) // it does not stack
+            add_jointed_body(step, island, body);
+        else
             add_body(
                 island,
                 kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
@@ -142,17 +184,16 @@ kb_status kb_choose_substep_levels(const kb_step *step) {
     }
     KB_TRY(KB_RESET(step->runtime, plan->shapes, islands));
     measure_islands(step);
-    measure_crushing(step);
+    if (!kb_is_zero(step->gravity))
+        measure_crushing(step);
     double fall = (double)kb_length(step->substep.fall) * step->substep.h;
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], level = 0;
         const kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
         if (kb_has_constraints(root)) {
             kb_island_shape *island = &plan->shapes.at[root->shape];
-            if (root == node) { // an island that nothing holds is falling, and bears no load
-                double excess = root->held && island->bodies > 0
-                                    ? overload(island, fall, kb_is_large_island(root))
-                                    : 0;
+            if (root == node) {
+                double excess = island_overload(root, island, fall);
                 uint32_t least = level_for(excess, step->substep.count);
                 uint32_t most = level_for(excess * HYSTERESIS, step->substep.count);
                 island->level = kb_min_u32(kb_max_u32(island->level, least), most);

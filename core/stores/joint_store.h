@@ -29,8 +29,8 @@ typedef struct kb_joint_settings {
 
 // Those of the last substep, on side 0, which warm start the next step.
 typedef struct kb_joint_impulses {
-    kb_vec3 linear; // at the anchor
-    float swing;    // the cone's part of `angular`
+    kb_vec3 linear;  // at the anchor
+    float stiffness; // of the spring that gave them, over that of the world's own substeps
     kb_vec3 angular;
     float axial; // the part that the limits and the motor gave
 } kb_joint_impulses;
@@ -40,7 +40,7 @@ typedef struct kb_joint_outcome {
     kb_vec3 force;
     float position; // from which a hinge goes on counting its turns
     kb_vec3 torque;
-    float strain; // see solver/substep_levels.c
+    float strain; // see solver/joint_solver.h
 } kb_joint_outcome;
 
 // A joint has two ends, numbered 2 * joint + side. Each body keeps a doubly linked list of the ends

@@ -123,6 +123,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
     atomic_bool removals = false;
     uint32_t count = kb_substeps_to_take(world);
     float h = world->def.dt / (float)count;
+    bool bears_loads = !kb_is_zero(world->def.gravity) || world->solver.joints.slots.used > 0;
     kb_step step = {.runtime = &world->runtime,
                     .solver = &world->solver,
                     .bodies = &world->bodies,
@@ -134,7 +135,7 @@ static kb_status set_up_step(kb_world *world, uint32_t worker) {
                     .bounce_threshold = world->def.bounce_threshold,
                     .sleeping = world->def.sleeping && world->def.contacts,
                     .odd = world->tallies.steps % 2,
-                    .refines_substeps = world->def.substeps == 0 && !kb_is_zero(world->def.gravity),
+                    .refines_substeps = world->def.substeps == 0 && bears_loads,
                     .substep = {count, h, kb_scale(world->def.gravity, h), kb_speed_cap(world),
                                 angular_speed_cap(world), &removals}};
     return take_step(world, &step, worker);
