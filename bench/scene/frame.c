@@ -89,6 +89,15 @@ static bool find_pairs_alone(kb_scene *scene, kb_pair_query *query, kb_error *er
     return kb_scene_check(scene, status, what.text, error);
 }
 
+static bool cast_sweeps(kb_scene *scene, kb_error *error) {
+    if (scene->sweeps.count == 0)
+        return true;
+    kb_status status = kb_world_sweep(scene->now.world, scene->sweeps.at,
+                                      (uint32_t)scene->sweeps.count, scene->sweep_hits.at);
+    scene->swept = status == KB_OK;
+    return kb_scene_check(scene, status, "the sweeps", error);
+}
+
 // The frame's graph has one search for pairs, which goes to the scene's last.
 bool kb_scene_observe(kb_scene *scene, kb_error *error) {
     kb_pair_query *queries = scene->pair_queries.at, *last = NULL;
@@ -110,7 +119,8 @@ bool kb_scene_observe(kb_scene *scene, kb_error *error) {
     // The graph does not say which search failed, so the pairs are tried by themselves.
     if (status != KB_OK && last && !find_pairs_alone(scene, last, error))
         return false;
-    return kb_scene_check(scene, status, "the beams and queries", error);
+    return kb_scene_check(scene, status, "the beams and queries", error) &&
+           cast_sweeps(scene, error);
 }
 
 // Path by path, since what lies between the paths is unspecified.

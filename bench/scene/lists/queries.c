@@ -14,7 +14,7 @@ typedef struct query_entry {
 #define OF_SWEEPS .only = {"kind", {"sweep"}}
 
 // By kb_shape, and a search for pairs has none. A sweep is read by a table of its own.
-static const char *const kinds[] = {"pairs", "sphere", "box", NULL};
+static const char *const kinds[] = {"pairs", "sphere", "box", "", "capsule", "hull", "sweep", NULL};
 
 static const kb_key keys[] = {
     {"name", kb_read_text, FIELD(name)},
@@ -30,6 +30,7 @@ static const kb_key keys[] = {
     {"shape", OF_SWEEPS},
     {"direction", OF_SWEEPS},
     {"range", OF_SWEEPS},
+    {"slop", OF_SWEEPS},
     {"skip", OF_SWEEPS},
     {0},
 };
@@ -40,6 +41,7 @@ static const kb_key sweep_keys[] = {
     {"direction", kb_read_direction, FIELD(sweep.direction), .required = true},
     {"range", kb_read_float, FIELD(sweep.range), .sign = KB_NOT_NEGATIVE},
     {"layers", kb_read_layers, FIELD(sweep.layers)},
+    {"slop", kb_read_float, FIELD(sweep.slop), .sign = KB_NOT_NEGATIVE, .limit = KB_MAX_COORDINATE},
     {"skip", kb_read_body_reference, FIELD(skip)},
     {.keys = kb_convex_keys},
 };
@@ -64,10 +66,7 @@ static bool add_search(const kb_reader *reader, const query_entry *entry, uint32
         kb_pair_query pairs = {.index = index, .layers = entry->sweep.layers};
         return KB_ADD_ITEM(reader, scene->pair_queries, &pairs);
     }
-    kb_query query = kb_box_query(entry->shape.convex.position, entry->shape.convex.half_extents,
-                                  entry->shape.convex.rotation);
-    query.shape = entry->shape.convex.shape;
-    query.radius = entry->shape.convex.radius;
+    kb_query query = kb_convex_query(entry->shape.convex);
     query.layers = entry->sweep.layers;
     return KB_ADD_ITEM(reader, scene->queries, &query);
 }
@@ -75,7 +74,7 @@ static bool add_search(const kb_reader *reader, const query_entry *entry, uint32
 bool kb_read_query(kb_reader *reader, json_t *object, uint32_t index) {
     const char *kind = json_string_value(json_object_get(object, "kind"));
     bool swept = kind && strcmp(kind, "sweep") == 0;
-    query_entry entry = {.shape.convex = kb_default_convex(), .sweep = {.layers = KB_ALL_LAYERS}};
+    query_entry entry = {.shape.convex = kb_default_convex(), .sweep = kb_default_sweep()};
     return kb_read_object(reader, object, swept ? sweep_keys : keys, &entry) &&
            kb_complete_shape(reader, &entry.shape) &&
            kb_check_centre(reader, &entry.shape.convex) &&
