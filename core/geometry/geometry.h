@@ -31,12 +31,16 @@ typedef struct kb_hull_edge {
     uint16_t left, right; // faces
 } kb_hull_edge;
 
-// The columns are aligned to cache lines, and padded to a multiple of KB_MAX_LANES entries by
+#define KB_HULL_PADDING 32U // a multiple of KB_MAX_LANES
+
+// The columns are aligned to cache lines, and padded to a multiple of KB_HULL_PADDING entries by
 // repeating the last. Coplanar triangles are merged, so a face is a convex polygon.
 typedef struct kb_hull {
     uint32_t vertex_count, face_count, edge_count;
     const float *vertex[3];
     const float *normal[3], *offset; // of each face: inside, dot(normal, p) <= offset
+    // The same in rows: a vertex and its index, and a normal and its offset.
+    const float (*vertex_rows)[4], (*plane_rows)[4];
     // The vertices of face f, anticlockwise from outside, are corners[first_corner[f]] up to
     // corners[first_corner[f + 1]].
     const uint16_t *first_corner, *corners;

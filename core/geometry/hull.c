@@ -2,7 +2,6 @@
 // result out in its principal frame.
 #include "geometry/mass.h"
 #include "geometry/quickhull.h"
-#include "simd/dispatch.h"
 #include "stores/columns.h"
 #include <string.h>
 
@@ -111,11 +110,12 @@ static void *carve(carver *c, size_t bytes, const void *contents) {
 // The arrays that are computed after they are carved.
 typedef struct columns {
     float *vertex[3], *normal[3], *offset;
+    float (*vertex_rows)[4], (*plane_rows)[4];
     kb_hull_edge *edges;
 } columns;
 
 static uint32_t padded(uint32_t count) {
-    return (uint32_t)kb_round_up(count, KB_MAX_LANES);
+    return (uint32_t)kb_round_up(count, KB_HULL_PADDING);
 }
 
 static columns lay_out(const draft *d, carver *c, kb_geometry *geometry) {
@@ -132,6 +132,10 @@ static columns lay_out(const draft *d, carver *c, kb_geometry *geometry) {
     for (int i = 0; i < 3; i++)
         hull->normal[i] = out.normal[i] = carve(c, padded(d->face_count) * sizeof(float), NULL);
     hull->offset = out.offset = carve(c, padded(d->face_count) * sizeof(float), NULL);
+    out.vertex_rows = carve(c, s->vertex_count * sizeof *out.vertex_rows, NULL);
+    out.plane_rows = carve(c, d->face_count * sizeof *out.plane_rows, NULL);
+    hull->vertex_rows = (const float(*)[4])out.vertex_rows;
+    hull->plane_rows = (const float(*)[4])out.plane_rows;
     hull->first_corner = carve(c, (d->face_count + 1) * sizeof(uint16_t), d->first_corner);
     hull->corners = carve(c, corner_count * sizeof(uint16_t), d->corners);
     hull->edges = out.edges = carve(c, hull->edge_count * sizeof(kb_hull_edge), NULL);
@@ -168,6 +172,15 @@ static void write_planes(const draft *d, const columns *out, kb_geometry *geomet
     }
 }
 
+static void write_rows(const draft *d, const columns *out) {
+    for (uint32_t i = 0; i < d->surface.vertex_count; i++)
+        for (int j = 0; j < 4; j++)
+            out->vertex_rows[i][j] = j < 3 ? out->vertex[j][i] : (float)i;
+    for (uint32_t i = 0; i < d->face_count; i++)
+        for (int j = 0; j < 4; j++)
+            out->plane_rows[i][j] = j < 3 ? out->normal[j][i] : out->offset[i];
+}
+
 static void write_edges(const draft *d, kb_hull_edge *edges) {
     for (uint32_t face = 0; face < d->face_count; face++) {
         const uint32_t begin = d->first_corner[face], end = d->first_corner[face + 1];
@@ -192,6 +205,7 @@ static kb_status finish(const kb_runtime *runtime, draft *d, kb_geometry **hull)
     columns out = lay_out(d, &(carver){(char *)geometry, 0}, geometry);
     write_vertices(d, &out, geometry);
     write_planes(d, &out, geometry);
+    write_rows(d, &out);
     write_edges(d, out.edges);
     *hull = geometry;
     return KB_OK;

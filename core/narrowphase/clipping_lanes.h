@@ -87,12 +87,12 @@ KB_INLINE kb_wide3 project(const box_face *face, kb_wide3 point, kb_floats heigh
 
 // Whether a point lies in the polygon at any time while that moves by `slide`. This is the
 // separating-axis test of a segment and a polygon.
-KB_INLINE kb_mask is_swept(const kb_wide3 corners[4], kb_floats winding, kb_wide3 slide,
+KB_INLINE kb_mask is_swept(const kb_wide3 *corners, int count, kb_floats winding, kb_wide3 slide,
                            kb_wide3 point) {
     kb_wide3 end = kb_wide_sub(point, slide);
     kb_floats inside = kb_splat(0), left = kb_splat(-KB_NO_POINT), right = kb_splat(KB_NO_POINT);
-    for (int i = 0; i < 4; i++) {
-        kb_wide3 from = corners[i], to = corners[(i + 1) % 4];
+    for (int i = 0; i < count; i++) {
+        kb_wide3 from = corners[i], to = corners[i + 1 < count ? i + 1 : 0];
         inside = kb_lanes_min(inside, kb_lanes_max(kb_flip(signed_area(from, to, point), winding),
                                                    kb_flip(signed_area(from, to, end), winding)));
         left = kb_lanes_max(left, signed_area(point, end, from));
@@ -135,7 +135,8 @@ static inline void find_candidates(const box_face *face, const polygon *other, k
             inside = kb_and_not(inside, below(kb_flip(area, winding), 0));
         }
         if (kb_any(other->slides))
-            inside = kb_or(inside, kb_and(other->slides, is_swept(corners, winding, slide, point)));
+            inside =
+                kb_or(inside, kb_and(other->slides, is_swept(corners, 4, winding, slide, point)));
         kb_wide3 to_plane = kb_wide_sub(other->corners[0], face_point(face, point.x, point.y));
         point.z = kb_wide_dot(to_plane, other->normal) * other_slant;
         candidates[i] = unless_absent(inside, point);
@@ -161,14 +162,14 @@ KB_INLINE void keep_better(choice *best, kb_wide3 point, kb_floats score,
 // Where two faces lie flat, the least tilt would make another candidate the deepest, and all four
 // points would jump. That keeps a stack swaying. So the first point stays near `old_first`, unless
 // another is clearly deeper.
-static inline void choose_points(const kb_wide3 candidates[KB_CANDIDATES], kb_floats range,
+static inline void choose_points(const kb_wide3 *candidates, int count, kb_floats range,
                                  kb_wide3 old_first, kb_floats half_width,
                                  kb_wide3 points[KB_MANIFOLD_POINTS]) {
     kb_floats apart = kb_splat(KB_NO_POINT);
     choice first = {{kb_splat(0), kb_splat(0), apart}, -apart};
     kb_floats most =
         kb_lanes_min(half_width * KB_POINT_HYSTERESIS, kb_splat(KB_CONTACT_MARGIN / 2));
-    for (int i = 0; i < KB_CANDIDATES; i++) {
+    for (int i = 0; i < count; i++) {
         kb_floats away = kb_lanes_abs(candidates[i].x - old_first.x) +
                          kb_lanes_abs(candidates[i].y - old_first.y);
         keep_better(&first, candidates[i],
@@ -178,20 +179,20 @@ static inline void choose_points(const kb_wide3 candidates[KB_CANDIDATES], kb_fl
     kb_floats max_separation = kb_lanes_min(a.z + range, apart);
 
     choice second = {absent, kb_splat(1e-8F)};
-    for (int i = 0; i < KB_CANDIDATES; i++) {
+    for (int i = 0; i < count; i++) {
         kb_wide3 d = kb_wide_sub(candidates[i], a);
         keep_better(&second, candidates[i], d.x * d.x + d.y * d.y, max_separation);
     }
     kb_wide3 b = second.point;
 
     choice third = {absent, second.score * 1e-3F}, fourth = third;
-    for (int i = 0; i < KB_CANDIDATES; i++)
+    for (int i = 0; i < count; i++)
         keep_better(&third, candidates[i], kb_lanes_abs(signed_area(a, b, candidates[i])),
                     max_separation);
     kb_wide3 c = third.point;
 
     kb_floats outward = -signed_area(a, b, c);
-    for (int i = 0; i < KB_CANDIDATES; i++) {
+    for (int i = 0; i < count; i++) {
         kb_wide3 p = candidates[i];
         kb_floats added = kb_lanes_max(kb_flip(signed_area(a, b, p), outward),
                                        kb_flip(signed_area(b, c, p), outward));

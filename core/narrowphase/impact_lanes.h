@@ -121,6 +121,31 @@ KB_INLINE separating_axis last_shape_face(kb_pair_kind kind, const shape_pair *p
     return (separating_axis){flip3(unit_axis(i), centre), kb_lanes_abs(centre) - radius};
 }
 
+// Gravity and other contacts add to the motion, so a near miss may block the body too.
+KB_INLINE kb_mask may_block(const moving_pair *pair, const impact *hit) {
+    kb_floats closing = hit->closed + hit->remaining;
+    kb_floats sweep = pair->a.rotation_sweep + pair->b.rotation_sweep;
+    kb_floats spare = hit->axis.separation - hit->remaining - closing / 2 - sweep;
+    return kb_and(above(closing + sweep, KB_LEAST_CLOSING), below(spare, 2 * KB_TOUCH_DISTANCE));
+}
+
+KB_INLINE face_search start_face_search(kb_pair_kind kind, const moving_pair *pair,
+                                        kb_mask is_ground, kb_mask blocks, const impact *hit) {
+    kb_floats separation = hit->axis.separation, closing = hit->closed + hit->remaining;
+    kb_floats a = least_of(pair->a.size), b = kb_has_triangle(kind) ? a : least_of(pair->b.size);
+    kb_floats tolerance = kb_lanes_min(kb_lanes_min(a, b) * 0.1F, kb_lanes_max(a, b) * 0.02F);
+    kb_floats arrival = hit->time + at_least(separation, 0) / at_least(closing, KB_LEAST_CLOSING);
+    return (face_search){
+        .kind = kind,
+        .first = *hit,
+        .displacement = pair->displacement,
+        .arrival = kb_lanes_min(arrival, kb_splat(1)),
+        .tolerance = kb_lanes_min(
+            tolerance, kb_select(is_ground, kb_splat(KB_STATIC_STEP), kb_splat(KB_DYNAMIC_STEP))),
+        .cost = or_zero(blocks, cost_of(separation, closing) * KB_CLEAR_WIN),
+    };
+}
+
 // A body that slides toward the next facet of a curve, or the next block of a floor, first meets
 // its edge. That contact would brake the body or throw it up. But any axis that separates two
 // shapes keeps them apart, so the normal of a face is taken in its place, if the body is level with
@@ -130,27 +155,11 @@ KB_INLINE separating_axis last_shape_face(kb_pair_kind kind, const shape_pair *p
 // Their planes are therefore extended, to a depth of `slope` times the distance to the impact.
 KB_INLINE void prefer_face(kb_pair_kind kind, const moving_pair *pair, kb_mask is_ground,
                            float slope, impact *hit) {
-    // Gravity and other contacts add to the motion, so a near miss may block the body too.
-    kb_floats separation = hit->axis.separation, closing = hit->closed + hit->remaining;
-    kb_floats sweep = pair->a.rotation_sweep + pair->b.rotation_sweep;
-    kb_floats spare = separation - hit->remaining - closing / 2 - sweep;
-    kb_mask blocks =
-        kb_and(above(closing + sweep, KB_LEAST_CLOSING), below(spare, 2 * KB_TOUCH_DISTANCE));
+    kb_mask blocks = may_block(pair, hit);
     if (kind == KB_SPHERE_SPHERE || kind == KB_CAPSULE_CAPSULE || !kb_any(blocks))
         return;
     const shape_pair *shapes = &pair->shapes;
-    kb_floats a = least_of(pair->a.size), b = kb_has_triangle(kind) ? a : least_of(pair->b.size);
-    kb_floats tolerance = kb_lanes_min(kb_lanes_min(a, b) * 0.1F, kb_lanes_max(a, b) * 0.02F);
-    kb_floats arrival = hit->time + at_least(separation, 0) / at_least(closing, KB_LEAST_CLOSING);
-    face_search search = {
-        .kind = kind,
-        .first = *hit,
-        .displacement = pair->displacement,
-        .arrival = kb_lanes_min(arrival, kb_splat(1)),
-        .tolerance = kb_lanes_min(
-            tolerance, kb_select(is_ground, kb_splat(KB_STATIC_STEP), kb_splat(KB_DYNAMIC_STEP))),
-        .cost = or_zero(blocks, cost_of(separation, closing) * KB_CLEAR_WIN),
-    };
+    face_search search = start_face_search(kind, pair, is_ground, blocks, hit);
     kb_floats extension =
         or_zero(is_ground, slope * kb_wide_length(pair->displacement) * search.arrival);
     for (int i = 0; i < (kb_has_triangle(kind) ? 1 : 3); i++)

@@ -69,3 +69,11 @@ KB_INLINE kb_floats shortening(kb_floats squared, kb_floats limit) {
     kb_mask over = kb_greater(squared, limit * limit);
     return kb_select(over, limit / kb_sqrt(at_least(squared, 1e-30F)), kb_splat(1));
 }
+
+// Any two unit tangents with u x v = n, without a branch or a square root (Duff et al., "Building
+// an Orthonormal Basis, Revisited", 2017).
+KB_INLINE void find_tangents(kb_wide3 n, kb_wide3 *u, kb_wide3 *v) {
+    kb_floats sign = kb_flip(kb_splat(1), n.z), a = -1.0F / (sign + n.z), b = n.x * n.y * a;
+    *u = (kb_wide3){1.0F + sign * n.x * n.x * a, sign * b, -sign * n.x};
+    *v = (kb_wide3){b, sign + n.y * n.y * a, -n.y};
+}

@@ -60,7 +60,8 @@ KB_INLINE void set_box_points(wide_manifold *m, const moving_pair *pair, bool tr
     old_first = kb_wide_to_local(pair->frame, old_first);
     old_first =
         (kb_wide3){kb_wide_dot(old_first, face.u), kb_wide_dot(old_first, face.v), kb_splat(0)};
-    choose_points(candidates, range, old_first, kb_lanes_min(face.size.x, face.size.y), chosen);
+    choose_points(candidates, KB_CANDIDATES, range, old_first,
+                  kb_lanes_min(face.size.x, face.size.y), chosen);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
         m->points[i] = kb_wide_to_world(pair->frame, face_point(&face, chosen[i].x, chosen[i].y));
         m->separations[i] = chosen[i].z;

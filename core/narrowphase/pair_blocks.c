@@ -9,7 +9,7 @@ typedef struct kernel_input {
     kb_collider parts[KB_BLOCK][2]; // the colliders, if any pair has a part
 } kernel_input;
 
-// A hull's kernels test its faces one by one, so it need not be square.
+// A hull's kernel looks at the normal that it finds, so a hull need not be square.
 static bool is_square_to_plane(const kb_form *form, kb_quat rotation) {
     return kb_shape_table[form->shape].round || form->geometry ||
            (rotation.x == 0 && rotation.y == 0);
@@ -156,8 +156,6 @@ static bool may_miss(const kb_narrowphase *n, const kb_contact_pair *pair) {
 uint8_t kb_collide_block(const kb_narrowphase *narrowphase, kb_pair_kind kind,
                          const kb_waiting_pairs *waiting, float extension_slope) {
     const kb_narrowphase_kernels *kernels = kb_pair_kernels(narrowphase->isa, kind);
-    if (!kernels->collide[kind])
-        return 0;
     kernel_input in;
     gather(narrowphase, kind, waiting, &in);
     in.block.extension_slope = extension_slope;

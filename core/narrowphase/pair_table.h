@@ -101,6 +101,5 @@ static inline bool kb_has_hull(kb_pair_kind kind) {
 
 // The table that has the kernels of this kind.
 static inline const kb_narrowphase_kernels *kb_pair_kernels(kb_isa isa, kb_pair_kind kind) {
-    (void)kind;
-    return kb_narrowphase_kernels_for(isa);
+    return kb_has_hull(kind) ? kb_hull_kernels_for(isa) : kb_narrowphase_kernels_for(isa);
 }

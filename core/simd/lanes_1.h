@@ -86,3 +86,11 @@ KB_INLINE bool kb_any(kb_mask mask) {
 KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return mask ? yes : no;
 }
+
+KB_INLINE uint32_t kb_mask_bits(kb_mask mask) {
+    return mask;
+}
+
+KB_INLINE float kb_lowest_lane(kb_floats v) {
+    return v;
+}

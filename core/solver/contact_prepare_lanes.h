@@ -6,15 +6,6 @@
 #define KB_MAX_PUSH_OUT 3.0F // metres a second
 #define KB_GENTLE_PUSH_OUT 1.0F
 
-// Any two unit tangents, without a branch or a square root (Duff et al., "Building an Orthonormal
-// Basis, Revisited", 2017).
-KB_INLINE void set_tangents(contact_frame *f) {
-    kb_wide3 n = f->normal;
-    kb_floats sign = kb_flip(kb_splat(1), n.z), a = -1.0F / (sign + n.z), b = n.x * n.y * a;
-    f->u = (kb_wide3){1.0F + sign * n.x * n.x * a, sign * b, -sign * n.x};
-    f->v = (kb_wide3){b, sign + n.y * n.y * a, -n.y};
-}
-
 // Friction acts at one point: the centre of the points that are about to bear the load.
 KB_INLINE void prepare_geometry(const kb_contact_solver *solver, kb_constraint_block *block,
                                 uint32_t lane) {
@@ -24,7 +15,7 @@ KB_INLINE void prepare_geometry(const kb_contact_solver *solver, kb_constraint_b
         total = kb_splat(0);
     kb_wide3 points[KB_MANIFOLD_POINTS], centre = zero3();
     f.normal = kb_wide_load_rows(KB_FIELD(solver->manifolds, normal), at, &friction);
-    set_tangents(&f);
+    find_tangents(f.normal, &f.u, &f.v);
     KB_UNROLL
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
         points[i] = kb_wide_load_rows(KB_FIELD(solver->manifolds, points[i]), at, &separations[i]);
