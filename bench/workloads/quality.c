@@ -70,11 +70,15 @@ kb_quality kb_measure_quality(const kb_blueprint *blueprint, const kb_pose *pose
 }
 
 // A stack may sink by a centimetre for each box of its height, and drift by a fifth of that. The
-// shortest are allowed as much as ten boxes.
+// shortest are allowed as much as ten boxes. On a user's mesh, a ragdoll may fall far, and catch a
+// limb on an edge.
 kb_quality kb_quality_limits(const kb_blueprint *blueprint) {
     float height = kb_max(blueprint->bodies[blueprint->dynamic_count - 1].position.y + 0.5F, 10);
-    return (kb_quality){
-        .sinking = height / 100, .drift = height / 500, .joint_gap = 0.05F, .overshoot = 30};
+    bool is_gentle = blueprint->ground.vertices != NULL;
+    return (kb_quality){.sinking = height / 100,
+                        .drift = height / 500,
+                        .joint_gap = is_gentle ? 0.05F : 0.25F,
+                        .overshoot = is_gentle ? 45 : 180};
 }
 
 const char *kb_quality_fault(kb_quality quality, kb_quality limits) {

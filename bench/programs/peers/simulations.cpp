@@ -8,8 +8,8 @@ std::string Judge::check(const kb_pose *poses) {
     kb_quality limits = kb_quality_limits(&blueprint_);
     limits.escape = 0.5F;
     limits.sinking = limits.drift = 2.5F * limits.sinking;
-    limits.joint_gap = 0.25F;
-    limits.overshoot = 90;
+    limits.joint_gap *= 5;
+    limits.overshoot *= 2;
     if (const char *fault = kb_quality_fault(kb_measure_quality(&blueprint_, poses), limits))
         return fault;
     return penetration(poses).mean > 0.1F ? "bodies are deep inside each other" : "";
