@@ -21,12 +21,12 @@
 typedef struct kb_core_pair {
     kb_core moving, still;
     kb_vec3 direction; // of length 1, or 0 for an overlap test
-    float from, to;    // the distances along it that are searched
+    float range;       // how far along it to search
 } kb_core_pair;
 
 // After a miss only `distance` is set.
 typedef struct kb_core_touch {
-    float distance; // infinite for a miss; it may be a rounding error beyond `to`
+    float distance; // infinite for a miss; it may be a rounding error beyond the range
     // Between the cores at that distance. It is 0 if they meet.
     float separation;
     // On the still shape; in both, if the cores start in each other.

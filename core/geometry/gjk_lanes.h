@@ -77,8 +77,8 @@ static void load_pair(search_lanes *search, size_t lane, const kb_core_pair *pai
     }
     put_lane(&search->direction, lane, kb_widen(pair->direction));
     put_lane(&search->plane, lane, (kb_dvec3){0, 0, 0});
-    search->t[lane] = pair->from;
-    search->limit[lane] = pair->to * (1 + 0x1p-22); // keeps every t that rounds to `to`
+    search->t[lane] = 0;
+    search->limit[lane] = pair->range * (1 + 0x1p-22); // keeps every t that rounds to the range
     search->radius[lane] = (double)pair->moving.radius + pair->still.radius;
     search->tolerance[lane] =
         KB_GJK_TOLERANCE * (pair->moving.reach + pair->still.reach) +

@@ -165,6 +165,8 @@ KB_INLINE step_lanes take_step(capsule_lanes *pair, kb_floats t) {
     const kb_mask moves = kb_or(hit, goes_on);
     missed = kb_or(missed, kb_and(sound, passes(pair, t, gap, approach)));
 
+    const kb_wide3 point =
+        kb_wide_add_scaled(offset_from(nearest.offset, nearest.y), pair->direction, t);
     const kb_floats left = kb_select(hit, kb_lanes_max(distance - pair->radius, zero), gap);
     t = kb_select(moves, t + left / kb_lanes_max(approach, kb_splat(LEAST_APPROACH)), t);
     const kb_mask alive =
@@ -173,7 +175,7 @@ KB_INLINE step_lanes take_step(capsule_lanes *pair, kb_floats t) {
                         .hit = kb_and(alive, hit),
                         .undecided = kb_and_not(alive, moves),
                         .t = t,
-                        .point = offset_from(nearest.offset, nearest.y),
+                        .point = point,
                         .normal = normal};
 }
 

@@ -26,7 +26,7 @@ typedef struct kb_sweep_side {
     float low, high;
 } kb_sweep_side;
 
-// One sweep. Its own frame has the shape's axes, and its origin at the shape's centre.
+// One sweep. Its own frame has the shape's axes, and its origin where the centre starts.
 typedef struct kb_swept_shape {
     // `advance` reads these five rows.
     _Alignas(KB_CACHE_LINE) kb_vec3 origin;
@@ -47,7 +47,7 @@ typedef struct kb_swept_shape {
     kb_form form;
 
     kb_obstacle hit;
-    bool in_own_frame; // at the hit, rather than in the world's frame
+    bool in_own_frame; // the next two are, rather than in the world's
     kb_vec3 point, normal;
 } kb_swept_shape;
 
@@ -97,6 +97,9 @@ typedef struct kb_pair_queue {
     uint32_t count;
     uint32_t sweeps[KB_QUEUED_PAIRS];
     kb_obstacle obstacles[KB_QUEUED_PAIRS];
+    // How far `advance` had taken the pair. It may have culled the pair by that, so no hit may be
+    // nearer, or the result would depend on the order of the tests.
+    float least[KB_QUEUED_PAIRS];
     kb_core_pair pairs[KB_QUEUED_PAIRS];
 } kb_pair_queue;
 

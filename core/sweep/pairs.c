@@ -59,8 +59,8 @@ static void offer_touch(kb_sweep_batch *batch, uint32_t sweep, kb_obstacle obsta
     shape->normal = kb_is_zero(touch->normal) ? kb_scale(shape->direction, -1) : touch->normal;
 }
 
-// The first cast finds the touch. Unless that is plainly deep, a second cast goes on from there
-// with the shrunken shape, to see whether it is only a graze.
+// The first cast finds the touch. Unless that is plainly deep, a second cast with the shrunken
+// shape says whether it is only a graze.
 void kb_cast_queued_pairs(kb_sweep_batch *batch) {
     kb_pair_queue *queue = &batch->queue;
     if (queue->count == 0)
@@ -71,6 +71,7 @@ void kb_cast_queued_pairs(kb_sweep_batch *batch) {
     uint32_t again[KB_QUEUED_PAIRS], count = 0;
     for (uint32_t i = 0; i < queue->count; i++) {
         const kb_swept_shape *shape = &batch->shapes[queue->sweeps[i]];
+        touches[i].distance = kb_max(touches[i].distance, queue->least[i]);
         if (!is_first(shape, touches[i].distance, queue->obstacles[i]))
             continue;
         if (is_deep(shape, &queue->pairs[i].still, &touches[i])) {
@@ -79,8 +80,7 @@ void kb_cast_queued_pairs(kb_sweep_batch *batch) {
         }
         kb_core_pair *pair = memmove(&queue->pairs[count], &queue->pairs[i], sizeof *pair);
         shrink_by_slop(&pair->moving, shape);
-        pair->from = touches[i].distance;
-        pair->to = FLT_MAX;
+        pair->range = FLT_MAX;
         again[count++] = i;
     }
     gjk->cast(queue->pairs, count, false, deeper);
@@ -98,18 +98,18 @@ void kb_cast_queued_pairs(kb_sweep_batch *batch) {
 
 // Returns the pair, whose still core the caller sets.
 static kb_core_pair *queue_pair(kb_sweep_batch *batch, uint32_t sweep, kb_obstacle obstacle,
-                                float from) {
+                                float least) {
     kb_pair_queue *queue = &batch->queue;
     if (queue->count == KB_QUEUED_PAIRS)
         kb_cast_queued_pairs(batch);
     const kb_swept_shape *shape = &batch->shapes[sweep];
     queue->sweeps[queue->count] = sweep;
     queue->obstacles[queue->count] = obstacle;
+    queue->least[queue->count] = least;
     kb_core_pair *pair = &queue->pairs[queue->count++];
     pair->moving = kb_core_of(&shape->form, shape->origin, kb_swept_axes(shape));
     pair->direction = shape->direction;
-    pair->from = from;
-    pair->to = kb_max(shape->distance, from);
+    pair->range = shape->distance;
     return pair;
 }
 
@@ -138,11 +138,11 @@ static inline kb_obstacle obstacle_of(const kb_triangle *triangle) {
 }
 
 static void queue_triangle(kb_sweep_batch *batch, const kb_triangle *triangles, uint32_t item,
-                           float from) {
+                           float least) {
     const kb_triangle *triangle = &triangles[kb_work_target(item)];
     const uint32_t sweep = kb_work_query(item);
     if (sees(&batch->shapes[sweep], triangle->body, triangle->layer))
-        queue_pair(batch, sweep, obstacle_of(triangle), from)->still =
+        queue_pair(batch, sweep, obstacle_of(triangle), least)->still =
             kb_core_of_triangle(triangle);
 }
 

@@ -85,6 +85,14 @@ static inline void prepare(const sweep_job *job, const kb_sweep *sweep,
     ray->skip = KB_NO_INDEX;
 }
 
+// A world numbers the triangles of each mesh from 0, and an index numbers all in one sequence.
+static inline uint32_t triangle_of(kb_obstacle hit, const kb_scene *scene) {
+    if (!(hit.piece & KB_TRIANGLE_PIECE))
+        return KB_NO_TRIANGLE;
+    const uint32_t number = hit.piece & ~KB_TRIANGLE_PIECE;
+    return scene->meshes ? number : kb_index_in_mesh(scene, hit.body, number);
+}
+
 static inline kb_sweep_hit hit_of(const kb_swept_shape *shape, const kb_scene *scene) {
     const kb_obstacle hit = shape->hit;
     if (hit.body == KB_NO_BODY)
@@ -92,15 +100,12 @@ static inline kb_sweep_hit hit_of(const kb_swept_shape *shape, const kb_scene *s
     kb_vec3 point = shape->point, normal = shape->normal;
     if (shape->in_own_frame) {
         const kb_axes axes = kb_swept_axes(shape);
-        point = kb_add_scaled(kb_to_world(axes, point), shape->direction, shape->distance);
-        point = kb_add(shape->origin, point);
+        point = kb_add(shape->origin, kb_to_world(axes, point));
         normal = kb_to_world(axes, normal);
     }
     const kb_vec3 zero = {0, 0, 0}; // adding it turns -0 into 0
     return (kb_sweep_hit){shape->distance, kb_add(point, zero), kb_add(normal, zero), hit.body,
-                          hit.piece & KB_TRIANGLE_PIECE
-                              ? kb_index_in_mesh(scene, hit.body, hit.piece & ~KB_TRIANGLE_PIECE)
-                              : KB_NO_TRIANGLE};
+                          triangle_of(hit, scene)};
 }
 
 static void sweep_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
