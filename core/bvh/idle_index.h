@@ -5,7 +5,7 @@
 //     sleeping solids   another, so that waking and falling asleep leave the level's BVH alone
 //     meshes            a top-level dynamic BVH, over meshes that each have a BVH of their own
 //
-// In all three, an item is the index of a body.
+// In all three, an item is the index of a body. A mesh stays in the third while it moves.
 #pragma once
 
 #include "bvh/dynamic_bvh.h"
@@ -76,7 +76,7 @@ static inline void kb_triangle_corners(const kb_idle_index *index, uint32_t body
 // Tight.
 static inline void kb_mesh_aabb(const kb_idle_index *index, uint32_t body, kb_vec3 *low,
                                 kb_vec3 *high) {
-    const kb_aabb *aabb = &kb_mesh_of(&index->meshes, body)->aabb;
-    *low = kb_aabb_low(aabb);
-    *high = kb_aabb_high(aabb);
+    const kb_aabb aabb = kb_tight_mesh_aabb(kb_mesh_of(&index->meshes, body));
+    *low = kb_aabb_low(&aabb);
+    *high = kb_aabb_high(&aabb);
 }

@@ -1,5 +1,7 @@
 #include "bvh/mesh.h"
 
+#include "geometry/bounds.h"
+
 #include <string.h>
 
 enum {
@@ -265,7 +267,7 @@ static bool is_baked_pose(const kb_placed_mesh *baked, kb_vec3 position, kb_quat
     return same;
 }
 
-kb_mesh_instance kb_place_mesh(kb_shared_mesh *mesh, kb_vec3 position, kb_quat rotation) {
+kb_mesh_instance kb_place_mesh_loosely(kb_shared_mesh *mesh, kb_vec3 position, kb_quat rotation) {
     const kb_transform baked = triangle_transform(mesh->baked.position, mesh->baked.rotation);
     const kb_transform present = triangle_transform(position, rotation);
     // The baked rotation is undone, and then the present one is applied.
@@ -276,13 +278,32 @@ kb_mesh_instance kb_place_mesh(kb_shared_mesh *mesh, kb_vec3 position, kb_quat r
         .mesh = mesh,
         .moved = !is_baked_pose(&mesh->baked, position, rotation),
         .transform = present,
+        .rotation = rotation,
         .motion = {baked.position,
                    {position, turn},
                    epsilon_at(mesh, kb_magnitude(baked.position) + kb_magnitude(position))}};
-    const kb_transform body = {position, kb_quat_axes(rotation)};
+    const kb_vec3 low = kb_aabb_low(&mesh->local_aabb), high = kb_aabb_high(&mesh->local_aabb);
+    const kb_vec3 centre = kb_transform_point(&present, kb_scale(kb_add(low, high), 0.5F));
+    const kb_vec3 half = kb_box_half_aabb(present.axes, kb_scale(kb_sub(high, low), 0.5F));
+    instance.aabb = kb_make_aabb(kb_sub(centre, half), kb_add(centre, half));
+    return instance;
+}
+
+kb_aabb kb_tight_mesh_aabb(const kb_mesh_instance *instance) {
+    kb_aabb tight = instance->tight;
+    if (instance->has_tight)
+        return tight;
+    const kb_transform body = {instance->transform.position, kb_quat_axes(instance->rotation)};
     for (int axis = 0; axis < 3; axis++) {
-        instance.aabb.low[axis] = extreme(&instance, body, axis, -1);
-        instance.aabb.high[axis] = extreme(&instance, body, axis, 1);
+        tight.low[axis] = extreme(instance, body, axis, -1);
+        tight.high[axis] = extreme(instance, body, axis, 1);
     }
+    return tight;
+}
+
+kb_mesh_instance kb_place_mesh(kb_shared_mesh *mesh, kb_vec3 position, kb_quat rotation) {
+    kb_mesh_instance instance = kb_place_mesh_loosely(mesh, position, rotation);
+    instance.aabb = instance.tight = kb_tight_mesh_aabb(&instance);
+    instance.has_tight = true;
     return instance;
 }

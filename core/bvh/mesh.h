@@ -51,7 +51,10 @@ typedef struct kb_mesh_instance {
     bool moved; // away from the baked pose
     kb_transform transform;
     kb_bvh_motion motion; // from the baked pose
-    kb_aabb aabb;         // tight
+    kb_aabb aabb;         // holds it; tight after kb_place_mesh
+    kb_quat rotation;
+    kb_aabb tight; // see kb_tight_mesh_aabb
+    bool has_tight;
     // Added to a triangle's number, this gives a number that no other mesh of the index uses.
     uint32_t first_triangle;
 } kb_mesh_instance;
@@ -59,8 +62,13 @@ typedef struct kb_mesh_instance {
 // The mesh at a pose, with `first_triangle` 0. The rotation is a unit quaternion. It finds the AABB
 // by branch and bound on the BVH, so as a rule it reads few triangles.
 kb_mesh_instance kb_place_mesh(kb_shared_mesh *mesh, kb_vec3 position, kb_quat rotation);
+// The same in constant time, for a mesh that moves in every step. Its `aabb` is that of the box
+// that holds it in its own frame.
+kb_mesh_instance kb_place_mesh_loosely(kb_shared_mesh *mesh, kb_vec3 position, kb_quat rotation);
+// It is searched for, unless the instance has it already.
+kb_aabb kb_tight_mesh_aabb(const kb_mesh_instance *instance);
 
-// Contains the enlarged AABB of every triangle. It depends on the present pose alone.
+// Contains the enlarged AABB of every triangle. It does not depend on the baked pose.
 kb_aabb kb_enlarged_mesh_aabb(const kb_mesh_instance *instance);
 
 static inline kb_bvh_instance kb_mesh_bvh(const kb_mesh_instance *instance) {

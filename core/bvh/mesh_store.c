@@ -43,12 +43,20 @@ kb_status kb_add_mesh(kb_mesh_store *store, const kb_runtime *runtime, kb_mesh_b
     return KB_OK;
 }
 
-void kb_move_mesh(kb_mesh_store *store, uint32_t body, kb_vec3 position, kb_quat rotation) {
+static void replace_instance(kb_mesh_store *store, uint32_t body, kb_mesh_instance moved) {
     kb_mesh_instance *instance = kb_mesh_of(store, body);
-    kb_mesh_instance moved = kb_place_mesh(instance->mesh, position, rotation);
     moved.first_triangle = instance->first_triangle;
     *instance = moved;
     store->version++;
+}
+
+void kb_move_mesh(kb_mesh_store *store, uint32_t body, kb_vec3 position, kb_quat rotation) {
+    replace_instance(store, body, kb_place_mesh(kb_mesh_of(store, body)->mesh, position, rotation));
+}
+
+void kb_carry_mesh(kb_mesh_store *store, uint32_t body, kb_vec3 position, kb_quat rotation) {
+    replace_instance(store, body,
+                     kb_place_mesh_loosely(kb_mesh_of(store, body)->mesh, position, rotation));
 }
 
 void kb_remove_mesh(kb_mesh_store *store, const kb_runtime *runtime, uint32_t body) {

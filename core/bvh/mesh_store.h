@@ -24,6 +24,8 @@ static inline kb_mesh_instance *kb_mesh_of(const kb_mesh_store *store, uint32_t 
 kb_status kb_add_mesh(kb_mesh_store *store, const kb_runtime *runtime, kb_mesh_builder *builder,
                       const kb_placed_mesh *placed);
 void kb_move_mesh(kb_mesh_store *store, uint32_t body, kb_vec3 position, kb_quat rotation);
+// The same in constant time: see kb_place_mesh_loosely.
+void kb_carry_mesh(kb_mesh_store *store, uint32_t body, kb_vec3 position, kb_quat rotation);
 void kb_remove_mesh(kb_mesh_store *store, const kb_runtime *runtime, uint32_t body);
 // Removes the meshes that were added last, until `count` are left.
 void kb_truncate_meshes(kb_mesh_store *store, const kb_runtime *runtime, size_t count);

@@ -56,7 +56,7 @@ static inline void enqueue(pair_queue *queue, kb_contact_pair *pair) {
     }
     kb_pair_cell cell = kb_pair_table[a][b];
     kb_waiting_pairs *waiting = &queue->waiting[cell.kind];
-    waiting->has_parts |= has_parts;
+    waiting->has_parts |= has_parts || kb_is_turning_mesh(n, pair->b);
     waiting->any_swapped |= cell.swapped;
     waiting->swapped[waiting->count] = cell.swapped;
     waiting->pairs[waiting->count++] = pair;

@@ -87,7 +87,8 @@ static void put_parts(const kb_narrowphase *n, const kb_waiting_pairs *waiting, 
         bool swapped = waiting->swapped[pair_in(waiting, lane)];
         kb_collider *a = &in->parts[lane][swapped], *b = &in->parts[lane][!swapped];
         *a = kb_part_collider(n, pair->a, pair->part_a);
-        *b = kb_part_collider(n, pair->b, pair->part_b);
+        *b = kb_is_turning_mesh(n, pair->b) ? kb_piece_of_mesh(n, pair->b, a)
+                                            : kb_part_collider(n, pair->b, pair->part_b);
         put_vector(in->block.arms[swapped], lane,
                    kb_sub(a->position, n->colliders[pair->a].position));
         put_vector(in->block.arms[!swapped], lane,

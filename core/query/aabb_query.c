@@ -7,8 +7,8 @@ typedef struct aabb_job {
     const kb_runtime *runtime;
     const kb_idle_index *index;
     const kb_boxes *aabbs;
-    unsigned which;
-    const uint32_t *mesh_bodies; // NULL in a search for bodies
+    const kb_bvh *bvhs[KB_IDLE_KINDS]; // in a search for bodies; some may be NULL
+    const uint32_t *mesh_bodies;       // NULL in a search for bodies
 } aabb_job;
 
 // Lists the AABBs of a batch that are not empty, and returns how many.
@@ -67,11 +67,11 @@ static bool collect(const aabb_job *job, kb_aabb_worker *worker, bool test_again
 
 static bool find_bodies(const aabb_job *job, kb_aabb_worker *worker, uint32_t count) {
     load_aabbs(job->aabbs, worker, count);
-    for (int kind = 0; kind < KB_IDLE_KINDS; kind++) {
-        if (!(job->which & (kind == KB_IDLE_SLEEPING ? KB_SLEEPING_BODIES : KB_STATIC_BODIES)))
+    for (int i = 0; i < KB_IDLE_KINDS; i++) {
+        if (!job->bvhs[i])
             continue;
-        kb_traverse_aabbs(&worker->traversal, &job->index->sets[kind].dynamic.bvh,
-                          job->runtime->isa, worker->aabbs, count);
+        kb_traverse_aabbs(&worker->traversal, job->bvhs[i], job->runtime->isa, worker->aabbs,
+                          count);
         if (!collect(job, worker, false))
             return false;
     }
@@ -127,18 +127,27 @@ static kb_status run(aabb_job *job, uint32_t item_limit, kb_pairs *found) {
 kb_status kb_find_idle_bodies(kb_aabb_query *query, const kb_runtime *runtime,
                               const kb_idle_index *index, unsigned which, const kb_boxes *aabbs,
                               kb_pairs *found) {
-    uint32_t members = which & KB_SLEEPING_BODIES ? index->sets[KB_IDLE_SLEEPING].members.count : 0;
-    if (which & KB_STATIC_BODIES)
-        members +=
-            index->sets[KB_IDLE_STATIC].members.count + index->sets[KB_IDLE_MESH].members.count;
-    aabb_job job = {query, runtime, index, aabbs, which, NULL};
+    aabb_job job = {query, runtime, index, aabbs, {NULL}, NULL};
+    uint32_t members = 0;
+    for (int kind = 0; kind < KB_IDLE_KINDS; kind++) {
+        if (!(which & (kind == KB_IDLE_SLEEPING ? KB_SLEEPING_BODIES : KB_STATIC_BODIES)))
+            continue;
+        job.bvhs[kind] = &index->sets[kind].dynamic.bvh;
+        members += index->sets[kind].members.count;
+    }
     return run(&job, members > 0 ? index->body_limit : 0, found);
+}
+
+kb_status kb_find_in_bvh(kb_aabb_query *query, const kb_runtime *runtime, const kb_bvh *bvh,
+                         uint32_t item_limit, const kb_boxes *aabbs, kb_pairs *found) {
+    aabb_job job = {query, runtime, NULL, aabbs, {bvh}, NULL};
+    return run(&job, item_limit, found);
 }
 
 kb_status kb_find_triangles(kb_aabb_query *query, const kb_runtime *runtime,
                             const kb_idle_index *index, const kb_boxes *aabbs,
                             const uint32_t *mesh_bodies, kb_pairs *found) {
-    aabb_job job = {query, runtime, index, aabbs, 0, mesh_bodies};
+    aabb_job job = {query, runtime, index, aabbs, {NULL}, mesh_bodies};
     return run(&job, index->meshes.triangle_count, found);
 }
 

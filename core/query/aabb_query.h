@@ -39,6 +39,10 @@ kb_status kb_find_idle_bodies(kb_aabb_query *query, const kb_runtime *runtime,
                               const kb_idle_index *index, unsigned which, const kb_boxes *aabbs,
                               kb_pairs *found);
 
+// The same in a BVH of the caller's, whose items are below `item_limit`.
+kb_status kb_find_in_bvh(kb_aabb_query *query, const kb_runtime *runtime, const kb_bvh *bvh,
+                         uint32_t item_limit, const kb_boxes *aabbs, kb_pairs *found);
+
 // Searches each AABB in one living mesh. Gives the sorted pairs (number of the AABB, number of the
 // triangle in that mesh). Triangles without area are left out.
 kb_status kb_find_triangles(kb_aabb_query *query, const kb_runtime *runtime,

@@ -1,5 +1,7 @@
 #include "solver/awake_set.h"
 
+#include "solver/events.h"
+
 static void set_awake(kb_solver *solver, kb_body_store *bodies, uint32_t body, bool awake) {
     if (awake) {
         bodies->flags[body] |= KB_FLAG_AWAKE;
@@ -178,6 +180,7 @@ void kb_set_sleeping_pairs_aside(const kb_step *step) {
     kb_pair_range pairs = kb_all_pairs(solver);
     size_t kept = 0;
     uint32_t last = KB_NO_INDEX;
+    kb_end_idle_contacts(step);
     for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
         if ((flags[pair->a] | flags[pair->b]) & KB_FLAG_AWAKE) {
             pairs.begin[kept++] = *pair;

@@ -6,7 +6,9 @@
 
 #include "geometry/shapes.h"
 #include "solver/awake_set.h"
+#include "solver/events.h"
 #include "solver/isolated.h"
+#include "solver/moving_meshes.h"
 
 #define POSE_TOLERANCE 0.004F // of a body's least half extent, up to KB_MAX_POSE_TOLERANCE metres
 #define HEAP_REST_SPEED 0.1F  // metres a second, for a box in a heap that has settled
@@ -112,9 +114,8 @@ static void note_moved_static(const kb_step *step, uint32_t body) {
         fit_fat_aabb(step, body);
         return;
     }
-    kb_fat_aabb fat;
-    kb_mesh_aabb(step->idle, body, &fat.low, &fat.high);
-    kb_put_fat_aabb(colliders, body, fat);
+    const kb_aabb *aabb = &kb_mesh_of(&step->idle->meshes, body)->aabb;
+    kb_put_fat_aabb(colliders, body, (kb_fat_aabb){kb_aabb_low(aabb), kb_aabb_high(aabb)});
 }
 
 static void note_edited_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -185,8 +186,8 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
     kb_collider_tag *tag = &colliders->tag[body];
     const kb_shape_class *shape = &kb_shape_table[tag->shape];
     const kb_form form = kb_step_form(step, body);
-    float radius = shape->radius(&form);
     uint32_t flags = bodies->flags[body];
+    float radius = flags & KB_FLAG_KINEMATIC_MESH ? 0 : shape->radius(&form);
 
     kb_body_start now = colliders->start[body];
     now.pose = kb_pose_of(bodies, body);
@@ -205,6 +206,10 @@ static bool note_awake_body(const kb_step *step, uint32_t body) {
     tag->flags &= (uint8_t)~KB_COLLIDER_UNSEARCHED;
     if (flags & (KB_FLAG_DISTURBED | KB_FLAG_ISOLATED))
         bodies->flags[body] = flags & ~(uint32_t)(KB_FLAG_DISTURBED | KB_FLAG_ISOLATED);
+    if (flags & KB_FLAG_KINEMATIC_MESH) { // it meets other triangles, even within its fat AABB
+        kb_fit_moving_mesh(step, body);
+        return true;
+    }
     return cache_pose(step, body, shape->round ? 0 : radius) &&
            (fit_fat_aabb(step, body) || form.shape == KB_SHAPE_COMPOUND);
 }
@@ -254,13 +259,13 @@ void kb_end_isolation(const kb_step *step, uint32_t body) {
 kb_status kb_update_colliders(const kb_step *step) {
     kb_solver *solver = step->solver;
     kb_collider_store *colliders = &solver->colliders;
-    solver->events.count = 0;
     KB_TRY(
         kb_table_reserve(step->runtime, &colliders->table, collider_layout, step->bodies->count));
     for (; colliders->count < step->bodies->count; colliders->count++)
         colliders->sleep[colliders->count] =
             (kb_sleep_lists){KB_NO_INDEX, KB_NO_INDEX, KB_NO_INDEX};
     KB_TRY(kb_bitset_list(step->runtime, &solver->edited, &solver->edited_list));
+    KB_TRY(kb_start_contact_events(step));
     KB_TRY(kb_list_awake_bodies(step));
     kb_run_on(step->runtime, solver->edited.count, BODIES_PER_JOB, note_edited_bodies,
               (void *)step);

@@ -10,7 +10,9 @@
 // old manifold, which stays where it is in a pool.
 #include "solver/awake_set.h"
 #include "solver/colliders.h"
+#include "solver/events.h"
 #include "solver/midphase.h"
+#include "solver/moving_meshes.h"
 
 #define PAIRS_PER_JOB 512U
 #define BODIES_PER_JOB 4096U
@@ -124,14 +126,18 @@ typedef struct all_findings {
     findings searches[SEARCHES];
 } all_findings;
 
-// Keeps the pairs that no filter forbids and that have no sensor, and returns their count.
-static uint32_t filter_pairs(const kb_body_store *bodies, uint32_t *firsts, uint32_t *seconds,
+// Keeps the pairs that no filter forbids and that have no sensor, and returns their count. The
+// index of idle bodies also holds the meshes that move, whose pairs the awake set has given.
+static uint32_t filter_pairs(const findings *found, uint32_t *firsts, uint32_t *seconds,
                              uint32_t count) {
+    const kb_body_store *bodies = found->bodies;
+    const bool from_index = found->a_list == found->solver->awake.at && !found->b_list;
     uint32_t kept = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t a = firsts[kept] = firsts[i], b = seconds[kept] = seconds[i];
         bool senses = (bodies->flags[a] | bodies->flags[b]) & KB_FLAG_SENSOR;
-        kept += !senses & !kb_is_filtered_out(bodies, a, b);
+        bool repeated = from_index && kb_is_moving_mesh(bodies->flags[b]);
+        kept += !senses & !repeated & !kb_is_filtered_out(bodies, a, b);
     }
     return kept;
 }
@@ -162,8 +168,8 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
             seconds[count] = swap ? a : b;
             count += tags[a].dynamic | tags[b].dynamic;
         }
-        if (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR))
-            count = filter_pairs(found.bodies, firsts, seconds, count);
+        if (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR | KB_FLAG_KINEMATIC_MESH))
+            count = filter_pairs(&found, firsts, seconds, count);
         if (found.solver->joints.slots.used > 0)
             count = filter_jointed_pairs(&found.solver->joints, firsts, seconds, count);
         kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
@@ -216,6 +222,7 @@ typedef struct merge {
     kb_solver *solver;
     kb_pair_range old;     // what is left of the old list
     kb_contact_pair *next; // the end of the new one
+    size_t first_end;      // in the solver's list of contacts that have ended
     bool changed;
 } merge;
 
@@ -227,6 +234,8 @@ static uint64_t key_of(uint32_t a, uint32_t b) {
 static void drop_old_pair(merge *m) {
     const kb_contact_pair *pair = m->old.begin++;
     kb_release_pair(m->solver, pair);
+    if (pair->flags & KB_PAIR_TOUCHING)
+        kb_note_dropped_contact(m->solver, m->first_end, pair);
     if (pair->flags & KB_PAIR_SOLVED)
         m->solver->colliders.start[pair->a].rest_time =
             m->solver->colliders.start[pair->b].rest_time = 0;
@@ -244,20 +253,6 @@ static bool is_any_touching(const kb_solver *solver, const kb_contact_pair *firs
         if (first->flags & KB_PAIR_TOUCHING)
             return true;
     return false;
-}
-
-// A change of type can make the two bodies of a pair change sides. This is a binary search for
-// them.
-static bool touched_with_sides_swapped(const kb_solver *solver, kb_pair bodies) {
-    kb_pair_range range = kb_all_pairs(solver);
-    while (range.begin != range.end) {
-        kb_contact_pair *middle = range.begin + (range.end - range.begin) / 2;
-        if (key_of(middle->a, middle->b) < key_of(bodies.b, bodies.a))
-            range.begin = middle + 1;
-        else
-            range.end = middle;
-    }
-    return is_any_touching(solver, range.begin, (kb_pair){bodies.b, bodies.a});
 }
 
 // Keeps the old pair if it is next in the old list, and otherwise makes one without a manifold.
@@ -289,9 +284,10 @@ static void merge_pairs(merge *m, kb_pairs body_pairs) {
         uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
         while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
             drop_old_pair(m);
+        // A change of type can make the two bodies change sides.
         bool touching =
             (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED &&
-            touched_with_sides_swapped(m->solver, bodies);
+            kb_is_touching(m->solver, bodies.b, bodies.a);
         if (!kb_has_children(tags, bodies)) {
             add_pair(m, bodies, 0, KB_NO_INDEX, touching);
             continue;
@@ -342,14 +338,16 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     KB_TRY(KB_RESET(runtime, solver->next_pairs, count));
     KB_TRY(KB_RESERVE(runtime, solver->free_manifolds, manifolds));
     KB_TRY(KB_RESERVE(runtime, solver->manifolds, manifolds));
+    KB_TRY(kb_reserve_contact_ends(step, solver->ended.count));
 
-    merge m = {solver, kb_all_pairs(solver), solver->next_pairs.at, false};
+    merge m = {solver, kb_all_pairs(solver), solver->next_pairs.at, solver->ended.count, false};
     merge_pairs(&m, body_pairs);
     KB_ASSERT(m.next == solver->next_pairs.at + count);
     solver->next_pairs.count = count;
     KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
     if (m.changed) {
         start_new_pairs(step);
+        kb_confirm_dropped_contacts(solver, m.first_end);
         kb_raise(solver, KB_ISLANDS_STALE);
     }
     for (size_t i = 0; i < solver->edited_list.count; i++)
@@ -375,7 +373,7 @@ static void collide_range(void *context, uint32_t begin, uint32_t end, uint32_t 
         if ((colliders->tag[pair->b].flags & KB_COLLIDER_DISTURBS) &&
             (pair->flags & KB_PAIR_SOLVED))
             colliders->start[pair->a].rest_time = 0;
-    kb_raise(solver, changed ? KB_ISLANDS_STALE : 0);
+    kb_raise(solver, changed ? KB_ISLANDS_STALE | KB_CONTACTS_CHANGED : 0);
 }
 
 void kb_collide_pairs(const kb_step *step) {

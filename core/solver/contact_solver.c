@@ -68,6 +68,9 @@ static void repeat_extra_colours(const kb_contact_solver *solver, kb_contact_pas
 void kb_warm_start_contacts(const kb_contact_solver *solver) {
     run_pass(solver, kb_contact_kernels_scalar.warm_start,
              kb_contact_kernels_for(solver->isa)->warm_start);
+    if (solver->rolling)
+        run_pass(solver, kb_contact_kernels_scalar.start_rolling,
+                 kb_contact_kernels_for(solver->isa)->start_rolling);
 }
 
 void kb_solve_contacts(const kb_contact_solver *solver) {
@@ -80,6 +83,9 @@ void kb_relax_contacts(const kb_contact_solver *solver) {
     kb_contact_pass *relax = kb_contact_kernels_for(solver->isa)->relax;
     if (solver->has_kinematic)
         run_all_blocks(solver, kb_contact_kernels_for(solver->isa)->follow_turntables);
+    if (solver->rolling) // friction comes after it, so that a ball that it slows does not slip
+        run_pass(solver, kb_contact_kernels_scalar.resist_rolling,
+                 kb_contact_kernels_for(solver->isa)->resist_rolling);
     run_pass(solver, kb_contact_kernels_scalar.relax, relax);
     repeat_extra_colours(solver, relax, EXTRA_RELAX_ROUNDS);
 }

@@ -12,6 +12,7 @@
 //     contact_solve_lanes.h     warm start, solve and relax
 //     contact_prepare_lanes.h   effective masses, once a step
 //     contact_bounce_lanes.h    restitution
+//     contact_rolling_lanes.h   rolling resistance
 //     contact_bodies_lanes.h    copies between the integrator's columns and the solver's bodies
 //
 // A constraint reads its two bodies at random, so the solver keeps them as records, made of rows of
@@ -74,6 +75,14 @@ typedef struct kb_constraint_block {
     uint32_t count;
 } kb_constraint_block;
 
+// The rolling resistance of a constraint block's manifolds.
+typedef struct kb_rolling_block {
+    _Alignas(KB_CACHE_LINE) kb_block_floats arm; // the most torque for each newton of normal force
+    kb_block_floats inertia;                     // effective
+    kb_block_floats impulse[3];                  // angular, on b
+    bool in_use;                                 // some lane has an arm
+} kb_rolling_block;
+
 // A soft constraint (Catto, "Soft Constraints", GDC 2011): a damped spring, in the form that an
 // impulse solver can use.
 typedef struct kb_softness {
@@ -100,6 +109,7 @@ typedef struct kb_contact_solver {
     kb_solver_columns columns;
     kb_solver_body *bodies; // those of `dynamics`, in the same order, and then the static ones
     kb_constraint_block *blocks;
+    kb_rolling_block *rolling; // one for each of those; NULL in a world without rolling resistance
     const uint32_t *colour_starts; // the first block of each colour, and the end of the overflow
     kb_manifold *manifolds;
     float substep;
@@ -132,6 +142,8 @@ typedef struct kb_contact_kernels {
         *store_impulses;
     // Over bodies, from one multiple of KB_BLOCK to another. contact_bodies_lanes.h explains them.
     kb_contact_pass *before_solve, *after_solve, *before_relax, *after_relax;
+    // Over constraint blocks, where there are rolling blocks.
+    kb_contact_pass *start_rolling, *resist_rolling;
 } kb_contact_kernels;
 
 KB_DECLARE_KERNELS(kb_contact_kernels)

@@ -25,11 +25,12 @@
 typedef struct side {
     uint32_t body;
     const kb_placed_form *part; // NULL unless the body is a compound
+    const kb_vec3 *corners;     // of a moving mesh's triangle, in its frame; otherwise NULL
 } side;
 
 static inline side side_of(const kb_step *step, uint32_t body, uint32_t part) {
     bool compound = step->solver->colliders.tag[body].shape == KB_SHAPE_COMPOUND;
-    return (side){body, compound ? &step->bodies->geometry[body]->parts[part] : NULL};
+    return (side){body, compound ? &step->bodies->geometry[body]->parts[part] : NULL, NULL};
 }
 
 static inline kb_form form_of(const kb_step *step, side s) {
@@ -51,6 +52,8 @@ static inline kb_vec3 present_centre(const kb_step *step, side s) {
 
 // Of a segment in the frame of the side's body.
 static kb_segment_entry enter(const kb_step *step, side s, kb_vec3 from, kb_vec3 path) {
+    if (s.corners)
+        return kb_enter_triangle(s.corners, from, path);
     kb_form form = form_of(step, s);
     if (s.part) {
         kb_axes axes = kb_quat_axes(s.part->pose.rotation);
@@ -131,6 +134,17 @@ static bool stop_at_solid(const kb_step *step, side solid, kb_vec3 from, kb_vec3
     return false;
 }
 
+static bool stop_at_mesh(const kb_step *step, const kb_contact_pair *pair, kb_vec3 from,
+                         kb_vec3 *to, float clearance) {
+    if (!(step->bodies->flags[pair->b] & KB_FLAG_AWAKE))
+        return stop_at_triangle(step, pair, from, to, clearance);
+    const kb_mesh *mesh = &kb_mesh_of(&step->idle->meshes, pair->b)->mesh->baked.mesh;
+    const uint32_t *indices = mesh->indices + (size_t)3 * pair->triangle;
+    const kb_vec3 corners[3] = {mesh->vertices[indices[0]], mesh->vertices[indices[1]],
+                                mesh->vertices[indices[2]]};
+    return stop_at_solid(step, (side){pair->b, NULL, corners}, from, to, clearance);
+}
+
 // A centre cannot have reached a body at rest that its surface had hardly entered, if it has moved
 // by only a small part of its depth below that surface. Most resting bodies end here.
 static bool is_out_of_reach(const kb_solver *solver, const kb_contact_pair *pair, kb_vec3 path,
@@ -158,7 +172,7 @@ static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
     if (is_out_of_reach(step->solver, pair, kb_sub(to, from), clearance))
         return;
     if (colliders->tag[pair->b].shape == KB_SHAPE_MESH
-            ? stop_at_triangle(step, pair, from, &to, clearance)
+            ? stop_at_mesh(step, pair, from, &to, clearance)
             : stop_at_solid(step, side_of(step, pair->b, pair->part_b), from, &to, clearance))
         move_body(step, pair->a,
                   a.part ? kb_add(kb_get3(step->bodies->position, pair->a), kb_sub(to, end)) : to);

@@ -1,5 +1,6 @@
-// Lists the contacts that began in a step.
-#include "solver/solver.h"
+#include "solver/events.h"
+
+#include "solver/awake_set.h"
 
 static kb_contact_event event_of(const kb_solver *solver, const kb_contact_pair *pair) {
     const kb_collider_store *colliders = &solver->colliders;
@@ -18,23 +19,170 @@ static kb_contact_event event_of(const kb_solver *solver, const kb_contact_pair 
                               .speed = kb_length(kb_sub(a->motion.velocity, b->motion.velocity))};
 }
 
-// Two bodies begin to touch once, however many triangles of a mesh are involved.
+// The pairs at the start of a range that are between the same two bodies.
+typedef struct contact {
+    kb_pair_range pairs;
+    const kb_contact_pair *touching; // the first of them that is, or NULL
+    bool touched;                    // in the step before
+} contact;
+
+static inline contact take_contact(kb_pair_range *rest) {
+    contact c = {*rest, NULL, false};
+    const uint32_t a = rest->begin->a, b = rest->begin->b;
+    for (; rest->begin != rest->end && rest->begin->a == a && rest->begin->b == b; rest->begin++) {
+        c.touched |= (rest->begin->flags & KB_PAIR_TOUCHED) != 0;
+        if (!c.touching && (rest->begin->flags & KB_PAIR_TOUCHING))
+            c.touching = rest->begin;
+    }
+    c.pairs.end = rest->begin;
+    return c;
+}
+
+static void add_end(kb_solver *solver, const kb_contact_pair *pair) {
+    const kb_body_start *start = solver->colliders.start;
+    KB_PUSH(solver->ended) =
+        (kb_body_pair){{pair->a, start[pair->a].generation}, {pair->b, start[pair->b].generation}};
+}
+
+kb_status kb_reserve_contact_ends(const kb_step *step, size_t count) {
+    kb_solver *solver = step->solver;
+    return KB_RESERVE(step->runtime, solver->ended,
+                      count + solver->info.manifolds + solver->sleeping_pair_count);
+}
+
+static bool has_died(const kb_step *step, uint32_t body) {
+    return step->bodies->shape[body] == KB_SHAPE_NONE ||
+           step->solver->colliders.start[body].generation != step->generations[body];
+}
+
+static bool has_any_died_with_pairs(const kb_step *step) {
+    const kb_solver *solver = step->solver;
+    for (size_t i = 0; i < solver->edited_list.count; i++) {
+        uint32_t body = solver->edited_list.at[i];
+        if (solver->colliders.pair_count[body] > 0 && has_died(step, body))
+            return true;
+    }
+    return false;
+}
+
+kb_status kb_start_contact_events(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    solver->events.count = 0;
+    if (!kb_is_pending(solver, KB_ENDS_UNFINISHED)) // else they are from a try that failed
+        solver->ended.count = 0;
+    kb_raise(solver, KB_ENDS_UNFINISHED);
+    if (!has_any_died_with_pairs(step))
+        return KB_OK;
+    KB_TRY(kb_restore_woken_pairs(step));
+    for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
+        contact c = take_contact(&rest);
+        if (!c.touching || !(has_died(step, c.touching->a) || has_died(step, c.touching->b)))
+            continue;
+        add_end(solver, c.touching);
+        for (kb_contact_pair *pair = c.pairs.begin; pair != c.pairs.end; pair++)
+            pair->flags &= (uint8_t)~KB_PAIR_TOUCHING;
+    }
+    return KB_OK;
+}
+
+void kb_note_dropped_contact(kb_solver *solver, size_t first, const kb_contact_pair *pair) {
+    const size_t count = solver->ended.count;
+    if (count == first || solver->ended.at[count - 1].a.index != pair->a ||
+        solver->ended.at[count - 1].b.index != pair->b)
+        add_end(solver, pair);
+}
+
+static uint64_t key_of(uint32_t a, uint32_t b) {
+    return (uint64_t)a << 32 | b;
+}
+
+bool kb_is_touching(const kb_solver *solver, uint32_t a, uint32_t b) {
+    kb_pair_range range = kb_all_pairs(solver), rest = range;
+    while (range.begin != range.end) {
+        kb_contact_pair *middle = range.begin + (range.end - range.begin) / 2;
+        if (key_of(middle->a, middle->b) < key_of(a, b))
+            range.begin = middle + 1;
+        else
+            range.end = middle;
+    }
+    rest.begin = range.begin;
+    return rest.begin != rest.end && rest.begin->a == a && rest.begin->b == b &&
+           take_contact(&rest).touching;
+}
+
+// A change of type can make the two bodies change sides.
+void kb_confirm_dropped_contacts(kb_solver *solver, size_t first) {
+    size_t kept = first;
+    for (size_t i = first; i < solver->ended.count; i++) {
+        kb_body_pair pair = solver->ended.at[kept] = solver->ended.at[i];
+        kept += !kb_is_touching(solver, pair.a.index, pair.b.index) &&
+                !kb_is_touching(solver, pair.b.index, pair.a.index);
+    }
+    solver->ended.count = kept;
+}
+
+void kb_end_idle_contacts(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const uint32_t *flags = step->bodies->flags;
+    if (!kb_is_pending(solver, KB_CONTACTS_CHANGED))
+        return;
+    for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
+        contact c = take_contact(&rest);
+        if (!c.touched || c.touching ||
+            ((flags[c.pairs.begin->a] | flags[c.pairs.begin->b]) & KB_FLAG_AWAKE))
+            continue;
+        add_end(solver, c.pairs.begin);
+    }
+}
+
+void kb_undo_partings(kb_solver *solver) {
+    kb_pair_range pairs = kb_all_pairs(solver);
+    for (kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++)
+        pair->flags |= pair->flags & KB_PAIR_TOUCHED ? KB_PAIR_TOUCHING : 0;
+}
+
 void kb_list_contact_events(const kb_step *step) {
     kb_solver *solver = step->solver;
-    if (!kb_is_pending(solver, KB_CONTACTS_BEGAN))
+    if (!kb_is_pending(solver, KB_CONTACTS_CHANGED))
         return;
-    kb_lower(solver, KB_CONTACTS_BEGAN);
-    kb_pair_range pairs = kb_all_pairs(solver);
-    while (pairs.begin != pairs.end) {
-        const kb_contact_pair *first = pairs.begin, *touching = NULL;
-        bool touched = false;
-        for (; pairs.begin != pairs.end && pairs.begin->a == first->a && pairs.begin->b == first->b;
-             pairs.begin++) {
-            touched |= (pairs.begin->flags & KB_PAIR_TOUCHED) != 0;
-            if (!touching && (pairs.begin->flags & KB_PAIR_TOUCHING))
-                touching = pairs.begin;
-        }
-        if (touching && !touched)
-            KB_PUSH(solver->events) = event_of(solver, touching);
+    kb_lower(solver, KB_CONTACTS_CHANGED);
+    for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
+        contact c = take_contact(&rest);
+        if (c.touching && !c.touched)
+            KB_PUSH(solver->events) = event_of(solver, c.touching);
+        else if (c.touched && !c.touching)
+            add_end(solver, c.pairs.begin);
+    }
+}
+
+static bool comes_before(kb_body_pair first, kb_body_pair second) {
+    return key_of(first.a.index, first.b.index) < key_of(second.a.index, second.b.index);
+}
+
+static void sift_down(kb_body_pair *heap, size_t count, size_t hole, kb_body_pair pair) {
+    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
+        child += child + 1 < count && comes_before(heap[child], heap[child + 1]);
+        if (!comes_before(pair, heap[child]))
+            break;
+        heap[hole] = heap[child];
+    }
+    heap[hole] = pair;
+}
+
+// Each cause has added its ends in order. Heapsort joins those runs, and needs no memory.
+void kb_finish_contact_events(kb_solver *solver) {
+    kb_body_pair *ended = solver->ended.at;
+    size_t count = solver->ended.count, sorted = 1;
+    kb_lower(solver, KB_ENDS_UNFINISHED);
+    while (sorted < count && !comes_before(ended[sorted], ended[sorted - 1]))
+        sorted++;
+    if (sorted >= count)
+        return;
+    for (size_t i = count / 2; i-- > 0;)
+        sift_down(ended, count, i, ended[i]);
+    while (count-- > 1) {
+        kb_body_pair last = ended[count];
+        ended[count] = ended[0];
+        sift_down(ended, count, 0, last);
     }
 }

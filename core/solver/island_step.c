@@ -6,6 +6,7 @@
 #include "geometry/shapes.h"
 #include "solver/energy.h"
 #include "solver/joint_step.h"
+#include "solver/rolling.h"
 #include "solver/substep_levels.h"
 #include "solver/substeps.h"
 
@@ -32,8 +33,9 @@ typedef struct batch_run {
     kb_joint_solver joints;
 } batch_run;
 
-static kb_status reserve_memory(const kb_runtime *runtime, kb_batch_memory *memory,
+static kb_status reserve_memory(const kb_step *step, kb_batch_memory *memory,
                                 const kb_island_batch *batches, size_t count, size_t parts) {
+    const kb_runtime *runtime = step->runtime;
     memory->moving_slots = memory->slots = memory->block_count = memory->joint_block_count = 0;
     for (const kb_island_batch *batch = batches; batch < batches + count; batch++) {
         // An odd number of cache lines, so that a body's columns fall in different cache sets.
@@ -48,13 +50,18 @@ static kb_status reserve_memory(const kb_runtime *runtime, kb_batch_memory *memo
     KB_TRY(KB_RESERVE(runtime, memory->flags, parts * memory->moving_slots));
     KB_TRY(KB_RESERVE(runtime, memory->columns, parts * memory->moving_slots * FLOAT_COLUMNS));
     KB_TRY(KB_RESERVE(runtime, memory->bodies, parts * memory->slots));
+    if (kb_has_rolling_resistance(step))
+        KB_TRY(KB_RESERVE(runtime, memory->rolling_blocks, parts * memory->block_count));
     return KB_RESERVE(runtime, memory->blocks, parts * memory->block_count);
 }
 
 kb_status kb_reserve_batch_memory(const kb_step *step) {
     kb_island_plan *plan = &step->solver->islands;
-    KB_TRY(reserve_memory(step->runtime, &plan->large, plan->batches.at, KB_SUBSTEP_LEVELS, 1));
-    return reserve_memory(step->runtime, &plan->small, plan->batches.at + KB_SUBSTEP_LEVELS,
+    if (kb_has_rolling_resistance(step))
+        KB_TRY(KB_RESIZE(step->runtime, step->solver->rolling_impulses,
+                         step->solver->manifolds.count));
+    KB_TRY(reserve_memory(step, &plan->large, plan->batches.at, KB_SUBSTEP_LEVELS, 1));
+    return reserve_memory(step, &plan->small, plan->batches.at + KB_SUBSTEP_LEVELS,
                           plan->batches.count - KB_SUBSTEP_LEVELS,
                           step->runtime->scheduler.workers);
 }
@@ -95,6 +102,8 @@ static void open_run(batch_run *run, const kb_step *step, uint32_t index, size_t
                                         memory->joint_blocks.at + part * memory->joint_block_count,
                                         batch->joint_colour_starts,
                                         NULL};
+    if (kb_has_rolling_resistance(step))
+        run->contacts.rolling = memory->rolling_blocks.at + part * memory->block_count;
     kb_set_contact_substep(&run->contacts, run->substep.h);
     size_t stride = kb_moving_slots(batch) | KB_BLOCK, skipped = offsetof(kb_dynamics, position);
     float *next = memory->columns.at + part * memory->moving_slots * FLOAT_COLUMNS;
@@ -255,6 +264,8 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
         memcpy(block->a, plan->a, sizeof block->a);
         memcpy(block->b, plan->b, sizeof block->b);
         block->count = plan->count;
+        if (run->contacts.rolling)
+            kb_load_rolling(run->step, plan, run->contacts.refinement, &run->contacts.rolling[i]);
         for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
             const kb_contact_pair *pair = &pairs[plan->pair[lane < plan->count ? lane : 0]];
             block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
@@ -269,9 +280,11 @@ static void store_constraints(void *context, uint32_t begin, uint32_t end, uint3
     const batch_run *run = context;
     kb_solver *solver = run->step->solver;
     kb_contact_kernels_for(run->contacts.isa)->store_impulses(&run->contacts, begin, end);
-    bool began = false;
+    bool changed = false;
     for (uint32_t i = begin; i < end; i++) {
         const kb_block_plan *plan = &run->block_plans[i];
+        if (run->contacts.rolling)
+            kb_keep_rolling(run->step, plan, run->contacts.refinement, &run->contacts.rolling[i]);
         for (uint32_t lane = 0; lane < plan->count; lane++) {
             kb_contact_pair *pair = &solver->pairs.at[plan->pair[lane]];
             bool touched = pair->flags & KB_PAIR_TOUCHED;
@@ -279,10 +292,10 @@ static void store_constraints(void *context, uint32_t begin, uint32_t end, uint3
                             (touched ? PART_SEPARATION : TOUCH_SEPARATION);
             pair->flags =
                 (uint8_t)((pair->flags & ~KB_PAIR_TOUCHING) | (touching ? KB_PAIR_TOUCHING : 0));
-            began |= touching && !touched;
+            changed |= touching != touched;
         }
     }
-    kb_raise(solver, began ? KB_CONTACTS_BEGAN : 0);
+    kb_raise(solver, changed ? KB_CONTACTS_CHANGED : 0);
 }
 
 // Masses or sizes at the ends of a float's range can overflow in the solver. The body then falls

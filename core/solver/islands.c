@@ -6,6 +6,7 @@
 // One thread finds the islands and collects them into batches. Each batch is then a job.
 #include "solver/awake_set.h"
 #include "solver/constraint_graph.h"
+#include "solver/events.h"
 #include "solver/island_step.h"
 #include "solver/joint_graph.h"
 #include "solver/substep_levels.h"
@@ -365,6 +366,7 @@ kb_status kb_update_islands(const kb_step *step) {
     KB_TRY(kb_colour_constraints(step));
     KB_TRY(kb_reserve_batch_memory(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->events, solver->info.manifolds));
+    KB_TRY(kb_reserve_contact_ends(step, 0));
     kb_lower(solver, KB_ISLANDS_STALE | KB_ISLAND_PLAN_LOST);
     return KB_OK;
 }

@@ -3,6 +3,7 @@
 #include "solver/midphase.h"
 
 #include "solver/colliders.h"
+#include "solver/moving_meshes.h"
 
 // The convex shapes of one body that may touch another body.
 typedef struct near_parts {
@@ -91,6 +92,9 @@ static kb_status list_mesh_queries(const kb_step *step, kb_pairs body_pairs) {
         find_near_parts(step, bodies.a, bodies.b, &near);
         if (search->mesh_queries.count + near.count > search->mesh_queries.capacity)
             KB_TRY(KB_RESERVE_MORE(step->runtime, search->mesh_queries, near.count));
+        if (kb_is_moving_mesh(step->bodies->flags[bodies.b]))
+            for (uint32_t j = 0; j < near.count; j++)
+                near.aabb[j] = kb_reach_of_mesh(step, bodies.b, near.aabb[j]);
         for (uint32_t j = 0; j < near.count; j++)
             KB_PUSH(search->mesh_queries) =
                 (kb_mesh_query){near.aabb[j], (uint32_t)i, part_a_of(&near, j)};

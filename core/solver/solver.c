@@ -17,7 +17,10 @@ kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solv
     KB_TRY(KB_COPY_ARRAY(runtime, to->manifolds, from->manifolds));
     KB_TRY(KB_RESET(runtime, to->free_manifolds, from->manifolds.count));
     KB_TRY(KB_COPY_ARRAY(runtime, to->free_manifolds, from->free_manifolds));
+    KB_TRY(KB_COPY_ARRAY(runtime, to->rolling_impulses, from->rolling_impulses));
     KB_TRY(KB_COPY_ARRAY(runtime, to->events, from->events));
+    KB_TRY(KB_RESET(runtime, to->ended, from->info.manifolds + from->sleeping_pair_count));
+    KB_TRY(KB_COPY_ARRAY(runtime, to->ended, from->ended));
     KB_TRY(kb_joints_copy(runtime, &to->joints, &from->joints));
     to->sleeping_pair_count = from->sleeping_pair_count;
     to->first_free_pair = from->first_free_pair;
@@ -45,6 +48,7 @@ static void free_batch_memory(const kb_runtime *runtime, kb_batch_memory *memory
     KB_FREE_ARRAY(runtime, memory->columns);
     KB_FREE_ARRAY(runtime, memory->bodies);
     KB_FREE_ARRAY(runtime, memory->blocks);
+    KB_FREE_ARRAY(runtime, memory->rolling_blocks);
     KB_FREE_ARRAY(runtime, memory->joint_blocks);
 }
 
@@ -73,7 +77,9 @@ void kb_solver_free(const kb_runtime *runtime, kb_solver *solver) {
     KB_FREE_ARRAY(runtime, solver->sleeping_pairs);
     KB_FREE_ARRAY(runtime, solver->manifolds);
     KB_FREE_ARRAY(runtime, solver->free_manifolds);
+    KB_FREE_ARRAY(runtime, solver->rolling_impulses);
     KB_FREE_ARRAY(runtime, solver->events);
+    KB_FREE_ARRAY(runtime, solver->ended);
     KB_FREE_ARRAY(runtime, solver->awake);
     KB_FREE_ARRAY(runtime, solver->edited_list);
     KB_FREE_ARRAY(runtime, solver->next_pairs);

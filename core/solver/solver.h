@@ -87,8 +87,6 @@ kb_status kb_plan_free_bodies(const kb_step *step);
 // as they are at the start of the step.
 void kb_step_islands(const kb_step *step);
 void kb_step_free_bodies(const kb_step *step);
-// events.c: lists the contacts that began.
-void kb_list_contact_events(const kb_step *step);
 // colliders.c: times the bodies' rest, and notes any that has left its fat AABB.
 void kb_finish_colliders(const kb_step *step);
 // awake_set.c: times the rest of the chains' nodes.

@@ -217,6 +217,7 @@ typedef struct kb_batch_memory {
     KB_ARRAY(float) columns;
     KB_ARRAY(kb_solver_body) bodies;
     KB_ARRAY(kb_constraint_block) blocks;
+    KB_ARRAY(kb_rolling_block) rolling_blocks; // as many, in a world that has rolling resistance
     KB_ARRAY(struct kb_joint_block) joint_blocks;
     size_t moving_slots, slots, block_count, joint_block_count; // that one batch may use
 } kb_batch_memory;
@@ -255,10 +256,11 @@ enum {
     KB_PAIRS_STALE = 1 << 1,
     KB_ISLANDS_STALE = 1 << 2,
     KB_FREE_PLAN_STALE = 1 << 3,
-    KB_CONTACTS_BEGAN = 1 << 4,
-    KB_PAIRS_MISSING = 1 << 5, // some body has moved past all that its pairs cover
+    KB_CONTACTS_CHANGED = 1 << 4, // some pair may have begun or ceased to touch
+    KB_PAIRS_MISSING = 1 << 5,    // some body has moved past all that its pairs cover
     KB_FORCES_APPLIED = 1 << 6,
     KB_ISLAND_PLAN_LOST = 1 << 7, // in a copy, whose islands are as they were
+    KB_ENDS_UNFINISHED = 1 << 8,  // `ended` is of a step that has not been completed
 };
 
 // Every solved pair is in one of two places. Those with an awake body are in `pairs`, which every
@@ -274,8 +276,10 @@ typedef struct kb_solver {
         first_free_pair;     // the second is valid if the pool has free entries
     uint32_t sleeping_count; // of bodies
     KB_ARRAY(kb_manifold) manifolds;
-    kb_u32_array free_manifolds; // it has room for all of them
+    kb_u32_array free_manifolds;        // it has room for all of them
+    KB_ARRAY(kb_vec3) rolling_impulses; // by manifold, in a world that has rolling resistance
     KB_ARRAY(kb_contact_event) events;
+    KB_ARRAY(kb_body_pair) ended; // see events.h
     kb_contact_info info;
     kb_joint_store joints;
 

@@ -51,6 +51,7 @@ enum {
     KB_FLAG_ROLLING_RESISTANCE = 1 << 25,
     KB_FLAG_FILTERED = 1 << 26, // it ignores some layer
     KB_FLAG_SENSOR = 1 << 27,
+    KB_FLAG_KINEMATIC_MESH = 1 << 19, // moving or not
     KB_LOCK_FLAGS = KB_FLAG_LOCKED_X | KB_FLAG_LOCKED_Y | KB_FLAG_LOCKED_Z,
     KB_DAMPING_FLAGS = KB_FLAG_LINEAR_DAMPING | KB_FLAG_ANGULAR_DAMPING,
     KB_TETHER_FLAGS = KB_FLAG_TETHERED | KB_FLAG_SPRING_OPTIONS | KB_FLAG_PUSHES | KB_FLAG_LIMITED |
@@ -110,8 +111,8 @@ typedef struct kb_body_store {
     kb_body_record *record;
 
     uint32_t count; // the length of the columns: every index that was ever handed out
-    // Every flag that a body has been added with, or KB_FLAG_FILTERED if one was given a filter. A
-    // step skips the work for filters, sensors and rolling resistance if no body ever had them.
+    // A step skips the work for filters, sensors, rolling resistance and kinematic meshes unless
+    // this has their flag. It keeps the flag once any body has had it.
     uint32_t used_flags;
     // The bodies that a step moves. Any other living body is idle: sleeping if it is dynamic, and
     // otherwise static, which includes a kinematic body at rest.

@@ -64,7 +64,7 @@ static kb_status check_def(const kb_body_def *def) {
         !kb_is_amount(def->rolling_resistance))
         return KB_INVALID_ARGUMENT;
     kb_pose pose = {def->position, def->rotation};
-    if (def->shape == KB_SHAPE_MESH && def->type == KB_BODY_STATIC)
+    if (def->shape == KB_SHAPE_MESH && def->type != KB_BODY_DYNAMIC)
         return check_mesh(&def->mesh, pose);
     kb_form form;
     KB_TRY(make_form(def, &form));
@@ -104,8 +104,10 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     }
     float inverse_mass = 0;
     kb_vec3 inverse_inertia = {0, 0, 0};
-    bodies->flags[body] &=
-        ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC | KB_DAMPING_FLAGS);
+    bodies->flags[body] &= ~(uint32_t)(KB_FLAG_DYNAMIC | KB_FLAG_IN_ISLAND | KB_FLAG_ANISOTROPIC |
+                                       KB_DAMPING_FLAGS | KB_FLAG_KINEMATIC_MESH);
+    if (type == KB_BODY_KINEMATIC && bodies->shape[body] == KB_SHAPE_MESH)
+        bodies->flags[body] |= KB_FLAG_KINEMATIC_MESH;
     if (type == KB_BODY_DYNAMIC) {
         kb_form form = kb_form_of(bodies, body);
         kb_vec3 unit = kb_shape_table[form.shape].unit_inertia(&form);
@@ -121,6 +123,7 @@ void kb_refresh_body(kb_world *world, uint32_t body) {
     kb_put3(bodies->inverse_inertia, body, inverse_inertia);
     if (!kb_is_zero(kb_get3(bodies->angular_velocity, body)))
         bodies->flags[body] |= KB_FLAG_ROTATING;
+    bodies->used_flags |= bodies->flags[body];
     kb_note_edit(&world->solver, bodies, body, kb_is_moving(world, body));
 }
 
@@ -183,7 +186,6 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
                                             .type = (uint8_t)def->type,
                                             .shape = (uint8_t)def->shape};
     bodies->flags[body] = flags_of(def);
-    bodies->used_flags |= bodies->flags[body];
     kb_set_position(bodies, body, position, kb_v3(0, 0, 0));
     kb_refresh_body(world, body);
     kb_history_add_body(&world->history, body, position, rotation);
@@ -202,6 +204,7 @@ static kb_status add_bodies(kb_world *world, const kb_body_def *defs, uint32_t c
     KB_TRY(kb_slots_reserve(&world->runtime, slots, count));
     KB_TRY(kb_bodies_reserve(&world->runtime, &world->bodies, slots->used + count));
     KB_TRY(kb_solver_reserve(&world->runtime, &world->solver, slots->used + count));
+    KB_TRY(kb_sensors_reserve(&world->runtime, &world->sensors, slots->used + count));
     KB_TRY(add_meshes(world, defs, count));
 
     uint32_t layers = 0;

@@ -9,7 +9,7 @@ static kb_status check_batch(const kb_world *world, const kb_body_id *ids, uint3
 
 static kb_aabb aabb_of(const kb_world *world, uint32_t body, kb_pose pose) {
     if (world->bodies.shape[body] == KB_SHAPE_MESH)
-        return kb_mesh_of(&world->idle_index.meshes, body)->aabb;
+        return kb_tight_mesh_aabb(kb_mesh_of(&world->idle_index.meshes, body));
     kb_form form = kb_form_of(&world->bodies, body);
     kb_extent extent = {{0, 0, 0}, {0, 0, 0}}; // of a dead mesh
     if (kb_is_solid(form.shape))
@@ -143,7 +143,7 @@ static kb_status check_types(const kb_world *world, const kb_body_id *ids, uint3
     if ((unsigned)type > KB_BODY_STATIC)
         return KB_INVALID_ARGUMENT;
     for (uint32_t i = 0; i < count; i++) {
-        if (type != KB_BODY_STATIC && world->bodies.shape[ids[i].index] == KB_SHAPE_MESH)
+        if (type == KB_BODY_DYNAMIC && world->bodies.shape[ids[i].index] == KB_SHAPE_MESH)
             return KB_INVALID_ARGUMENT;
         if (type == KB_BODY_DYNAMIC &&
             kb_substeps_for_body(world, ids[i].index) > kb_substeps_allowed(world))
@@ -172,6 +172,27 @@ static kb_status set_types(kb_world *world, const kb_body_id *ids, uint32_t coun
 kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
                              kb_body_type type) {
     KB_RETURN_IN_IEEE_MODE(set_types(world, ids, count, type));
+}
+
+static void set_ignored_layers(kb_world *world, uint32_t body, uint32_t layers) {
+    kb_body_store *bodies = &world->bodies;
+    if (!kb_is_alive(world, body) || bodies->ignored_layers[body] == layers)
+        return;
+    bodies->ignored_layers[body] = layers;
+    bodies->flags[body] &= ~(uint32_t)KB_FLAG_FILTERED;
+    bodies->flags[body] |= layers ? KB_FLAG_FILTERED : 0;
+    bodies->used_flags |= bodies->flags[body];
+    kb_note_edit(&world->solver, bodies, body, kb_is_moving(world, body));
+}
+
+kb_status kb_world_set_ignored_layers(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                      const uint32_t *layers) {
+    KB_TRY(check_batch(world, ids, count, layers));
+    uint64_t mode = kb_enter_ieee_mode();
+    for (uint32_t i = 0; i < count; i++)
+        set_ignored_layers(world, ids[i].index, layers[i]);
+    kb_leave_ieee_mode(mode);
+    return KB_OK;
 }
 
 kb_body_columns kb_world_body_columns(const kb_world *world) {

@@ -73,5 +73,5 @@ uint64_t kb_world_checksum(const kb_world *world) {
         if (world->rope_slots.generation[i] & 1)
             add_rope(&h, world, &world->ropes.at[i]);
     drain(&h);
-    return kb_solver_checksum(&world->solver, h.checksum);
+    return kb_solver_checksum(&world->solver, kb_sensors_checksum(&world->sensors, h.checksum));
 }

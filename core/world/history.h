@@ -5,8 +5,8 @@
 // body's pose in it is the present one. So to record a step, only that set is copied into the
 // oldest snapshot, and the cost follows the number of bodies that move.
 //
-// Shapes and layers have no history, so a dead body is gone from the past as well. Meshes are
-// searched at their present poses.
+// Shapes and layers have no history, so a dead body is gone from the past as well. Static
+// meshes are searched at their present poses, and kinematic ones go through past_meshes.h.
 #pragma once
 
 #include "base/bitset.h"

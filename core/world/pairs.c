@@ -91,7 +91,7 @@ static bool touches_idle_body(const kb_world *world, const kb_boxes *aabbs, uint
     kb_aabb aabb = kb_make_aabb(kb_v3(aabbs->low[0][i], aabbs->low[1][i], aabbs->low[2][i]),
                                 kb_v3(aabbs->high[0][i], aabbs->high[1][i], aabbs->high[2][i]));
     if (world->bodies.shape[body] == KB_SHAPE_MESH)
-        return kb_aabbs_touch(&aabb, &kb_mesh_of(&world->idle_index.meshes, body)->aabb);
+        return kb_aabbs_touch(&aabb, &kb_mesh_of(&world->idle_index.meshes, body)->tight);
     const kb_solid *solid = &world->idle_index.solids.at[body];
     kb_vec3 half = kb_box_half_aabb(kb_solid_axes(solid), kb_solid_half(solid));
     kb_aabb other = kb_make_aabb(kb_sub(solid->centre, half), kb_add(solid->centre, half));
@@ -161,11 +161,27 @@ static kb_status update_pairs(kb_world *world, kb_pairs *pairs) {
     return KB_OK;
 }
 
+// A step leaves the AABB of a moving mesh loose.
+static void tighten_meshes(kb_world *world) {
+    const kb_bitset *changed = &world->idle_index.changed;
+    if (!(world->bodies.used_flags & KB_FLAG_KINEMATIC_MESH))
+        return;
+    for (uint32_t body = kb_bitset_next(changed, 0); body != KB_NO_INDEX;
+         body = kb_bitset_next(changed, body + 1)) {
+        if (world->bodies.shape[body] != KB_SHAPE_MESH)
+            continue;
+        kb_mesh_instance *mesh = kb_mesh_of(&world->idle_index.meshes, body);
+        mesh->tight = kb_tight_mesh_aabb(mesh);
+        mesh->has_tight = true;
+    }
+}
+
 static kb_status find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs) {
     kb_pair_cache *cache = &world->pairs;
     kb_idle_index *index = &world->idle_index;
     *pairs = (kb_pairs){0};
     KB_TRY(kb_update_idle_index(index, &world->runtime, &world->bodies));
+    tighten_meshes(world);
     bool update = cache->valid && cache->layers == layers &&
                   are_few(world, (size_t)world->bodies.awake.count + index->changed.count);
     cache->valid = false;

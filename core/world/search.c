@@ -21,6 +21,7 @@ void kb_free_search(kb_search *search, const kb_runtime *runtime) {
         kb_bitset_free(runtime, &search->kept[i].bodies);
     }
     kb_free_solid_bvh(&search->nearby, runtime);
+    kb_free_past_meshes(&search->past_meshes, runtime);
     KB_FREE_ARRAY(runtime, search->listed);
     kb_free_build_scratch(&search->build_scratch, runtime);
     kb_free_overlap_search(&search->overlaps, runtime);
@@ -142,7 +143,7 @@ static kb_status make_scene(kb_world *world, uint32_t steps_ago, uint32_t layers
     kb_scene_add_idle_bodies(scene, &world->idle_index, layers,
                              bvh->has_idle_bodies ? &bvh->bodies : NULL);
     *used = bvh;
-    return KB_OK;
+    return kb_rewind_meshes(world, steps_ago, layers, scene);
 }
 
 // A chain of blasts changes the world between one query and the next, so a BVH of every awake body

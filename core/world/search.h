@@ -4,7 +4,7 @@
 
 #include "beams/caster.h"
 #include "query/query.h"
-#include "world/history.h"
+#include "world/past_meshes.h"
 
 // BVHs are kept for this many sets of poses, so that beams with a few steps of rewind can use the
 // BVHs that earlier steps built.
@@ -41,6 +41,8 @@ typedef struct kb_search {
     kb_solid_bvh nearby;
     kb_search_time scanned; // when that was last done,
     uint32_t scans;         // and for how many queries
+
+    kb_past_meshes past_meshes;
 
     kb_u32_array listed;
     kb_build_scratch build_scratch;

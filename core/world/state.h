@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bvh/idle_index.h"
+#include "query/sensors.h"
 #include "solver/solver.h"
 #include "stores/beam_store.h"
 #include "stores/body_store.h"
@@ -68,6 +69,7 @@ struct kb_world {
     kb_search search;
     kb_pair_cache pairs;
     kb_solver solver;
+    kb_sensors sensors;
 };
 
 static inline bool kb_has_body(const kb_world *world, kb_body_id id) {

@@ -1,4 +1,6 @@
 // A step, as one list of stages. solver/solver.h says what each does.
+#include "solver/events.h"
+#include "solver/moving_meshes.h"
 #include "world/state.h"
 
 #define STEPS_BETWEEN_FLUSHES 32U
@@ -59,8 +61,12 @@ static kb_status broadphase(const kb_step *step) {
 }
 
 static kb_status islands(const kb_step *step) {
-    KB_TRY(kb_update_islands(step));
-    return kb_plan_free_bodies(step);
+    kb_status status = kb_update_islands(step);
+    if (status == KB_OK)
+        status = kb_plan_free_bodies(step);
+    if (status != KB_OK)
+        kb_undo_partings(step->solver);
+    return status;
 }
 
 // Without contacts, a world has islands from its first joint on.
@@ -89,6 +95,19 @@ static kb_status continuous_collision(const kb_step *step) {
     return kb_prevent_tunnelling(step);
 }
 
+static bool has_sensors(const kb_world *world) {
+    return world->bodies.used_flags & KB_FLAG_SENSOR;
+}
+
+// The removals may have killed bodies, and woken others.
+static kb_status sense(kb_world *world) {
+    kb_note_sensed_bodies(&world->sensors, &world->solver.edited);
+    kb_note_sensed_bodies(&world->sensors, &world->bodies.awake);
+    return kb_update_sensors(&world->sensors,
+                             &(kb_sensed_world){&world->runtime, &world->bodies,
+                                                world->body_slots.generation, &world->idle_index});
+}
+
 static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker) {
     kb_status status = KB_OK;
     if (world->def.contacts) {
@@ -107,12 +126,17 @@ static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker
     KB_IN_PHASE(world, KB_PHASE_SUBSTEPS, worker, substeps(world, step));
     if (world->def.contacts)
         KB_IN_PHASE(world, KB_PHASE_WALLS, worker, status = continuous_collision(step));
+    kb_finish_contact_events(step->solver);
+    if (has_sensors(world))
+        kb_note_sensed_bodies(&world->sensors, &world->solver.edited);
     kb_finish_step(step);
     if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0)
         kb_flush_tiny_values(step);
     if (atomic_load_explicit(step->substep.removals, memory_order_relaxed))
         apply_removals(world);
-    return status;
+    kb_carry_meshes(step);
+    kb_status sensed = has_sensors(world) ? sense(world) : KB_OK;
+    return status == KB_OK ? sensed : status;
 }
 
 static kb_status set_up_step(kb_world *world, uint32_t worker) {
@@ -153,6 +177,24 @@ kb_contact_events kb_world_contact_events(const kb_world *world) {
     if (!world)
         return (kb_contact_events){NULL, 0};
     return (kb_contact_events){world->solver.events.at, (uint32_t)world->solver.events.count};
+}
+
+kb_body_pairs kb_world_ended_contacts(const kb_world *world) {
+    if (!world || kb_is_pending(&world->solver, KB_ENDS_UNFINISHED))
+        return (kb_body_pairs){NULL, 0};
+    return (kb_body_pairs){world->solver.ended.at, (uint32_t)world->solver.ended.count};
+}
+
+static kb_body_pairs view_of(const kb_body_pair_array *pairs) {
+    return (kb_body_pairs){pairs->at, (uint32_t)pairs->count};
+}
+
+kb_sensor_events kb_world_sensor_events(const kb_world *world) {
+    if (!world)
+        return (kb_sensor_events){{NULL, 0}, {NULL, 0}, {NULL, 0}};
+    const kb_sensors *sensors = &world->sensors;
+    return (kb_sensor_events){view_of(&sensors->began), view_of(&sensors->ended),
+                              view_of(&sensors->touching)};
 }
 
 kb_status kb_world_get_contact_info(const kb_world *world, kb_contact_info *info) {

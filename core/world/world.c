@@ -39,6 +39,7 @@ static void empty(kb_world *world) {
     world->pairs.valid = false;
     KB_FREE_ARRAY(runtime, world->ropes);
     kb_solver_free(runtime, &world->solver);
+    kb_sensors_free(runtime, &world->sensors);
     *world = (kb_world){.runtime = world->runtime,
                         .def = world->def,
                         .observer = world->observer,
@@ -99,6 +100,7 @@ static kb_status copy(kb_world *to, const kb_world *from) {
     KB_TRY(kb_slots_copy(runtime, &to->emitter_slots, &from->emitter_slots));
     KB_TRY(kb_beams_copy(runtime, &to->beams, &from->beams, from->emitter_slots.count));
     KB_TRY(kb_solver_copy(runtime, &to->solver, &from->solver));
+    KB_TRY(kb_sensors_copy(runtime, &to->sensors, &from->sensors));
     to->tallies = from->tallies;
     to->def = from->def;
     to->def.runtime = to->runtime;

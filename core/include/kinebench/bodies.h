@@ -50,9 +50,11 @@ typedef struct kb_body_def {
     // a body, only if neither ignores the other's layer.
     uint32_t ignored_layers;
     bool sensor;                           // it has no contacts, and reports what overlaps it
-    float linear_damping, angular_damping; // a second; not negative
-    float rolling_resistance;              // not negative; two bodies use the larger
-    bool lock_rotation[3];                 // about the world's x, y and z axes
+    float linear_damping, angular_damping; // a velocity decays as e^(-damping · t); not negative
+    // A contact resists turning with a torque of up to this, times the radius, times the normal
+    // force. It is not negative, and two bodies use the larger.
+    float rolling_resistance;
+    bool lock_rotation[3]; // about the world's x, y and z axes
 } kb_body_def;
 
 typedef struct kb_body_state {
@@ -93,6 +95,9 @@ KB_API kb_status kb_world_set_motions(kb_world *world, const kb_body_id *ids, ui
 // dynamic.
 KB_API kb_status kb_world_set_types(kb_world *world, const kb_body_id *ids, uint32_t count,
                                     kb_body_type type);
+// Replaces each body's `ignored_layers`. A change wakes the body, and what sleeps on it or in it.
+KB_API kb_status kb_world_set_ignored_layers(kb_world *world, const kb_body_id *ids, uint32_t count,
+                                             const uint32_t *layers);
 
 // At the centres of dynamic bodies; other bodies are left alone. An impulse changes the velocity at
 // once. Forces add up, act through all of the next step, and are then cleared. contacts.h has the
