@@ -6,7 +6,7 @@
 #include <kinebench/shapes.h>
 
 extern const kb_workload kb_springs_tether, kb_springs_rope;
-extern const kb_workload kb_overlap_pairs, kb_overlap_clustered, kb_overlap_query;
+extern const kb_workload kb_overlap_pairs, kb_overlap_clustered, kb_overlap_query, kb_overlap_sweep;
 extern const kb_workload kb_beams_reflect, kb_beams_fan, kb_beams_rewind, kb_beams_mesh;
 extern const kb_workload kb_beams_level, kb_beams_sight, kb_beams_camera, kb_beams_single;
 extern const kb_workload kb_contacts_pile, kb_contacts_pyramid, kb_contacts_tumble;

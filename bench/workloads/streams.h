@@ -15,6 +15,7 @@ typedef enum kb_stream {
     KB_STREAM_LANDSCAPE,
     KB_STREAM_BUILDING,
     KB_STREAM_MESH_RAYS,
+    KB_STREAM_SWEEPS,
     KB_STREAM_DEBRIS = 20,
     KB_STREAM_RAGDOLLS,
 } kb_stream;

@@ -21,12 +21,12 @@ short=(--repeat 1 --benchmark_min_time=1x)
 exits 0 kinebench run --mesh 'my room.obj' "${short[@]}" --threads 1 --json room.json --html room.html
 has out 'mesh my_room, of 5 triangles'
 has out 'Scores are of the generated levels'
-holds room.json '[.cases[].workload] == ["beams.mesh", "beams.level", "beams.sight", "beams.camera", "beams.single",
+holds room.json '[.cases[].workload] == ["overlap.sweep", "beams.mesh", "beams.level", "beams.sight", "beams.camera", "beams.single",
     "contacts.ragdolls", "world.open"]'
 holds room.json '.cases | all(.mesh == "my_room" and .size == 5 and (.name | endswith("/mesh:my_room")))'
 holds room.json '.context.mesh == "my_room" and .context.mesh_triangles == 5'
 holds room.json '.benchmarks | all(.label | endswith("checked:scalar"))'
-holds room.json '.cases[1].checksum == .cases[4].checksum'
+holds room.json '.cases[2].checksum == .cases[5].checksum'
 
 # The generated level of the same size is other work.
 exits 0 kinebench run --filter beams.level --size 5 "${short[@]}" --threads 1 --json generated.json

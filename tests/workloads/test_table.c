@@ -54,7 +54,7 @@ static void items_are_counted_as_stated(void **state) {
         {"contacts.pile", 1000, 1000},    {"world.frame", 10000, 10000},
         {"world.open", 100, 100},         {"beams.level", 16384, 16384},
         {"beams.sight", 16384, 16384},    {"beams.camera", 65536, 65536},
-        {"beams.single", 16384, 16384},
+        {"beams.single", 16384, 16384},   {"overlap.sweep", 16384, 16384},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         kb_workload_setup setup = {.size = 100, .seed = 1};

@@ -6,7 +6,8 @@ endif()
 enable_language(CXX)
 
 add_executable(kinebench-peers main.c means.c ratios.c workloads.cpp kinebench.cpp plain.cpp
-                               problems.cpp simulations.cpp comparison.cpp uneven.cpp)
+                               problems.cpp simulations.cpp sweep_problem.cpp comparison.cpp
+                               uneven.cpp)
 set_target_properties(kinebench-peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results kinebench_scene)
 
@@ -63,7 +64,7 @@ if(jolt)
     # Its inline functions must match the library's, which rules out -march=native.
     set(native_options ${peer_options})
     set(peer_options -O3 ${jolt_options})
-    add_peer(jolt ON SOURCES jolt.cpp jolt_contacts.cpp jolt_world.cpp
+    add_peer(jolt ON SOURCES jolt.cpp jolt_contacts.cpp jolt_sweeps.cpp jolt_world.cpp
              LIBRARIES ${jolt} INCLUDES ${prefix}/include
              DEFINITIONS ${definitions} NDEBUG)
     set(peer_options ${native_options})

@@ -9,8 +9,9 @@ namespace {
 
 class Workload : public Engine {
   public:
-    Workload(const kb_workload &workload, const kb_workload_setup &setup)
-        : workload_(workload), setup_(setup),
+    Workload(const kb_workload &workload, const kb_workload_setup &setup,
+             std::vector<kb_flaw> flaws = {})
+        : workload_(workload), setup_(setup), flaws_(std::move(flaws)),
           state_(own(workload.create, setup, workload.destroy)) {
         build();
     }
@@ -46,6 +47,10 @@ class Workload : public Engine {
         return result_.checksum;
     }
 
+    std::vector<kb_flaw> flaws() override {
+        return flaws_;
+    }
+
   protected:
     // Adds to the result, and returns the part's items.
     uint64_t digest(uint32_t part) {
@@ -79,6 +84,7 @@ class Workload : public Engine {
     }
 
     kb_workload_setup setup_;
+    std::vector<kb_flaw> flaws_;
     Owned<void> state_;
     std::unique_ptr<Workload> reference_;
     std::map<uint32_t, uint64_t> checksums_;
@@ -120,13 +126,13 @@ class Simulation final : public Workload {
 
 } // namespace
 
-Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup,
-                         Judge *judge) {
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup, Judge *judge,
+                         const std::vector<kb_flaw> &flaws) {
     Build build = {workload.has_kernels ? kb_isa_meant(setup.runtime.isa) : KB_ISA_BEST,
                    "no fused multiply-add in any result, so the same bits everywhere"};
     return {"kinebench",
             {judge ? mode<Simulation>("", std::cref(workload), setup, judge)
-                   : mode<Workload>("", std::cref(workload), setup)},
+                   : mode<Workload>("", std::cref(workload), setup, flaws)},
             build};
 }
 

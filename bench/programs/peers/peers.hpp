@@ -3,12 +3,14 @@
 
 #include "programs/peers/problems.hpp"
 #include "programs/peers/simulations.hpp"
+#include "programs/peers/sweep_problem.hpp"
 
 namespace peers {
 
-// `judge` is for a workload that steps a blueprint's world, and may be null.
-Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup,
-                         Judge *judge = nullptr);
+// `judge` is for a workload that steps a blueprint's world, and may be null. Any other workload
+// gives the same answer each time, and `flaws` are those of that answer.
+Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup, Judge *judge,
+                         const std::vector<kb_flaw> &flaws);
 
 Build plain_build(const kb_workload_setup &setup);
 Build jolt_build(const kb_workload_setup &setup);
@@ -21,6 +23,7 @@ Build onetbb_build(const kb_workload_setup &setup);
 Modes plain_tethers(TetherProblem &problem);
 Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
+Modes jolt_sweeps(SweepProblem &problem);
 Modes jolt_contacts(ContactProblem &problem);
 Modes jolt_open_world(OpenProblem &problem);
 Modes bullet_pairs(PairProblem &problem);

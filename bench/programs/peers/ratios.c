@@ -142,8 +142,9 @@ static void print_flaws(const kb_engine_result *engine, FILE *table) {
     for (uint32_t i = 0; i < engine->flaw_count; i++) {
         kb_flaw flaw = engine->flaws[i];
         double shown = flaw.is_angle ? flaw.value : 1000 * flaw.value;
-        fprintf(table, "%s%s %.*f %s%s", i == 0 ? "    " : ", ", flaw.name, shown < 10 ? 2 : 1,
-                shown, flaw.is_angle ? "deg" : "mm", i + 1 == engine->flaw_count ? "\n" : "");
+        int decimals = shown > 0 && shown < 0.05 ? 4 : shown < 10 ? 2 : 1;
+        fprintf(table, "%s%s %.*f %s%s", i == 0 ? "    " : ", ", flaw.name, decimals, shown,
+                flaw.is_angle ? "deg" : "mm", i + 1 == engine->flaw_count ? "\n" : "");
     }
 }
 

@@ -30,10 +30,10 @@ void match_isa(const std::vector<Entry> &peers, kb_runtime &runtime) {
 }
 
 void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison,
-                  Judge *judge = nullptr) {
+                  Judge *judge = nullptr, const std::vector<kb_flaw> &flaws = {}) {
     const kb_workload &workload = *kb_find_workload(comparison.name);
     match_isa(entries, comparison.setup.runtime);
-    entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup, judge));
+    entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup, judge, flaws));
     run_comparison(entries, workload.parts, comparison);
 }
 
@@ -55,6 +55,12 @@ void compare_queries(kb_peer_comparison &comparison) {
     compare_with(
         {PEER(jolt, KB_HAVE_JOLT, jolt_queries), PEER(bullet, KB_HAVE_BULLET, bullet_queries)},
         comparison);
+}
+
+void compare_sweeps(kb_peer_comparison &comparison) {
+    SweepProblem problem(comparison.setup);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_sweeps)}, comparison, nullptr,
+                 problem.flaws(problem.ours));
 }
 
 template <BeamProblem::Kind kind>
@@ -127,6 +133,10 @@ const PeerWorkload workloads[] = {
       "Jolt and Bullet test bounds only and list bodies in any order; we also test\n"
       "the shapes, and sort each list."},
      compare_queries},
+    {{"overlap.sweep", 1,
+      "Jolt casts straight on its mesh shape, with no broadphase, and its shapes are\n"
+      "made outside the rate. The error is from a stopped shape to its triangle."},
+     compare_sweeps},
     {{"beams.reflect", 1, rays_differ}, compare_beams<BeamProblem::Kind::reflect>},
     {{"beams.fan", 1, rays_differ}, compare_beams<BeamProblem::Kind::fan>},
     {{"beams.mesh", 1,
