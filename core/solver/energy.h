@@ -1,5 +1,5 @@
-// The last two stages of a batch of islands. Both hold an island to the energy that it began the
-// step with, and both change the velocities in the contact solver's `dynamics`.
+// The last stages of a batch of islands. Each holds an island to at most the energy that it began
+// the step with, and changes the velocities in the contact solver's `dynamics`.
 #pragma once
 
 #include "solver/solver.h"
@@ -16,8 +16,10 @@ typedef struct kb_stepped_batch {
 void kb_apply_restitution(const kb_stepped_batch *stepped);
 // energy.c: slows the bodies that turn too fast for their contacts, if they have gained energy.
 void kb_limit_tumbling_energy(const kb_stepped_batch *stepped);
+// settling.c: damps the slow limbs of ragdolls that have fallen.
+void kb_settle_limbs(const kb_stepped_batch *stepped);
 
-// What those two share.
+// What those share.
 
 static inline const kb_island_node *kb_root_of_slot(const kb_stepped_batch *stepped,
                                                     uint32_t slot) {
@@ -36,5 +38,5 @@ float *const *kb_clear_energy_sums(const kb_stepped_batch *stepped);
 // The kinetic energy of the body with this motion, at its present rotation.
 float kb_kinetic_energy(const kb_stepped_batch *stepped, uint32_t slot, kb_motion motion);
 // The energy that the body has gained in this step, if it ends with this motion. It is -INFINITY if
-// a rope, a torque or a kinematic body may have done work, which is not known here.
+// a rope, a torque, a motor or a kinematic body may have done work, which is not known here.
 float kb_energy_gain(const kb_stepped_batch *stepped, uint32_t slot, kb_motion motion);

@@ -383,8 +383,10 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
         kb_apply_restitution(&stepped);
     kb_limit_tumbling_energy(&stepped);
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, store_constraints, &run);
-    if (batch->joints > 0)
+    if (batch->joints > 0) {
         kb_store_joints(step, &run.joints);
+        kb_settle_limbs(&stepped);
+    }
     kb_run_on(threads, batch->bodies, BLOCKS_PER_JOB * KB_BLOCK, write_back_bodies, &run);
 }
 

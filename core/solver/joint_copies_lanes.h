@@ -2,15 +2,9 @@
 // the joints read them, once a substep.
 #pragma once
 
-#include "solver/joint_rows_lanes.h"
+#include "solver/joint_strain_lanes.h"
 
 #include <string.h>
-
-#define KB_STIFFENING_SECONDS 2.0F
-// A short blow counts for little, and a swinging load keeps its level from one swing to the next.
-#define KB_STRAIN_RISE_SECONDS 0.1F
-#define KB_STRAIN_FALL_SECONDS 4.0F
-#define KB_GREATEST_STRAIN (256 * KB_MOST_STRAIN)
 
 KB_INLINE void prepare_side(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
                             int index) {
@@ -44,14 +38,6 @@ KB_INLINE void prepare_settings(const kb_joint_solver *solver, kb_joint_block *b
     kb_store(block->is_distance + lane, row[3]);
 }
 
-// Shorter substeps allow a stiffer spring. A loaded one that became so at once would throw its
-// load. A new joint, whose stiffness is 0, has no load yet.
-KB_INLINE kb_floats stiffened(const kb_joint_solver *solver, kb_floats stiffness) {
-    const float most = solver->contacts->refinement * solver->contacts->refinement;
-    kb_floats grown = stiffness * (1 + solver->dt / KB_STIFFENING_SECONDS);
-    return kb_select(above(stiffness, 0), kb_lanes_min(grown, kb_splat(most)), kb_splat(most));
-}
-
 KB_INLINE void prepare_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane) {
     const kb_joint_store *store = solver->store;
     const uint32_t *at = block->joint + lane;
@@ -64,7 +50,10 @@ KB_INLINE void prepare_joints(const kb_joint_solver *solver, kb_joint_block *blo
     kb_wide3 angular = kb_wide_load_rows(KB_FIELD(store->impulses, angular), at, &axial);
     put3(block->linear, lane, kb_wide_scale(linear, fraction));
     put3(block->angular, lane, kb_wide_scale(angular, fraction));
-    kb_store(block->stiffness + lane, stiffened(solver, stiffness));
+    // A new joint, whose stiffness is 0, is as stiff as its substeps allow.
+    kb_floats most = kb_splat(solver->contacts->refinement * solver->contacts->refinement);
+    kb_store(block->stiffness + lane,
+             kb_select(above(stiffness, 0), kb_lanes_min(stiffness, most), most));
     kb_store(block->axial + lane, axial * fraction);
     put3(block->linear_sum, lane, zero3());
     put3(block->angular_sum, lane, zero3());
@@ -93,72 +82,16 @@ static void store_items(float *column, const kb_joint_block *block, uint32_t lan
         memcpy(column + block->joint[lane + i], items[i], sizeof items[i]);
 }
 
-// The greater of a side's arm and its radius of gyration, or 0 if it is not dynamic.
-KB_INLINE kb_floats size_of(const kb_joint_side *side, uint32_t lane) {
-    kb_wide3 moments = get3(side->inverse_moments, lane), arm = get3(side->anchor, lane);
-    kb_floats least = kb_lanes_min(kb_lanes_min(moments.x, moments.y), moments.z);
-    kb_floats gyration = kb_load(side->masses[0] + lane) * inverse_over(least, kb_splat(0));
-    return or_zero(above(least, 0), kb_sqrt(kb_lanes_max(kb_wide_dot(arm, arm), gyration)));
-}
-
-// The largest error of any row that is held.
-KB_INLINE kb_floats present_strain(const kb_joint_block *block, uint32_t lane) {
-    kb_floats size = size_of(&block->sides[0], lane) + size_of(&block->sides[1], lane) +
-                     kb_load(block->length + lane);
-    kb_floats per_metre = inverse_over(size, kb_splat(0)), strain = kb_splat(0);
-    KB_UNROLL
-    for (int row = 0; row < KB_JOINT_ROWS; row++) {
-        kb_floats position = kb_load(block->position[row] + lane), error = kb_lanes_abs(position);
-        if (row == 4)
-            error -= kb_load(block->cone + lane);
-        if (row == 5)
-            error = kb_lanes_max(kb_load(block->low + lane) - position,
-                                 position - kb_load(block->high + lane));
-        if (row_of(row, block->sliding) < 3)
-            error *= per_metre;
-        strain = kb_lanes_max(strain, or_zero(above(kb_load(block->mass[row] + lane), 0), error));
-    }
-    return strain;
-}
-
-// The running mean of the strain that the joint would have in the world's own substeps.
-KB_INLINE kb_floats update_strain(const kb_joint_solver *solver, const kb_joint_block *block,
-                                  uint32_t lane) {
-    kb_floats old,
-        now = kb_lanes_min(present_strain(block, lane) * kb_load(block->stiffness + lane),
-                           kb_splat(KB_GREATEST_STRAIN));
-    kb_wide_load_rows(KB_FIELD(solver->store->outcome, torque), block->joint + lane, &old);
-    // A new joint starts as if it needed the level that it was given.
-    kb_floats stiffness;
-    kb_wide_load_rows(KB_FIELD(solver->store->impulses, linear), block->joint + lane, &stiffness);
-    if (solver->contacts->refinement > 1)
-        old = kb_select(above(stiffness, 0), old,
-                        kb_load(block->stiffness + lane) * (0.9F * KB_MOST_STRAIN));
-    kb_floats seconds = kb_select(kb_greater(now, old), kb_splat(KB_STRAIN_RISE_SECONDS),
-                                  kb_splat(KB_STRAIN_FALL_SECONDS));
-    now = old + (now - old) * (solver->dt / (solver->dt + seconds));
-    now = or_zero(above(now, 1e-12F), now); // it must not decay into denormals
-    kb_floats less = kb_lanes_min(old, now), more = kb_lanes_max(old, now);
-    kb_mask crossed = below(kb_splat(0), 0);
-    for (int doublings = 0; doublings < 9; doublings++) {
-        float mark = KB_MOST_STRAIN / 2 * (float)(1 << doublings);
-        crossed = kb_or(crossed, kb_and_not(above(more, mark), above(less, mark)));
-    }
-    if (kb_any(crossed))
-        atomic_store_explicit(solver->strain_changed, true, memory_order_relaxed);
-    return now;
-}
-
 KB_INLINE void store_joints(const kb_joint_solver *solver, const kb_joint_block *block,
                             uint32_t lane) {
-    kb_floats scale = kb_splat(solver->contacts->refinement),
-              strain = update_strain(solver, block, lane);
+    kb_floats scale = kb_splat(solver->contacts->refinement), present = present_strain(block, lane);
+    kb_floats strain = running_strain(solver, block, lane, present);
     kb_wide3 linear = kb_wide_scale(get3(block->linear, lane), scale);
     kb_wide3 angular = kb_wide_scale(get3(block->angular, lane), scale);
     store_items(KB_FIELD(solver->store->impulses, linear), block, lane,
-                (kb_floats[8]){linear.x, linear.y, linear.z, kb_load(block->stiffness + lane),
-                               angular.x, angular.y, angular.z,
-                               kb_load(block->axial + lane) * scale});
+                (kb_floats[8]){linear.x, linear.y, linear.z,
+                               next_stiffness(solver, block, lane, present), angular.x, angular.y,
+                               angular.z, kb_load(block->axial + lane) * scale});
     kb_wide3 force = kb_wide_scale(get3(block->linear_sum, lane), kb_splat(1 / solver->dt));
     kb_wide3 torque = kb_wide_scale(get3(block->angular_sum, lane), kb_splat(1 / solver->dt));
     store_items(KB_FIELD(solver->store->outcome, force), block, lane,

@@ -20,6 +20,10 @@ KB_INLINE void load_sides(const kb_joint_solver *solver, const kb_joint_block *b
             load_motion(KB_FIELD(solver->contacts->bodies, velocity), block->sides[i].slot + lane);
 }
 
+KB_INLINE kb_wide3 add_for_side(int side, kb_wide3 sum, kb_wide3 change) {
+    return side == 0 ? kb_wide_add(sum, change) : kb_wide_sub(sum, change);
+}
+
 // Gives side 0 the impulse and side 1 its opposite, and stores both. With `adding`, the joint has
 // acted on them before in this substep.
 KB_INLINE void push_sides(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
@@ -30,8 +34,8 @@ KB_INLINE void push_sides(const kb_joint_solver *solver, kb_joint_block *block, 
         kb_wide3 moment = kb_wide_add(kb_wide_cross(get3(side->arm, lane), linear), angular);
         kb_wide3 spin = over_inertia(side->masses, lane, moment);
         kb_wide3 velocity = over_mass(side->masses, lane, linear);
-        sides[i].linear = (i ? kb_wide_sub : kb_wide_add)(sides[i].linear, velocity);
-        sides[i].angular = (i ? kb_wide_sub : kb_wide_add)(sides[i].angular, spin);
+        sides[i].linear = add_for_side(i, sides[i].linear, velocity);
+        sides[i].angular = add_for_side(i, sides[i].angular, spin);
         put3(block->sides[i].spin, lane, adding ? kb_wide_add(get3(side->spin, lane), spin) : spin);
         store_motion(KB_FIELD(solver->contacts->bodies, velocity), side->slot + lane, &sides[i]);
     }
@@ -44,9 +48,8 @@ KB_INLINE void take_back_impulse(const kb_joint_block *block, uint32_t lane, mot
     for (int i = 0; i < 2; i++) {
         const kb_joint_side *side = &block->sides[i];
         kb_wide3 velocity = over_mass(side->masses, lane, get3(block->linear, lane));
-        sides[i].linear = (i ? kb_wide_add : kb_wide_sub)(sides[i].linear, velocity);
-        sides[i].angular =
-            (i ? kb_wide_add : kb_wide_sub)(sides[i].angular, get3(side->spin, lane));
+        sides[i].linear = add_for_side(1 - i, sides[i].linear, velocity);
+        sides[i].angular = add_for_side(1 - i, sides[i].angular, get3(side->spin, lane));
     }
 }
 
@@ -196,8 +199,8 @@ KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block
     }
     angular = kb_wide_to_world(get_axes(fixed->axes, lane), angular);
     push_sides(solver, block, lane, linear, angular, sides, !soft);
-    (soft ? put3 : add3)(block->linear, lane, linear);
-    (soft ? put3 : add3)(block->angular, lane, angular);
+    put3(block->linear, lane, soft ? linear : kb_wide_add(get3(fixed->linear, lane), linear));
+    put3(block->angular, lane, soft ? angular : kb_wide_add(get3(fixed->angular, lane), angular));
     add3(block->linear_sum, lane, linear);
     add3(block->angular_sum, lane, angular);
 }

@@ -21,6 +21,7 @@
 //     joint_angles_lanes.h    swing and twist
 //     joint_rows_lanes.h      the rows at the present poses, and their factorisation
 //     joint_solve_lanes.h     warm start, solve and relax
+//     joint_strain_lanes.h    how far a joint is pulled apart, and how stiff it is
 //     joint_copies_lanes.h    copies between the store and the blocks
 #pragma once
 

@@ -93,7 +93,8 @@ static kb_axes axes_along(kb_vec3 gravity) {
     return (kb_axes){side, kb_cross(up, side), up};
 }
 
-static void add_jointed_body(const kb_step *step, kb_island_shape *island, uint32_t body) {
+static void add_jointed_body(const kb_step *step, const kb_island_node *root,
+                             kb_island_shape *island, uint32_t body) {
     const kb_joint_store *joints = &step->solver->joints;
     const kb_collider *colliders = step->solver->colliders.collider;
     const float *inverse_mass = step->bodies->inverse_mass;
@@ -110,6 +111,8 @@ static void add_jointed_body(const kb_step *step, kb_island_shape *island, uint3
         float compliance =
             (inverse_mass[body] + inverse_mass[partner]) /
             (kb_magnitude(colliders[body].size) + kb_magnitude(colliders[partner].size));
+        if (joints->record[end / 2].kind == KB_JOINT_FIXED) // a beam is bent by its own length
+            compliance *= (float)root->joints;
         island->compliance += compliance * compliance;
     }
 }
@@ -143,7 +146,7 @@ static void measure_islands(const kb_step *step) {
         kb_island_shape *island = &plan->shapes.at[node->shape];
         const kb_collider *collider = &colliders->collider[body];
         if (kb_is_jointed(&solver->joints, body)) // it does not stack
-            add_jointed_body(step, island, body);
+            add_jointed_body(step, node, island, body);
         else
             add_body(
                 island,
