@@ -94,6 +94,11 @@ static void print_summary(const kb_scene *scene) {
                counted(counts.rope_segments, "segment", "segments").text);
     if (counts.joints > 0)
         printf("Joints    %s\n", kb_count_text(counts.joints).text);
+    if (counts.sensors > 0)
+        printf("Sensors   %s, which touch %s\n", kb_count_text(counts.sensors).text,
+               counted(kb_world_sensor_events(kb_view_scene(scene).world).touching.count, "body",
+                       "bodies")
+                   .text);
     if (counts.beams > 0)
         printf("Beams     %s, with %s in %s\n", kb_count_text(counts.beams).text,
                counted(counts.beam_segments, "segment", "segments").text,

@@ -154,6 +154,13 @@ static uint64_t add_searches(uint64_t checksum, const kb_scene *scene) {
     return checksum;
 }
 
+static uint64_t add_sensors(uint64_t checksum, const kb_scene *scene) {
+    if (scene->sensors.count == 0)
+        return checksum;
+    kb_body_pairs touching = kb_world_sensor_events(scene->now.world).touching;
+    return kb_checksum(checksum, touching.pairs, touching.count * sizeof(kb_body_pair));
+}
+
 // The state file shows them, and a play's checksum leaves its events out.
 static uint64_t add_damage_tags(uint64_t checksum, const kb_play *play) {
     kb_play_events events = kb_play_last_events(play);
@@ -167,7 +174,7 @@ uint64_t kb_scene_checksum(const kb_scene *scene) {
     const uint64_t parts[] = {kb_play_checksum(scene->now.play),
                               scene->now.game ? kb_game_checksum(scene->now.game) : 0};
     uint64_t checksum = add_damage_tags(kb_checksum(0, parts, sizeof parts), scene->now.play);
-    return add_searches(checksum, scene);
+    return add_searches(add_sensors(checksum, scene), scene);
 }
 
 uint64_t kb_scene_search_checksum(const kb_scene *scene) {

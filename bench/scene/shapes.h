@@ -17,7 +17,7 @@ extern const char *const kb_convex_words[];
 extern const char *const kb_first_shape_words[];
 
 // clang-format off
-#define KB_SHAPE_FIELD(entry, member) .offset = (entry) + offsetof(kb_shape_entry, member)
+#define KB_SHAPE_FIELD(entry, member) .offset = ((entry) + offsetof(kb_shape_entry, member))
 
 // The rows of a convex shape's size, but for a hull's `file`. The key `decider` names the shape,
 // and `entry` is the offset of a kb_shape_entry.

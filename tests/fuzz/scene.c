@@ -21,7 +21,7 @@ static void require_valid_state(const kb_scene *scene) {
 }
 
 static bool is_quick(kb_scene_counts counts) {
-    return counts.bodies <= 200 && counts.beams <= 20 &&
+    return counts.bodies <= 200 && counts.beams <= 20 && counts.joints <= 200 &&
            (uint64_t)counts.substeps * (counts.bodies + counts.rope_segments) <= 5000;
 }
 

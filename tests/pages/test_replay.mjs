@@ -78,7 +78,7 @@ async function press(page, key) {
 /**
  * The page's own reader must end on the state file's positions, also after winding back.
  * @param {Page} page
- * @param {{bodies: {position: number[]}[]}} state
+ * @param {{bodies: {position: number[], centre_of_mass?: number[]}[]}} state
  */
 async function assertEndsAt(page, state) {
   /** @type {[number, number[]][]} */
@@ -89,13 +89,12 @@ async function assertEndsAt(page, state) {
     Array.from({ length: bodies.count }, (_, row) => [bodies.index[row], pointAt(bodies, row).toArray()]);
   }`);
   assert.ok(rows.length > 0);
-  for (const [index, position] of rows)
+  for (const [index, position] of rows) {
+    const centre = state.bodies[index].centre_of_mass ?? state.bodies[index].position;
     position.forEach((value, axis) =>
-      assert.ok(
-        Math.abs(value - state.bodies[index].position[axis]) < 5e-4,
-        `${index}: ${position} for ${state.bodies[index].position}`,
-      ),
+      assert.ok(Math.abs(value - centre[axis]) < 5e-4, `${index}: ${position} for ${centre}`),
     );
+  }
 }
 
 /** @param {Browser} browser */
@@ -185,6 +184,115 @@ async function closedRoomsOpen(browser) {
   }
 }
 
+/**
+ * The bounds of all that the page draws for each body of the first frame, as low and high corners.
+ * @param {Page} page
+ * @returns {Promise<number[][]>}
+ */
+function drawnBounds(page) {
+  return page.evaluate(`{
+    const film = new Film();
+    const { bodies } = film.now.seek(0);
+    Array.from({ length: bodies.count }, (_, row) => {
+      const scene = new THREE.Scene();
+      const shapes = new Shapes(scene, film.fixed);
+      const matrix = new THREE.Matrix4().compose(pointAt(bodies, row), rotationAt(bodies, row), UNIT);
+      shapes.add(bodies, row, matrix, WHITE);
+      shapes.upload();
+      const box = new THREE.Box3();
+      for (const mesh of scene.children) {
+        for (let i = 0; i < mesh.count; i++) {
+          mesh.getMatrixAt(i, matrix);
+          const corners = matrix.applyToBufferAttribute(mesh.geometry.attributes.position.clone());
+          box.union(new THREE.Box3().setFromBufferAttribute(corners));
+        }
+      }
+      return [...box.min.toArray(), ...box.max.toArray()];
+    });
+  }`);
+}
+
+/** @param {Browser} browser */
+async function shapesAreDrawnWhereTheyAre(browser) {
+  // Neither its centre nor its principal axes are those of its points.
+  const corners = [[1, 0, 0], [4, 0, 0], [1, 2, 0], [1, 0, 1]];
+  const hull = { shape: "hull", points: corners };
+  const capsule = { shape: "capsule", radius: 0.5, half_height: 2 };
+  const parts = [hull, { ...capsule, position: [-3, 0, 0] }];
+  const rotation = [0, 0, 1, 1];
+  const scene = writeScene("shapes.json", {
+    bodies: [
+      { ...capsule, rotation },
+      { ...hull, position: [0, 10, 0] },
+      { ...hull, position: [0, 20, 0], rotation },
+      { shape: "compound", position: [0, 30, 0], rotation, parts },
+    ],
+  });
+  const expected = [
+    [-2.5, -0.5, -0.5, 2.5, 0.5, 0.5],
+    [1, 10, 0, 4, 12, 1],
+    [-2, 21, 0, 0, 24, 1],
+    [-2.5, 26.5, -0.5, 2.5, 34, 1],
+  ];
+  const { path, state } = record(scene, 20);
+  await withPage(
+    browser,
+    path,
+    async (page) => {
+      await assertEndsAt(page, state);
+      const drawn = await drawnBounds(page);
+      expected.forEach((bounds, body) =>
+        assert.ok(
+          bounds.every((value, i) => Math.abs(value - drawn[body][i]) < 0.01),
+          `${body}: ${drawn[body]}`,
+        ),
+      );
+      assert.equal(await page.evaluate("new Film().fixed.models.count"), 2, "the hull is shared");
+    },
+    WINDOW,
+  );
+}
+
+/**
+ * In each scene, one thing is all that can change the picture.
+ * @param {Browser} browser
+ */
+async function meshesSensorsJointsAndSweepsAreSeen(browser) {
+  const ball = { shape: "sphere", radius: 0.5, type: "kinematic" };
+  const still = { ...ball, type: "dynamic", gravity_scale: 0 };
+  const sensor = { shape: "box", half_extents: [0.6, 0.6, 0.6], type: "static", sensor: true };
+  const sweep = { kind: "sweep", shape: "capsule", radius: 0.1, half_height: 0.1 };
+  const bowl = { shape: "mesh", file: join(scenes, "bowl.obj"), type: "kinematic" };
+  /** @type {(contents: object, seconds: number[]) => Promise<unknown[]>} */
+  const pictures = async (contents, seconds) => {
+    /** @type {unknown[]} */
+    const taken = [];
+    const { path } = record(writeScene("seen.json", contents), 10);
+    await withPage(browser, path, async (page) => {
+      for (const time of seconds) taken.push(await scrub(page, time));
+    }, WINDOW);
+    return taken;
+  };
+  /** @type {Record<string, object>} */
+  const changing = {
+    mesh: { bodies: [{ ...bowl, angular_velocity: [1, 0, 0] }] },
+    "a ball in a sensor": { bodies: [{ ...ball, angular_velocity: [5, 0, 0] }, sensor] },
+  };
+  for (const [name, contents] of Object.entries(changing)) {
+    const [early, late] = await pictures(contents, [0.1, 0.2]);
+    assert.ok(early !== late, name);
+  }
+  // Both fit in the view of the two balls, so the camera stays where it is.
+  const bodies = [still, { ...still, position: [3, 0, 0] }];
+  const [plain] = await pictures({ bodies }, [0]);
+  const additions = {
+    joints: [{ kind: "distance", body: 0, anchor: [2, 0, 0] }],
+    queries: [{ ...sweep, position: [1.5, 0, 0], direction: [1, 0, 0] }],
+  };
+  for (const [key, list] of Object.entries(additions))
+    assert.ok((await pictures({ bodies, [key]: list }, [0]))[0] !== plain, key);
+}
+
 /** @param {Browser} browser */
 async function theGameHasItsStream(browser) {
   await withPage(
@@ -231,6 +339,13 @@ async function longAndLargeRecordingsAreThinned(browser) {
 
   const large = writeScene("large.json", { generators: [{ kind: "field", count: 26000 }] });
   assert.match(record(large, 0).stderr, /1 in 2 of the scene's bodies/);
+
+  const hulls = Array.from({ length: 2005 }, (_, i) => ({
+    shape: "hull",
+    points: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1 + i / 1000]],
+  }));
+  const varied = writeScene("varied.json", { bodies: hulls });
+  assert.match(record(varied, 0).stderr, /draws 5 hulls and compounds as boxes/);
 }
 
 /** @param {Browser} browser */
@@ -251,6 +366,8 @@ try {
     for (const test of [
       controlsWorkAndNamesStayText,
       closedRoomsOpen,
+      shapesAreDrawnWhereTheyAre,
+      meshesSensorsJointsAndSweepsAreSeen,
       theGameHasItsStream,
       longAndLargeRecordingsAreThinned,
       anEmptySceneOpens,

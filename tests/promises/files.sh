@@ -34,6 +34,13 @@ exits 0 kinebench simulate "$frozen/scene-rotation.json" --steps 1 --threads 1 -
 holds rotation.json '.bodies[0].angular_velocity[2] == 3'
 exits 0 kinebench simulate "$frozen/scene-body-anchor.json" --steps 1 --threads 1 --json anchor.json
 holds anchor.json '.ropes[0].distance == 4'
+exits 0 kinebench simulate "$frozen/scene-ignored-keys.json" --steps 1 --threads 1
+exits 0 kinebench simulate "$frozen/scene-shapes.json" --steps 1 --threads 1 --json shapes.json
+keeps_keys "$frozen/state-shapes.json" shapes.json
+for fact in '.sensors' '[.joints[] | .name, .kind]' '[.queries[] | .hit, .bodies]'; do
+    [[ $(jq -c "$fact" shapes.json) == "$(jq -c "$fact" "$frozen/state-shapes.json")" ]] ||
+        fail "the scene of shapes now gives another $fact"
+done
 
 exits 0 kinebench report "$frozen/result.json" --html report.html
 exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --threads 1 --repeat 5 \

@@ -50,6 +50,9 @@ ball='{"shape": "sphere", "radius": 1}'
 warns 'bodies[1].radius: ' '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1e-12}]'
 warns 'bodies[0].half_extents: ' '"bodies": [{"shape": "box", "half_extents": [500, 9, 9]}]'
 warns 'bodies[0].half_extents: ' '"bodies": [{"shape": "box", "half_extents": [1, 1e-4, 1]}]'
+warns 'bodies[0].shape: ' '"bodies": [{"shape": "capsule", "radius": 1, "half_height": 200}]'
+warns 'bodies[0].radius: applies only' \
+    '"bodies": [{"shape": "box", "half_extents": [1, 1, 1], "radius": 1}]'
 warns 'bodies[1].mass: 1e+20 kg is' '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1, "mass": 1e20}]'
 warns 'bodies[1].mass: 100000 kg against the 1 kg of bodies[0].mass' \
     '"bodies": ['"$ball"', {"shape": "sphere", "radius": 1, "mass": 1e5}]'

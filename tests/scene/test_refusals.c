@@ -1,5 +1,6 @@
 #include "scenes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define BALL(keys) "'bodies': [{'name': 'ball', 'shape': 'sphere', 'radius': 1" keys "}]"
@@ -9,6 +10,18 @@
 #define GENERATOR(keys) "'generators': [{" keys "}]"
 #define EVENT(keys) "'events': [{'step': 0, " keys "}]"
 #define GRAPPLER(keys) BALL("") ", 'grapplers': [{'body': 0, " keys "}]"
+#define BODY(keys) "'bodies': [{" keys "}]"
+#define HULL(points) BODY("'shape': 'hull', 'points': [" points "]")
+#define TETRAHEDRON "[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]"
+#define PARTS(parts) BODY("'shape': 'compound', 'parts': [" parts "]")
+#define MESH(keys) BODY("'shape': 'mesh', 'file': 'corridor.obj', " keys)
+#define QUERY(keys) "'queries': [{'position': [0, 0, 0], " keys "}]"
+#define SWEEP(keys) QUERY("'kind': 'sweep', 'shape': 'sphere', 'radius': 1" keys)
+#define JOINT(keys)                                                                                \
+    BALL("}, {'shape': 'sphere', 'radius': 1, 'type': 'static'}, {'shape': 'sphere', 'radius': "   \
+         "1, 'type': 'static'")                                                                    \
+    ", 'joints': [{" keys "}]"
+#define HINGE(keys) JOINT("'kind': 'hinge', 'body': 0, 'anchor': [0, 0, 0]" keys)
 #define CHECK(cases) check_refusals(cases, sizeof(cases) / sizeof *(cases))
 
 typedef struct refusal {
@@ -142,6 +155,143 @@ static void refuses_bad_references(void **state) {
     CHECK(cases);
 }
 
+static void refuses_bad_shapes(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {BODY("'shape': 'capsule', 'radius': 1"), "bodies[0].half_height: this key is required"},
+        {BODY("'shape': 'capsule', 'radius': 1, 'half_height': -1"), "half_height: must be 0 or"},
+        {BODY("'shape': 'capsule', 'radius': 6e5, 'half_height': 6e5"),
+         "half_height: the shape reaches past"},
+        {BODY("'shape': 'mesh'"), "bodies[0].file: this key is required"},
+        {BODY("'shape': 'hull'"), "bodies[0].points: this key is required without \"file\""},
+        {BODY("'shape': 'hull', 'points': [], 'file': 'rock.obj'"),
+         "file: a hull takes \"points\" or"},
+        {BODY("'shape': 'hull', 'file': 'none.obj'"), "none.obj: cannot read"},
+        {BODY("'shape': 'hull', 'file': 'swing.json'"),
+         "swing.json: a hull needs at least 4 points"},
+        {HULL(""), "bodies[0].points: a hull needs at least 4 points, and this has 0"},
+        {HULL("[0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]"), "points: the points are flat"},
+        {HULL("[1, 1, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]"), "points: the points are flat"},
+        {HULL("0, 0, 0"), "points[0]: must be a list of 3 numbers, not a number"},
+        {HULL(TETRAHEDRON ", [0, 2e6, 0]"), "points[4][1]: 2000000 is past the limit"},
+        {BODY("'shape': 'hull', 'points': [" TETRAHEDRON "], 'position': [1e6, 0, 0]"),
+         "position: puts the centre of mass past"},
+        {PARTS(""), "bodies[0].parts: must not be empty"},
+        {PARTS("{'shape': 'compound'}"),
+         "parts[0].shape: must be \"sphere\", \"box\", \"capsule\" or \"hull\""},
+        {PARTS("{'shape': 'sphere', 'radius': 1, 'mass': 1}"), "parts[0].mass: unknown key"},
+        {GENERATOR("'kind': 'field', 'count': 1, 'body': {'shape': 'compound', 'parts': [{'shape': "
+                   "'hull', 'points': [[0, 0, null]]}]}"),
+         "generators[0].body.parts[0].points[0][2]: must be a number"},
+        {GENERATOR("'kind': 'field', 'count': 1, 'body': {'shape': 'mesh'}"),
+         "body.shape: must be"},
+        {MESH("'type': 'kinematic', 'hp': 1"), "hp: a kinematic block becomes dynamic"},
+        {BALL(", 'lock_rotation': true"), "lock_rotation: must be a list of 3 booleans, not true"},
+        {BALL(", 'lock_rotation': [1, 0, 0]"), "lock_rotation[0]: must be true or false"},
+        {BALL(", 'collides_with': [32]"), "collides_with[0]: 32 is past the limit of 31"},
+        {BALL(", 'linear_damping': -1"), "linear_damping: must be 0 or more"},
+        {"'bounce_threshold': -1", "bounce_threshold: must be 0 or more"},
+        {SWEEP(""), "queries[0].direction: this key is required"},
+        {SWEEP(", 'direction': [0, 0, 0]"), "direction: must not be all zeros"},
+        {SWEEP(", 'direction': [1, 0, 0], 'skip': 'me'"), "skip: no body is named"},
+        {QUERY("'kind': 'sweep', 'direction': [1, 0, 0]"), "shape: this key is required"},
+    };
+    CHECK(cases);
+}
+
+// The first release accepted none of these, so none needs to be let through with a warning.
+static void refuses_keys_of_other_shapes(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {BALL(", 'half_height': 1"),
+         "bodies[0].half_height: applies only where \"shape\" is \"capsule\""},
+        {BALL(", 'points': []"), "bodies[0].points: applies only"},
+        {BALL(", 'parts': []"), "bodies[0].parts: applies only"},
+        {BODY("'shape': 'capsule', 'half_extents': [1, 1, 1]"), "half_extents: applies only"},
+        {BODY("'shape': 'compound', 'file': 'rock.obj'"), "file: applies only"},
+        {BODY("'shape': 'hull', 'radius': 1"), "radius: applies only"},
+        {MESH("'linear_damping': 1"), "linear_damping: does not apply to a mesh"},
+        {PARTS("{'shape': 'box', 'radius': 1}"), "parts[0].radius: applies only"},
+        {SWEEP(", 'half_extents': [1, 1, 1]"), "queries[0].half_extents: applies only"},
+        {QUERY("'kind': 'hull', 'radius': 1"), "queries[0].radius: applies only"},
+        {QUERY("'kind': 'sphere', 'radius': 1, 'range': 1"),
+         "range: applies only where \"kind\" is \"sweep\""},
+        {GENERATOR("'kind': 'field', 'count': 1, 'body': {'radius': 1}"),
+         "body.radius: applies only"},
+        {GENERATOR(
+             "'kind': 'room', 'half_extents': [1, 1, 1], 'body': {'shape': 'sphere', 'radius': 1}"),
+         "body.shape: does not apply to a room"},
+    };
+    CHECK(cases);
+}
+
+static void refuses_bad_joints(void **state) {
+    (void)state;
+    const refusal cases[] = {
+        {JOINT("'kind': 'fixed'"), "joints[0].body: this key is required"},
+        {JOINT("'kind': 'fixed', 'body': 'bal'"), "joints[0].body: no body is named \"bal\"; did"},
+        {JOINT("'kind': 'fixed', 'body': 0, 'other': 3"), "other: no body has the index 3"},
+        {JOINT("'kind': 'fixed', 'body': 0, 'other': 0"), "other: a joint cannot join a body to"},
+        {JOINT("'kind': 'fixed', 'body': 1, 'other': 2"), "other: a joint needs a dynamic body"},
+        {JOINT("'kind': 'fixed', 'body': 1"),
+         "body: a joint needs a dynamic body, but this one is static"},
+        {JOINT("'kind': 'fixed', 'body': 0, 'limits': [0, 1]"), "limits: applies only where"},
+        {JOINT("'kind': 'ball', 'body': 0"), "anchor: this key is required"},
+        {JOINT("'kind': 'ball', 'body': 0, 'cone': 181"), "cone: 181 is past the limit of 180"},
+        {JOINT("'kind': 'ball', 'body': 0, 'anchor': [0, 0, 0], 'limits': [190, 200]"),
+         "limits: must allow a twist"},
+        {JOINT("'kind': 'distance', 'body': 0"), "anchor: this key is required without"},
+        {JOINT("'kind': 'distance', 'body': 0, 'axis': [1, 0, 0]"), "axis: applies only where"},
+        {JOINT("'kind': 'distance', 'body': 0, 'anchor': [0, 1, 0], 'limits': [-3, -2]"),
+         "limits: -2 m from the starting 1 m is a negative length"},
+        {JOINT("'kind': 'slider', 'body': 0, 'motor_torque': 1"), "motor_torque: applies only"},
+        {HINGE(""), "joints[0].axis: this key is required"},
+        {HINGE(", 'axis': [0, 0, 0]"), "joints[0].axis: must not be all zeros"},
+        {HINGE(", 'axis': [0, 1, 0], 'limits': [30, -30]"),
+         "joints[0].limits: must be [low, high], but 30 is above -30"},
+        {HINGE(", 'cone': 10"), "cone: applies only where \"kind\" is \"ball\""},
+        {HINGE(", 'motor_force': 1"), "motor_force: applies only"},
+        {HINGE(", 'axis': [0, 1, 0], 'motor_speed': 1"),
+         "motor_torque: this key is required with \"motor_speed\""},
+    };
+    CHECK(cases);
+}
+
+static void refuses_large_hulls_and_compounds(void **state) {
+    (void)state;
+    enum {
+        COUNT = 257
+    };
+    for (int hull = 0; hull <= 1; hull++) {
+        char *members = NULL;
+        size_t size = 0;
+        FILE *text = open_memstream(&members, &size);
+        fputs(hull ? "'bodies': [{'shape': 'hull', 'points': ["
+                   : "'bodies': [{'shape': 'compound', 'parts': [",
+              text);
+        for (int i = 0; i < COUNT; i++) {
+            // A spiral that covers a sphere evenly, so that every point is a vertex.
+            float y = (float)(2 * i + 1) / COUNT - 1, ring = sqrtf(1 - y * y),
+                  turn = 137.5F * (float)i;
+            fputs(i > 0 ? ", " : "", text);
+            if (hull)
+                fprintf(text, "[%g, %g, %g]", (double)(ring * kb_cos_degrees(turn)), (double)y,
+                        (double)(ring * kb_sin_degrees(turn)));
+            else
+                fputs("{'shape': 'sphere', 'radius': 1}", text);
+        }
+        fputs("]}]", text);
+        fclose(text);
+        check_refusals(
+            &(refusal){
+                members,
+                hull ? "points: the hull of these 257 points is past the limit of 256 vertices"
+                     : "parts: 257 are past the limit of 256"},
+            1);
+        free(members);
+    }
+}
+
 static void refuses_what_is_past_a_limit(void **state) {
     (void)state;
     const refusal cases[] = {
@@ -218,10 +368,14 @@ static void refuses_other_documents(void **state) {
 static void survives_any_budget(void **state) {
     (void)state;
     const char *members =
-        "'bodies': [{'name': 'm', 'shape': 'mesh', 'file': 'corridor.obj'}], 'generators': ["
+        "'bodies': [{'name': 'm', 'shape': 'mesh', 'file': 'corridor.obj'}, {'shape': 'compound', "
+        "'sensor': true, 'parts': [{'shape': 'hull', 'file': 'rock.obj'}, {'shape': 'hull', "
+        "'points': [" TETRAHEDRON "]}]}], 'joints': [{'kind': 'fixed', 'body': 1}], 'generators': ["
         "{'kind': 'curtain', 'name': 'c', 'count': 40, 'rope': {'length': 1, 'stiffness': 9, "
         "'segments': 3}}, {'kind': 'spray', 'count': 9}], 'queries': [{'kind': 'pairs'}, "
-        "{'kind': 'pairs'}, {'kind': 'sphere', 'position': [0, 0, 0], 'radius': 2}], "
+        "{'kind': 'pairs'}, {'kind': 'sphere', 'position': [0, 0, 0], 'radius': 2}, "
+        "{'kind': 'sweep', 'shape': 'sphere', 'radius': 1, 'position': [0, 0, 0], 'direction': [1, "
+        "0, 0]}], "
         "'players': [{'body': 1}], 'lasers': [{'body': 1}], 'jumpers': [{}], "
         "'grapplers': [{'body': 1, 'style': 'aimed'}], 'level': {'file': '../levels/e1.json'}, "
         "'events': [{'step': 0, 'action': 'beat'}]";
@@ -258,6 +412,10 @@ int main(void) {
         cmocka_unit_test(refuses_bad_rules),
         cmocka_unit_test(refuses_bad_values),
         cmocka_unit_test(refuses_bad_references),
+        cmocka_unit_test(refuses_bad_shapes),
+        cmocka_unit_test(refuses_keys_of_other_shapes),
+        cmocka_unit_test(refuses_bad_joints),
+        cmocka_unit_test(refuses_large_hulls_and_compounds),
         cmocka_unit_test(refuses_what_is_past_a_limit),
         cmocka_unit_test(says_how_many_substeps_would_do),
         cmocka_unit_test(refuses_other_documents),

@@ -8,9 +8,9 @@ static void an_empty_scene_has_every_list(void **state) {
     assert_json(result, "steps", "3");
     assert_json(result, "substeps", "4");
     assert_int_equal(json_string_length(value_at(result, "checksum")), 16);
-    const char *const lists[] = {"bodies",  "ropes",     "beams",  "queries", "jumpers",
-                                 "players", "grapplers", "lasers", "debris"};
-    for (int i = 0; i < 9; i++)
+    const char *const lists[] = {"bodies",    "ropes",  "beams",  "queries", "jumpers", "players",
+                                 "grapplers", "lasers", "debris", "sensors", "joints"};
+    for (int i = 0; i < 11; i++)
         assert_json(result, lists[i], "[]");
     json_decref(result);
 }
@@ -114,9 +114,10 @@ static uint64_t run_frames(kb_scene *scene, int frames) {
 
 static void examples_give_the_same_bits_again_and_on_scalar(void **state) {
     (void)state;
-    const char *const paths[] = {KB_SCENES "rope-curtain.json", KB_SCENES "crowded-field.json",
-                                 KB_SCENES "hall-of-mirrors.json", KB_SCENES "corridor.json"};
-    for (int i = 0; i < 4; i++) {
+    const char *const paths[] = {KB_SCENES "rope-curtain.json",    KB_SCENES "crowded-field.json",
+                                 KB_SCENES "hall-of-mirrors.json", KB_SCENES "corridor.json",
+                                 KB_SCENES "ragdolls.json",        KB_SCENES "hulls.json"};
+    for (int i = 0; i < 6; i++) {
         kb_budget budget = {.limit = PLENTY};
         kb_error error;
         kb_scene *best = load_example(paths[i], KB_ISA_BEST, &budget);

@@ -59,6 +59,33 @@ static void put_joint(kb_writer *out, uint32_t index) {
     kb_put_vector(out, "torque_vector", joint.torque);
 }
 
+// Writes the bodies that are paired with `sensor`, and takes those pairs off the front of the list.
+static void put_sensed(kb_writer *out, const char *key, uint32_t sensor, kb_body_pairs *rest) {
+    kb_put_key(out, key);
+    kb_put(out, "[");
+    for (size_t written = 0; rest->count > 0 && rest->pairs->a.index == sensor; written++) {
+        kb_put_separator(out, written);
+        kb_put_name(out, KB_BODIES, rest->pairs->b.index);
+        rest->pairs++;
+        rest->count--;
+    }
+    kb_put(out, "]");
+}
+
+static void put_sensors(kb_writer *out) {
+    const kb_u32_array *sensors = &out->scene->sensors;
+    kb_sensor_events events = kb_world_sensor_events(out->scene->now.world);
+    kb_put(out, ",\n \"sensors\": [");
+    for (size_t i = 0; i < sensors->count; i++) {
+        kb_open_item(out, i, KB_BODIES, sensors->at[i]);
+        put_sensed(out, "bodies", sensors->at[i], &events.touching);
+        put_sensed(out, "began", sensors->at[i], &events.began);
+        put_sensed(out, "ended", sensors->at[i], &events.ended);
+        kb_put(out, "}");
+    }
+    kb_put(out, "]");
+}
+
 static void put_rope(kb_writer *out, uint32_t index) {
     const kb_rope_id *ids = out->scene->rope_ids.at;
     kb_rope_state rope;
@@ -110,6 +137,7 @@ bool kb_scene_write_state(const kb_scene *scene, FILE *stream, kb_error *error) 
             counts.steps, counts.substeps, kb_scene_checksum(scene), counts.escaped);
     kb_put_list(&out, "bodies", KB_BODIES, counts.bodies, put_body);
     put_debris(&out, counts.bodies);
+    put_sensors(&out);
     kb_put_list(&out, "ropes", KB_ROPES, counts.ropes, put_rope);
     kb_put_list(&out, "joints", KB_JOINTS, counts.joints, put_joint);
     kb_put_list(&out, "beams", KB_BEAMS, counts.beams, put_beam);

@@ -34,9 +34,9 @@ class Sweeps {
       this.shapes.add(sweeps, row, pose.compose(start, rotationAt(sweeps, row), UNIT), lit, 0.2);
       this.ways.add(start, end, { color, alpha: 0.6, size: 0, pixels: 1.4 });
       if (sweeps.hit[row] === 0) continue;
-      this.shapes.add(sweeps, row, pose.setPosition(end), lit, 1.5);
+      this.shapes.add(sweeps, row, pose.setPosition(end), lit, 0.7);
       const point = hitAt(sweeps, row).lerp(hitAt(next, row), share);
-      this.sparks.add(point, point, { color, alpha: 1, size: 0.1, pixels: 12 });
+      this.sparks.add(point, point, { color, alpha: 1, size: 0.05, pixels: 9 });
     }
     for (const batch of [this.shapes, this.ways, this.sparks]) batch.upload();
   }
