@@ -4,14 +4,13 @@
 #include <string.h>
 
 const kb_workload *const kb_workloads[] = {
-    &kb_springs_tether,    &kb_springs_rope,      &kb_overlap_pairs,
-    &kb_overlap_clustered, &kb_overlap_query,     &kb_overlap_sweep,
-    &kb_beams_reflect,     &kb_beams_fan,         &kb_beams_rewind,
-    &kb_beams_mesh,        &kb_beams_level,       &kb_beams_sight,
-    &kb_beams_camera,      &kb_beams_single,      &kb_contacts_pile,
-    &kb_contacts_pyramid,  &kb_contacts_ragdolls, &kb_world_frame_workload,
-    &kb_world_open,        &kb_jobs_dispatch,     &kb_play_grapple,
-    &kb_play_jump,         &kb_play_demolition,
+    &kb_springs_tether,  &kb_springs_rope,     &kb_overlap_pairs,     &kb_overlap_clustered,
+    &kb_overlap_query,   &kb_overlap_sweep,    &kb_beams_reflect,     &kb_beams_fan,
+    &kb_beams_rewind,    &kb_beams_mesh,       &kb_beams_level,       &kb_beams_sight,
+    &kb_beams_camera,    &kb_beams_single,     &kb_contacts_pile,     &kb_contacts_pyramid,
+    &kb_contacts_tumble, &kb_contacts_terrain, &kb_contacts_ragdolls, &kb_world_frame_workload,
+    &kb_world_open,      &kb_jobs_dispatch,    &kb_play_grapple,      &kb_play_jump,
+    &kb_play_demolition,
 };
 
 const uint32_t kb_workload_count = sizeof kb_workloads / sizeof kb_workloads[0];

@@ -22,7 +22,7 @@ exits 0 kinebench run --mesh 'my room.obj' "${short[@]}" --threads 1 --json room
 has out 'mesh my_room, of 5 triangles'
 has out 'Scores are of the generated levels'
 holds room.json '[.cases[].workload] == ["overlap.sweep", "beams.mesh", "beams.level", "beams.sight", "beams.camera", "beams.single",
-    "contacts.ragdolls", "world.open"]'
+    "contacts.terrain", "contacts.ragdolls", "world.open"]'
 holds room.json '.cases | all(.mesh == "my_room" and .size == 5 and (.name | endswith("/mesh:my_room")))'
 holds room.json '.context.mesh == "my_room" and .context.mesh_triangles == 5'
 holds room.json '.benchmarks | all(.label | endswith("checked:scalar"))'

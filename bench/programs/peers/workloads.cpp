@@ -160,6 +160,8 @@ const PeerWorkload workloads[] = {
      compare_contacts<kb_generate_pile>},
     {{"contacts.pyramid", 1, "As contacts.pile, in one island."},
      compare_contacts<kb_generate_pyramid>},
+    {{"contacts.tumble", 1, moving_differs}, compare_contacts<kb_generate_tumble>},
+    {{"contacts.terrain", 1, moving_differs}, compare_contacts<kb_generate_terrain>},
     {{"contacts.ragdolls", 1, moving_differs}, compare_contacts<kb_generate_ragdolls>},
     {{"world.open", 1,
       "Jolt has no continuous collision, and gives no normals for its rays. Its\n"
