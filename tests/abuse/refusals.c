@@ -6,6 +6,7 @@
 rig live;
 kb_body_id bad_bodies[BAD_IDS][2];
 kb_rope_id bad_ropes[BAD_IDS][2];
+kb_joint_id bad_joints[BAD_IDS][2];
 kb_beam_id bad_beams[BAD_IDS][2];
 
 static rig twin;
@@ -38,18 +39,23 @@ static rig start_rig(void) {
     play_on(&r);
     kb_body_def body_def = kb_default_body_def();
     kb_rope_def rope_def = rig_rope_def(&r);
+    kb_joint_def joint_def = rig_joint_def(&r);
     kb_emitter_def beam_def = kb_default_emitter_def();
     kb_body_id body;
     kb_rope_id rope;
+    kb_joint_id joint;
     kb_beam_id beam;
     assert_ok(kb_world_add_bodies(r.world, &body_def, 1, &body));
     assert_ok(kb_world_add_ropes(r.world, &rope_def, 1, &rope));
+    assert_ok(kb_world_add_joints(r.world, &joint_def, 1, &joint));
     assert_ok(kb_world_add_beams(r.world, &beam_def, 1, &beam));
     assert_ok(kb_world_remove_bodies(r.world, &body, 1));
     assert_ok(kb_world_remove_ropes(r.world, &rope, 1));
+    assert_ok(kb_world_remove_joints(r.world, &joint, 1));
     assert_ok(kb_world_remove_beams(r.world, &beam, 1));
     LIST_BAD_IDS(bad_bodies, r.bodies[HERO], body);
     LIST_BAD_IDS(bad_ropes, r.rope, rope);
+    LIST_BAD_IDS(bad_joints, r.joint, joint);
     LIST_BAD_IDS(bad_beams, r.beam, beam);
     return r;
 }

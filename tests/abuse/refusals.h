@@ -13,6 +13,7 @@ enum {
 };
 extern kb_body_id bad_bodies[BAD_IDS][2];
 extern kb_rope_id bad_ropes[BAD_IDS][2];
+extern kb_joint_id bad_joints[BAD_IDS][2];
 extern kb_beam_id bad_beams[BAD_IDS][2];
 
 int start_refusals(void **state);

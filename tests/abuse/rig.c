@@ -28,6 +28,14 @@ kb_rope_def rig_rope_def(const rig *r) {
     return def;
 }
 
+kb_joint_def rig_joint_def(const rig *r) {
+    kb_joint_def def = kb_default_joint_def();
+    def.body = r->bodies[BOB];
+    def.other = r->bodies[RAMP];
+    def.anchor = kb_v3(-20, 7, 4);
+    return def;
+}
+
 rig create_rig(kb_runtime runtime) {
     rig r = {0};
     kb_world_def world = kb_default_world_def();
@@ -60,6 +68,8 @@ static void fill_world(rig *r) {
     assert_ok_at_last(kb_world_add_bodies(r->world, bodies, RIG_BODIES, r->bodies));
     kb_rope_def rope = rig_rope_def(r);
     assert_ok_at_last(kb_world_add_ropes(r->world, &rope, 1, &r->rope));
+    kb_joint_def joint = rig_joint_def(r);
+    assert_ok_at_last(kb_world_add_joints(r->world, &joint, 1, &r->joint));
     kb_emitter_def emitter = kb_default_emitter_def();
     emitter.beam.origin = kb_v3(-20, 8, -9);
     emitter.beam.reflections = 2;
@@ -92,7 +102,11 @@ void destroy_rig(const rig *r) {
 uint64_t rig_checksum(const rig *r) {
     kb_world_info info;
     assert_ok(kb_world_get_info(r->world, &info));
-    const uint64_t parts[] = {kb_play_checksum(r->play), kb_game_checksum(r->game), info.bodies,
-                              info.ropes, info.beams};
+    const uint64_t parts[] = {kb_play_checksum(r->play),
+                              kb_game_checksum(r->game),
+                              info.bodies,
+                              info.ropes,
+                              info.beams,
+                              info.joints};
     return kb_checksum(0, parts, sizeof parts);
 }

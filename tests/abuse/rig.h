@@ -21,6 +21,7 @@ typedef struct rig {
     kb_game *game;
     kb_body_id bodies[RIG_BODIES]; // the hero has a hook and a laser; the bob has no role
     kb_rope_id rope;
+    kb_joint_id joint;
     kb_beam_id beam;
 } rig;
 
@@ -43,3 +44,4 @@ uint64_t rig_checksum(const rig *r);
 
 kb_game_def rig_game_def(const rig *r);
 kb_rope_def rig_rope_def(const rig *r);
+kb_joint_def rig_joint_def(const rig *r);

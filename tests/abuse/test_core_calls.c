@@ -210,6 +210,44 @@ static void new_ropes(void **state) {
     OVER(kb_world_substeps_for_ropes(W, defs, TOO_MANY, &substeps, NULL));
 }
 
+static void new_joints(void **state) {
+    (void)state;
+    kb_joint_def defs[] = {rig_joint_def(&live), rig_joint_def(&live)}, *def = &defs[1];
+    BAD_ADDITIONS(kb_world_add_joints, defs);
+#define ADD kb_world_add_joints(W, defs, 2, NULL)
+    EACH_BAD_FLOAT(ADD, F(def->anchor), F(def->axis), UNLIMITED(def->high), F(def->cone),
+                   F(def->motor_speed), UNLIMITED(def->motor_force));
+    BAD_BODY_IN(def->body, ADD);
+    BAD_BODY_IN(def->other, ADD);
+    WITH(def->kind, (kb_joint_kind)99, INVALID(ADD));
+    WITH(def->other, def->body, INVALID(ADD));
+    WITH(def->body, live.bodies[CRATE], INVALID(ADD)); // neither is dynamic
+    WITH(def->axis, kb_v3(0, 0, 0), INVALID(ADD));
+    WITH(def->anchor.x, 2 * KB_MAX_COORDINATE, OVER(ADD));
+    WITH(def->cone, 181, INVALID(ADD));
+    WITH(def->low, 180, INVALID(ADD));
+    def->kind = KB_JOINT_DISTANCE;
+    EACH_BAD_FLOAT(ADD, F(def->other_anchor));
+    WITH(def->high, -100, INVALID(ADD));
+    WITH(def->low, NAN, INVALID(ADD));
+    WITH(def->low, INFINITY, INVALID(ADD));
+    def->high = 1;
+    WITH(def->low, 2, INVALID(ADD));
+#undef ADD
+}
+
+static void joints(void **state) {
+    (void)state;
+    const kb_joint_id twice[] = {live.joint, live.joint};
+    kb_joint_motor motors[] = {{1, 1}, {1, 1}};
+    kb_joint_state states[2];
+    BAD_REMOVALS(kb_world_remove_joints, bad_joints);
+    BAD_ARRAYS(kb_world_get_joints, W, bad_joints, states);
+    BAD_ARRAYS(kb_world_set_joint_motors, W, bad_joints, motors);
+    EACH_BAD_FLOAT(kb_world_set_joint_motors(W, twice, 2, motors), F(motors[1].speed),
+                   UNLIMITED(motors[1].force));
+}
+
 static void ropes(void **state) {
     (void)state;
     const kb_rope_id twice[] = {live.rope, live.rope};
@@ -382,6 +420,8 @@ int main(void) {
         REFUSAL_TEST(pushes),
         REFUSAL_TEST(new_ropes),
         REFUSAL_TEST(ropes),
+        REFUSAL_TEST(new_joints),
+        REFUSAL_TEST(joints),
         REFUSAL_TEST(stored_beams),
         REFUSAL_TEST(world_searches),
         REFUSAL_TEST(index_geometry),

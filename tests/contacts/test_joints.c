@@ -334,7 +334,8 @@ static void a_ragdoll_comes_to_rest_and_sleeps(void **state) {
         add_ragdoll(world, (kb_pose){{0, 2, 0}, kb_random_rotation(&random)}, bodies, joints);
         for (int step = 0; !state_of(world, bodies[0]).sleeping; step++) {
             run(world, 1);
-            assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.03);
+            // It lands at 6 m/s, which is 3 cm in a substep.
+            assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.06);
             assert_between(step, 0, 500);
         }
         assert_int_equal(info_of(world).sleeping, RAGDOLL_BODIES);
