@@ -28,7 +28,7 @@ static kb_status aim(kb_scene *scene, const kb_scene_event *event) {
     if (status != KB_OK)
         return status;
     kb_vec3 direction =
-        event->at_point ? kb_sub(event->direction, state.pose.position) : event->direction;
+        event->at_point ? kb_sub(event->direction, state.centre_of_mass) : event->direction;
     return kb_play_set_aims(scene->now.play, body, 1, &direction);
 }
 

@@ -89,6 +89,22 @@ static void ropes_and_beams_default_to_the_centre_of_mass(void **state) {
     json_decref(result);
 }
 
+static void a_hull_aims_from_its_centre_of_mass(void **state) {
+    (void)state;
+    json_t *result =
+        simulate("'gravity': [0, 0, 0], 'bodies': [{" CUBE "}, {" BALL
+                 ", 'position': [3, 0, 9], 'type': 'static'}],"
+                 "'players': [{'body': 0}], 'lasers': [{'body': 0}], 'grapplers': [{'body': 0, "
+                 "'style': 'playable'}],"
+                 "'events': [{'step': 0, 'action': 'aim', 'target': 0, 'at': [3, 0, 9]},"
+                 " {'step': 0, 'action': 'press', 'target': 0, 'button': 'fire'},"
+                 " {'step': 0, 'action': 'press', 'target': 0, 'button': 'hook'}]",
+                 2);
+    assert_json(result, "lasers.0.paths.0.hits.0", "1");
+    assert_json(result, "grapplers.0.anchor_body", "1");
+    json_decref(result);
+}
+
 static void the_keys_of_motion_reach_the_world(void **state) {
     (void)state;
     json_t *result = simulate(
@@ -313,6 +329,7 @@ int main(void) {
         cmocka_unit_test(each_shape_is_where_its_keys_put_it),
         cmocka_unit_test(equal_hulls_and_compounds_are_made_once),
         cmocka_unit_test(ropes_and_beams_default_to_the_centre_of_mass),
+        cmocka_unit_test(a_hull_aims_from_its_centre_of_mass),
         cmocka_unit_test(the_keys_of_motion_reach_the_world),
         cmocka_unit_test(the_keys_of_contacts_reach_the_world),
         cmocka_unit_test(sensors_list_what_comes_stays_and_goes),

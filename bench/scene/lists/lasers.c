@@ -1,4 +1,4 @@
-#include "scene/draft.h"
+#include "scene/shapes.h"
 
 typedef struct laser_entry {
     kb_beam_plan plan; // first, for kb_beam_traits
@@ -29,6 +29,11 @@ bool kb_read_laser(kb_reader *reader, json_t *object, uint32_t index) {
     if (!kb_read_object(reader, object, keys, &entry))
         return false;
     entry.def.beam = entry.plan.beam;
+    kb_vec3 centre = kb_centre_of_body(reader, entry.def.body);
+    if (!json_object_get(object, "origin"))
+        entry.def.beam.origin = centre;
+    if (!json_object_get(object, "muzzle"))
+        entry.def.muzzle = centre;
     entry.def.damage = entry.plan.damage;
     uint8_t *roles = kb_roles_of(reader, entry.def.body);
     if (!(*roles & KB_ROLE_PLAYER))
