@@ -68,15 +68,6 @@ static void note_pair_index(kb_island_node *node, uint32_t index) {
     node->end_pair = index + 1;
 }
 
-// Extra rounds leave out the joints, which would only undo what those did to a limb. So a jointed
-// body gets them only under a heavy body that has no joints.
-static bool is_crushed(const kb_step *step, uint32_t body, uint32_t other) {
-    const kb_joint_store *joints = &step->solver->joints;
-    const float *inverse_mass = step->bodies->inverse_mass;
-    return inverse_mass[body] > LARGE_MASS_RATIO * inverse_mass[other] &&
-           !(kb_is_jointed(joints, body) && kb_is_jointed(joints, other));
-}
-
 static void join_by_pairs(const kb_step *step) {
     const kb_solver *solver = step->solver;
     kb_island_node *nodes = solver->islands.nodes.at;
@@ -102,8 +93,8 @@ static void join_by_pairs(const kb_step *step) {
         if (pair->embedded)
             nodes[a].needs_extra_relax = nodes[b].needs_extra_relax = true;
         if (inverse_mass[a] != inverse_mass[b]) {
-            nodes[a].needs_extra_relax |= is_crushed(step, a, b);
-            nodes[b].needs_extra_relax |= is_crushed(step, b, a);
+            nodes[a].needs_extra_relax |= inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b];
+            nodes[b].needs_extra_relax |= inverse_mass[b] > LARGE_MASS_RATIO * inverse_mass[a];
         }
         unite(nodes, a, b);
     }

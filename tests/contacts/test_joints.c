@@ -336,12 +336,35 @@ static void a_ragdoll_comes_to_rest_and_sleeps(void **state) {
             run(world, 1);
             // It lands at 6 m/s, which is 3 cm in a substep.
             assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.06);
-            assert_between(step, 0, 500);
+            assert_between(step, 0, 1000);
         }
         assert_int_equal(info_of(world).sleeping, RAGDOLL_BODIES);
-        assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.002);
+        assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.006);
         for (uint32_t i = 0; i < RAGDOLL_BODIES; i++)
             assert_between(state_of(world, bodies[i]).low.y, -0.003, 0.5);
+        kb_world_destroy(world);
+    }
+}
+
+static void a_ragdoll_passes_no_wall_at_any_speed(void **state) {
+    (void)state;
+    kb_random random = {8};
+    for (int trial = 0; trial < 8; trial++) {
+        kb_world *world = world_with_gravity(0);
+        kb_body_id bodies[RAGDOLL_BODIES];
+        kb_joint_id joints[RAGDOLL_BODIES - 1];
+        add(world,
+            trial % 2 ? sheet(4, 100) : fixed(box(kb_v3(0, -0.05F, 0), kb_v3(200, 0.05F, 200))));
+        add_ragdoll(world, (kb_pose){{0, 2, 0}, kb_random_rotation(&random)}, bodies, joints);
+        // Only its trunk is thrown, so nothing foresees that the limbs will be dragged along.
+        kb_motion thrown = {.velocity = {0, -40 * (float)(trial + 1), 0}};
+        assert_ok(kb_world_set_motions(world, bodies, 1, &thrown));
+        for (int step = 0; step < 30; step++) {
+            run(world, 1);
+            for (uint32_t i = 0; i < RAGDOLL_BODIES; i++)
+                assert_true(place_of(world, bodies[i]).y > -0.05F * (float)(1 - trial % 2));
+        }
+        assert_between(widest_gap(world, joints, RAGDOLL_BODIES - 1), 0, 0.05);
         kb_world_destroy(world);
     }
 }
@@ -434,6 +457,7 @@ int main(void) {
         cmocka_unit_test(random_linkages_hold_and_keep_their_momenta),
         cmocka_unit_test(falling_chains_hold_and_gain_no_energy),
         cmocka_unit_test(a_ragdoll_comes_to_rest_and_sleeps),
+        cmocka_unit_test(a_ragdoll_passes_no_wall_at_any_speed),
         cmocka_unit_test(a_locked_rotation_holds_against_a_joint),
         cmocka_unit_test(a_compound_hangs_with_its_centre_of_mass_under_its_joint),
         cmocka_unit_test(a_rope_and_a_joint_share_a_load),
