@@ -108,6 +108,21 @@ static kb_status sense(kb_world *world) {
                                                 world->body_slots.generation, &world->idle_index});
 }
 
+static kb_status complete_step(kb_world *world, const kb_step *step) {
+    kb_status status = world->def.contacts ? continuous_collision(step) : KB_OK;
+    kb_finish_contact_events(step->solver);
+    if (has_sensors(world))
+        kb_note_sensed_bodies(&world->sensors, &world->solver.edited);
+    kb_finish_step(step);
+    if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0)
+        kb_flush_tiny_values(step);
+    if (atomic_load_explicit(step->substep.removals, memory_order_relaxed))
+        apply_removals(world);
+    kb_carry_meshes(step);
+    kb_status sensed = has_sensors(world) ? sense(world) : KB_OK;
+    return status == KB_OK ? sensed : status;
+}
+
 static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker) {
     kb_status status = KB_OK;
     if (world->def.contacts) {
@@ -124,19 +139,10 @@ static kb_status take_step(kb_world *world, const kb_step *step, uint32_t worker
 
     // From here on the step is completed, whatever fails.
     KB_IN_PHASE(world, KB_PHASE_SUBSTEPS, worker, substeps(world, step));
-    if (world->def.contacts)
-        KB_IN_PHASE(world, KB_PHASE_WALLS, worker, status = continuous_collision(step));
-    kb_finish_contact_events(step->solver);
-    if (has_sensors(world))
-        kb_note_sensed_bodies(&world->sensors, &world->solver.edited);
-    kb_finish_step(step);
-    if (++world->tallies.steps % STEPS_BETWEEN_FLUSHES == 0)
-        kb_flush_tiny_values(step);
-    if (atomic_load_explicit(step->substep.removals, memory_order_relaxed))
-        apply_removals(world);
-    kb_carry_meshes(step);
-    kb_status sensed = has_sensors(world) ? sense(world) : KB_OK;
-    return status == KB_OK ? sensed : status;
+    if (!world->def.contacts && !has_sensors(world))
+        return complete_step(world, step);
+    KB_IN_PHASE(world, KB_PHASE_WALLS, worker, status = complete_step(world, step));
+    return status;
 }
 
 static kb_status set_up_step(kb_world *world, uint32_t worker) {

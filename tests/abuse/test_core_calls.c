@@ -50,6 +50,8 @@ static void calls_without_a_status(void **state) {
     assert_int_equal(kb_world_body_at(W, UINT32_MAX).generation, 0);
     assert_int_equal(kb_world_body_columns(NULL).shapes.count, 0);
     assert_int_equal(kb_world_contact_events(NULL).count, 0);
+    assert_int_equal(kb_world_ended_contacts(NULL).count, 0);
+    assert_int_equal(kb_world_sensor_events(NULL).touching.count, 0);
     assert_int_equal(kb_accumulate(NULL, 1), 0);
     assert_true(kb_accumulator_blend(NULL) == 0 && kb_path_length(NULL, 2) == 0);
     kb_vec3 path[2] = {{0, 0, 0}, {1, 0, 0}}, drawn[2];
@@ -86,7 +88,9 @@ static void worlds(void **state) {
     INVALID(kb_world_create(NULL, &made));
     INVALID(kb_world_create(&def, NULL));
     EACH_BAD_FLOAT(kb_world_create(&def, &made), F(def.gravity), F(def.dt),
-                   UNLIMITED(def.max_speed), UNLIMITED(def.max_angular_speed));
+                   UNLIMITED(def.max_speed), UNLIMITED(def.max_angular_speed),
+                   UNLIMITED(def.bounce_threshold));
+    WITH(def.bounce_threshold, -1, INVALID(kb_world_create(&def, &made)));
     WITH(def.runtime.isa, (kb_isa)99, INVALID(kb_world_create(&def, &made)));
     WITH(def.substeps, KB_MAX_SUBSTEPS + 1, OVER(kb_world_create(&def, &made)));
     WITH(def.history, KB_MAX_REWIND + 1, OVER(kb_world_create(&def, &made)));
@@ -138,13 +142,18 @@ static void new_bodies(void **state) {
     kb_body_def defs[] = {kb_default_body_def(), kb_default_body_def()}, *def = &defs[1];
     BAD_ADDITIONS(kb_world_add_bodies, defs);
     EACH_BAD_FLOAT(kb_world_add_bodies(W, defs, 2, NULL), F(def->radius), F(def->position),
-                   F(def->rotation), F(def->velocity), F(def->angular_velocity));
+                   F(def->rotation), F(def->velocity), F(def->angular_velocity),
+                   F(def->linear_damping), F(def->angular_damping), F(def->rolling_resistance));
+    WITH(def->linear_damping, -1, INVALID(kb_world_add_bodies(W, defs, 2, NULL)));
+    WITH(def->angular_damping, -1, INVALID(kb_world_add_bodies(W, defs, 2, NULL)));
+    WITH(def->rolling_resistance, -1, INVALID(kb_world_add_bodies(W, defs, 2, NULL)));
     WITH(def->position.x, 2 * KB_MAX_COORDINATE, OVER(kb_world_add_bodies(W, defs, 2, NULL)));
     def->shape = KB_SHAPE_BOX;
     BAD_BODIES(*def, kb_world_add_bodies(W, defs, 2, NULL));
     def->shape = KB_SHAPE_MESH;
     def->type = KB_BODY_STATIC;
     BAD_MESHES(def->mesh, kb_world_add_bodies(W, defs, 2, NULL));
+    WITH(def->type, KB_BODY_DYNAMIC, INVALID(kb_world_add_bodies(W, defs, 2, NULL)));
 }
 
 static void bodies(void **state) {
@@ -159,6 +168,7 @@ static void bodies(void **state) {
     BAD_ARRAYS(kb_world_get_bodies, W, bad_bodies, states);
     BAD_ARRAYS(kb_world_set_poses, W, bad_bodies, poses);
     BAD_ARRAYS(kb_world_set_motions, W, bad_bodies, motions);
+    BAD_ARRAYS(kb_world_set_ignored_layers, W, bad_bodies, ((const uint32_t[]){1, 1}));
     BAD_BATCHES(kb_world_set_types, W, bad_bodies, KB_BODY_STATIC);
     BAD_BATCHES(kb_world_interpolate, W, bad_bodies, blend, poses);
     INVALID(kb_world_set_types(W, ids, 2, (kb_body_type)99));

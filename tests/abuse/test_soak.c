@@ -45,6 +45,13 @@ static void replace_body(churn *c, kb_body_id *id) {
     kb_body_def def = kb_default_body_def();
     def.shape = kb_random_below(&c->random, 2) ? KB_SHAPE_BOX : KB_SHAPE_SPHERE;
     def.type = kb_random_below(&c->random, 8) ? KB_BODY_DYNAMIC : KB_BODY_KINEMATIC;
+    const float amounts[] = {0, 0, 0, 0, 0, 1e-38F, 0.1F, 3e38F};
+    uint64_t bits = kb_random_bits(&c->random);
+    def.linear_damping = amounts[bits & 7];
+    def.angular_damping = amounts[bits >> 3 & 7];
+    def.rolling_resistance = amounts[bits >> 6 & 7];
+    def.lock_rotation[(bits >> 9) % 3] = (bits >> 12 & 3) == 0;
+    def.sensor = (bits >> 14 & 7) == 0;
     def.position = any_point(c);
     def.rotation = kb_random_rotation(&c->random);
     def.velocity = any_point(c);

@@ -1,5 +1,5 @@
-// Contacts between a world's bodies: what began to touch, and pushing bodies off centre.
-// docs/kernels/contacts.md says how they are found and solved.
+// Contacts between a world's bodies: what began and ceased to touch, sensors, and pushing bodies
+// off centre. docs/kernels/contacts.md says how they are found and solved.
 #pragma once
 
 #include <kinebench/bodies.h>

@@ -13,7 +13,7 @@ typedef enum kb_phase {
     KB_PHASE_NARROW,     // the narrowphase: their manifolds
     KB_PHASE_ISLANDS,    // what sleeps, and what is solved together
     KB_PHASE_SUBSTEPS,   // ropes and contacts; the only phase of a step without contacts
-    KB_PHASE_WALLS,      // contact events, and continuous collision against static bodies
+    KB_PHASE_WALLS,      // contact events, continuous collision and sensors
     KB_PHASE_INDEX,
     KB_PHASE_QUERIES,
     KB_PHASE_BEAMS,

@@ -37,8 +37,9 @@ KB_API void kb_world_destroy(kb_world *world);
 // Worlds with the same allocator share their meshes, and may still be used on different threads.
 KB_API kb_status kb_world_copy(kb_world *to, const kb_world *from);
 
-// Advances by dt. It allocates only when the world, or its number of contacts, has grown. It can
-// then fail, either before anything has moved or after the whole step: see kb_world_info.steps.
+// Advances by dt. It allocates only when the world, or its number of contacts or of sensors'
+// overlaps, has grown. It can then fail, either before anything has moved or after the whole step:
+// see kb_world_info.steps.
 KB_API kb_status kb_world_step(kb_world *world);
 
 typedef struct kb_world_info {
