@@ -22,6 +22,8 @@ typedef struct capsule_lanes {
     kb_wide3 corners[3], normal; // of the triangle
     kb_floats error;
     kb_floats t_past; // after this, the capsule is past the triangle
+    kb_floats t;
+    kb_mask missed;
 } capsule_lanes;
 
 // A pair that is in none of the masks is a miss.
@@ -71,6 +73,21 @@ KB_INLINE kb_mask passes(const capsule_lanes *pair, kb_floats t, kb_floats gap,
     const kb_floats zero = kb_splat(0);
     const kb_floats closed = kb_lanes_max(approach, zero) * kb_lanes_max(pair->t_past - t, zero);
     return kb_greater(gap + (pair->radius - pair->inner_radius) - closed, pair->error);
+}
+
+// Goes on from t up to the triangle's own plane, which needs no nearest points. The origin follows.
+KB_INLINE void advance_to_plane(capsule_lanes *pair, kb_floats t) {
+    const kb_floats rise = kb_wide_dot(pair->normal, pair->direction);
+    const kb_floats height = rise * t - kb_wide_dot(pair->normal, pair->corners[0]);
+    const kb_floats approach = -kb_flip(rise, height);
+    const kb_floats gap =
+        kb_lanes_abs(height) - pair->half_height * kb_lanes_abs(pair->normal.y) - pair->radius;
+    pair->missed = passes(pair, t, gap, approach);
+    pair->t = kb_select(kb_greater(gap, pair->error),
+                        t + gap / kb_lanes_max(approach, kb_splat(LEAST_APPROACH)), t);
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++)
+        pair->corners[i] = kb_wide_add_scaled(pair->corners[i], pair->direction, -pair->t);
 }
 
 // From the nearest point of the triangle to the core's point at height `y`.
@@ -127,26 +144,9 @@ KB_INLINE nearest_lanes find_nearest(const capsule_lanes *pair) {
                            kb_select(on_face, face_y, nearest.y)};
 }
 
-// Moves up to the triangle's own plane, which needs no nearest points. Returns the lanes that miss.
-KB_INLINE kb_mask advance_to_plane(const capsule_lanes *pair, kb_floats *t) {
-    const kb_floats rise = kb_wide_dot(pair->normal, pair->direction);
-    const kb_floats height = rise * *t - kb_wide_dot(pair->normal, pair->corners[0]);
-    const kb_floats approach = -kb_flip(rise, height);
-    const kb_floats gap =
-        kb_lanes_abs(height) - pair->half_height * kb_lanes_abs(pair->normal.y) - pair->radius;
-    const kb_mask missed = passes(pair, *t, gap, approach);
-    *t = kb_select(kb_greater(gap, pair->error),
-                   *t + gap / kb_lanes_max(approach, kb_splat(LEAST_APPROACH)), *t);
-    return missed;
-}
-
-KB_INLINE step_lanes take_step(capsule_lanes *pair, kb_floats t) {
+KB_INLINE step_lanes take_step(const capsule_lanes *pair, nearest_lanes nearest) {
     const kb_floats zero = kb_splat(0), error = pair->error;
-    kb_mask missed = advance_to_plane(pair, &t);
-#pragma GCC unroll 3
-    for (size_t i = 0; i < 3; i++)
-        pair->corners[i] = kb_wide_add_scaled(pair->corners[i], pair->direction, -t);
-    const nearest_lanes nearest = find_nearest(pair);
+    kb_floats t = pair->t;
     const kb_floats squared = kb_wide_dot(nearest.offset, nearest.offset);
     const kb_floats distance = kb_sqrt(squared);
     const kb_wide3 normal = kb_wide_scale(nearest.offset, 1.0F / distance);
@@ -163,7 +163,7 @@ KB_INLINE step_lanes take_step(capsule_lanes *pair, kb_floats t) {
     const kb_mask hit = kb_and(kb_and(sound, touches), kb_less(passing, inner * inner));
     const kb_mask goes_on = kb_and_not(kb_and(sound, kb_greater(gap + gap, error)), touches);
     const kb_mask moves = kb_or(hit, goes_on);
-    missed = kb_or(missed, kb_and(sound, passes(pair, t, gap, approach)));
+    const kb_mask missed = kb_or(pair->missed, kb_and(sound, passes(pair, t, gap, approach)));
 
     const kb_wide3 point =
         kb_wide_add_scaled(offset_from(nearest.offset, nearest.y), pair->direction, t);

@@ -44,7 +44,7 @@ typedef struct kb_swept_shape {
     kb_vec3 extent; // half of its AABB, with the margin for culling
     kb_sweep_side sides[2];
     uint32_t layers, skip;
-    kb_form form;
+    kb_placed_form placed;
 
     kb_obstacle hit;
     bool in_own_frame; // the next two are, rather than in the world's

@@ -31,10 +31,10 @@ static inline void set_hit(kb_sweep_batch *batch, uint32_t sweep, float distance
 
 // To the shape that must reach a body for that body to count.
 static void shrink_by_slop(kb_core *core, const kb_swept_shape *shape) {
-    const kb_vec3 size = shape->form.size;
+    const kb_vec3 size = shape->placed.form.size;
     const float halves[3] = {size.x, size.y, size.z};
     core->radius = shape->inner_radius;
-    for (size_t i = 0; !kb_is_rounded(&shape->form) && i < 3; i++) {
+    for (size_t i = 0; !kb_is_rounded(&shape->placed.form) && i < 3; i++) {
         const float half = core->hull ? core->reach : halves[i];
         core->spans[i] = kb_scale(core->spans[i], half > shape->slop ? 1 - shape->slop / half : 0);
     }
@@ -42,7 +42,7 @@ static void shrink_by_slop(kb_core *core, const kb_swept_shape *shape) {
 
 // True if the shape is sure to go deeper than the slop, as in advance_lanes.h.
 static bool is_deep(const kb_swept_shape *shape, const kb_core *still, const kb_core_touch *touch) {
-    if (shape->slop == 0 || !kb_is_rounded(&shape->form))
+    if (shape->slop == 0 || !kb_is_rounded(&shape->placed.form))
         return shape->slop == 0;
     const float approach = kb_max(-kb_dot(touch->normal, shape->direction), 0);
     const float inner = shape->inner_radius + still->radius;
@@ -107,7 +107,7 @@ static kb_core_pair *queue_pair(kb_sweep_batch *batch, uint32_t sweep, kb_obstac
     queue->obstacles[queue->count] = obstacle;
     queue->least[queue->count] = least;
     kb_core_pair *pair = &queue->pairs[queue->count++];
-    pair->moving = kb_core_of(&shape->form, shape->origin, kb_swept_axes(shape));
+    pair->moving = kb_core_of(&shape->placed.form, shape->origin, kb_swept_axes(shape));
     pair->direction = shape->direction;
     pair->range = shape->distance;
     return pair;
@@ -191,7 +191,7 @@ void kb_sweep_triangles(kb_sweep_batch *batch, const kb_triangle *triangles, con
         pairs.count = batch->all_rounded ? taken : 0;
         memcpy(pairs.work, work + first, pairs.count * sizeof *work);
         for (uint32_t i = first; !batch->all_rounded && i < first + taken; i++) {
-            if (kb_is_rounded(&batch->shapes[kb_work_query(work[i])].form))
+            if (kb_is_rounded(&batch->shapes[kb_work_query(work[i])].placed.form))
                 pairs.work[pairs.count++] = work[i];
             else
                 queue_triangle(batch, triangles, work[i], 0);

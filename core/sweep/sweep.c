@@ -23,11 +23,14 @@ typedef struct sweep_job {
     atomic_bool has_bad_sweep;
 } sweep_job;
 
-static inline kb_status place_sweep(const kb_sweep *sweep, kb_placed_form *placed) {
+// Preparing a sweep is one long chain of dependent instructions, so it has three stages, and each
+// is a loop over the batch. This is the first.
+static inline kb_status place(const kb_sweep *sweep, kb_swept_shape *shape) {
     if (!kb_is_finite(sweep->direction) || kb_is_zero(sweep->direction) ||
         !kb_is_amount(sweep->range) || !kb_is_amount(sweep->slop))
         return KB_INVALID_ARGUMENT;
-    return kb_place_convex(&sweep->convex, placed);
+    shape->direction = kb_normalize(sweep->direction);
+    return kb_place_convex(&sweep->convex, &shape->placed);
 }
 
 // `half` is that of the box that holds the shape's core, and `padding` what lies around that box.
@@ -49,32 +52,32 @@ static inline void set_sides(kb_swept_shape *shape, kb_vec3 half, float padding)
     set_side(&shape->sides[1], shape, kb_cross(d, first), half, padding);
 }
 
-static inline void prepare(const sweep_job *job, const kb_sweep *sweep,
-                           const kb_placed_form *placed, kb_swept_shape *shape, kb_ray *ray) {
-    const kb_form form = placed->form;
-    const kb_axes axes = kb_quat_axes(placed->pose.rotation);
-    const float radius = kb_is_rounded(&form) ? form.size.x : 0;
-    const kb_vec3 half = kb_sub(form.size, kb_v3(radius, radius, radius));
-    shape->origin = placed->pose.position;
+static inline void set_frame(const kb_sweep *sweep, kb_swept_shape *shape) {
+    const kb_form *form = &shape->placed.form;
+    const kb_axes axes = kb_quat_axes(shape->placed.pose.rotation);
+    shape->origin = shape->placed.pose.position;
     shape->x_axis = axes.x;
     shape->y_axis = axes.y;
     shape->z_axis = axes.z;
-    shape->radius = radius;
-    shape->half_height = half.y;
-    shape->inner_radius = kb_max(radius - sweep->slop, 0);
+    shape->own_direction = kb_to_local(axes, shape->direction);
+    shape->radius = kb_is_rounded(form) ? form->size.x : 0;
+    shape->half_height = form->size.y - shape->radius;
+    shape->inner_radius = kb_max(shape->radius - sweep->slop, 0);
     shape->slop = sweep->slop;
     shape->distance = sweep->range + 0; // turns -0 into 0
-    shape->direction = kb_normalize(sweep->direction);
-    shape->own_direction = kb_to_local(axes, shape->direction);
     shape->layers = sweep->layers;
     shape->skip = sweep->skip;
-    shape->form = form;
     shape->hit = (kb_obstacle){KB_NO_BODY, 0};
+}
 
-    const float start = kb_magnitude(shape->origin) + form.size.x + form.size.y + form.size.z;
-    const float path = kb_min(sweep->range, (start + job->scene_magnitude) * KB_FARTHEST_HIT);
-    const float padding = radius + (start + path) * MARGIN_FRACTION + KB_LEAST_ERROR;
-    shape->extent = kb_add(kb_box_half_aabb(axes, half), kb_v3(padding, padding, padding));
+static inline void set_bounds(kb_swept_shape *shape, kb_ray *ray, float scene_magnitude) {
+    const kb_vec3 size = shape->placed.form.size;
+    const kb_vec3 half = kb_sub(size, kb_v3(shape->radius, shape->radius, shape->radius));
+    const float start = kb_magnitude(shape->origin) + size.x + size.y + size.z;
+    const float path = kb_min(shape->distance, (start + scene_magnitude) * KB_FARTHEST_HIT);
+    const float padding = shape->radius + (start + path) * MARGIN_FRACTION + KB_LEAST_ERROR;
+    shape->extent =
+        kb_add(kb_box_half_aabb(kb_swept_axes(shape), half), kb_v3(padding, padding, padding));
     set_sides(shape, half, padding);
 
     // A ray that is traced alone has one margin for all three axes.
@@ -83,6 +86,21 @@ static inline void prepare(const sweep_job *job, const kb_sweep *sweep,
     ray->direction = shape->direction;
     ray->t_max = shape->distance;
     ray->skip = KB_NO_INDEX;
+}
+
+// Returns false if a sweep is bad.
+static bool prepare(kb_sweep_batch *batch, const kb_sweep *sweeps, float scene_magnitude) {
+    batch->all_rounded = true;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (place(&sweeps[i], &batch->shapes[i]) != KB_OK)
+            return false;
+        batch->all_rounded &= kb_is_rounded(&batch->shapes[i].placed.form);
+    }
+    for (uint32_t i = 0; i < batch->count; i++)
+        set_frame(&sweeps[i], &batch->shapes[i]);
+    for (uint32_t i = 0; i < batch->count; i++)
+        set_bounds(&batch->shapes[i], &batch->rays[i], scene_magnitude);
+    return true;
 }
 
 // A world numbers the triangles of each mesh from 0, and an index numbers all in one sequence.
@@ -116,15 +134,9 @@ static void sweep_range(void *context, uint32_t begin, uint32_t end, uint32_t wo
     batch.isa = job->isa;
     for (uint32_t first = begin; first < end; first += KB_BATCH_SWEEPS) {
         batch.count = kb_min_u32(end - first, KB_BATCH_SWEEPS);
-        batch.all_rounded = true;
-        for (uint32_t i = 0; i < batch.count; i++) {
-            kb_placed_form placed;
-            if (place_sweep(&job->sweeps[first + i], &placed) != KB_OK) {
-                atomic_store(&job->has_bad_sweep, true);
-                return;
-            }
-            prepare(job, &job->sweeps[first + i], &placed, &batch.shapes[i], &batch.rays[i]);
-            batch.all_rounded &= kb_is_rounded(&placed.form);
+        if (!prepare(&batch, job->sweeps + first, job->scene_magnitude)) {
+            atomic_store(&job->has_bad_sweep, true);
+            return;
         }
         kb_traverse_sweeps(&batch);
         for (uint32_t i = 0; i < batch.count; i++)
@@ -136,9 +148,9 @@ static kb_status sweep_all(const kb_runtime *runtime, sweep_job *job, uint32_t c
     const kb_aabb all = kb_scene_aabb(job->scene);
     job->scene_magnitude = kb_aabb_magnitude(&all);
     kb_run(runtime, count, KB_BATCH_SWEEPS, sweep_range, job);
-    kb_placed_form placed;
+    kb_swept_shape unused;
     for (uint32_t i = 0; atomic_load(&job->has_bad_sweep) && i < count; i++)
-        KB_TRY(place_sweep(&job->sweeps[i], &placed));
+        KB_TRY(place(&job->sweeps[i], &unused));
     return KB_OK;
 }
 

@@ -61,7 +61,8 @@ static void advance(const kb_swept_shape *shapes, const kb_triangle *triangles,
         const uint32_t triangle_at = kb_work_target(item) * KB_TRIANGLE_FLOATS;
         capsule_lanes pair;
         load_pair(&pair, shapes, &shape_at, triangles, &triangle_at);
-        const step_lanes step = take_step(&pair, pairs->t[i]);
+        advance_to_plane(&pair, pairs->t[i]);
+        const step_lanes step = take_step(&pair, find_nearest(&pair));
         store_step(results, i, &step);
         results->hits[results->hit_count] = results->undecided[results->undecided_count] = i;
         results->hit_count += step.hit;

@@ -3,6 +3,7 @@
 #include "sweep/advance_lanes.h"
 
 #define VECTORS (KB_WIDTH / KB_LANES) // in one column of a leaf
+#define BLOCK 4U                      // vectors of pairs
 #define LEAF_FLOATS (KB_LEAF_COLUMNS * KB_WIDTH)
 
 KB_INLINE kb_floats least_of(kb_floats a, kb_floats b, kb_floats c) {
@@ -78,6 +79,21 @@ static uint32_t visit_leaves(const kb_trace *trace, const kb_swept_shape *shapes
     return (uint32_t)(end - candidates);
 }
 
+KB_INLINE void list_outcomes(const step_lanes *step, uint32_t at, uint32_t count,
+                             kb_triangle_pairs *pairs, kb_step_results *results) {
+    const kb_mask used = kb_first_lanes(count - at), goes_on = kb_and(step->goes_on, used);
+    const kb_mask hit = kb_and(step->hit, used), undecided = kb_and(step->undecided, used);
+    kb_append(results->hits + results->hit_count, hit, kb_lane_numbers() + at);
+    kb_append(results->undecided + results->undecided_count, undecided, kb_lane_numbers() + at);
+    kb_append(pairs->work + pairs->count, goes_on, kb_load_ints(results->work + at));
+    kb_store(pairs->t + pairs->count, kb_pack(goes_on, step->t));
+    results->hit_count += kb_count(hit);
+    results->undecided_count += kb_count(undecided);
+    pairs->count += kb_count(goes_on);
+}
+
+// A step is one long chain of dependent instructions, with divisions in it. So it is cut into four
+// loops over a few vectors, whose passes the CPU can overlap.
 static void advance(const kb_swept_shape *shapes, const kb_triangle *triangles,
                     kb_triangle_pairs *pairs, kb_step_results *results) {
     const uint32_t count = pairs->count;
@@ -89,22 +105,25 @@ static void advance(const kb_swept_shape *shapes, const kb_triangle *triangles,
         kb_store_ints(shape_at + i, (item >> KB_WORK_SHIFT) * (uint32_t)KB_SWEPT_FLOATS);
         kb_store_ints(triangle_at + i, (item & KB_WORK_TARGET) * (uint32_t)KB_TRIANGLE_FLOATS);
     }
-    uint32_t *hits = results->hits, *undecided = results->undecided, kept = 0;
-    for (uint32_t i = 0; i < count; i += KB_LANES) {
-        capsule_lanes pair;
-        load_pair(&pair, shapes, shape_at + i, triangles, triangle_at + i);
-        const step_lanes step = take_step(&pair, kb_load(pairs->t + i));
-        store_step(results, i, &step);
-        const kb_mask used = kb_first_lanes(count - i), goes_on = kb_and(step.goes_on, used);
-        hits = kb_append(hits, kb_and(step.hit, used), kb_lane_numbers() + i);
-        undecided = kb_append(undecided, kb_and(step.undecided, used), kb_lane_numbers() + i);
-        kb_append(pairs->work + kept, goes_on, kb_load_ints(results->work + i));
-        kb_store(pairs->t + kept, kb_pack(goes_on, step.t));
-        kept += kb_count(goes_on);
+    for (uint32_t i = 0; i < count; i++)
+        __builtin_prefetch((const float *)triangles + triangle_at[i]);
+    pairs->count = results->hit_count = results->undecided_count = 0;
+    for (uint32_t first = 0; first < count; first += BLOCK * KB_LANES) {
+        const uint32_t vectors = kb_min_u32((count - first + KB_LANES - 1) / KB_LANES, BLOCK);
+        capsule_lanes lanes[BLOCK];
+        nearest_lanes nearest[BLOCK];
+        for (uint32_t v = 0, i = first; v < vectors; v++, i += KB_LANES)
+            load_pair(&lanes[v], shapes, shape_at + i, triangles, triangle_at + i);
+        for (uint32_t v = 0, i = first; v < vectors; v++, i += KB_LANES)
+            advance_to_plane(&lanes[v], kb_load(pairs->t + i));
+        for (uint32_t v = 0; v < vectors; v++)
+            nearest[v] = find_nearest(&lanes[v]);
+        for (uint32_t v = 0, i = first; v < vectors; v++, i += KB_LANES) {
+            const step_lanes step = take_step(&lanes[v], nearest[v]);
+            store_step(results, i, &step);
+            list_outcomes(&step, i, count, pairs, results);
+        }
     }
-    pairs->count = kept;
-    results->hit_count = (uint32_t)(hits - results->hits);
-    results->undecided_count = (uint32_t)(undecided - results->undecided);
 }
 
 const kb_sweep_kernels KB_KERNELS(kb_sweep_kernels) = {visit_leaves, advance};
