@@ -126,31 +126,16 @@ typedef struct all_findings {
     findings searches[SEARCHES];
 } all_findings;
 
-// Keeps the pairs that no filter forbids and that have no sensor, and returns their count. The
-// index of idle bodies also holds the meshes that move, whose pairs the awake set has given.
-static uint32_t filter_pairs(const findings *found, uint32_t *firsts, uint32_t *seconds,
-                             uint32_t count) {
+// Whether a sensor, a filter or a joint forbids the pair, or another search has it. The index of
+// idle bodies also holds the meshes that move, whose pairs the awake set has given.
+static bool is_left_out(const findings *found, uint32_t a, uint32_t b) {
     const kb_body_store *bodies = found->bodies;
+    const kb_joint_store *joints = &found->solver->joints;
     const bool from_index = found->a_list == found->solver->awake.at && !found->b_list;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t a = firsts[kept] = firsts[i], b = seconds[kept] = seconds[i];
-        bool senses = (bodies->flags[a] | bodies->flags[b]) & KB_FLAG_SENSOR;
-        bool repeated = from_index && kb_is_moving_mesh(bodies->flags[b]);
-        kept += !senses & !repeated & !kb_is_filtered_out(bodies, a, b);
-    }
-    return kept;
-}
-
-// The same, for the pairs that no joint keeps from colliding.
-static uint32_t filter_jointed_pairs(const kb_joint_store *joints, uint32_t *firsts,
-                                     uint32_t *seconds, uint32_t count) {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t a = firsts[kept] = firsts[i], b = seconds[kept] = seconds[i];
-        kept += !kb_joint_stops_contacts(joints, a, b);
-    }
-    return kept;
+    return ((bodies->flags[a] | bodies->flags[b]) & KB_FLAG_SENSOR) ||
+           (from_index && kb_is_moving_mesh(bodies->flags[b])) ||
+           kb_is_filtered_out(bodies, a, b) ||
+           (joints->slots.used > 0 && kb_joint_stops_contacts(joints, a, b));
 }
 
 // Turns each pair into bodies, with the dynamic one first, or the lower if both are.
@@ -158,6 +143,9 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
     (void)worker;
     const findings found = *(const findings *)context;
     const kb_collider_tag *tags = found.solver->colliders.tag;
+    const bool leaves_out =
+        found.solver->joints.slots.used > 0 ||
+        (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR | KB_FLAG_KINEMATIC_MESH));
     while (begin < end) {
         uint32_t firsts[PAIRS_PER_JOB], seconds[PAIRS_PER_JOB], count = 0;
         for (; begin < end && count < PAIRS_PER_JOB; begin++) {
@@ -166,12 +154,11 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
             bool swap = tags[b].dynamic & (!tags[a].dynamic | (b < a));
             firsts[count] = swap ? b : a;
             seconds[count] = swap ? a : b;
-            count += tags[a].dynamic | tags[b].dynamic;
+            bool wanted = tags[a].dynamic | tags[b].dynamic;
+            if (leaves_out && wanted)
+                wanted = !is_left_out(&found, firsts[count], seconds[count]);
+            count += wanted;
         }
-        if (found.bodies->used_flags & (KB_FLAG_FILTERED | KB_FLAG_SENSOR | KB_FLAG_KINEMATIC_MESH))
-            count = filter_pairs(&found, firsts, seconds, count);
-        if (found.solver->joints.slots.used > 0)
-            count = filter_jointed_pairs(&found.solver->joints, firsts, seconds, count);
         kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
     }
 }
