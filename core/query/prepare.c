@@ -29,7 +29,7 @@ static kb_status place_query(const kb_query *query, kb_placed_form *placed) {
     return kb_place_convex(&convex, placed);
 }
 
-static kb_status check_query(const kb_query *query) {
+static inline kb_status check_query(const kb_query *query) {
     const kb_vec3 far = kb_abs(query->position), half = query->half_extents;
     if (query->shape == KB_SHAPE_SPHERE && query->radius >= 0 &&
         far.x + far.y + far.z + query->radius <= KB_MAX_COORDINATE)
@@ -93,11 +93,14 @@ kb_status kb_check_queries(const kb_query *queries, uint32_t count) {
     return KB_OK;
 }
 
-void kb_prepare_queries(kb_query_worker *worker, const kb_query *queries, uint32_t count,
+bool kb_prepare_queries(kb_query_worker *worker, const kb_query *queries, uint32_t count,
                         bool needs_aabbs) {
     memset(worker->kind_counts, 0, sizeof worker->kind_counts);
     for (uint32_t i = 0; i < count; i++) {
+        if (check_query(&queries[i]) != KB_OK)
+            return false;
         kb_query_kind kind = prepare_query(&queries[i], needs_aabbs, worker, i);
         worker->of_kind[kind][worker->kind_counts[kind]++] = i;
     }
+    return true;
 }

@@ -19,6 +19,7 @@ typedef struct query_job {
     uint32_t count;
     uint32_t body_bits;
     atomic_size_t pool_used; // it may exceed the pool's capacity
+    atomic_bool has_bad_query;
 } query_job;
 
 // False also for a capsule or a hull that may touch. That pair is queued.
@@ -245,7 +246,10 @@ static uint32_t sort_long_lists(const query_job *job, const kb_found_list *list,
 }
 
 static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, uint32_t count) {
-    kb_prepare_queries(worker, job->queries + first, count, job->scene->meshes);
+    if (!kb_prepare_queries(worker, job->queries + first, count, job->scene->meshes)) {
+        job->has_bad_query = true;
+        return;
+    }
     kb_found_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
     for (;;) {
         memset(worker->last_found, 0xFF, sizeof worker->last_found);
@@ -312,6 +316,8 @@ static kb_status search(query_job *job) {
         KB_TRY(KB_RESERVE(runtime, memory->pool, job->pool_used));
         job->pool_used = 0;
         kb_run(runtime, job->count, KB_QUERIES_PER_BATCH, run_batches, job);
+        if (job->has_bad_query)
+            KB_RETURN_IN_IEEE_MODE(kb_check_queries(job->queries, job->count));
     } while (job->pool_used > memory->pool.capacity);
 
     size_t total = 0;
@@ -335,8 +341,8 @@ kb_status kb_find_overlaps(kb_overlap_search *memory, const kb_runtime *runtime,
     *overlaps = (kb_overlaps){0};
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    KB_TRY(kb_check_queries(queries, count));
-    query_job job = {memory, runtime, scene, queries, count, kb_bits_for(scene->body_limit), 0};
+    query_job job = {memory, runtime, scene, queries, count, kb_bits_for(scene->body_limit),
+                     0,      false};
     KB_TRY(search(&job));
     *overlaps = (kb_overlaps){count, memory->first.at, memory->bodies.at};
     return KB_OK;

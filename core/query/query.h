@@ -110,8 +110,10 @@ static inline void kb_add_found(kb_found_list *list, const uint32_t *work, uint3
     list->count += count;
 }
 
+// The status of the first bad query.
 kb_status kb_check_queries(const kb_query *queries, uint32_t count);
-void kb_prepare_queries(kb_query_worker *worker, const kb_query *queries, uint32_t count,
+// Returns false if a query is bad.
+bool kb_prepare_queries(kb_query_worker *worker, const kb_query *queries, uint32_t count,
                         bool needs_aabbs);
 
 // The first two queue a pair whose boxes touch; `item` names the query and the body. Those pairs

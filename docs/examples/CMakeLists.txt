@@ -14,7 +14,7 @@ elseif(NOT TARGET kinebench::kinebench)
 endif()
 
 enable_testing()
-foreach(example swing beams pairs own_runtime)
+foreach(example swing walk beams pairs own_runtime)
     add_executable(example_${example} ${example}.c)
     target_link_libraries(example_${example} PRIVATE kinebench::kinebench)
     add_test(NAME examples.${example} COMMAND example_${example})

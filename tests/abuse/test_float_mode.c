@@ -12,6 +12,12 @@ static uint64_t play_frames(int rounding, int traps) {
     const kb_query query = kb_box_query(kb_v3(-10, 0, 0), kb_v3(15, 9, 9), (kb_quat){1, 2, 3, 4});
     const kb_frame_def frame = {
         .queries = &query, .query_count = 1, .beams = true, .pair_layers = KB_ALL_LAYERS};
+    kb_sweep sweep = kb_default_sweep();
+    sweep.convex.shape = KB_SHAPE_CAPSULE;
+    sweep.convex.position = kb_v3(-10, 30, 0.1F);
+    sweep.convex.rotation = query.rotation;
+    sweep.direction = kb_v3(0.01F, -3, 0);
+    kb_sweep_hit hit = {.body = KB_NO_BODY};
     uint64_t checksum = 0;
 
     fesetround(rounding);
@@ -26,11 +32,12 @@ static uint64_t play_frames(int rounding, int traps) {
             checksum = kb_checksum(checksum, result.paths.points + result.paths.paths[0].first,
                                    result.paths.paths[0].point_count * sizeof(kb_vec3));
     }
+    fine = fine && kb_world_sweep(r.world, &sweep, 1, &hit) == KB_OK;
     bool kept = fegetround() == rounding && fegetexcept() == trapped;
     fesetenv(FE_DFL_ENV);
 
-    assert_true(fine && kept);
-    checksum ^= rig_checksum(&r);
+    assert_true(fine && kept && hit.body != KB_NO_BODY);
+    checksum = kb_checksum(checksum, &hit, sizeof hit) ^ rig_checksum(&r);
     destroy_rig(&r);
     return checksum;
 }
