@@ -271,6 +271,61 @@ static void a_resting_shape_slides_over_seams_and_lifts_off(void **state) {
     }
 }
 
+static void a_body_that_has_settled_can_be_swept_along_its_floor(void **state) {
+    const stage *on = *state;
+    for (uint32_t i = 0; i < 10; i++)
+        add_block(on, kb_v3(2 * (float)i, -1, 0), kb_v3(1, 1, 20));
+    add_block(on, kb_v3(15, 1, 0), kb_v3(1, 1, 20));
+    for (uint32_t i = 0; i < COUNT_OF(every_convex); i++) {
+        kb_body_def body = kb_default_body_def();
+        body.shape = every_convex[i];
+        body.geometry = body.shape == KB_SHAPE_HULL ? on->cube : NULL;
+        body.half_height = 0;
+        body.mass = 80;
+        body.position = kb_v3(0, 0.7F, 3 * (float)i);
+        kb_body_id id;
+        assert_ok(kb_world_add_bodies(on->world, &body, 1, &id));
+        for (uint32_t step = 0; step < 60; step++)
+            assert_ok(kb_world_step(on->world));
+        kb_body_state rest;
+        assert_ok(kb_world_get_bodies(on->world, &id, 1, &rest));
+        kb_sweep sweep = sweep_of(on, body.shape, rest.pose.position, kb_v3(1, 0, 0));
+        sweep.convex.rotation = rest.pose.rotation;
+        assert_int_equal(cast(on, sweep).body, id.index);
+        sweep.skip = id.index;
+        const kb_sweep_hit wall = cast(on, sweep);
+        assert_int_equal(wall.body, 10);
+        assert_float_equal(wall.distance, 13.5, 0.01);
+    }
+}
+
+// The hull has nearly as many vertices as a hull may.
+static void a_small_round_hull_lands_on_a_vast_floor(void **state) {
+    const stage *on = *state;
+    add_block(on, kb_v3(-5000, -1, 0), kb_v3(5000, 1, 5000));
+    add_faces(on, (kb_vec3[]){{0, 0, -9000}, {0, 0, 9000}, {9000, 0, 0}}, 1);
+    kb_random random = {7};
+    kb_vec3 points[250];
+    for (uint32_t i = 0; i < COUNT_OF(points); i++)
+        points[i] = kb_scale(kb_random_direction(&random), 0.05F);
+    kb_geometry *hull = NULL;
+    assert_ok(kb_hull_create(NULL, points, COUNT_OF(points), &hull));
+    for (uint32_t i = 0; i < 100; i++) {
+        const kb_vec3 start = {i % 2 ? 5 : -5, 1, 0};
+        kb_sweep sweep = sweep_of(on, KB_SHAPE_HULL, start, kb_v3(0, -0.6F, 0.8F));
+        sweep.convex.hull = hull;
+        sweep.convex.rotation = kb_random_rotation(&random);
+        double lowest = 0;
+        for (uint32_t n = 0; n < COUNT_OF(points); n++)
+            lowest = fmin(lowest, turned(sweep.convex.rotation, widen(points[n])).y);
+        const kb_sweep_hit hit = cast(on, sweep);
+        assert_int_equal(hit.body, i % 2);
+        assert_float_equal(0.6 * hit.distance, 1 + lowest, 5e-4);
+        assert_float_equal(hit.normal.y, 1, 1e-6);
+    }
+    kb_geometry_release(hull);
+}
+
 static void a_shape_that_starts_deep_in_a_body_hits_it_at_once(void **state) {
     const stage *on = *state;
     add_block(on, kb_v3(0, -1, 0), kb_v3(5, 1, 5));
@@ -348,6 +403,8 @@ int main(void) {
         ON_STAGE(a_thin_pole_and_a_wire_are_hit_from_any_range),
         ON_STAGE(a_graze_counts_if_it_is_deeper_than_the_slop),
         ON_STAGE(a_resting_shape_slides_over_seams_and_lifts_off),
+        ON_STAGE(a_body_that_has_settled_can_be_swept_along_its_floor),
+        ON_STAGE(a_small_round_hull_lands_on_a_vast_floor),
         ON_STAGE(a_shape_that_starts_deep_in_a_body_hits_it_at_once),
         ON_STAGE(a_tie_goes_to_the_lower_body_and_then_the_lower_triangle),
         ON_STAGE(bad_sweeps_are_refused),
