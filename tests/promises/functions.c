@@ -75,6 +75,32 @@ FUNCTION(kb_world_closest_hits, kb_status, kb_world *, const kb_rays *, const kb
 FUNCTION(kb_world_any_hits, kb_status, kb_world *, const kb_rays *, bool *)
 FUNCTION(kb_world_closest_hit, kb_status, kb_world *, const kb_ray_def *, kb_ray_hit *)
 FUNCTION(kb_world_any_hit, kb_status, kb_world *, const kb_ray_def *, bool *)
+
+FUNCTION(kb_world_set_ignored_layers, kb_status, kb_world *, const kb_body_id *, uint32_t,
+    const uint32_t *)
+FUNCTION(kb_broadphase_find_view_pairs, kb_status, kb_broadphase *, const kb_shape_view *,
+    uint32_t, kb_pairs *)
+FUNCTION(kb_world_ended_contacts, kb_body_pairs, const kb_world *)
+FUNCTION(kb_world_sensor_events, kb_sensor_events, const kb_world *)
+FUNCTION(kb_default_convex, kb_convex, void)
+FUNCTION(kb_hull_create, kb_status, const kb_runtime *, const kb_vec3 *, uint32_t, kb_geometry **)
+FUNCTION(kb_compound_create, kb_status, const kb_runtime *, const kb_convex *, uint32_t,
+    kb_geometry **)
+FUNCTION(kb_geometry_release, void, kb_geometry *)
+FUNCTION(kb_geometry_get_info, kb_status, const kb_geometry *, kb_geometry_info *)
+FUNCTION(kb_index_set_view, kb_status, kb_index *, const kb_shape_view *)
+FUNCTION(kb_default_joint_def, kb_joint_def, void)
+FUNCTION(kb_world_add_joints, kb_status, kb_world *, const kb_joint_def *, uint32_t, kb_joint_id *)
+FUNCTION(kb_world_remove_joints, kb_status, kb_world *, const kb_joint_id *, uint32_t)
+FUNCTION(kb_world_get_joints, kb_status, const kb_world *, const kb_joint_id *, uint32_t,
+    kb_joint_state *)
+FUNCTION(kb_world_set_joint_motors, kb_status, kb_world *, const kb_joint_id *, uint32_t,
+    const kb_joint_motor *)
+FUNCTION(kb_convex_query, kb_query, kb_convex)
+FUNCTION(kb_default_sweep, kb_sweep, void)
+FUNCTION(kb_index_sweep, kb_status, kb_index *, const kb_sweep *, uint32_t, kb_sweep_hit *)
+FUNCTION(kb_world_sweep, kb_status, kb_world *, const kb_sweep *, uint32_t, kb_sweep_hit *)
+
 FUNCTION(kb_min, float, float, float)
 FUNCTION(kb_max, float, float, float)
 FUNCTION(kb_clamp, float, float, float, float)
