@@ -84,7 +84,11 @@ void kb_finish_mass(const kb_mass_sums *sums, kb_geometry_info *info) {
         spread[i] = fmax(product(covariance, axis, axis), LEAST_MOMENT);
     }
     info->volume = (float)sums->volume;
-    info->centre_of_mass = kb_narrow(kb_dadd(sums->origin, centre));
+    // The centre of a symmetric shape must come out as 0, or a rope that is tied there would turn
+    // it.
+    centre = kb_dadd(sums->origin, centre);
+    bool centred = kb_ddot(centre, centre) < 1e-24 * (spread[0] + spread[1] + spread[2]);
+    info->centre_of_mass = centred ? kb_v3(0, 0, 0) : kb_narrow(centre);
     info->principal_rotation = q;
     info->unit_inertia =
         kb_narrow((kb_dvec3){spread[1] + spread[2], spread[0] + spread[2], spread[0] + spread[1]});

@@ -14,8 +14,7 @@
 // An impulse has the same form. A normal impulse j at the point (u, v) is (j, j · u, j · v).
 #pragma once
 
-#include "narrowphase/lane_math.h"
-#include "solver/contact_solver.h"
+#include "solver/contact_pass_lanes.h"
 
 #define KB_BODY_AT(i) ((i)*KB_FLOATS_IN(kb_solver_body))
 #define KB_FOUR_BODIES_AT(i)                                                                       \
@@ -131,12 +130,3 @@ KB_INLINE void update_separations(const kb_contact_solver *solver, kb_constraint
                  kb_load(point->cached_separation + lane) + at_point(opened, point, lane));
     }
 }
-
-// Defines a pass over blocks from a function of (solver, block, first lane).
-#define KB_DEFINE_PASS(name, lanes)                                                                \
-    static void name(const kb_contact_solver *solver, uint32_t begin, uint32_t end) {              \
-        for (kb_constraint_block *block = solver->blocks + begin; block < solver->blocks + end;    \
-             block++)                                                                              \
-            for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                         \
-                lanes(solver, block, lane);                                                        \
-    }

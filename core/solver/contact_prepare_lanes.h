@@ -114,8 +114,14 @@ KB_INLINE void prepare_masses(const kb_contact_solver *solver, kb_constraint_blo
     kb_floats skew = (uu - vv) * 0.5F;
     kb_store(block->sliding_mass + lane,
              inverse_over((uu + vv) * 0.5F + kb_sqrt(skew * skew + uv * uv), kb_splat(1e-18F)));
-    kb_store(block->slip_mass[3] + lane,
-             inverse_over(k[5][5], (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
+    // A pass solves the twist and the tangents side by side. Far from a centre of mass both stop
+    // the same motion, and with a warm start that overshoot rocks the body for ever. So the twist
+    // is under-relaxed, by the square of its correlation with the tangents.
+    kb_floats coupled =
+        (vv * k[5][3] * k[5][3] - 2.0F * uv * k[5][3] * k[5][4] + uu * k[5][4] * k[5][4]) * scale;
+    kb_mask lopsided = above(kb_load(block->lopsided + lane), 0);
+    kb_store(block->slip_mass[3] + lane, inverse_over(k[5][5] + or_zero(lopsided, 4.0F * coupled),
+                                                      (k[1][1] + k[2][2]) * 1e-4F + 1e-30F));
 }
 
 // A body that is still although it has weight is being held up, and will not fall in this step.
@@ -173,10 +179,23 @@ KB_INLINE void prepare_impulses(const kb_contact_solver *solver, kb_constraint_b
 KB_INLINE void prepare_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
                              uint32_t lane) {
     prepare_geometry(solver, block, lane);
+    if (exceeds_cache(solver))
+        KB_PREFETCH(block, max_push_out, points[1], lane);
     prepare_masses(solver, block, lane);
+    if (exceeds_cache(solver))
+        KB_PREFETCH(block, points[1], points[3], lane);
     prepare_impulses(solver, block, lane);
     update_separations(solver, block, lane);
+    if (exceeds_cache(solver))
+        KB_PREFETCH(block, points[3], rebound_slip, lane);
     prepare_bounce(solver, block, lane);
 }
 
-KB_DEFINE_PASS(prepare_blocks, prepare_lanes)
+KB_INLINE void prefetch_prepare(const kb_contact_solver *solver, const kb_constraint_block *block,
+                                uint32_t lane) {
+    prefetch_rows(KB_FIELD(solver->manifolds, normal), block[1].manifold + lane);
+    prefetch_rows(solver->manifolds->impulses, block[1].manifold + lane);
+    prefetch_bodies(KB_FIELD(solver->bodies, inverse_mass), block, lane);
+}
+
+KB_DEFINE_PREFETCHING_PASS(prepare_blocks, prepare_lanes, prefetch_prepare)

@@ -44,11 +44,16 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
     kb_floats mass_scale = kb_select(both_dynamic, kb_splat(solver->soft[0].mass_scale),
                                      kb_splat(solver->soft[1].mass_scale));
     float per_substep = 1 / solver->substep;
+    const bool prefetches = exceeds_cache(solver);
     kb_wide3 change = zero3();
     uint32_t updates = soft ? KB_MANIFOLD_POINTS : 2 * KB_MANIFOLD_POINTS;
     KB_UNROLL
     for (uint32_t update = 0; update < updates; update++) {
         uint32_t i = update % KB_MANIFOLD_POINTS;
+        if (prefetches && update < KB_MANIFOLD_POINTS)
+            KB_PREFETCH_POINT(block, i, u, bounce, lane);
+        if (prefetches && update == KB_MANIFOLD_POINTS)
+            KB_PREFETCH(block, slip_response, pull, lane);
         const kb_point_constraint *point = &block->points[i];
         kb_floats separation = kb_load(point->separation + lane),
                   old = kb_load(point->impulse + lane);
@@ -143,6 +148,8 @@ KB_INLINE void relax_lanes(const kb_contact_solver *solver, kb_constraint_block 
 // each relax pass, to where it was in the middle of that substep.
 KB_INLINE void follow_turntable_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
                                       uint32_t lane) {
+    if (!kb_any(kb_less_equal(kb_load(block->masses[1][0] + lane), kb_splat(0))))
+        return;
     contact_frame f = load_frame(block, lane);
     kb_wide3 angular = load_vector(KB_FIELD(solver->bodies, angular_velocity), block->b + lane);
     kb_floats angle = kb_wide_dot(angular, f.normal) * solver->substep;
@@ -190,8 +197,39 @@ KB_INLINE void keep_lanes(const kb_contact_solver *solver, kb_constraint_block *
                rows[i], sizeof rows[i]);
 }
 
-KB_DEFINE_PASS(keep_blocks, keep_lanes)
-KB_DEFINE_PASS(warm_start_blocks, warm_start_lanes)
-KB_DEFINE_PASS(solve_blocks, solve_lanes)
-KB_DEFINE_PASS(relax_blocks, relax_lanes)
+// The points of these passes are asked for in solve_points.
+KB_INLINE void prefetch_solve(const kb_contact_solver *solver, const kb_constraint_block *block,
+                              uint32_t lane) {
+    prefetch_bodies(KB_FIELD(solver->bodies, velocity), block, lane);
+    KB_PREFETCH(block, max_push_out, points, lane);
+}
+
+KB_INLINE void prefetch_warm_start(const kb_contact_solver *solver,
+                                   const kb_constraint_block *block, uint32_t lane) {
+    prefetch_solve(solver, block, lane);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        KB_PREFETCH_POINT(block, i, u, cached_separation, lane);
+        KB_PREFETCH_POINT(block, i, impulse, peak, lane);
+    }
+    KB_PREFETCH(block, slip_impulse, friction, lane);
+}
+
+KB_INLINE void prefetch_keep(const kb_contact_solver *solver, const kb_constraint_block *block,
+                             uint32_t lane) {
+    prefetch_rows(solver->manifolds->impulses, block[1].manifold + lane);
+    KB_PREFETCH(block + 1, manifold, embedded, lane);
+    KB_PREFETCH(block, axes, arms, lane);
+    KB_UNROLL
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        KB_PREFETCH_POINT(block, i, separation, mass, lane);
+        KB_PREFETCH_POINT(block, i, impulse, rebound, lane);
+    }
+    KB_PREFETCH(block, slip_impulse, friction, lane);
+}
+
+KB_DEFINE_PREFETCHING_PASS(keep_blocks, keep_lanes, prefetch_keep)
+KB_DEFINE_PREFETCHING_PASS(warm_start_blocks, warm_start_lanes, prefetch_warm_start)
+KB_DEFINE_PREFETCHING_PASS(solve_blocks, solve_lanes, prefetch_solve)
+KB_DEFINE_PREFETCHING_PASS(relax_blocks, relax_lanes, prefetch_solve)
 KB_DEFINE_PASS(follow_turntable_blocks, follow_turntable_lanes)

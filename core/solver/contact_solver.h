@@ -9,6 +9,7 @@
 // speeds that the records below refer to.
 //
 //     contact_frame_lanes.h     the Jacobian that the passes share
+//     contact_pass_lanes.h      the loop of a pass, and its prefetching
 //     contact_solve_lanes.h     warm start, solve and relax
 //     contact_prepare_lanes.h   effective masses, once a step
 //     contact_bounce_lanes.h    restitution
@@ -59,6 +60,7 @@ typedef struct kb_constraint_block {
     _Alignas(KB_CACHE_LINE) uint32_t a[KB_BLOCK]; // these three are offsets of records, in floats
     uint32_t b[KB_BLOCK], manifold[KB_BLOCK];
     kb_block_floats embedded;     // 1 for dynamic bodies that were put inside each other, or else 0
+    kb_block_floats lopsided;     // 1 unless both bodies are spheres, boxes or meshes
     kb_block_floats max_push_out; // the speed at which overlapping bodies part
     kb_block_floats axes[3][3];   // the normal and two tangents
     kb_block_floats arms[2][3];   // from each body's centre to the manifold's

@@ -270,6 +270,8 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
             const kb_contact_pair *pair = &pairs[plan->pair[lane < plan->count ? lane : 0]];
             block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
             block->embedded[lane] = pair->embedded && tags[pair->b].dynamic ? 1 : 0;
+            block->lopsided[lane] =
+                kb_max_u32(tags[pair->a].shape, tags[pair->b].shape) > KB_SHAPE_MESH ? 1 : 0;
         }
     }
     kb_contact_kernels_for(run->contacts.isa)->prepare(&run->contacts, begin, end);

@@ -63,7 +63,7 @@ static void try_hull_face(hull_contact *c, hull_face_search *s, int side, kb_wid
     kb_floats cost = cost_of(most, -kb_wide_dot(normal, c->moving.displacement));
     wanted = kb_and(wanted, kb_greater(most, -s->search.tolerance));
     wanted = kb_and(wanted, kb_less(cost, s->search.cost));
-    if (s->search.kind == KB_BOX_BOX)
+    if (is_clipped(s->search.kind))
         wanted = kb_and_not(
             wanted,
             kb_and_not(above(kb_wide_dot(normal, s->search.first.axis.normal), 0.7F), is_ground));
@@ -140,15 +140,20 @@ KB_INLINE void prefer_hull_face(hull_contact *c, float slope, kb_mask pressed) {
     impact *hit = &c->hit;
     const kb_mask is_ground = kb_or(c->is_ground[0], c->is_ground[1]);
     const kb_mask blocks = may_block(moving, hit);
+    // Where the closest points are on no face or crossing of edges, the normal turns with every
+    // move. It is then no fair normal for a box, however near to that of a face.
+    const kb_mask rounding = kb_and_not(all_lanes(), above(least_of(c->gjk.weights), 0));
+    pressed = kb_and_not(pressed, rounding);
     hull_face_search s;
     for (int side = 0; side < 2; side++)
         s.wanted[side] = kb_and_not(blocks, kb_and_not(pressed, c->is_ground[side]));
     if (!kb_any(kb_or(s.wanted[0], s.wanted[1])))
         return;
-    s.search = start_face_search(kind == KB_HULL_SPHERE     ? KB_BOX_SPHERE
+    s.search = start_face_search(is_round(kind)             ? KB_BOX_SPHERE
                                  : kind == KB_HULL_TRIANGLE ? KB_BOX_TRIANGLE
                                                             : KB_BOX_BOX,
                                  moving, is_ground, blocks, hit);
+    s.search.first.axis.normal = kb_wide_select(rounding, zero3(), hit->axis.normal);
     s.extension = slope * kb_wide_length(moving->displacement) * s.search.arrival;
     if (kind == KB_HULL_HULL)
         try_faces_at_witness(c, &s, 1);

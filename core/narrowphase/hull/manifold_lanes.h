@@ -33,10 +33,11 @@ KB_INLINE old_manifold load_old_manifold(const kb_manifold *manifolds, const uin
 
 // The separation of the hull and b's core below which GJK starts again.
 KB_INLINE kb_floats least_expected(const hull_contact *c, const old_manifold *old, kb_mask is_new) {
-    kb_floats least = least_of(c->moving.a.size) + least_of(c->moving.b.size);
-    kb_floats leeway = kb_lanes_min(0.05F * least, kb_splat(KB_CONTACT_MARGIN / 2));
-    return kb_lanes_min(old->separation + c->pair.radius, kb_splat(0)) -
-           kb_select(is_new, c->pair.tolerance, leeway);
+    kb_floats leeway = kb_select(is_new, c->pair.tolerance, leeway_of(&c->moving));
+    kb_floats least = kb_lanes_min(old->separation + c->pair.radius, kb_splat(0)) - leeway;
+    // A body that is deep in the ground must find the same way out of each of its tiles.
+    return kb_select(kb_or(c->is_ground[0], c->is_ground[1]), at_least(least, -KB_CONTACT_MARGIN),
+                     least);
 }
 
 static void collide_hull_lanes(kb_pair_kind kind, const kb_collider *colliders,

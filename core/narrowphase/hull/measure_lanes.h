@@ -75,6 +75,12 @@ static void restart_gjk(const hull_pair *pair, const gjk_query *query, kb_mask a
     }
 }
 
+// By how much an overlap may deepen without being a surprise.
+KB_INLINE kb_floats leeway_of(const moving_pair *pair) {
+    return kb_lanes_min(0.05F * (least_of(pair->a.size) + least_of(pair->b.size)),
+                        kb_splat(KB_CONTACT_MARGIN));
+}
+
 // Brings the state of the active lanes up to date. A separation below `expected` is a surprise.
 KB_INLINE void measure_hull(const hull_pair *pair, const gjk_query *query, kb_floats expected,
                             kb_mask active, gjk_state *state) {

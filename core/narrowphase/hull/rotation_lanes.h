@@ -14,7 +14,6 @@ typedef struct turning_hull {
     kb_floats enough; // a separation that no motion of the step can close
 } turning_hull;
 
-// A restart could only turn an overlap into a miss, and it is safe to keep a contact.
 static separating_axis measure_hull_at(turning_hull *t, kb_floats time, kb_mask active) {
     const kb_wide_axes frame = rotation_by(kb_wide_scale(t->turning.frame_rotation, time));
     const kb_wide_axes other = rotation_by(kb_wide_scale(t->turning.other_rotation, time));
@@ -25,7 +24,7 @@ static separating_axis measure_hull_at(turning_hull *t, kb_floats time, kb_mask 
     gjk_query query = {kb_wide_to_local(frame, offset_at(&t->turning, time)), t->enough, NULL};
     gjk_state state;
     start_gjk(&t->pair, &query, t->simplex, t->normal, &state);
-    run_gjk(&t->pair, &query, active, &state);
+    measure_hull(&t->pair, &query, -leeway_of(&t->start), active, &state);
     store_simplex(&t->pair, state.simplex, t->simplex);
     t->normal = state.axis.normal;
     return (separating_axis){kb_wide_to_world(frame, state.axis.normal),
