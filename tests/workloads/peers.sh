@@ -32,6 +32,11 @@ holds 'map(select(.name | startswith("uneven/"))) | length == 6 and all(.ratio >
 holds 'map(select(.name | test("^beams.*kinebench"))) | all(.build_seconds > 0)'
 holds 'map(select(.name | startswith("contacts.pile"))) |
        length >= 1 and all(.sinking_metres > 0 and .sinking_metres < 0.25 and .drift_metres < 0.25)'
+holds 'map(select(.name | test("^(contacts|world.open)"))) | length >= 6 and
+       all(.mean_penetration_metres > 0 and .penetration_metres > .mean_penetration_metres)'
+holds 'map(select(.name | startswith("contacts.ragdolls"))) |
+       length >= 1 and all(.joint_gap_metres > 0 and .overshoot_degrees > 0)'
+grep -q 'joint gap [0-9.]* mm, overshoot [0-9.]* deg' "$scratch/table" || fail "the joints' quality"
 holds 'map(select(.name | startswith("springs.tether"))) |
        (.[0].items_per_second / .[1].items_per_second / .[0].ratio - 1 | fabs) < 1e-6'
 grep -q 'jobs.dispatch/size:301/engine:kinebench/threads:2' "$scratch/peers.csv" || fail "the CSV"
@@ -67,8 +72,12 @@ if ! grep -q 'embree.*not installed' "$scratch/table"; then
            length == $(grep -c 'PEER WINS' "$scratch/table" || true)"
 fi
 
+printf 'v 0 0 0\nv 0 0 90\nv 90 0 90\nv 90 0 0\nf 1 2 3 4\n' >"$scratch/floor.obj"
+"$program" --quick --mesh "$scratch/floor.obj" --filter open --repeat 1 --json - >"$scratch/peers.json"
+holds 'length >= 1 and all(.name | test("^world.open/size:2/.*/mesh:floor$"))'
+
 refuses "${meshes[@]}" --size 10
-refuses "${meshes[@]}" --filter overlap
+refuses "${meshes[@]}" --filter overlap.pairs
 refuses "${meshes[@]}" --mesh "$scratch/closed.obj"
 refuses "${meshes[@]}" --mesh "$scratch/absent.obj"
 refuses --filter springs.rope

@@ -46,15 +46,17 @@ static void items_are_counted_as_stated(void **state) {
         const char *name;
         uint64_t least, most;
     } cases[] = {
-        {"springs.tether", 20000, 20000}, {"springs.rope", 20000, 20000},
-        {"overlap.pairs", 3200, 3200},    {"overlap.clustered", 3200, 3200},
-        {"overlap.query", 16384, 16384},  {"beams.reflect", 80000, 81920},
-        {"beams.fan", 50000, 128000},     {"beams.rewind", 80000, 81920},
-        {"beams.mesh", 30000, 81920},     {"jobs.dispatch", 100, 100},
-        {"contacts.pile", 1000, 1000},    {"world.frame", 10000, 10000},
-        {"world.open", 100, 100},         {"beams.level", 16384, 16384},
-        {"beams.sight", 16384, 16384},    {"beams.camera", 65536, 65536},
-        {"beams.single", 16384, 16384},   {"overlap.sweep", 16384, 16384},
+        {"springs.tether", 20000, 20000},  {"springs.rope", 20000, 20000},
+        {"overlap.pairs", 3200, 3200},     {"overlap.clustered", 3200, 3200},
+        {"overlap.query", 16384, 16384},   {"beams.reflect", 80000, 81920},
+        {"beams.fan", 50000, 128000},      {"beams.rewind", 80000, 81920},
+        {"beams.mesh", 30000, 81920},      {"jobs.dispatch", 100, 100},
+        {"contacts.pile", 1000, 1000},     {"world.frame", 10000, 10000},
+        {"world.open", 100, 100},          {"beams.level", 16384, 16384},
+        {"beams.sight", 16384, 16384},     {"beams.camera", 65536, 65536},
+        {"beams.single", 16384, 16384},    {"contacts.pyramid", 1000, 1000},
+        {"contacts.tumble", 2000, 2000},   {"contacts.terrain", 4000, 4000},
+        {"contacts.ragdolls", 4000, 4000}, {"overlap.sweep", 16384, 16384},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         kb_workload_setup setup = {.size = 100, .seed = 1};

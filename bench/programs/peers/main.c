@@ -18,7 +18,8 @@ enum {
     DEFAULT_ROUNDS = 7,
     QUICK_ROUNDS = 5,
     HEADLINE_SIZE = 10000,
-    BYTES_PER_SIZE = 4000, // approximate, for all the engines of the largest comparison
+    BYTES_PER_SIZE = 4000, // approximate, for all the engines of a comparison
+    WORLDS = 5,            // in a comparison of whole worlds, each of about the size of ours
 };
 
 static const kb_syntax syntax = {
@@ -203,6 +204,16 @@ static bool load_meshes(program *self) {
     return true;
 }
 
+static uint64_t most_bytes_per_size(const program *self) {
+    uint64_t most = BYTES_PER_SIZE;
+    kb_peer_workload workload;
+    for (uint32_t index = 0; next_workload(self, &index, &workload);) {
+        uint64_t bytes = (uint64_t)WORLDS * kb_find_workload(workload.name)->bytes_per_size;
+        most = bytes > most ? bytes : most;
+    }
+    return most;
+}
+
 static bool check_request(program *self) {
     const kb_options *options = &self->options;
     if (options->mesh_count > 0 && !any_workload(self))
@@ -213,7 +224,7 @@ static bool check_request(program *self) {
     self->budget.limit = kb_available_memory();
     for (uint32_t i = 0; i < options->sizes.count; i++) {
         uint64_t size = options->sizes.values[i];
-        if (!kb_budget_admits(&self->budget, size * BYTES_PER_SIZE, &self->error))
+        if (!kb_budget_admits(&self->budget, size * most_bytes_per_size(self), &self->error))
             return kb_fail(&self->error, "--size: %s %s", kb_count_text(size).text,
                            self->error.text);
     }

@@ -6,7 +6,7 @@ namespace peers {
 // simulation that has failed. Our workloads also check themselves, more strictly.
 std::string Judge::check(const kb_pose *poses) {
     kb_quality limits = kb_quality_limits(&blueprint_);
-    limits.escape = 0.5F;
+    limits.escape = 1; // a leg may hang through the ground
     limits.sinking = limits.drift = 2.5F * limits.sinking;
     limits.joint_gap *= 5;
     limits.overshoot *= 2;
