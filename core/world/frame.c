@@ -49,6 +49,8 @@ static void step(void *context, uint32_t worker) {
         f->status[STEP] = kb_step_on(world, worker);
     if (f->status[STEP] == KB_OK && (f->def->query_count || f->def->pair_layers || has_beams(f)))
         f->status[STEP] = kb_update_idle_index(&world->idle_index, &world->runtime, &world->bodies);
+    if (f->status[STEP] == KB_OK && f->def->pair_layers)
+        kb_tighten_meshes(world);
 }
 
 static kb_status hold_index(kb_world *world, const kb_frame_def *def) {

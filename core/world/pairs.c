@@ -161,19 +161,22 @@ static kb_status update_pairs(kb_world *world, kb_pairs *pairs) {
     return KB_OK;
 }
 
-// A step leaves the AABB of a moving mesh loose.
-static void tighten_meshes(kb_world *world) {
+void kb_tighten_meshes(kb_world *world) {
     const kb_bitset *changed = &world->idle_index.changed;
     if (!(world->bodies.used_flags & KB_FLAG_KINEMATIC_MESH))
         return;
+    uint64_t mode = kb_enter_ieee_mode();
     for (uint32_t body = kb_bitset_next(changed, 0); body != KB_NO_INDEX;
          body = kb_bitset_next(changed, body + 1)) {
         if (world->bodies.shape[body] != KB_SHAPE_MESH)
             continue;
         kb_mesh_instance *mesh = kb_mesh_of(&world->idle_index.meshes, body);
+        if (mesh->has_tight)
+            continue;
         mesh->tight = kb_tight_mesh_aabb(mesh);
         mesh->has_tight = true;
     }
+    kb_leave_ieee_mode(mode);
 }
 
 static kb_status find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs) {
@@ -181,7 +184,7 @@ static kb_status find_pairs(kb_world *world, uint32_t layers, kb_pairs *pairs) {
     kb_idle_index *index = &world->idle_index;
     *pairs = (kb_pairs){0};
     KB_TRY(kb_update_idle_index(index, &world->runtime, &world->bodies));
-    tighten_meshes(world);
+    kb_tighten_meshes(world);
     bool update = cache->valid && cache->layers == layers &&
                   are_few(world, (size_t)world->bodies.awake.count + index->changed.count);
     cache->valid = false;

@@ -23,6 +23,9 @@ typedef struct kb_pair_cache {
     KB_ARRAY(kb_pair) kept, merged;
 } kb_pair_cache;
 
+// Finds the tight AABBs of the meshes that steps have moved, for an index that is up to date. It
+// writes nothing if they are known.
+void kb_tighten_meshes(kb_world *world);
 // It leaves the pairs that `to` last gave its caller as they are.
 kb_status kb_copy_pair_cache(kb_world *to, const kb_world *from);
 void kb_free_pair_cache(kb_pair_cache *cache, const kb_runtime *runtime);

@@ -181,17 +181,23 @@ static void a_drum_keeps_its_load(void **unused) {
     }
 }
 
-// With `searches`, it goes on as a copy, and is searched in every step.
+// With `searches`, it goes on as a copy, in frames that find pairs and cast a beam into the past.
 static uint64_t tumbled_load(const kb_runtime *runtime, const void *searches) {
     kb_body_id ids[9];
     kb_world *world = filled_drum(runtime, 3, ids), *copy = filled_drum(runtime, 0, ids);
     run(world, 30);
     assert_ok(kb_world_copy(copy, world));
-    for (int step = 0; step < 30; step++) {
-        kb_pairs pairs;
-        run(searches ? copy : world, 1);
-        assert_ok(kb_world_find_pairs(copy, KB_ALL_LAYERS, &pairs));
+    kb_emitter_def emitter = kb_default_emitter_def();
+    emitter.beam.origin.x = 1;
+    emitter.beam.rewind = 1;
+    assert_ok(kb_world_add_beams(copy, &emitter, 1, NULL));
+    const kb_frame_def frame = {.step = true, .beams = true, .pair_layers = KB_ALL_LAYERS};
+    for (int step = 0; searches && step < 30; step++) {
+        kb_frame_result result;
+        assert_ok(kb_world_run_frame(copy, &frame, &result));
+        assert_true(result.pairs.count >= 9 && result.paths.paths[0].hit_count == 1);
     }
+    run(world, searches ? 0 : 30);
     uint64_t checksum = kb_world_checksum(searches ? copy : world);
     kb_world_destroy(world);
     kb_world_destroy(copy);
@@ -312,6 +318,36 @@ static void only_the_triangles_near_a_body_are_paired(void **unused) {
     kb_world_destroy(world);
 }
 
+static void ropes_and_joints_follow_it_until_it_escapes(void **unused) {
+    (void)unused;
+    kb_world *world = world_with_gravity(0);
+    kb_body_id mesh = add(world, sheet(2, 1)), roped = add(world, ball(kb_v3(-3, 0, 0), 0.2F));
+    kb_joint_def joint = kb_default_joint_def();
+    joint.kind = KB_JOINT_FIXED;
+    joint.body = add(world, ball(kb_v3(0, 2, 0), 0.2F));
+    joint.other = mesh;
+    assert_ok(kb_world_add_joints(world, &joint, 1, NULL));
+    kb_rope_def rope = kb_default_rope_def();
+    rope.body = roped;
+    rope.anchor_body = mesh;
+    rope.anchor = kb_v3(-1, 0, 0);
+    rope.length = rope.max_length = 2;
+    assert_ok(kb_world_add_ropes(world, &rope, 1, NULL));
+    assert_ok(kb_world_set_types(world, &mesh, 1, KB_BODY_KINEMATIC));
+    assert_ok(kb_world_set_motions(world, &mesh, 1, &(kb_motion){.velocity.x = 1}));
+    run(world, 50);
+    assert_near(place_of(world, joint.body).x, 1, 0.01);
+    assert_between(place_of(world, roped).x, -2.01, -1.5);
+
+    kb_pose pose = {{KB_MAX_COORDINATE - 10, 0, 0}, kb_no_rotation()};
+    assert_ok(kb_world_set_poses(world, &mesh, 1, &pose));
+    assert_ok(kb_world_set_motions(world, &mesh, 1, &(kb_motion){{3e38F, 0, 0}, {3e38F, 1, 1}}));
+    run(world, 5);
+    assert_false(state_of(world, mesh).alive);
+    assert_true(isfinite(place_of(world, roped).x + place_of(world, joint.body).x));
+    kb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lift_wakes_and_carries_its_load_and_lets_it_sleep_again),
@@ -321,6 +357,7 @@ int main(void) {
         cmocka_unit_test(a_drum_keeps_its_load),
         cmocka_unit_test(every_isa_thread_count_and_copy_gives_the_same_bits),
         cmocka_unit_test(searches_see_it_as_a_static_mesh_at_that_pose),
+        cmocka_unit_test(ropes_and_joints_follow_it_until_it_escapes),
         cmocka_unit_test(only_the_triangles_near_a_body_are_paired),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
