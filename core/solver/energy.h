@@ -16,6 +16,8 @@ typedef struct kb_stepped_batch {
 void kb_apply_restitution(const kb_stepped_batch *stepped);
 // energy.c: slows the bodies that turn too fast for their contacts, if they have gained energy.
 void kb_limit_tumbling_energy(const kb_stepped_batch *stepped);
+// joint_energy.c: slows the jointed bodies of a strained island, if it has gained energy.
+void kb_limit_jointed_energy(const kb_stepped_batch *stepped);
 // settling.c: damps the slow limbs of ragdolls that have fallen.
 void kb_settle_limbs(const kb_stepped_batch *stepped);
 

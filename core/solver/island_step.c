@@ -175,9 +175,10 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     kb_put3(run->dynamics.origin, slot, collider->position);
     run->contacts.columns.max_angular_speed[slot] =
         tag.dynamic && (turns_surface || jointed) ? MAX_ROTATION / run->substep.h : 1e9F;
-    // A quaternion moves by half the angle. A joint follows its bodies' inertia as they turn, and
-    // must see their true angular velocities.
-    if ((flags & KB_FLAG_ANISOTROPIC) && !jointed)
+    if (jointed) // its joints must know whether it is mapped
+        run->contacts.columns.inertia_tolerance[slot] =
+            kb_is_slender(bodies, index) ? -1 : INFINITY;
+    else if (flags & KB_FLAG_ANISOTROPIC) // a quaternion moves by half the angle
         run->contacts.columns.inertia_tolerance[slot] =
             kb_least_of(kb_get3(bodies->moment_ratio, index)) *
             (INERTIA_TOLERANCE * INERTIA_TOLERANCE / 4);
@@ -387,6 +388,7 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
     kb_run_on(threads, blocks, BLOCKS_PER_JOB, store_constraints, &run);
     if (batch->joints > 0) {
         kb_store_joints(step, &run.joints);
+        kb_limit_jointed_energy(&stepped);
         kb_settle_limbs(&stepped);
     }
     kb_run_on(threads, batch->bodies, BLOCKS_PER_JOB * KB_BLOCK, write_back_bodies, &run);

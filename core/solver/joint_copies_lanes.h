@@ -21,6 +21,11 @@ KB_INLINE void prepare_side(const kb_joint_solver *solver, kb_joint_block *block
         load_vector(KB_FIELD(solver->contacts->bodies, inverse_mass), side->slot + lane);
     kb_store(side->masses[0] + lane, masses.x);
     kb_store(side->masses[1] + lane, masses.y);
+    if (!block->has_slender)
+        return;
+    rotation = load_quat(KB_FIELD(solver->contacts->bodies, orientation), side->slot + lane);
+    put3(side->start_rotation, lane, rotation.axis);
+    kb_store(side->start_rotation[3] + lane, rotation.w);
 }
 
 KB_INLINE void prepare_settings(const kb_joint_solver *solver, kb_joint_block *block,

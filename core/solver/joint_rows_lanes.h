@@ -3,9 +3,8 @@
 // round, so this is done in every substep.
 #pragma once
 
-#include "solver/contact_frame_lanes.h"
 #include "solver/joint_angles_lanes.h"
-#include "solver/joint_solver.h"
+#include "solver/joint_inertia_lanes.h"
 
 // A row is left free if the bodies respond to it this little, compared with the other rows: they
 // are planar, or their rotation is locked.
@@ -17,55 +16,6 @@
 
 // Where the entry of L in row i and column j is kept, for j < i.
 #define KB_LOWER(i, j) ((i) * ((i)-1) / 2 + (j))
-
-KB_INLINE kb_wide_quat load_quat(const float *table, const uint32_t *at) {
-    kb_wide_quat q;
-    q.axis = kb_wide_load_rows(table, at, &q.w);
-    return q;
-}
-
-KB_INLINE kb_wide_axes get_axes(const kb_block_floats axes[3][3], uint32_t lane) {
-    return (kb_wide_axes){get3(axes[0], lane), get3(axes[1], lane), get3(axes[2], lane)};
-}
-
-KB_INLINE void put_axes(kb_block_floats to[3][3], uint32_t lane, kb_wide_axes axes) {
-    put3(to[0], lane, axes.x);
-    put3(to[1], lane, axes.y);
-    put3(to[2], lane, axes.z);
-}
-
-KB_INLINE kb_wide3 times(kb_wide3 a, kb_wide3 b) {
-    return (kb_wide3){a.x * b.x, a.y * b.y, a.z * b.z};
-}
-
-// The columns of a side's inverse inertia.
-KB_INLINE kb_wide_axes inverse_inertia_of(const kb_joint_side *side, uint32_t lane) {
-    kb_wide3 diagonal = get3(side->masses + 2, lane), off = get3(side->masses + 5, lane);
-    return (kb_wide_axes){
-        {diagonal.x, off.x, off.y}, {off.x, diagonal.y, off.z}, {off.y, off.z, diagonal.z}};
-}
-
-// A lock answers any impulse with the one that stops the turn about its axis. What is left of the
-// inverse inertia is the Schur complement.
-static void lock_axes(kb_joint_side *side, uint32_t lane) {
-    static const int entries[3][3] = {{2, 5, 6}, {5, 3, 7}, {6, 7, 4}};
-    for (int axis = 0; axis < 3; axis++) {
-        kb_mask locked = above(kb_load(side->locked[axis] + lane), 0);
-        kb_floats column[3];
-        for (int i = 0; i < 3; i++)
-            column[i] = kb_load(side->masses[entries[axis][i]] + lane);
-        kb_floats inverse = inverse_over(column[axis], kb_splat(0));
-        for (int i = 0; i < 3; i++) {
-            for (int j = i; j < 3; j++) {
-                float *entry = side->masses[entries[i][j]] + lane;
-                kb_floats left = kb_load(entry) - column[i] * inverse * column[j];
-                if (i == axis || j == axis)
-                    left = kb_splat(0);
-                kb_store(entry, kb_select(locked, left, kb_load(entry)));
-            }
-        }
-    }
-}
 
 typedef struct wide_frame {
     kb_wide3 anchor; // from its body's origin
@@ -79,15 +29,7 @@ KB_INLINE wide_frame place_side(const kb_solver_body *bodies, kb_joint_side *sid
     kb_wide_axes r = kb_axes_of(q);
     kb_wide3 arm = kb_wide_to_world(r, get3(fixed->anchor, lane));
     put3(side->arm, lane, arm);
-
-    // R · diag(inverse_moments) · Rᵀ, where x, y and z are the rows of R.
-    kb_wide3 x = {r.x.x, r.y.x, r.z.x}, y = {r.x.y, r.y.y, r.z.y}, z = {r.x.z, r.y.z, r.z.z};
-    kb_wide3 d = get3(fixed->inverse_moments, lane), dx = times(d, x), dy = times(d, y);
-    put3(side->masses + 2, lane,
-         (kb_wide3){kb_wide_dot(dx, x), kb_wide_dot(dy, y), kb_wide_dot(times(d, z), z)});
-    put3(side->masses + 5, lane,
-         (kb_wide3){kb_wide_dot(dx, y), kb_wide_dot(dx, z), kb_wide_dot(dy, z)});
-
+    set_inverse_inertia(side, lane, r);
     kb_wide_quat local = {get3(fixed->rotation, lane), kb_load(fixed->rotation[3] + lane)};
     kb_wide3 centre = load_vector(KB_FIELD(bodies, displacement), side->slot + lane);
     return (wide_frame){kb_wide_add(centre, arm), kb_quat_product(q, local)};
@@ -150,17 +92,6 @@ KB_INLINE response response_of(const kb_joint_side *side, uint32_t lane) {
 
 KB_INLINE kb_wide_axes sum_of(kb_wide_axes a, kb_wide_axes b) {
     return (kb_wide_axes){kb_wide_add(a.x, b.x), kb_wide_add(a.y, b.y), kb_wide_add(a.z, b.z)};
-}
-
-// The matrix products a · b and aᵀ · b.
-KB_INLINE kb_wide_axes product(kb_wide_axes a, kb_wide_axes b) {
-    return (kb_wide_axes){kb_wide_to_world(a, b.x), kb_wide_to_world(a, b.y),
-                          kb_wide_to_world(a, b.z)};
-}
-
-KB_INLINE kb_wide_axes transposed_product(kb_wide_axes a, kb_wide_axes b) {
-    return (kb_wide_axes){kb_wide_to_local(a, b.x), kb_wide_to_local(a, b.y),
-                          kb_wide_to_local(a, b.z)};
 }
 
 // The row of each of the three linear speeds, and then of each of the three angular ones.
@@ -246,6 +177,8 @@ static void find_rows(const kb_joint_solver *solver, kb_joint_block *block, uint
         find_angular_rows(block, lane, axes, relative_rotation(a.rotation, b.rotation));
     for (int side = 0; block->has_locks && side < 2; side++)
         lock_axes(&block->sides[side], lane);
+    for (int side = 0; block->has_slender && side < 2; side++)
+        set_slender_maps(solver->contacts->bodies, &block->sides[side], lane);
     if (block->sliding) {
         find_sliding_rows(block, lane, axes, separation, twist);
         factorise(block, lane, true);

@@ -11,6 +11,7 @@
 #define KB_JOINT_GIVE 0.16F
 // Metres or radians a substep. The rows hold only for small moves.
 #define KB_MAX_JOINT_CORRECTION 0.125F
+#define KB_MAX_JOINT_TURN KB_PI // radians a substep, from one impulse
 
 KB_INLINE void load_sides(const kb_joint_solver *solver, const kb_joint_block *block, uint32_t lane,
                           motion sides[2]) {
@@ -24,21 +25,58 @@ KB_INLINE kb_wide3 add_for_side(int side, kb_wide3 sum, kb_wide3 change) {
     return side == 0 ? kb_wide_add(sum, change) : kb_wide_sub(sum, change);
 }
 
-// Gives side 0 the impulse and side 1 its opposite, and stores both. With `adding`, the joint has
-// acted on them before in this substep.
+// On side 0, at its anchor.
+typedef struct joint_impulse {
+    kb_wide3 linear, angular;
+    kb_wide3 spins[2]; // what it does to each side's angular velocity, but for side 1's sign
+} joint_impulse;
+
+// An impulse that would spin a body right round within the substep fits no row, and the next joint
+// would answer it with a greater one. So it is cut short, and the joint gives way.
+KB_INLINE joint_impulse make_impulse(const kb_joint_solver *solver, const kb_joint_block *block,
+                                     uint32_t lane, kb_wide3 linear, kb_wide3 angular) {
+    kb_wide3 spins[2];
+    KB_UNROLL
+    for (int i = 0; i < 2; i++)
+        spins[i] =
+            spin_from(block, i, lane,
+                      kb_wide_add(kb_wide_cross(get3(block->sides[i].arm, lane), linear), angular));
+    kb_floats squared = kb_wide_dot(spins[0], spins[0]) + kb_wide_dot(spins[1], spins[1]);
+    float most = KB_MAX_JOINT_TURN / solver->contacts->substep;
+    if (!kb_any(above(squared, most * most)))
+        return (joint_impulse){linear, angular, {spins[0], spins[1]}};
+    kb_floats scale = shortening(squared, kb_splat(most));
+    return (joint_impulse){kb_wide_scale(linear, scale),
+                           kb_wide_scale(angular, scale),
+                           {kb_wide_scale(spins[0], scale), kb_wide_scale(spins[1], scale)}};
+}
+
+KB_INLINE void add3(kb_block_floats sum[3], uint32_t lane, kb_wide3 v) {
+    put3(sum, lane, kb_wide_add(get3((const kb_block_floats *)sum, lane), v));
+}
+
+// With `adding`, the joint has acted before in this substep.
+KB_INLINE void note_given(kb_block_floats given[3], uint32_t lane, kb_wide3 v, bool adding) {
+    if (adding)
+        add3(given, lane, v);
+    else
+        put3(given, lane, v);
+}
+
+// Gives side 0 the impulse and side 1 its opposite, and stores both.
 KB_INLINE void push_sides(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
-                          kb_wide3 linear, kb_wide3 angular, motion sides[2], bool adding) {
+                          const joint_impulse *impulse, motion sides[2], bool adding) {
     KB_UNROLL
     for (int i = 0; i < 2; i++) {
         const kb_joint_side *side = &block->sides[i];
-        kb_wide3 moment = kb_wide_add(kb_wide_cross(get3(side->arm, lane), linear), angular);
-        kb_wide3 spin = over_inertia(side->masses, lane, moment);
-        kb_wide3 velocity = over_mass(side->masses, lane, linear);
-        sides[i].linear = add_for_side(i, sides[i].linear, velocity);
-        sides[i].angular = add_for_side(i, sides[i].angular, spin);
-        put3(block->sides[i].spin, lane, adding ? kb_wide_add(get3(side->spin, lane), spin) : spin);
+        sides[i].linear =
+            add_for_side(i, sides[i].linear, over_mass(side->masses, lane, impulse->linear));
+        sides[i].angular = add_for_side(i, sides[i].angular, impulse->spins[i]);
+        note_given(block->sides[i].spin, lane, impulse->spins[i], adding);
         store_motion(KB_FIELD(solver->contacts->bodies, velocity), side->slot + lane, &sides[i]);
     }
+    note_given(block->linear, lane, impulse->linear, adding);
+    note_given(block->angular, lane, impulse->angular, adding);
 }
 
 // The warm start repeats the last substep's change of velocity, which was along rows that have
@@ -61,14 +99,16 @@ KB_INLINE void swap_rows_2_and_5(kb_wide3 *linear, kb_wide3 *angular) {
 
 KB_INLINE void find_speeds(const kb_joint_block *block, uint32_t lane, const motion sides[2],
                            kb_floats speeds[KB_JOINT_ROWS]) {
-    kb_wide3 at_anchor[2];
+    kb_wide3 at_anchor[2], turning[2];
     KB_UNROLL
-    for (int i = 0; i < 2; i++)
-        at_anchor[i] = kb_wide_add(
-            sides[i].linear, kb_wide_cross(sides[i].angular, get3(block->sides[i].arm, lane)));
+    for (int i = 0; i < 2; i++) {
+        turning[i] = true_angular_velocity(block, i, lane, sides[i].angular);
+        at_anchor[i] = kb_wide_add(sides[i].linear,
+                                   kb_wide_cross(turning[i], get3(block->sides[i].arm, lane)));
+    }
     kb_wide3 linear = kb_wide_sub(at_anchor[0], at_anchor[1]);
-    kb_wide3 angular = kb_wide_to_local(get_axes(block->axes, lane),
-                                        kb_wide_sub(sides[0].angular, sides[1].angular));
+    kb_wide3 angular =
+        kb_wide_to_local(get_axes(block->axes, lane), kb_wide_sub(turning[0], turning[1]));
     if (block->sliding) {
         linear = kb_wide_to_local(get_axes(block->directions, lane), linear);
         swap_rows_2_and_5(&linear, &angular);
@@ -177,10 +217,6 @@ KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, joint
     }
 }
 
-KB_INLINE void add3(kb_block_floats sum[3], uint32_t lane, kb_wide3 v) {
-    put3(sum, lane, kb_wide_add(get3((const kb_block_floats *)sum, lane), v));
-}
-
 KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
                             bool soft) {
     const kb_joint_block *fixed = block;
@@ -198,11 +234,10 @@ KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block
         linear = kb_wide_to_world(get_axes(fixed->directions, lane), linear);
     }
     angular = kb_wide_to_world(get_axes(fixed->axes, lane), angular);
-    push_sides(solver, block, lane, linear, angular, sides, !soft);
-    put3(block->linear, lane, soft ? linear : kb_wide_add(get3(fixed->linear, lane), linear));
-    put3(block->angular, lane, soft ? angular : kb_wide_add(get3(fixed->angular, lane), angular));
-    add3(block->linear_sum, lane, linear);
-    add3(block->angular_sum, lane, angular);
+    joint_impulse impulse = make_impulse(solver, block, lane, linear, angular);
+    push_sides(solver, block, lane, &impulse, sides, !soft);
+    add3(block->linear_sum, lane, impulse.linear);
+    add3(block->angular_sum, lane, impulse.angular);
 }
 
 KB_INLINE void warm_start_joints(const kb_joint_solver *solver, kb_joint_block *block,
@@ -210,8 +245,9 @@ KB_INLINE void warm_start_joints(const kb_joint_solver *solver, kb_joint_block *
     const kb_joint_block *fixed = block;
     motion sides[2];
     load_sides(solver, block, lane, sides);
-    push_sides(solver, block, lane, get3(fixed->linear, lane), get3(fixed->angular, lane), sides,
-               false);
+    joint_impulse impulse =
+        make_impulse(solver, block, lane, get3(fixed->linear, lane), get3(fixed->angular, lane));
+    push_sides(solver, block, lane, &impulse, sides, false);
 }
 
 KB_INLINE void solve_softly(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane) {

@@ -19,6 +19,7 @@
 // Read the files in this order:
 //
 //     joint_angles_lanes.h    swing and twist
+//     joint_inertia_lanes.h   the bodies' inertia at the present poses
 //     joint_rows_lanes.h      the rows at the present poses, and their factorisation
 //     joint_solve_lanes.h     warm start, solve and relax
 //     joint_strain_lanes.h    how far a joint is pulled apart, and how stiff it is
@@ -40,6 +41,15 @@ _Static_assert(2 * KB_JOINT_COLOURS == KB_COLOURS + 1, "joints have as many colo
 // whose joints are strained more than this takes shorter substeps; see substep_levels.c.
 #define KB_MOST_STRAIN 0.01F
 
+// Contacts hold a body's inertia from the start of the step, and make up for that by seeing its
+// angular velocity through a map (contact_bodies_lanes.h). Joints follow the true inertia, and
+// would have to undo the map. So a jointed body does without it, unless it is so slender that its
+// contacts would then throw it.
+static inline bool kb_is_slender(const kb_body_store *bodies, uint32_t body) {
+    return (bodies->flags[body] & KB_FLAG_ANISOTROPIC) &&
+           kb_least_of(kb_get3(bodies->moment_ratio, body)) < 0.02F;
+}
+
 // One body of each joint of a block.
 typedef struct kb_joint_side {
     uint32_t slot[KB_BLOCK];                // the offset of its kb_solver_body, in floats
@@ -50,6 +60,10 @@ typedef struct kb_joint_side {
     kb_block_floats arm[3];    // from its centre to the anchor, in world axes
     kb_block_floats masses[8]; // inverse_mass and inverse_inertia, as in kb_solver_body
     kb_block_floats spin[3];   // the angular velocity that the joint has given it in this substep
+    // These are used only in a block with a slender body; see joint_inertia_lanes.h.
+    kb_block_floats moment_ratio[3]; // 0 for any other body
+    kb_block_floats start_rotation[4];
+    kb_block_floats to_true[3][3], to_spin[3][3]; // rows
 } kb_joint_side;
 
 // Up to KB_BLOCK joints, one in each lane. Unused lanes name solver body 0, which has no mass.
@@ -71,7 +85,7 @@ typedef struct kb_joint_block {
     kb_block_floats swing;                                   // the cone's part of `angular`
     kb_block_floats linear_sum[3], angular_sum[3];           // over the substeps so far
     uint32_t count;
-    bool sliding, has_locks;
+    bool sliding, has_locks, has_slender;
 } kb_joint_block;
 
 // The joints of some whole islands.

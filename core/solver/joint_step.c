@@ -46,6 +46,10 @@ static kb_vec3 gather_side(const prepare_job *job, kb_joint_block *block, uint32
     uint32_t flags = body == KB_NO_INDEX ? 0 : bodies->flags[body];
     if (flags & KB_FLAG_DYNAMIC)
         put_lane(side->inverse_moments, lane, kb_get3(bodies->inverse_inertia, body));
+    if ((flags & KB_FLAG_DYNAMIC) && kb_is_slender(bodies, body)) {
+        put_lane(side->moment_ratio, lane, kb_get3(bodies->moment_ratio, body));
+        block->has_slender = true;
+    }
     for (uint32_t locked = kb_locked_axes(flags); locked; locked &= locked - 1) {
         side->locked[__builtin_ctz(locked)][lane] = 1;
         block->has_locks = true;
@@ -63,12 +67,13 @@ static void gather_block(const prepare_job *job, const kb_block_plan *plan, kb_j
         kb_joint_side *side = &block->sides[i];
         memcpy(side->slot, i ? plan->b : plan->a, sizeof side->slot);
         memset(side->inverse_moments, 0, sizeof side->inverse_moments);
+        memset(side->moment_ratio, 0, sizeof side->moment_ratio);
         memset(side->locked, 0, sizeof side->locked);
     }
     memset(block->offset, 0, sizeof block->offset);
     block->count = plan->count;
     block->sliding = kb_is_sliding_joint(&records[plan->pair[0]]);
-    block->has_locks = false;
+    block->has_locks = block->has_slender = false;
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
         uint32_t joint = plan->pair[lane < plan->count ? lane : 0];
         block->joint[lane] = joint * KB_FLOATS_IN(kb_joint_frame);

@@ -1,5 +1,10 @@
 #include "linkage.h"
 
+kb_body_def weighing(kb_body_def def, float mass) {
+    def.mass = mass;
+    return def;
+}
+
 kb_joint_def joint_at(kb_joint_kind kind, kb_body_id body, kb_body_id other, kb_vec3 anchor) {
     kb_joint_def def = kb_default_joint_def();
     def.kind = kind;

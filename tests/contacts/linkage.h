@@ -6,6 +6,8 @@
 #define THE_WORLD ((kb_body_id){0, 0})
 #define RAGDOLL_BODIES 10U
 
+kb_body_def weighing(kb_body_def def, float mass);
+
 // Its axis is z.
 kb_joint_def joint_at(kb_joint_kind kind, kb_body_id body, kb_body_id other, kb_vec3 anchor);
 kb_joint_def limited(kb_joint_def def, float low, float high);

@@ -182,8 +182,9 @@ typedef struct tangle {
 
 static kb_body_def random_body(kb_random *random) {
     kb_vec3 place = kb_random_point(random, kb_v3(-4, 1, -4), kb_v3(4, 4, 4));
-    kb_body_def def = kb_random_below(random, 2) ? capsule(place, 0.1F, 0.4F)
-                                                 : box(place, kb_v3(0.2F, 0.3F, 0.4F));
+    kb_body_def def = kb_random_below(random, 2)
+                          ? capsule(place, kb_random_below(random, 4) ? 0.1F : 0.02F, 0.4F)
+                          : box(place, kb_v3(0.2F, 0.3F, 0.4F));
     def.rotation = kb_random_rotation(random);
     def.mass = kb_random_between(random, 0.5F, 20);
     def.planar = kb_random_below(random, 12) == 0;
