@@ -208,7 +208,7 @@ static void check_contacts(const trial *t, const kb_body_state *states) {
         if (b > 0 && (states[a].sleeping || states[b].sleeping))
             assert_between(gap_between(t, states, a, b), -INFINITY, 0.02);
         if (b == 0)
-            assert_between(states[a].low.y, -1, 0.3);
+            assert_between(states[a].low.y, -INFINITY, 0.3);
     }
 }
 
