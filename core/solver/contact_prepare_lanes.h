@@ -163,8 +163,12 @@ KB_INLINE void prepare_impulses(const kb_contact_solver *solver, kb_constraint_b
     kb_floats impulses[KB_MANIFOLD_POINTS], twist, fraction = kb_splat(1 / solver->refinement);
     const uint32_t *at = block->manifold + lane;
     kb_load_rows(solver->manifolds->impulses, at, impulses);
+    if (lane == 0)
+        block->used_points = 0;
     KB_UNROLL
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        kb_mask exists = below(kb_load(block->points[i].cached_separation + lane), KB_NO_POINT);
+        block->used_points |= (uint32_t)kb_any(kb_or(exists, above(impulses[i], 0))) << i;
         kb_store(block->points[i].impulse + lane, impulses[i] * fraction);
         kb_store(block->points[i].peak + lane, kb_splat(0));
     }

@@ -47,6 +47,7 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
     const bool prefetches = exceeds_cache(solver);
     kb_wide3 change = zero3();
     uint32_t updates = soft ? KB_MANIFOLD_POINTS : 2 * KB_MANIFOLD_POINTS;
+    const uint32_t used = block->used_points;
     KB_UNROLL
     for (uint32_t update = 0; update < updates; update++) {
         uint32_t i = update % KB_MANIFOLD_POINTS;
@@ -54,6 +55,8 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
             KB_PREFETCH_POINT(block, i, u, bounce, lane);
         if (prefetches && update == KB_MANIFOLD_POINTS)
             KB_PREFETCH(block, slip_response, pull, lane);
+        if (!(used >> i & 1))
+            continue;
         const kb_point_constraint *point = &block->points[i];
         kb_floats separation = kb_load(point->separation + lane),
                   old = kb_load(point->impulse + lane);

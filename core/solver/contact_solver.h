@@ -75,6 +75,9 @@ typedef struct kb_constraint_block {
     kb_block_floats rebound_slip[3]; // the friction of a bounce
     kb_block_floats nearest; // the least separation after the step; at most 0 if any point pressed
     uint32_t count;
+    // A bit for each point that some lane has. Most manifolds of spheres and capsules have one or
+    // two, and the passes skip the others.
+    uint32_t used_points;
 } kb_constraint_block;
 
 // The rolling resistance of a constraint block's manifolds.
