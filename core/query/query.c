@@ -8,7 +8,8 @@ enum {
     // When the pool is full, jobs go on counting up to this many times its size, so that the next
     // attempt has enough.
     MOST_OVERFLOW = 32,
-    COPIED_BODIES = 16, // a list is copied this many at a time, so most lists need no branch
+    PREFETCHED_QUERIES = 24, // at a time
+    COPIED_BODIES = 16,      // a list is copied this many at a time, so most lists need no branch
 };
 
 typedef struct query_job {
@@ -63,6 +64,12 @@ static uint32_t queue_general(const query_job *job, kb_query_worker *worker, kb_
     return left;
 }
 
+// Loads some of the next batch's queries while this batch is busy with arithmetic.
+static inline void prefetch_queries(kb_query_worker *worker) {
+    for (uint32_t i = 0; i < PREFETCHED_QUERIES && worker->upcoming < worker->upcoming_end; i++)
+        __builtin_prefetch(worker->upcoming++, 0, 2);
+}
+
 // This and the next function run the traversal that has been started.
 static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_range range,
                         kb_query_kind kind, kb_found_list *list) {
@@ -74,6 +81,7 @@ static void find_solids(const query_job *job, kb_query_worker *worker, kb_id_ran
     for (uint32_t count; (count = kb_next_primitives(&worker->traversal, &work)) > 0;) {
         KB_ASSERT(kb_is_padded(work, count));
         bool any_general;
+        prefetch_queries(worker);
         count = test(worker->records, solids, work, count, kept, &any_general);
         if (any_general || kind == KB_GENERAL_QUERY)
             count = queue_general(job, worker, range, kind, count, list);
@@ -250,6 +258,8 @@ static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, u
         job->has_bad_query = true;
         return;
     }
+    worker->upcoming = job->queries + first + count;
+    worker->upcoming_end = job->queries + kb_min_u32(first + 2 * count, job->count);
     kb_found_list list = {.keys = worker->keys, .capacity = KB_LOCAL_KEYS};
     for (;;) {
         memset(worker->last_found, 0xFF, sizeof worker->last_found);

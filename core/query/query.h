@@ -84,6 +84,7 @@ typedef struct kb_query_worker {
     uint32_t last_found[KB_QUERIES_PER_BATCH]; // the mesh or general solid that each found last
     kb_form forms[KB_QUERIES_PER_BATCH];       // of all but spheres
     kb_overlap_queue queue;
+    const kb_query *upcoming, *upcoming_end; // those of the next batch that are not prefetched yet
 
     // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
     kb_traversal top;

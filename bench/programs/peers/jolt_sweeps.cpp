@@ -47,8 +47,8 @@ class Sweeps final : public Engine {
         settings.mActiveEdgeCosThresholdAngle = -1; // no edge needs to be classified
         JPH::Shape::ShapeResult made = settings.Create();
         if (made.HasError())
-            throw std::runtime_error(std::string("Jolt refuses the mesh: ") +
-                                     made.GetError().c_str());
+            throw std::runtime_error(
+                std::string("Jolt refuses the mesh: ").append(made.GetError()));
         mesh_ = static_cast<const JPH::MeshShape *>(made.Get().GetPtr());
         return true;
     }

@@ -13,7 +13,7 @@ class Workload : public Engine {
              std::vector<kb_flaw> flaws = {})
         : workload_(workload), setup_(setup), flaws_(std::move(flaws)),
           state_(own(workload.create, setup, workload.destroy)) {
-        build();
+        Workload::build();
     }
 
     bool build() override {
