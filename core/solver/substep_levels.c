@@ -129,6 +129,18 @@ static double island_overload(const kb_island_node *root, const kb_island_shape 
     return fmax(stacked, sqrt(squares / root->joints) / KB_MOST_STRAIN);
 }
 
+// The box that holds a hull may be much thicker than the hull. So this is the one with its inertia.
+static kb_vec3 stacking_size(const kb_step *step, uint32_t body) {
+    const kb_collider_store *colliders = &step->solver->colliders;
+    if (colliders->tag[body].shape != KB_SHAPE_HULL)
+        return colliders->collider[body].size;
+    kb_vec3 moments = step->bodies->geometry[body]->info.unit_inertia;
+    float half_sum = (moments.x + moments.y + moments.z) / 2, least = 1e-6F * half_sum;
+    return kb_v3(sqrtf(3 * kb_max(half_sum - moments.x, least)),
+                 sqrtf(3 * kb_max(half_sum - moments.y, least)),
+                 sqrtf(3 * kb_max(half_sum - moments.z, least)));
+}
+
 static void measure_islands(const kb_step *step) {
     kb_solver *solver = step->solver;
     const kb_collider_store *colliders = &solver->colliders;
@@ -151,7 +163,7 @@ static void measure_islands(const kb_step *step) {
             add_body(
                 island,
                 kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
-                collider->size, kb_shape_table[colliders->tag[body].shape].round);
+                stacking_size(step, body), kb_shape_table[colliders->tag[body].shape].round);
         island->level = kb_max_u32(island->level, colliders->start[body].substep_level);
     }
 }
@@ -170,7 +182,7 @@ static void measure_crushing(const kb_step *step) {
         uint32_t lower = down > 0 ? pair->b : pair->a, upper = down > 0 ? pair->a : pair->b;
         float ratio =
             inverse_mass[lower] / inverse_mass[upper] * fabsf(down) / kb_length(step->gravity);
-        float crush = ratio / (2 * kb_least_of(solver->colliders.collider[lower].size));
+        float crush = ratio / (2 * kb_least_of(stacking_size(step, lower)));
         kb_island_shape *island = &solver->islands.shapes.at[nodes[nodes[lower].root].shape];
         if (crush > island->crush)
             island->crush = crush;

@@ -44,7 +44,7 @@ static kb_geometry *random_hull(kb_random *random, hull_style style, float size)
     scale.y *= style == PLATES || style == NEEDLES ? 0.02F : 1;
     scale.z *= style == NEEDLES ? 0.02F : 1;
     if (style == PRISMS)
-        count = 2 * (const uint32_t[]){3, 4, 4, 4, 6, 20}[kb_random_below(random, 6)];
+        count = 2 * (const uint32_t[]){3, 4, 4, 4, 6, 36}[kb_random_below(random, 6)];
     for (uint32_t i = 0; i < count; i++) {
         kb_vec3 p = kb_random_direction(random);
         if (style == PRISMS) {

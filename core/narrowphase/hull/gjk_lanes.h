@@ -6,7 +6,7 @@
 //
 // GJK needs shapes that are apart. So b is pushed out along the best axis so far, until it is clear
 // of a by `clearance`. The closest points of the pushed shapes give a better axis, and so on, down
-// to a local minimum of the penetration depth. Nordby's "Seeking the tootbird" (2019) has this
+// to a local minimum of the penetration depth. Nordby's "Seeking the Tootbird" (2022) has this
 // idea. The origin is then never inside the simplex, so a triangle is enough, and no tetrahedron is
 // made.
 #pragma once

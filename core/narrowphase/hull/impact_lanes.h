@@ -5,9 +5,6 @@
 #include "narrowphase/hull/measure_lanes.h"
 #include "narrowphase/impact_lanes.h"
 
-// A face's plane may miss a point by an eighth of the hull's size, if its normal is better by 1.
-#define KB_FACE_WEIGHT 8.0F
-
 // A vector of pairs on its way through the kernel.
 typedef struct hull_contact {
     moving_pair moving;
@@ -19,10 +16,11 @@ typedef struct hull_contact {
 } hull_contact;
 
 // `expected` is as for measure_hull. Only the lanes that move on are measured again.
-KB_INLINE void advance_hull(hull_contact *c, gjk_query query, kb_floats expected, kb_mask planar) {
+static void advance_hull(hull_contact *c, gjk_query query, kb_floats expected, kb_mask planar) {
     const kb_wide3 displacement = c->moving.displacement;
     impact *m = &c->hit;
-    *m = (impact){.time = kb_splat(0)};
+    m->time = m->extension = kb_splat(0);
+    m->replaced = below(m->time, 0);
     kb_mask slides = all_lanes();
     for (int round = 0;; round++) {
         m->offset = query.offset = kb_wide_add_scaled(c->moving.offset, displacement, m->time);
@@ -134,7 +132,7 @@ static inline void try_plain_faces(hull_contact *c, hull_face_search *s) {
 
 // As prefer_face. Shapes that are `pressed` together along this normal already are not arriving at
 // an edge, so only the faces of the ground are tried for them.
-KB_INLINE void prefer_hull_face(hull_contact *c, float slope, kb_mask pressed) {
+static void prefer_hull_face(hull_contact *c, float slope, kb_mask pressed) {
     const moving_pair *moving = &c->moving;
     const kb_pair_kind kind = c->pair.kind;
     impact *hit = &c->hit;

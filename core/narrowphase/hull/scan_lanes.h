@@ -27,6 +27,13 @@ KB_INLINE void put_row(lane_rows *rows, uint32_t lane, const float row[4]) {
     memcpy(rows->at[lane], row, sizeof rows->at[lane]);
 }
 
+// With vector stores. A compiler may clear a whole struct with a string instruction, which is slow.
+KB_INLINE void clear_rows(lane_rows *rows) {
+    KB_UNROLL
+    for (size_t i = 0; i < 4; i++)
+        kb_store((float *)rows + i * KB_LANES, kb_splat(0));
+}
+
 KB_INLINE kb_wide3 transpose(const lane_rows *rows, kb_floats *fourth) {
     static const uint32_t at[KB_MAX_LANES] = {0,  4,  8,  12, 16, 20, 24, 28,
                                               32, 36, 40, 44, 48, 52, 56, 60};
@@ -98,7 +105,7 @@ static inline void find_vertices(wide_hull hulls, const kb_wide3 *direction, kb_
                                  kb_mask active, lane_rows *vertices) {
     scan_query query;
     put_query(&query, *direction, height);
-    *vertices = (lane_rows){0};
+    clear_rows(vertices);
     KB_FOR_EACH_LANE(lane, active) {
         const kb_hull *hull = &hulls[lane]->hull;
         uint32_t vertex = scan(hull->vertex, false, NULL, hull->vertex_count, &query, lane);
@@ -111,6 +118,7 @@ typedef struct wide_face {
     kb_wide3 normal;
     kb_floats offset;
     uint32_t index[KB_LANES];
+    uint32_t lanes; // a bit for each that has one
 } wide_face;
 
 // The face for which dot(normal, direction), plus `weight` times the height of `point` above its
@@ -120,7 +128,9 @@ static inline void find_faces(wide_hull hulls, kb_wide3 direction, kb_wide3 poin
                               kb_mask active, wide_face *face) {
     scan_query query;
     put_query(&query, kb_wide_add_scaled(direction, point, weight), weight);
-    lane_rows planes = {0};
+    lane_rows planes;
+    clear_rows(&planes);
+    face->lanes = kb_mask_bits(active);
     memset(face->index, 0, sizeof face->index);
     KB_FOR_EACH_LANE(lane, active) {
         const kb_hull *hull = &hulls[lane]->hull;

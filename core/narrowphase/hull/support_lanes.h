@@ -46,13 +46,31 @@ KB_INLINE void set_matrix(hull_pair *pair, const kb_wide3 axes[3], kb_wide3 size
                                   kb_wide_scale(axes[2], size.z - pair->radius)};
 }
 
+// As load_pair, but in place. Of the shapes it sets only b's axes or corners.
+KB_INLINE void load_in_hull_frame(kb_pair_kind kind, const kb_collider *colliders,
+                                  const kb_pair_block *block, uint32_t lane, moving_pair *m) {
+    m->a = load_collider(colliders, block->a + lane);
+    m->b = load_collider(colliders, block->b + lane);
+    m->frame = load_axes(colliders, block->a + lane);
+    m->displacement = kb_wide_to_local(m->frame, kb_wide_sub(m->b.displacement, m->a.displacement));
+    if (kind == KB_HULL_TRIANGLE) {
+        m->offset = zero3();
+        for (int i = 0; i < 3; i++)
+            m->shapes.b[i] = kb_wide_to_local(
+                m->frame, kb_wide_sub(get3(block->corners[i], lane), m->a.position));
+        return;
+    }
+    m->offset = kb_wide_to_local(m->frame, kb_wide_sub(m->b.position, m->a.position));
+    kb_wide_axes axes = load_axes(colliders, block->b + lane);
+    m->shapes.b[0] = kb_wide_to_local(m->frame, axes.x);
+    m->shapes.b[1] = kb_wide_to_local(m->frame, axes.y);
+    m->shapes.b[2] = kb_wide_to_local(m->frame, axes.z);
+}
+
 static inline void load_hull_pair(kb_pair_kind kind, const kb_collider *colliders,
                                   const kb_pair_block *block, uint32_t lane, moving_pair *moving,
                                   hull_pair *pair) {
-    if (kind == KB_HULL_TRIANGLE)
-        *moving = load_pair(KB_BOX_TRIANGLE, colliders, block, lane);
-    else
-        *moving = load_pair(KB_BOX_BOX, colliders, block, lane);
+    load_in_hull_frame(kind, colliders, block, lane, moving);
     pair->kind = kind;
     pair->a = block->geometry[0] + lane;
     pair->b = block->geometry[1] + lane;
