@@ -90,8 +90,8 @@ static void write_node(const builder *b, size_t index) {
 static void write_leaf(const builder *b, size_t index) {
     const kb_binary_node *binary = &b->scratch->binary.at[b->scratch->leaves.at[index]];
     const size_t width = b->width;
-    float *leaf = b->bvh->floats.at +
-                  (b->bvh->node_count * (size_t)KB_AABB_COLUMNS + index * KB_LEAF_COLUMNS) * width;
+    float *leaf = (float *)b->bvh->leaves + index * KB_LEAF_COLUMNS * width;
+    float *details = (float *)b->bvh->details + index * KB_DETAIL_COLUMNS * width;
     for (size_t lane = 0; lane < width; lane++) {
         const bool used = lane < binary->count;
         const kb_aabb *reference = &b->scratch->references.at[binary->begin + (used ? lane : 0)];
@@ -102,6 +102,10 @@ static void write_leaf(const builder *b, size_t index) {
                                   t->b.z, t->c.x, t->c.y, t->c.z};
         for (size_t column = 0; column < 9; column++)
             leaf[column * width + lane] = used ? corners[column] : NAN;
+        details[lane] = t->normal.x;
+        details[width + lane] = t->normal.y;
+        details[2 * width + lane] = t->normal.z;
+        details[KB_DETAIL_OWNER * width + lane] = kb_bits_float(t->layer << 24 | t->body);
         const uint32_t exponent = (kb_float_bits(size) >> 23) + 1;
         leaf[KB_LEAF_LABEL * width + lane] = kb_bits_float(exponent << 24 | number);
     }
@@ -137,10 +141,13 @@ kb_status kb_build_sah_bvh(kb_sah_bvh *bvh, const kb_runtime *runtime, kb_sah_sc
     const size_t nodes = scratch->nodes.count, leaves = scratch->leaves.count;
     if (nodes + leaves >= MOST_NODES)
         return KB_OVER_LIMIT;
+    const size_t node_floats =
+        kb_round_up(nodes * KB_AABB_COLUMNS * b.width, KB_CACHE_LINE / sizeof(float));
     KB_TRY(KB_RESET(runtime, bvh->floats,
-                    (nodes * KB_AABB_COLUMNS + leaves * KB_LEAF_COLUMNS) * b.width));
+                    node_floats + leaves * (KB_LEAF_COLUMNS + KB_DETAIL_COLUMNS) * b.width));
     const kb_aabb *all = &scratch->binary.at[0].aabb;
-    bvh->leaves = bvh->floats.at + nodes * KB_AABB_COLUMNS * b.width;
+    bvh->leaves = bvh->floats.at + node_floats;
+    bvh->details = bvh->leaves + leaves * KB_LEAF_COLUMNS * b.width;
     bvh->node_count = (uint32_t)nodes;
     bvh->leaf_count = (uint32_t)leaves;
     bvh->magnitude = kb_max(kb_magnitude(kb_aabb_low(all)), kb_magnitude(kb_aabb_high(all)));

@@ -13,6 +13,12 @@
 // that is larger than every side of the triangle's AABB, so label >> 1 is such a float. Triangle
 // 0x2A with a longest side of 3 has the label 0x8100002A, and 0x40800015 is just over 4. An unused
 // lane has NaNs as corners. Triangles without area are left out.
+//
+// A leaf's details are four more columns, which spare a single ray the cache miss of a triangle's
+// record. A batch hides that miss, so they are kept out of its way. An owner has the layer in its
+// top 8 bits, and the body in the others.
+//
+//     normal.x [width] | normal.y | normal.z | owner
 #pragma once
 
 #include "bvh/bvh.h"
@@ -20,13 +26,15 @@
 
 enum {
     KB_LEAF_LABEL = 9,
-    KB_LEAF_COLUMNS = 10
+    KB_LEAF_COLUMNS = 10,
+    KB_DETAIL_OWNER = 3,
+    KB_DETAIL_COLUMNS = 4
 };
 
 // All zeros is empty.
 typedef struct kb_sah_bvh {
-    KB_ARRAY(float) floats; // the nodes, then the leaves
-    const float *leaves;
+    KB_ARRAY(float) floats; // the nodes, the leaves, and their details
+    const float *leaves, *details;
     uint32_t node_count, leaf_count;
     float magnitude; // no coordinate is larger
     float cost;      // by the SAH: the summed half areas of all nodes and leaves

@@ -1,8 +1,7 @@
 // The kernels of the traversal, with one child of a node in each lane. traversal_scalar.c is the
 // scalar twin. The kernels only cull, so they may use fused multiply-adds.
-#include "bvh/node_lanes.h"
+#include "bvh/moved_lanes.h"
 #include "bvh/traversal.h"
-#include "geometry/solid_lanes.h"
 
 // The work items that have the same query as `item`, and the children as their targets. The empty
 // statement makes the compiler broadcast the item from memory, which is cheaper than moving it from
@@ -158,40 +157,15 @@ static uint32_t partition(const uint32_t *work, uint32_t count, uint32_t first_l
     return (uint32_t)(leaves_end - leaves);
 }
 
-// kb_move_node, for a vector of children.
-KB_INLINE void move_children(kb_floats columns[6], const kb_bvh_motion *motion) {
-    const kb_wide3 low = {columns[0], columns[1], columns[2]};
-    const kb_wide3 high = {columns[3], columns[4], columns[5]};
-    const kb_axes turn = motion->to.axes;
-    const kb_wide_axes axes = {kb_wide_splat(turn.x), kb_wide_splat(turn.y), kb_wide_splat(turn.z)};
-    const kb_floats epsilon = kb_splat(motion->epsilon), one_half = kb_splat(0.5F);
-    kb_wide3 centre =
-        kb_wide_sub(kb_wide_scale(kb_wide_add(low, high), one_half), kb_wide_splat(motion->from));
-    centre = kb_wide_add(kb_wide_splat(motion->to.position), kb_wide_to_world(axes, centre));
-    kb_wide3 half = kb_wide_scale(kb_wide_sub(high, low), one_half);
-    half = kb_wide_add(kb_wide_to_world(kb_wide_abs_axes(axes), half),
-                       (kb_wide3){epsilon, epsilon, epsilon});
-    const kb_floats moved[6] = {centre.x - half.x, centre.y - half.y, centre.z - half.z,
-                                centre.x + half.x, centre.y + half.y, centre.z + half.z};
-    const kb_mask used = kb_less(low.x, kb_splat(INFINITY));
-    for (int c = 0; c < 6; c++)
-        columns[c] = kb_select(used, moved[c], kb_splat(INFINITY));
-}
-
 static void gather_nodes(const kb_bvh_instance *instances, const uint32_t *work, uint32_t count,
                          float *nodes) {
     for (uint32_t i = 0; i < count; i++, nodes += KB_NODE_FLOATS) {
         const kb_bvh_instance instance = instances[kb_work_query(work[i])];
         const float *node = instance.bvh->nodes.at + kb_work_target(work[i]) * KB_NODE_FLOATS;
-        for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES) {
-            kb_floats columns[KB_AABB_COLUMNS];
-            for (size_t c = 0; c < KB_AABB_COLUMNS; c++)
-                columns[c] = kb_load(node + c * KB_WIDTH + lane);
-            if (instance.motion)
-                move_children(columns, instance.motion);
-            for (size_t c = 0; c < KB_AABB_COLUMNS; c++)
-                kb_store(nodes + c * KB_WIDTH + lane, columns[c]);
-        }
+        if (instance.motion)
+            kb_move_node_in_lanes(node, instance.motion, nodes);
+        else
+            memcpy(nodes, node, KB_NODE_FLOATS * sizeof *node);
     }
 }
 

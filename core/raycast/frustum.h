@@ -22,7 +22,7 @@ typedef struct kb_frustum {
     } rays[3];
     uint32_t first_ray, depth;
     // An entry is a child: where its lane starts, in floats from the start of the nodes.
-    uint32_t stack[KB_FULL_STACK];
+    uint32_t stack[KB_MOST_LEVELS * KB_MAX_LANES];
 } kb_frustum;
 
 // They take a BVH of triangles whose root is a node, and slots that have been started.

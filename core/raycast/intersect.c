@@ -170,7 +170,7 @@ static bool triangle_is_below_origin(const kb_ray *ray, const kb_ray_query *quer
 
 // The t at which a grazing ray meets a plane is mostly rounding error. This clamps it to the part
 // of the ray that is in the triangle's AABB, so that no traversal can cull a triangle
-// whose hit is the closest. Returns whether the hit is then in range.
+// whose hit is the closest. Returns whether the hit is then in range, and still on the plane.
 static bool clamp_to_aabb(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
     kb_relative_aabb aabb = kb_relative_triangle_aabb(ray, kb_sub(triangle->a, ray->origin),
                                                       kb_sub(triangle->b, ray->origin),
@@ -185,7 +185,10 @@ static bool clamp_to_aabb(const kb_ray *ray, const kb_triangle *triangle, kb_hit
         exit = kb_min(exit, kb_max(low[axis] / slope, high[axis] / slope));
     }
     hit->t = hit->t_interior = kb_clamp(hit->t, entry, exit);
-    return entry <= exit && hit->t >= 0 && hit->t <= ray->t_max;
+    const float height = kb_dot(kb_sub(ray->origin, triangle->a), triangle->normal) +
+                         hit->t * kb_dot(ray->direction, triangle->normal);
+    return entry <= exit && fabsf(height) <= KB_PLANE_EPSILONS * aabb.epsilon && hit->t >= 0 &&
+           hit->t <= ray->t_max;
 }
 
 // Rounding may have put the origin on the wrong side of a triangle, and a triangle has no inside

@@ -6,7 +6,7 @@
 // are padded with copies of their last entry, so the spare lanes of a last vector repeat its work.
 #include "geometry/solid_lanes.h"
 #include "raycast/intersect.h"
-#include "simd/rows.h"
+#include "raycast/triangle_rows.h"
 
 typedef struct wide_ray {
     kb_wide3 origin, direction;
@@ -231,46 +231,10 @@ static uint32_t test_triangles(const kb_ray *rays, const kb_triangle *triangles,
     return (uint32_t)(end - results->passed);
 }
 
-// The dot product of `v` with each of three vectors, which are given as their x, y and z.
-KB_INLINE kb_row three_dots(const kb_row columns[3], kb_row v) {
-    return columns[0] * v[0] + columns[1] * v[1] + columns[2] * v[2];
-}
-
-// intersect_triangle for a single test, with an axis or a corner in each lane.
 static bool test_triangle(const kb_ray *ray, const kb_triangle *triangle, kb_hit *hit) {
-    const kb_row zero = kb_row_splat(0), origin = kb_row_load(&ray->origin);
-    const kb_row d = kb_row_load(&ray->direction), normal = kb_row_load(&triangle->normal);
-    const kb_row a = kb_row_load(&triangle->a) - origin, b = kb_row_load(&triangle->b) - origin;
-    const kb_row c = kb_row_load(&triangle->c) - origin;
-    const float slope = kb_row_dot(d, normal), distance = kb_row_dot(a, normal);
-
-    const kb_row slopes = kb_row_abs(d);
-    const kb_row across = kb_row_select(KB_SWIZZLE(slopes, 0, 0, 0) > KB_SWIZZLE(slopes, 2, 2, 2),
-                                        (kb_row){-d[1], d[0], 0, 0}, (kb_row){0, -d[2], d[1], 0});
-    const kb_row corners[3] = {
-        {a[0], b[0], c[0], c[0]}, {a[1], b[1], c[1], c[1]}, {a[2], b[2], c[2], c[2]}};
-    const kb_row edges =
-        kb_row_cross(three_dots(corners, across), three_dots(corners, kb_row_cross(d, across)));
-    const uint32_t inside =
-        (uint32_t)kb_row_all(edges >= zero) | (uint32_t)kb_row_all(edges <= zero);
-    const bool through = inside && fabsf(slope) >= KB_PARALLEL;
-    const float t = through ? distance / slope : NAN;
-
-    kb_row low = kb_row_min(kb_row_min(a, b), c), high = kb_row_max(kb_row_max(a, b), c);
-    const kb_row epsilon =
-        2 * ray->origin_error + kb_row_greatest(kb_row_max(-low, high)) * KB_LOCAL_ERROR;
-    low -= epsilon;
-    high += epsilon;
-    const bool degenerate =
-        (fabsf(distance) <= epsilon[0] && kb_row_all((low <= zero) & (zero <= high))) ||
-        (through && !kb_row_all((low <= d * t) & (d * t <= high)));
-    kb_row facing = kb_row_flip(normal, kb_row_splat(-slope));
-    facing[3] = kb_bits_float(triangle->body);
-    kb_row_store(KB_ROW_OF(hit, kb_hit, normal), facing);
-    hit->t = t;
-    hit->t_interior = degenerate ? KB_DEGENERATE : t;
-    hit->epsilon = epsilon[0];
-    return degenerate || (t >= 0 && t <= ray->t_max);
+    const kb_triangle_rows rows = {kb_row_load(&triangle->a), kb_row_load(&triangle->b),
+                                   kb_row_load(&triangle->c), kb_row_load(&triangle->normal)};
+    return kb_intersect_triangle_by_rows(ray, rows, triangle->body, hit);
 }
 
 const kb_intersect_kernels KB_KERNELS(kb_intersect_kernels) = {

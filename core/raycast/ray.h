@@ -30,6 +30,9 @@
 #define KB_MARGIN_ORIGIN_ERRORS 8.0F
 #define KB_MARGIN_FRACTION 0x1p-18F
 
+// No hit on a triangle is more than this many epsilons from its plane.
+#define KB_PLANE_EPSILONS 3.0F
+
 // A hit is degenerate if its ray starts in or on the primitive, or grazes a triangle. Scalar code
 // resolves these rare hits. On a solid their t is not above 0, and on a triangle the kernels mark
 // them with this `t_interior`.

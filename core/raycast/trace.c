@@ -1,6 +1,7 @@
 // The driver of trace.h. It takes rays through each BVH of a scene, and runs the primitive tests on
 // the candidates that the kernels find.
 #include "raycast/frustum.h"
+#include "raycast/single.h"
 
 #include <string.h>
 
@@ -24,7 +25,7 @@ typedef struct target {
 static inline void aim_at_part(target *to, const kb_scene *scene, const kb_scene_part *part) {
     to->records = kb_records_of(scene, part->range);
     if (part->range == KB_TRIANGLE_IDS)
-        kb_view_triangles(&to->bvh, scene->triangle_bvh, &to->records);
+        kb_view_triangles(&to->bvh, scene->triangle_bvh, to->records.first_id);
     else
         kb_view_aabbs(&to->bvh, part->bvh, to->records.first_id);
     to->hidden = part->hidden;
@@ -44,7 +45,7 @@ static bool aim_at_mesh(target *to, const kb_mesh_instance *instance) {
         to->bvh.moved = &mesh->bvh;
         to->bvh.motion = &instance->motion;
     } else if (mesh->sah_bvh.leaf_count > 0) {
-        kb_view_triangles(&to->bvh, &mesh->sah_bvh, &to->records);
+        kb_view_triangles(&to->bvh, &mesh->sah_bvh, first_id);
     } else {
         return false;
     }
@@ -60,7 +61,7 @@ static bool sees_mesh(const kb_ray *ray, const kb_mesh_instance *instance) {
 
 typedef struct single_ray {
     kb_single_tests tests;
-    const kb_trace_kernels *kernels;
+    const kb_single_kernels *kernels;
     const kb_scene *scene;
     bool any_hit;
     target to; // the BVH that it is in
@@ -84,7 +85,12 @@ static bool test_primitive(void *context, uint32_t primitive) {
 }
 
 static inline void trace_single(single_ray *single) {
-    single->kernels->trace_single(&single->to.bvh, single->tests.ray, test_primitive, single);
+    const kb_traced_bvh *bvh = &single->to.bvh;
+    if (bvh->triangle_leaves)
+        single->kernels->trace_triangles(bvh, single->tests.ray, single->any_hit, test_primitive,
+                                         single);
+    else
+        single->kernels->trace_aabbs(bvh, single->tests.ray, test_primitive, single);
 }
 
 // The candidates of the top level are the bodies of meshes.
@@ -103,14 +109,14 @@ static void trace_in_meshes(single_ray *single) {
     } else {
         kb_traced_bvh top;
         kb_view_aabbs(&top, scene->mesh_bvh, 0);
-        single->kernels->trace_single(&top, single->tests.ray, trace_in_mesh, single);
+        single->kernels->trace_aabbs(&top, single->tests.ray, trace_in_mesh, single);
     }
 }
 
 static inline void start_single(single_ray *single, const kb_scene *scene, kb_isa isa, kb_ray *ray,
                                 kb_ray_query *query, bool any_hit) {
     single->tests = (kb_single_tests){isa, ray, query};
-    single->kernels = kb_trace_kernels_for(isa);
+    single->kernels = kb_single_kernels_for(isa);
     single->scene = scene;
     single->any_hit = any_hit;
 }

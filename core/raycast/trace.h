@@ -11,7 +11,7 @@
 //                    +----------------------------------------------------------------+
 //
 // The lists hold work items as in bvh/traversal.h: a ray in the top 8 bits, and a node, a leaf or a
-// primitive in the other 24.
+// primitive in the other 24. single.h has the traversal for a ray that comes alone.
 //
 // A stack entry is one word, a key: the bits of the t at which the ray enters a child, with the low
 // bits replaced by the child's index. With an index mask of 0xFFF, child 0x2A at t = 1.7
@@ -23,8 +23,8 @@
 #include "raycast/intersect.h"
 
 enum {
-    // Enough for the deepest BVH that can be built.
-    KB_FULL_STACK = 66 * KB_MAX_LANES,
+    // Of the deepest BVH that can be built.
+    KB_MOST_LEVELS = 66,
     // A ray of a batch that needs more entries than this is cast again, alone.
     KB_SHORT_STACK = 40,
 };
@@ -33,7 +33,7 @@ enum {
 typedef struct kb_traced_bvh {
     const float *nodes;
     const float *triangle_leaves; // as in bvh/sah_bvh.h; NULL if the leaves are nodes, of AABBs
-    const kb_triangle *triangles; // the records that such leaves name
+    const float *leaf_details;
     uint32_t root, first_leaf;
     uint32_t index_mask; // above every index, so as an index it stands for the end of a traversal
     uint32_t first_id;   // of its primitives
@@ -62,13 +62,13 @@ static inline void kb_view_aabbs(kb_traced_bvh *view, const kb_bvh *bvh, uint32_
 }
 
 static inline void kb_view_triangles(kb_traced_bvh *view, const kb_sah_bvh *bvh,
-                                     const kb_primitive_records *records) {
+                                     uint32_t first_id) {
     *view = (kb_traced_bvh){.nodes = bvh->floats.at,
                             .triangle_leaves = bvh->leaves,
-                            .triangles = records->triangles,
+                            .leaf_details = bvh->details,
                             .first_leaf = bvh->node_count,
                             .index_mask = kb_mask_above(bvh->node_count + bvh->leaf_count),
-                            .first_id = records->first_id,
+                            .first_id = first_id,
                             .magnitude = bvh->magnitude};
 }
 
@@ -120,10 +120,6 @@ typedef struct kb_trace {
     bool any_hit;            // a ray stops at the first hit that it finds
 } kb_trace;
 
-// Tests a primitive that a ray may hit, and may shorten the ray. Returns false to end the
-// traversal.
-typedef bool kb_candidate_fn(void *context, uint32_t primitive);
-
 typedef struct kb_trace_kernels {
     // Prepares the slots of the listed rays. The list is padded as by kb_pad_list.
     void (*start)(kb_trace *trace, const kb_ray *rays, const uint32_t *listed, uint32_t count);
@@ -139,10 +135,6 @@ typedef struct kb_trace_kernels {
     // Takes over each ray's new t_max, drops the stack entries beyond it, and replaces the item by
     // the ray's next one.
     void (*pop_nearer)(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint32_t count);
-
-    // The same traversal for one ray, with branches.
-    void (*trace_single)(const kb_traced_bvh *bvh, const kb_ray *ray, kb_candidate_fn *test,
-                         void *context);
 } kb_trace_kernels;
 
 KB_DECLARE_KERNELS(kb_trace_kernels)

@@ -3,14 +3,7 @@
 //
 // One step of a ray is a long chain of dependent instructions, and a CPU can hold only a few such
 // chains at once. So a kernel for a batch is several short loops, which pass on arrays.
-#include "bvh/node_lanes.h"
-#include "raycast/trace.h"
-#include "simd/rows.h"
-#include "simd/vectors.h"
-
-#define MISSED UINT32_MAX             // the greatest unsigned integer, and the signed -1
-#define VECTORS (KB_WIDTH / KB_LANES) // in one column of a node
-#define LEAF_FLOATS (KB_LEAF_COLUMNS * KB_WIDTH)
+#include "raycast/trace_lanes.h"
 
 enum {
     PREFETCH_DISTANCE = 4, // work items
@@ -64,72 +57,7 @@ KB_INLINE void prepare_lanes(kb_ray_slot *slots, const uint32_t *to, const kb_tr
                        (origin_error + bvh->magnitude * KB_POSITION_ERROR) * KB_LEAF_ERRORS);
 }
 
-// The same for one ray, with an axis in each lane.
-KB_INLINE void prepare(kb_traced_ray *to, const kb_traced_bvh *bvh, const kb_ray *ray) {
-    const kb_row o = kb_row_load(&ray->origin), d = kb_row_load(&ray->direction);
-    const kb_row slope = kb_row_abs(d);
-    const kb_row inverse = kb_row_flip(1.0F / kb_row_max(slope, kb_row_splat(KB_LEAST_SLOPE)), d);
-    float margin = ray->origin_error * KB_TRACE_ORIGIN_ERRORS;
-    if (!bvh->triangle_leaves)
-        margin += kb_min(ray->t_max,
-                         (kb_row_greatest(kb_row_abs(o))[0] + bvh->magnitude) * KB_FARTHEST_HIT) *
-                  KB_MARGIN_FRACTION;
-    kb_row_store(KB_ROW_OF(to, kb_traced_ray, inverse), inverse);
-    kb_row_store(KB_ROW_OF(to, kb_traced_ray, low_bias), (o + margin) * inverse);
-    kb_row_store(KB_ROW_OF(to, kb_traced_ray, high_bias), (o - margin) * inverse);
-    to->t_max = fabsf(ray->t_max);
-    to->skip = ray->skip - bvh->first_id;
-
-    static const uint8_t axes_after[4] = {1, 2, 0, 1};
-    const float *origin = KB_ROW_OF(ray, kb_ray, origin);
-    const float *direction = KB_ROW_OF(ray, kb_ray, direction);
-    const size_t z = (size_t)__builtin_ctz(kb_row_bits(slope == kb_row_greatest(slope)) | 4);
-    for (size_t i = 0; i < 2; i++) {
-        const size_t axis = axes_after[z + i];
-        to->shear[i] = direction[axis] / direction[z];
-        to->sheared_origin[i] = origin[axis] - to->shear[i] * origin[z];
-        to->axes[i] = (uint32_t)(axis * KB_WIDTH);
-    }
-    to->axes[2] = (uint32_t)(z * KB_WIDTH);
-    to->leaf_error = (ray->origin_error + bvh->magnitude * KB_POSITION_ERROR) * KB_LEAF_ERRORS;
-}
-
-// ---- One step of one ray ----
-
-// Floats that are not negative have the same order as their bits, and a negative float is a
-// negative integer. No more is needed here, and integer minima are faster on most CPUs.
-KB_INLINE void clip_to_slab(const float *lanes, size_t axis, float inverse, float low_bias,
-                            float high_bias, kb_ints *near, kb_ints *far) {
-    kb_ints low = (kb_ints)kb_approximate_multiply_subtract(
-        kb_load(lanes + (KB_LOW + axis) * KB_WIDTH), kb_splat(inverse), kb_splat(low_bias));
-    kb_ints high = (kb_ints)kb_approximate_multiply_subtract(
-        kb_load(lanes + (KB_HIGH + axis) * KB_WIDTH), kb_splat(inverse), kb_splat(high_bias));
-    *near = kb_signed_max(kb_signed_min(low, high), *near);
-    *far = kb_signed_min(kb_signed_max(low, high), *far);
-}
-
-KB_INLINE kb_mask misses_child(const float *lanes, const kb_traced_ray *ray, kb_ints *entry) {
-    kb_ints near = kb_splat_int(0), far = (kb_ints)kb_splat(ray->t_max);
-    clip_to_slab(lanes, 0, ray->inverse.x, ray->low_bias.x, ray->high_bias.x, &near, &far);
-    clip_to_slab(lanes, 1, ray->inverse.y, ray->low_bias.y, ray->high_bias.y, &near, &far);
-    clip_to_slab(lanes, 2, ray->inverse.z, ray->low_bias.z, ray->high_bias.z, &near, &far);
-    *entry = near;
-    return kb_ints_less(far, near);
-}
-
-// The least key is returned in every lane.
-KB_INLINE kb_ints find_keys(const float *node, const kb_traced_ray *ray, uint32_t index_mask,
-                            kb_ints keys[VECTORS]) {
-    kb_ints nearest = kb_splat_int(MISSED);
-    for (size_t v = 0; v < VECTORS; v++) {
-        kb_ints entry;
-        kb_mask missed = misses_child(node + v * KB_LANES, ray, &entry);
-        keys[v] = kb_or_where(missed, (entry & ~index_mask) | kb_children(node + v * KB_LANES),
-                              kb_splat_int(MISSED));
-        nearest = v == 0 ? keys[v] : kb_unsigned_min(nearest, keys[v]);
-    }
-    return kb_least_in_all_lanes(nearest);
-}
+// ---- The stack of a ray ----
 
 // One signed comparison leaves out both the nearest child and those that were missed.
 KB_INLINE size_t push_others(uint32_t *stack, size_t depth, const kb_ints keys[VECTORS],
@@ -140,40 +68,6 @@ KB_INLINE size_t push_others(uint32_t *stack, size_t depth, const kb_ints keys[V
         depth += kb_count(others);
     }
     return depth;
-}
-
-KB_INLINE kb_mask may_hit_aabb(const float *lanes, const kb_traced_ray *ray) {
-    kb_ints entry;
-    kb_mask left_out = kb_or(misses_child(lanes, ray, &entry),
-                             kb_ints_equal(kb_children(lanes), kb_splat_int(ray->skip)));
-    return kb_and_not(kb_first_lanes(KB_LANES), left_out);
-}
-
-KB_INLINE kb_floats edge_function(const kb_floats *x, const kb_floats *y, size_t from, size_t to) {
-    return kb_approximate_multiply_subtract(x[from], y[to], y[from] * x[to]);
-}
-
-KB_INLINE kb_mask may_hit_triangle(const float *lanes, const kb_traced_ray *ray) {
-    const float *const columns[3] = {lanes + ray->axes[0], lanes + ray->axes[1],
-                                     lanes + ray->axes[2]};
-    kb_floats x[3], y[3];
-    for (size_t i = 0, corner = 0; i < 3; i++, corner += 3 * KB_WIDTH) {
-        kb_floats z = kb_load(columns[2] + corner);
-        x[i] = kb_approximate_multiply_add(kb_splat(ray->shear[0]), z,
-                                           kb_splat(ray->sheared_origin[0])) -
-               kb_load(columns[0] + corner);
-        y[i] = kb_approximate_multiply_add(kb_splat(ray->shear[1]), z,
-                                           kb_splat(ray->sheared_origin[1])) -
-               kb_load(columns[1] + corner);
-    }
-    const kb_floats u = edge_function(x, y, 1, 2), v = edge_function(x, y, 2, 0);
-    const kb_floats w = edge_function(x, y, 0, 1), error = kb_splat(ray->leaf_error);
-    const kb_ints labels = (kb_ints)kb_load(lanes + KB_LEAF_LABEL * KB_WIDTH);
-    const kb_floats tolerance = ((kb_floats)(labels >> 1) + error) * (error * KB_EDGE_ERRORS);
-    const kb_mask inside = kb_less_equal(
-        kb_lanes_min(-kb_lanes_min(kb_lanes_min(u, v), w), kb_lanes_max(kb_lanes_max(u, v), w)),
-        tolerance);
-    return kb_and_not(inside, kb_ints_equal(labels & KB_WORK_TARGET, kb_splat_int(ray->skip)));
 }
 
 KB_INLINE uint32_t drop_farther(uint32_t *stack, uint32_t depth, float t_max, uint32_t index_mask) {
@@ -208,11 +102,6 @@ KB_INLINE void find_offsets(work_offsets *to, const uint32_t *work, uint32_t cou
 
 KB_INLINE kb_ray_slot *slot_at(const kb_trace *trace, size_t offset) {
     return (kb_ray_slot *)((const float *)trace->slots + offset);
-}
-
-KB_INLINE void prefetch(const float *from, size_t floats) {
-    for (size_t i = 0; i < floats; i += KB_CACHE_LINE / sizeof(float))
-        __builtin_prefetch(from + i);
 }
 
 static void start(kb_trace *trace, const kb_ray *rays, const uint32_t *listed, uint32_t count) {
@@ -278,7 +167,6 @@ static void sort_by_kind(kb_trace *trace, const uint32_t *work, uint32_t count) 
     trace->at_leaves.count = (uint32_t)(leaves - trace->at_leaves.items);
 }
 
-// In both kinds of leaf the last column names the primitives.
 KB_INLINE uint32_t list_candidates(const kb_trace *trace, const uint32_t *work, uint32_t count,
                                    uint32_t *candidates, bool of_triangles) {
     const float *leaves = of_triangles ? trace->bvh.triangle_leaves : trace->bvh.nodes;
@@ -296,12 +184,12 @@ KB_INLINE uint32_t list_candidates(const kb_trace *trace, const uint32_t *work, 
     }
     uint32_t *end = candidates;
     for (size_t i = 0; i < count; i++) {
-        const float *last_column = leaves + at.nodes[i] + floats - KB_WIDTH;
+        const float *names =
+            leaves + at.nodes[i] + (of_triangles ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
         const kb_ints ray = kb_splat_int(work[i]) & ~KB_WORK_TARGET;
         for (size_t v = 0; v < VECTORS; v++)
-            end = kb_append_few(
-                end, found[i][v],
-                ray | ((kb_ints)kb_load(last_column + v * KB_LANES) & KB_WORK_TARGET));
+            end = kb_append_few(end, found[i][v],
+                                ray | ((kb_ints)kb_load(names + v * KB_LANES) & KB_WORK_TARGET));
     }
     return (uint32_t)(end - candidates);
 }
@@ -353,105 +241,6 @@ static void pop_nearer(kb_trace *trace, const kb_ray *rays, uint32_t *work, uint
                                     (kb_load_ints(tops + i) & index_mask));
 }
 
-// ---- One ray ----
-
-typedef enum bvh_kind {
-    TRIANGLES,
-    AABBS,
-    MOVED_AABBS
-} bvh_kind;
-
-// Loads the entry on top of the stack while the ray is busy with a nearer one.
-KB_INLINE void prefetch_child(const kb_traced_bvh *bvh, size_t index) {
-    const size_t leaves_before = index > bvh->first_leaf ? index - bvh->first_leaf : 0;
-    prefetch(bvh->nodes + index * KB_NODE_FLOATS + leaves_before * (LEAF_FLOATS - KB_NODE_FLOATS),
-             LEAF_FLOATS);
-}
-
-// A node, or a leaf of AABBs. That of a moved BVH is made in `moved`.
-KB_INLINE const float *node_at(const kb_traced_bvh *bvh, size_t index, float *moved,
-                               bvh_kind kind) {
-    if (kind != MOVED_AABBS)
-        return bvh->nodes + index * KB_NODE_FLOATS;
-    kb_move_node(bvh->moved, (uint32_t)index, bvh->motion, moved);
-    return moved;
-}
-
-// A bit for each primitive of the leaf that the ray may hit. `names` is the leaf's last column.
-KB_INLINE uint32_t find_candidates(const kb_traced_bvh *bvh, const float *leaf, const float *names,
-                                   const kb_traced_ray *ray, bvh_kind kind) {
-    for (size_t lane = 0; kind == TRIANGLES && lane < KB_WIDTH; lane++) // for the exact test
-        __builtin_prefetch(bvh->triangles + kb_work_target(kb_float_bits(names[lane])));
-    uint32_t found = 0;
-    for (size_t lane = 0; lane < KB_WIDTH; lane += KB_LANES)
-        found |= kb_mask_bits(kind == TRIANGLES ? may_hit_triangle(leaf + lane, ray)
-                                                : may_hit_aabb(leaf + lane, ray))
-                 << lane;
-    return found;
-}
-
-// Goes on from `index` to the next leaf, and returns that, or the index mask at the end.
-KB_INLINE size_t descend(const kb_traced_bvh *bvh, const kb_traced_ray *ray, size_t index,
-                         uint32_t *stack, size_t *depth, bvh_kind kind) {
-    const uint32_t index_mask = bvh->index_mask;
-    const size_t first_leaf = bvh->first_leaf;
-    while (index < first_leaf) {
-        KB_ASSERT(*depth > 0); // entry 0 is the last to be popped, and names no node
-        float moved[KB_NODE_FLOATS];
-        kb_ints keys[VECTORS];
-        const kb_ints least = find_keys(node_at(bvh, index, moved, kind), ray, index_mask, keys);
-        if (least[0] == MISSED) {
-            index = stack[--*depth] & index_mask;
-            continue;
-        }
-        index = least[0] & index_mask;
-        *depth = push_others(stack, *depth, keys, least);
-        if (kind == TRIANGLES)
-            prefetch_child(bvh, stack[*depth - 1] & index_mask);
-    }
-    return index;
-}
-
-KB_INLINE void traverse(const kb_traced_bvh *bvh, const kb_ray *given, kb_candidate_fn *test,
-                        void *context, bvh_kind kind) {
-    const uint32_t index_mask = bvh->index_mask;
-    kb_traced_ray ray;
-    prepare(&ray, bvh, given);
-    uint32_t stack[KB_FULL_STACK];
-    stack[0] = index_mask;
-    for (size_t depth = 1, index = bvh->root;; index = stack[--depth] & index_mask) {
-        __asm__("" : "+m"(ray)); // broadcasts from memory are cheaper than vectors kept over calls
-        index = descend(bvh, &ray, index, stack, &depth, kind);
-        if (index == index_mask)
-            return;
-        KB_ASSERT(depth > 0);
-        float moved[KB_NODE_FLOATS];
-        const float *leaf = kind == TRIANGLES
-                                ? bvh->triangle_leaves + (index - bvh->first_leaf) * LEAF_FLOATS
-                                : node_at(bvh, index, moved, kind);
-        const float *names = leaf + (kind == TRIANGLES ? KB_LEAF_LABEL : KB_CHILD) * KB_WIDTH;
-        uint32_t found = find_candidates(bvh, leaf, names, &ray, kind);
-        if (found == 0)
-            continue;
-        for (; found; found &= found - 1)
-            if (!test(context, kb_work_target(kb_float_bits(names[__builtin_ctz(found)]))))
-                return;
-        ray.t_max = fabsf(given->t_max);
-        depth = drop_farther(stack, (uint32_t)depth, ray.t_max, index_mask);
-        KB_ASSERT(depth > 0);
-    }
-}
-
-static void trace_single(const kb_traced_bvh *bvh, const kb_ray *ray, kb_candidate_fn *test,
-                         void *context) {
-    if (bvh->triangle_leaves)
-        traverse(bvh, ray, test, context, TRIANGLES);
-    else if (!bvh->moved)
-        traverse(bvh, ray, test, context, AABBS);
-    else
-        traverse(bvh, ray, test, context, MOVED_AABBS);
-}
-
 const kb_trace_kernels KB_KERNELS(kb_trace_kernels) = {
-    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer, trace_single,
+    start, visit_nodes, sort_by_kind, visit_leaves, pop_nearer,
 };

@@ -1,6 +1,7 @@
 // Takes a batch of sweeps through each BVH of a scene. A shape touches a node's AABB only if the
 // ray of its centre touches that AABB grown by the shape's own. So this is the ordered traversal of
 // raycast/trace.h, with the shape's extent in place of a ray's margin.
+#include "raycast/single.h"
 #include "sweep/batch.h"
 
 enum {
@@ -68,7 +69,7 @@ static bool take_primitive(void *context, uint32_t primitive) {
 
 static void trace_single(single_sweeps *single, const kb_traced_bvh *bvh, kb_candidate_fn *take) {
     const kb_sweep_batch *batch = single->batch;
-    kb_trace_kernels_for(batch->isa)->trace_single(bvh, &batch->rays[single->sweep], take, single);
+    kb_single_kernels_for(batch->isa)->trace_aabbs(bvh, &batch->rays[single->sweep], take, single);
 }
 
 // The primitives of the top level are the bodies of meshes.
@@ -139,7 +140,7 @@ static void interleave(kb_sweep_batch *batch, const target *to, const kb_sah_bvh
     kb_trace *trace = &batch->trace;
     trace->bvh = to->bvh;
     if (triangle_bvh)
-        kb_view_triangles(&trace->bvh, triangle_bvh, &(kb_primitive_records){0});
+        kb_view_triangles(&trace->bvh, triangle_bvh, 0);
     uint32_t listed[KB_BATCH_SWEEPS + KB_MAX_LANES] = {0}, count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         kb_ray_slot *slot = &trace->slots[i];
