@@ -20,6 +20,7 @@ typedef struct kb_blueprint {
     kb_vec3 low, high; // the centres of dynamic bodies must stay between these
 
     bool stands;      // nothing should move, so sleeping is off
+    float give;       // metres that it may settle, beyond what a wall of ten boxes may
     uint32_t lead_in; // untimed steps, before the timed ones
 } kb_blueprint;
 

@@ -69,14 +69,12 @@ kb_quality kb_measure_quality(const kb_blueprint *blueprint, const kb_pose *pose
     return quality;
 }
 
-// A stack may sink by a centimetre for each box of its height, and drift by a fifth of that. The
-// shortest are allowed as much as ten boxes. On a user's mesh, a ragdoll may fall far, and catch a
-// limb on an edge.
+// A wall may sink by a centimetre for each of its ten boxes. On a user's mesh, a ragdoll may fall
+// far, and catch a limb on an edge.
 kb_quality kb_quality_limits(const kb_blueprint *blueprint) {
-    float height = kb_max(blueprint->bodies[blueprint->dynamic_count - 1].position.y + 0.5F, 10);
     bool is_gentle = blueprint->ground.vertices != NULL;
-    return (kb_quality){.sinking = height / 100,
-                        .drift = height / 500,
+    return (kb_quality){.sinking = 0.1F + blueprint->give,
+                        .drift = 0.02F + blueprint->give,
                         .joint_gap = is_gentle ? 0.05F : 0.25F,
                         .overshoot = is_gentle ? 45 : 180};
 }

@@ -58,6 +58,8 @@ kb_status kb_generate_pyramid(kb_blueprint *blueprint, const kb_workload_setup *
     uint32_t base = 0;
     for (uint32_t room = 0; room < setup->size; room += base * base)
         base++;
+    // Contacts are springs, and both their number and their load grow with the height.
+    blueprint->give = 1e-4F * (float)(base * base);
     for (uint32_t side = base; side > 0; side--) {
         float edge = -PITCH * (float)(side - 1) / 2, height = (float)(base - side) + 0.5F;
         for (uint32_t i = 0; i < side * side && blueprint->body_count < setup->size; i++) {

@@ -68,8 +68,10 @@ KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_b
                           kb_lanes_max(separation * rate, -kb_load(block->max_push_out + lane)));
         kb_floats impulse =
             old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
-        if (soft)
-            impulse *= kb_select(open, kb_splat(1), mass_scale);
+        if (soft) {
+            kb_mask rigid = kb_or(open, kb_less(separation, kb_load(block->hard_stop + lane)));
+            impulse *= kb_select(rigid, kb_splat(1), mass_scale);
+        }
         // The relax pass limits the speed for the next substep. After the last one the manifold is
         // out of date, so a point that is still apart gets no more impulse.
         if (!soft && solver->last_substep)

@@ -62,6 +62,7 @@ typedef struct kb_constraint_block {
     kb_block_floats embedded;     // 1 for dynamic bodies that were put inside each other, or else 0
     kb_block_floats lopsided;     // 1 unless both bodies are spheres, boxes or meshes
     kb_block_floats max_push_out; // the speed at which overlapping bodies part
+    kb_block_floats hard_stop;    // the separation below which a point is rigid, and not soft
     kb_block_floats axes[3][3];   // the normal and two tangents
     kb_block_floats arms[2][3];   // from each body's centre to the manifold's
     kb_block_floats masses[2][8]; // each body's inverse_mass and inverse_inertia

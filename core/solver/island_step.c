@@ -15,6 +15,7 @@
 #define MAX_ROTATION (KB_PI / 4) // in a substep; beyond it, separations are far from linear
 #define TOUCH_SEPARATION 0.0005F // a contact begins under this, and ends over the next
 #define PART_SEPARATION 0.01F
+#define HARD_STOP_DEPTH 0.03F   // about where the push-out reaches its most
 #define INERTIA_TOLERANCE 0.01F // the relative error that turning may make in a body's energy
 #define BLOCKS_PER_JOB 4U
 
@@ -254,6 +255,14 @@ static void gather_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
     }
 }
 
+// A soft contact yields under any load that would push it past its max_push_out. Weight alone is
+// seldom that large, but a kinematic body pushes with whatever force it takes.
+static float hard_stop_of(const batch_run *run, const kb_contact_pair *pair) {
+    const kb_island_node *nodes = run->step->solver->islands.nodes.at;
+    bool is_pushed = run->contacts.has_kinematic && nodes[nodes[pair->a].root].copies > 0;
+    return is_pushed && !pair->embedded ? -HARD_STOP_DEPTH : -INFINITY;
+}
+
 static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const batch_run *run = context;
@@ -271,6 +280,7 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
             const kb_contact_pair *pair = &pairs[plan->pair[lane < plan->count ? lane : 0]];
             block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
             block->embedded[lane] = pair->embedded && tags[pair->b].dynamic ? 1 : 0;
+            block->hard_stop[lane] = hard_stop_of(run, pair);
             block->lopsided[lane] =
                 kb_max_u32(tags[pair->a].shape, tags[pair->b].shape) > KB_SHAPE_MESH ? 1 : 0;
         }
