@@ -229,11 +229,13 @@ static kb_segment_entry enter_compound(const kb_form *form, kb_vec3 from, kb_vec
 
 const kb_shape_class kb_shape_table[KB_SHAPE_KINDS] = {
     [KB_SHAPE_SPHERE] = {sphere_extent, rounding_radius, rounding_radius, sphere_unit_inertia,
-                         sphere_support, enter_sphere, sphere_volume, .round = true},
+                         sphere_support, enter_sphere, sphere_volume, .rounded = true,
+                         .round = true},
     [KB_SHAPE_BOX] = {box_extent, box_radius, box_inner_radius, box_unit_inertia, box_support,
                       enter_box, box_volume, .round = false},
     [KB_SHAPE_CAPSULE] = {capsule_extent, capsule_radius, rounding_radius, capsule_unit_inertia,
-                          capsule_support, enter_capsule, capsule_volume, .round = false},
+                          capsule_support, enter_capsule, capsule_volume, .rounded = true,
+                          .round = false},
     [KB_SHAPE_HULL] = {hull_extent, geometry_radius, geometry_inner_radius, geometry_unit_inertia,
                        hull_support, enter_hull, geometry_volume, .round = false},
     [KB_SHAPE_COMPOUND] = {compound_extent, geometry_radius, geometry_inner_radius,

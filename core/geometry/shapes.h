@@ -35,7 +35,8 @@ typedef struct kb_shape_class {
     // In its own frame. A segment that starts inside does not enter.
     kb_segment_entry (*enter)(const kb_form *form, kb_vec3 from, kb_vec3 path);
     double (*volume)(const kb_form *form);
-    bool round; // turning does not move its surface
+    bool rounded; // it is a segment along y, which may have no length, and the radius size.x
+    bool round;   // turning does not move its surface
 } kb_shape_class;
 
 // By kb_shape. Only solids have a row.

@@ -174,7 +174,7 @@ KB_INLINE void order_points(wide_manifold *m, const moving_pair *pair, const imp
         if (i == 2)
             apart = kb_lanes_min(apart, kb_lanes_abs(s[2] - s[1]));
         kb_mask present =
-            kb_and(kb_greater(apart * length, radius * 0.02F), below(separations[i], KB_NO_POINT));
+            kb_and(kb_greater(apart * length, radius * 1e-3F), below(separations[i], KB_NO_POINT));
         kb_wide3 point = kb_wide_to_world(pair->frame, kb_wide_add_scaled(out, half, s[i]));
         m->points[i] = kb_wide_select(present, point, m->points[0]);
         m->separations[i] = kb_select(present, separations[i], kb_splat(KB_NO_POINT));

@@ -14,10 +14,13 @@
 #define FLUSH_TOLERANCE 0.001F // metres that a solid may stand above a plane and still be behind it
 #define MAX_PLANES 16U
 
+// A contact with a static or kinematic solid, and the plane that it holds the body outside of.
 typedef struct plane {
-    const kb_contact_pair *pair;
     kb_vec3 out;  // the unit normal, toward the body
-    float height; // of the pair's solid along `out`, from the body's centre
+    float height; // of the solid along `out`, from the body's centre; set when it is listed
+    bool is_triangle;
+    kb_vec3 corners[3]; // of that triangle, from the body's centre
+    const kb_contact_pair *pair;
 } plane;
 
 typedef struct plane_list {
@@ -30,48 +33,53 @@ typedef struct plane_list {
     plane planes[MAX_PLANES];
 } plane_list;
 
-static float height_along(const plane_list *list, const kb_contact_pair *pair, kb_vec3 direction) {
+static inline void load_plane(const plane_list *list, const kb_contact_pair *pair, plane *p) {
     const kb_narrowphase *n = list->narrowphase;
-    if (n->tags[pair->b].shape == KB_SHAPE_MESH) {
-        kb_vec3 corners[3];
-        kb_triangle_corners(n->meshes, pair->b, pair->triangle, corners);
-        float height = -INFINITY;
-        for (int i = 0; i < 3; i++)
-            height = kb_max(height, kb_dot(kb_sub(corners[i], list->centre), direction));
-        return height;
-    }
-    kb_collider b = kb_part_collider(n, pair->b, pair->part_b);
-    kb_form form = kb_part_form(n, pair->b, pair->part_b);
+    p->pair = pair;
+    p->out = kb_scale(n->manifolds[pair->manifold].normal, -1);
+    p->is_triangle = n->tags[pair->b].shape == KB_SHAPE_MESH;
+    if (!p->is_triangle)
+        return;
+    kb_triangle_corners(n->meshes, pair->b, pair->triangle, p->corners);
+    for (int i = 0; i < 3; i++)
+        p->corners[i] = kb_sub(p->corners[i], list->centre);
+}
+
+static float solid_height(const plane_list *list, const kb_contact_pair *pair, kb_vec3 direction) {
+    kb_collider b = kb_part_collider(list->narrowphase, pair->b, pair->part_b);
+    kb_form form = kb_part_form(list->narrowphase, pair->b, pair->part_b);
     return kb_dot(kb_add(kb_sub(b.position, list->centre), b.displacement), direction) +
            kb_shape_table[form.shape].support(&form, b.rotation, direction);
 }
 
-static kb_vec3 outward_normal(const plane_list *list, const kb_contact_pair *pair) {
-    return kb_scale(list->narrowphase->manifolds[pair->manifold].normal, -1);
+static inline float height_along(const plane_list *list, const plane *p, kb_vec3 direction) {
+    if (!p->is_triangle)
+        return solid_height(list, p->pair, direction);
+    return kb_max(kb_max(kb_dot(p->corners[0], direction), kb_dot(p->corners[1], direction)),
+                  kb_dot(p->corners[2], direction));
 }
 
-static float squared_distance(kb_vec3 a, kb_vec3 b) {
-    return kb_dot(kb_sub(a, b), kb_sub(a, b));
+static inline float normal_difference(const plane *a, const plane *b) {
+    return kb_dot(kb_sub(a->out, b->out), kb_sub(a->out, b->out));
 }
 
 // Contacts with the same normal do not hide each other: they share the load. A box can tip over
 // the solid that holds it, so a lower solid with a similar normal is not hidden from it either.
-static bool hides(const plane_list *list, const plane *p, const kb_contact_pair *pair,
-                  kb_vec3 out) {
-    float difference = squared_distance(p->out, out);
-    if (difference <= list->same_normal)
+// On rough ground no test here is predictable, so they are joined without branches.
+static inline bool hides(const plane_list *list, const plane *p, const plane *other) {
+    float difference = normal_difference(p, other);
+    if (!other->is_triangle && difference <= list->same_normal)
         return false;
-    float above = height_along(list, pair, p->out) - p->height;
-    return above <= list->tolerance &&
-           (above >= -list->tolerance || difference > list->similar_normal);
+    float above = height_along(list, other, p->out) - p->height;
+    return (difference > list->same_normal) & (above <= list->tolerance) &
+           ((above >= -list->tolerance) | (difference > list->similar_normal));
 }
 
-static bool is_hidden(const plane_list *list, const kb_contact_pair *pair) {
-    kb_vec3 out = outward_normal(list, pair);
+static inline bool is_hidden(const plane_list *list, const plane *other) {
+    bool hidden = false;
     for (uint32_t i = 0; i < list->count; i++)
-        if (hides(list, &list->planes[i], pair, out))
-            return true;
-    return false;
+        hidden |= hides(list, &list->planes[i], other);
+    return hidden;
 }
 
 static float separation_of(const plane_list *list, const plane *p) {
@@ -79,34 +87,55 @@ static float separation_of(const plane_list *list, const plane *p) {
 }
 
 // Of two parallel planes the higher is kept, and a full list keeps those nearest to the body.
-static void add_plane(plane_list *list, const kb_contact_pair *pair) {
+// Returns whether the list has simply grown by this plane.
+static bool add_plane(plane_list *list, plane *added) {
     const float parallel = 1e-7F;
-    kb_vec3 out = outward_normal(list, pair);
-    plane added = {pair, out, height_along(list, pair, out)};
+    added->height = height_along(list, added, added->out);
     for (uint32_t i = 0; i < list->count; i++)
-        if (squared_distance(list->planes[i].out, out) <= parallel &&
-            list->planes[i].height >= added.height)
-            return;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->count; i++) {
-        plane old = list->planes[i];
-        if (squared_distance(old.out, out) > parallel && !hides(list, &added, old.pair, old.out))
-            list->planes[kept++] = old;
+        if (normal_difference(&list->planes[i], added) <= parallel &&
+            list->planes[i].height >= added->height)
+            return false;
+    uint32_t kept = 0, count = list->count;
+    for (uint32_t i = 0; i < count; i++) {
+        const plane *old = &list->planes[i];
+        bool stays = (normal_difference(old, added) > parallel) & !hides(list, added, old);
+        if (kept != i)
+            list->planes[kept] = *old;
+        kept += stays;
     }
     list->count = kept;
     if (kept < MAX_PLANES) {
-        list->planes[list->count++] = added;
-        return;
+        list->planes[list->count++] = *added;
+        return kept == count;
     }
     plane *farthest = list->planes;
     for (plane *p = list->planes + 1; p < list->planes + MAX_PLANES; p++)
         farthest = separation_of(list, p) > separation_of(list, farthest) ? p : farthest;
-    if (separation_of(list, &added) < separation_of(list, farthest))
-        *farthest = added;
+    if (separation_of(list, added) < separation_of(list, farthest))
+        *farthest = *added;
+    return false;
 }
 
-static bool is_near_static(const kb_narrowphase *n, const kb_contact_pair *pair) {
-    return (pair->flags & KB_PAIR_NEAR) && !n->tags[pair->b].dynamic;
+// Marks each pair of a part by the list as it is then, and if `adds`, lists it unless it is hidden.
+// Returns whether the finished list would give the same marks.
+static inline bool mark_pairs(plane_list *list, kb_pair_range pairs, bool adds) {
+    const kb_collider_tag *tags = list->narrowphase->tags;
+    const uint32_t part = pairs.begin->part_a;
+    bool final = true;
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        if (pair->part_a != part)
+            continue;
+        pair->flags &= (uint8_t)~KB_PAIR_INTERNAL_EDGE;
+        if (!(pair->flags & KB_PAIR_NEAR) || tags[pair->b].dynamic)
+            continue;
+        plane p = {.pair = pair};
+        load_plane(list, pair, &p);
+        bool hidden = is_hidden(list, &p);
+        pair->flags |= hidden ? KB_PAIR_INTERNAL_EDGE : 0;
+        if (adds && !hidden)
+            final &= add_plane(list, &p);
+    }
+    return final;
 }
 
 // The range starts with a pair of the part, and may hold those of other parts.
@@ -120,16 +149,8 @@ static void mark_for_part(const kb_narrowphase *n, kb_pair_range pairs) {
     list.similar_normal = round ? 0 : 0.3F;
     list.tolerance = FLUSH_TOLERANCE + 3e-7F * kb_magnitude(list.centre);
     list.count = 0;
-    for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
-        if (pair->part_a == part && is_near_static(n, pair) && !is_hidden(&list, pair))
-            add_plane(&list, pair);
-    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-        if (pair->part_a != part)
-            continue;
-        pair->flags &= (uint8_t)~KB_PAIR_INTERNAL_EDGE;
-        if (is_near_static(n, pair) && is_hidden(&list, pair))
-            pair->flags |= KB_PAIR_INTERNAL_EDGE;
-    }
+    if (!mark_pairs(&list, pairs, true))
+        mark_pairs(&list, pairs, false);
 }
 
 // A plane holds only the part that touches it. Another part of a compound may hang below it.

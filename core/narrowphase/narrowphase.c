@@ -1,13 +1,11 @@
 // Gathers the pairs whose manifolds are out of date into blocks for the kernels, and then decides
 // which pairs the solver gets.
+#include "narrowphase/cull.h"
 #include "narrowphase/pair_blocks.h"
 
 #define EXTENSION_SLOPE 0.3F // enough for a curve that turns the body by 35 degrees a step
-
-static bool is_outdated(const kb_collider_tag *tags, const kb_contact_pair *pair) {
-    return (pair->flags & KB_PAIR_NEW) ||
-           ((tags[pair->a].flags | tags[pair->b].flags) & KB_COLLIDER_MOVED);
-}
+#define PAIRS_PER_RUN 2048   // go through all the passes together, while they are in the cache
+#define PAIRS_PER_LIST 512
 
 typedef enum pair_pass {
     COLLIDE,
@@ -54,6 +52,9 @@ static inline void enqueue(pair_queue *queue, kb_contact_pair *pair) {
         a = kb_part_form(n, pair->a, pair->part_a).shape;
         b = kb_part_form(n, pair->b, pair->part_b).shape;
     }
+    // The manifold is far away in memory, and arrives while the block fills.
+    __builtin_prefetch(&n->manifolds[pair->manifold].normal);
+    __builtin_prefetch(&n->manifolds[pair->manifold].impulses);
     kb_pair_cell cell = kb_pair_table[a][b];
     kb_waiting_pairs *waiting = &queue->waiting[cell.kind];
     waiting->has_parts |= has_parts || kb_is_turning_mesh(n, pair->b);
@@ -82,20 +83,37 @@ static uint8_t run_pass(const kb_narrowphase *n, kb_pair_range pairs, uint8_t fl
     return finish_queue(&queue);
 }
 
+static kb_contact_pair *cut_at(kb_pair_range pairs, ptrdiff_t count) {
+    return pairs.end - pairs.begin > count ? pairs.begin + count : pairs.end;
+}
+
+// For each body that has an extended plane.
+static void confirm_extensions(const kb_narrowphase *n, kb_pair_range pairs) {
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        if (!(pair->flags & KB_PAIR_EXTENDED))
+            continue;
+        kb_pair_range own = kb_first_body_pairs((kb_pair_range){pair, pairs.end});
+        while (own.begin > pairs.begin && own.begin[-1].a == pair->a)
+            own.begin--;
+        kb_confirm_extensions(n, own);
+        pair = own.end - 1;
+    }
+}
+
 static void collide_outdated(const kb_narrowphase *n, kb_pair_range pairs) {
     pair_queue queue;
     start_queue(&queue, n, COLLIDE);
-    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
-        if (is_outdated(n->tags, pair))
-            enqueue(&queue, pair);
+    for (kb_pair_range rest = pairs; rest.begin < rest.end;) {
+        kb_contact_pair *list[PAIRS_PER_LIST], *end = cut_at(rest, PAIRS_PER_LIST);
+        uint32_t count = kb_list_outdated_pairs(n, (kb_pair_range){rest.begin, end}, list);
+        for (uint32_t i = 0; i < count; i++)
+            enqueue(&queue, list[i]);
+        rest.begin = end;
+    }
     uint8_t flags = finish_queue(&queue);
 
     if (flags & KB_PAIR_EXTENDED) {
-        for (kb_pair_range rest = pairs; rest.begin < rest.end;) {
-            kb_pair_range own = kb_first_body_pairs(rest);
-            kb_confirm_extensions(n, own);
-            rest.begin = own.end;
-        }
+        confirm_extensions(n, pairs);
         flags |= run_pass(n, pairs, KB_PAIR_EXTENDED, COLLIDE_WITHOUT_EXTENSION);
     }
     if (flags & KB_PAIR_MAY_MISS)
@@ -110,7 +128,7 @@ static bool needs_internal_edges(const kb_collider_tag *tags, kb_pair_range pair
         if (tags[pair->b].dynamic)
             continue;
         neighbours += (pair->flags & KB_PAIR_NEAR) != 0;
-        outdated |= is_outdated(tags, pair);
+        outdated |= kb_is_outdated(tags, pair);
         marked |= (pair->flags & KB_PAIR_INTERNAL_EDGE) != 0;
     }
     return marked || (outdated && neighbours > 1);
@@ -133,13 +151,14 @@ static bool update_flags(const kb_narrowphase *n, kb_contact_pair *pair) {
     pair->flags = flags;
     bool embedded = pair->embedded;
     if (embedded || (old & KB_PAIR_NEW))
-        pair->embedded = n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
+        pair->embedded = (flags & KB_PAIR_NEAR) &&
+                         n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
     return embedded != pair->embedded ||
            (old ^ flags) &
                (KB_PAIR_SOLVED | (kb_is_child_pair(n->tags, pair) ? KB_PAIR_TOUCHED : 0));
 }
 
-bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
+static bool update_run(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
     collide_outdated(narrowphase, pairs);
     bool changed = false;
     while (pairs.begin < pairs.end) {
@@ -148,6 +167,17 @@ bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs)
             kb_mark_internal_edges(narrowphase, own);
         for (; pairs.begin < own.end; pairs.begin++)
             changed |= update_flags(narrowphase, pairs.begin);
+    }
+    return changed;
+}
+
+bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
+    bool changed = false;
+    while (pairs.begin < pairs.end) {
+        kb_contact_pair *last = cut_at(pairs, PAIRS_PER_RUN) - 1;
+        kb_contact_pair *end = kb_first_body_pairs((kb_pair_range){last, pairs.end}).end;
+        changed |= update_run(narrowphase, (kb_pair_range){pairs.begin, end});
+        pairs.begin = end;
     }
     return changed;
 }

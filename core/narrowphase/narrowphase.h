@@ -2,6 +2,7 @@
 //
 // Pairs of one kind are gathered into blocks, and a kernel takes one pair in each lane:
 //
+//     cull_lanes.h         the tests that spare most pairs that are far apart a kernel
 //     pair_table.h         the kind of each pair of shapes, and the blocks
 //     pair_lanes.h         the pair, loaded into the frame of its first box
 //     separation_lanes.h   closest points, and the separating-axis test
@@ -29,7 +30,8 @@
 #define KB_MANIFOLD_POINTS 4U
 #define KB_CONTACT_MARGIN 0.02F  // metres: surfaces this close get a speculative contact
 #define KB_TOUCH_DISTANCE 0.002F // surfaces this close have met
-#define KB_NO_POINT 1e9F         // the separation of a point that does not exist
+#define KB_SHALLOW_OVERLAP 0.005F
+#define KB_NO_POINT 1e9F // the separation of a point that does not exist
 
 #define KB_FLOATS_IN(type) ((uint32_t)(sizeof(type) / sizeof(float)))
 
@@ -101,8 +103,9 @@ typedef struct kb_contact_pair {
     uint32_t feature; // that last separated a hull from the other shape; 0 in a new pair
     uint8_t part_a;   // 0 unless a is a compound
     uint8_t flags;
-    uint8_t colour; // the solver's
-    bool embedded;  // its bodies were put deep inside each other, and have not come out yet
+    uint8_t colour;    // the solver's
+    bool embedded : 1; // its bodies were put deep inside each other, and have not come out yet
+    bool overlaps : 1; // by over KB_SHALLOW_OVERLAP, if it is near
 } kb_contact_pair;
 
 // Whether it is one of several that its two bodies may have.

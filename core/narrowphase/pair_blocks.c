@@ -135,6 +135,29 @@ static kb_vec3 rotation_of(const kb_narrowphase *n, uint32_t body) {
     return n->colliders[body].rotation_sweep > 0 ? n->rotation_vectors[body] : kb_v3(0, 0, 0);
 }
 
+// A rounded part rolls, so its point moves round the body in the step. With the point of the step's
+// start, the torque that rights a rocking compound would come late, and make it rock more. So the
+// point of the middle of the step is taken, for a turn of up to 0.2 radians.
+static void follow_rolling_part(const kb_narrowphase *n, const kb_contact_pair *pair,
+                                kb_manifold *m) {
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = side ? pair->b : pair->a, part = side ? pair->part_b : pair->part_a;
+        if (n->tags[body].shape != KB_SHAPE_COMPOUND ||
+            !kb_shape_table[kb_part_form(n, body, part).shape].rounded)
+            continue;
+        kb_vec3 core = kb_scale(m->normal, kb_part_form(n, body, part).size.x);
+        for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+            kb_vec3 at = m->points[i].at;
+            kb_vec3 arm = side ? kb_add(kb_sub(at, m->offset), core) : kb_sub(at, core);
+            kb_vec3 shift = kb_cross(rotation_of(n, body), arm);
+            shift = kb_add_scaled(shift, m->normal, -kb_dot(shift, m->normal));
+            m->points[i].at =
+                kb_add_scaled(at, shift, 0.5F / kb_max(5 * kb_length(rotation_of(n, body)), 1));
+        }
+        return;
+    }
+}
+
 // The solver moves each point along a straight line. This tells whether one that is still apart
 // would then reach the plane, with room for the curve of its real path.
 static bool may_miss(const kb_narrowphase *n, const kb_contact_pair *pair) {
@@ -177,6 +200,8 @@ uint8_t kb_collide_block(const kb_narrowphase *narrowphase, kb_pair_kind kind,
             move_centres(manifold, &in.block, lane, 1);
         if (waiting->swapped[lane])
             turn_round(manifold);
+        if (waiting->has_parts)
+            follow_rolling_part(narrowphase, pair, manifold);
         if (kb_has_hull(kind))
             pair->feature = in.block.feature[lane];
         uint8_t flags = in.block.result[lane] > 0 ? KB_PAIR_EXTENDED : 0;
@@ -185,6 +210,7 @@ uint8_t kb_collide_block(const kb_narrowphase *narrowphase, kb_pair_kind kind,
         pair->flags =
             (uint8_t)((pair->flags & ~(KB_PAIR_NEAR | KB_PAIR_EXTENDED | KB_PAIR_MAY_MISS)) |
                       flags);
+        pair->overlaps = manifold->points[0].separation < -KB_SHALLOW_OVERLAP;
         any_flags |= flags;
     }
     return any_flags;

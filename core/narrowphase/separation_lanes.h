@@ -85,9 +85,12 @@ static inline separating_axis measure_sphere_box(const shape_pair *pair, kb_wide
     return (separating_axis){negate(s.normal), s.separation};
 }
 
-static inline separating_axis measure_sphere_triangle(const shape_pair *pair, kb_wide3 offset) {
-    kb_wide3 normal = triangle_normal(pair->b), nearest = zero3();
-    kb_floats least = kb_splat(3e38F), inside = kb_splat(1);
+// The nearest point on a triangle's edges. `inside` is negative unless a's centre is over its face.
+KB_INLINE kb_wide3 nearest_on_rim(const shape_pair *pair, kb_wide3 offset, kb_wide3 normal,
+                                  kb_floats *inside) {
+    kb_wide3 nearest = zero3();
+    kb_floats least = kb_splat(3e38F);
+    *inside = kb_splat(1);
     KB_UNROLL
     for (int i = 0; i < 3; i++) {
         kb_wide3 from = kb_wide_add(pair->b[i], offset);
@@ -98,8 +101,15 @@ static inline separating_axis measure_sphere_triangle(const shape_pair *pair, kb
         kb_floats squared = kb_wide_dot(point, point);
         nearest = kb_wide_select(kb_less(squared, least), point, nearest);
         least = kb_lanes_min(squared, least);
-        inside = kb_lanes_min(inside, kb_wide_dot(kb_wide_cross(from, edge), normal));
+        *inside = kb_lanes_min(*inside, kb_wide_dot(kb_wide_cross(from, edge), normal));
     }
+    return nearest;
+}
+
+static inline separating_axis measure_sphere_triangle(const shape_pair *pair, kb_wide3 offset) {
+    kb_floats inside;
+    kb_wide3 normal = triangle_normal(pair->b);
+    kb_wide3 nearest = nearest_on_rim(pair, offset, normal, &inside);
     kb_floats height = kb_wide_dot(kb_wide_add(pair->b[0], offset), normal);
     separating_axis face = {flip3(normal, height), kb_lanes_abs(height)};
     separating_axis rim = along(nearest, face);

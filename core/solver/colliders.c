@@ -156,6 +156,8 @@ static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
     kb_collider *collider = &colliders->collider[body];
     kb_collider_tag *tag = &colliders->tag[body];
     float tolerance = kb_min(kb_least_of(collider->size) * POSE_TOLERANCE, KB_MAX_POSE_TOLERANCE);
+    if (tag->shape == KB_SHAPE_COMPOUND) // a lagging point on a rounded part would keep it rocking
+        tolerance = kb_min(tolerance, KB_REST_SPEED / 4 * step->dt);
     // Gravity is left to the contact margin. A floor cancels it, and with it a sliding box would
     // seem about to hit the side of the next floor tile.
     kb_vec3 velocity = now->motion.velocity;
@@ -164,7 +166,13 @@ static bool cache_pose(const kb_step *step, uint32_t body, float radius) {
                                               bodies->inverse_mass[body] * step->dt),
                                 step->substep.max_speed);
     kb_vec3 displacement = kb_scale(velocity, step->dt);
-    float sweep = kb_min(kb_length(now->motion.angular_velocity) * step->dt, 1) * radius;
+    kb_vec3 turning = now->motion.angular_velocity;
+    float arm = radius;
+    if (radius > 0 && kb_shape_table[tag->shape].rounded) { // only its segment's ends count
+        turning = kb_cross(turning, kb_quat_axes(now->pose.rotation).y);
+        arm = radius - collider->size.x;
+    }
+    float sweep = kb_min(kb_length(turning) * step->dt, 1) * arm;
     bool fast = kb_length(displacement) + sweep > tolerance;
     if (!fast && !(tag->flags & KB_COLLIDER_FAST) &&
         distance_between(collider->position, collider->rotation, &now->pose, radius) <= tolerance)

@@ -4,9 +4,9 @@
 //
 // Some bodies need more iterations than one substep gives. A light body between a heavy one and the
 // floor passes on only a small part of each impulse, so the heavy one would sink through it. A box
-// that lands on several triangles would tip if one of them acted before the others, and friction
-// would then throw it sideways. Bodies that were put inside each other would keep the speed that
-// pushes them out. The pairs of such bodies get colours of their own, which the solver
+// that lands flat on several triangles would tip if one of them acted before the others, and
+// friction would then throw it sideways. Bodies that were put inside each other would keep the
+// speed that pushes them out. The pairs of such bodies get colours of their own, which the solver
 // relaxes many times.
 #include "solver/constraint_graph.h"
 

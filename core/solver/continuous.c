@@ -145,16 +145,6 @@ static bool stop_at_mesh(const kb_step *step, const kb_contact_pair *pair, kb_ve
     return stop_at_solid(step, (side){pair->b, NULL, corners}, from, to, clearance);
 }
 
-// A centre cannot have reached a body at rest that its surface had hardly entered, if it has moved
-// by only a small part of its depth below that surface. Most resting bodies end here.
-static bool is_out_of_reach(const kb_solver *solver, const kb_contact_pair *pair, kb_vec3 path,
-                            float clearance) {
-    float reach = clearance / 4;
-    return (pair->flags & KB_PAIR_NEAR) && kb_dot(path, path) < reach * reach &&
-           !(solver->colliders.tag[pair->b].flags & KB_COLLIDER_DISTURBS) &&
-           solver->manifolds.at[pair->manifold].points[0].separation > -reach;
-}
-
 static void move_body(const kb_step *step, uint32_t body, kb_vec3 to) {
     if (step->solver->colliders.tag[body].planar)
         to.z = step->bodies->position[2][body];
@@ -169,8 +159,6 @@ static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
     kb_vec3 from = centre_at(a, &start->position, &start->rotation);
     kb_vec3 end = present_centre(step, a), to = end;
     float clearance = kb_inner_radius(&form);
-    if (is_out_of_reach(step->solver, pair, kb_sub(to, from), clearance))
-        return;
     if (colliders->tag[pair->b].shape == KB_SHAPE_MESH
             ? stop_at_mesh(step, pair, from, &to, clearance)
             : stop_at_solid(step, side_of(step, pair->b, pair->part_b), from, &to, clearance))
@@ -178,14 +166,47 @@ static void stop_at(const kb_step *step, const kb_contact_pair *pair) {
                   a.part ? kb_add(kb_get3(step->bodies->position, pair->a), kb_sub(to, end)) : to);
 }
 
+// How deep a body's surface may have been in another at rest, and still its centre cannot have
+// reached that one. It is negative if the centre has moved too far to tell. Most bodies end here.
+static float safe_depth(const kb_step *step, uint32_t body) {
+    const kb_pose *start = &step->solver->colliders.start[body].pose;
+    const kb_form form = kb_step_form(step, body);
+    float moved = kb_length(kb_sub(kb_get3(step->bodies->position, body), start->position));
+    if (form.shape == KB_SHAPE_COMPOUND)
+        moved +=
+            form.geometry->radius *
+            kb_length(kb_rotation_between(start->rotation, kb_get4(step->bodies->rotation, body)));
+    return 0.75F * kb_inner_radius(&form) - moved;
+}
+
+static inline bool is_out_of_reach(const kb_solver *solver, const kb_contact_pair *pair,
+                                   float depth) {
+    if (!(depth > 0) || (pair->flags & KB_PAIR_NEW) ||
+        (solver->colliders.tag[pair->b].flags & KB_COLLIDER_DISTURBS))
+        return false;
+    // The manifold is seldom in the cache, and the pair can nearly always tell without it.
+    if (((pair->flags & KB_PAIR_NEAR) == 0) | (!pair->overlaps && depth > KB_SHALLOW_OVERLAP))
+        return true;
+    return solver->manifolds.at[pair->manifold].points[0].separation > -depth;
+}
+
 static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const kb_step *step = context;
     const kb_collider_tag *tags = step->solver->colliders.tag;
     kb_pair_range pairs = kb_pairs_for_job(step->solver, begin, end);
-    for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++)
-        if (!tags[pair->b].dynamic && !(tags[pair->a].flags & KB_COLLIDER_ASLEEP))
+    uint32_t body = KB_NO_INDEX;
+    float depth = 0;
+    for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        if (tags[pair->b].dynamic || (tags[pair->a].flags & KB_COLLIDER_ASLEEP))
+            continue;
+        if (pair->a != body)
+            depth = safe_depth(step, body = pair->a);
+        if (!is_out_of_reach(step->solver, pair, depth)) {
             stop_at(step, pair);
+            body = KB_NO_INDEX; // it may have moved
+        }
+    }
 }
 
 static kb_status stop_at_static_bodies(const kb_step *step) {

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define BATCH_COST 384U // a batch closes once it has this many pairs; it then fits an L2 cache
+#define FLAT_TILT 0.01F // radians
 #define LARGE_MASS_RATIO 16.0F
 #define BODIES_PER_STRAGGLER 32U
 #define BODIES_PER_JOB 4096U
@@ -68,11 +69,27 @@ static void note_pair_index(kb_island_node *node, uint32_t index) {
     node->end_pair = index + 1;
 }
 
+// Whether a body will reach two triangles or parts of the ground together, at different places.
+// See constraint_graph.c.
+static bool lands_flat(const kb_solver *solver, const kb_contact_pair *first,
+                       const kb_contact_pair *second) {
+    const kb_manifold *p = &solver->manifolds.at[first->manifold];
+    const kb_manifold *q = &solver->manifolds.at[second->manifold];
+    kb_vec3 between = kb_sub(p->points[0].at, q->points[0].at);
+    float spread =
+        kb_magnitude(between) + (p->points[1].separation < KB_NO_POINT
+                                     ? kb_magnitude(kb_sub(p->points[1].at, q->points[0].at))
+                                     : 0);
+    return kb_dot(p->normal, q->normal) > 1 - FLAT_TILT * FLAT_TILT / 2 &&
+           fabsf(p->points[0].separation - q->points[0].separation) < spread * FLAT_TILT;
+}
+
 static void join_by_pairs(const kb_step *step) {
     const kb_solver *solver = step->solver;
     kb_island_node *nodes = solver->islands.nodes.at;
     const kb_collider_tag *tags = solver->colliders.tag;
     const float *inverse_mass = step->bodies->inverse_mass;
+    const kb_contact_pair *untouched = NULL; // the last such child pair with the ground
     for (uint32_t i = 0, count = (uint32_t)solver->pairs.count; i < count; i++) {
         const kb_contact_pair *pair = &solver->pairs.at[i];
         if (!(pair->flags & KB_PAIR_SOLVED))
@@ -85,9 +102,14 @@ static void join_by_pairs(const kb_step *step) {
             nodes[a].copies += moving;
             nodes[a].statics += !moving;
             nodes[a].held = true;
-            nodes[a].needs_extra_relax |=
-                kb_is_child_pair(tags, pair) && !(pair->flags & KB_PAIR_TOUCHED) &&
-                !kb_shape_table[tags[a].shape].round && !kb_is_jointed(&solver->joints, a);
+            if (!kb_is_child_pair(tags, pair) || (pair->flags & KB_PAIR_TOUCHED) ||
+                kb_shape_table[tags[a].shape].round || kb_is_jointed(&solver->joints, a))
+                continue;
+            if (tags[a].shape == KB_SHAPE_BOX) // as its recorded checksums have it
+                nodes[a].needs_extra_relax = true;
+            else if (untouched && untouched->a == a)
+                nodes[a].needs_extra_relax |= lands_flat(solver, untouched, pair);
+            untouched = pair;
             continue;
         }
         if (pair->embedded)

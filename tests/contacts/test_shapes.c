@@ -129,6 +129,26 @@ static void a_slow_wheel_finds_a_ball_between_its_spokes(void **unused) {
     kb_world_destroy(world);
 }
 
+// A weighted ball rights itself, and a little damping must be enough to stop it.
+static void a_roly_poly_stops_rocking(void **unused) {
+    (void)unused;
+    for (int i = 0; i < 6; i++) {
+        kb_world *world = world_with_gravity(GRAVITY);
+        float radius = 0.05F * (float)(1 << i / 2);
+        kb_convex parts[] = {part_of(ball(kb_v3(0, 0, 0), radius)),
+                             part_of(ball(kb_v3(0, -0.3F * radius, 0), 0.65F * radius))};
+        kb_body_def def = i & 1 ? compound(kb_v3(0, radius, 0), parts, 2)
+                                : capsule(kb_v3(0, radius, 0), radius, 0.009F * radius);
+        def.rotation = kb_quat_from_axis(kb_v3(0, 0, 1), i & 1 ? 20 : 70);
+        def.angular_damping = 2;
+        add(world, ground());
+        kb_body_id id = add_and_release(world, def);
+        run(world, 800);
+        assert_true(state_of(world, id).sleeping);
+        kb_world_destroy(world);
+    }
+}
+
 static kb_body_def thin_floor(int kind) {
     kb_body_def slab = box(kb_v3(0, -0.05F, 0), kb_v3(300, 0.05F, 300));
     if (kind == 2)
@@ -305,6 +325,7 @@ int main(void) {
         cmocka_unit_test(a_hook_catches_on_the_edge_of_a_floor),
         cmocka_unit_test(a_ring_falls_down_a_pole),
         cmocka_unit_test(a_slow_wheel_finds_a_ball_between_its_spokes),
+        cmocka_unit_test(a_roly_poly_stops_rocking),
         cmocka_unit_test(nothing_passes_a_thin_wall),
         cmocka_unit_test(nothing_is_knocked_through_a_wall),
         cmocka_unit_test(tumbling_shapes_gain_no_energy_and_end_on_the_floor),
