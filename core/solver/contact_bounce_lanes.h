@@ -4,9 +4,6 @@
 
 #include "solver/contact_solve_lanes.h"
 
-// Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
-#define KB_BOUNCE_TOLERANCE 0.002F
-
 // A point that has hit is not quite at the surface, and its velocity is that of half a substep
 // earlier. This corrects for both, so that an elastic ball keeps its energy.
 KB_INLINE void aim_bounce_lanes(const kb_contact_solver *solver, kb_constraint_block *block,

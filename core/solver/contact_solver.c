@@ -6,7 +6,6 @@
 #define STIFFNESS 0.15F
 // A higher ratio makes a contact too firm for one pass to solve, and a tall structure never rests.
 #define DAMPING_RATIO 1.0F
-#define BOUNCE_ROUNDS 16U      // at most
 #define EXTRA_RELAX_ROUNDS 16U // a substep, for the colours past KB_ORDINARY_COLOURS
 #define EXTRA_SOLVE_ROUNDS 3U
 #define BLOCKS_PER_JOB 4U
@@ -90,14 +89,10 @@ void kb_relax_contacts(const kb_contact_solver *solver) {
     repeat_extra_colours(solver, relax, EXTRA_RELAX_ROUNDS);
 }
 
-bool kb_bounce_contacts(const kb_contact_solver *solver) {
+void kb_aim_bounces(const kb_contact_solver *solver) {
     run_all_blocks(solver, kb_contact_kernels_for(solver->isa)->aim_bounce);
-    atomic_uint bounced = true;
-    kb_contact_solver bouncing = *solver;
-    bouncing.bounced = &bounced;
-    uint32_t round = 0;
-    for (; round < BOUNCE_ROUNDS && atomic_exchange(&bounced, false); round++)
-        run_pass(&bouncing, kb_contact_kernels_scalar.bounce,
-                 kb_contact_kernels_for(solver->isa)->bounce);
-    return round > 1;
+}
+
+void kb_bounce_contacts(const kb_contact_solver *solver) {
+    run_pass(solver, kb_contact_kernels_scalar.bounce, kb_contact_kernels_for(solver->isa)->bounce);
 }

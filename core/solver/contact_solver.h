@@ -29,6 +29,9 @@
 #define KB_ORDINARY_COLOURS 24U
 #define KB_COLOURS 31U
 
+// Metres a second. Smaller errors are left, so that rounds of bouncing reach a fixed point.
+#define KB_BOUNCE_TOLERANCE 0.002F
+
 // The first cache line is all that the inner passes touch.
 typedef struct kb_solver_body {
     _Alignas(KB_CACHE_LINE) kb_vec3 velocity;
@@ -137,8 +140,9 @@ void kb_set_contact_substep(kb_contact_solver *solver, float substep);
 void kb_warm_start_contacts(const kb_contact_solver *solver);
 void kb_solve_contacts(const kb_contact_solver *solver);
 void kb_relax_contacts(const kb_contact_solver *solver);
-// After the last substep. Returns whether anything bounced.
-bool kb_bounce_contacts(const kb_contact_solver *solver);
+// After the last substep: the speeds at which to part, and one round of restitution toward them.
+void kb_aim_bounces(const kb_contact_solver *solver);
+void kb_bounce_contacts(const kb_contact_solver *solver);
 
 typedef void kb_contact_pass(const kb_contact_solver *solver, uint32_t begin, uint32_t end);
 

@@ -2,6 +2,7 @@
 // the step with, and changes the velocities in the contact solver's `dynamics`.
 #pragma once
 
+#include "solver/joint_solver.h"
 #include "solver/solver.h"
 
 // A batch after its last substep.
@@ -10,6 +11,7 @@ typedef struct kb_stepped_batch {
     const kb_island_batch *batch;
     const uint32_t *slots; // the body in each
     const kb_contact_solver *contacts;
+    const kb_joint_solver *joints; // NULL if the batch has none
 } kb_stepped_batch;
 
 // restitution.c

@@ -376,6 +376,7 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
     const kb_island_batch *batch = run.batch;
     const kb_runtime *threads = run.contacts.threads;
     const kb_chain_ends *chains = step->solver->islands.chains.at + batch->first_chain;
+    const kb_joint_solver *joints = batch->joints > 0 ? &run.joints : NULL;
     uint32_t blocks = batch->colour_starts[KB_COLOURS + 1];
 
     kb_run_on(threads, kb_all_slots(batch) / KB_BLOCK, BLOCKS_PER_JOB, gather_bodies, &run);
@@ -390,8 +391,8 @@ static void step_batch(const kb_step *step, uint32_t index, size_t part) {
                                          .chain_store = step->chains,
                                          .chains = {chains, chains + batch->chains},
                                          .contacts = &run.contacts,
-                                         .joints = batch->joints > 0 ? &run.joints : NULL});
-    kb_stepped_batch stepped = {step, batch, run.slots, &run.contacts};
+                                         .joints = joints});
+    kb_stepped_batch stepped = {step, batch, run.slots, &run.contacts, joints};
     if (batch->bounces)
         kb_apply_restitution(&stepped);
     kb_limit_tumbling_energy(&stepped);

@@ -122,10 +122,6 @@ static void join_by_pairs(const kb_step *step) {
     }
 }
 
-static bool is_dynamic(const kb_step *step, uint32_t body) {
-    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
-}
-
 // A running motor keeps its island awake, and so does a kinematic body that moves.
 static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
     kb_island_node *nodes = step->solver->islands.nodes.at, *node = &nodes[body];
@@ -135,7 +131,7 @@ static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
     node->joints++;
     node->restless += running;
     node->driven |= running;
-    if (is_dynamic(step, partner)) {
+    if (kb_is_dynamic_body(step, partner)) {
         unite(nodes, body, partner);
         return;
     }
@@ -150,7 +146,7 @@ static void join_by_joints(const kb_step *step) {
     const kb_solver *solver = step->solver;
     for (size_t i = 0; solver->joints.slots.used > 0 && i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i];
-        if (!is_dynamic(step, body))
+        if (!kb_is_dynamic_body(step, body))
             continue;
         for (uint32_t end = kb_first_owned_end(step, body); end != KB_NO_INDEX;
              end = kb_next_owned_end(step, end))
@@ -164,9 +160,9 @@ static uint32_t next_awake_chain(const kb_step *step, uint32_t from) {
 
 // The body whose island a chain belongs to, or KB_NO_INDEX if neither end is dynamic.
 static uint32_t owner_of(const kb_step *step, const kb_chain *chain) {
-    if (is_dynamic(step, chain->body))
+    if (kb_is_dynamic_body(step, chain->body))
         return chain->body;
-    return is_dynamic(step, chain->anchor_body) ? chain->anchor_body : KB_NO_INDEX;
+    return kb_is_dynamic_body(step, chain->anchor_body) ? chain->anchor_body : KB_NO_INDEX;
 }
 
 static void join_by_chains(const kb_step *step) {
@@ -180,7 +176,7 @@ static void join_by_chains(const kb_step *step) {
         nodes[owner].chains++;
         nodes[owner].segments += chain->segments;
         nodes[owner].restless += chain->rest_time < KB_TIME_TO_SLEEP;
-        if (is_dynamic(step, chain->body) && is_dynamic(step, chain->anchor_body)) {
+        if (kb_is_dynamic_body(step, chain->body) && kb_is_dynamic_body(step, chain->anchor_body)) {
             unite(nodes, chain->body, chain->anchor_body);
         } else {
             nodes[owner].held = true;

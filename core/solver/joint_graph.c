@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-static bool is_dynamic(const kb_step *step, uint32_t body) {
-    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
-}
-
 // `b` is NULL for a body that is not dynamic.
 static uint32_t choose_colour(kb_island_node *a, kb_island_node *b, bool sliding) {
     const uint32_t first = sliding ? KB_JOINT_COLOURS : 0, overflow = 1U << (KB_JOINT_COLOURS - 1);
@@ -34,7 +30,7 @@ void kb_colour_joints(const kb_step *step, kb_island_batch *batch) {
             kb_joint_record *record = &joints->record[end / 2];
             uint32_t partner = kb_joint_partner(joints, end);
             record->colour = (uint8_t)choose_colour(
-                &nodes[body], is_dynamic(step, partner) ? &nodes[partner] : NULL,
+                &nodes[body], kb_is_dynamic_body(step, partner) ? &nodes[partner] : NULL,
                 kb_is_sliding_joint(record));
             counts[record->colour]++;
         }

@@ -3,6 +3,11 @@
 
 #include "solver/constraint_graph.h"
 
+// KB_NO_INDEX is the world.
+static inline bool kb_is_dynamic_body(const kb_step *step, uint32_t body) {
+    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_DYNAMIC);
+}
+
 // An awake joint is listed once, by its owner: the first of its bodies that is dynamic. This gives
 // the first end, from `end` on in a dynamic body's list, whose joint that body owns.
 static inline uint32_t kb_owned_end(const kb_step *step, uint32_t end) {

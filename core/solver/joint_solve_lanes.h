@@ -217,14 +217,11 @@ KB_INLINE void solve_rows(kb_joint_block *block, uint32_t lane, bool soft, joint
     }
 }
 
-KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
-                            bool soft) {
+// The impulse that solves the rows for these motions.
+KB_INLINE joint_impulse find_impulse(const kb_joint_solver *solver, kb_joint_block *block,
+                                     uint32_t lane, bool soft, const motion sides[2]) {
     const kb_joint_block *fixed = block;
-    motion sides[2];
     kb_floats speeds[KB_JOINT_ROWS], changes[KB_JOINT_ROWS];
-    load_sides(solver, block, lane, sides);
-    if (soft)
-        take_back_impulse(block, lane, sides);
     find_speeds(block, lane, sides, speeds);
     solve_rows(block, lane, soft, spring_of(solver->contacts, block, lane), speeds, changes);
     kb_wide3 linear = {changes[0], changes[1], changes[2]};
@@ -234,7 +231,16 @@ KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block
         linear = kb_wide_to_world(get_axes(fixed->directions, lane), linear);
     }
     angular = kb_wide_to_world(get_axes(fixed->axes, lane), angular);
-    joint_impulse impulse = make_impulse(solver, block, lane, linear, angular);
+    return make_impulse(solver, block, lane, linear, angular);
+}
+
+KB_INLINE void solve_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane,
+                            bool soft) {
+    motion sides[2];
+    load_sides(solver, block, lane, sides);
+    if (soft)
+        take_back_impulse(block, lane, sides);
+    joint_impulse impulse = find_impulse(solver, block, lane, soft, sides);
     push_sides(solver, block, lane, &impulse, sides, !soft);
     add3(block->linear_sum, lane, impulse.linear);
     add3(block->angular_sum, lane, impulse.angular);
@@ -259,6 +265,50 @@ KB_INLINE void relax_joints(const kb_joint_solver *solver, kb_joint_block *block
     solve_joints(solver, block, lane, false);
 }
 
+KB_INLINE void add3_where(kb_mask mask, kb_block_floats sum[3], uint32_t lane, kb_wide3 v) {
+    kb_wide3 old = get3((const kb_block_floats *)sum, lane);
+    put3(sum, lane, kb_wide_select(mask, kb_wide_add(old, v), old));
+}
+
+// One round of restitution (contact_bounce_lanes.h). The joints of a body that has bounced hold,
+// and pass the bounce on. Every other lane must stay as it is, or an island would depend on how
+// many rounds the others in its batch need. The impulse is read out, but is no part of the warm
+// start.
+KB_INLINE void bounce_joints(const kb_joint_solver *solver, kb_joint_block *block, uint32_t lane) {
+    motion sides[2];
+    load_sides(solver, block, lane, sides);
+    kb_mask reached = below(kb_lanes_min(sides[0].fourth[1], sides[1].fourth[1]), 0);
+    if (!kb_any(reached))
+        return;
+    kb_floats swing = kb_load(block->swing + lane), axial = kb_load(block->axial + lane);
+    joint_impulse impulse = find_impulse(solver, block, lane, false, sides);
+    kb_wide3 pushes[2];
+    kb_floats change = kb_splat(0);
+    for (int i = 0; i < 2; i++) {
+        pushes[i] =
+            over_mass(((const kb_joint_block *)block)->sides[i].masses, lane, impulse.linear);
+        change += kb_wide_magnitude(pushes[i]) + kb_wide_magnitude(impulse.spins[i]);
+    }
+    kb_mask acts = kb_and(reached, above(change, KB_BOUNCE_TOLERANCE));
+    kb_store(block->swing + lane, kb_select(acts, kb_load(block->swing + lane), swing));
+    kb_store(block->axial + lane, kb_select(acts, kb_load(block->axial + lane), axial));
+    if (!kb_any(acts))
+        return;
+    atomic_store_explicit(solver->contacts->bounced, true, memory_order_relaxed);
+    for (int i = 0; i < 2; i++) {
+        motion *side = &sides[i];
+        side->linear = kb_wide_select(acts, add_for_side(i, side->linear, pushes[i]), side->linear);
+        side->angular =
+            kb_wide_select(acts, add_for_side(i, side->angular, impulse.spins[i]), side->angular);
+        side->fourth[1] = kb_select(acts, -kb_lanes_abs(side->fourth[1]), side->fourth[1]);
+        store_motion(KB_FIELD(solver->contacts->bodies, velocity), block->sides[i].slot + lane,
+                     side);
+    }
+    add3_where(acts, block->linear_sum, lane, impulse.linear);
+    add3_where(acts, block->angular_sum, lane, impulse.angular);
+}
+
 KB_DEFINE_JOINT_PASS(warm_start_joint_blocks, warm_start_joints)
 KB_DEFINE_JOINT_PASS(solve_joint_blocks, solve_softly)
 KB_DEFINE_JOINT_PASS(relax_joint_blocks, relax_joints)
+KB_DEFINE_JOINT_PASS(bounce_joint_blocks, bounce_joints)

@@ -44,3 +44,7 @@ void kb_relax_joints(const kb_joint_solver *solver) {
               run_blocks, &(colour_job){solver, kernels_of(solver)->find_rows, 0});
     run_pass(solver, kb_joint_kernels_scalar.relax, kernels_of(solver)->relax);
 }
+
+void kb_bounce_joints(const kb_joint_solver *solver) {
+    run_pass(solver, kb_joint_kernels_scalar.bounce, kernels_of(solver)->bounce);
+}

@@ -21,7 +21,7 @@
 //     joint_angles_lanes.h    swing and twist
 //     joint_inertia_lanes.h   the bodies' inertia at the present poses
 //     joint_rows_lanes.h      the rows at the present poses, and their factorisation
-//     joint_solve_lanes.h     warm start, solve and relax
+//     joint_solve_lanes.h     warm start, solve, relax and bounce
 //     joint_strain_lanes.h    how far a joint is pulled apart, and how stiff it is
 //     joint_copies_lanes.h    copies between the store and the blocks
 #pragma once
@@ -102,12 +102,13 @@ typedef struct kb_joint_solver {
 void kb_warm_start_joints(const kb_joint_solver *solver);
 void kb_solve_joints(const kb_joint_solver *solver);
 void kb_relax_joints(const kb_joint_solver *solver);
+void kb_bounce_joints(const kb_joint_solver *solver);
 
 typedef void kb_joint_pass(const kb_joint_solver *solver, uint32_t begin, uint32_t end);
 
 typedef struct kb_joint_kernels {
     // Over blocks. `find_rows` follows the bodies once they have moved, and changes none of them.
-    kb_joint_pass *prepare, *find_rows, *warm_start, *solve, *relax, *store;
+    kb_joint_pass *prepare, *find_rows, *warm_start, *solve, *relax, *bounce, *store;
     // Over bodies, from one multiple of KB_BLOCK to another.
     kb_joint_pass *copy_orientations;
 } kb_joint_kernels;

@@ -14,5 +14,5 @@ kb_joint_angles kb_measure_joint_angles(const kb_joint_store *joints, uint32_t j
 }
 
 const kb_joint_kernels KB_KERNELS(kb_joint_kernels) = {
-    prepare_joint_blocks, find_block_rows,    warm_start_joint_blocks, solve_joint_blocks,
-    relax_joint_blocks,   store_joint_blocks, copy_orientations};
+    prepare_joint_blocks, find_block_rows,     warm_start_joint_blocks, solve_joint_blocks,
+    relax_joint_blocks,   bounce_joint_blocks, store_joint_blocks,      copy_orientations};

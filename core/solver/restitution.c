@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define MOST_BOUNCE_ROUNDS 16U
+
 // With its bounce scaled by s, an island has gained `gain + s · linear + s² · quadratic` joules.
 enum {
     GAIN,
@@ -55,9 +57,27 @@ static void scale_bounce(const kb_stepped_batch *stepped, uint32_t slot, float *
             kb_add_scaled(before.angular_velocity, change.angular_velocity, scale));
 }
 
+// Contacts and joints take turns until nothing changes. Returns whether anything bounced.
+static bool bounce(const kb_stepped_batch *stepped) {
+    atomic_uint changed = true;
+    kb_contact_solver contacts = *stepped->contacts;
+    contacts.bounced = &changed;
+    kb_aim_bounces(&contacts);
+    uint32_t round = 0;
+    for (; round < MOST_BOUNCE_ROUNDS && atomic_exchange(&changed, false); round++) {
+        kb_bounce_contacts(&contacts);
+        if (stepped->joints) {
+            kb_joint_solver joints = *stepped->joints;
+            joints.contacts = &contacts;
+            kb_bounce_joints(&joints);
+        }
+    }
+    return round > 1;
+}
+
 void kb_apply_restitution(const kb_stepped_batch *stepped) {
     const kb_contact_solver *contacts = stepped->contacts;
-    if (!kb_bounce_contacts(contacts))
+    if (!bounce(stepped))
         return;
     // The columns still have the velocities from before the bounce.
     uint32_t slots = kb_moving_slots(stepped->batch);

@@ -220,6 +220,7 @@ static void edit_tangle(kb_world *world, tangle *t) {
         return;
     }
     kb_body_def def = random_body(&t->random);
+    def.restitution = 0.7F;
     assert_ok(kb_world_remove_bodies(world, body, 1));
     assert_ok_on_retry(kb_world_add_bodies(world, &def, 1, body));
 }

@@ -251,6 +251,37 @@ static void a_kinematic_body_carries_what_is_jointed_to_it(void **state) {
     }
 }
 
+// A plate is fixed to the world, and then to a second plate, so that the two weigh twice the ball.
+static void a_bounce_goes_through_a_joint(void **state) {
+    (void)state;
+    for (int is_free = 0; is_free < 2; is_free++) {
+        kb_world *world = world_with_gravity(0);
+        kb_body_def def = ball(kb_v3(2, 0, 0), 0.2F);
+        def.velocity.x = -6;
+        def.restitution = 1;
+        kb_body_id thrown = add(world, def), plate = add(world, cube(0, 0, 0));
+        kb_body_id other = is_free ? add(world, cube(-2, 0, 0)) : THE_WORLD;
+        join(world, joint_at(KB_JOINT_FIXED, plate, other, origin));
+        run(world, 30);
+        assert_vector_near(velocity_of(world, thrown), is_free ? 2 : 6, 0, 0, 0.05);
+        assert_vector_near(velocity_of(world, plate), is_free ? -4 : 0, 0, 0, 0.05);
+        kb_world_destroy(world);
+    }
+}
+
+// It is slow and its island has a contact, but it is no limb of a ragdoll.
+static void a_pendulum_on_a_crate_keeps_its_swing(void **state) {
+    (void)state;
+    kb_world *world = world_with_gravity(GRAVITY);
+    add(world, ground());
+    kb_body_id crate = add(world, weighing(box(kb_v3(0, 1, 0), kb_v3(1, 1, 1)), 1000));
+    kb_body_id bob = add(world, ball(kb_v3(0.1F, 1, 1.2F), 0.05F));
+    join(world, joint_at(KB_JOINT_BALL, bob, crate, kb_v3(0, 2, 1.2F)));
+    run(world, 402); // four periods
+    assert_near(place_of(world, bob).x, 0.1, 0.005);
+    kb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pendulum_keeps_its_exact_period),
@@ -263,6 +294,8 @@ int main(void) {
         cmocka_unit_test(a_compound_hangs_with_its_centre_of_mass_under_its_joint),
         cmocka_unit_test(a_rope_and_a_joint_share_a_load),
         cmocka_unit_test(a_kinematic_body_carries_what_is_jointed_to_it),
+        cmocka_unit_test(a_bounce_goes_through_a_joint),
+        cmocka_unit_test(a_pendulum_on_a_crate_keeps_its_swing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
