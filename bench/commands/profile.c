@@ -6,11 +6,14 @@
 #include "measuring/profiling/loop.h"
 #include "measuring/profiling/trace.h"
 #include "measuring/sweeps/variant_subject.h"
+#include "output/results/counter_tables.h"
+#include "output/results/files.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define DEFAULT_SECONDS 5
+#define COUNTING_OPTIONS (KB_OPTION_COUNTERS | KB_OPTION_EVENT)
 
 typedef struct profile {
     const kb_options *options;
@@ -107,6 +110,27 @@ static void print_summary(const profile *p, FILE *stream) {
             result->checked_against);
 }
 
+static void print_results(const profile *p, const kb_machine *machine, FILE *stream) {
+    print_summary(p, stream);
+    if (!(p->options->given & COUNTING_OPTIONS))
+        return;
+    fputc('\n', stream);
+    kb_print_clock(&p->plan.results, stream);
+    kb_print_counters(&p->plan.results, machine, stream);
+}
+
+static bool write_json(const profile *p, const kb_machine *machine) {
+    if (!p->options->json)
+        return true;
+    json_t *context = json_pack("{sb so*}", "profile", true, "seed",
+                                p->options->scene ? NULL : json_sprintf("%" PRIu64, p->plan.seed));
+    kb_report report = {.machine = machine, .results = &p->plan.results, .context = context};
+    kb_destination file = {.path = p->options->json, .format = KB_FORMAT_JSON};
+    bool written = kb_write_report(&report, &file, 1, p->error);
+    json_decref(context);
+    return written;
+}
+
 static bool run_case(profile *p, kb_fixture *fixture) {
     kb_case *c = &p->plan.cases.at[0];
     const char *trace = p->options->trace;
@@ -117,7 +141,8 @@ static bool run_case(profile *p, kb_fixture *fixture) {
     kb_destroy_world(c);
     if (trace && !kb_write_trace(fixture, c, trace, p->error))
         return false;
-    print_summary(p, kb_is_stdout(trace) ? stderr : stdout);
+    bool stdout_is_free = !kb_is_stdout(trace) && kb_stdout_is_free(p->options);
+    print_results(p, fixture->machine, stdout_is_free ? stdout : stderr);
     return true;
 }
 
@@ -127,7 +152,7 @@ static kb_exit run_plan(profile *p) {
         return KB_EXIT_BAD_INPUT;
     kb_fixture fixture;
     bool fine = kb_open_fixture(&fixture, &p->plan, &machine, &p->options->pin, p->error) &&
-                run_case(p, &fixture);
+                run_case(p, &fixture) && write_json(p, &machine);
     kb_close_fixture(&fixture);
     return kb_final_status(&p->plan.results, fine, p->error);
 }
@@ -137,7 +162,8 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
     profile p = {.options = options,
                  .plan = kb_empty_plan(&suite, options),
                  .loop = {.iterations = options->iterations,
-                          .seconds = options->seconds ? options->seconds : DEFAULT_SECONDS},
+                          .seconds = options->seconds ? options->seconds : DEFAULT_SECONDS,
+                          .measures = options->given & (COUNTING_OPTIONS | KB_OPTION_JSON)},
                  .error = error};
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (kb_open_control(&p.loop.control, options->control, error) && make_plan(&p))
@@ -162,7 +188,7 @@ const kb_command kb_profile_command = {
                .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |
                            KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_SCENE | KB_OPTION_STEPS |
                            KB_OPTION_ITERATIONS | KB_OPTION_SECONDS | KB_OPTION_CONTROL |
-                           KB_OPTION_TRACE | KB_OPTION_MESH,
+                           KB_OPTION_TRACE | KB_OPTION_MESH | COUNTING_OPTIONS | KB_OPTION_JSON,
                .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_MESH},
     .perform = perform,
 };

@@ -114,7 +114,8 @@ static kb_exit write_outputs(kb_benchmark_run *r, kb_fixture *fixture,
                         .context = r->settings.context,
                         .time_unit = r->settings.time_unit,
                         .conclusion = conclusion,
-                        .shows_counters = r->options->given & KB_OPTION_COUNTERS};
+                        .shows_counters =
+                            r->options->given & (KB_OPTION_COUNTERS | KB_OPTION_EVENT)};
     bool written =
         kb_write_report(&report, r->settings.destinations, r->settings.destination_count, r->error);
     if (r->options->html)
@@ -170,7 +171,7 @@ const kb_command kb_run_command = {
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
                            KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS |
-                           KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_MESH,
+                           KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_EVENT | KB_OPTION_MESH,
                .single = KB_OPTION_MESH},
     .perform = run_benchmark,
 };

@@ -22,6 +22,7 @@ holds r.json '.headline[0] | .threads == 1 and .p99 <= 0.0167
     and .bodies == ([.trials[] | select(.fits).bodies] | max)'
 holds r.json '.cases[2].frames | .count == 150 and .p99 >= .median and (.samples | length) == 150'
 holds r.json 'has("counters_absent") != (.benchmarks[0] | has("cycles_per_item"))'
+holds r.json '.benchmarks[0] | has("cycles_per_item") != has("estimated_cycles_per_item")'
 
 exits 0 jq -f "$recipe" r.json
 holds out '.suite_version >= 1 and (.rates | length == 4 and all(. > 0))'

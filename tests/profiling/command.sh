@@ -49,3 +49,22 @@ holds out '.traceEvents | (.[] | select(.cat == "frame").dur) as $frame |
 exits 0 kinebench profile --scene "$scenes/corridor.json" --steps 2 --iterations 2 --trace scene.json
 has out '^Items +4 frames$'
 holds scene.json 'any(.traceEvents[]; .cat == "phase" and .name == "beams")'
+
+counted=(kinebench profile springs.tether --size 100 --iterations 3)
+exits 0 "${counted[@]}" --counters --json counted.json
+has out '^Clock: [0-9.]+ GHz'
+has out '^workload .* cycles'
+lacks out '.{101}'
+holds counted.json '.benchmarks | length == 1 and .[0].iterations == 3'
+holds counted.json '.benchmarks[0] | .clock_hz > 1e6 and .clock_hz < 1e10 and
+    (.cycles_per_item or (.estimated_cycles_per_item * .items_per_second / .clock_hz - 1 | fabs) < 1e-6)'
+exits 0 "${counted[@]}" --json -
+holds out '.context.profile and .context.numa_nodes >= 1'
+refused '^kinebench: --event: none/r1/: ' "${counted[@]}" --event none/r1/
+refused 'limit of 8' "${counted[@]}" --event=r{1..9}
+if "${counted[@]}" --event software/config=1,name=time/ --json counted.json >out 2>err; then
+    has out 'event_time_per_item$'
+    holds counted.json '.benchmarks[0].event_time_per_item > 0'
+else
+    has err 'cannot open its counters'
+fi

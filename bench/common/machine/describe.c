@@ -3,6 +3,8 @@
 #include "common/members.h"
 #include "common/text.h"
 
+#include <string.h>
+
 static const char *plural(uint32_t count) {
     return count == 1 ? "" : "s";
 }
@@ -30,22 +32,50 @@ static void print_caches(const kb_machine *machine, FILE *stream) {
     fputc('\n', stream);
 }
 
+// As the kernel's drivers map PERF_COUNT_HW_CACHE_MISSES. Only Arm's vendors are numbers.
+const char *kb_missed_cache_name(const kb_machine *machine) {
+    const char *vendor = machine->vendor;
+    if (!strcmp(vendor, "AuthenticAMD") || !strcmp(vendor, "HygonGenuine"))
+        return "L2";
+    if (!strcmp(vendor, "GenuineIntel"))
+        return "LLC";
+    return strncmp(vendor, "0x", 2) == 0 ? "L1d" : "cache";
+}
+
+static void print_memory(const kb_machine *machine, FILE *stream) {
+    fprintf(stream, "Memory    %s in %u NUMA node%s", kb_bytes_text(machine->memory_bytes).text,
+            machine->numa_nodes, plural(machine->numa_nodes));
+    if (machine->huge_pages)
+        fprintf(stream, ", transparent huge pages: %s", machine->huge_pages);
+    fputc('\n', stream);
+}
+
 void kb_print_machine(const kb_machine *machine, FILE *stream) {
-    fprintf(stream, "CPU       %s\n", machine->model);
+    kb_print_wrapped("CPU", 10, machine->model, stream);
     fprintf(stream, "Cores     %u core%s in %u socket%s, %u thread%s, %u usable\n", machine->cores,
             plural(machine->cores), machine->sockets, plural(machine->sockets), machine->cpus,
             plural(machine->cpus), machine->usable_threads);
     print_kinds(machine, stream);
     print_caches(machine, stream);
+    print_memory(machine, stream);
     fputs("ISAs     ", stream);
     for (kb_isa isa = KB_ISA_SCALAR; isa < KB_ISA_COUNT; isa++)
         if (kb_isa_usable(isa))
             fprintf(stream, " %s%s", kb_isa_name(isa), isa == kb_best_isa() ? " (best)" : "");
-    fprintf(stream, "\nSystem    %s, %s of memory\n", machine->system,
-            kb_bytes_text(machine->memory_bytes).text);
+    fprintf(stream, "\nSystem    %s\n", machine->system);
     const kb_build *build = &kb_this_build;
     fprintf(stream, "Build     Kinebench %s, commit %s, %s, %s\n", build->version, build->commit,
             build->compiler, build->type);
+}
+
+static json_t *identity_json(const kb_machine *machine) {
+    json_t *object = json_pack("{ss}", "cpu", machine->model);
+    if (!*machine->vendor)
+        return object;
+    return kb_extend(object,
+                     json_pack("{ss si si ss}", "cpu_vendor", machine->vendor, //
+                               "cpu_family", machine->family, "cpu_model", machine->model_number,
+                               "cache_misses_of", kb_missed_cache_name(machine)));
 }
 
 json_t *kb_machine_json(const kb_machine *machine) {
@@ -64,15 +94,18 @@ json_t *kb_machine_json(const kb_machine *machine) {
                                            "cores", k->cores, "cpus", k->cpus, "max_mhz",
                                            k->max_mhz ? json_integer(k->max_mhz) : NULL));
     const kb_build *build = &kb_this_build;
-    return json_pack("{ss ss si si si si sI so so so ss ss ss ss ss ss}",    //
-                     "cpu", machine->model, "system", machine->system,       //
-                     "sockets", machine->sockets, "cores", machine->cores,   //
-                     "num_cpus", machine->cpus,                              //
-                     "usable_threads", machine->usable_threads,              //
-                     "memory_bytes", (json_int_t)machine->memory_bytes,      //
-                     "caches", caches, "core_kinds", kinds,                  //
-                     "isas", isas, "best_isa", kb_isa_name(kb_best_isa()),   //
-                     "version", build->version, "commit", build->commit,     //
-                     "build_type", build->type, "compiler", build->compiler, //
-                     "flags", build->flags);
+    json_t *facts = json_pack("{ss si si si si sI si ss* so so so ss ss ss ss ss ss}", //
+                              "system", machine->system,                               //
+                              "sockets", machine->sockets, "cores", machine->cores,    //
+                              "num_cpus", machine->cpus,                               //
+                              "usable_threads", machine->usable_threads,               //
+                              "memory_bytes", (json_int_t)machine->memory_bytes,       //
+                              "numa_nodes", machine->numa_nodes,                       //
+                              "huge_pages", machine->huge_pages,                       //
+                              "caches", caches, "core_kinds", kinds,                   //
+                              "isas", isas, "best_isa", kb_isa_name(kb_best_isa()),    //
+                              "version", build->version, "commit", build->commit,      //
+                              "build_type", build->type, "compiler", build->compiler,  //
+                              "flags", build->flags);
+    return kb_extend(identity_json(machine), facts);
 }

@@ -38,11 +38,16 @@ typedef struct kb_cpu {
 } kb_cpu;
 
 typedef struct kb_machine {
-    char model[128];
+    char model[192]; // "AMD EPYC (AuthenticAMD family 25 model 17)"
+    // Empty or 0 when unknown. Arm's are the implementer, the architecture and the part.
+    char vendor[24];
+    uint32_t family, model_number;
     char system[200]; // "Linux 6.1.0 x86_64"
     uint32_t sockets, cores, cpus;
     uint32_t usable_threads; // under the affinity mask and the cgroup quota
     uint64_t memory_bytes;
+    uint32_t numa_nodes;
+    const char *huge_pages; // the mode of transparent huge pages; NULL when unknown
     kb_cache caches[KB_MAX_CACHES];
     uint32_t cache_count;
     kb_core_kind kinds[KB_MAX_CORE_KINDS]; // fastest first
@@ -61,6 +66,10 @@ uint32_t kb_plan_pinning(const kb_machine *machine, const kb_pin *pin,
 
 // An allowed CPU of that kind of core, which is an index into `kinds`; NULL when there is none.
 const kb_cpu *kb_find_cpu_of_kind(const kb_machine *machine, uint32_t kind);
+
+// The cache whose misses Linux's generic event counts on this CPU: "L1d", "L2", "LLC" for the last
+// level, or "cache" when unknown.
+const char *kb_missed_cache_name(const kb_machine *machine);
 
 // The machine and the build, as labelled lines and as one flat object (NULL without memory).
 void kb_print_machine(const kb_machine *machine, FILE *stream);

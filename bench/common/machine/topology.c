@@ -1,5 +1,8 @@
 #include "common/machine/machine.h"
 
+#include "common/machine/core_kinds.h"
+#include "common/platform/platform.h"
+
 #include <errno.h>
 #include <hwloc.h>
 #include <stdlib.h>
@@ -11,15 +14,40 @@ static uint32_t count_of(hwloc_topology_t topology, hwloc_obj_type_t type) {
     return count > 0 ? (uint32_t)count : 0;
 }
 
+static uint32_t number_of(hwloc_obj_t object, const char *name) {
+    const char *text = hwloc_obj_get_info_by_name(object, name);
+    return text ? (uint32_t)strtoul(text, NULL, 0) : 0;
+}
+
+// A virtual machine gives many generations of CPU one name, so the numbers are part of it.
+static void read_model(hwloc_obj_t package, const char *otherwise, kb_machine *machine) {
+    const char *name = hwloc_obj_get_info_by_name(package, "CPUModel");
+    const char *vendor = hwloc_obj_get_info_by_name(package, "CPUVendor");
+    const char *implementer = hwloc_obj_get_info_by_name(package, "CPUImplementer");
+    char numbers[64] = "";
+    if (implementer) {
+        snprintf(machine->vendor, sizeof machine->vendor, "%s", implementer);
+        machine->family = number_of(package, "CPUArchitecture");
+        machine->model_number = number_of(package, "CPUPart");
+        snprintf(numbers, sizeof numbers, " (implementer %s part 0x%03x)", machine->vendor,
+                 machine->model_number);
+    } else if (vendor) {
+        snprintf(machine->vendor, sizeof machine->vendor, "%s", vendor);
+        machine->family = number_of(package, "CPUFamilyNumber");
+        machine->model_number = number_of(package, "CPUModelNumber");
+        snprintf(numbers, sizeof numbers, " (%s family %u model %u)", machine->vendor,
+                 machine->family, machine->model_number);
+    }
+    snprintf(machine->model, sizeof machine->model, "%.127s%s", name ? name : otherwise, numbers);
+}
+
 static void read_names(hwloc_topology_t topology, kb_machine *machine) {
     struct utsname names = {0};
     uname(&names);
     snprintf(machine->system, sizeof machine->system, "%s %s %s", names.sysname, names.release,
              names.machine);
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
-    const char *model =
-        hwloc_obj_get_info_by_name(package ? package : hwloc_get_root_obj(topology), "CPUModel");
-    snprintf(machine->model, sizeof machine->model, "%s", model ? model : names.machine);
+    read_model(package ? package : hwloc_get_root_obj(topology), names.machine, machine);
 }
 
 static void add_cache(kb_machine *machine, hwloc_obj_t object) {
@@ -50,28 +78,12 @@ static void read_caches(hwloc_topology_t topology, kb_machine *machine) {
             add_cache(machine, cache);
 }
 
-// hwloc lists the kinds slowest first, and none at all when it cannot tell them apart.
-static void read_kinds(hwloc_topology_t topology, kb_machine *machine) {
-    int count = hwloc_cpukinds_get_nr(topology, 0);
-    machine->kind_count = count < 1 ? 1 : count > KB_MAX_CORE_KINDS ? KB_MAX_CORE_KINDS : count;
-    for (int i = 0; i < count && i < KB_MAX_CORE_KINDS; i++) {
-        kb_core_kind *kind = &machine->kinds[i];
-        unsigned fact_count = 0;
-        struct hwloc_info_s *facts = NULL;
-        hwloc_cpukinds_get_info(topology, count - 1 - i, NULL, NULL, &fact_count, &facts, 0);
-        for (unsigned j = 0; j < fact_count; j++) {
-            if (!strcmp(facts[j].name, "CoreType"))
-                snprintf(kind->name, sizeof kind->name, "%s", facts[j].value);
-            if (!strcmp(facts[j].name, "FrequencyMaxMHz"))
-                kind->max_mhz = (uint32_t)strtoul(facts[j].value, NULL, 10);
-        }
+static void name_kinds(const kb_core_kinds *kinds, kb_machine *machine) {
+    machine->kind_count = kinds->count;
+    for (uint32_t i = 0; i < kinds->count; i++) {
+        snprintf(machine->kinds[i].name, sizeof machine->kinds->name, "%s", kinds->at[i].type);
+        machine->kinds[i].max_mhz = kinds->at[i].max_mhz;
     }
-}
-
-static uint32_t kind_of(hwloc_topology_t topology, const kb_machine *machine, hwloc_obj_t cpu) {
-    int index = hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0);
-    uint32_t kind = (uint32_t)(hwloc_cpukinds_get_nr(topology, 0) - 1 - index);
-    return index >= 0 && kind < machine->kind_count ? kind : machine->kind_count - 1;
 }
 
 static void allow(kb_machine *machine, uint32_t number, uint32_t core, uint32_t kind) {
@@ -82,10 +94,12 @@ static void allow(kb_machine *machine, uint32_t number, uint32_t core, uint32_t 
 }
 
 static void read_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t mask, kb_machine *machine) {
+    kb_core_kinds kinds = kb_find_core_kinds(topology);
+    name_kinds(&kinds, machine);
     hwloc_obj_t last_core = NULL;
     for (hwloc_obj_t cpu = NULL; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu));) {
         hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, cpu);
-        uint32_t kind = kind_of(topology, machine, cpu);
+        uint32_t kind = kb_kind_of_cpu(topology, &kinds, cpu);
         bool new_core = !core || core != last_core;
         last_core = core;
         machine->cpus++;
@@ -107,9 +121,10 @@ static bool read_topology(hwloc_topology_t topology, hwloc_cpuset_t mask, kb_mac
     uint32_t sockets = count_of(topology, HWLOC_OBJ_PACKAGE);
     machine->sockets = sockets ? sockets : 1;
     machine->memory_bytes = hwloc_get_root_obj(topology)->total_memory;
+    machine->numa_nodes = count_of(topology, HWLOC_OBJ_NUMANODE);
+    machine->huge_pages = kb_huge_page_mode("");
     read_names(topology, machine);
     read_caches(topology, machine);
-    read_kinds(topology, machine);
     read_cpus(topology, mask, machine);
     return true;
 }

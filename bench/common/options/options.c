@@ -57,6 +57,14 @@ static bool read_mesh(const char *text, kb_options *options, kb_error *error) {
     return true;
 }
 
+static bool read_event(const char *text, kb_options *options, kb_error *error) {
+    kb_raw_events *events = &options->raw_events;
+    if (events->count == KB_MAX_RAW_EVENTS)
+        return kb_fail(error, "more events than the limit of %d", KB_MAX_RAW_EVENTS);
+    events->spellings[events->count++] = text;
+    return true;
+}
+
 typedef struct option {
     kb_option bit;
     const char *name;
@@ -101,6 +109,10 @@ static const option table[] = {
      .path = FIELD(control)},
     {KB_OPTION_COUNTERS, "--counters",
      .help = "show cycles, and cache and branch misses, for each item"},
+    {KB_OPTION_EVENT, "--event", "EVENT",
+     "count this perf event too, such as r01c2 or event=0xc2; may be repeated", .read = read_event},
+    {KB_OPTION_SUSTAIN, "--sustain", "SECONDS",
+     "repeat the frame, and show the rate, clock and energy over time", .read = read_seconds},
     {KB_OPTION_EXEC, "--exec", .help = "the operands are kinebench programs: run them in turn"},
     {KB_OPTION_THRESHOLD, "--threshold", "PERCENT", "the least change that counts [5]",
      .read = read_threshold},
@@ -183,7 +195,8 @@ static bool read_value(const kb_syntax *syntax, const option *row, const char *v
         return kb_fail(error, "needs a value: %s", help_of(syntax, row));
     // A list option may be repeated, and its values are joined. Any other repeat is refused,
     // because it would silently replace the first value.
-    bool may_repeat = row->list || (row->bit & KB_OPTION_MESH & ~syntax->single);
+    bool may_repeat =
+        row->list || row->bit == KB_OPTION_EVENT || (row->bit & KB_OPTION_MESH & ~syntax->single);
     if (!may_repeat && (options->given & row->bit))
         return kb_fail(error, "given twice");
     if (!row->read) {

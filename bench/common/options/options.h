@@ -10,6 +10,7 @@
 #define KB_MAX_LIST 64   // values of one option, operands, or --benchmark_* flags
 #define KB_ALL_THREADS 0 // "all" in a list of thread counts
 #define KB_MAX_REPEAT 1000
+#define KB_MAX_RAW_EVENTS 8
 
 typedef enum kb_option {
     KB_OPTION_QUICK = 1 << 0,
@@ -39,6 +40,8 @@ typedef enum kb_option {
     KB_OPTION_MARKDOWN = 1 << 24,
     KB_OPTION_EXEC = 1 << 25,
     KB_OPTION_MESH = 1 << 26,
+    KB_OPTION_EVENT = 1 << 29,
+    KB_OPTION_SUSTAIN = 1 << 30,
 } kb_option;
 
 // What one command accepts. The sets are kb_option bits.
@@ -71,6 +74,11 @@ typedef struct kb_pin {
     uint32_t cpu_count;
 } kb_pin;
 
+typedef struct kb_raw_events {
+    const char *spellings[KB_MAX_RAW_EVENTS];
+    uint32_t count;
+} kb_raw_events;
+
 // Strings point into argv. What was not given is zero or NULL, so `isas.values[0]` is then
 // KB_ISA_BEST and `threads.values[0]` is KB_ALL_THREADS, as kb_runtime and kb_pool_def take them.
 typedef struct kb_options {
@@ -89,7 +97,9 @@ typedef struct kb_options {
     const char *meshes[KB_MAX_LIST];
     uint32_t mesh_count;
     const char *variant;
-    uint32_t iterations, seconds;
+    uint32_t iterations;
+    uint32_t seconds; // of --seconds or --sustain
+    kb_raw_events raw_events;
     const char *control;
     double threshold; // percent
     // Each is writable, and no two are the same file.

@@ -6,10 +6,13 @@
 #include "measuring/timing/fixture.h"
 
 typedef struct kb_loop {
-    uint32_t iterations; // when not 0, exactly this many, and the loop reads no clock
+    uint32_t iterations; // when not 0, exactly this many, whatever the clock says
     uint32_t seconds;    // otherwise, whole iterations until this long has passed
+    bool measures;       // the region is timed and counted, and gives the result one sample
     kb_control control;
-    uint64_t done; // iterations, filled in
+    // These are filled in.
+    uint64_t done;                     // iterations
+    double timed_seconds, cpu_seconds; // of them all, if it measures
 } kb_loop;
 
 // Creates the case's world and warms it with one unmeasured iteration, then loops. A wrong output

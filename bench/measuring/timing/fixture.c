@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "measuring/timing/counts.h"
 
 #define POOL_WARMUP_SECONDS 0.008
 #define SPIN_SECONDS 100e-6
@@ -29,7 +30,8 @@ static bool admit(const kb_fixture *fixture, const kb_case *c, kb_error *error) 
 bool kb_open_fixture(kb_fixture *fixture, kb_plan *plan, const kb_machine *machine,
                      const kb_pin *pin, kb_error *error) {
     *fixture = (kb_fixture){.plan = plan, .machine = machine};
-    kb_open_counters(&fixture->counters, plan->events); // first, so that the workers inherit them
+    if (!kb_open_plan_counters(fixture, error)) // first, so that the workers inherit them
+        return false;
     uint32_t cpus[KB_MAX_THREADS];
     kb_pool_def def = kb_default_pool_def();
     def.cpu_count = kb_plan_pinning(machine, pin, cpus);

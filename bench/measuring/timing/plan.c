@@ -5,6 +5,8 @@
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,
                      .events = KB_HARDWARE_EVENTS,
+                     .top_down = options->given & KB_OPTION_COUNTERS,
+                     .raw_events = options->raw_events,
                      .seed = options->given & KB_OPTION_SEED ? options->seed : KB_DEFAULT_SEED};
 }
 

@@ -57,9 +57,11 @@ typedef struct kb_case {
 typedef struct kb_plan {
     const kb_suite *suite;
     uint64_t seed;
-    kb_mesh_file mesh;       // of --mesh; otherwise it has no triangles
-    uint32_t events;         // to count, as kb_open_counters takes them
-    KB_ARRAY(kb_case) cases; // in the order of `results`
+    kb_mesh_file mesh;        // of --mesh; otherwise it has no triangles
+    uint32_t events;          // to count, as kb_open_counters takes them
+    bool top_down;            // is counted too, where the CPU can
+    kb_raw_events raw_events; // and so are these
+    KB_ARRAY(kb_case) cases;  // in the order of `results`
     kb_results results;
 } kb_plan;
 

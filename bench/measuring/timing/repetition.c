@@ -1,6 +1,7 @@
 #include "measuring/timing/measure.h"
 
 #include "common/clock.h"
+#include "measuring/timing/counts.h"
 #include "measuring/timing/iteration.h"
 #include "measuring/timing/shim.h"
 
@@ -146,23 +147,6 @@ static void set_working_set(const repetition *r, kb_sample *sample) {
     kb_set_counter(r->c->result, sample, KB_WORKING_SET_COUNTER, bytes ? (double)bytes : NAN);
 }
 
-static void set_events(const repetition *r, uint64_t iterations, kb_sample *sample) {
-    kb_result *result = r->c->result;
-    kb_counts now = kb_read_counters(&r->fixture->counters);
-    double totals[KB_EVENT_COUNT];
-    for (kb_event event = 0; event < KB_EVENT_COUNT; event++) {
-        char name[sizeof *result->counter_names];
-        snprintf(name, sizeof name, "%s" KB_EVENT_SUFFIX, kb_event_name(event));
-        totals[event] = result->items ? kb_count_between(&r->counts, &now, event) : NAN;
-        if (r->fixture->counters.events >> event & 1)
-            kb_set_counter(result, sample, name,
-                           totals[event] / ((double)iterations * (double)result->items));
-    }
-    if (r->fixture->counters.events >> KB_EVENT_INSTRUCTIONS & 1)
-        kb_set_counter(result, sample, KB_IPC_COUNTER,
-                       totals[KB_EVENT_INSTRUCTIONS] / totals[KB_EVENT_CYCLES]);
-}
-
 // A long iteration was counted while it was timed. False when the case cannot go on.
 static bool count_events(repetition *r, kb_sample *sample) {
     uint64_t iterations = sample->iterations;
@@ -174,7 +158,7 @@ static bool count_events(repetition *r, kb_sample *sample) {
             return false;
         r->c->result->frames.count = r->earlier_frames;
     }
-    set_events(r, iterations, sample);
+    kb_set_counts(r->c->result, sample, &r->fixture->counters, &r->counts, iterations);
     return true;
 }
 
@@ -208,6 +192,7 @@ kb_status kb_measure_repetition(kb_fixture *fixture, kb_case *c, const kb_method
     sample.iterations = r.timing.iterations;
     sample.seconds = r.timing.seconds;
     sample.cpu_seconds = r.stopwatch.cpu / (double)sample.iterations;
+    kb_set_clock(c->result, &sample, &fixture->counters);
     set_working_set(&r, &sample);
     if (c->subject.workload->frames) {
         set_phases(&r, &sample);

@@ -118,51 +118,6 @@ void kb_print_set_up_times(const kb_results *results, FILE *stream) {
                   results->list.count, stream);
 }
 
-enum {
-    WORKLOAD,
-    VARIANT,
-    SIZE,
-    ISA,
-    THREADS,
-    FIRST_COUNTER,
-    COUNTER_COLUMNS = FIRST_COUNTER + 4,
-};
-
-static bool fill_counter_row(const void *context, uint32_t index, kb_row *row) {
-    static const char *const names[] = {"cycles" KB_EVENT_SUFFIX, KB_IPC_COUNTER,
-                                        "cache_misses" KB_EVENT_SUFFIX,
-                                        "branch_misses" KB_EVENT_SUFFIX};
-    const kb_result *result = ((const kb_results *)context)->list.at[index];
-    kb_set_cell(row, WORKLOAD, "%s", result->key.workload);
-    kb_set_cell(row, VARIANT, "%s", result->key.variant ? result->key.variant : "");
-    kb_set_cell(row, SIZE, "%s", kb_count_text(result->key.size).text);
-    kb_set_cell(row, ISA, "%s", kb_isa_name(result->isa_used));
-    kb_set_cell(row, THREADS, "%u", result->threads_used);
-    for (int i = FIRST_COUNTER; i < COUNTER_COLUMNS; i++) {
-        double value = kb_counter_median(result, names[i - FIRST_COUNTER]);
-        if (value >= 100)
-            kb_set_cell(row, i, "%s", kb_count_text((uint64_t)value).text);
-        else
-            kb_set_cell(row, i, value > 0 ? "%#.3g" : "-", value);
-    }
-    return !kb_is_wrong(result) && !result->key.core_kind;
-}
-
-void kb_print_counters(const kb_results *results, FILE *stream) {
-    if (*results->counters_absent) {
-        fprintf(stream, "\nNo hardware counters: %s.\n", results->counters_absent);
-        return;
-    }
-    static const kb_column columns[COUNTER_COLUMNS] = {
-        {{NULL, "workload"}, true},    {{NULL, "variant"}, true},    {{NULL, "size"}, false},
-        {{NULL, "ISA"}, true},         {{NULL, "threads"}, false},   {{NULL, "cycles"}, false},
-        {{"instr.", "/cycle"}, false}, {{"cache", "misses"}, false}, {{"branch", "misses"}, false},
-    };
-    fputs("\nHardware counters for one item, summed over the threads; - was not counted:\n",
-          stream);
-    kb_print_grid(columns, COUNTER_COLUMNS, fill_counter_row, results, results->list.count, stream);
-}
-
 void kb_print_variants(const kb_results *results, FILE *stream) {
     for (uint32_t i = 0; i < results->list.count; i++) {
         const kb_result *result = results->list.at[i];

@@ -9,8 +9,5 @@ void kb_print_frames(const kb_results *results, FILE *stream);
 // Prints nothing unless a result is of a scene.
 void kb_print_set_up_times(const kb_results *results, FILE *stream);
 
-// The hardware counters, or why there are none.
-void kb_print_counters(const kb_results *results, FILE *stream);
-
 // The sentence of each variant that ran.
 void kb_print_variants(const kb_results *results, FILE *stream);

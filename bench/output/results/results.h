@@ -7,10 +7,12 @@
 #include "common/machine/warnings.h"
 
 #define KB_NAME_SIZE 160
-#define KB_MAX_COUNTERS 24
+#define KB_MAX_COUNTERS 40
 #define KB_LOAD_COUNTER "load_seconds"   // of a scene's files
 #define KB_BUILD_COUNTER "build_seconds" // of a workload's index, or of a scene's world
 #define KB_WORKING_SET_COUNTER "working_set_bytes"
+#define KB_CLOCK_COUNTER "clock_hz"
+#define KB_ESTIMATED_CYCLES_COUNTER "estimated_cycles_per_item"
 #define KB_IPC_COUNTER "instructions_per_cycle"
 #define KB_EVENT_SUFFIX "_per_item"   // after an event's name
 #define KB_PHASE_PREFIX "seconds_in_" // and the phase's name: a counter of its time in one frame

@@ -3,6 +3,7 @@
 #include "output/results/files.h"
 
 #include "common/text.h"
+#include "output/results/counter_tables.h"
 #include "output/results/details.h"
 #include "output/results/grid.h"
 
@@ -213,11 +214,12 @@ void kb_print_table(const kb_report *report, FILE *stream) {
         kb_print_mesh(&report->results->list.at[0]->key, stream);
     print_rates(report->results, stream);
     print_legend(report->results, stream);
+    kb_print_clock(report->results, stream);
     kb_print_variants(report->results, stream);
     kb_print_frames(report->results, stream);
     kb_print_set_up_times(report->results, stream);
     if (report->shows_counters)
-        kb_print_counters(report->results, stream);
+        kb_print_counters(report->results, report->machine, stream);
     kb_print_warnings(&report->results->warnings, stream);
     if (report->conclusion)
         kb_print_conclusion(report->conclusion, report->machine, stream);

@@ -1,4 +1,3 @@
-#include "common/platform/linux/kernel_files.h"
 #include "common/platform/platform.h"
 
 #include <linux/perf_event.h>
@@ -6,16 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define UNITS_FOLDER "/sys/bus/event_source/devices"
 #define UNIT_SHIFT 32 // PERF_PMU_TYPE_SHIFT, which headers before Linux 5.13 lack
 
-uint32_t kb_find_counting_units(uint32_t units[KB_MAX_COUNTING_UNITS]) {
-    units[0] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_core/type", "", 0);
-    units[1] = (uint32_t)kb_read_kernel_number(UNITS_FOLDER, "cpu_atom/type", "", 0);
-    return units[1] ? 2 : 1;
-}
-
-int kb_open_event(kb_event event, uint32_t unit) {
+kb_event_code kb_generic_event(kb_event event, uint32_t unit) {
     static const uint64_t configs[KB_EVENT_COUNT] = {
         [KB_EVENT_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
         [KB_EVENT_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
@@ -24,17 +16,24 @@ int kb_open_event(kb_event event, uint32_t unit) {
         [KB_EVENT_TASK_CLOCK] = PERF_COUNT_SW_TASK_CLOCK,
         [KB_EVENT_PAGE_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS,
     };
+    return (kb_event_code){event < KB_EVENT_TASK_CLOCK ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+                           {configs[event] | (uint64_t)unit << UNIT_SHIFT}};
+}
+
+int kb_open_event(const kb_event_code *code, int leader) {
     struct perf_event_attr attributes = {
-        .type = event < KB_EVENT_TASK_CLOCK ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+        .type = code->type,
         .size = sizeof attributes,
-        .config = configs[event] | (uint64_t)unit << UNIT_SHIFT,
+        .config = code->config[0],
+        .config1 = code->config[1],
+        .config2 = code->config[2],
         .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .disabled = 1,
+        .disabled = leader < 0,
         .inherit = 1,
         .exclude_kernel = 1, // which an ordinary user may not count
         .exclude_hv = 1,
     };
-    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &attributes, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
 void kb_switch_event(int descriptor, bool on) {

@@ -2,6 +2,7 @@
 #include "common/platform/platform.h"
 
 #include <malloc.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -50,6 +51,18 @@ size_t kb_memory_left(const char *root) {
     kb_visit_cgroups(root, "memory", narrow_to_cgroup, &left);
     left = least(left, left_under_limit(root, RLIMIT_AS, "VmSize:"));
     return least(left, left_under_limit(root, RLIMIT_DATA, "VmData:"));
+}
+
+// The file lists the modes, with the chosen one in brackets.
+const char *kb_huge_page_mode(const char *root) {
+    static const char *const modes[] = {"always", "madvise", "never"};
+    char line[128] = "";
+    kb_read_kernel_text(root, "sys/kernel/mm/transparent_hugepage/enabled", "", line, sizeof line);
+    const char *bracket = strchr(line, '[');
+    for (size_t i = 0; bracket && i < sizeof modes / sizeof *modes; i++)
+        if (!strncmp(bracket + 1, modes[i], strlen(modes[i])))
+            return modes[i];
+    return NULL;
 }
 
 size_t kb_heap_bytes(void) {

@@ -6,14 +6,28 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-uint32_t kb_find_counting_units(uint32_t units[KB_MAX_COUNTING_UNITS]) {
-    units[0] = 0;
-    return 1;
+uint32_t kb_find_counting_units(const char *root, kb_counting_unit units[KB_MAX_COUNTING_UNITS]) {
+    (void)root;
+    (void)units;
+    return 0;
 }
 
-int kb_open_event(kb_event event, uint32_t unit) {
-    (void)event;
+kb_event_code kb_generic_event(kb_event event, uint32_t unit) {
+    return (kb_event_code){unit, {event}};
+}
+
+// Any event passes, so that kb_open_event can give the reason.
+bool kb_encode_event(const char *root, const char *unit, const char *terms, kb_event_code *code) {
+    (void)root;
     (void)unit;
+    (void)terms;
+    *code = (kb_event_code){0};
+    return true;
+}
+
+int kb_open_event(const kb_event_code *code, int leader) {
+    (void)code;
+    (void)leader;
     errno = ENOSYS;
     return -1;
 }
@@ -42,6 +56,12 @@ bool kb_saves_power(const char *root, uint32_t cpu, kb_governor *governor) {
     return false;
 }
 
+int kb_read_package_energy(const char *root, kb_energy *energy) {
+    (void)root;
+    energy->count = 0;
+    return ENOSYS;
+}
+
 bool kb_can_pin(void) {
     return false;
 }
@@ -62,6 +82,11 @@ size_t kb_memory_left(const char *root) {
     (void)root;
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     return within_limit(within_limit(installed, RLIMIT_AS), RLIMIT_DATA);
+}
+
+const char *kb_huge_page_mode(const char *root) {
+    (void)root;
+    return NULL;
 }
 
 size_t kb_heap_bytes(void) {
