@@ -6,8 +6,8 @@
 namespace peers {
 namespace {
 
-// A peer's search may stop this far from the surface, as a fraction of the range.
-constexpr double peer_tolerance = 5e-4;
+// A peer's search may stop this far from the surface, in metres.
+constexpr double peer_tolerance = 1e-3;
 
 double distance_of(const kb_sweep_hit &hit) {
     return hit.triangle == KB_NO_TRIANGLE ? HUGE_VAL : hit.distance;
@@ -44,7 +44,7 @@ bool SweepProblem::is_possible(uint32_t sweep, double distance, double tolerance
 // Where the two answers differ, brute force decides: a shape that grazes an edge may stop or go on.
 // Our answer must always be possible. A few of a peer's may be wrong.
 std::string SweepProblem::check(const std::vector<kb_sweep_hit> &hits) {
-    const double tolerance = peer_tolerance * sweeps[0].range + epsilon_;
+    const double tolerance = peer_tolerance + epsilon_;
     size_t wrong = 0, allowed = sweeps.size() / 500;
     for (uint32_t i = 0; i < sweeps.size() && wrong <= allowed; i++) {
         const double own = distance_of(ours[i]), theirs = distance_of(hits[i]);
