@@ -1,11 +1,12 @@
 // Gathers the pairs whose manifolds are out of date into blocks for the kernels, and then decides
 // which pairs the solver gets.
 #include "narrowphase/cull.h"
+#include "narrowphase/hull/cull.h"
 #include "narrowphase/pair_blocks.h"
 
 #define EXTENSION_SLOPE 0.3F // enough for a curve that turns the body by 35 degrees a step
 #define PAIRS_PER_RUN 2048   // go through all the passes together, while they are in the cache
-#define PAIRS_PER_LIST 512
+#define PREFETCH_PAIRS (2 * KB_BLOCK)
 
 typedef enum pair_pass {
     COLLIDE,
@@ -52,9 +53,6 @@ static inline void enqueue(pair_queue *queue, kb_contact_pair *pair) {
         a = kb_part_form(n, pair->a, pair->part_a).shape;
         b = kb_part_form(n, pair->b, pair->part_b).shape;
     }
-    // The manifold is far away in memory, and arrives while the block fills.
-    __builtin_prefetch(&n->manifolds[pair->manifold].normal);
-    __builtin_prefetch(&n->manifolds[pair->manifold].impulses);
     kb_pair_cell cell = kb_pair_table[a][b];
     kb_waiting_pairs *waiting = &queue->waiting[cell.kind];
     waiting->has_parts |= has_parts || kb_is_turning_mesh(n, pair->b);
@@ -63,6 +61,20 @@ static inline void enqueue(pair_queue *queue, kb_contact_pair *pair) {
     waiting->pairs[waiting->count++] = pair;
     if (waiting->count == KB_BLOCK)
         run_block(queue, (kb_pair_kind)cell.kind);
+}
+
+// A manifold is far away in memory, and arrives while the blocks before its own are run.
+static void enqueue_all(pair_queue *queue, kb_contact_pair *const *list, uint32_t count) {
+    const kb_narrowphase *n = queue->narrowphase;
+    for (uint32_t i = 0; i < count + PREFETCH_PAIRS; i++) {
+        if (i < count) {
+            __builtin_prefetch(&n->manifolds[list[i]->manifold].normal);
+            __builtin_prefetch(&n->manifolds[list[i]->manifold].impulses);
+            __builtin_prefetch(&n->colliders[list[i]->b]);
+        }
+        if (i >= PREFETCH_PAIRS)
+            enqueue(queue, list[i - PREFETCH_PAIRS]);
+    }
 }
 
 // Returns the flags that the pass has set on any pair.
@@ -104,10 +116,9 @@ static void collide_outdated(const kb_narrowphase *n, kb_pair_range pairs) {
     pair_queue queue;
     start_queue(&queue, n, COLLIDE);
     for (kb_pair_range rest = pairs; rest.begin < rest.end;) {
-        kb_contact_pair *list[PAIRS_PER_LIST], *end = cut_at(rest, PAIRS_PER_LIST);
+        kb_contact_pair *list[KB_PAIRS_PER_LIST], *end = cut_at(rest, KB_PAIRS_PER_LIST);
         uint32_t count = kb_list_outdated_pairs(n, (kb_pair_range){rest.begin, end}, list);
-        for (uint32_t i = 0; i < count; i++)
-            enqueue(&queue, list[i]);
+        enqueue_all(&queue, list, kb_cull_hull_pairs(n, list, count));
         rest.begin = end;
     }
     uint8_t flags = finish_queue(&queue);

@@ -116,6 +116,30 @@ KB_INLINE void add_witness(const hull_contact *c, const facing_sides *s, kb_mask
     add_candidate(list, needed, point);
 }
 
+// A wheel that rolls on its rim lands on the corner next to its deepest, which adds little area and
+// is not chosen. It replaces the highest point, if that is more than `reach` above the deepest.
+KB_INLINE void keep_second_deepest(const candidate_list *list, kb_floats reach,
+                                   kb_wide3 points[KB_MANIFOLD_POINTS]) {
+    const kb_wide3 others = {points[1].z, points[2].z, points[3].z};
+    const kb_floats highest = -least_of(negate(others)), lowest = least_of(others);
+    kb_mask wanted = kb_and(below(highest, KB_NO_POINT), kb_greater(highest, points[0].z + reach));
+    if (!kb_any(wanted))
+        return;
+    choice second = {points[0], -lowest};
+    for (const kb_wide3 *p = list->at; p < list->at + list->count; p++) {
+        kb_floats away = kb_lanes_abs(p->x - points[0].x) + kb_lanes_abs(p->y - points[0].y);
+        kb_mask usable =
+            kb_and(above(away, KB_TOUCH_DISTANCE), kb_greater_equal(p->z, points[0].z));
+        keep_better(&second, *p, -p->z, kb_select(usable, lowest, kb_splat(-KB_NO_POINT)));
+    }
+    wanted = kb_and(wanted, kb_greater(second.score, -lowest));
+    for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++) {
+        kb_mask replaced = kb_and(wanted, kb_greater_equal(points[i].z, highest));
+        points[i] = kb_wide_select(replaced, second.point, points[i]);
+        wanted = kb_and_not(wanted, replaced);
+    }
+}
+
 // Fills in the points of the `near` lanes, and may change their normals a little.
 static void set_hull_points(hull_contact *c, kb_mask near, kb_floats range, kb_wide3 old_first,
                             wide_manifold *m) {
@@ -153,6 +177,8 @@ static void set_hull_points(hull_contact *c, kb_mask near, kb_floats range, kb_w
         half_width = kb_lanes_min(half_width, least_of(c->moving.b.size));
     choose_points(list.at, list.count, range, kb_wide_to_local(s.view, old_first), half_width,
                   chosen);
+    const kb_floats sweep = c->moving.a.rotation_sweep + c->moving.b.rotation_sweep;
+    keep_second_deepest(&list, 2.0F * (sweep + KB_TOUCH_DISTANCE), chosen);
     for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
         m->separations[i] = chosen[i].z;
         chosen[i].z = kb_lanes_min(height_on(s.plane_a, chosen[i]), s.top);

@@ -19,7 +19,7 @@ typedef struct hull_contact {
 static void advance_hull(hull_contact *c, gjk_query query, kb_floats expected, kb_mask planar) {
     const kb_wide3 displacement = c->moving.displacement;
     impact *m = &c->hit;
-    m->time = m->extension = kb_splat(0);
+    m->time = m->extension = m->nearest = kb_splat(0);
     m->replaced = below(m->time, 0);
     kb_mask slides = all_lanes();
     for (int round = 0;; round++) {

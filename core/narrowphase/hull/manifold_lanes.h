@@ -1,11 +1,13 @@
 // The narrow phase of a convex hull against a hull, a box, a capsule, a sphere or a triangle. One
 // kernel serves them all, with one pair in each lane:
 //
+//     cull.h             the test that spares most pairs all of the rest
 //     scan_lanes.h       the search of each lane's own vertices or faces
 //     support_lanes.h    the two shapes, and the simplex that a pair keeps
 //     gjk_lanes.h        the separation and its axis, by GJK
 //     measure_lanes.h    where GJK starts
 //     impact_lanes.h     the time of impact, and the choice of the normal
+//     sides_lanes.h      the sides that face each other
 //     clipping_lanes.h   the contact points
 //     rotation_lanes.h   the test that drops the contact of a turning body that will miss
 #pragma once
