@@ -12,6 +12,8 @@
 
 #define POSE_TOLERANCE 0.004F // of a body's least half extent, up to KB_MAX_POSE_TOLERANCE metres
 #define HEAP_REST_SPEED 0.1F  // metres a second, for a box in a heap that has settled
+// Limbs are small and crowded. With the usual margin, most of their pairs would be far apart.
+#define JOINTED_ROOM 0.25F // of that margin
 #define BODIES_PER_JOB 256U
 
 static const kb_column collider_layout[] = {
@@ -64,14 +66,16 @@ static bool fit_fat_aabb(const kb_step *step, uint32_t body) {
     kb_vec3 high = kb_add(kb_highest(collider->position, end),
                           kb_add_scaled(above, ones, KB_CONTACT_MARGIN / 2));
 
+    float room = kb_is_jointed(&step->solver->joints, body) ? JOINTED_ROOM : 1;
     kb_fat_aabb fat = kb_fat_aabb_of(colliders, body);
     kb_vec3 under = kb_sub(low, fat.low), over = kb_sub(fat.high, high);
     if (kb_least_of(kb_lowest(under, over)) >= 0 &&
-        kb_magnitude(kb_add(under, over)) < KB_MAX_FAT_ROOM)
+        kb_magnitude(kb_add(under, over)) < KB_MAX_FAT_ROOM * room)
         return false;
-    kb_put_fat_aabb(colliders, body,
-                    (kb_fat_aabb){kb_add_scaled(low, ones, -KB_FAT_MARGIN),
-                                  kb_add_scaled(high, ones, KB_FAT_MARGIN)});
+    float margin = KB_FAT_MARGIN * room;
+    kb_put_fat_aabb(
+        colliders, body,
+        (kb_fat_aabb){kb_add_scaled(low, ones, -margin), kb_add_scaled(high, ones, margin)});
     return true;
 }
 
