@@ -30,7 +30,7 @@ typedef struct plane_list {
     float similar_normal; // likewise; see hides
     float tolerance;
     uint32_t count;
-    plane planes[MAX_PLANES];
+    plane planes[MAX_PLANES + 1]; // the one after the last is the contact that is being tested
 } plane_list;
 
 static inline void load_plane(const plane_list *list, const kb_contact_pair *pair, plane *p) {
@@ -40,9 +40,10 @@ static inline void load_plane(const plane_list *list, const kb_contact_pair *pai
     p->is_triangle = n->tags[pair->b].shape == KB_SHAPE_MESH;
     if (!p->is_triangle)
         return;
-    kb_triangle_corners(n->meshes, pair->b, pair->triangle, p->corners);
+    kb_vec3 corners[3];
+    kb_triangle_corners(n->meshes, pair->b, pair->triangle, corners);
     for (int i = 0; i < 3; i++)
-        p->corners[i] = kb_sub(p->corners[i], list->centre);
+        p->corners[i] = kb_sub(corners[i], list->centre);
 }
 
 static float solid_height(const plane_list *list, const kb_contact_pair *pair, kb_vec3 direction) {
@@ -88,7 +89,8 @@ static float separation_of(const plane_list *list, const plane *p) {
 
 // Of two parallel planes the higher is kept, and a full list keeps those nearest to the body.
 // Returns whether the list has simply grown by this plane.
-static bool add_plane(plane_list *list, plane *added) {
+static inline bool add_plane(plane_list *list) {
+    plane *added = &list->planes[list->count];
     const float parallel = 1e-7F;
     added->height = height_along(list, added, added->out);
     for (uint32_t i = 0; i < list->count; i++)
@@ -105,7 +107,9 @@ static bool add_plane(plane_list *list, plane *added) {
     }
     list->count = kept;
     if (kept < MAX_PLANES) {
-        list->planes[list->count++] = *added;
+        if (kept != count)
+            list->planes[kept] = *added;
+        list->count++;
         return kept == count;
     }
     plane *farthest = list->planes;
@@ -128,12 +132,11 @@ static inline bool mark_pairs(plane_list *list, kb_pair_range pairs, bool adds) 
         pair->flags &= (uint8_t)~KB_PAIR_INTERNAL_EDGE;
         if (!(pair->flags & KB_PAIR_NEAR) || tags[pair->b].dynamic)
             continue;
-        plane p = {.pair = pair};
-        load_plane(list, pair, &p);
-        bool hidden = is_hidden(list, &p);
+        load_plane(list, pair, &list->planes[list->count]);
+        bool hidden = is_hidden(list, &list->planes[list->count]);
         pair->flags |= hidden ? KB_PAIR_INTERNAL_EDGE : 0;
         if (adds && !hidden)
-            final &= add_plane(list, &p);
+            final &= add_plane(list);
     }
     return final;
 }

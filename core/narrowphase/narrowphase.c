@@ -131,55 +131,56 @@ static void collide_outdated(const kb_narrowphase *n, kb_pair_range pairs) {
         run_pass(n, pairs, KB_PAIR_MAY_MISS, DROP_MISSES);
 }
 
-// Only a body with several static neighbours can meet an internal edge.
-static bool needs_internal_edges(const kb_collider_tag *tags, kb_pair_range pairs) {
-    uint32_t neighbours = 0;
-    bool outdated = false, marked = false;
-    for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-        if (tags[pair->b].dynamic)
-            continue;
-        neighbours += (pair->flags & KB_PAIR_NEAR) != 0;
-        outdated |= kb_is_outdated(tags, pair);
-        marked |= (pair->flags & KB_PAIR_INTERNAL_EDGE) != 0;
-    }
-    return marked || (outdated && neighbours > 1);
-}
-
-// Starts the pair's flags for this step. Returns whether the change matters to the solver's plan.
-static bool update_flags(const kb_narrowphase *n, kb_contact_pair *pair) {
-    uint8_t old = pair->flags, flags = old & (KB_PAIR_NEAR | KB_PAIR_INTERNAL_EDGE);
-    if (flags == KB_PAIR_NEAR) {
-        flags |= KB_PAIR_SOLVED | (old & KB_PAIR_TOUCHING);
-    } else if (old & KB_PAIR_SOLVED) {
-        kb_manifold *manifold = &n->manifolds[pair->manifold];
-        for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
-            manifold->impulses[i] = 0;
-        manifold->friction_impulse = kb_v3(0, 0, 0);
-        manifold->twist_impulse = 0;
-    }
-    if (old & KB_PAIR_TOUCHING)
-        flags |= KB_PAIR_TOUCHED;
-    pair->flags = flags;
-    bool embedded = pair->embedded;
-    if (embedded || (old & KB_PAIR_NEW))
-        pair->embedded = (flags & KB_PAIR_NEAR) &&
-                         n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
-    return embedded != pair->embedded ||
-           (old ^ flags) &
-               (KB_PAIR_SOLVED | (kb_is_child_pair(n->tags, pair) ? KB_PAIR_TOUCHED : 0));
-}
-
-static bool update_run(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
-    collide_outdated(narrowphase, pairs);
-    bool changed = false;
+// Only a body with several static neighbours can meet an internal edge. Among moving bodies the
+// flags of pairs are unpredictable, so this loop and the next combine them without branches.
+static void find_internal_edges(const kb_narrowphase *n, kb_pair_range pairs) {
+    const kb_collider_tag *tags = n->tags;
     while (pairs.begin < pairs.end) {
-        kb_pair_range own = kb_first_body_pairs(pairs);
-        if (needs_internal_edges(narrowphase->tags, own))
-            kb_mark_internal_edges(narrowphase, own);
-        for (; pairs.begin < own.end; pairs.begin++)
-            changed |= update_flags(narrowphase, pairs.begin);
+        kb_pair_range own = {pairs.begin, pairs.begin};
+        uint32_t neighbours = 0, flags = 0, moved = 0;
+        for (; own.end < pairs.end && own.end->a == own.begin->a; own.end++) {
+            uint32_t if_ground = tags[own.end->b].dynamic - 1U;
+            neighbours += (own.end->flags & if_ground & KB_PAIR_NEAR) / KB_PAIR_NEAR;
+            flags |= own.end->flags & if_ground;
+            moved |= tags[own.end->b].flags & if_ground;
+        }
+        bool outdated =
+            (flags & KB_PAIR_NEW) | ((moved | tags[own.begin->a].flags) & KB_COLLIDER_MOVED);
+        if ((flags & KB_PAIR_INTERNAL_EDGE) | (outdated & (neighbours > 1)))
+            kb_mark_internal_edges(n, own);
+        pairs.begin = own.end;
     }
-    return changed;
+}
+
+static void clear_impulses(kb_manifold *manifold) {
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++)
+        manifold->impulses[i] = 0;
+    manifold->friction_impulse = kb_v3(0, 0, 0);
+    manifold->twist_impulse = 0;
+}
+
+// Starts the pairs' flags for this step. Returns whether a change matters to the solver's plan.
+static bool update_flags(const kb_narrowphase *n, kb_pair_range pairs) {
+    const kb_collider_tag *tags = n->tags;
+    uint32_t changed = 0;
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+        uint32_t old = pair->flags, flags = old & (KB_PAIR_NEAR | KB_PAIR_INTERNAL_EDGE);
+        flags |= (flags == KB_PAIR_NEAR) * (KB_PAIR_SOLVED | (old & KB_PAIR_TOUCHING));
+        flags |= (old & KB_PAIR_TOUCHING) / KB_PAIR_TOUCHING * KB_PAIR_TOUCHED;
+        changed |=
+            (old ^ flags) & (KB_PAIR_SOLVED | kb_is_child_pair(tags, pair) * KB_PAIR_TOUCHED);
+        if (old & ~flags & KB_PAIR_SOLVED)
+            clear_impulses(&n->manifolds[pair->manifold]);
+        bool was_embedded = pair->embedded;
+        if (was_embedded | (pair->overlaps * (old & KB_PAIR_NEW))) {
+            pair->embedded =
+                (flags & KB_PAIR_NEAR) &&
+                n->manifolds[pair->manifold].points[0].separation < -KB_CONTACT_MARGIN / 2;
+            changed |= was_embedded != pair->embedded;
+        }
+        pair->flags = (uint8_t)flags;
+    }
+    return changed != 0;
 }
 
 bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
@@ -187,7 +188,10 @@ bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs)
     while (pairs.begin < pairs.end) {
         kb_contact_pair *last = cut_at(pairs, PAIRS_PER_RUN) - 1;
         kb_contact_pair *end = kb_first_body_pairs((kb_pair_range){last, pairs.end}).end;
-        changed |= update_run(narrowphase, (kb_pair_range){pairs.begin, end});
+        kb_pair_range run = {pairs.begin, end};
+        collide_outdated(narrowphase, run);
+        find_internal_edges(narrowphase, run);
+        changed |= update_flags(narrowphase, run);
         pairs.begin = end;
     }
     return changed;

@@ -279,6 +279,10 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
         for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
             const kb_contact_pair *pair = &pairs[plan->pair[lane < plan->count ? lane : 0]];
             block->manifold[lane] = pair->manifold * KB_FLOATS_IN(kb_manifold);
+            if (!run->contacts.threads) { // a small batch's manifolds all stay in the cache
+                __builtin_prefetch(&run->contacts.manifolds[pair->manifold].normal);
+                __builtin_prefetch(&run->contacts.manifolds[pair->manifold].impulses);
+            }
             block->embedded[lane] = pair->embedded && tags[pair->b].dynamic ? 1 : 0;
             block->hard_stop[lane] = hard_stop_of(run, pair);
             block->lopsided[lane] =
