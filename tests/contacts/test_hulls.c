@@ -249,6 +249,25 @@ static void barrels_stack_and_roll(void **unused) {
     kb_world_destroy(world);
 }
 
+// The ball carries most of the weight, so the wheel's rim rolls slowly from corner to corner. A
+// corner that landed without a point would sink, and its push out would keep the body rocking.
+static void a_wheel_that_rolls_on_its_rim_comes_to_rest(void **unused) {
+    (void)unused;
+    kb_world *world = world_with_gravity(GRAVITY);
+    add(world, ground());
+    kb_convex parts[2] = {part_of(ball(kb_v3(0.052F, 0.114F, -0.006F), 0.311F)),
+                          part_of(prism(kb_v3(-0.117F, 0.184F, 0.027F), 24, 0.205F, 0.152F))};
+    parts[1].rotation = (kb_quat){0.785F, -0.362F, -0.123F, 0.436F};
+    kb_body_def def = compound(kb_v3(0, 0.26F, 0), parts, 2);
+    def.rotation = (kb_quat){0.251F, 0.727F, -0.609F, -0.19F};
+    def.angular_velocity = kb_v3(-0.15F, 0, 0.1F);
+    def.angular_damping = 1;
+    kb_body_id id = add_and_release(world, def);
+    run(world, 1000);
+    assert_true(state_of(world, id).sleeping);
+    kb_world_destroy(world);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(twisted_stacks_stand_and_sleep),
@@ -261,6 +280,7 @@ int main(void) {
         cmocka_unit_test(a_hull_half_in_a_floor_comes_out_on_top),
         cmocka_unit_test(rocks_come_to_rest_on_the_floor),
         cmocka_unit_test(barrels_stack_and_roll),
+        cmocka_unit_test(a_wheel_that_rolls_on_its_rim_comes_to_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,8 @@
 // The hulls' kernels against an oracle, on blocks of random pairs, and the same bits on each ISA.
+#include "narrowphase/hull/cull.h"
 #include "narrowphase/pair_table.h"
 #include "polytope.h"
 #include "support/runtimes.h"
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #ifndef REPEATS
@@ -26,13 +25,13 @@ typedef struct trial {
 } trial;
 
 typedef struct fixture {
-    trial trial;
-    kb_random random;
     kb_pair_block block;
+    kb_random random;
+    trial trial;
     kb_collider colliders[KB_BLOCK][2];
     kb_vec3 corners[KB_BLOCK][3]; // of a triangle, about its collider
     kb_manifold manifolds[KB_BLOCK];
-    uint32_t contacts, overlaps, longer_ways;
+    uint32_t contacts, overlaps, longer_ways, culled;
 } fixture;
 
 static kb_geometry *random_hull(kb_random *random, hull_style style, float size) {
@@ -257,6 +256,40 @@ static void nudge(fixture *f, float degrees) {
     }
 }
 
+// Moves b out along each normal, to either side of the margin. The cull must take just the pairs
+// that are clear along it.
+static void check_cull(fixture *f) {
+    const kb_shape shapes[] = {KB_SHAPE_SPHERE, KB_SHAPE_CAPSULE, KB_SHAPE_BOX, KB_SHAPE_HULL};
+    kb_hull_cull_block block = {.count = KB_BLOCK};
+    for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
+        kb_collider *b = &f->colliders[lane][1];
+        const kb_vec3 normal = f->manifolds[lane].normal;
+        b->position = kb_add_scaled(b->position, normal, kb_random_between(&f->random, 0, 0.06F));
+        b->displacement = kb_scale(normal, lane & 1 ? -0.01F : 0.01F);
+        block.colliders[0][lane] = f->block.a[lane];
+        block.colliders[1][lane] = f->block.b[lane];
+        block.manifold[lane] = f->block.manifold[lane];
+        block.shapes[0][lane] = KB_SHAPE_HULL;
+        block.shapes[1][lane] = (float)shapes[f->trial.kind - KB_HULL_SPHERE];
+    }
+    memcpy((void *)block.geometry, (const void *)f->block.geometry, sizeof block.geometry);
+    const uint32_t far = kb_hull_cull_kernels_scalar.cull(f->colliders[0], f->manifolds, &block);
+    for (uint32_t i = 1; i < runtime_count(); i++)
+        assert_int_equal(kb_hull_cull_kernels_for(runtime_at(i)->isa)
+                             ->cull(f->colliders[0], f->manifolds, &block),
+                         far);
+    for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
+        static polytope a, b;
+        describe(f, lane, 0, &a);
+        describe(f, lane, 1, &b);
+        double spare = separation_along(&a, &b, unit(widen(f->manifolds[lane].normal))) -
+                       radius_of_b(f, lane) - KB_CONTACT_MARGIN - (lane & 1 ? 0.01 : 0);
+        expect_at_most(far >> lane & 1 ? -spare : spare,
+                       2e-5 * fmaxf(f->trial.size_a, f->trial.size_b) + 1e-6);
+        f->culled += far >> lane & 1;
+    }
+}
+
 static void run_block(fixture *f) {
     f->block = (kb_pair_block){.count = KB_BLOCK};
     for (uint32_t lane = 0; lane < KB_BLOCK; lane++) {
@@ -274,6 +307,8 @@ static void run_block(fixture *f) {
     check_block(f);
     nudge(f, 3);
     check_block(f);
+    if (f->trial.kind != KB_HULL_TRIANGLE)
+        check_cull(f);
     for (uint32_t i = 0; i < 2 * KB_BLOCK; i++)
         kb_drop_geometry(f->block.geometry[i / KB_BLOCK][i % KB_BLOCK]);
 }
@@ -288,6 +323,7 @@ static void run_trials(trial t, int blocks, uint64_t seed) {
             run_block(&f);
     }
     assert_true(f.contacts > 25U * (uint32_t)blocks);
+    assert_true(f.culled > 0 || t.depth == 1);
     assert_true(f.longer_ways <= f.overlaps / 20 + 1);
 }
 

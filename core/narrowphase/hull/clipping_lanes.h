@@ -128,14 +128,17 @@ KB_INLINE void keep_second_deepest(const candidate_list *list, kb_floats reach,
     choice second = {points[0], -lowest};
     for (const kb_wide3 *p = list->at; p < list->at + list->count; p++) {
         kb_floats away = kb_lanes_abs(p->x - points[0].x) + kb_lanes_abs(p->y - points[0].y);
-        kb_mask usable =
-            kb_and(above(away, KB_TOUCH_DISTANCE), kb_greater_equal(p->z, points[0].z));
+        kb_mask usable = above(away, KB_TOUCH_DISTANCE);
         keep_better(&second, *p, -p->z, kb_select(usable, lowest, kb_splat(-KB_NO_POINT)));
     }
     wanted = kb_and(wanted, kb_greater(second.score, -lowest));
+    // The hysteresis of the first point may even have left out the very deepest.
+    const kb_mask deeper = kb_and(wanted, kb_less(second.point.z, points[0].z));
+    const kb_wide3 added = kb_wide_select(deeper, points[0], second.point);
+    points[0] = kb_wide_select(deeper, second.point, points[0]);
     for (uint32_t i = 1; i < KB_MANIFOLD_POINTS; i++) {
         kb_mask replaced = kb_and(wanted, kb_greater_equal(points[i].z, highest));
-        points[i] = kb_wide_select(replaced, second.point, points[i]);
+        points[i] = kb_wide_select(replaced, added, points[i]);
         wanted = kb_and_not(wanted, replaced);
     }
 }

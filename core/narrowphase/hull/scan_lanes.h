@@ -19,10 +19,6 @@ typedef struct lane_rows {
     float at[KB_LANES][4];
 } lane_rows;
 
-#define KB_FOR_EACH_LANE(lane, mask)                                                               \
-    for (uint32_t rest = kb_mask_bits(mask), lane;                                                 \
-         rest && (lane = (uint32_t)__builtin_ctz(rest), true); rest &= rest - 1)
-
 KB_INLINE void put_row(lane_rows *rows, uint32_t lane, const float row[4]) {
     memcpy(rows->at[lane], row, sizeof rows->at[lane]);
 }
@@ -106,7 +102,8 @@ static inline void find_vertices(wide_hull hulls, const kb_wide3 *direction, kb_
     scan_query query;
     put_query(&query, *direction, height);
     clear_rows(vertices);
-    KB_FOR_EACH_LANE(lane, active) {
+    for (uint32_t rest = kb_mask_bits(active); rest; rest &= rest - 1) {
+        const uint32_t lane = (uint32_t)__builtin_ctz(rest);
         const kb_hull *hull = &hulls[lane]->hull;
         uint32_t vertex = scan(hull->vertex, false, NULL, hull->vertex_count, &query, lane);
         put_row(vertices, lane, hull->vertex_rows[vertex]);
@@ -132,7 +129,8 @@ static inline void find_faces(wide_hull hulls, kb_wide3 direction, kb_wide3 poin
     clear_rows(&planes);
     face->lanes = kb_mask_bits(active);
     memset(face->index, 0, sizeof face->index);
-    KB_FOR_EACH_LANE(lane, active) {
+    for (uint32_t rest = kb_mask_bits(active); rest; rest &= rest - 1) {
+        const uint32_t lane = (uint32_t)__builtin_ctz(rest);
         const kb_hull *hull = &hulls[lane]->hull;
         face->index[lane] = scan(hull->normal, true, hull->offset, hull->face_count, &query, lane);
         put_row(&planes, lane, hull->plane_rows[face->index[lane]]);

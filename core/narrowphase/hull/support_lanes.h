@@ -9,6 +9,8 @@
 #include "narrowphase/hull/scan_lanes.h"
 #include "narrowphase/pair_lanes.h"
 
+#define KB_LARGEST_SCALE 10.0F // metres. Larger shapes are measured as finely as these.
+
 typedef struct hull_pair {
     kb_pair_kind kind;
     wide_hull a, b;
@@ -78,13 +80,17 @@ static inline void load_hull_pair(kb_pair_kind kind, const kb_collider *collider
     set_matrix(pair, moving->shapes.b, moving->b.size);
     pair->size_a = kb_wide_length(moving->a.size);
     pair->size_b = kb_wide_length(moving->b.size);
-    if (kind == KB_HULL_TRIANGLE) {
-        kb_wide3 reach = kb_wide_highest(kb_wide_abs(pair->matrix.x), kb_wide_abs(pair->matrix.y));
-        reach = kb_wide_highest(reach, kb_wide_abs(pair->matrix.z));
-        pair->size_b = kb_lanes_max(kb_wide_magnitude(reach), pair->size_a);
-    }
     // The smaller shape sets the precision that is wanted, and the larger one the rounding.
-    kb_floats small = kb_lanes_min(pair->size_a, pair->size_b);
+    kb_floats small = kb_lanes_min(pair->size_b, kb_splat(KB_LARGEST_SCALE));
+    if (kind == KB_HULL_TRIANGLE) {
+        const kb_wide_axes *m = &pair->matrix;
+        small = kb_lanes_max(kb_wide_magnitude(kb_wide_sub(m->y, m->x)),
+                             kb_wide_magnitude(kb_wide_sub(m->z, m->x)));
+        // Its coordinates are from the hull's centre.
+        pair->size_b = kb_lanes_max(kb_wide_magnitude(m->x) + small, pair->size_a);
+        small = kb_lanes_min(at_least(small, 0.1F), kb_splat(KB_LARGEST_SCALE));
+    }
+    small = kb_lanes_min(small, pair->size_a);
     kb_floats large = kb_lanes_max(pair->size_a, pair->size_b);
     pair->clearance = 4e-3F * small + 2e-5F * large;
     pair->tolerance = 6e-5F * small + 3e-7F * large;
