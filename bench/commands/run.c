@@ -1,5 +1,6 @@
 #include "commands/command.h"
 #include "commands/run_plan.h"
+#include "commands/run_sustained.h"
 #include "measuring/profiling/trace.h"
 #include "measuring/timing/headline.h"
 #include "measuring/timing/measure.h"
@@ -143,6 +144,8 @@ static kb_exit list_cases(const kb_results *results) {
 }
 
 static kb_exit run_benchmark(const kb_options *options, kb_error *error) {
+    if (options->given & KB_OPTION_SUSTAIN)
+        return kb_run_sustained(options, error);
     kb_suite suite = kb_program_suite();
     kb_benchmark_run r = {
         .options = options, .plan = kb_empty_plan(&suite, options), .error = error};
@@ -171,7 +174,8 @@ const kb_command kb_run_command = {
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
                            KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS |
-                           KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_EVENT | KB_OPTION_MESH,
+                           KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_EVENT | KB_OPTION_SUSTAIN |
+                           KB_OPTION_MESH,
                .single = KB_OPTION_MESH},
     .perform = run_benchmark,
 };

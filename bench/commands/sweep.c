@@ -10,8 +10,9 @@
 #define REPETITIONS 5
 #define TIME_LIMIT 45 // seconds
 
-static const kb_axis *const axes[] = {&kb_size_axis, &kb_threads_axis, &kb_isa_axis,
-                                      &kb_variant_axis, &kb_ceiling_axis};
+static const kb_axis *const axes[] = {&kb_size_axis,    &kb_threads_axis, &kb_isa_axis,
+                                      &kb_variant_axis, &kb_ceiling_axis, &kb_latency_axis,
+                                      &kb_smt_axis,     &kb_features_axis};
 
 static bool find_axis(const char *name, const kb_axis **axis, kb_error *error) {
     for (size_t i = 0; i < sizeof axes / sizeof axes[0]; i++) {
@@ -19,7 +20,10 @@ static bool find_axis(const char *name, const kb_axis **axis, kb_error *error) {
         if (!strcmp(name, axes[i]->name))
             return true;
     }
-    return kb_fail(error, "sweep: \"%s\" is not size, threads, isa, variant or ceiling", name);
+    return kb_fail(
+        error,
+        "sweep: \"%s\" is not size, threads, isa, variant, ceiling, latency, smt or features",
+        name);
 }
 
 static bool measure(kb_sweep *sweep, kb_method method) {
@@ -27,9 +31,10 @@ static bool measure(kb_sweep *sweep, kb_method method) {
         method.repetitions = REPETITIONS;
         method.time_limit = TIME_LIMIT;
     }
+    static const kb_pin to_cores = {.mode = KB_PIN_CORES};
+    const kb_pin *pin = sweep->axis->pins_to_cores ? &to_cores : &sweep->options->pin;
     kb_fixture fixture;
-    bool fine = kb_open_fixture(&fixture, &sweep->plan, sweep->machine, &sweep->options->pin,
-                                sweep->error) &&
+    bool fine = kb_open_fixture(&fixture, &sweep->plan, sweep->machine, pin, sweep->error) &&
                 kb_measure(&fixture, &method, sweep->error);
     kb_close_fixture(&fixture);
     return fine;
@@ -87,12 +92,15 @@ const kb_command kb_sweep_command = {
                .summary = "Varies one thing and holds the others, to show what limits this CPU",
                .details =
                    "AXIS is one of:\n"
-                   "  size     from the L1 cache to main memory\n"
-                   "  threads  strong and weak scaling\n"
-                   "  isa      each instruction set\n"
-                   "  variant  from the obvious code to the tuned kernel, and your own\n"
-                   "  ceiling  the most arithmetic and reading, and the springs' share of "
-                   "each\n\n"
+                   "  size      from the L1 cache to main memory\n"
+                   "  threads   strong and weak scaling\n"
+                   "  isa       each instruction set\n"
+                   "  variant   from the obvious code to the tuned kernel, and your own\n"
+                   "  ceiling   the most arithmetic and reading, and the springs' share of "
+                   "each\n"
+                   "  latency   of memory, from core to core, and of the pool's fork and join\n"
+                   "  smt       one thread on each core, and then all of them\n"
+                   "  features  what FMA, gathers and 512-bit lanes each gain\n\n"
                    "What is not swept is one thread and the best ISA, unless an option says "
                    "otherwise.\nEach takes up to about a minute. With --repeat there is no "
                    "time limit. Here --quick only\nshortens the samples, and keeps the sizes.\n",

@@ -177,7 +177,7 @@ async function checkTextAndLooks(page) {
 
 /** @param {Page} page */
 async function checkRealRun(page) {
-  assert.deepEqual(await sectionsOf(page), ["throughput", "size", "isa", "frames", "figures"]);
+  assert.deepEqual(await sectionsOf(page), ["throughput", "size", "isa", "cycles", "frames", "figures"]);
   assert.match((await plotIn(page, "size")).axis, /working set/);
   assert.equal(await page.locator("#frames canvas").count(), 2);
   assert.doesNotMatch(await page.locator("main").innerText(), /NaN|undefined/);
@@ -233,6 +233,45 @@ async function checkMarkNames(page) {
   assert.ok(gap >= 0, `the name starts ${-gap} pixels left of the plot`);
 }
 
+function writeHardware() {
+  /** @type {(axis: string, rows: Record<string, unknown>[], rate: number) => string} */
+  const sweep = (axis, rows, rate) =>
+    writeResults(`${axis}.json`, "", { [named(4)]: rate }, { sweep: { axis, rows } });
+  const name = named(4);
+  const intervals = [9, 7].map((rate, i) => ({
+    name,
+    items_per_second: rate,
+    elapsed_seconds: i + 1,
+    clock_hz: 3e9,
+    watts: 50,
+    joules_per_frame: 0.1,
+  }));
+  const shares = { retiring_share: 0.5, back_end_share: 0.25, event_a_per_item: 3 };
+  const counted = [{ name, items_per_second: 1, cycles_per_item: 12, ...shares }];
+  const context = { suite_version: 1, cpu: "", sustain_seconds: 2 };
+  return [
+    sweep("latency", [{ name, kind: "memory", working_set_bytes: 4096 }], 1e9),
+    sweep("features", [{ name, feature: "FMA", uses_feature: true, speedup: 1.25 }], 8),
+    writeResults("counted.json", "", {}, { benchmarks: counted }),
+    writeResults("sustain.json", "", {}, { context, benchmarks: intervals }),
+  ];
+}
+
+/** @param {Page} page */
+async function checkHardware(page) {
+  assert.deepEqual((await plotIn(page, "latency")).values, [[{ x: 4096, y: 1e-9 }]]);
+  assert.deepEqual((await plotIn(page, "features")).values, [[1.25]]);
+  assert.deepEqual((await plotIn(page, "cycles")).values, [[12]]);
+  assert.equal(await page.locator("#cycles canvas").count(), 3);
+  assert.deepEqual((await plotIn(page, "sustain")).values, [
+    [
+      { x: 1, y: 9 },
+      { x: 2, y: 7 },
+    ],
+  ]);
+  assert.equal(await page.locator("#sustain canvas").count(), 4);
+}
+
 function writeSweptSizes() {
   /** @type {(small: number, large: number) => object[]} */
   const sets = (small, large) => [
@@ -249,6 +288,7 @@ function writeSweptSizes() {
 
 try {
   kinebench("report", ...writeSweptSizes(), "--html", "swept.html");
+  kinebench("report", ...writeHardware(), "--html", "hardware.html");
   kinebench("report", ...writeEveryKind(), "--html", "made.html");
   const cases = ["--filter", "world.frame", "--size", "100,200", "--isa", "scalar,best"];
   const briefly = ["--threads", "1", "--repeat", "2", "--benchmark_min_time=1x"];
@@ -262,6 +302,7 @@ try {
     const checkMade = (page) => checkFigures(page).then(() => checkTextAndLooks(page));
     const phone = { viewport: { width: 360, height: 740 } };
     await withPage(browser, join(folder, "made.html"), checkMade, phone);
+    await withPage(browser, join(folder, "hardware.html"), checkHardware);
     await withPage(browser, join(folder, "real.html"), checkRealRun);
     await withPage(browser, join(folder, "scene.html"), checkSceneRun);
     await withPage(browser, join(folder, "swept.html"), (page) =>

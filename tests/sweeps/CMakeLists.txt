@@ -27,4 +27,6 @@ target_link_libraries(kinebench_extended PRIVATE kinebench_commands)
 add_test(NAME sweeps.commands
          COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/commands.sh $<TARGET_FILE:kinebench>
                  $<TARGET_FILE:kinebench_extended>)
-set_tests_properties(sweeps.commands PROPERTIES TIMEOUT 300 LABELS sweeps)
+add_test(NAME sweeps.hardware_commands
+         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/hardware.sh $<TARGET_FILE:kinebench> none)
+set_tests_properties(sweeps.commands sweeps.hardware_commands PROPERTIES TIMEOUT 300 LABELS sweeps)

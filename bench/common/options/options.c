@@ -160,6 +160,13 @@ static const char *help_of(const kb_syntax *syntax, const option *row) {
     return syntax->single & row->bit ? row->one_help : row->help;
 }
 
+const char *kb_first_option_name(uint32_t bits) {
+    const option *row = table;
+    while (!(row->bit & bits))
+        row++;
+    return row->name;
+}
+
 static bool accepts(const kb_syntax *syntax, const option *row) {
     return (syntax->accepted | KB_OPTION_HELP) & row->bit;
 }

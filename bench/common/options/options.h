@@ -112,6 +112,9 @@ typedef struct kb_options {
 bool kb_parse_options(const kb_syntax *syntax, int count, char *const *arguments,
                       kb_options *options, kb_error *error);
 
+// "--size": of these kb_option bits, the first in the help. There must be one.
+const char *kb_first_option_name(uint32_t bits);
+
 // Whether `name` passes --filter.
 bool kb_filter_passes(const kb_options *options, const char *name);
 

@@ -1,5 +1,6 @@
 #include "measuring/sweeps/sweep.h"
 
+#include "common/members.h"
 #include "common/options/values.h"
 #include "common/text.h"
 
@@ -112,6 +113,11 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
     return sweep->failed ? NULL : point.row;
 }
 
+void kb_note_absence(kb_sweep *sweep, const char *sentence) {
+    if (sweep->absence_count < KB_MAX_ABSENCES)
+        sweep->absences[sweep->absence_count++] = sentence;
+}
+
 void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value) {
     if (json_object_set_new(row, key, value))
         run_out_of_memory(sweep);
@@ -174,9 +180,15 @@ static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
            (!axis->takes || axis->takes(workload));
 }
 
+static bool check_refused_options(const kb_sweep *sweep) {
+    uint32_t refused = sweep->options->given & sweep->axis->refuses;
+    return !refused || kb_fail(sweep->error, "%s: does not go with sweep %s",
+                               kb_first_option_name(refused), sweep->axis->name);
+}
+
 bool kb_plan_sweep(kb_sweep *sweep) {
     const kb_suite *suite = sweep->plan.suite;
-    if (!kb_check_filter(suite, sweep->options, sweep->error))
+    if (!kb_check_filter(suite, sweep->options, sweep->error) || !check_refused_options(sweep))
         return false;
     kb_option varies = sweep->axis->varies;
     if (kb_plan_mesh(&sweep->plan) && varies != KB_OPTION_THREADS && varies != KB_OPTION_ISA)
@@ -184,6 +196,8 @@ bool kb_plan_sweep(kb_sweep *sweep) {
                                      "one size, and no variant takes one");
     if (sweep->axis->plan_first)
         sweep->axis->plan_first(sweep);
+    if (sweep->failed || !sweep->axis->plan)
+        return !sweep->failed;
     bool any = false;
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         if (is_chosen(sweep, suite->workloads[i])) {
@@ -224,6 +238,10 @@ json_t *kb_conclude_sweep(kb_sweep *sweep) {
                                                          (json_int_t)levels.bytes[i]));
     json_t *findings =
         json_pack("{ss so so}", "axis", sweep->axis->name, "caches", caches, "rows", rows);
+    json_t *absences = json_array();
+    for (uint32_t i = 0; i < sweep->absence_count; i++)
+        absences = kb_append(absences, json_string(sweep->absences[i]));
+    findings = kb_extend_unless_empty(findings, "absent", absences);
     if (fine && !sweep->failed)
         return findings;
     json_decref(findings);

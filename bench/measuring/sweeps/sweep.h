@@ -17,6 +17,7 @@ typedef enum kb_cell_style {
     KB_CELL_BYTES,
     KB_CELL_RATE, // its heading is the unit, and the spread follows it
     KB_CELL_SECONDS,
+    KB_CELL_FIGURE, // to about three digits
     KB_CELL_GAIN,
     KB_CELL_PERCENT,
 } kb_cell_style;
@@ -55,8 +56,11 @@ typedef struct kb_axis {
     bool (*takes)(const kb_workload *workload); // NULL when it takes any
     const char *needs;                          // what those have, for a message
     uint32_t default_size;
+    uint32_t refuses;   // kb_option bits that mean nothing here
+    bool pins_to_cores; // as --pin cores does
 
-    // These two report a failure through kb_sweep's `failed`. The first may be NULL.
+    // These two report a failure through kb_sweep's `failed`. Either may be NULL: without `plan`,
+    // the axis has only work of its own.
     void (*plan_first)(kb_sweep *sweep);
     void (*plan)(kb_sweep *sweep, kb_held held);
     // For each point in order, once all have their rates.
@@ -65,6 +69,9 @@ typedef struct kb_axis {
 } kb_axis;
 
 extern const kb_axis kb_size_axis, kb_threads_axis, kb_isa_axis, kb_variant_axis, kb_ceiling_axis;
+extern const kb_axis kb_latency_axis, kb_smt_axis, kb_features_axis;
+
+#define KB_MAX_ABSENCES 4
 
 // Starts with the members down to `error`, and zeros.
 struct kb_sweep {
@@ -77,6 +84,8 @@ struct kb_sweep {
     bool failed; // `error` says why, and later calls do nothing
     KB_ARRAY(kb_point) points;
     kb_point next; // the table that is being filled
+    const char *absences[KB_MAX_ABSENCES];
+    uint32_t absence_count;
 };
 
 bool kb_plan_sweep(kb_sweep *sweep);
@@ -92,6 +101,9 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
                     kb_held held);
 // Adds a point to the table that was begun last, and returns its row; NULL after a failure.
 json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at);
+
+// A sentence on why this machine has no such table. It must outlive the sweep.
+void kb_note_absence(kb_sweep *sweep, const char *sentence);
 
 // A NaN or an infinity is left out, so a figure that rests on a wrong result never appears.
 void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value);

@@ -31,6 +31,9 @@ static void set_cell(kb_row *row, int column, kb_cell_style style, const json_t 
     case KB_CELL_SECONDS:
         kb_set_cell(row, column, "%s", kb_seconds_text(number).text);
         break;
+    case KB_CELL_FIGURE:
+        kb_set_cell(row, column, "%.*f", (number < 99.95) + (number < 9.995), number);
+        break;
     case KB_CELL_GAIN:
         kb_set_cell(row, column, "%.*fx", (number < 99.95) + (number < 9.995), number);
         break;
@@ -104,5 +107,7 @@ void kb_print_sweep(const kb_sweep *sweep, FILE *stream) {
         print_table(&t, stream);
         first += t.count;
     }
+    for (uint32_t i = 0; i < sweep->absence_count; i++)
+        fprintf(stream, "%sLeft out: %s\n", i ? "" : "\n", sweep->absences[i]);
     fprintf(stream, "\n%s", sweep->axis->legend);
 }

@@ -53,6 +53,30 @@ const SECTIONS = [
     cards: ceilingCards,
   },
   {
+    id: "latency",
+    title: "Latency",
+    text: "How long a thread waits for memory, for another core, and for the pool. Lower is faster.",
+    cards: latencyCards,
+  },
+  {
+    id: "features",
+    title: "Features",
+    text: "What one feature of the CPU gains, with all else held. None of this is scored.",
+    cards: featureCards,
+  },
+  {
+    id: "cycles",
+    title: "Cycles",
+    text: "What one item costs a core. Without hardware counters, cycles are estimated from the measured clock.",
+    cards: cycleCards,
+  },
+  {
+    id: "sustain",
+    title: "Over time",
+    text: "The frame workload without a pause, as heat and power limits take hold.",
+    cards: sustainCards,
+  },
+  {
     id: "frames",
     title: "Frames",
     text: "How long a frame takes, and where the time goes. A histogram's last bin also holds all longer frames.",

@@ -10,7 +10,7 @@
  * @property {string} name
  * @property {Members} root
  * @property {Members} context
- * @property {string} kind a sweep's axis, "peers" or "run"
+ * @property {string} kind a sweep's axis, "peers", "sustain" or "run"
  * @property {Members[][]} repetitions of each case
  */
 
@@ -100,11 +100,12 @@ function readFile(source) {
     (entry) => entry.run_type !== "aggregate" && !wrong.has(entryName(entry)),
   );
   const hasPeers = entries.some((entry) => settingIn(entryName(entry), "engine"));
+  const ownKind = asObject(root.context).sustain_seconds ? "sustain" : hasPeers ? "peers" : "run";
   return {
     name: asText(source.name),
     root,
     context: asObject(root.context),
-    kind: asText(asObject(root.sweep).axis) || (hasPeers ? "peers" : "run"),
+    kind: asText(asObject(root.sweep).axis) || ownKind,
     repetitions: groupsOf(entries, entryName),
   };
 }

@@ -71,15 +71,22 @@ function machineFacts(machine) {
   const [cores, usable, memory] = ["cores", "usable_threads", "memory_bytes"].map((key) =>
     asAmount(context[key]),
   );
+  const nodes = asAmount(context.numa_nodes);
   const commit = asText(context.commit);
   const facts = {
     CPU: joined([
       cores ? `${cores} ${cores === 1 ? "core" : "cores"}` : "",
       usable ? `${threadsText(usable)} usable` : "",
       asText(context.best_isa),
+      ...counterFigure(machine.cases, "clock_hz").map(({ value }) => `${gigahertzText(value)} measured`),
       ...dataCaches(machine).map(({ name, bytes }) => `${name} ${bytesText(bytes)}`),
     ]),
-    System: joined([asText(context.system), memory ? `${bytesText(memory)} of memory` : ""]),
+    System: joined([
+      asText(context.system),
+      memory ? `${bytesText(memory)} of memory` : "",
+      nodes ? `${nodes} NUMA ${nodes === 1 ? "node" : "nodes"}` : "",
+      asText(context.huge_pages) && `huge pages: ${asText(context.huge_pages)}`,
+    ]),
     Build: joined([
       asText(context.compiler),
       asText(context.build_type),

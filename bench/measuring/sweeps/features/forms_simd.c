@@ -1,0 +1,1 @@
+#include "measuring/sweeps/features/forms.h"
