@@ -196,6 +196,10 @@ Modes jolt_contacts(ContactProblem &problem) {
     return jolt_tunings<Contacts>(problem);
 }
 
+Modes jolt_fewer_iterations(ContactProblem &problem) {
+    return jolt_tunings<Contacts>(problem, true);
+}
+
 Modes jolt_open_world(OpenProblem &problem) {
     return jolt_tunings<OpenWorld>(problem);
 }

@@ -51,7 +51,9 @@ JPH::ShapeRefC make_mesh(const kb_mesh &mesh, bool is_clockwise) {
         const uint32_t *at = mesh.indices + 3 * i;
         triangles.push_back({at[0], at[is_clockwise ? 2 : 1], at[is_clockwise ? 1 : 2], 0});
     }
-    return create(JPH::MeshShapeSettings(std::move(vertices), std::move(triangles)));
+    JPH::MeshShapeSettings settings(std::move(vertices), std::move(triangles));
+    settings.mMaxTrianglesPerLeaf = 4; // its advice for speed
+    return create(settings);
 }
 
 JPH::ShapeRefC make_shape(const kb_body_def &body, float rounding, bool is_clockwise) {
@@ -123,6 +125,10 @@ JoltWorld::JoltWorld(const kb_blueprint &blueprint, const kb_workload_setup &set
     settings.mAllowSleeping = !blueprint.stands;
     settings.mDeterministicSimulation = false; // spares it a sort
     settings.mUseLargeIslandSplitter = tuning.splits_islands;
+    if (tuning.iterates_less) {
+        settings.mNumVelocitySteps = 4;
+        settings.mNumPositionSteps = 1;
+    }
     system_.SetPhysicsSettings(settings);
     add_bodies(blueprint, tuning.rounds_corners ? JPH::cDefaultConvexRadius : 0.0F);
     add_joints(blueprint);

@@ -14,13 +14,14 @@ namespace peers {
 struct JoltTuning {
     bool rounds_corners; // of boxes and hulls, by its default convex radius
     bool splits_islands;
+    bool iterates_less; // 4 velocity iterations and 1 for positions, in place of 10 and 2
 };
 
 class JoltWorld {
   public:
     JoltWorld(const kb_blueprint &blueprint, const kb_workload_setup &setup, JoltTuning tuning);
 
-    // One collision step, with the default iterations.
+    // One collision step.
     void step();
     // The state includes the cache of manifolds and their impulses.
     void save();
@@ -65,16 +66,18 @@ class JoltWorld {
     bool dropped_ = false;
 };
 
-// A mode for each tuning. `Kind` is constructed from the problem and the tuning.
+// A mode for each choice of corners and islands. `Kind` is constructed from the problem and the
+// tuning.
 template <class Kind, class Problem>
-Modes jolt_tunings(Problem &problem) {
+Modes jolt_tunings(Problem &problem, bool iterates_less = false) {
     start_jolt(problem.setup);
     Modes modes;
     for (bool rounds : {true, false})
         for (bool splits : {true, false})
             modes.push_back(mode<Kind>(std::string(rounds ? "rounded" : "sharp") +
                                            (splits ? ", islands split" : ", islands whole"),
-                                       std::ref(problem), JoltTuning{rounds, splits}));
+                                       std::ref(problem),
+                                       JoltTuning{rounds, splits, iterates_less}));
     return modes;
 }
 

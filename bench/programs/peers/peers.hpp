@@ -25,6 +25,7 @@ Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
 Modes jolt_sweeps(SweepProblem &problem);
 Modes jolt_contacts(ContactProblem &problem);
+Modes jolt_fewer_iterations(ContactProblem &problem);
 Modes jolt_open_world(OpenProblem &problem);
 Modes bullet_pairs(PairProblem &problem);
 Modes bullet_queries(QueryProblem &problem);

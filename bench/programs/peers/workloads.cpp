@@ -94,6 +94,15 @@ void compare_contacts(kb_peer_comparison &comparison) {
     compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_contacts)}, comparison, &problem.judge);
 }
 
+void compare_terrain(kb_peer_comparison &comparison) {
+    ContactProblem problem(comparison.setup, kb_generate_terrain,
+                           kb_find_workload(comparison.name)->parts);
+    Entry fewer = PEER(jolt, KB_HAVE_JOLT, jolt_fewer_iterations);
+    fewer.name = "fewer";
+    fewer.is_aside = true;
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_contacts), fewer}, comparison, &problem.judge);
+}
+
 void compare_open_world(kb_peer_comparison &comparison) {
     OpenProblem problem(comparison.setup);
     compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_open_world)}, comparison, &problem.judge);
@@ -161,7 +170,10 @@ const PeerWorkload workloads[] = {
     {{"contacts.pyramid", 1, "As contacts.pile, in one island."},
      compare_contacts<kb_generate_pyramid>},
     {{"contacts.tumble", 1, moving_differs}, compare_contacts<kb_generate_tumble>},
-    {{"contacts.terrain", 1, moving_differs}, compare_contacts<kb_generate_terrain>},
+    {{"contacts.terrain", 1,
+      "As contacts.tumble. The line \"fewer\" is Jolt with 4 and 1 iterations, as in\n"
+      "its own benchmark of bodies on a mesh. Our own ratio is not against it."},
+     compare_terrain},
     {{"contacts.ragdolls", 1, moving_differs}, compare_contacts<kb_generate_ragdolls>},
     {{"world.open", 1,
       "Jolt has no continuous collision, and gives no normals for its rays. Its\n"
