@@ -146,8 +146,11 @@ static void find_internal_edges(const kb_narrowphase *n, kb_pair_range pairs) {
         }
         bool outdated =
             (flags & KB_PAIR_NEW) | ((moved | tags[own.begin->a].flags) & KB_COLLIDER_MOVED);
-        if ((flags & KB_PAIR_INTERNAL_EDGE) | (outdated & (neighbours > 1)))
+        if ((flags & KB_PAIR_INTERNAL_EDGE) | (outdated & (neighbours > 1))) {
             kb_mark_internal_edges(n, own);
+            if (neighbours > KB_MOST_LEVEL_CONTACTS)
+                kb_reduce_level_contacts(n, own);
+        }
         pairs.begin = own.end;
     }
 }

@@ -81,7 +81,7 @@ typedef struct kb_manifold {
 enum {
     KB_PAIR_NEW = 1 << 0,           // its manifold has not been made yet
     KB_PAIR_NEAR = 1 << 1,          // its manifold has points
-    KB_PAIR_INTERNAL_EDGE = 1 << 2, // see internal_edges.c
+    KB_PAIR_INTERNAL_EDGE = 1 << 2, // see internal_edges.c and level_contacts.c
     KB_PAIR_SOLVED = 1 << 3,        // near, and not an internal edge
     KB_PAIR_TOUCHING = 1 << 4,      // set by the solver
     KB_PAIR_TOUCHED = 1 << 5,       // in the step before
@@ -172,6 +172,10 @@ bool kb_update_manifolds(const kb_narrowphase *narrowphase, kb_pair_range pairs)
 
 // Sets KB_PAIR_INTERNAL_EDGE, or clears it, on each pair of one body.
 void kb_mark_internal_edges(const kb_narrowphase *narrowphase, kb_pair_range pairs);
+
+// Sets it too on the pairs of one body that lie flat between others, which hold it without them.
+#define KB_MOST_LEVEL_CONTACTS 7
+void kb_reduce_level_contacts(const kb_narrowphase *narrowphase, kb_pair_range pairs);
 
 // Clears KB_PAIR_EXTENDED on each pair of one body whose extended plane can stay.
 void kb_confirm_extensions(const kb_narrowphase *narrowphase, kb_pair_range pairs);

@@ -129,6 +129,29 @@ static void a_box_keeps_its_place_on_a_turntable(void **unused) {
     }
 }
 
+// Each lands on dozens of triangles, or with dozens of parts.
+static void a_flat_landing_on_many_contacts_stays_put(void **state) {
+    (void)state;
+    kb_convex tiles[36];
+    for (int i = 0; i < 36; i++) {
+        int row = i / 6, column = i % 6;
+        tiles[i] = part_of(box(kb_v3(0.2F * (float)column - 0.5F, 0, 0.2F * (float)row - 0.5F),
+                               kb_v3(0.1F, 0.1F, 0.1F)));
+    }
+    for (int is_compound = 0; is_compound < 2; is_compound++) {
+        kb_world *world = world_with_gravity(GRAVITY);
+        add(world, is_compound ? ground() : sheet(16, 0.1F));
+        const kb_vec3 start = {0, 0.6F, 0};
+        kb_body_def def = is_compound ? compound(start, tiles, 36) : prism(start, 12, 0.5F, 0.1F);
+        def.velocity.y = -10;
+        kb_body_id id = add_and_release(world, def);
+        run(world, 40);
+        assert_near(kb_length(kb_sub(place_of(world, id), kb_v3(0, 0.1F, 0))), 0, 0.005);
+        assert_true(state_of(world, id).sleeping);
+        kb_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_of_any_size_stand),
@@ -136,6 +159,7 @@ int main(void) {
         cmocka_unit_test(a_tall_pyramid_stands_and_sleeps),
         cmocka_unit_test(a_heap_falls_asleep),
         cmocka_unit_test(a_box_keeps_its_place_on_a_turntable),
+        cmocka_unit_test(a_flat_landing_on_many_contacts_stays_put),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
