@@ -36,25 +36,25 @@ typedef struct kb_body_def {
     kb_quat rotation; // [none] need not be normalised, but not all zeros
     kb_vec3 velocity;
     kb_vec3 angular_velocity;
-    float mass;          // [1] above 0, whatever the type
-    float gravity_scale; // [1]
-    uint32_t layer;      // 0 to 31
-    float friction;      // [0.6], not negative; two bodies mix theirs as sqrt(a * b)
-    float restitution;   // [0] to 1; two bodies use the larger
-    bool planar;         // it moves in its xy plane, and turns about z only
-    float half_height;   // [0.5] of a capsule's straight part, along its y axis; may be 0
+    float mass;            // [1] above 0, whatever the type
+    float gravity_scale;   // [1]
+    uint32_t layer;        // 0 to 31
+    float friction;        // [0.6], not negative; two bodies mix theirs as sqrt(a * b)
+    float restitution;     // [0] to 1; two bodies use the larger
+    bool planar;           // it moves in its xy plane, and turns about z only
+    bool sensor;           // it has no contacts, and reports what overlaps it
+    bool lock_rotation[3]; // about the world's x, y and z axes
+    float half_height;     // [0.5] of a capsule's straight part, along its y axis; may be 0
     // Of a hull or a compound. The body's position is then the origin of the points or parts, and
     // its velocity is that of the centre of mass.
     const kb_geometry *geometry;
     // A bit for each layer that it does not collide with. Two bodies collide, and a sensor senses
     // a body, only if neither ignores the other's layer.
     uint32_t ignored_layers;
-    bool sensor;                           // it has no contacts, and reports what overlaps it
     float linear_damping, angular_damping; // a velocity decays as e^(-damping · t); not negative
     // A contact resists turning with a torque of up to this, times the radius, times the normal
     // force. It is not negative, and two bodies use the larger.
     float rolling_resistance;
-    bool lock_rotation[3]; // about the world's x, y and z axes
 } kb_body_def;
 
 typedef struct kb_body_state {
