@@ -34,7 +34,7 @@ typedef struct bound {
 static bound bound_of(const kb_narrowphase *n, uint32_t body) {
     kb_form form = kb_collider_form(n, body);
     return (bound){body, kb_shape_table[form.shape].rounded ? form.size.x : 0,
-                   form.geometry ? form.geometry->radius : kb_length(form.size)};
+                   kb_shape_table[form.shape].radius(&form)};
 }
 
 static inline void put_triangle(const kb_narrowphase *n, const kb_contact_pair *pair,

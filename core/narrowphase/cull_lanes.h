@@ -10,19 +10,18 @@
 typedef struct wide_bound {
     kb_wide_axes axes;
     kb_wide3 core;
-    kb_floats rounding, radius;
+    kb_floats rounding, radius; // the first includes what turning may add, which the sphere limits
 } wide_bound;
 
-// Whether a shape stays `margin` clear of a plane that is `toward` it from its centre.
-KB_INLINE kb_mask stays_clear(const wide_bound *a, kb_wide3 displacement, kb_floats margin,
-                              kb_wide3 toward) {
+// Whether a shape stays the contact margin clear of a plane that is `toward` it from its centre.
+KB_INLINE kb_mask stays_clear(const wide_bound *a, kb_wide3 displacement, kb_wide3 toward) {
     kb_floats squared = kb_wide_dot(toward, toward), length = kb_sqrt(squared);
     // Every term is multiplied by the length, which saves a division.
     kb_floats reach =
         kb_wide_dot(kb_wide_abs(kb_wide_to_local(a->axes, toward)), a->core) + a->rounding * length;
     reach =
         kb_lanes_min(reach, a->radius * length) + at_least(kb_wide_dot(displacement, toward), 0);
-    return kb_greater(squared, reach + margin * length);
+    return kb_greater(squared, reach + KB_CONTACT_MARGIN * length);
 }
 
 // The axes are the way to the triangle's nearest point, and its parts along and across the normal.
@@ -37,6 +36,7 @@ static uint32_t cull_triangles(const kb_collider *colliders, const kb_cull_block
                             .radius = kb_load(block->radius + lane)};
         bound.core =
             kb_wide_sub(a.size, (kb_wide3){bound.rounding, bound.rounding, bound.rounding});
+        bound.rounding += a.rotation_sweep;
         shape_pair shapes = {0};
         KB_UNROLL
         for (int i = 0; i < 3; i++)
@@ -45,14 +45,13 @@ static uint32_t cull_triangles(const kb_collider *colliders, const kb_cull_block
         kb_floats inside;
         kb_wide3 rim = nearest_on_rim(&shapes, zero3(), normal, &inside);
         kb_wide3 down = kb_wide_scale(normal, kb_wide_dot(shapes.b[0], normal));
-        kb_floats margin = KB_CONTACT_MARGIN + a.rotation_sweep;
         kb_wide3 across = kb_wide_sub(rim, down);
         // Without a clear direction, rounding could turn the plane into the triangle.
-        kb_mask beside = kb_and(below(inside, 0), kb_greater(kb_wide_magnitude(across), margin));
-        beside = kb_and(beside, kb_or(stays_clear(&bound, a.displacement, margin, rim),
-                                      stays_clear(&bound, a.displacement, margin, across)));
-        far |= kb_mask_bits(kb_or(beside, stays_clear(&bound, a.displacement, margin, down)))
-               << lane;
+        kb_mask beside =
+            kb_and(below(inside, 0), above(kb_wide_magnitude(across), KB_CONTACT_MARGIN));
+        beside = kb_and(beside, kb_or(stays_clear(&bound, a.displacement, rim),
+                                      stays_clear(&bound, a.displacement, across)));
+        far |= kb_mask_bits(kb_or(beside, stays_clear(&bound, a.displacement, down))) << lane;
     }
     return far;
 }

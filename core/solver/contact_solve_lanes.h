@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+// A block has only one of the widest vectors, and the scalar twin's lanes may share bodies.
+#define KB_VECTORS_IN_HAND (KB_LANES == 1 || KB_LANES == KB_BLOCK ? 1U : 2U)
 #define KB_MAX_TURNTABLE_ANGLE 0.1F // radians a substep; nothing rides on a faster one
 
 KB_INLINE void apply_and_store(const kb_contact_solver *solver, const kb_constraint_block *block,
@@ -28,62 +30,53 @@ KB_INLINE void warm_start_lanes(const kb_contact_solver *solver, const kb_constr
     apply_and_store(solver, block, lane, impulse, &a, &b);
 }
 
+// A vector of manifolds while it is being solved.
+typedef struct manifolds_in_hand {
+    motion a, b;
+    contact_motion speeds, impulse; // the second is what this pass adds
+    float per_substep;
+} manifolds_in_hand;
+
 // A point that is apart is a speculative contact: it may close its separation within the substep,
 // and no more. A point that overlaps is pushed out like a spring when `soft`, and otherwise is only
 // stopped. Stopping visits each point twice, since one visit would leave some of the push-out as
-// speed. Returns the change of the three normal impulses.
+// speed.
 //
 // Box2D's soft update is old − mass_scale · mass · (speed + bias) − impulse_scale · old. The two
 // scales add up to 1, so here it is mass_scale · (old − mass · (speed + bias)). `allowed` is the
 // bias: the speed at which the point may still close, which is negative in an overlap.
-KB_INLINE kb_wide3 solve_points(const kb_contact_solver *solver, kb_constraint_block *block,
-                                uint32_t lane, bool soft, kb_wide3 speeds) {
+KB_INLINE void solve_point(const kb_contact_solver *solver, kb_constraint_block *block,
+                           uint32_t lane, uint32_t i, bool soft, manifolds_in_hand *m) {
+    const kb_point_constraint *point = &block->points[i];
     kb_mask both_dynamic = above(kb_load(block->masses[1][0] + lane), 0);
-    kb_floats rate =
-        kb_select(both_dynamic, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
-    kb_floats mass_scale = kb_select(both_dynamic, kb_splat(solver->soft[0].mass_scale),
-                                     kb_splat(solver->soft[1].mass_scale));
-    float per_substep = 1 / solver->substep;
-    const bool prefetches = exceeds_cache(solver);
-    kb_wide3 change = zero3();
-    uint32_t updates = soft ? KB_MANIFOLD_POINTS : 2 * KB_MANIFOLD_POINTS;
-    const uint32_t used = block->used_points;
-    KB_UNROLL
-    for (uint32_t update = 0; update < updates; update++) {
-        uint32_t i = update % KB_MANIFOLD_POINTS;
-        if (prefetches && update < KB_MANIFOLD_POINTS)
-            KB_PREFETCH_POINT(block, i, u, bounce, lane);
-        if (prefetches && update == KB_MANIFOLD_POINTS)
-            KB_PREFETCH(block, slip_response, pull, lane);
-        if (!(used >> i & 1))
-            continue;
-        const kb_point_constraint *point = &block->points[i];
-        kb_floats separation = kb_load(point->separation + lane),
-                  old = kb_load(point->impulse + lane);
-        kb_mask open = above(separation, 0);
-        kb_floats allowed = at_least(separation, 0) * per_substep;
-        if (soft)
-            allowed =
-                kb_select(open, allowed,
-                          kb_lanes_max(separation * rate, -kb_load(block->max_push_out + lane)));
-        kb_floats impulse =
-            old - kb_load(point->mass + lane) * (at_point(speeds, point, lane) + allowed);
-        if (soft) {
-            kb_mask rigid = kb_or(open, kb_less(separation, kb_load(block->hard_stop + lane)));
-            impulse *= kb_select(rigid, kb_splat(1), mass_scale);
-        }
-        // The relax pass limits the speed for the next substep. After the last one the manifold is
-        // out of date, so a point that is still apart gets no more impulse.
-        if (!soft && solver->last_substep)
-            impulse = kb_select(above(separation, KB_TOUCH_DISTANCE), kb_lanes_min(impulse, old),
-                                impulse);
-        impulse = at_least(impulse, 0);
-        kb_store(block->points[i].impulse + lane, impulse);
-        kb_store(block->points[i].peak + lane, kb_lanes_max(kb_load(point->peak + lane), impulse));
-        speeds = kb_wide_add_scaled(speeds, get3(point->response, lane), impulse - old);
-        change = add_at_point(change, point, lane, impulse - old);
+    kb_floats separation = kb_load(point->separation + lane), old = kb_load(point->impulse + lane);
+    kb_mask open = above(separation, 0);
+    kb_floats allowed = at_least(separation, 0) * m->per_substep;
+    if (soft) {
+        kb_floats rate =
+            kb_select(both_dynamic, kb_splat(solver->soft[0].rate), kb_splat(solver->soft[1].rate));
+        allowed = kb_select(open, allowed,
+                            kb_lanes_max(separation * rate, -kb_load(block->max_push_out + lane)));
     }
-    return change;
+    kb_floats impulse =
+        old - kb_load(point->mass + lane) * (at_point(m->speeds.normal, point, lane) + allowed);
+    if (soft) {
+        kb_floats mass_scale = kb_select(both_dynamic, kb_splat(solver->soft[0].mass_scale),
+                                         kb_splat(solver->soft[1].mass_scale));
+        kb_mask rigid = kb_or(open, kb_less(separation, kb_load(block->hard_stop + lane)));
+        impulse *= kb_select(rigid, kb_splat(1), mass_scale);
+    }
+    // The relax pass limits the speed for the next substep. After the last one the manifold is
+    // out of date, so a point that is still apart gets no more impulse.
+    if (!soft && solver->last_substep)
+        impulse =
+            kb_select(above(separation, KB_TOUCH_DISTANCE), kb_lanes_min(impulse, old), impulse);
+    impulse = at_least(impulse, 0);
+    kb_store(block->points[i].impulse + lane, impulse);
+    kb_store(block->points[i].peak + lane, kb_lanes_max(kb_load(point->peak + lane), impulse));
+    m->speeds.normal =
+        kb_wide_add_scaled(m->speeds.normal, get3(point->response, lane), impulse - old);
+    m->impulse.normal = add_at_point(m->impulse.normal, point, lane, impulse - old);
 }
 
 // Coulomb friction within a circle, and against twist. It returns the slip impulses that replace
@@ -123,29 +116,83 @@ KB_INLINE kb_wide3 solve_friction(kb_constraint_block *block, uint32_t lane, kb_
     return kb_wide_sub(impulse, old);
 }
 
+KB_INLINE void prefetch_solve(const kb_contact_solver *solver, const kb_constraint_block *block,
+                              uint32_t lane) {
+    prefetch_bodies(KB_FIELD(solver->bodies, velocity), block, lane);
+    KB_PREFETCH(block, max_push_out, points, lane);
+}
+
+// Each point of a manifold waits for the one before, and friction waits for them all. One vector
+// would leave the CPU idle for much of that chain, so several take each stage in turn.
+//
+// The pass that is not `soft` relaxes: once the bodies have moved, it removes the speed that only
+// served to push them apart.
 KB_INLINE void solve_manifolds(const kb_contact_solver *solver, kb_constraint_block *block,
-                               uint32_t lane, bool soft) {
-    motion a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
-    motion b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
-    contact_frame f = load_frame(block, lane);
-    contact_motion speeds = relative_motion(&f, &a, &b), impulse;
-    impulse.normal = solve_points(solver, block, lane, soft, speeds.normal);
+                               uint32_t first, uint32_t vectors, bool soft, bool has_next) {
+    manifolds_in_hand in_hand[KB_VECTORS_IN_HAND];
+    const bool prefetches = exceeds_cache(solver);
+    const uint32_t used = block->used_points;
+    const uint32_t updates = soft ? KB_MANIFOLD_POINTS : 2 * KB_MANIFOLD_POINTS;
+    KB_UNROLL
+    for (uint32_t v = 0; v < vectors; v++) {
+        manifolds_in_hand *m = &in_hand[v];
+        uint32_t lane = first + v * KB_LANES;
+        if (prefetches && has_next)
+            prefetch_solve(solver, block, lane);
+        if (!soft)
+            update_separations(solver, block, lane);
+        m->a = load_motion(KB_FIELD(solver->bodies, velocity), block->a + lane);
+        m->b = load_motion(KB_FIELD(solver->bodies, velocity), block->b + lane);
+        contact_frame f = load_frame(block, lane);
+        m->speeds = relative_motion(&f, &m->a, &m->b);
+        m->impulse = (contact_motion){zero3(), zero3()};
+        m->per_substep = 1 / solver->substep;
+    }
+    KB_UNROLL
+    for (uint32_t update = 0; update < updates; update++) {
+        uint32_t i = update % KB_MANIFOLD_POINTS;
+        for (uint32_t v = 0; prefetches && v < vectors; v++) {
+            uint32_t lane = first + v * KB_LANES;
+            if (update < KB_MANIFOLD_POINTS)
+                KB_PREFETCH_POINT(block, i, u, bounce, lane);
+            if (update == KB_MANIFOLD_POINTS)
+                KB_PREFETCH(block, slip_response, pull, lane);
+        }
+        if (!(used >> i & 1))
+            continue;
+        KB_UNROLL
+        for (uint32_t v = 0; v < vectors; v++)
+            solve_point(solver, block, first + v * KB_LANES, i, soft, &in_hand[v]);
+    }
     // Friction is left to the relax pass. Acting against the push-out, it would make a stack creep.
-    impulse.slip = soft ? zero3() : solve_friction(block, lane, speeds.slip, impulse.normal);
-    apply_and_store(solver, block, lane, impulse, &a, &b);
+    KB_UNROLL
+    for (uint32_t v = 0; v < vectors; v++)
+        if (!soft)
+            in_hand[v].impulse.slip = solve_friction(
+                block, first + v * KB_LANES, in_hand[v].speeds.slip, in_hand[v].impulse.normal);
+    KB_UNROLL
+    for (uint32_t v = 0; v < vectors; v++)
+        apply_and_store(solver, block, first + v * KB_LANES, in_hand[v].impulse, &in_hand[v].a,
+                        &in_hand[v].b);
 }
 
-KB_INLINE void solve_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
-                           uint32_t lane) {
-    solve_manifolds(solver, block, lane, true);
+KB_INLINE void solve_range(const kb_contact_solver *solver, uint32_t begin, uint32_t end,
+                           bool soft) {
+    const kb_constraint_block *const last = solver->blocks + end;
+    for (kb_constraint_block *block = solver->blocks + begin; block < last; block++)
+        for (uint32_t lane = 0; lane < block->count; lane += KB_VECTORS_IN_HAND * KB_LANES)
+            if (KB_VECTORS_IN_HAND > 1 && block->count - lane > KB_LANES)
+                solve_manifolds(solver, block, lane, KB_VECTORS_IN_HAND, soft, block + 1 < last);
+            else
+                solve_manifolds(solver, block, lane, 1, soft, block + 1 < last);
 }
 
-// The relax pass. Once the bodies have moved, it removes the speed that only served to push them
-// apart.
-KB_INLINE void relax_lanes(const kb_contact_solver *solver, kb_constraint_block *block,
-                           uint32_t lane) {
-    update_separations(solver, block, lane);
-    solve_manifolds(solver, block, lane, false);
+static void solve_blocks(const kb_contact_solver *solver, uint32_t begin, uint32_t end) {
+    solve_range(solver, begin, end, true);
+}
+
+static void relax_blocks(const kb_contact_solver *solver, uint32_t begin, uint32_t end) {
+    solve_range(solver, begin, end, false);
 }
 
 // What rides on a turning kinematic body goes round its axis. With one arm for the whole step, it
@@ -203,12 +250,6 @@ KB_INLINE void keep_lanes(const kb_contact_solver *solver, kb_constraint_block *
 }
 
 // The points of these passes are asked for in solve_points.
-KB_INLINE void prefetch_solve(const kb_contact_solver *solver, const kb_constraint_block *block,
-                              uint32_t lane) {
-    prefetch_bodies(KB_FIELD(solver->bodies, velocity), block, lane);
-    KB_PREFETCH(block, max_push_out, points, lane);
-}
-
 KB_INLINE void prefetch_warm_start(const kb_contact_solver *solver,
                                    const kb_constraint_block *block, uint32_t lane) {
     prefetch_solve(solver, block, lane);
@@ -235,6 +276,4 @@ KB_INLINE void prefetch_keep(const kb_contact_solver *solver, const kb_constrain
 
 KB_DEFINE_PREFETCHING_PASS(keep_blocks, keep_lanes, prefetch_keep)
 KB_DEFINE_PREFETCHING_PASS(warm_start_blocks, warm_start_lanes, prefetch_warm_start)
-KB_DEFINE_PREFETCHING_PASS(solve_blocks, solve_lanes, prefetch_solve)
-KB_DEFINE_PREFETCHING_PASS(relax_blocks, relax_lanes, prefetch_solve)
 KB_DEFINE_PASS(follow_turntable_blocks, follow_turntable_lanes)
