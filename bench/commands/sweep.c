@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
+#include "measuring/sweeps/model.h"
 #include "measuring/timing/measure.h"
 #include "output/report/report.h"
 
@@ -35,7 +36,7 @@ static bool measure(kb_sweep *sweep, kb_method method) {
     const kb_pin *pin = sweep->axis->pins_to_cores ? &to_cores : &sweep->options->pin;
     kb_fixture fixture;
     bool fine = kb_open_fixture(&fixture, &sweep->plan, sweep->machine, pin, sweep->error) &&
-                kb_measure(&fixture, &method, sweep->error);
+                kb_measure(&fixture, &method, sweep->error) && kb_measure_models(sweep, &fixture);
     kb_close_fixture(&fixture);
     return fine;
 }
@@ -47,6 +48,8 @@ static bool write_results(kb_sweep *sweep, json_t *context) {
         return kb_fail(sweep->error, "out of memory");
     if (kb_stdout_is_free(options) && !kb_is_stdout(options->html)) {
         kb_print_sweep(sweep, stdout);
+        if (options->model.count)
+            printf("\n%s", kb_model_legend);
         kb_print_warnings(&sweep->plan.results.warnings, stdout);
     }
     json_object_set_new(context, "seed",
@@ -93,7 +96,7 @@ const kb_command kb_sweep_command = {
                .details =
                    "AXIS is one of:\n"
                    "  size      from the L1 cache to main memory\n"
-                   "  threads   strong and weak scaling\n"
+                   "  threads   strong and weak scaling, and with --model that of more cores\n"
                    "  isa       each instruction set\n"
                    "  variant   from the obvious code to the tuned kernel, and your own\n"
                    "  ceiling   the most arithmetic and reading, and the springs' share of "
@@ -108,7 +111,8 @@ const kb_command kb_sweep_command = {
                .max_operands = 1,
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
-                           KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML | KB_OPTION_MESH,
+                           KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML | KB_OPTION_MESH |
+                           KB_OPTION_MODEL,
                .single = KB_OPTION_MESH},
     .perform = run_sweep,
 };

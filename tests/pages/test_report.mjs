@@ -71,6 +71,7 @@ function writeEveryKind() {
     sweep("threads", { [named(1000)]: 800, [pair]: 1200 }, [
       { name: named(1000), scaling: "strong", speedup: 1 },
       { name: pair, scaling: "strong", speedup: 1.5, serial_fraction: 1 / 3 },
+      { name: named(1000), scaling: "modelled", modelled_cores: 16, modelled_speedup: 9 },
     ]),
     sweep(
       "ceiling",
@@ -161,6 +162,7 @@ async function checkFigures(page) {
   assert.equal(await page.locator("article").count(), 2);
   assert.deepEqual(await page.locator(".tiles strong").allTextContents(), ["1,234", "4,321"]);
   assert.match(await page.locator("#threads").innerText(), /serial fraction 33\.3%/);
+  assert.match(await page.locator("#threads").innerText(), /a\.b, modelled\s+Not measured/);
 }
 
 /** @param {Page} page */

@@ -21,6 +21,19 @@ holds out.json '[.sweep.rows[] | [.scaling, .threads, .size]] ==
     [["strong", 1, 100], ["strong", 3, 100], ["weak", 1, 100], ["weak", 3, 300]]'
 holds out.json '.context.seed == "7" and (.benchmarks | length) == 3'
 
+# One job is no loop, so no count of cores adds a barrier to it.
+exits 0 kinebench sweep threads "${brief[@]}" --size 100,3000 --threads 1 --model 64,16 --csv out.csv
+fits
+has out 'modelled scaling'
+has out 'not a measurement'
+has out.csv 'modelled_speedup'
+holds out.json '[.sweep.rows[] | select(.scaling == "modelled") |
+    [.size, .modelled_cores, .barriers, .jobs_per_loop]] ==
+    [[100, 16, 0, null], [100, 64, 0, null], [3000, 16, 50, 3], [3000, 64, 50, 3]]'
+holds out.json '[.sweep.rows[] | select(.scaling == "modelled")] | all(.modelled_speedup > 0 and
+    .fork_join_seconds >= 1.5e-6 and .speedup == null and .items_per_second == null)'
+holds out.json '(.benchmarks | length) == 2'
+
 exits 0 kinebench sweep isa --quick --repeat 1 --filter springs.rope --size 64 --json -
 holds out '.sweep.rows[0] | .isa == "scalar" and .lanes == 1 and .speedup == 1'
 
@@ -47,6 +60,8 @@ sed -n '/^```c$/,/^```$/p' "$here/../../docs/sweeps.md" | grep -v '^```' >shown.
 diff shown.c "$here/../../bench/variants/example/my_tethers.c" || fail "the manual's example differs"
 
 refused 'not size, threads' kinebench sweep sizes
+refused 'does not go with sweep size' kinebench sweep size --model 16
+refused 'model' kinebench sweep threads --model 1025
 refused 'AXIS' kinebench sweep
 refused 'matches no workload' kinebench sweep size --filter nothing
 refused 'has variants' kinebench sweep variant --filter rope

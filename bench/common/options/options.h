@@ -40,6 +40,7 @@ typedef enum kb_option {
     KB_OPTION_MARKDOWN = 1 << 24,
     KB_OPTION_EXEC = 1 << 25,
     KB_OPTION_MESH = 1 << 26,
+    KB_OPTION_MODEL = 1 << 27,
     KB_OPTION_EVENT = 1 << 29,
     KB_OPTION_SUSTAIN = 1 << 30,
 } kb_option;
@@ -89,6 +90,7 @@ typedef struct kb_options {
     kb_list sizes;
     kb_list isas; // kb_isa values, each usable on this CPU
     kb_list threads;
+    kb_list model; // counts of ideal cores
     kb_pin pin;
     uint32_t repeat;
     uint64_t seed;

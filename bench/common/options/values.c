@@ -96,6 +96,16 @@ bool kb_read_threads(const char *text, kb_options *options, kb_error *error) {
     return read_items(text, read_thread_count, options, error);
 }
 
+static bool read_core_count(char *item, kb_options *options, kb_error *error) {
+    uint64_t count = 0;
+    return kb_read_number(item, 2, KB_MAX_THREADS, &count, error) &&
+           add(&options->model, count, error);
+}
+
+bool kb_read_model(const char *text, kb_options *options, kb_error *error) {
+    return read_items(text, read_core_count, options, error);
+}
+
 static kb_text usable_isas(void) {
     kb_text names = {{0}};
     size_t length = 0;

@@ -14,4 +14,5 @@ bool kb_pattern_matches(const char *text, const char *name);
 bool kb_read_sizes(const char *text, kb_options *options, kb_error *error);
 bool kb_read_isas(const char *text, kb_options *options, kb_error *error);
 bool kb_read_threads(const char *text, kb_options *options, kb_error *error);
+bool kb_read_model(const char *text, kb_options *options, kb_error *error);
 bool kb_read_pin(const char *text, kb_options *options, kb_error *error);

@@ -1,6 +1,6 @@
 // sweep threads: strong scaling holds the work, and weak scaling the work for each thread.
 #include "common/text.h"
-#include "measuring/sweeps/sweep.h"
+#include "measuring/sweeps/model.h"
 
 #include <string.h>
 
@@ -73,10 +73,16 @@ static void plan(kb_sweep *sweep, kb_held held) {
     plan_strong(sweep, held, &counts);
     if (work_grows_with_size(held.workload))
         plan_weak(sweep, held, &counts);
+    if (sweep->options->model.count)
+        kb_plan_model(sweep, held, &counts);
 }
 
 // The serial fraction is Amdahl's law solved for it (Karp and Flatt), or Gustafson's.
 static void conclude(kb_sweep *sweep, const kb_point *point) {
+    if (kb_is_modelled(point)) {
+        kb_conclude_model(sweep, point);
+        return;
+    }
     double threads = kb_case_of(sweep, point)->result->key.threads;
     double speedup = kb_rate_of(sweep, point) / kb_rate_of(sweep, &sweep->points.at[point->first]);
     bool weak = json_object_get(point->row, "size_per_thread");

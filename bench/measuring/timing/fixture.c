@@ -4,6 +4,10 @@
 #include "common/text.h"
 #include "measuring/timing/counts.h"
 
+#include <sched.h>
+#include <stdatomic.h>
+
+#define WAKE_SECONDS 0.001
 #define POOL_WARMUP_SECONDS 0.008
 #define SPIN_SECONDS 100e-6
 
@@ -39,6 +43,7 @@ bool kb_open_fixture(kb_fixture *fixture, kb_plan *plan, const kb_machine *machi
     uint32_t all = machine->usable_threads;
     if (def.cpu_count && def.cpu_count < all)
         all = def.cpu_count;
+    fixture->cpus = all;
     for (uint32_t i = 0; i < plan->cases.count; i++) {
         kb_result *result = plan->results.list.at[i];
         result->isa_used = result->key.isa == KB_ISA_BEST ? kb_best_isa() : result->key.isa;
@@ -113,6 +118,8 @@ kb_status kb_create_world(kb_fixture *fixture, kb_case *c) {
     kb_observer observer = {0};
     if (c->subject.workload->frames)
         observer = (kb_observer){begin_phase, end_phase, &c->phase_clock};
+    c->pool = kb_case_scheduler(fixture, c);
+    c->pool.workers = kb_min_u32(c->pool.workers, fixture->cpus);
     return kb_create_watched_world(fixture, c, kb_case_scheduler(fixture, c), observer, &c->state);
 }
 
@@ -144,6 +151,26 @@ void kb_warm_pool(const kb_fixture *fixture, const kb_case *c) {
     double until = kb_wall_seconds() + POOL_WARMUP_SECONDS;
     while (scheduler.workers > 1 && kb_wall_seconds() < until)
         kb_parallel_for(&scheduler, 4 * scheduler.workers, 1, spin, NULL);
+}
+
+typedef struct roll_call {
+    atomic_uint absent;
+    double until;
+} roll_call;
+
+// Each range waits for the others, so no worker can take two.
+static void answer(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    roll_call *call = context;
+    call->absent -= end - begin;
+    while (call->absent > 0 && kb_wall_seconds() < call->until)
+        sched_yield();
+}
+
+void kb_wake_workers(const kb_case *c) {
+    if (c->pool.workers > 1)
+        kb_parallel_for(&c->pool, c->pool.workers, 1, answer,
+                        &(roll_call){c->pool.workers, kb_wall_seconds() + WAKE_SECONDS});
 }
 
 bool kb_check_case_status(const kb_fixture *fixture, const kb_case *c, kb_status status,

@@ -12,6 +12,7 @@ typedef struct kb_fixture {
     kb_pool *pools[KB_MAX_THREADS + 1]; // by thread count
     uint32_t started[KB_MAX_THREADS];   // those thread counts, in the order of creation
     uint32_t pool_count;
+    uint32_t cpus; // how many of a pool's threads can run at once
 } kb_fixture;
 
 // Starts every thread, and refuses a size that cannot fit, so that neither fails after long work.
@@ -38,6 +39,10 @@ bool kb_destroy_worlds(kb_fixture *fixture);
 // Keeps the case's workers busy for a moment. One that has just been woken can share the caller's
 // CPU for some milliseconds, until the system moves it.
 void kb_warm_pool(const kb_fixture *fixture, const kb_case *c);
+
+// Returns once all the workers of the case's world are awake, or after a millisecond. They fall
+// asleep during the untimed work between two parts, and a timed part should not pay to wake them.
+void kb_wake_workers(const kb_case *c);
 
 // Describes a failed call on the case. Returns `status == KB_OK`.
 bool kb_check_case_status(const kb_fixture *fixture, const kb_case *c, kb_status status,

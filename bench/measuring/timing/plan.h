@@ -49,6 +49,7 @@ typedef struct kb_case {
     kb_result *result; // has the size, the ISA and the threads
     kb_workload_result expected;
     void *state;                // the world, while it exists
+    kb_scheduler pool;          // of that world; its `workers` are those that can run at once
     size_t bytes;               // that the world held when it was last used
     size_t input_bytes;         // that its workload holds beside the counted memory
     kb_phase_clock phase_clock; // of the latest part

@@ -99,6 +99,34 @@ function sweptThreadCards(machines) {
 }
 
 /**
+ * These have plots of their own, so that no line joins a model to a measurement.
+ * @param {Machine[]} machines
+ */
+function modelledThreadCards(machines) {
+  const rows = sweepRows(machines, "threads").filter(({ row }) => asAmount(row.modelled_speedup));
+  return groupsOf(rows, (c) => c.workload).flatMap((own) => {
+    const spec = {
+      title: `${own[0].workload}, modelled`,
+      note: "Not measured: jobs timed on one thread, and placed on ideal cores",
+      x: { title: "ideal cores (log scale)", format: countText, base: 2 },
+      y: { title: "modelled speed-up", format: timesText },
+    };
+    const points = own.map((c) => ({
+      machine: c.machine,
+      series: joined(["modelled", sizesText([c]), codeText(c)]),
+      x: asAmount(c.row.modelled_cores),
+      detail: joined([
+        `serial share ${percentText(asAmount(c.row.serial_share))}`,
+        `${countText(asAmount(c.row.barriers))} barriers`,
+        `${countText(asAmount(c.row.jobs_per_loop))} jobs a loop`,
+      ]),
+      ...exactFigure(asAmount(c.row.modelled_speedup)),
+    }));
+    return lineCard(spec, points);
+  });
+}
+
+/**
  * Each case's rate over that of its group's baseline, at the size that `merit` likes most.
  * @param {Case[][]} groups
  * @param {(c: Case) => boolean} isBaseline
@@ -133,7 +161,11 @@ function threadCards(machines) {
     marks: [{ at: 1, text: "1 thread", ink: MUTED }],
   };
   const bars = gains.map((c) => ({ ...c, series: threadsText(c.threads) }));
-  return [...sweptThreadCards(machines), ...barCard(spec, bars).map(widened)];
+  return [
+    ...sweptThreadCards(machines),
+    ...modelledThreadCards(machines),
+    ...barCard(spec, bars).map(widened),
+  ];
 }
 
 /** @param {Machine[]} machines */
