@@ -4,11 +4,11 @@
 #include "workloads/blueprint.h"
 #include "workloads/workload.h"
 
-#define KB_BODIES_ON_A_MESH 1000 // with a user's mesh, the size counts its triangles
+#define KB_BODIES_ON_A_MESH 1000 // at most; the size then counts the mesh's triangles
 #define KB_RAGDOLL_BODIES 14
 
-// Each makes a scene of exactly `setup->size` dynamic bodies, none of which overlap. The caller
-// frees the blueprint, also after a failure.
+// Each makes a scene of `setup->size` dynamic bodies, unless it is on a user's mesh. None overlap.
+// The caller frees the blueprint, also after a failure.
 typedef kb_status kb_blueprint_fn(kb_blueprint *blueprint, const kb_workload_setup *setup);
 
 KB_API kb_status kb_generate_pile(kb_blueprint *blueprint, const kb_workload_setup *setup);
@@ -25,6 +25,7 @@ typedef struct kb_spaces {
     float pitch, height;
 } kb_spaces;
 
-// The caller frees `*centres`, also after a failure.
+// Lowers the count for a mesh whose floors have less room. The caller frees `*centres`, also after
+// a failure.
 kb_status kb_lay_out_level(kb_blueprint *blueprint, const kb_workload_setup *setup,
-                           kb_spaces spaces, kb_random *random, kb_vec3 **centres);
+                           kb_spaces *spaces, kb_random *random, kb_vec3 **centres);

@@ -138,7 +138,8 @@ kb_status kb_generate_ragdolls(kb_blueprint *blueprint, const kb_workload_setup 
     kb_vec3 *centres = NULL;
     kb_status status = kb_open_blueprint(blueprint, bodies + 1, bodies);
     if (status == KB_OK)
-        status = kb_lay_out_level(blueprint, setup, heaps, &random, &centres);
+        status = kb_lay_out_level(blueprint, setup, &heaps, &random, &centres);
+    bodies = heaps.count * HEAP_BODIES < bodies ? heaps.count * HEAP_BODIES : bodies;
     for (uint32_t i = 0; status == KB_OK && blueprint->body_count < bodies; i++) {
         placement doll = place_doll(centres[i / DOLLS_IN_A_HEAP], i % DOLLS_IN_A_HEAP, &random);
         append_doll(blueprint, &doll, bodies);

@@ -44,16 +44,18 @@ static kb_status lay_out_hills(kb_blueprint *blueprint, uint64_t seed, kb_spaces
 }
 
 kb_status kb_lay_out_level(kb_blueprint *blueprint, const kb_workload_setup *setup,
-                           kb_spaces spaces, kb_random *random, kb_vec3 **centres) {
-    *centres = malloc(sizeof **centres * spaces.count);
+                           kb_spaces *spaces, kb_random *random, kb_vec3 **centres) {
+    *centres = malloc(sizeof **centres * spaces->count);
     if (!*centres)
         return KB_OUT_OF_MEMORY;
     if (!setup->mesh)
-        return lay_out_hills(blueprint, setup->seed, spaces, random, *centres);
+        return lay_out_hills(blueprint, setup->seed, *spaces, random, *centres);
     kb_floors floors;
     kb_status status = kb_open_floors(&floors, setup->mesh);
+    double room = 1 + floors.area / (spaces->pitch * spaces->pitch);
+    spaces->count = room < spaces->count ? (uint32_t)room : spaces->count;
     if (status == KB_OK)
-        status = kb_find_spaces(&floors, spaces.half_extents, random, *centres, spaces.count);
+        status = kb_find_spaces(&floors, spaces->half_extents, random, *centres, spaces->count);
     blueprint->is_clockwise = floors.is_clockwise;
     kb_close_floors(&floors);
     return status;
@@ -82,7 +84,7 @@ kb_status kb_generate_terrain(kb_blueprint *blueprint, const kb_workload_setup *
     if (status == KB_OK)
         status = kb_make_debris_hulls(blueprint, &random);
     if (status == KB_OK)
-        status = kb_lay_out_level(blueprint, setup, spaces, &random, &centres);
+        status = kb_lay_out_level(blueprint, setup, &spaces, &random, &centres);
     for (uint32_t i = 0; i < spaces.count && status == KB_OK; i++)
         append_thrown(blueprint, centres[i], &random);
     if (status == KB_OK)

@@ -169,13 +169,14 @@ static void a_mesh_of_the_users_replaces_the_level(void **state) {
     kb_workload_setup setup = {.size = 12, .seed = 1, .mesh = &room};
     for (int i = 0; i < 2; i++) {
         fixture f = open_fixture(scenes[i], setup);
-        assert_int_equal(f.blueprint.dynamic_count, KB_BODIES_ON_A_MESH);
-        assert_ptr_equal(f.blueprint.bodies[KB_BODIES_ON_A_MESH].mesh.indices, room_indices);
+        uint32_t count = i == 0 ? 178 : KB_BODIES_ON_A_MESH; // a body to 2.25 m², or 70 to 9 m²
+        assert_int_equal(f.blueprint.dynamic_count, count);
+        assert_ptr_equal(f.blueprint.bodies[count].mesh.indices, room_indices);
         assert_true(penetration_of(&f).deepest < 1e-4F);
         uint32_t inside = 0;
-        for (uint32_t j = 0; j < KB_BODIES_ON_A_MESH; j++)
+        for (uint32_t j = 0; j < count; j++)
             inside += f.poses[j].position.y > 0 && f.poses[j].position.y < 6;
-        assert_true(inside > 250);
+        assert_true(inside > count * 9 / 10);
         close_fixture(&f);
     }
     const kb_workload *open = kb_find_workload("world.open");

@@ -28,7 +28,7 @@ std::unique_ptr<JPH::JobSystem> make_jobs(uint32_t threads) {
 JPH::ShapeRefC create(const JPH::ShapeSettings &settings) {
     JPH::ShapeSettings::ShapeResult result = settings.Create();
     if (result.HasError())
-        throw std::runtime_error(std::string("Jolt: ") + result.GetError().c_str());
+        throw std::runtime_error(std::string("Jolt: ").append(result.GetError()));
     return result.Get();
 }
 
