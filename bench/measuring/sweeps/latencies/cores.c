@@ -21,14 +21,23 @@ typedef struct rally {
     bool partner_is_pinned;
 } rally;
 
+// Each thread has a CPU of its own. On a busy machine, yielding it would cost a time slice for
+// every handover.
+static void spin_for_count(const lone_count *line, uint32_t least) {
+    while (atomic_load_explicit(&line->value, memory_order_acquire) < least)
+        continue;
+}
+
 // Side 0 writes a line's odd counts, and side 1 its even ones.
 static void play(rally *self, uint32_t side) {
+    if (!self->partner_is_pinned)
+        return;
     for (lone_count *line = self->lines; line < self->lines + LINES; line++) {
         for (uint32_t count = side; count < 2 * ROUND_TRIPS; count += 2) {
-            kb_wait_for_count(&line->value, count);
+            spin_for_count(line, count);
             atomic_store_explicit(&line->value, count + 1, memory_order_release);
         }
-        kb_wait_for_count(&line->value, 2 * ROUND_TRIPS);
+        spin_for_count(line, 2 * ROUND_TRIPS);
     }
 }
 

@@ -123,7 +123,7 @@ function cycleCards(machines) {
   return [
     ...barCard(
       { title: "Cycles for one item", note, axis: cycles },
-      barsOf({ counted: "cycles_per_item", "estimated from the clock": "estimated_cycles_per_item" }),
+      barsOf({ counted: "cycles_per_item", estimated: "estimated_cycles_per_item" }),
     ),
     ...barCard(
       { title: "Top-down", note, axis: shares, stacked: true },
@@ -145,7 +145,7 @@ function cycleCards(machines) {
 
 /** @param {Machine[]} machines */
 function sustainCards(machines) {
-  const cases = machines.flatMap((machine) => machine.cases.filter((c) => c.file.kind === "sustain"));
+  const cases = machines.flatMap((own) => own.cases).filter((c) => c.file.kind === "sustain");
   /** @type {(title: string, key: string, y: Axis, note?: string) => HTMLElement[]} */
   const cardOf = (title, key, y, note) =>
     lineCard(
