@@ -151,8 +151,9 @@ KB_INLINE void hold_by_face(const shape_pair *pair, const impact *hit, const fac
     }
 }
 
-// The deeper end goes first, unless the closest point is clearly deeper. Points that coincide are
-// dropped.
+// The deeper end goes first, unless the closest point is clearly deeper. Points that nearly
+// coincide are dropped: two springs in one place are too stiff, and a pile of crossed logs would
+// shake. But a very short capsule needs both of its ends, or it would rock.
 KB_INLINE void order_points(wide_manifold *m, const moving_pair *pair, const impact *hit,
                             const held_part *part) {
     kb_floats closest = plane_separation(&pair->shapes, hit, hit->nearest);
@@ -168,13 +169,14 @@ KB_INLINE void order_points(wide_manifold *m, const moving_pair *pair, const imp
     kb_wide3 half = pair->shapes.half, out = kb_wide_scale(hit->axis.normal, radius);
     set_single_point(m, kb_wide_to_world(pair->frame, kb_wide_add_scaled(out, half, s[0])),
                      separations[0]);
+    kb_floats least = kb_lanes_min(kb_lanes_max(0.5F * length, radius * 1e-3F), radius * 0.02F);
     KB_UNROLL
     for (int i = 1; i < 3; i++) {
         kb_floats apart = kb_lanes_abs(s[i] - s[0]);
         if (i == 2)
             apart = kb_lanes_min(apart, kb_lanes_abs(s[2] - s[1]));
         kb_mask present =
-            kb_and(kb_greater(apart * length, radius * 1e-3F), below(separations[i], KB_NO_POINT));
+            kb_and(kb_greater(apart * length, least), below(separations[i], KB_NO_POINT));
         kb_wide3 point = kb_wide_to_world(pair->frame, kb_wide_add_scaled(out, half, s[i]));
         m->points[i] = kb_wide_select(present, point, m->points[0]);
         m->separations[i] = kb_select(present, separations[i], kb_splat(KB_NO_POINT));

@@ -152,6 +152,24 @@ static void a_flat_landing_on_many_contacts_stays_put(void **state) {
     }
 }
 
+static void a_pile_of_crossed_logs_sleeps(void **state) {
+    (void)state;
+    for (int layers = 4; layers <= 8; layers += 4) {
+        kb_world *world = world_with_gravity(GRAVITY);
+        for (int i = 0; i < 2 * layers; i++) {
+            int layer = i / 2;
+            float side = i % 2 ? 0.7F : -0.7F, y = 0.1F + 0.2F * (float)layer;
+            kb_body_def log = capsule(layer % 2 ? kb_v3(side, y, 0) : kb_v3(0, y, side), 0.1F, 1);
+            log.rotation = layer % 2 ? (kb_quat){1, 0, 0, 1} : (kb_quat){0, 0, 1, 1};
+            add(world, log);
+        }
+        add(world, ground());
+        run(world, 100);
+        assert_int_equal(info_of(world).sleeping, 2 * layers);
+        kb_world_destroy(world);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_of_any_size_stand),
@@ -160,6 +178,7 @@ int main(void) {
         cmocka_unit_test(a_heap_falls_asleep),
         cmocka_unit_test(a_box_keeps_its_place_on_a_turntable),
         cmocka_unit_test(a_flat_landing_on_many_contacts_stays_put),
+        cmocka_unit_test(a_pile_of_crossed_logs_sleeps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
