@@ -68,9 +68,9 @@ static void enqueue_all(pair_queue *queue, kb_contact_pair *const *list, uint32_
     const kb_narrowphase *n = queue->narrowphase;
     for (uint32_t i = 0; i < count + PREFETCH_PAIRS; i++) {
         if (i < count) {
-            __builtin_prefetch(&n->manifolds[list[i]->manifold].normal);
-            __builtin_prefetch(&n->manifolds[list[i]->manifold].impulses);
-            __builtin_prefetch(&n->colliders[list[i]->b]);
+            __builtin_prefetch(&n->manifolds[list[i]->manifold].normal, 0, 1);
+            __builtin_prefetch(&n->manifolds[list[i]->manifold].impulses, 0, 1);
+            __builtin_prefetch(&n->colliders[list[i]->b], 0, 1);
         }
         if (i >= PREFETCH_PAIRS)
             enqueue(queue, list[i - PREFETCH_PAIRS]);

@@ -2,7 +2,8 @@
 //
 // The blocks of a large island fit no core's cache, and a pass reads a block's columns in an order
 // that the hardware cannot foresee. So each vector asks for its share of the next block's columns.
-// It asks in several places, since a CPU drops the requests that it has no room for.
+// It asks in several places, since a CPU drops the requests that it has no room for. It asks
+// only for the second-level cache, which has room for more of them than the first.
 #pragma once
 
 #include "narrowphase/lane_math.h"
@@ -14,7 +15,7 @@ KB_INLINE bool exceeds_cache(const kb_contact_solver *solver) {
     return solver->colour_starts[KB_COLOURS + 1] > KB_CACHED_BLOCKS;
 }
 
-// Into the second-level cache, from one byte of the next block up to another.
+// From one byte of the next block up to another.
 KB_INLINE void prefetch_columns(const kb_constraint_block *block, size_t begin, size_t end,
                                 uint32_t lane) {
     const size_t lines = ((end - begin) / KB_CACHE_LINE * KB_LANES + KB_BLOCK - 1) / KB_BLOCK;
@@ -38,7 +39,7 @@ KB_INLINE void prefetch_columns(const kb_constraint_block *block, size_t begin, 
 KB_INLINE void prefetch_rows(const float *table, const uint32_t *at) {
     KB_UNROLL
     for (uint32_t i = 0; i < KB_LANES; i++)
-        __builtin_prefetch(table + at[i]);
+        __builtin_prefetch(table + at[i], 0, 1);
 }
 
 // The next block's bodies, at this row of their records, and the offsets in the block after that.

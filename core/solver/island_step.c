@@ -263,6 +263,15 @@ static float hard_stop_of(const batch_run *run, const kb_contact_pair *pair) {
     return is_pushed && !pair->embedded ? -HARD_STOP_DEPTH : -INFINITY;
 }
 
+// The pairs of a large island's block lie far apart in their list.
+static void prefetch_pairs(const batch_run *run, uint32_t block, uint32_t end) {
+    if (!run->contacts.threads || block >= end)
+        return;
+    const kb_block_plan *plan = &run->block_plans[block];
+    for (uint32_t lane = 0; lane < plan->count; lane++)
+        __builtin_prefetch(&run->step->solver->pairs.at[plan->pair[lane]], 0, 1);
+}
+
 static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const batch_run *run = context;
@@ -270,6 +279,7 @@ static void prepare_constraints(void *context, uint32_t begin, uint32_t end, uin
     const kb_collider_tag *tags = run->step->solver->colliders.tag;
     for (uint32_t i = begin; i < end; i++) {
         const kb_block_plan *plan = &run->block_plans[i];
+        prefetch_pairs(run, i + 2, end);
         kb_constraint_block *block = &run->contacts.blocks[i];
         memcpy(block->a, plan->a, sizeof block->a);
         memcpy(block->b, plan->b, sizeof block->b);
@@ -300,6 +310,7 @@ static void store_constraints(void *context, uint32_t begin, uint32_t end, uint3
     bool changed = false;
     for (uint32_t i = begin; i < end; i++) {
         const kb_block_plan *plan = &run->block_plans[i];
+        prefetch_pairs(run, i + 2, end);
         if (run->contacts.rolling)
             kb_keep_rolling(run->step, plan, run->contacts.refinement, &run->contacts.rolling[i]);
         for (uint32_t lane = 0; lane < plan->count; lane++) {

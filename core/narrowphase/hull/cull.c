@@ -25,8 +25,8 @@ static void put_pairs(const kb_narrowphase *n, kb_contact_pair *const *pairs,
 static void prefetch_pairs(const kb_narrowphase *n, kb_contact_pair *const *pairs, uint32_t begin,
                            uint32_t end) {
     for (uint32_t i = begin; i < end; i++) {
-        __builtin_prefetch(&n->manifolds[pairs[i]->manifold].normal);
-        __builtin_prefetch(&n->colliders[pairs[i]->b]);
+        __builtin_prefetch(&n->manifolds[pairs[i]->manifold].normal, 0, 1);
+        __builtin_prefetch(&n->colliders[pairs[i]->b], 0, 1);
     }
 }
 
