@@ -1,6 +1,7 @@
 // The manifolds of capsules against an oracle in doubles, which knows only the distance from a
 // point to each shape, and searches along the capsule's segment for the least.
 #include "geometry/doubles.h"
+#include "narrowphase/cull.h"
 #include "narrowphase/pair_table.h"
 #include "stage.h"
 #include "support/runtimes.h"
@@ -205,11 +206,47 @@ static void against_triangles(void **unused) {
     check_kind(KB_CAPSULE_TRIANGLE);
 }
 
+static bool is_culled(kb_isa isa, const trial *t) {
+    kb_cull_block block = {.count = 1,
+                           .b = {KB_FLOATS_IN(kb_collider)},
+                           .rounding = {t->colliders[0].size.x},
+                           .radius = {t->colliders[0].size.y}};
+    for (int i = 0; i < 3; i++) {
+        block.corners[0][i][0] = t->corners[i].x;
+        block.corners[0][i][1] = t->corners[i].y;
+        block.corners[0][i][2] = t->corners[i].z;
+    }
+    const kb_cull_kernels *kernels = kb_cull_kernels_for(isa);
+    kb_cull_kernel *cull = t->kind == KB_CAPSULE_TRIANGLE ? kernels->triangles : kernels->capsules;
+    return cull(t->colliders, &block) & 1;
+}
+
+static void a_culled_pair_stays_apart_for_the_whole_step(void **unused) {
+    (void)unused;
+    kb_random random = {71};
+    int culled = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        trial t = random_trial(&random, i & 1 ? KB_CAPSULE_TRIANGLE : KB_CAPSULE_CAPSULE);
+        kb_vec3 displacement = kb_scale(kb_random_direction(&random), i & 2 ? 0.4F : 0);
+        t.colliders[0].displacement = displacement;
+        bool far = is_culled(KB_ISA_SCALAR, &t);
+        for (uint32_t j = 1; j < runtime_count(); j++)
+            assert_int_equal(is_culled(runtime_at(j)->isa, &t), far);
+        for (int j = 0; far && j <= (i & 2); j++) {
+            assert_between(true_separation(&t), KB_CONTACT_MARGIN - TOLERANCE, 10);
+            move_b(&t, displacement, -0.5F);
+        }
+        culled += far;
+    }
+    assert_true(culled > TRIALS / 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(against_capsules_and_spheres),
         cmocka_unit_test(against_boxes),
         cmocka_unit_test(against_triangles),
+        cmocka_unit_test(a_culled_pair_stays_apart_for_the_whole_step),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
 }
