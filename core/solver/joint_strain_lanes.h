@@ -7,6 +7,7 @@
 #define KB_STRAIN_RISE_SECONDS 0.1F
 #define KB_STRAIN_FALL_SECONDS 4.0F
 #define KB_GREATEST_STRAIN (256 * KB_MOST_STRAIN) // which asks for the highest level
+// A joint may stiffen while its strain is under the first of these, or over the second.
 #define KB_SLACK_STRAIN (KB_MOST_STRAIN / 10)
 #define KB_FAILING_STRAIN (4 * KB_MOST_STRAIN)
 #define KB_STIFFENING_SECONDS 1.0F

@@ -47,7 +47,7 @@ typedef struct kb_swept_shape {
     kb_placed_form placed;
 
     kb_obstacle hit;
-    bool in_own_frame; // the next two are, rather than in the world's
+    bool in_own_frame; // `point` and `normal` are in the sweep's frame, and not the world's
     kb_vec3 point, normal;
 } kb_swept_shape;
 

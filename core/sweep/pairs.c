@@ -29,7 +29,7 @@ static inline void set_hit(kb_sweep_batch *batch, uint32_t sweep, float distance
 
 // ---- Any convex pair ----
 
-// To the shape that must reach a body for that body to count.
+// A body counts only if this smaller shape would touch it too.
 static void shrink_by_slop(kb_core *core, const kb_swept_shape *shape) {
     const kb_vec3 size = shape->placed.form.size;
     const float halves[3] = {size.x, size.y, size.z};

@@ -24,9 +24,11 @@ typedef struct gjk_state {
 typedef struct closest_point {
     kb_wide3 direction; // from the origin; of length 1
     kb_wide3 weights;
-    kb_wide3 winding;  // the triangle runs anticlockwise about this
-    kb_mask inside;    // it is on no edge
-    kb_mask unused[2]; // if it is on an edge: vertex 0 or 1 is not of that edge. Or else 2 is not.
+    kb_wide3 winding; // the triangle runs anticlockwise about this
+    kb_mask inside;   // it is on no edge
+    // Where it is on an edge, unused[i] says that vertex i is the one opposite that edge. If
+    // neither is set, vertex 2 is.
+    kb_mask unused[2];
 } closest_point;
 
 // The point of a triangle that is closest to the origin. Its normal comes from orthogonal edges
@@ -96,8 +98,9 @@ KB_INLINE void replace_vertex(difference_vertex *vertex, kb_mask mask,
     vertex->id = kb_select(mask, by->id, vertex->id);
 }
 
-// The new vertex replaces one that the closest point does not need. If that needs all three, the
-// triangle is kept that the line from the origin to that point goes through, which is nearer.
+// The new vertex replaces one that the closest point does not need. If it needs all three, the new
+// vertex makes a triangle with each old edge. Of those three, this keeps the one that the line from
+// the origin to the closest point goes through, since it is nearer than the old triangle.
 KB_INLINE void pivot(gjk_state *state, const closest_point *closest, const kb_wide3 corners[3],
                      const difference_vertex *vertex, kb_wide3 corner, kb_mask active) {
     kb_wide3 side = kb_wide_cross(closest->winding, corner);
@@ -164,6 +167,7 @@ static void run_gjk(const hull_pair *pair, const gjk_query *query, kb_mask activ
         best->separation = separation = kb_select(better, separation, best->separation);
         state->weights = kb_wide_select(active, closest.weights, state->weights);
 
+        // A lane is done when it is far enough apart, or has its closest points and cannot improve.
         active = kb_and_not(kb_and(active, kb_less(separation, query->enough)),
                             kb_and_not(supports, kb_and_not(better, settled)));
         if (!kb_any(active) || round == KB_GJK_ROUNDS)

@@ -10,6 +10,9 @@
 //     sides_lanes.h      the sides that face each other
 //     clipping_lanes.h   the contact points
 //     rotation_lanes.h   the test that drops the contact of a turning body that will miss
+//
+// Shape a is the hull. The core of b is b without its radius. A witness is the closest point that
+// GJK has found on one shape.
 #pragma once
 
 #include "narrowphase/hull/clipping_lanes.h"
@@ -52,6 +55,7 @@ static void collide_hull_lanes(kb_pair_kind kind, const kb_collider *colliders,
     c.is_ground[1] = above(kb_load(block->is_ground + lane), 0);
     const old_manifold old = load_old_manifold(manifolds, block->manifold + lane, frame);
 
+    // The separation, at the time of impact. Only planar pairs have an extra depth.
     const kb_floats margin = KB_CONTACT_MARGIN + a->rotation_sweep + b->rotation_sweep;
     const gjk_query query = {
         .offset = c.moving.offset,
@@ -62,11 +66,14 @@ static void collide_hull_lanes(kb_pair_kind kind, const kb_collider *colliders,
                  above(kb_load(block->extra_depth + lane), 0));
     store_simplex(&c.pair, c.gjk.simplex, block->feature + lane);
     find_witnesses(&c.gjk, &c.on_a, &c.on_b);
+
+    // The normal. A pair is pressed together if it had an impulse along nearly the same one.
     prefer_hull_face(
         &c, block->extension_slope,
         kb_and(above(old.impulse, 0), above(kb_wide_dot(old.normal, c.hit.axis.normal), 0.9F)));
     kb_store(block->result + lane, c.hit.extension);
 
+    // The points, of the pairs that can touch in this step.
     const kb_floats range = margin + c.hit.remaining;
     const kb_mask near = kb_less(c.hit.axis.separation, range);
     wide_manifold m;

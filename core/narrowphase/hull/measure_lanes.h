@@ -57,7 +57,7 @@ static void seed_start(const hull_pair *pair, const gjk_query *query, int start,
     seed_gjk(pair, &normal, query->flat, active, state);
 }
 
-// Keeps the best of the state and all the starts.
+// Runs GJK from each start in turn, and keeps the greatest separation, the old one included.
 static void restart_gjk(const hull_pair *pair, const gjk_query *query, kb_mask active,
                         gjk_state *state) {
     for (int start = 0; start < KB_GJK_STARTS && kb_any(active); start++) {

@@ -48,7 +48,8 @@ KB_INLINE void set_matrix(hull_pair *pair, const kb_wide3 axes[3], kb_wide3 size
                                   kb_wide_scale(axes[2], size.z - pair->radius)};
 }
 
-// As load_pair, but in place. Of the shapes it sets only b's axes or corners.
+// Loads the pairs into the frame of a. Of `m->shapes` it sets only b's axes, or a triangle's
+// corners.
 KB_INLINE void load_in_hull_frame(kb_pair_kind kind, const kb_collider *colliders,
                                   const kb_pair_block *block, uint32_t lane, moving_pair *m) {
     m->a = load_collider(colliders, block->a + lane);
