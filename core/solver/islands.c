@@ -84,14 +84,28 @@ static bool lands_flat(const kb_solver *solver, const kb_contact_pair *first,
            fabsf(p->points[0].separation - q->points[0].separation) < spread * FLAT_TILT;
 }
 
+// Whether two pairs are flat feet on which one compound stands on one body. So many points are too
+// stiff for one pass, and a stack of such tables would sway for ever.
+static bool are_flat_feet(const kb_solver *solver, const kb_contact_pair *first,
+                          const kb_contact_pair *second) {
+    return first && first->a == second->a && first->b == second->b &&
+           solver->manifolds.at[first->manifold].points[2].separation < KB_NO_POINT &&
+           solver->manifolds.at[second->manifold].points[2].separation < KB_NO_POINT &&
+           lands_flat(solver, first, second);
+}
+
+// Manifolds change while a plan is kept. So a pair remembers whether it was flat, and a copy of the
+// world, which must make the plan again, makes the same one.
 static void join_by_pairs(const kb_step *step) {
     const kb_solver *solver = step->solver;
     kb_island_node *nodes = solver->islands.nodes.at;
     const kb_collider_tag *tags = solver->colliders.tag;
     const float *inverse_mass = step->bodies->inverse_mass;
     const kb_contact_pair *untouched = NULL; // the last such child pair with the ground
+    const kb_contact_pair *foot = NULL;      // the last child pair of two dynamic bodies
+    const bool decides = kb_is_pending(solver, KB_ISLANDS_STALE);
     for (uint32_t i = 0, count = (uint32_t)solver->pairs.count; i < count; i++) {
-        const kb_contact_pair *pair = &solver->pairs.at[i];
+        kb_contact_pair *pair = &solver->pairs.at[i];
         if (!(pair->flags & KB_PAIR_SOLVED))
             continue;
         uint32_t a = pair->a, b = pair->b;
@@ -105,14 +119,19 @@ static void join_by_pairs(const kb_step *step) {
             if (!kb_is_child_pair(tags, pair) || (pair->flags & KB_PAIR_TOUCHED) ||
                 kb_shape_table[tags[a].shape].round || kb_is_jointed(&solver->joints, a))
                 continue;
-            if (tags[a].shape == KB_SHAPE_BOX) // as its recorded checksums have it
-                nodes[a].needs_extra_relax = true;
-            else if (untouched && untouched->a == a)
-                nodes[a].needs_extra_relax |= lands_flat(solver, untouched, pair);
+            // A box always counts as flat, as its recorded checksums have it.
+            if (decides)
+                pair->flat = tags[a].shape == KB_SHAPE_BOX || (untouched && untouched->a == a &&
+                                                               lands_flat(solver, untouched, pair));
+            nodes[a].needs_extra_relax |= pair->flat;
             untouched = pair;
             continue;
         }
-        if (pair->embedded)
+        if (decides && kb_is_child_pair(tags, pair)) {
+            pair->flat = are_flat_feet(solver, foot, pair);
+            foot = pair;
+        }
+        if (pair->embedded || pair->flat)
             nodes[a].needs_extra_relax = nodes[b].needs_extra_relax = true;
         if (inverse_mass[a] != inverse_mass[b]) {
             nodes[a].needs_extra_relax |= inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b];

@@ -170,6 +170,50 @@ static void a_pile_of_crossed_logs_sleeps(void **state) {
     }
 }
 
+static kb_body_def table_at(kb_vec3 position) {
+    kb_convex parts[5] = {part_of(box(kb_v3(0, 0.45F, 0), kb_v3(0.5F, 0.05F, 0.5F)))};
+    for (int i = 0; i < 4; i++)
+        parts[1 + i] = part_of(box(kb_v3(i & 1 ? 0.4F : -0.4F, 0.2F, i & 2 ? 0.4F : -0.4F),
+                                   kb_v3(0.05F, 0.2F, 0.05F)));
+    return compound(position, parts, 5);
+}
+
+static void a_stack_of_tables_sleeps(void **state) {
+    (void)state;
+    kb_world *world = world_with_gravity(GRAVITY);
+    for (int i = 0; i < 5; i++)
+        add_and_release(world, table_at(kb_v3(0, 0.5F * (float)i, 0)));
+    add(world, ground());
+    run(world, 60);
+    assert_int_equal(info_of(world).sleeping, 5);
+    kb_world_destroy(world);
+}
+
+// Its feet become level, or cease to be, while the original keeps its plan.
+static void a_copy_lands_as_its_original_does(void **state) {
+    (void)state;
+    for (int trial = 0; trial < 8; trial++) {
+        kb_world *worlds[3];
+        for (int i = 0; i < 3; i++) {
+            worlds[i] = world_with_gravity(GRAVITY);
+            add(worlds[i], ground());
+            kb_body_def def = table_at(kb_v3(0, 0.015F, 0));
+            def.gravity_scale = 0.01F;
+            def.angular_velocity = kb_v3(0.01F * (float)(trial + 1), 0, 0.015F);
+            add_and_release(worlds[i], def);
+        }
+        for (int step = 0; step < 30; step++) {
+            kb_world *copy = worlds[1 + step % 2];
+            assert_ok(kb_world_copy(copy, worlds[2 - step % 2]));
+            run(worlds[0], 1);
+            run(copy, 1);
+            assert_true(kb_world_checksum(copy) == kb_world_checksum(worlds[0]));
+        }
+        for (int i = 0; i < 3; i++)
+            kb_world_destroy(worlds[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stacks_of_any_size_stand),
@@ -179,6 +223,8 @@ int main(void) {
         cmocka_unit_test(a_box_keeps_its_place_on_a_turntable),
         cmocka_unit_test(a_flat_landing_on_many_contacts_stays_put),
         cmocka_unit_test(a_pile_of_crossed_logs_sleeps),
+        cmocka_unit_test(a_stack_of_tables_sleeps),
+        cmocka_unit_test(a_copy_lands_as_its_original_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
