@@ -75,13 +75,16 @@ static bool lands_flat(const kb_solver *solver, const kb_contact_pair *first,
                        const kb_contact_pair *second) {
     const kb_manifold *p = &solver->manifolds.at[first->manifold];
     const kb_manifold *q = &solver->manifolds.at[second->manifold];
-    kb_vec3 between = kb_sub(p->points[0].at, q->points[0].at);
-    float spread =
-        kb_magnitude(between) + (p->points[1].separation < KB_NO_POINT
-                                     ? kb_magnitude(kb_sub(p->points[1].at, q->points[0].at))
-                                     : 0);
-    return kb_dot(p->normal, q->normal) > 1 - FLAT_TILT * FLAT_TILT / 2 &&
-           fabsf(p->points[0].separation - q->points[0].separation) < spread * FLAT_TILT;
+    if (kb_dot(p->normal, q->normal) <= 1 - FLAT_TILT * FLAT_TILT / 2)
+        return false;
+    for (uint32_t i = 0; i < KB_MANIFOLD_POINTS; i++) {
+        float distance = kb_length(kb_sub(p->points[i].at, q->points[0].at));
+        float rise = kb_max(fabsf(p->points[i].separation - q->points[0].separation),
+                            p->points[i].separation - p->points[0].separation);
+        if (distance > KB_TOUCH_DISTANCE && rise < distance * FLAT_TILT)
+            return true;
+    }
+    return false;
 }
 
 // Whether two pairs are flat feet on which one compound stands on one body. So many points are too
