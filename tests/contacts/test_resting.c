@@ -189,17 +189,21 @@ static void a_stack_of_tables_sleeps(void **state) {
     kb_world_destroy(world);
 }
 
-// Its feet become level, or cease to be, while the original keeps its plan.
+// A rocking body becomes level over its triangles, or ceases to be, while the original keeps its
+// plan.
 static void a_copy_lands_as_its_original_does(void **state) {
     (void)state;
-    for (int trial = 0; trial < 8; trial++) {
+    kb_random random = {1};
+    for (int trial = 0; trial < 60; trial++) {
+        kb_vec3 place =
+            kb_random_point(&random, kb_v3(-0.2F, 0.1F, -0.2F), kb_v3(0.2F, 0.12F, 0.2F));
+        kb_vec3 spin = kb_scale(kb_random_direction(&random), 0.5F);
         kb_world *worlds[3];
         for (int i = 0; i < 3; i++) {
-            worlds[i] = world_with_gravity(GRAVITY);
-            add(worlds[i], ground());
-            kb_body_def def = table_at(kb_v3(0, 0.015F, 0));
-            def.gravity_scale = 0.01F;
-            def.angular_velocity = kb_v3(0.01F * (float)(trial + 1), 0, 0.015F);
+            worlds[i] = world_with_gravity(1);
+            add(worlds[i], sheet(4, 0.5F));
+            kb_body_def def = prism(place, 4, 0.3F, 0.1F);
+            def.angular_velocity = spin;
             add_and_release(worlds[i], def);
         }
         for (int step = 0; step < 30; step++) {
