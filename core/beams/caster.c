@@ -2,10 +2,14 @@
 
 #include <stdatomic.h>
 
+#define JOBS_PER_WORKER 4U
+#define LEAST_PATHS_PER_JOB 16U
+
 typedef struct cast_job {
     const kb_caster *caster;
     kb_raycast_scene scene;
     uint32_t least_rewind, most_rewind;
+    char padding[2 * KB_CACHE_LINE]; // keeps the totals off the lines that all workers read
     _Atomic uint64_t segments, rays;
 } cast_job;
 
@@ -192,8 +196,10 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
                     .least_rewind = least_rewind,
                     .most_rewind = most_rewind};
     if (caster->beam_count > 0) {
-        // About one batch of paths for each job.
-        uint64_t grain = (uint64_t)KB_BATCH_QUERIES * caster->beam_count / caster->result.count;
+        // About one batch of paths for each job, or less where workers would otherwise be idle.
+        uint32_t paths = caster->result.count / (JOBS_PER_WORKER * runtime->scheduler.workers);
+        paths = kb_min_u32(kb_max_u32(paths, LEAST_PATHS_PER_JOB), KB_BATCH_QUERIES);
+        uint64_t grain = (uint64_t)paths * caster->beam_count / caster->result.count;
         kb_run(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
     }
     caster->result.segments += job.segments;

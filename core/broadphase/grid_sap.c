@@ -50,9 +50,9 @@ typedef union kb_sap_scratch {
 
 // What the jobs of one search have in common.
 typedef struct search {
-    union { // jobs write the limit, so it has a cache line to itself
+    union { // jobs write the limit, so it has a pair of cache lines to itself
         kb_work_limit limit;
-        _Alignas(KB_CACHE_LINE) char line[KB_CACHE_LINE];
+        _Alignas(2 * KB_CACHE_LINE) char lines[2 * KB_CACHE_LINE];
     };
     const kb_runtime *runtime;
     const kb_sap_kernels *kernels;

@@ -16,10 +16,10 @@
 #include <stdatomic.h>
 
 enum {
-    FILL_GRAIN = 4096,
-    PARALLEL_ITEMS = 2048, // the halves of a larger range are separate jobs
-    LEAVES_PER_RUN = 32,   // so that leaves that are near in space are near in memory
-    MOST_NODES = 1 << 24,  // a work item has 24 bits for a node
+    FILL_GRAIN = 512,
+    PARALLEL_ITEMS = 256, // the halves of a larger range are separate jobs
+    LEAVES_PER_RUN = 32,  // so that leaves that are near in space are near in memory
+    MOST_NODES = 1 << 24, // a work item has 24 bits for a node
 };
 
 typedef struct builder {
@@ -28,7 +28,7 @@ typedef struct builder {
     kb_aabb_source source;
     kb_leaf_run *leaf_runs;
     uint32_t node_capacity;
-    char padding[KB_CACHE_LINE]; // keeps the counters off the line that all workers read
+    char padding[2 * KB_CACHE_LINE]; // keeps the counters off the lines that all workers read
     // These may exceed the capacity, so a build that runs out of nodes learns how many it needs.
     atomic_uint inner_count;
     atomic_uint leaf_count;

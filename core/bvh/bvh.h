@@ -35,6 +35,7 @@ typedef struct kb_bvh {
 typedef struct kb_leaf_run {
     _Alignas(KB_CACHE_LINE) uint32_t next;
     uint32_t end;
+    char padding[KB_CACHE_LINE]; // to two cache lines, as CPUs fetch them in pairs
 } kb_leaf_run;
 
 // The memory of builds. All zeros is ready for use.

@@ -6,16 +6,16 @@
 //     moving non-dynamic, sleeping  a query of the sleepers' BVH
 //
 // So two idle bodies are never paired. The midphase then divides a pair with a mesh or a compound.
-// The old and the new list are both sorted, so one merge gives each lasting pair its
-// old manifold, which stays where it is in a pool.
+// Last, pair_merge.c gives each lasting pair its old manifold.
 #include "solver/awake_set.h"
-#include "solver/colliders.h"
 #include "solver/events.h"
 #include "solver/midphase.h"
 #include "solver/moving_meshes.h"
+#include "solver/pair_merge.h"
 
 #define PAIRS_PER_JOB 512U
-#define BODIES_PER_JOB 4096U
+#define COLLISIONS_PER_JOB 128U // pairs
+#define BODIES_PER_JOB 1024U
 
 // The idle index holds tight AABBs, so a query adds the idle body's part of the margin, and the
 // most by which its cached pose may be off.
@@ -166,7 +166,7 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
 static bool collect_all_pairs(void *context) {
     all_findings *all = context;
     for (findings *found = all->searches; found < all->searches + SEARCHES; found++)
-        kb_run_on(all->runtime, (uint32_t)found->pairs.count, 8 * PAIRS_PER_JOB, collect_pairs,
+        kb_run_on(all->runtime, (uint32_t)found->pairs.count, 2 * PAIRS_PER_JOB, collect_pairs,
                   found);
     return true;
 }
@@ -205,109 +205,6 @@ static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
                             body_pairs);
 }
 
-typedef struct merge {
-    kb_solver *solver;
-    kb_pair_range old;     // what is left of the old list
-    kb_contact_pair *next; // the end of the new one
-    size_t first_end;      // in the solver's list of contacts that have ended
-    bool changed;
-} merge;
-
-static uint64_t key_of(uint32_t a, uint32_t b) {
-    return (uint64_t)a << 32 | b;
-}
-
-// A body that loses a contact must prove its rest again.
-static void drop_old_pair(merge *m) {
-    const kb_contact_pair *pair = m->old.begin++;
-    kb_release_pair(m->solver, pair);
-    if (pair->flags & KB_PAIR_TOUCHING)
-        kb_note_dropped_contact(m->solver, m->first_end, pair);
-    if (pair->flags & KB_PAIR_SOLVED)
-        m->solver->colliders.start[pair->a].rest_time =
-            m->solver->colliders.start[pair->b].rest_time = 0;
-    m->changed = true;
-}
-
-static bool has_old_pair_of(const merge *m, kb_pair bodies) {
-    return m->old.begin != m->old.end && m->old.begin->a == bodies.a && m->old.begin->b == bodies.b;
-}
-
-// Of the two bodies' pairs, which start at `first` if there are any.
-static bool is_any_touching(const kb_solver *solver, const kb_contact_pair *first, kb_pair bodies) {
-    const kb_contact_pair *end = kb_all_pairs(solver).end;
-    for (; first != end && first->a == bodies.a && first->b == bodies.b; first++)
-        if (first->flags & KB_PAIR_TOUCHING)
-            return true;
-    return false;
-}
-
-// Keeps the old pair if it is next in the old list, and otherwise makes one without a manifold.
-static inline void add_pair(merge *m, kb_pair bodies, uint8_t part_a, uint32_t child_b,
-                            bool touching) {
-    if (has_old_pair_of(m, bodies) && m->old.begin->part_a == part_a &&
-        m->old.begin->triangle == child_b) {
-        *m->next = *m->old.begin++;
-    } else {
-        *m->next = (kb_contact_pair){.a = bodies.a,
-                                     .b = bodies.b,
-                                     .triangle = child_b,
-                                     .part_a = part_a,
-                                     .manifold = KB_NO_INDEX,
-                                     .flags = KB_PAIR_NEW};
-        m->changed = true;
-    }
-    m->next++->flags |= touching ? KB_PAIR_TOUCHING : 0;
-}
-
-static void merge_pairs(merge *m, kb_pairs body_pairs) {
-    const kb_collider_tag *tags = m->solver->colliders.tag;
-    const kb_child_pair *child = m->solver->search.children.at;
-    const kb_child_pair *end = child + m->solver->search.children.count;
-    for (size_t i = 0; i < body_pairs.count; i++) {
-        kb_pair bodies = body_pairs.pairs[i];
-        uint8_t flags = tags[bodies.a].flags | tags[bodies.b].flags;
-        // The old pairs of a replaced body are dropped as well.
-        uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
-        while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
-            drop_old_pair(m);
-        // A change of type can make the two bodies change sides.
-        bool touching =
-            (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED &&
-            kb_is_touching(m->solver, bodies.b, bodies.a);
-        if (!kb_has_children(tags, bodies)) {
-            add_pair(m, bodies, 0, KB_NO_INDEX, touching);
-            continue;
-        }
-        // Two bodies go on touching when the contact reaches the next triangle or part.
-        touching |= is_any_touching(m->solver, m->old.begin, bodies);
-        for (; child != end && child->body_pair == i; child++) {
-            while (has_old_pair_of(m, bodies) &&
-                   key_of(m->old.begin->part_a, m->old.begin->triangle) <
-                       key_of(child->part_a, child->child_b))
-                drop_old_pair(m);
-            add_pair(m, bodies, child->part_a, child->child_b, touching);
-        }
-    }
-    while (m->old.begin != m->old.end)
-        drop_old_pair(m);
-}
-
-static void start_new_pairs(const kb_step *step) {
-    kb_solver *solver = step->solver;
-    kb_pair_range pairs = kb_all_pairs(solver);
-    for (kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
-        if (pair->manifold != KB_NO_INDEX)
-            continue;
-        pair->manifold = solver->free_manifolds.count
-                             ? solver->free_manifolds.at[--solver->free_manifolds.count]
-                             : (uint32_t)kb_array_push(&solver->manifolds.raw);
-        solver->manifolds.at[pair->manifold] = (kb_manifold){0};
-        kb_note_new_pair(step, pair->a);
-        kb_note_new_pair(step, pair->b);
-    }
-}
-
 kb_status kb_update_contact_pairs(const kb_step *step) {
     kb_solver *solver = step->solver;
     const kb_runtime *runtime = step->runtime;
@@ -327,16 +224,7 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     KB_TRY(KB_RESERVE(runtime, solver->manifolds, manifolds));
     KB_TRY(kb_reserve_contact_ends(step, solver->ended.count));
 
-    merge m = {solver, kb_all_pairs(solver), solver->next_pairs.at, solver->ended.count, false};
-    merge_pairs(&m, body_pairs);
-    KB_ASSERT(m.next == solver->next_pairs.at + count);
-    solver->next_pairs.count = count;
-    KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
-    if (m.changed) {
-        start_new_pairs(step);
-        kb_confirm_dropped_contacts(solver, m.first_end);
-        kb_raise(solver, KB_ISLANDS_STALE);
-    }
+    kb_merge_pairs(step, body_pairs, count);
     for (size_t i = 0; i < solver->edited_list.count; i++)
         solver->colliders.tag[solver->edited_list.at[i]].flags &=
             (uint8_t) ~(KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED);
@@ -364,6 +252,6 @@ static void collide_range(void *context, uint32_t begin, uint32_t end, uint32_t 
 }
 
 void kb_collide_pairs(const kb_step *step) {
-    kb_run_on(step->runtime, (uint32_t)step->solver->pairs.count, 2 * PAIRS_PER_JOB, collide_range,
+    kb_run_on(step->runtime, (uint32_t)step->solver->pairs.count, COLLISIONS_PER_JOB, collide_range,
               (void *)step);
 }

@@ -13,8 +13,8 @@
 #include "geometry/shapes.h"
 #include "solver/solver.h"
 
-#define PAIRS_PER_JOB 2048U
-#define BODIES_PER_JOB 4096U
+#define PAIRS_PER_JOB 1024U
+#define BODIES_PER_JOB 1024U
 #define CHORD_ANGLE 0.05F // radians that a solid turns, for each chord of a path
 #define MAX_CHORDS 40.0F
 #define FAR_DISTANCE 0.05F // metres; or half of a body's inner radius, if that is less

@@ -1,6 +1,9 @@
 #include "solver/events.h"
 
 #include "solver/awake_set.h"
+#include "solver/slices.h"
+
+#define PAIRS_PER_SLICE 1024U // at least
 
 static kb_contact_event event_of(const kb_solver *solver, const kb_contact_pair *pair) {
     const kb_collider_store *colliders = &solver->colliders;
@@ -38,10 +41,14 @@ static inline contact take_contact(kb_pair_range *rest) {
     return c;
 }
 
-static void add_end(kb_solver *solver, const kb_contact_pair *pair) {
+static kb_body_pair end_of(const kb_solver *solver, const kb_contact_pair *pair) {
     const kb_body_start *start = solver->colliders.start;
-    KB_PUSH(solver->ended) =
-        (kb_body_pair){{pair->a, start[pair->a].generation}, {pair->b, start[pair->b].generation}};
+    return (kb_body_pair){{pair->a, start[pair->a].generation},
+                          {pair->b, start[pair->b].generation}};
+}
+
+static void add_end(kb_solver *solver, const kb_contact_pair *pair) {
+    KB_PUSH(solver->ended) = end_of(solver, pair);
 }
 
 kb_status kb_reserve_contact_ends(const kb_step *step, size_t count) {
@@ -96,8 +103,8 @@ static uint64_t key_of(uint32_t a, uint32_t b) {
     return (uint64_t)a << 32 | b;
 }
 
-bool kb_is_touching(const kb_solver *solver, uint32_t a, uint32_t b) {
-    kb_pair_range range = kb_all_pairs(solver), rest = range;
+kb_contact_pair *kb_first_pair_from(const kb_solver *solver, uint32_t a, uint32_t b) {
+    kb_pair_range range = kb_all_pairs(solver);
     while (range.begin != range.end) {
         kb_contact_pair *middle = range.begin + (range.end - range.begin) / 2;
         if (key_of(middle->a, middle->b) < key_of(a, b))
@@ -105,7 +112,11 @@ bool kb_is_touching(const kb_solver *solver, uint32_t a, uint32_t b) {
         else
             range.end = middle;
     }
-    rest.begin = range.begin;
+    return range.begin;
+}
+
+bool kb_is_touching(const kb_solver *solver, uint32_t a, uint32_t b) {
+    kb_pair_range rest = {kb_first_pair_from(solver, a, b), kb_all_pairs(solver).end};
     return rest.begin != rest.end && rest.begin->a == a && rest.begin->b == b &&
            take_contact(&rest).touching;
 }
@@ -141,18 +152,65 @@ void kb_undo_partings(kb_solver *solver) {
         pair->flags |= pair->flags & KB_PAIR_TOUCHED ? KB_PAIR_TOUCHING : 0;
 }
 
+// Places in the lists of events and of ended contacts.
+typedef struct places {
+    size_t event, end;
+} places;
+
+typedef struct listing {
+    const kb_solver *solver;
+    uint32_t slices;
+    bool writes; // or else it only counts
+    places next[KB_MAX_SLICES];
+} listing;
+
+static void list_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    listing *job = context;
+    const kb_solver *solver = job->solver;
+    const bool writes = job->writes;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        places next = job->next[slice];
+        kb_pair_range rest =
+            kb_pairs_for_job(solver, kb_slice_start(solver->pairs.count, slice, job->slices),
+                             kb_slice_start(solver->pairs.count, slice + 1, job->slices));
+        while (rest.begin != rest.end) {
+            contact c = take_contact(&rest);
+            const bool began = c.touching && !c.touched, ended = c.touched && !c.touching;
+            if (writes && began)
+                solver->events.at[next.event] = event_of(solver, c.touching);
+            if (writes && ended)
+                solver->ended.at[next.end] = end_of(solver, c.pairs.begin);
+            next.event += began;
+            next.end += ended;
+        }
+        job->next[slice] = next;
+    }
+}
+
+// Several slices count their entries first, so that each knows where to write them.
 void kb_list_contact_events(const kb_step *step) {
     kb_solver *solver = step->solver;
     if (!kb_is_pending(solver, KB_CONTACTS_CHANGED))
         return;
     kb_lower(solver, KB_CONTACTS_CHANGED);
-    for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
-        contact c = take_contact(&rest);
-        if (c.touching && !c.touched)
-            KB_PUSH(solver->events) = event_of(solver, c.touching);
-        else if (c.touched && !c.touching)
-            add_end(solver, c.pairs.begin);
+    if (solver->pairs.count == 0)
+        return;
+    listing job = {.solver = solver,
+                   .slices = kb_slice_count(step->runtime, solver->pairs.count, PAIRS_PER_SLICE)};
+    kb_run_on(step->runtime, job.slices - 1, 1, list_slices, &job);
+    places next = {solver->events.count, solver->ended.count};
+    for (uint32_t slice = 0; slice < job.slices; slice++) {
+        const places counted = job.next[slice];
+        job.next[slice] = next;
+        next = (places){next.event + counted.event, next.end + counted.end};
     }
+    job.writes = true;
+    kb_run_on(step->runtime, job.slices, 1, list_slices, &job);
+    solver->events.count = job.next[job.slices - 1].event;
+    solver->ended.count = job.next[job.slices - 1].end;
+    KB_ASSERT(solver->events.count <= solver->events.capacity &&
+              solver->ended.count <= solver->ended.capacity);
 }
 
 static bool comes_before(kb_body_pair first, kb_body_pair second) {

@@ -30,3 +30,6 @@ void kb_undo_partings(kb_solver *solver);
 void kb_list_contact_events(const kb_step *step);
 // After the last search of the step.
 void kb_finish_contact_events(kb_solver *solver);
+
+// The first of the awake pairs that is not before those of a and b, or else the end of the list.
+kb_contact_pair *kb_first_pair_from(const kb_solver *solver, uint32_t a, uint32_t b);

@@ -3,13 +3,15 @@
 // solved as a whole. Bodies that only hang on ropes sleep and wake in the same way, but are stepped
 // as free bodies.
 //
-// One thread finds the islands and collects them into batches. Each batch is then a job.
+// The workers join the bodies by their pairs. One thread adds the joints and chains, and collects
+// the islands into batches. Each batch is then a job.
 #include "solver/awake_set.h"
 #include "solver/constraint_graph.h"
 #include "solver/events.h"
 #include "solver/island_step.h"
 #include "solver/joint_graph.h"
 #include "solver/substep_levels.h"
+#include "solver/union_find.h"
 
 #include <string.h>
 
@@ -17,7 +19,8 @@
 #define FLAT_TILT 0.01F // radians
 #define LARGE_MASS_RATIO 16.0F
 #define BODIES_PER_STRAGGLER 32U
-#define BODIES_PER_JOB 4096U
+#define BODIES_PER_JOB 1024U
+#define PAIRS_PER_JOB 1024U
 
 static kb_status wake_touched_sleepers(const kb_step *step) {
     kb_solver *solver = step->solver;
@@ -48,20 +51,6 @@ static void reset_nodes(void *context, uint32_t begin, uint32_t end, uint32_t wo
                              .restless = !rested,
                              .held = step->bodies->flags[body] & KB_FLAG_TETHERED};
     }
-}
-
-// With path halving.
-static uint32_t find_root(kb_island_node *nodes, uint32_t body) {
-    while (nodes[body].root != body)
-        body = nodes[body].root = nodes[nodes[body].root].root;
-    return body;
-}
-
-// The lower root stays, so an island's root is its lowest body.
-static void unite(kb_island_node *nodes, uint32_t a, uint32_t b) {
-    a = find_root(nodes, a);
-    b = find_root(nodes, b);
-    nodes[kb_max_u32(a, b)].root = kb_min_u32(a, b);
 }
 
 static void note_pair_index(kb_island_node *node, uint32_t index) {
@@ -97,22 +86,31 @@ static bool are_flat_feet(const kb_solver *solver, const kb_contact_pair *first,
            lands_flat(solver, first, second);
 }
 
+// Another job may say so too, of its pair's body b.
+static void ask_for_extra_relax(kb_island_node *node, bool needed) {
+    if (needed)
+        __atomic_store_n(&node->needs_extra_relax, true, __ATOMIC_RELAXED);
+}
+
 // Manifolds change while a plan is kept. So a pair remembers whether it was flat, and a copy of the
 // world, which must make the plan again, makes the same one.
-static void join_by_pairs(const kb_step *step) {
+static void join_by_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
     const kb_solver *solver = step->solver;
+    const bool shared = end - begin < solver->pairs.count;
+    const kb_pair_range pairs = kb_pairs_for_job(solver, begin, end);
     kb_island_node *nodes = solver->islands.nodes.at;
     const kb_collider_tag *tags = solver->colliders.tag;
     const float *inverse_mass = step->bodies->inverse_mass;
     const kb_contact_pair *untouched = NULL; // the last such child pair with the ground
     const kb_contact_pair *foot = NULL;      // the last child pair of two dynamic bodies
     const bool decides = kb_is_pending(solver, KB_ISLANDS_STALE);
-    for (uint32_t i = 0, count = (uint32_t)solver->pairs.count; i < count; i++) {
-        kb_contact_pair *pair = &solver->pairs.at[i];
+    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
         if (!(pair->flags & KB_PAIR_SOLVED))
             continue;
         uint32_t a = pair->a, b = pair->b;
-        note_pair_index(&nodes[a], i);
+        note_pair_index(&nodes[a], (uint32_t)(pair - solver->pairs.at));
         nodes[a].pairs++;
         if (!tags[b].dynamic) {
             bool moving = step->bodies->flags[b] & KB_FLAG_AWAKE;
@@ -126,7 +124,7 @@ static void join_by_pairs(const kb_step *step) {
             if (decides)
                 pair->flat = tags[a].shape == KB_SHAPE_BOX || (untouched && untouched->a == a &&
                                                                lands_flat(solver, untouched, pair));
-            nodes[a].needs_extra_relax |= pair->flat;
+            ask_for_extra_relax(&nodes[a], pair->flat);
             untouched = pair;
             continue;
         }
@@ -134,13 +132,13 @@ static void join_by_pairs(const kb_step *step) {
             pair->flat = are_flat_feet(solver, foot, pair);
             foot = pair;
         }
-        if (pair->embedded || pair->flat)
-            nodes[a].needs_extra_relax = nodes[b].needs_extra_relax = true;
+        ask_for_extra_relax(&nodes[a], pair->embedded || pair->flat);
+        ask_for_extra_relax(&nodes[b], pair->embedded || pair->flat);
         if (inverse_mass[a] != inverse_mass[b]) {
-            nodes[a].needs_extra_relax |= inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b];
-            nodes[b].needs_extra_relax |= inverse_mass[b] > LARGE_MASS_RATIO * inverse_mass[a];
+            ask_for_extra_relax(&nodes[a], inverse_mass[a] > LARGE_MASS_RATIO * inverse_mass[b]);
+            ask_for_extra_relax(&nodes[b], inverse_mass[b] > LARGE_MASS_RATIO * inverse_mass[a]);
         }
-        unite(nodes, a, b);
+        kb_unite(nodes, a, b, shared);
     }
 }
 
@@ -154,7 +152,7 @@ static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
     node->restless += running;
     node->driven |= running;
     if (kb_is_dynamic_body(step, partner)) {
-        unite(nodes, body, partner);
+        kb_unite(nodes, body, partner, false);
         return;
     }
     bool moving = partner != KB_NO_INDEX && (step->bodies->flags[partner] & KB_FLAG_AWAKE);
@@ -199,7 +197,7 @@ static void join_by_chains(const kb_step *step) {
         nodes[owner].segments += chain->segments;
         nodes[owner].restless += chain->rest_time < KB_TIME_TO_SLEEP;
         if (kb_is_dynamic_body(step, chain->body) && kb_is_dynamic_body(step, chain->anchor_body)) {
-            unite(nodes, chain->body, chain->anchor_body);
+            kb_unite(nodes, chain->body, chain->anchor_body, false);
         } else {
             nodes[owner].held = true;
             nodes[owner].copies += chain->anchor_body != KB_NO_INDEX;
@@ -387,7 +385,8 @@ kb_status kb_update_islands(const kb_step *step) {
     KB_TRY(KB_RESERVE(step->runtime, solver->islands.nodes, step->bodies->count));
     kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, reset_nodes,
               (void *)step);
-    join_by_pairs(step);
+    kb_run_on(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, join_by_pairs,
+              (void *)step);
     join_by_joints(step);
     join_by_chains(step);
     sum_islands(solver);

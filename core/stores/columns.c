@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define ITEMS_PER_JOB 4096U // four pages of a column of floats
+
 // A store's pointers have many types, so they are read and written as bytes.
 static char *column_of(const kb_table *table, const kb_column *column, uint32_t which) {
     char *items;
@@ -20,6 +22,31 @@ static size_t column_size(const kb_column *column, uint32_t capacity) {
     return kb_round_up((size_t)column->item_size * capacity, KB_CACHE_LINE) | KB_CACHE_LINE;
 }
 
+typedef struct growth {
+    const kb_table *table; // in its store, whose pointers are still those of the old columns
+    const kb_column *layout;
+    kb_table grown;
+} growth;
+
+// Fills some items of every new column. The system puts a page on the NUMA node that touches it
+// first, and later loops share out the items in much the same way as this one.
+static void fill_items(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const growth *g = context;
+    const uint32_t kept = kb_max_u32(begin, kb_min_u32(end, g->table->capacity));
+    char *items = g->grown.memory;
+    for (const kb_column *column = g->layout; column->repeat; column++) {
+        const size_t size = column->item_size, whole = column_size(column, g->grown.capacity);
+        const size_t stop = end < g->grown.capacity ? size * end : whole;
+        for (uint32_t i = 0; i < column->repeat; i++, items += whole) {
+            if (kept > begin)
+                memcpy(items + size * begin, column_of(g->table, column, i) + size * begin,
+                       size * (kept - begin));
+            memset(items + size * kept, 0, stop - size * kept);
+        }
+    }
+}
+
 kb_status kb_table_reserve(const kb_runtime *runtime, kb_table *table, const kb_column *layout,
                            uint32_t count) {
     if (count <= table->capacity)
@@ -29,16 +56,18 @@ kb_status kb_table_reserve(const kb_runtime *runtime, kb_table *table, const kb_
     grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 4 * 5), KB_CHUNK);
     for (const kb_column *column = layout; column->repeat; column++)
         grown.size += column->repeat * column_size(column, grown.capacity);
-    grown.memory = kb_allocate(runtime, grown.size);
+    grown.memory = runtime->allocator.allocate(runtime->allocator.self, grown.size);
     if (!grown.memory)
         return KB_OUT_OF_MEMORY;
+    growth job = {table, layout, grown};
+    if (grown.capacity > ITEMS_PER_JOB)
+        kb_run(runtime, grown.capacity, ITEMS_PER_JOB, fill_items, &job);
+    else
+        fill_items(&job, 0, grown.capacity, 0);
 
     char *items = grown.memory;
     for (const kb_column *column = layout; column->repeat; column++) {
         for (uint32_t i = 0; i < column->repeat; i++) {
-            if (table->capacity)
-                memcpy(items, column_of(table, column, i),
-                       (size_t)column->item_size * table->capacity);
             KB_ASSERT_ALIGNED(items, KB_CACHE_LINE);
             set_column(table, column, i, items);
             items += column_size(column, grown.capacity);

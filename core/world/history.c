@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BODIES_PER_JOB 16384U
+#define BODIES_PER_JOB 2048U
 #define FEW_BODIES 4 // of 64: up to this many are copied one by one
 
 static const kb_column snapshot_layout[] = {
