@@ -11,8 +11,11 @@
 #include "solver/constraint_graph.h"
 
 #include "solver/joint_graph.h"
+#include "solver/slices.h"
 
 #include <string.h>
+
+#define BODIES_PER_SLICE 512U // at least
 
 static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batch *batch,
                                    uint32_t slot) {
@@ -71,27 +74,114 @@ static void colour_batches(void *context, uint32_t begin, uint32_t end, uint32_t
     }
 }
 
-static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
-    const kb_solver *solver = step->solver;
-    const kb_island_plan *plan = &solver->islands;
-    kb_slot_cursor cursor = {step, plan->slots.at + batch->first_slot, batch->bodies,
-                             batch->bodies + batch->copies};
-    kb_block_plan *blocks = plan->blocks.at + batch->first_block;
-    memset(blocks, 0, batch->colour_starts[KB_COLOURS + 1] * sizeof *blocks);
-    uint32_t filled[KB_COLOURS + 1] = {0};
-    for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
-        kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
-        for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-            if (!(pair->flags & KB_PAIR_SOLVED))
-                continue;
-            kb_block_plan *block =
-                blocks + batch->colour_starts[pair->colour] + filled[pair->colour]++ / KB_BLOCK;
-            uint32_t lane = block->count++;
-            block->a[lane] = slot * KB_FLOATS_IN(kb_solver_body);
-            block->b[lane] = kb_slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
-            block->pair[lane] = (uint32_t)(pair - solver->pairs.at);
+// Places that the pairs of some bodies take: in each colour, and among the slots.
+typedef struct places {
+    uint32_t lanes[KB_COLOURS + 1];
+    uint32_t copies, statics;
+} places;
+
+typedef struct filling {
+    const kb_step *step;
+    const kb_island_batch *batch;
+    uint32_t slices; // of the batch's bodies
+    places *taken;   // one for each
+} filling;
+
+static uint32_t first_slot_of(const filling *f, uint32_t slice) {
+    return 1 + kb_slice_start(f->batch->bodies, slice, f->slices);
+}
+
+static kb_slot_cursor cursor_after(const filling *f, const places *taken) {
+    const kb_island_batch *batch = f->batch;
+    return (kb_slot_cursor){f->step, f->step->solver->islands.slots.at + batch->first_slot,
+                            batch->bodies + taken->copies,
+                            batch->bodies + batch->copies + taken->statics};
+}
+
+// It tells copies from static slots as kb_slot_of does.
+static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const filling *f = context;
+    const uint32_t *flags = f->step->bodies->flags;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        places own = {0};
+        const uint32_t last = first_slot_of(f, slice + 1);
+        for (uint32_t slot = first_slot_of(f, slice); slot < last; slot++) {
+            kb_pair_range pairs = pairs_in_slot(f->step->solver, f->batch, slot);
+            for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+                if (!(pair->flags & KB_PAIR_SOLVED))
+                    continue;
+                const uint32_t kind = flags[pair->b] & (KB_FLAG_DYNAMIC | KB_FLAG_AWAKE);
+                own.lanes[pair->colour]++;
+                own.copies += kind == KB_FLAG_AWAKE;
+                own.statics += kind == 0;
+            }
         }
+        f->taken[slice + 1] = own;
     }
+}
+
+// Gives each slice the places that those before it take.
+static void find_first_places(filling *f) {
+    f->taken[0] = (places){0};
+    kb_run_on(f->step->runtime, f->slices - 1, 1, count_slices, f);
+    for (places *next = f->taken + 1; next < f->taken + f->slices; next++) {
+        for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
+            next->lanes[colour] += next[-1].lanes[colour];
+        next->copies += next[-1].copies;
+        next->statics += next[-1].statics;
+    }
+}
+
+static void fill_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const filling *f = context;
+    const kb_solver *solver = f->step->solver;
+    const kb_island_batch *batch = f->batch;
+    kb_block_plan *blocks = solver->islands.blocks.at + batch->first_block;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        places taken = f->taken[slice];
+        kb_slot_cursor cursor = cursor_after(f, &taken);
+        const uint32_t last = first_slot_of(f, slice + 1);
+        for (uint32_t slot = first_slot_of(f, slice); slot < last; slot++) {
+            kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
+            for (const kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+                if (!(pair->flags & KB_PAIR_SOLVED))
+                    continue;
+                const uint32_t place = taken.lanes[pair->colour]++, lane = place % KB_BLOCK;
+                kb_block_plan *block =
+                    blocks + batch->colour_starts[pair->colour] + place / KB_BLOCK;
+                block->a[lane] = slot * KB_FLOATS_IN(kb_solver_body);
+                block->b[lane] = kb_slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
+                block->pair[lane] = (uint32_t)(pair - solver->pairs.at);
+            }
+        }
+        taken.copies = cursor.last_copy - batch->bodies;
+        taken.statics = cursor.last_static - batch->bodies - batch->copies;
+        f->taken[slice] = taken;
+    }
+}
+
+// Returns the cursor after the pairs' slots.
+static kb_slot_cursor fill_blocks(const kb_step *step, const kb_island_batch *batch) {
+    kb_block_plan *blocks = step->solver->islands.blocks.at + batch->first_block;
+    memset(blocks, 0, batch->colour_starts[KB_COLOURS + 1] * sizeof *blocks);
+    places taken[KB_MAX_SLICES];
+    filling f = {step, batch, kb_slice_count(step->runtime, batch->bodies, BODIES_PER_SLICE),
+                 taken};
+    find_first_places(&f);
+    kb_run_on(step->runtime, f.slices, 1, fill_slices, &f);
+    const places *all = &taken[f.slices - 1];
+    for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
+        for (uint32_t first = 0; first < all->lanes[colour]; first += KB_BLOCK)
+            blocks[batch->colour_starts[colour] + first / KB_BLOCK].count =
+                kb_min_u32(all->lanes[colour] - first, KB_BLOCK);
+    return cursor_after(&f, all);
+}
+
+static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
+    const kb_island_plan *plan = &step->solver->islands;
+    kb_slot_cursor cursor = fill_blocks(step, batch);
     if (batch->joints > 0)
         kb_fill_joint_blocks(batch, &cursor);
     for (uint32_t i = 0; i < batch->chains; i++) {

@@ -23,6 +23,7 @@
 #define MOST_SAG 0.025
 #define MOST_BUCKLING 0.2 // an untidy stack buckles sooner than a square one
 #define MOST_SUBSTEPS 64U
+#define PAIRS_PER_JOB 2048U
 #define HYSTERESIS 1.5 // a level is left only when the one below would do by this factor
 
 // The bits of a positive float, as an integer, are nearly linear in its logarithm. So their mean is
@@ -168,12 +169,23 @@ static void measure_islands(const kb_step *step) {
     }
 }
 
+// Any job may call this: the greatest value does not depend on their order.
+static void note_crush(kb_island_shape *island, float crush) {
+    float seen;
+    __atomic_load(&island->crush, &seen, __ATOMIC_RELAXED);
+    while (crush > seen && !__atomic_compare_exchange(&island->crush, &seen, &crush, true,
+                                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+
 // A body under one that is n times as heavy gives as it would at the foot of a stack of n.
-static void measure_crushing(const kb_step *step) {
+static void measure_crushing(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
     const kb_solver *solver = step->solver;
     const kb_island_node *nodes = solver->islands.nodes.at;
     const float *inverse_mass = step->bodies->inverse_mass;
-    kb_pair_range pairs = kb_all_pairs(solver);
+    const kb_pair_range pairs = {solver->pairs.at + begin, solver->pairs.at + end};
     for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
         if (!(pair->flags & KB_PAIR_SOLVED) || !solver->colliders.tag[pair->b].dynamic ||
             !(nodes[pair->a].needs_extra_relax || nodes[pair->b].needs_extra_relax))
@@ -183,9 +195,7 @@ static void measure_crushing(const kb_step *step) {
         float ratio =
             inverse_mass[lower] / inverse_mass[upper] * fabsf(down) / kb_length(step->gravity);
         float crush = ratio / (2 * kb_least_of(stacking_size(step, lower)));
-        kb_island_shape *island = &solver->islands.shapes.at[nodes[nodes[lower].root].shape];
-        if (crush > island->crush)
-            island->crush = crush;
+        note_crush(&solver->islands.shapes.at[nodes[nodes[lower].root].shape], crush);
     }
 }
 
@@ -200,7 +210,8 @@ kb_status kb_choose_substep_levels(const kb_step *step) {
     KB_TRY(KB_RESET(step->runtime, plan->shapes, islands));
     measure_islands(step);
     if (!kb_is_zero(step->gravity))
-        measure_crushing(step);
+        kb_run_on(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, measure_crushing,
+                  (void *)step);
     double fall = (double)kb_length(step->substep.fall) * step->substep.h;
     for (size_t i = 0; i < solver->awake.count; i++) {
         uint32_t body = solver->awake.at[i], level = 0;

@@ -3,7 +3,7 @@
 #include "stage.h"
 
 enum {
-    SIDE = 30,
+    SIDE = 40,
     BODIES = SIDE * SIDE,
     STEPS = 16,
     WORLDS = 3
@@ -16,17 +16,22 @@ static void run_backward(void *self, uint32_t count, uint32_t grain, kb_range_fn
         fn(context, job * grain, count - job * grain > grain ? (job + 1) * grain : count, job % 64);
 }
 
-// Balls that jostle on a mesh, with some heavy ones and some compounds among them.
+// Balls that jostle on a mesh, with some heavy ones and some compounds among them, and a rail
+// that pushes them.
 static kb_world *make_crowd(kb_scheduler scheduler, kb_body_id *ids) {
     kb_world_def def = kb_default_world_def();
     def.runtime.scheduler = scheduler;
     kb_world *world = world_from(def);
-    add(world, sheet(8, 5));
+    add(world, sheet(10, 5));
+    kb_body_def rail = box(kb_v3(-20.5F, 0.5F, 0), kb_v3(0.5F, 0.5F, 20));
+    rail.type = KB_BODY_KINEMATIC;
+    rail.velocity = kb_v3(1, 0, 0);
+    add(world, rail);
     const kb_convex parts[] = {part_of(ball(kb_v3(-0.2F, 0, 0), 0.3F)),
                                part_of(ball(kb_v3(0.2F, 0, 0), 0.3F))};
     for (uint32_t i = 0; i < BODIES; i++) {
         const uint32_t place = i * 7 % BODIES, row = place / SIDE; // neighbours are in other jobs
-        kb_vec3 at = {(float)(place % SIDE) - 14.5F, 0.5F, (float)row - 14.5F};
+        kb_vec3 at = {(float)(place % SIDE) - 19.5F, 0.5F, (float)row - 19.5F};
         kb_body_def body = i % 23 == 0 ? compound(at, parts, 2) : ball(at, 0.5F);
         body.mass = i % 31 == 0 ? 50 : 1;
         body.velocity = kb_v3((float)(i % 5) - 2, i % 11 == 0 ? 9 : 0, (float)(i % 3) - 1);
