@@ -24,11 +24,13 @@ build build-thread "${targets[@]}"
 run_sanitized_tests build-thread -R "^($(IFS='|' && echo "${threaded[*]}"))\$"
 
 check_workloads() {
-    sanitized build-thread/kinebench-mini --size 10000 --threads 3 "$@"
+    sanitized build-thread/kinebench-mini --threads 3 --size "$@"
 }
 
 # Every workload, in two halves of about equal length. At a smaller size some stages are one job.
-check_workloads world &
+# The moving contact scenes have many pairs for each body, and long lead-ins.
+check_workloads 10000 world &
 frames=$!
-check_workloads springs overlap beams contacts jobs play
+check_workloads 10000 springs overlap beams contacts.pile jobs play
+check_workloads 1500 contacts.tumble contacts.terrain contacts.pyramid contacts.ragdolls
 wait "$frames"

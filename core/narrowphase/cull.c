@@ -77,8 +77,7 @@ uint32_t kb_list_outdated_pairs(const kb_narrowphase *narrowphase, kb_pair_range
         // The parts of compounds have tight bounds already.
         bool convex = shape_a != KB_SHAPE_COMPOUND && shape_b != KB_SHAPE_COMPOUND;
         cull_queue *queue = &capsules;
-        // Spheres and boxes keep the contacts that their recorded checksums rest on.
-        if (convex && pair->b == resting_mesh && shape_a > KB_SHAPE_MESH) {
+        if (convex && pair->b == resting_mesh) {
             if (a.body != pair->a)
                 a = bound_of(&n, pair->a);
             queue = &triangles;

@@ -100,10 +100,10 @@ static inline bool add_plane(plane_list *list) {
     uint32_t kept = 0, count = list->count;
     for (uint32_t i = 0; i < count; i++) {
         const plane *old = &list->planes[i];
-        bool stays = (normal_difference(old, added) > parallel) & !hides(list, added, old);
+        bool differs = normal_difference(old, added) > parallel, hidden = hides(list, added, old);
         if (kept != i)
             list->planes[kept] = *old;
-        kept += stays;
+        kept += differs & !hidden;
     }
     list->count = kept;
     if (kept < MAX_PLANES) {

@@ -78,8 +78,7 @@ static void reduce(const kb_narrowphase *n, kb_pair_range pairs) {
 }
 
 void kb_reduce_level_contacts(const kb_narrowphase *narrowphase, kb_pair_range pairs) {
-    uint8_t shape = narrowphase->tags[pairs.begin->a].shape;
-    if (shape == KB_SHAPE_SPHERE || shape == KB_SHAPE_BOX) // as their recorded checksums have it
+    if (kb_shape_table[narrowphase->tags[pairs.begin->a].shape].round) // it lies on one point
         return;
     while (pairs.end - pairs.begin > KB_MOST_LEVEL_CONTACTS) {
         kb_contact_pair *end = pairs.begin + 1;

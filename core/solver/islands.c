@@ -117,13 +117,13 @@ static void join_by_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
             nodes[a].copies += moving;
             nodes[a].statics += !moving;
             nodes[a].held = true;
+            // The few contacts at its rim would leave it the speed at which it is pushed out.
+            ask_for_extra_relax(&nodes[a], pair->embedded && kb_is_child_pair(tags, pair));
             if (!kb_is_child_pair(tags, pair) || (pair->flags & KB_PAIR_TOUCHED) ||
                 kb_shape_table[tags[a].shape].round || kb_is_jointed(&solver->joints, a))
                 continue;
-            // A box always counts as flat, as its recorded checksums have it.
             if (decides)
-                pair->flat = tags[a].shape == KB_SHAPE_BOX || (untouched && untouched->a == a &&
-                                                               lands_flat(solver, untouched, pair));
+                pair->flat = untouched && untouched->a == a && lands_flat(solver, untouched, pair);
             ask_for_extra_relax(&nodes[a], pair->flat);
             untouched = pair;
             continue;

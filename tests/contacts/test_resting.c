@@ -138,11 +138,13 @@ static void a_flat_landing_on_many_contacts_stays_put(void **state) {
         tiles[i] = part_of(box(kb_v3(0.2F * (float)column - 0.5F, 0, 0.2F * (float)row - 0.5F),
                                kb_v3(0.1F, 0.1F, 0.1F)));
     }
-    for (int is_compound = 0; is_compound < 2; is_compound++) {
+    const kb_vec3 start = {0, 0.6F, 0};
+    const kb_body_def bodies[] = {compound(start, tiles, 36), prism(start, 12, 0.5F, 0.1F),
+                                  box(start, kb_v3(0.5F, 0.1F, 0.4F))};
+    for (int i = 0; i < 3; i++) {
         kb_world *world = world_with_gravity(GRAVITY);
-        add(world, is_compound ? ground() : sheet(16, 0.1F));
-        const kb_vec3 start = {0, 0.6F, 0};
-        kb_body_def def = is_compound ? compound(start, tiles, 36) : prism(start, 12, 0.5F, 0.1F);
+        add(world, i == 0 ? ground() : sheet(16, 0.1F));
+        kb_body_def def = bodies[i];
         def.velocity.y = -10;
         kb_body_id id = add_and_release(world, def);
         run(world, 40);

@@ -85,7 +85,7 @@ static void expect_oracles_hit(const yard *in, const kb_sweep *sweep, const kb_s
     if (!explained)
         fail_msg("shape %d does not hit body %u at %g", sweep->convex.shape, hit->body,
                  hit->distance);
-    assert_float_equal(kb_length(hit->normal), hit->body == KB_NO_BODY ? 0 : 1, 1e-5);
+    assert_float_equal(kb_length(hit->normal), (hit->body != KB_NO_BODY), 1e-5);
 }
 
 static void expect_oracles_hits(kb_vec3 centre, float slop, uint64_t seed, double tolerance) {

@@ -122,7 +122,8 @@ static bool take_limits(const kb_reader *reader, joint_entry *entry) {
 bool kb_read_joint(kb_reader *reader, json_t *object, uint32_t index) {
     joint_entry entry = {.def = kb_default_joint_def()};
     return kb_read_object(reader, object, keys, &entry) && check_bodies(reader, &entry.def) &&
-           check_required(reader, object, &entry.def) && place_joint(reader, object, &entry) && (!has(object, "limits") || take_limits(reader, &entry)) &&
+           check_required(reader, object, &entry.def) && place_joint(reader, object, &entry) &&
+           (!has(object, "limits") || take_limits(reader, &entry)) &&
            KB_ADD_ITEM(reader, reader->draft->scene->joints, &entry.def) &&
            kb_name_item(reader, KB_JOINTS, index, entry.name);
 }
