@@ -106,13 +106,13 @@ static const kb_pair *sort(const kb_pair_list *list, const kb_runtime *runtime, 
                 .bucket_ends = list->bucket_ends.at};
     if (count <= (workers == 1 ? ONE_BUCKET_PAIRS : BUCKET_PAIRS))
         return sort_range(&s, 0, 0, count);
-    const uint32_t jobs = kb_min_u32(4 * workers - 3, count / LEAST_JOB_PAIRS);
-    uint32_t bucket_bits = kb_max_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, kb_bits_for(jobs));
+    s.batches = kb_min_u32(kb_min_u32(4 * workers - 3, count / LEAST_JOB_PAIRS), MAX_BATCHES);
+    uint32_t bucket_bits =
+        kb_max_u32(kb_bits_for(count / BUCKET_PAIRS) + 1, kb_bits_for(s.batches));
     bucket_bits = kb_min_u32(bucket_bits, MAX_BUCKET_BITS);
     bucket_bits = kb_min_u32(bucket_bits, s.low_bits);
     s.buckets = 1U << bucket_bits;
     s.low_bits -= bucket_bits;
-    s.batches = kb_min_u32(jobs, MAX_BATCHES);
     scatter_into_buckets(&s, runtime);
     kb_run(runtime, s.buckets, 1, sort_buckets, &s);
     return (const kb_pair *)list->keys[1].at;
