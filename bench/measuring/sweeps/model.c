@@ -10,7 +10,8 @@
 
 // Few cores that share a cache fork and join faster than many can.
 #define LEAST_FORK_JOIN_SECONDS 1.5e-6
-#define FORK_JOIN_SAMPLES 200
+// A worker that has just woken may share the caller's CPU for a part of this.
+#define FORK_JOIN_SAMPLING_SECONDS 0.5
 #define LEAST_ROUNDS 2 // the first is cold
 #define ROW_SECONDS 1.0
 #define QUICK_ROW_SECONDS 0.1
@@ -72,9 +73,8 @@ static double fork_join_seconds(const kb_sweep *sweep, const kb_fixture *fixture
     kb_scheduler scheduler = kb_pool_scheduler(fixture->pools[threads]);
     if (threads < 2)
         return LEAST_FORK_JOIN_SECONDS;
-    kb_warm_pool(fixture, &(kb_case){.result = &(kb_result){.threads_used = threads}});
-    double least = INFINITY;
-    for (int i = 0; i < FORK_JOIN_SAMPLES; i++) {
+    double least = INFINITY, until = kb_wall_seconds() + FORK_JOIN_SAMPLING_SECONDS;
+    while (least > LEAST_FORK_JOIN_SECONDS && kb_wall_seconds() < until) {
         double start = kb_wall_seconds();
         kb_fork_and_join(&scheduler);
         least = fmin(least, kb_wall_seconds() - start);
