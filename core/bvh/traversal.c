@@ -71,9 +71,20 @@ static void partition_by_instance(kb_traversal *traversal, const uint32_t *work,
     traversal->leaf_count = leaves;
 }
 
+static bool share_unmoved_bvh(const kb_bvh_instance *instances, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (instances[i].motion || instances[i].bvh != instances[0].bvh)
+            return false;
+    return count > 0;
+}
+
 // For a traversal that has been started on an empty BVH.
 static void start_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
                             uint32_t count) {
+    if (share_unmoved_bvh(instances, count)) {
+        start(traversal, instances[0].bvh, traversal->queries, NULL, count);
+        return;
+    }
     traversal->instances = instances;
     for (uint32_t i = 0; i < count; i++)
         traversal->children[i] = i << KB_WORK_SHIFT | instances[i].bvh->root;
@@ -85,6 +96,13 @@ static const kb_bvh empty_bvh = {0};
 void kb_traverse_aabbs_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
                                     kb_isa isa, const kb_aabb *queries, uint32_t count) {
     kb_traverse_aabbs(traversal, &empty_bvh, isa, queries, count);
+    start_instances(traversal, instances, count);
+}
+
+void kb_traverse_spheres_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                      kb_isa isa, const kb_traversal_sphere *queries,
+                                      uint32_t count) {
+    kb_traverse_spheres(traversal, &empty_bvh, isa, queries, NULL, count);
     start_instances(traversal, instances, count);
 }
 

@@ -123,8 +123,8 @@ typedef struct kb_traversal {
     uint32_t leaves[KB_TRAVERSAL_YIELD + KB_MAX_TRAVERSAL_QUERIES + KB_MAX_LANES];
 } kb_traversal;
 
-// Each starts a traversal, of at most KB_MAX_TRAVERSAL_QUERIES queries. The BVH and the queries
-// must not change until it is over.
+// Each starts a traversal, of at most KB_MAX_TRAVERSAL_QUERIES queries. The BVH must not change
+// until it is over. A query may only shrink, which culls what it has not reached yet.
 void kb_traverse_aabbs(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
                        const kb_aabb *queries, uint32_t count);
 // In these three, only the `count` queries that `indices` lists take part.
@@ -136,11 +136,14 @@ void kb_traverse_spheres(kb_traversal *traversal, const kb_bvh *bvh, kb_isa isa,
 void kb_traverse_rays(kb_traversal *traversal, const kb_bvh *bvh, uint32_t first_id, kb_isa isa,
                       const kb_traversal_ray *queries, const uint32_t *indices, uint32_t count);
 
-// In these two, query i traverses instances[i], and a ray's `skip` is a primitive of that BVH. The
-// queries of many small BVHs then share one stream. Each node is copied before it is tested, so
-// this is slower than the above when many queries have the same BVH.
+// In these three, query i traverses instances[i], and a ray's `skip` is a primitive of that BVH.
+// The queries of many small BVHs then share one stream. Each node is copied before it is tested,
+// unless all the queries have the same BVH and it has not moved.
 void kb_traverse_aabbs_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
                                     kb_isa isa, const kb_aabb *queries, uint32_t count);
+void kb_traverse_spheres_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
+                                      kb_isa isa, const kb_traversal_sphere *queries,
+                                      uint32_t count);
 void kb_traverse_rays_in_instances(kb_traversal *traversal, const kb_bvh_instance *instances,
                                    kb_isa isa, const kb_traversal_ray *queries, uint32_t count);
 

@@ -80,17 +80,12 @@ static bool find_bodies(const aabb_job *job, kb_aabb_worker *worker, uint32_t co
 
 static bool find_triangles(const aabb_job *job, kb_aabb_worker *worker, uint32_t count) {
     load_aabbs(job->aabbs, worker, count);
-    bool one_bvh = count > 0, test_again = false;
+    bool test_again = false;
     for (uint32_t i = 0; i < count; i++) {
         const kb_mesh_instance *mesh = mesh_of(job, worker->numbers[i]);
         worker->instances[i] = kb_mesh_bvh(mesh);
-        one_bvh &= !mesh->moved && worker->instances[i].bvh == worker->instances[0].bvh;
         test_again |= mesh->moved || !mesh->mesh->all_have_area;
     }
-    if (one_bvh)
-        kb_traverse_aabbs(&worker->traversal, worker->instances[0].bvh, job->runtime->isa,
-                          worker->aabbs, count);
-    else
         kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
                                        worker->aabbs, count);
     return collect(job, worker, test_again);

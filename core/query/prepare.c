@@ -66,7 +66,7 @@ static kb_query_kind prepare_box(const kb_query *query, kb_query_worker *worker,
     return query->shape == KB_SHAPE_BOX ? KB_BOX_QUERY : KB_GENERAL_QUERY;
 }
 
-// Meshes are searched with AABBs, so every query then needs one.
+// The list of meshes is searched with AABBs, so every query then needs one.
 static kb_query_kind prepare_query(const kb_query *query, bool needs_aabb, kb_query_worker *worker,
                                    uint32_t i) {
     if (query->shape != KB_SHAPE_SPHERE)

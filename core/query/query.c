@@ -110,17 +110,55 @@ static void find_triangles(const query_job *job, kb_query_worker *worker, kb_fou
     }
 }
 
-// Takes work items of the top level, each a query and a mesh, and keeps those that touch.
-static void find_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *candidates,
-                        uint32_t count, kb_found_list *list) {
-    const kb_mesh_instance *untouched[KB_MAX_TRAVERSAL_QUERIES]; // NULL once a triangle touches
-    for (uint32_t i = 0; i < count; i++) {
-        untouched[i] = kb_mesh_of(job->scene->meshes, kb_work_target(candidates[i]));
-        worker->instances[i] = kb_mesh_bvh(untouched[i]);
-        worker->mesh_aabbs[i] = worker->aabbs[kb_work_query(candidates[i])];
+// The square of an extreme sphere's radius is of no use, so that one is searched for by its AABB.
+static bool is_plain_sphere(const kb_query_worker *worker, uint32_t query) {
+    return worker->records[query].radius >= 0 && worker->spheres[query].radius_squared > 1e-29F &&
+           worker->spheres[query].radius_squared < 1e29F;
+}
+
+// Lists the work items whose queries are plain spheres, or all the others, and starts the
+// traversal of their meshes. Returns how many there are.
+static uint32_t start_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *work,
+                             uint32_t work_count, bool spheres, uint32_t *candidates) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < work_count; i++) {
+        const uint32_t query = kb_work_query(work[i]);
+        if (is_plain_sphere(worker, query) != spheres)
+            continue;
+        worker->instances[count] =
+            kb_mesh_bvh(kb_mesh_of(job->scene->meshes, kb_work_target(work[i])));
+        if (spheres)
+            worker->mesh_spheres[count] = worker->spheres[query];
+        else
+            worker->mesh_aabbs[count] = worker->aabbs[query];
+        candidates[count++] = work[i];
     }
-    kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
-                                   worker->mesh_aabbs, count);
+    if (spheres)
+        kb_traverse_spheres_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
+                                         worker->mesh_spheres, count);
+    else
+        kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
+                                       worker->mesh_aabbs, count);
+    return count;
+}
+
+// Makes a candidate's volume empty, so that the traversal goes no further with it.
+static void end_search(kb_query_worker *worker, uint32_t candidate, bool sphere) {
+    const kb_vec3 farthest = {KB_FARTHEST, KB_FARTHEST, KB_FARTHEST};
+    if (sphere)
+        worker->mesh_spheres[candidate].radius_squared = -1;
+    else
+        kb_set_query_aabb(&worker->mesh_aabbs[candidate], farthest, kb_scale(farthest, -1));
+}
+
+// Takes work items of the top level, each a query and a mesh, and keeps those that touch.
+static void find_meshes(const query_job *job, kb_query_worker *worker, const uint32_t *items,
+                        uint32_t item_count, bool spheres, kb_found_list *list) {
+    uint32_t candidates[KB_MAX_TRAVERSAL_QUERIES];
+    const uint32_t count = start_meshes(job, worker, items, item_count, spheres, candidates);
+    const kb_mesh_instance *untouched[KB_MAX_TRAVERSAL_QUERIES]; // NULL once a triangle touches
+    for (uint32_t i = 0; i < count; i++)
+        untouched[i] = kb_mesh_of(job->scene->meshes, kb_work_target(candidates[i]));
     uint32_t kept = 0;
     const uint32_t *work;
     for (uint32_t n; kept < count && (n = kb_next_primitives(&worker->traversal, &work)) > 0;) {
@@ -133,6 +171,7 @@ static void find_meshes(const query_job *job, kb_query_worker *worker, const uin
                                   list))
                 continue;
             untouched[candidate] = NULL;
+            end_search(worker, candidate, spheres);
             worker->kept[kept++] = candidates[candidate];
         }
     }
@@ -168,8 +207,11 @@ static void search_scene(const query_job *job, kb_query_worker *worker, uint32_t
     kb_traverse_aabbs(&worker->top, scene->mesh_bvh, isa, worker->aabbs, count);
     const uint32_t *work;
     for (uint32_t n; (n = kb_next_primitives(&worker->top, &work)) > 0;)
-        for (uint32_t i = 0; i < n; i += KB_MAX_TRAVERSAL_QUERIES)
-            find_meshes(job, worker, work + i, kb_min_u32(n - i, KB_MAX_TRAVERSAL_QUERIES), list);
+        for (uint32_t i = 0; i < n; i += KB_MAX_TRAVERSAL_QUERIES) {
+            const uint32_t taken = kb_min_u32(n - i, KB_MAX_TRAVERSAL_QUERIES);
+            find_meshes(job, worker, work + i, taken, true, list);
+            find_meshes(job, worker, work + i, taken, false, list);
+        }
 }
 
 // Takes whole cache lines from the pool. NULL when the pool is too small.

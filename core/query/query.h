@@ -88,7 +88,10 @@ typedef struct kb_query_worker {
 
     // The top-level traversal, and a batch of its work items as queries in the meshes' own BVHs.
     kb_traversal top;
-    kb_aabb mesh_aabbs[KB_MAX_TRAVERSAL_QUERIES];
+    union {
+        kb_aabb mesh_aabbs[KB_MAX_TRAVERSAL_QUERIES];
+        kb_traversal_sphere mesh_spheres[KB_MAX_TRAVERSAL_QUERIES];
+    };
     kb_bvh_instance instances[KB_MAX_TRAVERSAL_QUERIES];
 } kb_query_worker;
 

@@ -206,10 +206,13 @@ static void join_by_chains(const kb_step *step) {
 }
 
 // In ascending order a body comes after its parent, so one pass also points each at its root.
-static void sum_islands(const kb_solver *solver) {
+// Returns whether any body needs extra relax.
+static bool sum_islands(const kb_solver *solver) {
     kb_island_node *nodes = solver->islands.nodes.at;
+    bool any_extra_relax = false;
     for (size_t i = 0; i < solver->awake.count; i++) {
         kb_island_node *node = &nodes[solver->awake.at[i]];
+        any_extra_relax |= node->needs_extra_relax;
         if (node->root == solver->awake.at[i])
             continue;
         node->root = nodes[node->root].root;
@@ -224,7 +227,9 @@ static void sum_islands(const kb_solver *solver) {
         root->bodies += node->bodies;
         root->restless += node->restless;
         root->held |= node->held;
+        root->has_extra_relax |= node->needs_extra_relax;
     }
+    return any_extra_relax;
 }
 
 // An island that nothing holds is drifting, and sleep would take its momentum.
@@ -285,9 +290,11 @@ static kb_status put_resting_islands_to_sleep(const kb_step *step) {
     return kb_list_awake_bodies(step);
 }
 
-// `filling` has the small batch that each level last opened, or 0.
+// `open` has the small batches that each level last opened, or 0. The islands that need extra relax
+// have their own, so that their constraints fill the blocks that are relaxed many times.
 static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root, uint32_t level,
-                             uint32_t filling[KB_SUBSTEP_LEVELS]) {
+                             uint32_t open[2][KB_SUBSTEP_LEVELS]) {
+    uint32_t *filling = open[root->needs_extra_relax || root->has_extra_relax];
     bool large = kb_is_large_island(root);
     if (!large && (filling[level] == 0 || plan->batches.at[filling[level]].cost >= BATCH_COST)) {
         filling[level] = (uint32_t)plan->batches.count;
@@ -303,14 +310,14 @@ static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root, u
     return chosen;
 }
 
-static kb_status form_batches(const kb_step *step) {
+static kb_status form_batches(const kb_step *step, bool any_extra_relax) {
     kb_solver *solver = step->solver;
     kb_island_plan *plan = &solver->islands;
     size_t cost = solver->pairs.count + solver->joints.slots.used +
                   step->chains->point_count / KB_SEGMENTS_PER_PAIR;
-    KB_TRY(
-        KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + (size_t)2 * KB_SUBSTEP_LEVELS));
-    uint32_t filling[KB_SUBSTEP_LEVELS] = {0};
+    size_t unfilled = (size_t)(any_extra_relax ? 3 : 2) * KB_SUBSTEP_LEVELS; // with the large ones
+    KB_TRY(KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + unfilled));
+    uint32_t open[2][KB_SUBSTEP_LEVELS] = {{0}};
     for (uint32_t level = 0; level < KB_SUBSTEP_LEVELS; level++)
         KB_PUSH(plan->batches) = (kb_island_batch){.substep_level = level};
     solver->info = (kb_contact_info){.sleeping = solver->sleeping_count};
@@ -326,7 +333,7 @@ static kb_status form_batches(const kb_step *step) {
         if (root == node) {
             root->batch = add_to_batch(
                 plan, root,
-                step->refines_substeps ? solver->colliders.start[body].substep_level : 0, filling);
+                step->refines_substeps ? solver->colliders.start[body].substep_level : 0, open);
             solver->info.islands++;
             solver->info.manifolds += root->pairs;
         }
@@ -389,7 +396,7 @@ kb_status kb_update_islands(const kb_step *step) {
               (void *)step);
     join_by_joints(step);
     join_by_chains(step);
-    sum_islands(solver);
+    const bool any_extra_relax = sum_islands(solver);
     KB_TRY(put_resting_islands_to_sleep(step));
     // A copy of the world must not decide these again at a moment when the original does not.
     if (kb_is_pending(solver, KB_ISLANDS_STALE)) {
@@ -400,7 +407,7 @@ kb_status kb_update_islands(const kb_step *step) {
     }
 
     kb_raise(solver, KB_FREE_PLAN_STALE);
-    KB_TRY(form_batches(step));
+    KB_TRY(form_batches(step, any_extra_relax));
     KB_TRY(fill_batches(step));
     KB_TRY(kb_colour_constraints(step));
     KB_TRY(kb_reserve_batch_memory(step));

@@ -181,6 +181,7 @@ typedef struct kb_island_node {
     bool held;              // island: something fixed holds it
     bool driven;            // island: a motor may do work on it
     bool needs_extra_relax; // see constraint_graph.c
+    bool has_extra_relax;   // island: a body other than the root needs it
 } kb_island_node;
 
 // An awake body that has neither is a free body.
