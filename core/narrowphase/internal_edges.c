@@ -13,6 +13,8 @@
 
 #define FLUSH_TOLERANCE 0.001F // metres that a solid may stand above a plane and still be behind it
 #define MAX_PLANES 16U
+#define SHORT_LIST 4U
+#define PAIRS_AT_A_TIME 64U
 
 // A contact with a static or kinematic solid, and the plane that it holds the body outside of.
 typedef struct plane {
@@ -76,9 +78,10 @@ static inline bool hides(const plane_list *list, const plane *p, const plane *ot
            ((above >= -list->tolerance) | (difference > list->similar_normal));
 }
 
+// Only a long list, as on a fine mesh, is worth leaving early.
 static inline bool is_hidden(const plane_list *list, const plane *other) {
     bool hidden = false;
-    for (uint32_t i = 0; i < list->count; i++)
+    for (uint32_t i = 0; (i < list->count) & !(hidden & (i >= SHORT_LIST)); i++)
         hidden |= hides(list, &list->planes[i], other);
     return hidden;
 }
@@ -126,17 +129,23 @@ static inline bool mark_pairs(plane_list *list, kb_pair_range pairs, bool adds) 
     const kb_collider_tag *tags = list->narrowphase->tags;
     const uint32_t part = pairs.begin->part_a;
     bool final = true;
-    for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-        if (pair->part_a != part)
-            continue;
-        pair->flags &= (uint8_t)~KB_PAIR_INTERNAL_EDGE;
-        if (!(pair->flags & KB_PAIR_NEAR) || tags[pair->b].dynamic)
-            continue;
-        load_plane(list, pair, &list->planes[list->count]);
-        bool hidden = is_hidden(list, &list->planes[list->count]);
-        pair->flags |= hidden ? KB_PAIR_INTERNAL_EDGE : 0;
-        if (adds && !hidden)
-            final &= add_plane(list);
+    while (pairs.begin < pairs.end) {
+        // Which pairs count is unpredictable, so they are first listed without a branch.
+        kb_contact_pair *near[PAIRS_AT_A_TIME];
+        uint32_t count = 0;
+        for (; pairs.begin < pairs.end && count < PAIRS_AT_A_TIME; pairs.begin++) {
+            kb_contact_pair *pair = near[count] = pairs.begin;
+            const uint32_t own = pair->part_a == part;
+            pair->flags &= (uint8_t)~(own * KB_PAIR_INTERNAL_EDGE);
+            count += own & (pair->flags / KB_PAIR_NEAR) & !tags[pair->b].dynamic;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            load_plane(list, near[i], &list->planes[list->count]);
+            bool hidden = is_hidden(list, &list->planes[list->count]);
+            near[i]->flags |= hidden ? KB_PAIR_INTERNAL_EDGE : 0;
+            if (adds && !hidden)
+                final &= add_plane(list);
+        }
     }
     return final;
 }

@@ -25,20 +25,26 @@ static kb_contact_event event_of(const kb_solver *solver, const kb_contact_pair 
 // The pairs at the start of a range that are between the same two bodies.
 typedef struct contact {
     kb_pair_range pairs;
-    const kb_contact_pair *touching; // the first of them that is, or NULL
-    bool touched;                    // in the step before
+    bool touching, touched; // any of them; the second in the step before
 } contact;
 
 static inline contact take_contact(kb_pair_range *rest) {
-    contact c = {*rest, NULL, false};
+    contact c = {*rest, false, false};
+    uint32_t flags = 0;
     const uint32_t a = rest->begin->a, b = rest->begin->b;
-    for (; rest->begin != rest->end && rest->begin->a == a && rest->begin->b == b; rest->begin++) {
-        c.touched |= (rest->begin->flags & KB_PAIR_TOUCHED) != 0;
-        if (!c.touching && (rest->begin->flags & KB_PAIR_TOUCHING))
-            c.touching = rest->begin;
-    }
+    for (; rest->begin != rest->end && rest->begin->a == a && rest->begin->b == b; rest->begin++)
+        flags |= rest->begin->flags;
+    c.touching = flags & KB_PAIR_TOUCHING;
+    c.touched = flags & KB_PAIR_TOUCHED;
     c.pairs.end = rest->begin;
     return c;
+}
+
+// The contact must be touching.
+static const kb_contact_pair *first_touching(contact c) {
+    while (!(c.pairs.begin->flags & KB_PAIR_TOUCHING))
+        c.pairs.begin++;
+    return c.pairs.begin;
 }
 
 static kb_body_pair end_of(const kb_solver *solver, const kb_contact_pair *pair) {
@@ -83,9 +89,9 @@ kb_status kb_start_contact_events(const kb_step *step) {
     KB_TRY(kb_restore_woken_pairs(step));
     for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
         contact c = take_contact(&rest);
-        if (!c.touching || !(has_died(step, c.touching->a) || has_died(step, c.touching->b)))
+        if (!c.touching || !(has_died(step, c.pairs.begin->a) || has_died(step, c.pairs.begin->b)))
             continue;
-        add_end(solver, c.touching);
+        add_end(solver, c.pairs.begin);
         for (kb_contact_pair *pair = c.pairs.begin; pair != c.pairs.end; pair++)
             pair->flags &= (uint8_t)~KB_PAIR_TOUCHING;
     }
@@ -178,7 +184,7 @@ static void list_slices(void *context, uint32_t begin, uint32_t end, uint32_t wo
             contact c = take_contact(&rest);
             const bool began = c.touching && !c.touched, ended = c.touched && !c.touching;
             if (writes && began)
-                solver->events.at[next.event] = event_of(solver, c.touching);
+                solver->events.at[next.event] = event_of(solver, first_touching(c));
             if (writes && ended)
                 solver->ended.at[next.end] = end_of(solver, c.pairs.begin);
             next.event += began;

@@ -135,6 +135,9 @@ static void put_slot(const batch_run *run, uint32_t slot, const kb_solver_body *
     to->inverse_mass[slot] = body->inverse_mass[0];
 }
 
+// Copying this is faster than an initialiser, which GCC clears with a string instruction.
+static const kb_solver_body fixed_body = {.unbounced = 1};
+
 static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     const kb_step *step = run->step;
     const kb_body_store *bodies = step->bodies;
@@ -145,9 +148,10 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
     bool jointed = run->batch->joints > 0 && kb_is_jointed(&step->solver->joints, index);
     uint32_t flags = bodies->flags[index];
 
-    kb_solver_body body = {.velocity = start->motion.velocity,
-                           .angular_velocity = start->motion.angular_velocity,
-                           .unbounced = 1};
+    kb_solver_body body;
+    memcpy(&body, &fixed_body, sizeof body);
+    body.velocity = start->motion.velocity;
+    body.angular_velocity = start->motion.angular_velocity;
     kb_vec3 displacement = kb_sub(start->pose.position, collider->position);
     if (flags & KB_FLAG_FAR)
         displacement = kb_add(displacement, kb_get3(bodies->residual, index));
@@ -186,7 +190,7 @@ static void gather_body(const batch_run *run, uint32_t slot, uint32_t index) {
 }
 
 static void gather_empty_slot(const batch_run *run, uint32_t slot) {
-    put_slot(run, slot, &(kb_solver_body){.unbounced = 1}, kb_no_rotation());
+    put_slot(run, slot, &fixed_body, kb_no_rotation());
     run->dynamics.flags[slot] = 0;
     run->dynamics.gravity_scale[slot] = 0;
     kb_put3(run->dynamics.origin, slot, kb_v3(0, 0, 0));
@@ -242,7 +246,7 @@ static void gather_bodies(void *context, uint32_t begin, uint32_t end, uint32_t 
         bool moving = first < kb_moving_slots(run->batch);
         for (uint32_t slot = first; slot < first + KB_BLOCK; slot++) {
             if (!moving)
-                run->contacts.bodies[slot] = (kb_solver_body){.unbounced = 1};
+                memcpy(&run->contacts.bodies[slot], &fixed_body, sizeof fixed_body);
             else if (run->slots[slot] == KB_NO_INDEX)
                 gather_empty_slot(run, slot);
             else
