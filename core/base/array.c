@@ -8,8 +8,8 @@ kb_status kb_array_reserve(const kb_runtime *runtime, kb_raw_array *array, size_
         return KB_OK;
     if (total > SIZE_MAX / 4 / item_size)
         return KB_OUT_OF_MEMORY;
-    // The extra quarter lets a count that varies from frame to frame settle in one allocation.
-    size_t bytes = kb_round_up(total ? (total + total / 4) * item_size : 1, KB_CACHE_LINE);
+    // The extra fifth lets a count that varies from frame to frame settle in one allocation.
+    size_t bytes = kb_round_up(total ? (total + total / 5) * item_size : 1, KB_CACHE_LINE);
     void *items = runtime->allocator.allocate(runtime->allocator.self, bytes);
     if (!items)
         return KB_OUT_OF_MEMORY;

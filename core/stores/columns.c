@@ -52,8 +52,8 @@ kb_status kb_table_reserve(const kb_runtime *runtime, kb_table *table, const kb_
     if (count <= table->capacity)
         return KB_OK;
     kb_table grown = {0};
-    // By a quarter, as an array grows.
-    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 4 * 5), KB_CHUNK);
+    // By a fifth, as an array grows.
+    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 5 * 5), KB_CHUNK);
     for (const kb_column *column = layout; column->repeat; column++)
         grown.size += column->repeat * column_size(column, grown.capacity);
     grown.memory = runtime->allocator.allocate(runtime->allocator.self, grown.size);

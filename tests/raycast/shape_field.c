@@ -46,7 +46,7 @@ kb_geometry *compound_of(const kb_convex *parts, uint32_t count) {
 
 static kb_geometry *any_compound(uint32_t count) {
     const kb_shape shapes[] = {KB_SHAPE_CAPSULE, KB_SHAPE_HULL, KB_SHAPE_BOX, KB_SHAPE_SPHERE};
-    kb_convex parts[20];
+    kb_convex parts[20] = {0};
     for (uint32_t i = 0; i < count; i++) {
         parts[i] = kb_default_convex();
         parts[i].shape = shapes[i % 4];
