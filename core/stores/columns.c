@@ -53,7 +53,7 @@ kb_status kb_table_reserve(const kb_runtime *runtime, kb_table *table, const kb_
         return KB_OK;
     kb_table grown = {0};
     // By a fifth, as an array grows.
-    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 5 * 5), KB_CHUNK);
+    grown.capacity = (uint32_t)kb_round_up(kb_max_u32(count, table->capacity / 5 * 6), KB_CHUNK);
     for (const kb_column *column = layout; column->repeat; column++)
         grown.size += column->repeat * column_size(column, grown.capacity);
     grown.memory = runtime->allocator.allocate(runtime->allocator.self, grown.size);

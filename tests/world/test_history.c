@@ -95,7 +95,7 @@ static void meshes_keep_their_bounds_as_others_go(void **state) {
     assert_at(body_state(world, second).high, 10, 2, 1, 1e-5);
     assert_int_equal(world->idle_index.meshes.instances.count, 1);
     assert_int_equal(world->idle_index.meshes.instances.at[0].mesh->baked.body, second.index);
-    assert_int_equal(kb_world_set_types(world, &second, 1, KB_BODY_KINEMATIC), KB_INVALID_ARGUMENT);
+    assert_int_equal(kb_world_set_types(world, &second, 1, KB_BODY_DYNAMIC), KB_INVALID_ARGUMENT);
     kb_world_destroy(world);
 }
 
