@@ -389,6 +389,7 @@ kb_status kb_update_islands(const kb_step *step) {
     if (!kb_is_pending(solver, KB_ISLANDS_STALE | KB_ISLAND_PLAN_LOST))
         return KB_OK;
     KB_TRY(wake_touched_sleepers(step));
+    KB_TRY(KB_RESERVE(step->runtime, solver->pairs, 0)); // not NULL, even if there are only joints
     KB_TRY(KB_RESERVE(step->runtime, solver->islands.nodes, step->bodies->count));
     kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, reset_nodes,
               (void *)step);
