@@ -1,5 +1,5 @@
-// The integrals over a tetrahedron are those of Blow and Binstock, "How to find the inertia tensor
-// of a 3D solid body represented by a triangle mesh", 2004. Jacobi rotations find the axes.
+// The integrals over a tetrahedron are those of Kallay, "Computing the Moment of Inertia of a
+// Solid Defined by a Triangle Mesh", 2006. Jacobi rotations find the axes.
 #include "geometry/mass.h"
 
 #include "geometry/shapes.h"

@@ -136,7 +136,7 @@ static inline bool mark_pairs(plane_list *list, kb_pair_range pairs, bool adds) 
         for (; pairs.begin < pairs.end && count < PAIRS_AT_A_TIME; pairs.begin++) {
             kb_contact_pair *pair = near[count] = pairs.begin;
             const uint32_t own = pair->part_a == part;
-            pair->flags &= (uint8_t)~(own * KB_PAIR_INTERNAL_EDGE);
+            pair->flags &= (uint8_t) ~(own * KB_PAIR_INTERNAL_EDGE);
             count += own & (pair->flags / KB_PAIR_NEAR) & !tags[pair->b].dynamic;
         }
         for (uint32_t i = 0; i < count; i++) {

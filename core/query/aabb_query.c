@@ -86,8 +86,8 @@ static bool find_triangles(const aabb_job *job, kb_aabb_worker *worker, uint32_t
         worker->instances[i] = kb_mesh_bvh(mesh);
         test_again |= mesh->moved || !mesh->mesh->all_have_area;
     }
-        kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
-                                       worker->aabbs, count);
+    kb_traverse_aabbs_in_instances(&worker->traversal, worker->instances, job->runtime->isa,
+                                   worker->aabbs, count);
     return collect(job, worker, test_again);
 }
 
