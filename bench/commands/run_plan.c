@@ -75,8 +75,9 @@ static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
         return !workload->takes_mesh ||
                add_settings(r, &(kb_subject){.workload = workload}, mesh->triangle_count, true);
     kb_list sizes = options->sizes;
+    const uint32_t quick_size = workload->long_lead_in ? KB_QUICK_SIZE / 10 : KB_QUICK_SIZE;
     if (!sizes.count)
-        sizes = options->given & KB_OPTION_QUICK ? (kb_list){{KB_QUICK_SIZE}, 1}
+        sizes = options->given & KB_OPTION_QUICK ? (kb_list){{quick_size}, 1}
                                                  : kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++) {
         uint32_t size = sizes.values[i];

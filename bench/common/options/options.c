@@ -143,7 +143,7 @@ static const struct {
     kb_option bit;
     const char *help;
 } own_helps[] = {
-    {"run", KB_OPTION_QUICK, "size 10,000 alone, with short samples and no score"},
+    {"run", KB_OPTION_QUICK, "one size, with short samples and no score"},
     {"run", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
     {"verify", KB_OPTION_QUICK, "size 10,000 alone"},
     {"verify", KB_OPTION_VARIANT, "check this step of a kernel's ladder, or all, at every size"},
