@@ -1,14 +1,11 @@
 // The part of bounds.h's kernel that takes one shape at a time on every ISA.
 #include "geometry/bounds.h"
 
-static kb_vec3 column_vector(const float *const columns[3], uint32_t i) {
-    return kb_v3(columns[0][i], columns[1][i], columns[2][i]);
-}
-
-bool kb_read_general(const kb_shapes *shapes, const kb_general_shapes *general, uint32_t i,
-                     kb_placed_form *placed) {
-    kb_vec3 imaginary = column_vector(shapes->rotation, i);
-    kb_pose pose = {column_vector(shapes->position, i),
+// Gives general solid i at its principal frame, or false if its size or geometry is invalid.
+static bool read_general(const kb_shapes *shapes, const kb_general_shapes *general, uint32_t i,
+                         kb_placed_form *placed) {
+    kb_vec3 imaginary = kb_view_vector(shapes->rotation, i);
+    kb_pose pose = {kb_view_vector(shapes->position, i),
                     {imaginary.x, imaginary.y, imaginary.z, shapes->rotation[3][i]}};
     if (shapes->shape[i] == KB_SHAPE_CAPSULE) {
         float radius = shapes->size[0][i], half_length = shapes->size[1][i];
@@ -31,7 +28,7 @@ bool kb_fill_general(const kb_bounds_input *input, const kb_aabb_columns *items,
     if (!(input->layers >> layer & 1))
         return true;
     kb_placed_form placed;
-    if (!kb_read_general(&input->shapes, &input->general, i, &placed))
+    if (!read_general(&input->shapes, &input->general, i, &placed))
         return false;
     const kb_form *form = &placed.form;
     kb_vec3 centre = placed.pose.position, size = form->size;

@@ -44,9 +44,9 @@ static inline bool kb_is_general(uint32_t shape) {
     return shape > KB_SHAPE_MESH && shape < KB_SHAPE_KINDS;
 }
 
-// Gives general solid i at its principal frame, or false if its size or geometry is invalid.
-bool kb_read_general(const kb_shapes *shapes, const kb_general_shapes *general, uint32_t i,
-                     kb_placed_form *placed);
+static inline kb_vec3 kb_view_vector(const float *const columns[3], uint32_t i) {
+    return kb_v3(columns[0][i], columns[1][i], columns[2][i]);
+}
 
 typedef struct kb_bounds_input {
     kb_shapes shapes;

@@ -1,13 +1,9 @@
 // The kernel of bounds.h, for one shape at a time.
 #include "geometry/bounds.h"
 
-static kb_vec3 column_vector(const float *const columns[3], uint32_t i) {
-    return kb_v3(columns[0][i], columns[1][i], columns[2][i]);
-}
-
 static kb_solid read_solid(const kb_shapes *shapes, uint32_t i, uint32_t layer) {
-    kb_vec3 half = column_vector(shapes->size, i);
-    kb_vec3 imaginary = column_vector(shapes->rotation, i);
+    kb_vec3 half = kb_view_vector(shapes->size, i);
+    kb_vec3 imaginary = kb_view_vector(shapes->rotation, i);
     kb_quat rotation = {imaginary.x, imaginary.y, imaginary.z, shapes->rotation[3][i]};
     uint32_t tag = layer;
     if (shapes->shape[i] == KB_SHAPE_SPHERE) {
@@ -18,7 +14,7 @@ static kb_solid read_solid(const kb_shapes *shapes, uint32_t i, uint32_t layer) 
         tag |= KB_SOLID_TURNED;
     }
     kb_axes axes = kb_quat_axes(rotation);
-    return (kb_solid){column_vector(shapes->position, i),
+    return (kb_solid){kb_view_vector(shapes->position, i),
                       tag,
                       {{axes.x, half.x}, {axes.y, half.y}, {axes.z, half.z}}};
 }

@@ -1,4 +1,4 @@
-// Vectors of doubles, for the work that is done once when a geometry is made.
+// Vectors of doubles, for scalar work in which floats would round too much.
 #pragma once
 
 #include "base/base.h"

@@ -2,30 +2,12 @@
 // thin beside the thing that is tested against them.
 #include "geometry/triangle.h"
 
-typedef struct point {
-    double x, y, z;
-} point;
-
-static point widen(kb_vec3 v) {
-    return (point){v.x, v.y, v.z};
-}
-
-static point minus(point a, point b) {
-    return (point){a.x - b.x, a.y - b.y, a.z - b.z};
-}
-
-static double dot(point a, point b) {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-static point cross(point a, point b) {
-    return (point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
+#include "geometry/doubles.h"
 
 // The edges are exact in double, so the normal of a sliver is still true.
 static kb_vec3 normal_of(kb_vec3 a, kb_vec3 b, kb_vec3 c) {
-    point n = cross(minus(widen(b), widen(a)), minus(widen(c), widen(a)));
-    double length = sqrt(dot(n, n));
+    kb_dvec3 n = kb_dcross(kb_dsub(kb_widen(b), kb_widen(a)), kb_dsub(kb_widen(c), kb_widen(a)));
+    double length = sqrt(kb_ddot(n, n));
     if (length == 0)
         return kb_v3(0, 0, 0);
     return kb_v3((float)(n.x / length), (float)(n.y / length), (float)(n.z / length));
@@ -65,40 +47,41 @@ kb_aabb kb_corners_aabb(const kb_mesh *mesh, const kb_transform *transform) {
     return kb_make_aabb(low, high);
 }
 
-static void corners_from(const kb_triangle *triangle, kb_vec3 origin, point corners[3]) {
-    corners[0] = minus(widen(triangle->a), widen(origin));
-    corners[1] = minus(widen(triangle->b), widen(origin));
-    corners[2] = minus(widen(triangle->c), widen(origin));
+static void corners_from(const kb_triangle *triangle, kb_vec3 origin, kb_dvec3 corners[3]) {
+    corners[0] = kb_dsub(kb_widen(triangle->a), kb_widen(origin));
+    corners[1] = kb_dsub(kb_widen(triangle->b), kb_widen(origin));
+    corners[2] = kb_dsub(kb_widen(triangle->c), kb_widen(origin));
 }
 
 // From the origin to the edge that leaves `start`.
-static double edge_distance_squared(point start, point edge) {
-    double fraction = -dot(start, edge) / dot(edge, edge);
+static double edge_distance_squared(kb_dvec3 start, kb_dvec3 edge) {
+    double fraction = -kb_ddot(start, edge) / kb_ddot(edge, edge);
     fraction = fraction < 0 ? 0 : fraction > 1 ? 1 : fraction;
-    point nearest = {start.x + fraction * edge.x, start.y + fraction * edge.y,
-                     start.z + fraction * edge.z};
-    return dot(nearest, nearest);
+    kb_dvec3 nearest = {start.x + fraction * edge.x, start.y + fraction * edge.y,
+                        start.z + fraction * edge.z};
+    return kb_ddot(nearest, nearest);
 }
 
 double kb_triangle_distance_squared(const kb_triangle *triangle, kb_vec3 from) {
-    point corners[3];
+    kb_dvec3 corners[3];
     corners_from(triangle, from, corners);
-    point normal = cross(minus(corners[1], corners[0]), minus(corners[2], corners[0]));
+    kb_dvec3 normal = kb_dcross(kb_dsub(corners[1], corners[0]), kb_dsub(corners[2], corners[0]));
     double nearest = INFINITY;
     for (int i = 0; i < 3; i++) {
-        point edge = minus(corners[(i + 1) % 3], corners[i]);
-        if (dot(cross(corners[i], edge), normal) < 0) { // the point lies beyond this edge
+        kb_dvec3 edge = kb_dsub(corners[(i + 1) % 3], corners[i]);
+        if (kb_ddot(kb_dcross(corners[i], edge), normal) < 0) { // the point lies beyond this edge
             double distance = edge_distance_squared(corners[i], edge);
             nearest = distance < nearest ? distance : nearest;
         }
     }
-    double height = dot(corners[0], normal);
-    return isinf(nearest) ? height * height / dot(normal, normal) : nearest;
+    double height = kb_ddot(corners[0], normal);
+    return isinf(nearest) ? height * height / kb_ddot(normal, normal) : nearest;
 }
 
-static bool separates(point axis, const point corners[3], kb_vec3 half) {
+static bool separates(kb_dvec3 axis, const kb_dvec3 corners[3], kb_vec3 half) {
     double reach = fabs(axis.x) * half.x + fabs(axis.y) * half.y + fabs(axis.z) * half.z;
-    double a = dot(axis, corners[0]), b = dot(axis, corners[1]), c = dot(axis, corners[2]);
+    double a = kb_ddot(axis, corners[0]), b = kb_ddot(axis, corners[1]),
+           c = kb_ddot(axis, corners[2]);
     return (a > reach && b > reach && c > reach) || (a < -reach && b < -reach && c < -reach);
 }
 
@@ -106,20 +89,21 @@ static bool separates(point axis, const point corners[3], kb_vec3 half) {
 // axes are the box's three, the triangle's normal, and the nine cross products of their edges.
 bool kb_triangle_touches_box(const kb_triangle *triangle, kb_vec3 centre, kb_axes axes,
                              kb_vec3 half) {
-    static const point box_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
-    point corners[3], edges[3];
+    static const kb_dvec3 box_axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    kb_dvec3 corners[3], edges[3];
     corners_from(triangle, centre, corners);
     for (int i = 0; i < 3; i++)
-        corners[i] = (point){dot(corners[i], widen(axes.x)), dot(corners[i], widen(axes.y)),
-                             dot(corners[i], widen(axes.z))};
+        corners[i] =
+            (kb_dvec3){kb_ddot(corners[i], kb_widen(axes.x)), kb_ddot(corners[i], kb_widen(axes.y)),
+                       kb_ddot(corners[i], kb_widen(axes.z))};
     for (int i = 0; i < 3; i++)
-        edges[i] = minus(corners[(i + 1) % 3], corners[i]);
+        edges[i] = kb_dsub(corners[(i + 1) % 3], corners[i]);
     for (int axis = 0; axis < 3; axis++) {
         if (separates(box_axes[axis], corners, half))
             return false;
         for (int i = 0; i < 3; i++)
-            if (separates(cross(box_axes[axis], edges[i]), corners, half))
+            if (separates(kb_dcross(box_axes[axis], edges[i]), corners, half))
                 return false;
     }
-    return !separates(cross(edges[0], edges[1]), corners, half);
+    return !separates(kb_dcross(edges[0], edges[1]), corners, half);
 }

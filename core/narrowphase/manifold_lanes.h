@@ -98,21 +98,15 @@ KB_INLINE void collide_lanes(kb_pair_kind kind, const kb_collider *colliders, kb
     store_manifold(&m, a, b, hit.closed, range, manifolds, block->manifold + lane);
 }
 
-#define KB_DEFINE_COLLIDE(name, kind)                                                              \
-    static void name(const kb_collider *colliders, kb_pair_block *block, kb_manifold *manifolds) { \
-        for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                             \
-            collide_lanes(kind, colliders, block, lane, manifolds);                                \
-    }
-
-KB_DEFINE_COLLIDE(collide_sphere_sphere, KB_SPHERE_SPHERE)
-KB_DEFINE_COLLIDE(collide_sphere_box, KB_SPHERE_BOX)
-KB_DEFINE_COLLIDE(collide_sphere_triangle, KB_SPHERE_TRIANGLE)
-KB_DEFINE_COLLIDE(collide_box_sphere, KB_BOX_SPHERE)
-KB_DEFINE_COLLIDE(collide_box_box, KB_BOX_BOX)
-KB_DEFINE_COLLIDE(collide_box_triangle, KB_BOX_TRIANGLE)
-KB_DEFINE_COLLIDE(collide_capsule_capsule, KB_CAPSULE_CAPSULE)
-KB_DEFINE_COLLIDE(collide_capsule_box, KB_CAPSULE_BOX)
-KB_DEFINE_COLLIDE(collide_capsule_triangle, KB_CAPSULE_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_sphere_sphere, collide_lanes, KB_SPHERE_SPHERE)
+KB_DEFINE_COLLIDE(collide_sphere_box, collide_lanes, KB_SPHERE_BOX)
+KB_DEFINE_COLLIDE(collide_sphere_triangle, collide_lanes, KB_SPHERE_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_box_sphere, collide_lanes, KB_BOX_SPHERE)
+KB_DEFINE_COLLIDE(collide_box_box, collide_lanes, KB_BOX_BOX)
+KB_DEFINE_COLLIDE(collide_box_triangle, collide_lanes, KB_BOX_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_capsule_capsule, collide_lanes, KB_CAPSULE_CAPSULE)
+KB_DEFINE_COLLIDE(collide_capsule_box, collide_lanes, KB_CAPSULE_BOX)
+KB_DEFINE_COLLIDE(collide_capsule_triangle, collide_lanes, KB_CAPSULE_TRIANGLE)
 
 #define KB_NARROWPHASE_KERNELS                                                                     \
     {                                                                                              \

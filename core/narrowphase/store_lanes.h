@@ -71,3 +71,10 @@ KB_INLINE void set_single_point(wide_manifold *m, kb_wide3 point, kb_floats sepa
         m->separations[i] = i == 0 ? separation : kb_splat(KB_NO_POINT);
     }
 }
+
+// Defines the kernel of one kind of pair, from a function that collides one vector of pairs.
+#define KB_DEFINE_COLLIDE(name, collide_vector, kind)                                              \
+    static void name(const kb_collider *colliders, kb_pair_block *block, kb_manifold *manifolds) { \
+        for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                             \
+            collide_vector(kind, colliders, block, lane, manifolds);                               \
+    }

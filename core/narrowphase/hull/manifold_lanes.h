@@ -91,17 +91,11 @@ static void collide_hull_lanes(kb_pair_kind kind, const kb_collider *colliders,
     store_manifold(&m, a, b, c.hit.closed, range, manifolds, block->manifold + lane);
 }
 
-#define KB_DEFINE_COLLIDE(name, kind)                                                              \
-    static void name(const kb_collider *colliders, kb_pair_block *block, kb_manifold *manifolds) { \
-        for (uint32_t lane = 0; lane < block->count; lane += KB_LANES)                             \
-            collide_hull_lanes(kind, colliders, block, lane, manifolds);                           \
-    }
-
-KB_DEFINE_COLLIDE(collide_hull_sphere, KB_HULL_SPHERE)
-KB_DEFINE_COLLIDE(collide_hull_capsule, KB_HULL_CAPSULE)
-KB_DEFINE_COLLIDE(collide_hull_box, KB_HULL_BOX)
-KB_DEFINE_COLLIDE(collide_hull_hull, KB_HULL_HULL)
-KB_DEFINE_COLLIDE(collide_hull_triangle, KB_HULL_TRIANGLE)
+KB_DEFINE_COLLIDE(collide_hull_sphere, collide_hull_lanes, KB_HULL_SPHERE)
+KB_DEFINE_COLLIDE(collide_hull_capsule, collide_hull_lanes, KB_HULL_CAPSULE)
+KB_DEFINE_COLLIDE(collide_hull_box, collide_hull_lanes, KB_HULL_BOX)
+KB_DEFINE_COLLIDE(collide_hull_hull, collide_hull_lanes, KB_HULL_HULL)
+KB_DEFINE_COLLIDE(collide_hull_triangle, collide_hull_lanes, KB_HULL_TRIANGLE)
 
 #define KB_HULL_KERNELS                                                                            \
     {                                                                                              \
