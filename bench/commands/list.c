@@ -33,7 +33,7 @@ static void print_workload(const kb_workload *workload) {
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         printf("%s%s", i ? "  " : "", kb_count_text(sizes.values[i]).text);
-    puts(workload->scored ? "  (scored)" : "");
+    puts(workload->score_size ? "  (scored)" : "");
     print_variants(workload);
 }
 
@@ -42,10 +42,10 @@ static json_t *workload_json(const kb_workload *workload) {
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         array = kb_append(array, json_integer(sizes.values[i]));
-    return json_pack("{ss ss ss ss sb so so}", "name", workload->name, //
-                     "size_counts", workload->counts,                  //
-                     "item", workload->item, "unit", workload->unit,   //
-                     "scored", workload->scored, "sizes", array,       //
+    return json_pack("{ss ss ss ss sb so so}", "name", workload->name,   //
+                     "size_counts", workload->counts,                    //
+                     "item", workload->item, "unit", workload->unit,     //
+                     "scored", workload->score_size > 0, "sizes", array, //
                      "variants", variants_json(workload));
 }
 

@@ -21,8 +21,8 @@ static kb_case *headline_case(const kb_benchmark_run *r, uint32_t threads) {
         return NULL;
     for (kb_case *c = r->plan.cases.at; c < r->plan.cases.at + r->plan.cases.count; c++) {
         const kb_case_key *key = &c->result->key;
-        if (c->subject.workload->frames && c->subject.workload->scored && key->isa == KB_ISA_BEST &&
-            key->threads == threads && !key->core_kind)
+        if (c->subject.workload->frames && c->subject.workload->parallel_size &&
+            key->isa == KB_ISA_BEST && key->threads == threads && !key->core_kind)
             found = c;
     }
     return found;
@@ -64,7 +64,7 @@ static bool compute_scores(const kb_benchmark_run *r, kb_scores *scores) {
         return kb_fail(r->error, "out of memory");
     uint32_t count = 0;
     for (uint32_t i = 0; i < suite->workload_count; i++)
-        if (suite->workloads[i]->scored)
+        if (suite->workloads[i]->score_size)
             work[count++] =
                 (kb_scored_work){suite->workloads[i]->name, kb_default_sizes(suite->workloads[i])};
     json_t *reference = json_loads(kb_reference_text, 0, NULL);
@@ -93,7 +93,7 @@ static bool write_page(const kb_report *report, const char *path, kb_error *erro
 // A frame makes a better trace than other work, and the headline's frame makes the best.
 static int trace_priority(const kb_case *c) {
     const kb_workload *workload = c->subject.workload;
-    return workload->frames ? 1 + workload->scored : 0;
+    return workload->frames ? 1 + (workload->parallel_size > 0) : 0;
 }
 
 // Traces the last correct case of the highest priority, which has the largest size and the most

@@ -95,7 +95,7 @@ static bool add_core_kind(kb_benchmark_run *r, uint32_t kind) {
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         kb_subject subject = {.workload = suite->workloads[i]};
         kb_list sizes = kb_default_sizes(subject.workload);
-        for (uint32_t j = 0; j < sizes.count && subject.workload->scored; j++) {
+        for (uint32_t j = 0; j < sizes.count && subject.workload->score_size; j++) {
             if (!kb_add_case(&r->plan, &subject, sizes.values[j], KB_ISA_BEST, 1, r->error))
                 return false;
             kb_bind_last_case(&r->plan, kind);
@@ -106,7 +106,7 @@ static bool add_core_kind(kb_benchmark_run *r, uint32_t kind) {
 
 // On a hybrid CPU, a whole run repeats the one-thread score's cases on each kind of core.
 static bool add_core_kinds(kb_benchmark_run *r) {
-    const uint32_t narrowing =
+    const kb_option narrowing =
         KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
     if (kb_why_unscored(r) || r->options->given & narrowing || r->settings.name_filter ||
         r->options->pin.mode == KB_PIN_LIST || !kb_can_pin())

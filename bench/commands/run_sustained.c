@@ -58,7 +58,7 @@ static void print_intervals(const kb_report *report, FILE *stream) {
 }
 
 static bool add_case(kb_plan *plan, const kb_options *options, kb_error *error) {
-    uint32_t refused = options->given & ~(uint32_t)TAKEN_OPTIONS;
+    kb_option refused = options->given & ~TAKEN_OPTIONS;
     if (refused)
         return kb_fail(error, "%s: does not go with --sustain", kb_first_option_name(refused));
     if (options->sizes.count > 1 || options->isas.count > 1 || options->threads.count > 1)

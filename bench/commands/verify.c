@@ -77,7 +77,7 @@ static kb_list sizes_of(const kb_options *options, const kb_workload *workload) 
 
 static bool make_plan(verifier *v, const kb_machine *machine) {
     const kb_suite *suite = v->plan.suite;
-    const uint32_t narrowing =
+    const kb_option narrowing =
         KB_OPTION_QUICK | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_SEED;
     if (v->options->record && (v->options->given & narrowing))
         return kb_fail(v->error, "--record: needs every setting to agree, so it does not go with "

@@ -165,6 +165,7 @@ const kb_workload kb_world_open = {
     .counts = "static bodies, on a mesh level of as many triangles",
     .item = "a frame: 200 bodies awake, 1,000 asleep, 200 rays, 50 queries",
     .unit = "frames",
+    .score_size = 10000,
     .has_kernels = true,
     .frames = true,
     .takes_mesh = true,

@@ -223,6 +223,8 @@ static kb_status digest_any(void *state, uint32_t part, kb_workload_result *resu
 const kb_workload kb_beams_level = {
     BUILDING_WORKLOAD,
     .name = "beams.level",
+    .score_size = 100000,
+    .parallel_size = 100000,
     .item = "the closest hit of a ray from a surface, in a uniform direction",
     .create = create_from_surfaces,
     .run = cast_closest,
@@ -232,6 +234,8 @@ const kb_workload kb_beams_level = {
 const kb_workload kb_beams_sight = {
     BUILDING_WORKLOAD,
     .name = "beams.sight",
+    .score_size = 100000,
+    .parallel_size = 100000,
     .item = "whether a ray between two points hits anything",
     .create = create_between_points,
     .run = cast_any,

@@ -35,12 +35,14 @@ typedef struct kb_workload {
     const char *counts; // what the size counts
     const char *item;   // what one item is
     const char *unit;   // of the rate, in the plural: "bodies"
-    bool scored;
-    bool has_kernels;  // false when the ISA makes no difference
+    bool has_kernels;   // false when the ISA makes no difference
     bool frames;       // each part is one frame, so the parts' times have a median and a percentile
     bool takes_mesh;   // it has a level, which --mesh can replace
     bool long_lead_in; // it takes seconds to set up, so a quick run gives it a smaller size
     uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
+    // The size that the one-thread score times, and the one that the scores of more threads time.
+    // Each is 0 for a workload that does not count in that score.
+    uint32_t score_size, parallel_size;
     uint32_t bytes_per_size; // approximate, to refuse a size that cannot fit before starting it
     uint32_t parts;          // of one iteration
 

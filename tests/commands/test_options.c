@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static const kb_syntax any = {.name = "any", .accepted = UINT32_MAX};
+static const kb_syntax any = {.name = "any", .accepted = UINT64_MAX};
 static const kb_syntax strict = {.name = "strict",
                                  .operands = "SCENE",
                                  .min_operands = 1,

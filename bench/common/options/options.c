@@ -163,7 +163,7 @@ static const char *help_of(const kb_syntax *syntax, const option *row) {
     return syntax->single & row->bit ? row->one_help : row->help;
 }
 
-const char *kb_first_option_name(uint32_t bits) {
+const char *kb_first_option_name(kb_option bits) {
     const option *row = table;
     while (!(row->bit & bits))
         row++;

@@ -12,49 +12,53 @@
 #define KB_MAX_REPEAT 1000
 #define KB_MAX_RAW_EVENTS 8
 
-typedef enum kb_option {
-    KB_OPTION_QUICK = 1 << 0,
-    KB_OPTION_FILTER = 1 << 1,
-    KB_OPTION_SIZE = 1 << 2,
-    KB_OPTION_ISA = 1 << 3,
-    KB_OPTION_THREADS = 1 << 4,
-    KB_OPTION_PIN = 1 << 5,
-    KB_OPTION_REPEAT = 1 << 6,
-    KB_OPTION_SEED = 1 << 7,
-    KB_OPTION_SCENE = 1 << 8,
-    KB_OPTION_STEPS = 1 << 9,
-    KB_OPTION_JSON = 1 << 10,
-    KB_OPTION_CSV = 1 << 11,
-    KB_OPTION_RECORD = 1 << 12,
-    KB_OPTION_BENCHMARK = 1 << 13, // any of Google Benchmark's --benchmark_* flags
-    KB_OPTION_HELP = 1 << 14,      // every command takes it
-    KB_OPTION_HTML = 1 << 15,
-    KB_OPTION_REPLAY = 1 << 16,
-    KB_OPTION_VARIANT = 1 << 17,
-    KB_OPTION_TRACE = 1 << 18,
-    KB_OPTION_ITERATIONS = 1 << 19,
-    KB_OPTION_SECONDS = 1 << 20,
-    KB_OPTION_CONTROL = 1 << 21,
-    KB_OPTION_COUNTERS = 1 << 22,
-    KB_OPTION_THRESHOLD = 1 << 23,
-    KB_OPTION_MARKDOWN = 1 << 24,
-    KB_OPTION_EXEC = 1 << 25,
-    KB_OPTION_MESH = 1 << 26,
-    KB_OPTION_MODEL = 1 << 27,
-    KB_OPTION_EVENT = 1 << 29,
-    KB_OPTION_SUSTAIN = 1 << 30,
-} kb_option;
+// One option, or a set of them.
+typedef uint64_t kb_option;
 
-// What one command accepts. The sets are kb_option bits.
+#define KB_OPTION_QUICK ((kb_option)1 << 0)
+#define KB_OPTION_FILTER ((kb_option)1 << 1)
+#define KB_OPTION_SIZE ((kb_option)1 << 2)
+#define KB_OPTION_ISA ((kb_option)1 << 3)
+#define KB_OPTION_THREADS ((kb_option)1 << 4)
+#define KB_OPTION_PIN ((kb_option)1 << 5)
+#define KB_OPTION_REPEAT ((kb_option)1 << 6)
+#define KB_OPTION_SEED ((kb_option)1 << 7)
+#define KB_OPTION_SCENE ((kb_option)1 << 8)
+#define KB_OPTION_STEPS ((kb_option)1 << 9)
+#define KB_OPTION_JSON ((kb_option)1 << 10)
+#define KB_OPTION_CSV ((kb_option)1 << 11)
+#define KB_OPTION_RECORD ((kb_option)1 << 12)
+#define KB_OPTION_BENCHMARK ((kb_option)1 << 13) // any of Google Benchmark's --benchmark_* flags
+#define KB_OPTION_HELP ((kb_option)1 << 14)      // every command takes it
+#define KB_OPTION_HTML ((kb_option)1 << 15)
+#define KB_OPTION_REPLAY ((kb_option)1 << 16)
+#define KB_OPTION_VARIANT ((kb_option)1 << 17)
+#define KB_OPTION_TRACE ((kb_option)1 << 18)
+#define KB_OPTION_ITERATIONS ((kb_option)1 << 19)
+#define KB_OPTION_SECONDS ((kb_option)1 << 20)
+#define KB_OPTION_CONTROL ((kb_option)1 << 21)
+#define KB_OPTION_COUNTERS ((kb_option)1 << 22)
+#define KB_OPTION_THRESHOLD ((kb_option)1 << 23)
+#define KB_OPTION_MARKDOWN ((kb_option)1 << 24)
+#define KB_OPTION_EXEC ((kb_option)1 << 25)
+#define KB_OPTION_MESH ((kb_option)1 << 26)
+#define KB_OPTION_MODEL ((kb_option)1 << 27)
+#define KB_OPTION_EVENT ((kb_option)1 << 28)
+#define KB_OPTION_SUSTAIN ((kb_option)1 << 29)
+#define KB_OPTION_SCORE ((kb_option)1 << 30)
+#define KB_OPTION_CAPTURE ((kb_option)1 << 31)
+#define KB_OPTION_KERNEL ((kb_option)1 << 32)
+
+// What one command accepts.
 typedef struct kb_syntax {
     const char *name;     // "simulate"
     const char *operands; // for the usage line: "SCENE", or NULL
     const char *summary;  // one line
     const char *details;  // for --help: lines that each end in a newline, or NULL
     uint32_t min_operands, max_operands;
-    uint32_t accepted;
-    uint32_t required;
-    uint32_t single; // list options that may have only one value here
+    kb_option accepted;
+    kb_option required;
+    kb_option single; // list options that may have only one value here
 } kb_syntax;
 
 // In the order given, without repeats. Empty, and all zeros, when the option was not given.
@@ -83,7 +87,7 @@ typedef struct kb_raw_events {
 // Strings point into argv. What was not given is zero or NULL, so `isas.values[0]` is then
 // KB_ISA_BEST and `threads.values[0]` is KB_ALL_THREADS, as kb_runtime and kb_pool_def take them.
 typedef struct kb_options {
-    uint32_t given; // kb_option bits
+    kb_option given;
     const char *operands[KB_MAX_LIST];
     uint32_t operand_count;
     const char *filter; // a valid POSIX extended regular expression
@@ -115,7 +119,7 @@ bool kb_parse_options(const kb_syntax *syntax, int count, char *const *arguments
                       kb_options *options, kb_error *error);
 
 // "--size": of these kb_option bits, the first in the help. There must be one.
-const char *kb_first_option_name(uint32_t bits);
+const char *kb_first_option_name(kb_option bits);
 
 // Whether `name` passes --filter.
 bool kb_filter_passes(const kb_options *options, const char *name);

@@ -40,7 +40,7 @@ static void close_case(server *s) {
 
 // The settings are spelt as on the command line, and go through the same checks.
 static bool read_settings(const json_t *request, kb_options *options, kb_error *error) {
-    const uint32_t lists = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
+    const kb_option lists = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
     const kb_syntax syntax = {.name = "open",
                               .accepted = lists | KB_OPTION_PIN | KB_OPTION_SEED,
                               .required = KB_OPTION_SIZE,

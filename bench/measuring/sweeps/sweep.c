@@ -181,7 +181,7 @@ static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
 }
 
 static bool check_refused_options(const kb_sweep *sweep) {
-    uint32_t refused = sweep->options->given & sweep->axis->refuses;
+    kb_option refused = sweep->options->given & sweep->axis->refuses;
     if (sweep->axis != &kb_threads_axis)
         refused |= sweep->options->given & KB_OPTION_MODEL;
     return !refused || kb_fail(sweep->error, "%s: does not go with sweep %s",

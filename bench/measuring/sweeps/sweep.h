@@ -56,7 +56,7 @@ typedef struct kb_axis {
     bool (*takes)(const kb_workload *workload); // NULL when it takes any
     const char *needs;                          // what those have, for a message
     uint32_t default_size;
-    uint32_t refuses;   // kb_option bits that mean nothing here
+    kb_option refuses;  // the options that mean nothing here
     bool pins_to_cores; // as --pin cores does
 
     // These two report a failure through kb_sweep's `failed`. Either may be NULL: without `plan`,

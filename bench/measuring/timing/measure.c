@@ -138,7 +138,7 @@ static void note_conditions(const kb_fixture *fixture, const kb_usage *start) {
 
 // A score's interval rests on its cases' repetitions, so those are sure of a third of theirs.
 static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
-    bool scored = c->subject.workload->scored && c->result->key.isa == KB_ISA_BEST;
+    bool scored = c->subject.workload->score_size && c->result->key.isa == KB_ISA_BEST;
     return scored ? method->repetitions / 3 : 0;
 }
 

@@ -40,9 +40,9 @@ static void destroy(void *state) {
 
 #define SCORED(title, has_frames)                                                                  \
     &(const kb_workload) {                                                                         \
-        .name = (title), .unit = "things", .scored = true, .frames = (has_frames),                 \
-        .largest_default_size = 1000, .parts = 50, .create = create, .run = run, .digest = digest, \
-        .destroy = destroy                                                                         \
+        .name = (title), .unit = "things", .score_size = 1000, .parallel_size = 1000,              \
+        .frames = (has_frames), .largest_default_size = 1000, .parts = 50, .create = create,       \
+        .run = run, .digest = digest, .destroy = destroy                                           \
     }
 
 static const kb_workload *const workloads[] = {SCORED("plain.a", false), SCORED("framed.b", true)};
