@@ -1,10 +1,10 @@
 #include "commands/run_sustained.h"
 
+#include "common/grid.h"
 #include "common/text.h"
 #include "measuring/timing/settings.h"
 #include "measuring/timing/sustain.h"
 #include "output/report/report.h"
-#include "output/results/grid.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 // the recorded result, and that every other setting gives what the scalar code gives.
 #include "commands/command.h"
 #include "common/output.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "measuring/sweeps/variant_subject.h"
 #include "measuring/timing/iteration.h"
-#include "measuring/timing/progress.h"
 #include "output/results/files.h"
 
 #include <inttypes.h>

@@ -6,9 +6,9 @@
 // Bonferroni correction).
 #include "common/clock.h"
 #include "common/platform/platform.h"
+#include "common/progress.h"
 #include "measuring/comparing/ab_run.h"
 #include "measuring/timing/plan.h"
-#include "measuring/timing/progress.h"
 #include "output/results/results.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 // Prints a sweep's rows for people.
 #include "measuring/sweeps/sweep.h"
 
+#include "common/grid.h"
 #include "common/text.h"
-#include "output/results/grid.h"
 
 #define NOTE_INDENT 16
 

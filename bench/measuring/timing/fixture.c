@@ -2,14 +2,8 @@
 
 #include "common/clock.h"
 #include "common/text.h"
+#include "common/workers.h"
 #include "measuring/timing/counts.h"
-
-#include <sched.h>
-#include <stdatomic.h>
-
-#define WAKE_SECONDS 0.001
-#define POOL_WARMUP_SECONDS 0.008
-#define SPIN_SECONDS 100e-6
 
 static bool start_pool(kb_fixture *fixture, kb_pool_def def, uint32_t threads, kb_error *error) {
     if (fixture->pools[threads])
@@ -138,39 +132,9 @@ bool kb_destroy_worlds(kb_fixture *fixture) {
     return any;
 }
 
-static void spin(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)context;
-    (void)worker;
-    double until = kb_wall_seconds() + SPIN_SECONDS * (end - begin);
-    while (kb_wall_seconds() < until)
-        continue;
-}
-
 void kb_warm_pool(const kb_fixture *fixture, const kb_case *c) {
     kb_scheduler scheduler = kb_case_scheduler(fixture, c);
-    double until = kb_wall_seconds() + POOL_WARMUP_SECONDS;
-    while (scheduler.workers > 1 && kb_wall_seconds() < until)
-        kb_parallel_for(&scheduler, 4 * scheduler.workers, 1, spin, NULL);
-}
-
-typedef struct roll_call {
-    atomic_uint absent;
-    double until;
-} roll_call;
-
-// Each range waits for the others, so no worker can take two.
-static void answer(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    roll_call *call = context;
-    call->absent -= end - begin;
-    while (call->absent > 0 && kb_wall_seconds() < call->until)
-        sched_yield();
-}
-
-void kb_wake_workers(const kb_case *c) {
-    if (c->pool.workers > 1)
-        kb_parallel_for(&c->pool, c->pool.workers, 1, answer,
-                        &(roll_call){c->pool.workers, kb_wall_seconds() + WAKE_SECONDS});
+    kb_warm_workers(&scheduler);
 }
 
 bool kb_check_case_status(const kb_fixture *fixture, const kb_case *c, kb_status status,

@@ -36,13 +36,8 @@ void kb_destroy_world(kb_case *c);
 // Destroys every world, and returns whether there was any.
 bool kb_destroy_worlds(kb_fixture *fixture);
 
-// Keeps the case's workers busy for a moment. One that has just been woken can share the caller's
-// CPU for some milliseconds, until the system moves it.
+// kb_warm_workers, on the pool of the case.
 void kb_warm_pool(const kb_fixture *fixture, const kb_case *c);
-
-// Returns once all the workers of the case's world are awake, or after a millisecond. They fall
-// asleep during the untimed work between two parts, and a timed part should not pay to wake them.
-void kb_wake_workers(const kb_case *c);
 
 // Describes a failed call on the case. Returns `status == KB_OK`.
 bool kb_check_case_status(const kb_fixture *fixture, const kb_case *c, kb_status status,

@@ -1,8 +1,8 @@
 #include "measuring/timing/headline.h"
 
 #include "common/clock.h"
+#include "common/progress.h"
 #include "measuring/timing/iteration.h"
-#include "measuring/timing/progress.h"
 
 #include <math.h>
 #include <stdlib.h>

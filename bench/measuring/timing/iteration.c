@@ -1,6 +1,7 @@
 #include "measuring/timing/iteration.h"
 
 #include "common/clock.h"
+#include "common/workers.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static kb_status time_part(void *context, uint32_t part) {
     kb_stopwatch *stopwatch = timed->stopwatch;
     const kb_workload *workload = c->subject.workload;
     c->phase_clock = (kb_phase_clock){0};
-    kb_wake_workers(c);
+    kb_wake_workers(&c->pool);
     // The CPU clock and the counters take system calls, which stay out of the wall clock's
     // interval.
     double cpu_start = kb_cpu_seconds();

@@ -7,8 +7,8 @@
 #include "measuring/timing/measure.h"
 
 #include "common/clock.h"
+#include "common/progress.h"
 #include "measuring/timing/iteration.h"
-#include "measuring/timing/progress.h"
 #include "measuring/timing/schedule.h"
 
 #include <kinebench/math.h>

@@ -1,9 +1,9 @@
 #include "measuring/timing/sustain.h"
 
 #include "common/clock.h"
+#include "common/progress.h"
 #include "measuring/timing/counts.h"
 #include "measuring/timing/iteration.h"
-#include "measuring/timing/progress.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 // The scores and the headline, in the file and at the end of the table.
 #include "output/results/score.h"
 
+#include "common/grid.h"
 #include "common/members.h"
 #include "common/text.h"
-#include "output/results/grid.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "output/results/counter_tables.h"
 
+#include "common/grid.h"
 #include "common/machine/top_down.h"
 #include "common/text.h"
-#include "output/results/grid.h"
 
 #include <math.h>
 #include <string.h>

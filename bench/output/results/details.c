@@ -1,7 +1,7 @@
 #include "output/results/details.h"
 
+#include "common/grid.h"
 #include "common/text.h"
-#include "output/results/grid.h"
 
 #include <kinebench/frame.h>
 #include <string.h>

@@ -2,10 +2,10 @@
 // choice of ISAs or threads gets a row for each case.
 #include "output/results/files.h"
 
+#include "common/grid.h"
 #include "common/text.h"
 #include "output/results/counter_tables.h"
 #include "output/results/details.h"
-#include "output/results/grid.h"
 
 #include <string.h>
 

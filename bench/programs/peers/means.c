@@ -1,6 +1,6 @@
 #include "programs/peers/means.h"
 
-#include "output/results/grid.h"
+#include "common/grid.h"
 #include "programs/peers/ratios.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "measuring/timing/progress.h"
+#include "common/progress.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>

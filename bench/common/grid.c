@@ -1,4 +1,4 @@
-#include "output/results/grid.h"
+#include "common/grid.h"
 
 #include "common/text.h"
 
