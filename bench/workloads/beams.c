@@ -192,6 +192,13 @@ static kb_status digest(void *state, uint32_t part, kb_workload_result *result) 
     return KB_OK;
 }
 
+static kb_task get_task(const void *state, uint32_t part) {
+    (void)part;
+    const casting *self = state;
+    return (kb_task){
+        .field = &self->field, .mesh = self->mesh, .beams = self->beams, .paths = self->paths};
+}
+
 const kb_workload kb_beams_reflect = {
     .name = "beams.reflect",
     .counts = "bodies of the even field, inside six mirror walls",
@@ -203,6 +210,8 @@ const kb_workload kb_beams_reflect = {
     .largest_default_size = 100000,
     .bytes_per_size = 350,
     .parts = 1,
+    .task_kind = KB_TASK_BEAMS,
+    .get_task = get_task,
     .create = create_reflect,
     .build = index_shapes,
     .run = cast_at_index,
@@ -256,6 +265,8 @@ const kb_workload kb_beams_mesh = {
     .largest_default_size = 100000,
     .bytes_per_size = 550,
     .parts = 1,
+    .task_kind = KB_TASK_BEAMS,
+    .get_task = get_task,
     .create = create_mesh,
     .build = index_level,
     .run = cast_at_index,

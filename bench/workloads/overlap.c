@@ -63,6 +63,12 @@ static kb_status digest_pairs(void *state, uint32_t frame, kb_workload_result *r
     return KB_OK;
 }
 
+static kb_task get_pair_task(const void *state, uint32_t frame) {
+    (void)frame;
+    const pair_search *self = state;
+    return (kb_task){.field = &self->field, .pairs = self->found};
+}
+
 typedef struct query_batch {
     kb_field field;
     kb_index *index;
@@ -112,6 +118,15 @@ static kb_status digest_queries(void *state, uint32_t part, kb_workload_result *
     return KB_OK;
 }
 
+static kb_task get_query_task(const void *state, uint32_t part) {
+    (void)part;
+    const query_batch *self = state;
+    return (kb_task){.field = &self->field,
+                     .queries = self->queries,
+                     .query_count = KB_WORKLOAD_QUERIES,
+                     .overlaps = self->found};
+}
+
 const kb_workload kb_overlap_pairs = {
     .name = "overlap.pairs",
     .counts = "bodies of the even field, all moving",
@@ -127,6 +142,8 @@ const kb_workload kb_overlap_pairs = {
     .prepare = move,
     .run = find_pairs,
     .digest = digest_pairs,
+    .task_kind = KB_TASK_PAIRS,
+    .get_task = get_pair_task,
     .destroy = destroy_pairs,
 };
 
@@ -145,6 +162,8 @@ const kb_workload kb_overlap_clustered = {
     .prepare = move,
     .run = find_pairs,
     .digest = digest_pairs,
+    .task_kind = KB_TASK_PAIRS,
+    .get_task = get_pair_task,
     .destroy = destroy_pairs,
 };
 
@@ -163,5 +182,7 @@ const kb_workload kb_overlap_query = {
     .build = build_index,
     .run = run_queries,
     .digest = digest_queries,
+    .task_kind = KB_TASK_QUERIES,
+    .get_task = get_query_task,
     .destroy = destroy_queries,
 };

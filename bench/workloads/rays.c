@@ -215,6 +215,15 @@ static kb_status digest_any(void *state, uint32_t part, kb_workload_result *resu
     return KB_OK;
 }
 
+static kb_task get_task(const void *state, uint32_t part) {
+    (void)part;
+    const ray_cast *self = state;
+    return (kb_task){.mesh = self->mesh,
+                     .rays = kb_mesh_ray_batch(&self->rays),
+                     .distance = self->distance,
+                     .blocked = self->blocked};
+}
+
 #define BUILDING_WORKLOAD                                                                          \
     .counts = "triangles of a building", .unit = "rays", .has_kernels = true, .takes_mesh = true,  \
     .largest_default_size = 100000, .bytes_per_size = 500, .parts = 1, .build = index_mesh,        \
@@ -226,6 +235,8 @@ const kb_workload kb_beams_level = {
     .score_size = 100000,
     .parallel_size = 100000,
     .item = "the closest hit of a ray from a surface, in a uniform direction",
+    .task_kind = KB_TASK_CLOSEST_HITS,
+    .get_task = get_task,
     .create = create_from_surfaces,
     .run = cast_closest,
     .digest = digest_closest,
@@ -237,6 +248,8 @@ const kb_workload kb_beams_sight = {
     .score_size = 100000,
     .parallel_size = 100000,
     .item = "whether a ray between two points hits anything",
+    .task_kind = KB_TASK_ANY_HITS,
+    .get_task = get_task,
     .create = create_between_points,
     .run = cast_any,
     .digest = digest_any,
@@ -246,6 +259,8 @@ const kb_workload kb_beams_camera = {
     BUILDING_WORKLOAD,
     .name = "beams.camera",
     .item = "the closest hit of the ray of one pixel",
+    .task_kind = KB_TASK_CLOSEST_HITS,
+    .get_task = get_task,
     .create = create_from_cameras,
     .run = cast_closest,
     .digest = digest_closest,

@@ -94,6 +94,7 @@ const kb_workload kb_springs_tether = {
     .largest_default_size = 100000,
     .bytes_per_size = 700,
     .parts = 1,
+    .task_kind = KB_TASK_TETHERS,
     .create = create_tethers,
     .prepare = prepare,
     .run = run,

@@ -6,6 +6,8 @@
 // Only `run` is timed.
 #pragma once
 
+#include "workloads/task.h"
+
 #include <kinebench/frame.h>
 
 #define KB_DEFAULT_SEED 1
@@ -18,6 +20,11 @@ typedef struct kb_workload_setup {
     // When not NULL, it replaces the generated level of a workload that has `takes_mesh`, and
     // `size` is its triangle count. It must outlive the workload's state.
     const kb_mesh *mesh;
+
+    // For a variant: the workload whose tasks it does, or NULL for the first of its kind.
+    const struct kb_workload *tuned;
+    const struct kb_kernel *kernel; // that the variant calls, if it is a user's library
+    bool is_exact;                  // its answers are checked with no tolerance
 } kb_workload_setup;
 
 // What one iteration did. It starts as all zeros, and each part's `digest` adds to it.
@@ -45,6 +52,7 @@ typedef struct kb_workload {
     uint32_t score_size, parallel_size;
     uint32_t bytes_per_size; // approximate, to refuse a size that cannot fit before starting it
     uint32_t parts;          // of one iteration
+    kb_task_kind task_kind;  // variants of the same kind can do its work
 
     kb_status (*create)(const kb_workload_setup *setup, void **state);
     // Builds the index, for a workload that does so outside its rate; NULL for the others. It is
@@ -55,6 +63,7 @@ typedef struct kb_workload {
     kb_status (*run)(void *state, uint32_t part);
     kb_status (*digest)(void *state, uint32_t part, kb_workload_result *result);
     void (*destroy)(void *state);
+    kb_task (*get_task)(const void *state, uint32_t part); // NULL when it has no kb_task
 } kb_workload;
 
 // Every workload, in the order of the table.
