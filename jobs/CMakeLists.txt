@@ -3,6 +3,9 @@ option(KINEBENCH_PORTABLE "Leave out all that is particular to Linux, as on any 
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "/cgroup\\.c$")
+endif()
 add_library(kinebench_jobs ${sources})
 target_include_directories(kinebench_jobs PUBLIC
                            $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

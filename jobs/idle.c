@@ -8,23 +8,13 @@
 // sleeper stays awake, or the waker sees the bit. No wake-up is lost. A waker posts the semaphore
 // only if it is the one that clears the bit, and the sleeper waits unless it clears the bit itself,
 // so posts and waits pair up.
-#define _POSIX_C_SOURCE 200809L
 #include "pool.h"
-
-#include <sched.h>
-#include <time.h>
 
 // Long enough to bridge the serial gaps inside a step, since a sleep costs tens of microseconds.
 #define SPIN_NANOSECONDS 200000
 // The thread that a spinner waits for may be queued behind it on the same CPU.
 #define YIELD_NANOSECONDS 20000
 #define POLLS_PER_CLOCK_READ 64
-
-uint64_t kb_clock_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 // Leaves the core to its other hardware thread for a few cycles.
 static void relax(void) {
@@ -58,7 +48,7 @@ static bool spin(kb_pool *pool, uint32_t seen, const kb_goal *goal) {
         if (spun >= SPIN_NANOSECONDS)
             return false;
         if (spun >= next_yield) {
-            sched_yield();
+            kb_thread_yield();
             next_yield = spun + YIELD_NANOSECONDS;
         }
     }

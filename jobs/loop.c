@@ -206,7 +206,7 @@ void kb_pool_parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_f
     if (count == 0)
         return;
     kb_pool *pool = self;
-    const kb_worker *current = pthread_getspecific(pool->worker_key);
+    const kb_worker *current = kb_thread_key_get(pool->worker_key);
     uint32_t worker = current ? current->number : 0;
     grain = grain ? grain : 1;
     uint32_t slot = count > grain && pool->threads > 1 ? take_slot(pool, worker) : KB_MAX_LOOPS;

@@ -1,9 +1,6 @@
 // Starting and stopping a pool.
-#define _POSIX_C_SOURCE 200809L
 #include "pool.h"
 
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
 uint32_t kb_usable_cpu_count(void) {
@@ -46,7 +43,7 @@ static uint32_t count_cpus(const kb_pool_def *def, uint32_t threads) {
 static kb_pool *allocate_pool(uint32_t threads, uint32_t cpus) {
     size_t size =
         sizeof(kb_pool) + threads * sizeof(kb_worker) + sizeof(kb_share) * cpus * KB_MAX_LOOPS;
-    kb_pool *pool = aligned_alloc(KB_APART, size);
+    kb_pool *pool = kb_allocate_aligned(KB_APART, size);
     if (!pool)
         return NULL;
     memset(pool, 0, size);
@@ -61,44 +58,34 @@ static kb_pool *allocate_pool(uint32_t threads, uint32_t cpus) {
     return pool;
 }
 
-static void *worker_main(void *argument) {
+static void worker_main(void *argument) {
     kb_worker *worker = argument;
     // A thread that cannot record its number must take no work. The others steal its share.
-    if (pthread_setspecific(worker->pool->worker_key, worker) == 0)
+    if (kb_thread_key_set(worker->pool->worker_key, worker))
         kb_help_until(worker->pool, worker->number, NULL);
-    return NULL;
-}
-
-// Signals sent to the process, such as Ctrl-C, are left to the program's own threads. A worker
-// takes only those that its own code causes, and a profiler's ticks.
-static bool start_thread(kb_worker *worker) {
-    static const int taken[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
-    sigset_t blocked;
-    sigset_t earlier;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
-        sigdelset(&blocked, taken[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &earlier);
-    bool started = pthread_create(&worker->thread, NULL, worker_main, worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
-    return started;
 }
 
 static bool start_worker(kb_pool *pool, uint32_t number) {
     kb_worker *worker = &pool->workers[number];
     worker->pool = pool;
     worker->number = number;
+    worker->thread = (kb_thread){.main = worker_main, .argument = worker};
     if (!kb_semaphore_create(&worker->wake))
         return false;
-    if (number == 0 || start_thread(worker))
+    if (number == 0 || kb_thread_start(&worker->thread))
         return true;
     kb_semaphore_destroy(&worker->wake);
     return false;
 }
 
+static void spread_workers(kb_pool *pool) {
+    for (uint32_t worker = 1; worker < pool->threads; worker++)
+        kb_spread_thread(&pool->workers[worker].thread, worker, pool->threads);
+}
+
 static kb_status pin_workers(kb_pool *pool, const kb_pool_def *def) {
     for (uint32_t worker = 1; worker < pool->threads; worker++) {
-        kb_status status = kb_pin_thread(pool->workers[worker].thread, cpu_of(def, worker));
+        kb_status status = kb_pin_thread(&pool->workers[worker].thread, cpu_of(def, worker));
         if (status != KB_OK)
             return status;
     }
@@ -110,21 +97,21 @@ static void stop_and_free(kb_pool *pool, uint32_t started) {
     atomic_fetch_add(&pool->news, 1);
     kb_wake_some(pool, started, started);
     for (uint32_t worker = 1; worker < started; worker++)
-        pthread_join(pool->workers[worker].thread, NULL);
+        kb_thread_join(&pool->workers[worker].thread);
     // This waits for all threads: until it ends, a worker may still be posting another's semaphore.
     for (uint32_t worker = 0; worker < started; worker++)
         kb_semaphore_destroy(&pool->workers[worker].wake);
     kb_unpin(&pool->creator_pin);
-    pthread_key_delete(pool->worker_key);
-    free(pool);
+    kb_thread_key_destroy(pool->worker_key);
+    kb_free_aligned(pool);
 }
 
 kb_status kb_pool_start(uint32_t threads, uint32_t cpus, kb_pool **pool) {
     kb_pool *created = allocate_pool(threads, cpus);
     if (!created)
         return KB_OUT_OF_MEMORY;
-    if (pthread_key_create(&created->worker_key, NULL) != 0) {
-        free(created);
+    if (!kb_thread_key_create(&created->worker_key)) {
+        kb_free_aligned(created);
         return KB_SYSTEM_ERROR;
     }
     for (uint32_t started = 0; started < threads; started++) {
@@ -149,6 +136,8 @@ kb_status kb_pool_create(const kb_pool_def *def, kb_pool **pool) {
     status = kb_pool_start(threads, count_cpus(def, threads), pool);
     if (status == KB_OK && def->cpu_count)
         status = pin_workers(*pool, def);
+    else if (status == KB_OK)
+        spread_workers(*pool);
     if (status != KB_OK) {
         kb_pool_destroy(*pool);
         *pool = NULL;

@@ -40,15 +40,15 @@ typedef struct kb_loop {
 typedef struct kb_worker {
     alignas(KB_APART) kb_pool *pool;
     uint32_t number;
-    pthread_t thread;
+    kb_thread thread;
     kb_semaphore wake;
 } kb_worker;
 
 struct kb_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the gaps keep writers apart
     uint32_t threads;
     uint32_t cpus; // how many threads can run at once; workers from this number up are spares
-    pthread_key_t worker_key;
-    kb_pin creator_pin;
+    kb_thread_key worker_key;
+    kb_caller_pin creator_pin;
 
     // Idle workers spin on this line.
     alignas(KB_APART) _Atomic uint32_t news; // rises when a loop opens or the pool stops
@@ -94,5 +94,3 @@ bool kb_wake(kb_pool *pool, uint32_t worker);
 
 // Wakes up to `count` of the sleepers numbered below `reach`, lowest first.
 void kb_wake_some(kb_pool *pool, uint32_t count, uint32_t reach);
-
-uint64_t kb_clock_nanoseconds(void);

@@ -16,7 +16,8 @@ typedef struct cpu_mask {
     cpu_set_t sets[KB_MAX_CPUS / CPU_SETSIZE];
 } cpu_mask;
 
-_Static_assert(sizeof(cpu_mask) == sizeof((kb_pin){0}.earlier_mask), "a pin holds a whole mask");
+_Static_assert(sizeof(cpu_mask) == sizeof((kb_caller_pin){0}.earlier_mask),
+               "a pin holds a whole mask");
 
 static cpu_mask mask_of(uint32_t cpu) {
     cpu_mask mask = {0};
@@ -42,34 +43,39 @@ void kb_semaphore_wait(kb_semaphore *semaphore) {
     }
 }
 
-kb_status kb_pin_thread(pthread_t thread, uint32_t cpu) {
+static kb_status pin_to(pthread_t thread, uint32_t cpu) {
     cpu_mask mask = mask_of(cpu);
     return pthread_setaffinity_np(thread, sizeof mask, mask.sets) == 0 ? KB_OK : KB_SYSTEM_ERROR;
 }
 
-kb_status kb_pin_caller(uint32_t cpu, kb_pin *pin) {
+kb_status kb_pin_thread(const kb_thread *thread, uint32_t cpu) {
+    return pin_to(thread->handle, cpu);
+}
+
+kb_status kb_pin_caller(uint32_t cpu, kb_caller_pin *pin) {
     cpu_mask earlier;
     if (sched_getaffinity(0, sizeof earlier, earlier.sets) != 0)
         return KB_SYSTEM_ERROR;
-    kb_status status = kb_pin_thread(pthread_self(), cpu);
+    kb_status status = pin_to(pthread_self(), cpu);
     if (status != KB_OK)
         return status;
     // Unlike a pthread_t, the kernel's id is safe to use after its thread has ended.
-    *pin = (kb_pin){.thread = (int)syscall(SYS_gettid), .cpu = cpu};
+    *pin = (kb_caller_pin){.thread = syscall(SYS_gettid), .cpu = cpu};
     memcpy(pin->earlier_mask, &earlier, sizeof earlier);
     return KB_OK;
 }
 
-void kb_unpin(const kb_pin *pin) {
+void kb_unpin(const kb_caller_pin *pin) {
+    pid_t thread = (pid_t)pin->thread;
     cpu_mask mask;
-    if (!pin->thread || sched_getaffinity(pin->thread, sizeof mask, mask.sets) != 0)
+    if (!thread || sched_getaffinity(thread, sizeof mask, mask.sets) != 0)
         return;
     // If other code has changed the affinity mask since, leave it as it is.
     cpu_mask pinned = mask_of(pin->cpu);
     if (!CPU_EQUAL_S(sizeof mask, mask.sets, pinned.sets))
         return;
     memcpy(&mask, pin->earlier_mask, sizeof mask);
-    sched_setaffinity(pin->thread, sizeof mask, mask.sets);
+    sched_setaffinity(thread, sizeof mask, mask.sets);
 }
 
 uint32_t kb_cpu_quota(void) {

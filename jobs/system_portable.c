@@ -1,7 +1,7 @@
-// Where there is only POSIX: every online CPU is usable, and no thread can be pinned.
+// Where there is only POSIX, as on macOS: every online CPU is usable, and no thread can be pinned.
 #include "system.h"
 
-#ifndef KB_LINUX
+#ifdef KB_PLAIN_POSIX
 #include <unistd.h>
 
 bool kb_semaphore_create(kb_semaphore *semaphore) {
@@ -34,19 +34,19 @@ void kb_semaphore_wait(kb_semaphore *semaphore) {
     pthread_mutex_unlock(&semaphore->mutex);
 }
 
-kb_status kb_pin_thread(pthread_t thread, uint32_t cpu) {
+kb_status kb_pin_thread(const kb_thread *thread, uint32_t cpu) {
     (void)thread;
     (void)cpu;
     return KB_UNSUPPORTED;
 }
 
-kb_status kb_pin_caller(uint32_t cpu, kb_pin *pin) {
+kb_status kb_pin_caller(uint32_t cpu, kb_caller_pin *pin) {
     (void)cpu;
     (void)pin;
     return KB_UNSUPPORTED;
 }
 
-void kb_unpin(const kb_pin *pin) {
+void kb_unpin(const kb_caller_pin *pin) {
     (void)pin;
 }
 

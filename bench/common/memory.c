@@ -3,7 +3,7 @@
 #include "common/platform/platform.h"
 #include "common/text.h"
 
-#include <stdlib.h>
+#include <kinebench/system.h>
 
 #define ALIGNMENT 64
 
@@ -26,7 +26,7 @@ static void *allocate(void *self, size_t size) {
     size_t peak = budget->peak;
     while (peak < used + size && !atomic_compare_exchange_weak(&budget->peak, &peak, used + size))
         continue;
-    void *memory = aligned_alloc(ALIGNMENT, size);
+    void *memory = kb_allocate_aligned(ALIGNMENT, size);
     if (!memory)
         budget->used -= size;
     return memory;
@@ -34,7 +34,7 @@ static void *allocate(void *self, size_t size) {
 
 static void release(void *self, void *memory, size_t size) {
     kb_budget *budget = self;
-    free(memory);
+    kb_free_aligned(memory);
     budget->used -= size;
 }
 

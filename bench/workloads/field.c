@@ -3,6 +3,7 @@
 #include "workloads/streams.h"
 
 #include <kinebench/index.h>
+#include <kinebench/system.h>
 #include <stdlib.h>
 
 enum {
@@ -25,7 +26,7 @@ static kb_status allocate_columns(kb_field *field, uint32_t capacity) {
     // An odd number of cache lines to a column keeps the columns out of each other's cache sets.
     size_t stride = ((size_t)capacity / 16 + 1) | 1;
     stride *= 16;
-    float *next = aligned_alloc(64, stride * (FLOAT_COLUMNS + 1) * sizeof(float));
+    float *next = kb_allocate_aligned(64, stride * (FLOAT_COLUMNS + 1) * sizeof(float));
     if (!next)
         return KB_OUT_OF_MEMORY;
     for (int axis = 0; axis < 3; axis++) {
@@ -107,7 +108,7 @@ kb_status kb_generate_field(kb_field *field, kb_field_kind kind, uint32_t count,
 }
 
 void kb_free_field(kb_field *field) {
-    free(field->position[0]);
+    kb_free_aligned(field->position[0]);
     *field = (kb_field){0};
 }
 

@@ -1,16 +1,16 @@
 #include "base/base.h"
 
-#include <stdlib.h>
+#include <kinebench/system.h>
 
 static void *heap_allocate(void *self, size_t size) {
     (void)self;
-    return aligned_alloc(KB_CACHE_LINE, size);
+    return kb_allocate_aligned(KB_CACHE_LINE, size);
 }
 
 static void heap_release(void *self, void *memory, size_t size) {
     (void)self;
     (void)size;
-    free(memory);
+    kb_free_aligned(memory);
 }
 
 kb_status kb_resolve_runtime(const kb_runtime *given, kb_runtime *resolved) {

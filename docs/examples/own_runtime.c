@@ -10,7 +10,7 @@ typedef struct engine {
 } engine;
 
 static void *allocate(void *self, size_t size) {
-    void *memory = aligned_alloc(64, size);
+    void *memory = kb_allocate_aligned(64, size);
     if (memory)
         ((engine *)self)->bytes_in_use += size;
     return memory;
@@ -18,7 +18,7 @@ static void *allocate(void *self, size_t size) {
 
 static void release(void *self, void *memory, size_t size) {
     ((engine *)self)->bytes_in_use -= size;
-    free(memory);
+    kb_free_aligned(memory);
 }
 
 // An engine would hand each grain to its job system, pass that thread's number, and wait. Order

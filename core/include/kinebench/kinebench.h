@@ -17,4 +17,5 @@
 #include <kinebench/rays.h>
 #include <kinebench/ropes.h>
 #include <kinebench/sweeps.h>
+#include <kinebench/system.h>
 #include <kinebench/world.h>

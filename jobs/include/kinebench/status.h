@@ -1,10 +1,17 @@
 // What every Kinebench call that can fail returns. The library never prints and never exits.
 #pragma once
 
-#ifdef __cplusplus
-#define KB_API extern "C" __attribute__((visibility("default")))
+// A Windows DLL takes its exports from a list, so one header serves both kinds of library there.
+#ifdef _WIN32
+#define KB_VISIBLE
 #else
-#define KB_API extern __attribute__((visibility("default")))
+#define KB_VISIBLE __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+#define KB_API extern "C" KB_VISIBLE
+#else
+#define KB_API extern KB_VISIBLE
 #endif
 
 typedef enum kb_status {
