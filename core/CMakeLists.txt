@@ -1,17 +1,16 @@
-find_path(SIMDE_INCLUDE_DIR simde/x86/avx2.h REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+include(simd/isas.cmake)
+include(dependencies.cmake)
 
 # A file's name says how it is compiled: *_simd.c once for each ISA, *_scalar.c as the scalar
 # ISA with auto-vectorisation off, and any other file once for the baseline CPU.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/play/")
+file(GLOB_RECURSE play_sources CONFIGURE_DEPENDS play/*.c)
+list(REMOVE_ITEM sources ${play_sources})
 set(simd_sources ${sources})
 set(scalar_sources ${sources})
 list(FILTER simd_sources INCLUDE REGEX "_simd\\.c$")
 list(FILTER scalar_sources INCLUDE REGEX "_scalar\\.c$")
 list(FILTER sources EXCLUDE REGEX "_(simd|scalar)\\.c$")
-
-include(simd/isas.cmake)
 
 add_library(kinebench_core ${sources})
 target_include_directories(kinebench_core PUBLIC

@@ -2,6 +2,7 @@
 // the same functions in the same order.
 #include "broadphase/implicit_grid.h"
 #include "broadphase/measured_scene_lanes.h"
+#include "simd/rows.h"
 
 #define PAGE_VECTORS (KB_PAGE_WORDS / KB_LANES)
 #define VECTOR_ITEMS (KB_WORD_BITS * KB_LANES)
@@ -151,10 +152,9 @@ static void find_candidates(const kb_slab_bitsets *b, kb_candidates *candidates)
 // The exact test of one pair, with an axis in each of three lanes. The fourth lane is ignored.
 KB_INLINE bool aabbs_overlap(const kb_exact_aabb *a, const kb_exact_aabb *b) {
     const float *first = (const float *)a, *second = (const float *)b;
-    simde__m128 apart =
-        simde_mm_or_ps(simde_mm_cmplt_ps(simde_mm_loadu_ps(first + 3), simde_mm_loadu_ps(second)),
-                       simde_mm_cmplt_ps(simde_mm_loadu_ps(second + 3), simde_mm_loadu_ps(first)));
-    return (simde_mm_movemask_ps(apart) & 7) == 0;
+    const kb_row_ints apart = (kb_row_load_four(first + 3) < kb_row_load_four(second)) |
+                              (kb_row_load_four(second + 3) < kb_row_load_four(first));
+    return (kb_row_bits(apart) & 7) == 0;
 }
 
 // Tests the lowest candidate of masks[index]. Writes the pair, and returns whether it overlaps.

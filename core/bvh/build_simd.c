@@ -1,6 +1,7 @@
 // The kernels of build_scalar.c, with a different item in each lane.
 #include "bvh/build.h"
 #include "bvh/node_lanes.h"
+#include "simd/rows.h"
 
 // The coordinates of the items from `at` on. Only the first `room` lanes are read, and others are
 // 0.
@@ -18,7 +19,7 @@ KB_INLINE kb_floats coordinates(const kb_aabb_columns *items, uint32_t at, uint3
 }
 
 // The lowest lane of each of four vectors.
-KB_INLINE simde__m128 lowest_lanes(const kb_floats vectors[4]) {
+KB_INLINE kb_row lowest_lanes(const kb_floats vectors[4]) {
     kb_floats transposed[4];
     kb_transpose_quads(vectors, transposed);
     return kb_lowest_quad(kb_lanes_min(kb_lanes_min(transposed[0], transposed[1]),
@@ -28,8 +29,8 @@ KB_INLINE simde__m128 lowest_lanes(const kb_floats vectors[4]) {
 KB_INLINE void store_extremes(const kb_floats lows[4], const kb_floats highs[4], float low[4],
                               float high[4]) {
     const kb_floats negated[4] = {-highs[0], -highs[1], -highs[2], -highs[3]};
-    simde_mm_storeu_ps(low, lowest_lanes(lows));
-    simde_mm_storeu_ps(high, -lowest_lanes(negated));
+    kb_row_store(low, lowest_lanes(lows));
+    kb_row_store(high, -lowest_lanes(negated));
 }
 
 // The range has at least a vector of items, so its last vector can overlap the one before.

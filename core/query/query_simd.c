@@ -152,8 +152,8 @@ static uint32_t test_boxes(const kb_query_record *queries, const kb_solid *solid
 
 // A comparator of a sorting network.
 KB_INLINE void put_in_order(kb_ints *lower, kb_ints *higher) {
-    kb_ints least = kb_ints_min(*lower, *higher);
-    *higher = kb_ints_max(*lower, *higher);
+    kb_ints least = kb_signed_min(*lower, *higher);
+    *higher = kb_signed_max(*lower, *higher);
     *lower = least;
 }
 

@@ -7,26 +7,33 @@
 // The lanes of the widest vector. SoA columns are padded to a multiple of it.
 #define KB_MAX_LANES 16U
 
-// The table of this processor family's vector ISAs. Each line is X(family, the suffix of its kernel
-// tables, its kb_isa, whether this CPU runs it). isas.cmake has the compiler flags of each, and the
-// test here must cover every extension that those flags allow. lanes.h includes its back end.
-#if defined(__x86_64__)
-#define KB_CPU_HAS(extension) __builtin_cpu_supports(extension)
-#define KB_VECTOR_ISAS(X, family)                                                                  \
-    X(family, avx512, KB_ISA_AVX512,                                                               \
-      KB_CPU_HAS("bmi2") && KB_CPU_HAS("avx512f") && KB_CPU_HAS("avx512dq") &&                     \
-          KB_CPU_HAS("avx512bw") && KB_CPU_HAS("avx512vl"))                                        \
-    X(family, avx2, KB_ISA_AVX2,                                                                   \
-      KB_CPU_HAS("avx2") && KB_CPU_HAS("fma") && KB_CPU_HAS("bmi") && KB_CPU_HAS("bmi2"))          \
-    X(family, sse4, KB_ISA_SSE4, KB_CPU_HAS("sse4.2") && KB_CPU_HAS("popcnt"))
-#elif defined(__aarch64__)
-#define KB_VECTOR_ISAS(X, family) X(family, neon, KB_ISA_NEON, true)
-#else
-#define KB_VECTOR_ISAS(X, family)
-#endif
-
 #define KB_PASTE_TOKENS(a, b) a##_##b
 #define KB_PASTE(a, b) KB_PASTE_TOKENS(a, b)
+#define KB_STRING_OF_TOKENS(tokens) #tokens
+#define KB_STRING(tokens) KB_STRING_OF_TOKENS(tokens)
+
+// KB_IF(macro)(code) is the code if the macro is defined as 1, and nothing otherwise. Only then
+// does KB_COMMA_1 appear, whose comma makes KB_KEEP the second argument in place of KB_DROP.
+#define KB_COMMA_1 ,
+#define KB_KEEP(...) __VA_ARGS__
+#define KB_DROP(...)
+#define KB_SECOND_OF(first, second, ...) second
+#define KB_SECOND(...) KB_SECOND_OF(__VA_ARGS__)
+#define KB_IF(macro) KB_SECOND(KB_PASTE(KB_COMMA, macro) KB_KEEP, KB_DROP, )
+
+// X(family, name, its kb_isa, whether this CPU runs it), for each row of kinebench/isas.h that
+// belongs to this processor family.
+#define KB_VECTOR_ISAS(X, family) KB_ISA_TABLE(KB_ROW_IF_BUILT, X, family)
+#define KB_ROW_IF_BUILT(name, value, processor, lanes, flags, usable, X, family)                   \
+    KB_IF(processor)(X(family, name, value, usable))
+
+#define KB_ROW_LANES(name, value, processor, lanes, ...) [value] = (lanes),
+
+// The floats in a vector of an ISA other than KB_ISA_BEST.
+static inline uint32_t kb_isa_lanes(kb_isa isa) {
+    static const uint8_t lanes[] = {[KB_ISA_SCALAR] = 1, KB_ISA_TABLE(KB_ROW_LANES, )};
+    return lanes[isa];
+}
 
 // Names the table of the ISA that is being compiled. In a kernel file:
 //

@@ -1,8 +1,10 @@
 #include "simd/dispatch.h"
 
+#define CPU_HAS(extension) __builtin_cpu_supports(extension) // for the table's tests
+#define ROW_NAME(name, ...) #name,
+
 const char *kb_isa_name(kb_isa isa) {
-    static const char *const names[KB_ISA_COUNT] = {"best", "scalar", "sse4",
-                                                    "avx2", "avx512", "neon"};
+    static const char *const names[KB_ISA_COUNT] = {"best", "scalar", KB_ISA_TABLE(ROW_NAME, )};
     return (unsigned)isa < KB_ISA_COUNT ? names[isa] : NULL;
 }
 

@@ -1,17 +1,34 @@
-# The compiler flags of each ISA. dispatch.h has the table of ISAs that the code uses.
+# Reads the table of ISAs. It sets kinebench_wide_isas to those of the compiler's processor family,
+# and kinebench_flags_NAME to the flags of each.
+include(CheckCCompilerFlag)
+include(CheckCSourceCompiles)
+
+set(isa_table ${PROJECT_SOURCE_DIR}/core/include/kinebench/isas.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${isa_table})
+file(READ ${isa_table} isa_rows)
+string(REGEX REPLACE "[ \\\r\n]+" " " isa_rows "${isa_rows}")
+set(isa_row "X\\(([a-z0-9_]+), KB_ISA_[A-Z0-9_]+, ([A-Za-z0-9_]+), [0-9]+, \"([^\"]*)\"")
+string(REGEX MATCHALL "${isa_row}" isa_rows "${isa_rows}")
+set(kinebench_wide_isas "")
+foreach(row ${isa_rows})
+    string(REGEX MATCH "${isa_row}" row "${row}")
+    set(isa ${CMAKE_MATCH_1})
+    set(processor ${CMAKE_MATCH_2})
+    separate_arguments(kinebench_flags_${isa} UNIX_COMMAND "${CMAKE_MATCH_3}")
+    check_c_source_compiles("int main(void) { return ${processor}; }" KINEBENCH_FOR${processor})
+    if(KINEBENCH_FOR${processor})
+        list(APPEND kinebench_wide_isas ${isa})
+    endif()
+endforeach()
+
 set(kinebench_flags_scalar -fno-tree-vectorize -fno-tree-slp-vectorize)
-set(kinebench_flags_sse4 -msse4.2 -mpopcnt)
-set(kinebench_flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
-set(kinebench_flags_avx512 ${kinebench_flags_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
-set(kinebench_flags_neon "")
 if(KINEBENCH_EMULATE_AVX512)
     set(kinebench_flags_avx512 -Wno-psabi)
-endif()
-
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-    set(kinebench_wide_isas sse4 avx2 avx512)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
-    set(kinebench_wide_isas neon)
+elseif(avx512 IN_LIST kinebench_wide_isas)
+    check_c_compiler_flag("-Werror -mevex512" KINEBENCH_HAS_EVEX512) # some Clangs need it
+    if(KINEBENCH_HAS_EVEX512)
+        list(APPEND kinebench_flags_avx512 -mevex512)
+    endif()
 endif()
 
 # Compiles the REFERENCE sources (scalar twins) as the scalar ISA, and the WIDE sources (SIMD
@@ -36,7 +53,9 @@ function(kinebench_add_kernels target)
         add_library(${objects} OBJECT ${isa_sources})
         target_include_directories(${objects} PRIVATE
                                    $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
-        target_include_directories(${objects} SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+        if(SIMDE_INCLUDE_DIR)
+            target_include_directories(${objects} SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
+        endif()
         target_compile_definitions(${objects} PRIVATE KB_TARGET=${isa} KB_TARGET_${upper})
         target_compile_options(${objects} PRIVATE ${kinebench_flags_${isa}})
         if(KINEBENCH_SANITIZE)

@@ -1,5 +1,7 @@
-// One vector of KB_LANES floats, whatever the ISA. SIMD kernels use this header and never SIMDe
-// itself, so they have no code for a particular ISA. Each vector width has a back end, lanes_*.h.
+// One vector of KB_LANES floats, whatever the ISA. SIMD kernels use this header and no intrinsics,
+// so they have no code for a particular ISA. Each ISA has a back end, lanes_NAME.h, and the
+// functions here are made of its functions. A back end with a faster way to do one of those under
+// an #ifndef has its own, and defines that name as a macro.
 //
 // kb_floats and kb_ints take C's operators, also with a scalar on one side. A kb_mask has one truth
 // value for each lane. Every function gives the same bits as scalar C, except kb_approximate_*.
@@ -15,17 +17,21 @@
 #define KB_INLINE static inline
 #endif
 
-#if defined(KB_TARGET_SCALAR)
-#include "simd/lanes_1.h"
-#else
+// Four floats, whatever the ISA; see rows.h.
+typedef float kb_row __attribute__((vector_size(16)));
+typedef int32_t kb_row_ints __attribute__((vector_size(16))); // also the result of a comparison
 
-#if defined(KB_TARGET_AVX512)
-#include "simd/lanes_512.h"
-#elif defined(KB_TARGET_AVX2)
-#include "simd/lanes_256.h"
-#else
-#include "simd/lanes_128.h"
-#endif
+// The shuffles that pack four and eight lanes, for each mask (pack_orders.c).
+#pragma GCC visibility push(hidden) // so that their addresses need no load
+extern const uint32_t kb_pack_bytes[16][4];
+extern const uint64_t kb_pack_orders[256];
+#pragma GCC visibility pop
+
+#include KB_STRING(KB_PASTE(lanes, KB_TARGET).h)
+
+#if KB_LANES > 1
+
+// ---- Memory ----
 
 KB_INLINE kb_floats kb_load(const float *from) {
     kb_floats v;
@@ -60,49 +66,76 @@ KB_INLINE kb_ints kb_lane_numbers(void) {
 
 // Widens one byte to each lane, reading no more than `room` bytes; lanes past that are 0.
 KB_INLINE kb_ints kb_load_bytes(const uint8_t *from, uint32_t room) {
-    // The two cases have their own arrays. With one, a whole vector would go through memory too.
-    if (__builtin_expect(room >= KB_LANES, 1)) {
-        uint64_t halves[2] = {0};
-        memcpy(halves, from, KB_LANES);
-        return kb_widen_bytes(simde_mm_set_epi64x((int64_t)halves[1], (int64_t)halves[0]));
-    }
-    uint8_t bytes[16] = {0};
+    if (__builtin_expect(room >= KB_LANES, 1))
+        return kb_widen_bytes(from);
+    uint8_t bytes[KB_LANES] = {0};
     memcpy(bytes, from, room);
-    return kb_widen_bytes(simde_mm_loadu_si128((const simde__m128i *)bytes));
+    return kb_widen_bytes(bytes);
 }
+
+#ifndef kb_load_within
+// A masked load and store. They access only the first `room` floats, and `room` may exceed
+// KB_LANES. The other lanes load as 0.
+KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
+    if (room >= KB_LANES)
+        return kb_load(from);
+    kb_floats v = {0};
+    for (uint32_t lane = 0; lane < KB_LANES - 1; lane++)
+        v[lane] = lane < room ? from[lane] : 0;
+    return v;
+}
+
+KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
+    if (room >= KB_LANES) {
+        kb_store(to, v);
+        return;
+    }
+    for (uint32_t lane = 0; lane < KB_LANES - 1; lane++)
+        if (lane < room)
+            to[lane] = v[lane];
+}
+#endif
+
+// ---- Arithmetic and masks ----
 
 KB_INLINE kb_ints kb_select_ints(kb_mask mask, kb_ints yes, kb_ints no) {
     return (kb_ints)kb_select(mask, (kb_floats)yes, (kb_floats)no);
 }
 
+#ifndef kb_only // these three are for masks that are vectors
+// v in the lanes of the mask, and 0 in the others.
+KB_INLINE kb_floats kb_only(kb_mask mask, kb_floats v) {
+    return (kb_floats)((kb_ints)mask & (kb_ints)v);
+}
+
 // a | b in the lanes of the mask, and a in the others.
 KB_INLINE kb_ints kb_or_where(kb_mask mask, kb_ints a, kb_ints b) {
-#if KB_LANES > 8
-    return (kb_ints)simde_mm512_mask_or_epi32((simde__m512i)a, mask, (simde__m512i)a,
-                                              (simde__m512i)b);
-#else
     return a | (b & (kb_ints)mask);
-#endif
 }
 
 // Adds one in the lanes of the mask.
 KB_INLINE kb_ints kb_count_where(kb_mask mask, kb_ints count) {
-#if KB_LANES > 8
-    return (kb_ints)simde_mm512_mask_add_epi32((simde__m512i)count, mask, (simde__m512i)count,
-                                               simde_mm512_set1_epi32(1));
-#else
     return count - (kb_ints)mask;
-#endif
 }
+#endif
 
+#ifndef kb_share_no_bits
 // The lanes where a & b is zero.
 KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
-#if KB_LANES > 8 && defined(SIMDE_X86_AVX512F_NATIVE)
-    return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
-#else
     return kb_ints_equal(a & b, kb_splat_int(0));
-#endif
 }
+#endif
+
+#ifndef kb_approximate_min
+// kb_lanes_min and kb_lanes_max, where b is not NaN and the sign of a zero does not matter.
+KB_INLINE kb_floats kb_approximate_min(kb_floats a, kb_floats b) {
+    return kb_lanes_min(a, b);
+}
+
+KB_INLINE kb_floats kb_approximate_max(kb_floats a, kb_floats b) {
+    return kb_lanes_max(a, b);
+}
+#endif
 
 typedef int32_t kb_signed_ints __attribute__((vector_size(sizeof(kb_ints))));
 
@@ -131,31 +164,69 @@ KB_INLINE kb_mask kb_first_lanes(uint32_t count) {
     return kb_ints_less(kb_lane_numbers(), kb_splat_int(count));
 }
 
+#ifndef kb_any
 KB_INLINE bool kb_any(kb_mask mask) {
     return kb_mask_bits(mask) != 0;
 }
+#endif
+
+#ifndef kb_count_bits
+// kb_count, from kb_mask_bits.
+KB_INLINE size_t kb_count_bits(uint32_t chosen) {
+    return (size_t)__builtin_popcountll(chosen);
+}
+#endif
 
 KB_INLINE uint32_t kb_count(kb_mask mask) {
-    return (uint32_t)__builtin_popcountll(kb_mask_bits(mask));
+    return (uint32_t)kb_count_bits(kb_mask_bits(mask));
 }
 
-// Bit i is the sign bit of lane i.
-KB_INLINE uint32_t kb_sign_bits(kb_floats v) {
-#if KB_LANES > 8
-    return kb_mask_bits(kb_ints_less((kb_ints)v, kb_splat_int(0)));
-#else
-    return kb_mask_bits(v);
-#endif
-}
-
+#ifndef kb_lanes_abs
 KB_INLINE kb_floats kb_lanes_abs(kb_floats v) {
     return (kb_floats)((kb_ints)v & 0x7FFFFFFFU);
 }
+#endif
 
 // v, negated in the lanes where `sign` has its sign bit.
 KB_INLINE kb_floats kb_flip(kb_floats v, kb_floats sign) {
     return (kb_floats)((kb_ints)v ^ ((kb_ints)sign & 0x80000000U));
 }
+
+// The horizontal minimum, and below it the horizontal maximum. No lane may be NaN, and a zero may
+// have either sign.
+KB_INLINE float kb_lowest_lane(kb_floats v) {
+    return kb_row_lowest(kb_lowest_quad(v));
+}
+
+KB_INLINE float kb_highest_lane(kb_floats v) {
+    return -kb_lowest_lane(-v);
+}
+
+// ---- Packing ----
+
+#ifndef kb_pack
+// With kb_reorder, this is kb_pack in two steps, for packing several vectors by one mask.
+KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
+    return kb_pack_order_of_bits(kb_mask_bits(chosen));
+}
+
+// Left-packing: moves the chosen lanes to the front, in order. The other lanes are unspecified.
+KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
+    return kb_reorder(kb_pack_order(chosen), v);
+}
+
+// kb_pack, from kb_mask_bits.
+KB_INLINE kb_floats kb_pack_by_bits(uint32_t chosen, kb_floats v) {
+    return kb_reorder(kb_pack_order_of_bits(chosen), v);
+}
+#endif
+
+#ifndef kb_pack_lane_numbers
+// kb_pack_by_bits of first + kb_lane_numbers(), where `first` is the same in all lanes.
+KB_INLINE kb_ints kb_pack_lane_numbers(uint32_t chosen, kb_ints first) {
+    return (kb_ints)kb_pack_by_bits(chosen, (kb_floats)(first + kb_lane_numbers()));
+}
+#endif
 
 // Appends the chosen lanes to a list, in order, without a branch, and returns the list's new end.
 // It writes a whole vector, so the list needs KB_LANES words of padding.
@@ -164,18 +235,13 @@ KB_INLINE uint32_t *kb_append(uint32_t *end, kb_mask chosen, kb_ints v) {
     return end + kb_count(chosen);
 }
 
-// Stores at least the first `count` lanes, and is fastest if `count` is seldom over eight. A
-// 64-byte store at a list's end nearly always straddles two cache lines, and costs several times
-// what half of one does.
+#ifndef kb_store_few
+// Stores at least the first `count` lanes, and is fastest if `count` is seldom over eight.
 KB_INLINE void kb_store_few(uint32_t *to, uint32_t count, kb_ints v) {
-#if KB_LANES > 8
-    simde_mm256_storeu_ps((float *)to, simde_mm512_castps512_ps256((kb_floats)v));
-    if (__builtin_expect(count <= 8, 1))
-        return;
-#endif
     (void)count;
     kb_store_ints(to, v);
 }
+#endif
 
 // kb_append, for a mask that seldom chooses more than eight lanes.
 KB_INLINE uint32_t *kb_append_few(uint32_t *end, kb_mask chosen, kb_ints v) {
@@ -187,24 +253,19 @@ KB_INLINE uint32_t *kb_append_few(uint32_t *end, kb_mask chosen, kb_ints v) {
 // dependent instructions, and the CPU can overlap only a few such chains. It can be faster to store
 // the bits in one loop, and append in another.
 KB_INLINE uint32_t *kb_append_by_bits(uint32_t *end, uint32_t chosen, kb_ints v) {
-#if KB_LANES > 8
-    return kb_append_few(end, (kb_mask)chosen, v);
-#else
-    kb_store_ints(end, (kb_ints)kb_reorder(kb_pack_order_of_bits(chosen), (kb_floats)v));
-    return end + __builtin_popcountll(chosen);
-#endif
+    const size_t count = kb_count_bits(chosen);
+    kb_store_few(end, (uint32_t)count, (kb_ints)kb_pack_by_bits(chosen, (kb_floats)v));
+    return end + count;
 }
 
-// kb_append_by_bits of first + kb_lane_numbers(), where `first` is the same in all lanes. With
-// eight lanes, the order for packing is itself the list of lane numbers, so nothing is shuffled.
+// kb_append_by_bits of first + kb_lane_numbers(), where `first` is the same in all lanes.
 KB_INLINE uint32_t *kb_append_lane_numbers(uint32_t *end, uint32_t chosen, kb_ints first) {
-#if KB_LANES == 8
-    kb_store_ints(end, first + kb_pack_order_of_bits(chosen));
-    return end + __builtin_popcountll(chosen);
-#else
-    return kb_append_by_bits(end, chosen, first + kb_lane_numbers());
-#endif
+    const size_t count = kb_count_bits(chosen);
+    kb_store_few(end, (uint32_t)count, kb_pack_lane_numbers(chosen, first));
+    return end + count;
 }
+
+// ---- Rows ----
 
 // Stores offsets for kb_load_rows. The empty asm statement makes the compiler load them from memory
 // again. Otherwise it would extract each from the vector with shuffles, which is slower.
@@ -230,17 +291,6 @@ KB_INLINE void kb_store_rows(float *table, const uint32_t *at, const kb_floats c
     kb_transpose_quads(columns, rows);
     for (int i = 0; i < 4; i++)
         kb_store_quads(table, at + i, rows[i]);
-}
-
-// The horizontal minimum, and below it the horizontal maximum.
-KB_INLINE float kb_lowest_lane(kb_floats v) {
-    simde__m128 quad = kb_lowest_quad(v);
-    quad = simde_mm_min_ps(quad, simde_mm_movehl_ps(quad, quad));
-    return simde_mm_cvtss_f32(simde_mm_min_ps(quad, simde_mm_movehdup_ps(quad)));
-}
-
-KB_INLINE float kb_highest_lane(kb_floats v) {
-    return -kb_lowest_lane(-v);
 }
 
 #endif

@@ -1,7 +1,21 @@
-// The shuffle table of kb_pack on eight lanes, computed by the compiler. The mask 00100110 chooses
-// lanes 1, 2 and 5, so its entry is 0x050201.
+// The shuffle tables of kb_pack.
 #include <stdint.h>
 
+// Four lanes are packed by a shuffle of their bytes.
+enum {
+    A = 0x03020100,
+    B = 0x07060504,
+    C = 0x0B0A0908,
+    D = 0x0F0E0D0C
+};
+
+_Alignas(16) const uint32_t kb_pack_bytes[16][4] = {
+    {0}, {A},    {B},    {A, B},    {C},    {A, C},    {B, C},    {A, B, C},
+    {D}, {A, D}, {B, D}, {A, B, D}, {C, D}, {A, C, D}, {B, C, D}, {A, B, C, D}};
+
+// For eight lanes, an entry has the indices of the chosen lanes, one in each byte. The mask
+// 00100110 chooses lanes 1, 2 and 5, so its entry is 0x050201.
+//
 // If the mask chooses lane i, then i goes in byte n, where n counts the chosen lanes below i.
 #define BIT(mask, i) (((mask) >> (i)) & 1)
 #define COUNT(mask)                                                                                \

@@ -1,19 +1,22 @@
 // One 3D vector in one row of four lanes, for kernels that work on a single ray. The fourth lane is
-// not used. As in vectors.h, the results have the same bits as kinebench/math.h gives.
+// not used. As in vectors.h, the results have the same bits as kinebench/math.h gives. The back
+// ends add kb_row_min, kb_row_max, kb_row_bits and kb_row_lowest.
 #pragma once
 
 #include "simd/lanes.h"
 
-typedef float kb_row __attribute__((vector_size(16)));
-typedef int32_t kb_row_ints __attribute__((vector_size(16))); // also the result of a comparison
-
 // The lanes of a row, in the given order.
 #define KB_SWIZZLE(row, x, y, z) __builtin_shufflevector(row, row, x, y, z, z)
 
-// Reads four floats. The fourth lane becomes a copy of the third, whatever the memory held.
-KB_INLINE kb_row kb_row_load(const void *from) {
+KB_INLINE kb_row kb_row_load_four(const void *from) {
     kb_row row;
     memcpy(&row, from, sizeof row);
+    return row;
+}
+
+// Reads four floats. The fourth lane becomes a copy of the third, whatever the memory held.
+KB_INLINE kb_row kb_row_load(const void *from) {
+    const kb_row row = kb_row_load_four(from);
     return KB_SWIZZLE(row, 0, 1, 2);
 }
 
@@ -23,14 +26,6 @@ KB_INLINE void kb_row_store(void *to, kb_row row) {
 
 KB_INLINE kb_row kb_row_splat(float value) {
     return (kb_row){value, value, value, value};
-}
-
-KB_INLINE kb_row kb_row_min(kb_row a, kb_row b) {
-    return (kb_row)simde_mm_min_ps((simde__m128)a, (simde__m128)b);
-}
-
-KB_INLINE kb_row kb_row_max(kb_row a, kb_row b) {
-    return (kb_row)simde_mm_max_ps((simde__m128)a, (simde__m128)b);
 }
 
 KB_INLINE kb_row kb_row_abs(kb_row row) {
@@ -44,11 +39,6 @@ KB_INLINE kb_row kb_row_flip(kb_row row, kb_row sign) {
 
 KB_INLINE kb_row kb_row_select(kb_row_ints mask, kb_row yes, kb_row no) {
     return (kb_row)(((kb_row_ints)yes & mask) | ((kb_row_ints)no & ~mask));
-}
-
-// Bit i is lane i.
-KB_INLINE uint32_t kb_row_bits(kb_row_ints mask) {
-    return (uint32_t)simde_mm_movemask_ps((simde__m128)mask);
 }
 
 // Is it true in x, y and z?

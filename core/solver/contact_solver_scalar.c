@@ -1,5 +1,5 @@
 // The scalar twin. The formulas are long, so they are written once, and compiled here for one lane
-// of plain C floats (simd/lanes_1.h).
+// of plain C floats (simd/lanes_scalar.h).
 #include "solver/contact_bodies_lanes.h"
 #include "solver/contact_bounce_lanes.h"
 #include "solver/contact_prepare_lanes.h"

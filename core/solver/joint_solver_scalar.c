@@ -1,5 +1,5 @@
 // The scalar twin. The formulas are long, so they are written once, and compiled here for one lane
-// of plain C floats (simd/lanes_1.h).
+// of plain C floats (simd/lanes_scalar.h).
 #include "solver/joint_angles.h"
 #include "solver/joint_copies_lanes.h"
 #include "solver/joint_solve_lanes.h"

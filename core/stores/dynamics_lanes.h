@@ -20,16 +20,6 @@ KB_INLINE kb_floats kb_lanes_clamp(kb_floats value, kb_floats most) {
     return kb_lanes_min(kb_lanes_max(value, -most), most);
 }
 
-// v in the lanes of the mask, and 0 in the others. Where a mask is a vector, this is cheaper than
-// kb_select.
-KB_INLINE kb_floats kb_only(kb_mask lanes, kb_floats v) {
-#if KB_LANES > 8
-    return kb_select(lanes, v, kb_splat(0));
-#else
-    return (kb_floats)((kb_ints)lanes & (kb_ints)v);
-#endif
-}
-
 KB_INLINE kb_wide3 kb_wide_only(kb_mask lanes, kb_wide3 v) {
     return (kb_wide3){kb_only(lanes, v.x), kb_only(lanes, v.y), kb_only(lanes, v.z)};
 }

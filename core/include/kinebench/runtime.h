@@ -3,6 +3,7 @@
 // job, runs in IEEE's default mode and then puts the caller's back.
 #pragma once
 
+#include <kinebench/isas.h>
 #include <kinebench/jobs.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,16 +12,13 @@
 #define KB_MAX_COORDINATE 1000000.0F
 
 typedef enum kb_isa {
-    KB_ISA_BEST = 0, // the fastest that this CPU has
-    KB_ISA_SCALAR,   // the scalar twins of the SIMD kernels
-    KB_ISA_SSE4,
-    KB_ISA_AVX2,
-    KB_ISA_AVX512,
-    KB_ISA_NEON,
+    KB_ISA_BEST = 0,                 // the fastest that this CPU has
+    KB_ISA_SCALAR,                   // the scalar twins of the SIMD kernels
+    KB_ISA_TABLE(KB_ISA_ROW_VALUE, ) // KB_ISA_SSE4, KB_ISA_AVX2, KB_ISA_AVX512, KB_ISA_NEON
     KB_ISA_COUNT,
 } kb_isa;
 
-// "best", "scalar", "sse4", "avx2", "avx512" or "neon"; NULL for any other value.
+// "best", "scalar", or a name in isas.h, such as "avx2"; NULL for any other value.
 KB_API const char *kb_isa_name(kb_isa isa);
 KB_API bool kb_isa_usable(kb_isa isa);
 KB_API kb_isa kb_best_isa(void);

@@ -11,10 +11,9 @@
 #define GATHERS true
 #define FUSED_MULTIPLY_ADD kb_approximate_multiply_add
 #elif defined(KB_TARGET_NEON)
-#include <simde/x86/fma.h>
 #define FUSES true
 #define GATHERS false
-#define FUSED_MULTIPLY_ADD simde_mm_fmadd_ps
+#define FUSED_MULTIPLY_ADD kb_approximate_multiply_add
 #else
 #define FUSES false
 #define GATHERS false

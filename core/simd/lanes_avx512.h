@@ -1,8 +1,9 @@
-// Sixteen lanes, for AVX-512. lanes_128.h says what each function does. Where SIMDe lacks an
+// Sixteen lanes, for AVX-512. lanes_sse4.h says what each function does. Where SIMDe lacks an
 // instruction, there are two versions: the native intrinsic, and portable code for the emulated
 // build.
 #pragma once
 
+#include "simd/x86_rows.h"
 #include <simde/x86/avx512/add.h>
 #include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/cmp.h>
@@ -97,14 +98,6 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return simde_mm512_cmpgt_epi32_mask((simde__m512i)b, (simde__m512i)a);
 }
 
-KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm512_min_epi32((simde__m512i)a, (simde__m512i)b);
-}
-
-KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm512_max_epi32((simde__m512i)a, (simde__m512i)b);
-}
-
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return simde_mm512_test_epi32_mask((simde__m512i)a, (simde__m512i)b);
 }
@@ -125,13 +118,37 @@ KB_INLINE uint32_t kb_mask_bits(kb_mask mask) {
     return mask & 0xFFFFU;
 }
 
+KB_INLINE uint32_t kb_sign_bits(kb_floats v) {
+    return kb_mask_bits(kb_ints_less((kb_ints)v, (kb_ints){0}));
+}
+
 KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm512_mask_mov_ps(no, mask, yes);
 }
 
+#define kb_only kb_only
+KB_INLINE kb_floats kb_only(kb_mask mask, kb_floats v) {
+    return kb_select(mask, v, kb_splat(0));
+}
+
+KB_INLINE kb_ints kb_or_where(kb_mask mask, kb_ints a, kb_ints b) {
+    return (kb_ints)simde_mm512_mask_or_epi32((simde__m512i)a, mask, (simde__m512i)a,
+                                              (simde__m512i)b);
+}
+
+KB_INLINE kb_ints kb_count_where(kb_mask mask, kb_ints count) {
+    return (kb_ints)simde_mm512_mask_add_epi32((simde__m512i)count, mask, (simde__m512i)count,
+                                               simde_mm512_set1_epi32(1));
+}
+
 // This uses merge masking, because zero masking has a false dependency on Zen 4 and 5.
+#define kb_pack kb_pack
 KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
     return simde_mm512_mask_compress_ps(v, chosen, v);
+}
+
+KB_INLINE kb_floats kb_pack_by_bits(uint32_t chosen, kb_floats v) {
+    return kb_pack((kb_mask)chosen, v);
 }
 
 KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
@@ -143,12 +160,27 @@ KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
     return simde_mm512_permutexvar_ps((simde__m512i)order, v);
 }
 
+// A 64-byte store at a list's end nearly always straddles two cache lines, and costs several times
+// what half of one does.
+#define kb_store_few kb_store_few
+KB_INLINE void kb_store_few(uint32_t *to, uint32_t count, kb_ints v) {
+    simde_mm256_storeu_ps((float *)to, simde_mm512_castps512_ps256((kb_floats)v));
+    if (__builtin_expect(count > 8, 0))
+        memcpy(to, &v, sizeof v);
+}
+
 #if defined(SIMDE_X86_AVX512F_NATIVE)
+
+#define kb_share_no_bits kb_share_no_bits
+KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
+    return _mm512_testn_epi32_mask((__m512i)a, (__m512i)b);
+}
 
 KB_INLINE kb_mask kb_room_mask(uint32_t room) {
     return (kb_mask)((1U << (room < KB_LANES ? room : KB_LANES)) - 1);
 }
 
+#define kb_load_within kb_load_within
 KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
     return _mm512_maskz_loadu_ps(kb_room_mask(room), from);
 }
@@ -157,25 +189,16 @@ KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
     _mm512_mask_storeu_ps(to, kb_room_mask(room), v);
 }
 
-KB_INLINE kb_ints kb_widen_bytes(simde__m128i bytes) {
-    return (kb_ints)_mm512_cvtepu8_epi32(bytes);
+KB_INLINE kb_ints kb_widen_bytes(const uint8_t *bytes) {
+    return (kb_ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
 }
 
 #else
 
-KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
-    kb_floats v = {0};
-    memcpy(&v, from, (room < KB_LANES ? room : KB_LANES) * sizeof(float));
-    return v;
-}
-
-KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
-    memcpy(to, &v, (room < KB_LANES ? room : KB_LANES) * sizeof(float));
-}
-
-KB_INLINE kb_ints kb_widen_bytes(simde__m128i bytes) {
-    typedef uint8_t byte_lanes __attribute__((vector_size(16)));
-    return __builtin_convertvector((byte_lanes)bytes, kb_ints);
+KB_INLINE kb_ints kb_widen_bytes(const uint8_t *bytes) {
+    uint8_t narrow __attribute__((vector_size(16)));
+    memcpy(&narrow, bytes, sizeof narrow);
+    return __builtin_convertvector(narrow, kb_ints);
 }
 
 #endif
@@ -203,7 +226,7 @@ KB_INLINE void kb_transpose_quads(const kb_floats in[4], kb_floats out[4]) {
     out[3] = simde_mm512_unpackhi_ps(c, d);
 }
 
-KB_INLINE simde__m128 kb_lowest_quad(kb_floats v) {
+KB_INLINE kb_row kb_lowest_quad(kb_floats v) {
     return simde_mm_min_ps(
         simde_mm_min_ps(simde_mm512_castps512_ps128(v), simde_mm512_extractf32x4_ps(v, 1)),
         simde_mm_min_ps(simde_mm512_extractf32x4_ps(v, 2), simde_mm512_extractf32x4_ps(v, 3)));

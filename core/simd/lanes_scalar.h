@@ -1,6 +1,6 @@
 // One lane, in plain C. A kernel that is too long to write twice is compiled with this back end to
-// make its scalar twin. It covers arithmetic, masks and rows; lanes_128.h says what each function
-// does.
+// make its scalar twin. It covers arithmetic, masks and rows; lanes_sse4.h and lanes.h say what
+// each function does.
 #pragma once
 
 #include <math.h>
@@ -41,6 +41,14 @@ KB_INLINE kb_floats kb_lanes_min(kb_floats a, kb_floats b) {
 
 KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
     return a > b ? a : b;
+}
+
+KB_INLINE kb_floats kb_approximate_min(kb_floats a, kb_floats b) {
+    return kb_lanes_min(a, b);
+}
+
+KB_INLINE kb_floats kb_approximate_max(kb_floats a, kb_floats b) {
+    return kb_lanes_max(a, b);
 }
 
 KB_INLINE kb_floats kb_lanes_abs(kb_floats v) {

@@ -1,7 +1,8 @@
-// Four lanes, for SSE4 and NEON. lanes.h builds on this; the comments here hold for every width.
+// Four lanes, for SSE4. It has just the functions that every back end needs, and its comments hold
+// for all of them. lanes.h builds on these.
 #pragma once
 
-#include <simde/x86/sse4.2.h>
+#include "simd/x86_rows.h"
 
 #define KB_LANES 4U
 
@@ -76,15 +77,6 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return (kb_mask)simde_mm_cmplt_epi32((simde__m128i)a, (simde__m128i)b);
 }
 
-// These two also compare as signed integers.
-KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm_min_epi32((simde__m128i)a, (simde__m128i)b);
-}
-
-KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm_max_epi32((simde__m128i)a, (simde__m128i)b);
-}
-
 // The lanes where a & b is not zero.
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return (kb_mask)((a & b) != 0);
@@ -108,59 +100,30 @@ KB_INLINE uint32_t kb_mask_bits(kb_mask mask) {
     return (uint32_t)simde_mm_movemask_ps(mask);
 }
 
+// Bit i is the sign bit of lane i.
+KB_INLINE uint32_t kb_sign_bits(kb_floats v) {
+    return kb_mask_bits(v);
+}
+
 KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm_blendv_ps(no, yes, mask);
 }
 
-// kb_pack_order, from kb_mask_bits.
+// The order that packs the lanes whose kb_mask_bits are given.
 KB_INLINE kb_ints kb_pack_order_of_bits(uint32_t chosen) {
-    enum {
-        A = 0x03020100,
-        B = 0x07060504,
-        C = 0x0B0A0908,
-        D = 0x0F0E0D0C
-    }; // each lane's bytes
-    static const uint32_t orders[16][4] = {
-        {0}, {A},    {B},    {A, B},    {C},    {A, C},    {B, C},    {A, B, C},
-        {D}, {A, D}, {B, D}, {A, B, D}, {C, D}, {A, C, D}, {B, C, D}, {A, B, C, D}};
-    return (kb_ints)simde_mm_loadu_si128((const simde__m128i *)orders[chosen]);
+    return (kb_ints)simde_mm_loadu_si128((const simde__m128i *)kb_pack_bytes[chosen]);
 }
 
-// kb_pack in two steps, for packing several vectors by one mask.
-KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
-    return kb_pack_order_of_bits(kb_mask_bits(chosen));
-}
-
+// Applies an order from kb_pack_order.
 KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
     return (kb_floats)simde_mm_shuffle_epi8((simde__m128i)v, (simde__m128i)order);
 }
 
-// Left-packing: moves the chosen lanes to the front, in order. The other lanes are unspecified.
-KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
-    return kb_reorder(kb_pack_order(chosen), v);
-}
-
-// A masked load and store. They access only the first `room` floats, and `room` may exceed
-// KB_LANES. The other lanes load as 0.
-KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
-    if (room >= KB_LANES)
-        return simde_mm_loadu_ps(from);
-    return simde_mm_setr_ps(room > 0 ? from[0] : 0, room > 1 ? from[1] : 0, room > 2 ? from[2] : 0,
-                            0);
-}
-
-KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
-    if (room >= KB_LANES) {
-        simde_mm_storeu_ps(to, v);
-        return;
-    }
-    for (uint32_t lane = 0; lane < KB_LANES - 1; lane++)
-        if (lane < room)
-            to[lane] = v[lane];
-}
-
-KB_INLINE kb_ints kb_widen_bytes(simde__m128i bytes) {
-    return (kb_ints)simde_mm_cvtepu8_epi32(bytes);
+// One byte for each lane.
+KB_INLINE kb_ints kb_widen_bytes(const uint8_t *bytes) {
+    int32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (kb_ints)simde_mm_cvtepu8_epi32(simde_mm_cvtsi32_si128(word));
 }
 
 // A quad is four adjacent lanes. Quad q holds the four floats at table[at[4 * q]].
@@ -183,6 +146,6 @@ KB_INLINE void kb_transpose_quads(const kb_floats in[4], kb_floats out[4]) {
 }
 
 // The lane-wise minimum over the quads.
-KB_INLINE simde__m128 kb_lowest_quad(kb_floats v) {
+KB_INLINE kb_row kb_lowest_quad(kb_floats v) {
     return v;
 }

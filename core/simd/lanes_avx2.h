@@ -1,6 +1,7 @@
-// Eight lanes, for AVX2. lanes_128.h says what each function does.
+// Eight lanes, for AVX2. lanes_sse4.h says what each function does.
 #pragma once
 
+#include "simd/x86_rows.h"
 #include <simde/x86/avx2.h>
 #include <simde/x86/fma.h>
 
@@ -72,14 +73,6 @@ KB_INLINE kb_mask kb_ints_less(kb_ints a, kb_ints b) {
     return (kb_mask)simde_mm256_cmpgt_epi32((simde__m256i)b, (simde__m256i)a);
 }
 
-KB_INLINE kb_ints kb_ints_min(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm256_min_epi32((simde__m256i)a, (simde__m256i)b);
-}
-
-KB_INLINE kb_ints kb_ints_max(kb_ints a, kb_ints b) {
-    return (kb_ints)simde_mm256_max_epi32((simde__m256i)a, (simde__m256i)b);
-}
-
 KB_INLINE kb_mask kb_share_bits(kb_ints a, kb_ints b) {
     return (kb_mask)((a & b) != 0);
 }
@@ -100,34 +93,34 @@ KB_INLINE uint32_t kb_mask_bits(kb_mask mask) {
     return (uint32_t)simde_mm256_movemask_ps(mask);
 }
 
+KB_INLINE uint32_t kb_sign_bits(kb_floats v) {
+    return kb_mask_bits(v);
+}
+
 KB_INLINE kb_floats kb_select(kb_mask mask, kb_floats yes, kb_floats no) {
     return simde_mm256_blendv_ps(no, yes, mask);
 }
-
-// For each of the 256 masks, the indices of its set lanes, one in each byte (pack_orders.c).
-extern const uint64_t kb_pack_orders[256];
 
 KB_INLINE kb_ints kb_pack_order_of_bits(uint32_t chosen) {
     simde__m128i order = simde_mm_cvtsi64_si128((int64_t)kb_pack_orders[chosen]);
     return (kb_ints)simde_mm256_cvtepu8_epi32(order);
 }
 
-KB_INLINE kb_ints kb_pack_order(kb_mask chosen) {
-    return kb_pack_order_of_bits(kb_mask_bits(chosen));
-}
-
 KB_INLINE kb_floats kb_reorder(kb_ints order, kb_floats v) {
     return simde_mm256_permutevar8x32_ps(v, (simde__m256i)order);
 }
 
-KB_INLINE kb_floats kb_pack(kb_mask chosen, kb_floats v) {
-    return kb_reorder(kb_pack_order(chosen), v);
+// The order for packing is itself the list of lane numbers, so nothing is shuffled.
+#define kb_pack_lane_numbers kb_pack_lane_numbers
+KB_INLINE kb_ints kb_pack_lane_numbers(uint32_t chosen, kb_ints first) {
+    return first + kb_pack_order_of_bits(chosen);
 }
 
 KB_INLINE simde__m256i kb_room_mask(uint32_t room) {
     return (simde__m256i)kb_ints_less((kb_ints){0, 1, 2, 3, 4, 5, 6, 7}, (kb_ints){0} + room);
 }
 
+#define kb_load_within kb_load_within
 KB_INLINE kb_floats kb_load_within(const float *from, uint32_t room) {
     return simde_mm256_maskload_ps(from, kb_room_mask(room));
 }
@@ -140,8 +133,10 @@ KB_INLINE void kb_store_within(float *to, uint32_t room, kb_floats v) {
         simde_mm256_maskstore_ps(to, kb_room_mask(room), v);
 }
 
-KB_INLINE kb_ints kb_widen_bytes(simde__m128i bytes) {
-    return (kb_ints)simde_mm256_cvtepu8_epi32(bytes);
+KB_INLINE kb_ints kb_widen_bytes(const uint8_t *bytes) {
+    int64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return (kb_ints)simde_mm256_cvtepu8_epi32(simde_mm_cvtsi64_si128(word));
 }
 
 KB_INLINE kb_floats kb_load_quads(const float *table, const uint32_t *at) {
@@ -163,6 +158,6 @@ KB_INLINE void kb_transpose_quads(const kb_floats in[4], kb_floats out[4]) {
     out[3] = simde_mm256_unpackhi_ps(c, d);
 }
 
-KB_INLINE simde__m128 kb_lowest_quad(kb_floats v) {
+KB_INLINE kb_row kb_lowest_quad(kb_floats v) {
     return simde_mm_min_ps(simde_mm256_castps256_ps128(v), simde_mm256_extractf128_ps(v, 1));
 }
