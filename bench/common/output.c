@@ -1,9 +1,9 @@
 #include "common/output.h"
 
+#include "common/host/host.h"
 #include "common/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -38,23 +38,11 @@ static void remove_temporaries_and_die(int number) {
 }
 
 void kb_guard_outputs(void) {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    const int fatal[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-        if (signal(fatal[i], remove_temporaries_and_die) == SIG_IGN)
-            signal(fatal[i], SIG_IGN); // as under nohup
-}
-
-static bool same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    kb_handle_signals(remove_temporaries_and_die);
 }
 
 bool kb_is_stdout(const char *path) {
-    struct stat file;
-    struct stat out;
-    return path && (!strcmp(path, "-") ||
-                    (!stat(path, &file) && !fstat(STDOUT_FILENO, &out) && same_file(&file, &out)));
+    return path && (!strcmp(path, "-") || kb_same_file(path, NULL));
 }
 
 static int folder_length(const char *path) {
@@ -74,8 +62,8 @@ static char *beside(const char *path, const char *name) {
 static char *follow_links(const char *path) {
     char *target = strdup(path);
     for (int i = 0; target && i < MAX_LINKS; i++) {
-        char link[PATH_MAX] = {0};
-        if (readlink(target, link, sizeof link - 1) < 0)
+        char link[PATH_MAX];
+        if (!kb_read_link(target, link, sizeof link))
             break;
         char *next = link[0] == '/' ? strdup(link) : beside(target, link);
         free(target);
@@ -84,11 +72,13 @@ static char *follow_links(const char *path) {
     return target;
 }
 
-static bool stat_folder(const char *path, struct stat *status) {
-    char *folder = beside(path, ".");
-    bool found = folder && !stat(folder, status);
-    free(folder);
-    return found;
+static bool in_one_folder(const char *first, const char *second) {
+    char *a = beside(first, ".");
+    char *b = beside(second, ".");
+    bool same = a && b && kb_same_file(a, b);
+    free(a);
+    free(b);
+    return same;
 }
 
 static bool is_special(const char *path) {
@@ -103,11 +93,8 @@ bool kb_same_output(const char *first, const char *second) {
         return true;
     char *a = follow_links(first);
     char *b = follow_links(second);
-    struct stat folder_a;
-    struct stat folder_b;
     bool same = a && b && !is_special(a) && !strcmp(a + folder_length(a), b + folder_length(b)) &&
-                stat_folder(a, &folder_a) && stat_folder(b, &folder_b) &&
-                same_file(&folder_a, &folder_b);
+                in_one_folder(a, b);
     free(a);
     free(b);
     return same;
@@ -140,18 +127,13 @@ static FILE *open_temporary(kb_output *output) {
     output->target = follow_links(output->path);
     char *name = output->target ? beside(output->target, ".kinebench-XXXXXX") : NULL;
     // The handler learns the name first, so there is no moment at which it would miss the file.
-    int file = name && swap_temporary(NULL, name) ? mkstemp(name) : -1;
-    if (file < 0) {
+    FILE *stream = name && swap_temporary(NULL, name) ? kb_create_temporary(name, mode) : NULL;
+    if (stream) {
+        output->temporary = name;
+    } else {
         swap_temporary(name, NULL);
         free(name);
-        return NULL;
     }
-    output->temporary = name;
-    fcntl(file, F_SETFD, FD_CLOEXEC);
-    fchmod(file, mode); // some file systems have no permissions, and that is no failure
-    FILE *stream = fdopen(file, "w");
-    if (!stream)
-        close(file);
     return stream;
 }
 
@@ -160,7 +142,7 @@ bool kb_output_open(kb_output *output, const char *path, kb_error *error) {
     if (kb_is_stdout(path))
         output->stream = stdout;
     else
-        output->stream = is_special(path) ? fopen(path, "we") : open_temporary(output);
+        output->stream = is_special(path) ? kb_open_in_place(path) : open_temporary(output);
     if (output->stream)
         return true;
     int cause = errno;
@@ -189,7 +171,8 @@ static int finish(kb_output *output) {
         return 0;
     FILE *stream = output->stream;
     output->stream = NULL;
-    if (fclose(stream) || (output->temporary && rename(output->temporary, output->target)))
+    if (fclose(stream) ||
+        (output->temporary && !kb_replace_file(output->temporary, output->target)))
         return errno;
     return 0;
 }

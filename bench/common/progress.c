@@ -1,15 +1,14 @@
 #include "common/progress.h"
 
+#include "common/host/host.h"
+
 #include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 // Spaces wipe the old line, so no terminal needs to understand escape codes.
 static void overwrite_line(const char *text) {
-    struct winsize size = {0};
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size))
+    int width = kb_terminal_columns() - 1;
+    if (width < 0)
         return;
-    int width = size.ws_col ? size.ws_col - 1 : 79;
     fprintf(stderr, "\r%-*.*s\r", width, width, text);
 }
 

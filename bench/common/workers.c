@@ -1,8 +1,8 @@
 #include "common/workers.h"
 
 #include "common/clock.h"
+#include "common/host/host.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 
 #define WAKE_SECONDS 0.001
@@ -34,7 +34,7 @@ static void answer(void *context, uint32_t begin, uint32_t end, uint32_t worker)
     roll_call *call = context;
     call->absent -= end - begin;
     while (call->absent > 0 && kb_wall_seconds() < call->until)
-        sched_yield();
+        kb_yield();
 }
 
 void kb_wake_workers(const kb_scheduler *scheduler) {

@@ -28,3 +28,13 @@ refuses "spring: not a workload" spring
 refuses "--size: needs a whole number" --size 0
 refuses "--size: needs a whole number" --size
 refuses "--isa: needs scalar" --isa mmx
+refuses "--threads: needs a whole number" --threads most
+
+[[ $("$mini" --version) =~ ^kinebench-mini\ [0-9]+\.[0-9]+\.[0-9]+,\ commit\  ]] || fail "no version"
+table=$("$mini" springs.tether --threads all)
+[[ $table =~ threads\ ([0-9]+),.*\ ok\  ]] || fail "--threads all: $table"
+((BASH_REMATCH[1] >= 1 && BASH_REMATCH[1] <= $(getconf _NPROCESSORS_ONLN))) || fail "--threads all: $table"
+
+# A simulator hooks the markers by name, so each must be there, at an address of its own.
+markers=$(nm "$mini" | awk '$3 ~ /^_?kb_profile_(begin|end|region)$/ { print $1 }' | sort -u)
+[[ $(wc -l <<<"$markers") == 3 ]] || fail "wanted three markers: $markers"

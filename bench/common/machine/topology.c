@@ -1,13 +1,12 @@
 #include "common/machine/machine.h"
 
-#include "common/machine/core_kinds.h"
+#include "common/host/survey.h"
 #include "common/platform/platform.h"
 
 #include <errno.h>
 #include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 static uint32_t count_of(hwloc_topology_t topology, hwloc_obj_type_t type) {
     int count = hwloc_get_nbobjs_by_type(topology, type);
@@ -19,54 +18,26 @@ static uint32_t number_of(hwloc_obj_t object, const char *name) {
     return text ? (uint32_t)strtoul(text, NULL, 0) : 0;
 }
 
-// A virtual machine gives many generations of CPU one name, so the numbers are part of it.
-static void read_model(hwloc_obj_t package, const char *otherwise, kb_machine *machine) {
-    const char *name = hwloc_obj_get_info_by_name(package, "CPUModel");
-    const char *vendor = hwloc_obj_get_info_by_name(package, "CPUVendor");
-    const char *implementer = hwloc_obj_get_info_by_name(package, "CPUImplementer");
-    char numbers[64] = "";
-    if (implementer) {
-        snprintf(machine->vendor, sizeof machine->vendor, "%s", implementer);
-        machine->family = number_of(package, "CPUArchitecture");
-        machine->model_number = number_of(package, "CPUPart");
-        snprintf(numbers, sizeof numbers, " (implementer %s part 0x%03x)", machine->vendor,
-                 machine->model_number);
-    } else if (vendor) {
-        snprintf(machine->vendor, sizeof machine->vendor, "%s", vendor);
-        machine->family = number_of(package, "CPUFamilyNumber");
-        machine->model_number = number_of(package, "CPUModelNumber");
-        snprintf(numbers, sizeof numbers, " (%s family %u model %u)", machine->vendor,
-                 machine->family, machine->model_number);
-    }
-    snprintf(machine->model, sizeof machine->model, "%.127s%s", name ? name : otherwise, numbers);
-}
-
-static void read_names(hwloc_topology_t topology, kb_machine *machine) {
-    struct utsname names = {0};
-    uname(&names);
-    snprintf(machine->system, sizeof machine->system, "%s %s %s", names.sysname, names.release,
-             names.machine);
+static void read_model(hwloc_topology_t topology, kb_machine *machine) {
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
-    read_model(package ? package : hwloc_get_root_obj(topology), names.machine, machine);
+    package = package ? package : hwloc_get_root_obj(topology);
+    const char *name = hwloc_obj_get_info_by_name(package, "CPUModel");
+    const char *implementer = hwloc_obj_get_info_by_name(package, "CPUImplementer");
+    const char *vendor =
+        implementer ? implementer : hwloc_obj_get_info_by_name(package, "CPUVendor");
+    if (vendor) {
+        snprintf(machine->vendor, sizeof machine->vendor, "%s", vendor);
+        machine->family = number_of(package, implementer ? "CPUArchitecture" : "CPUFamilyNumber");
+        machine->model_number = number_of(package, implementer ? "CPUPart" : "CPUModelNumber");
+    }
+    kb_name_cpu(machine, name ? name : machine->model);
 }
 
-static void add_cache(kb_machine *machine, hwloc_obj_t object) {
-    static const char *const types[] = {[HWLOC_OBJ_CACHE_UNIFIED] = "Unified",
-                                        [HWLOC_OBJ_CACHE_DATA] = "Data",
-                                        [HWLOC_OBJ_CACHE_INSTRUCTION] = "Instruction"};
-    kb_cache cache = {.type = types[object->attr->cache.type],
-                      .level = object->attr->cache.depth,
-                      .count = 1,
-                      .sharing = (uint32_t)hwloc_bitmap_weight(object->cpuset),
-                      .bytes = object->attr->cache.size};
-    for (kb_cache *seen = machine->caches; seen < machine->caches + machine->cache_count; seen++) {
-        if (seen->type == cache.type && seen->level == cache.level && seen->bytes == cache.bytes) {
-            seen->count++;
-            return;
-        }
-    }
-    if (cache.bytes && machine->cache_count < KB_MAX_CACHES)
-        machine->caches[machine->cache_count++] = cache;
+static kb_cache_type type_of(hwloc_obj_t cache) {
+    static const kb_cache_type types[] = {[HWLOC_OBJ_CACHE_UNIFIED] = KB_UNIFIED_CACHE,
+                                          [HWLOC_OBJ_CACHE_DATA] = KB_DATA_CACHE,
+                                          [HWLOC_OBJ_CACHE_INSTRUCTION] = KB_INSTRUCTION_CACHE};
+    return types[cache->attr->cache.type];
 }
 
 static void read_caches(hwloc_topology_t topology, kb_machine *machine) {
@@ -75,40 +46,50 @@ static void read_caches(hwloc_topology_t topology, kb_machine *machine) {
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         for (hwloc_obj_t cache = NULL;
              (cache = hwloc_get_next_obj_by_type(topology, types[i], cache));)
-            add_cache(machine, cache);
+            kb_add_cache(machine, type_of(cache), cache->attr->cache.depth, cache->attr->cache.size,
+                         (uint32_t)hwloc_bitmap_weight(cache->cpuset));
 }
 
-static void name_kinds(const kb_core_kinds *kinds, kb_machine *machine) {
-    machine->kind_count = kinds->count;
-    for (uint32_t i = 0; i < kinds->count; i++) {
-        snprintf(machine->kinds[i].name, sizeof machine->kinds->name, "%s", kinds->at[i].type);
-        machine->kinds[i].max_mhz = kinds->at[i].max_mhz;
+static kb_core_traits read_traits(hwloc_topology_t topology, hwloc_obj_t cpu) {
+    kb_core_traits traits = {.rank = -1};
+    for (hwloc_obj_t above = cpu->parent; above; above = above->parent)
+        if (hwloc_obj_type_is_dcache(above->type))
+            kb_note_cache(&traits, type_of(above), above->attr->cache.depth,
+                          above->attr->cache.size);
+    int kind = hwloc_cpukinds_get_by_cpuset(topology, cpu->cpuset, 0);
+    unsigned count = 0;
+    struct hwloc_info_s *facts = NULL;
+    if (kind >= 0)
+        hwloc_cpukinds_get_info(topology, (unsigned)kind, NULL, &traits.rank, &count, &facts, 0);
+    for (unsigned i = 0; i < count; i++) {
+        if (!strcmp(facts[i].name, "CoreType"))
+            snprintf(traits.type, sizeof traits.type, "%s", facts[i].value);
+        if (!strcmp(facts[i].name, "FrequencyMaxMHz"))
+            traits.max_mhz = (uint32_t)strtoul(facts[i].value, NULL, 10);
+        if (!strcmp(facts[i].name, "LinuxCapacity"))
+            traits.capacity = (uint32_t)strtoul(facts[i].value, NULL, 10);
     }
+    return traits;
 }
 
-static void allow(kb_machine *machine, uint32_t number, uint32_t core, uint32_t kind) {
-    kb_cpu *cpu = &machine->allowed[machine->allowed_count];
-    bool shares_core = machine->allowed_count > 0 && cpu[-1].core == core;
-    *cpu = (kb_cpu){number, core, shares_core ? cpu[-1].sibling + 1 : 0, kind};
-    machine->allowed_count++;
-}
-
-static void read_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t mask, kb_machine *machine) {
-    kb_core_kinds kinds = kb_find_core_kinds(topology);
-    name_kinds(&kinds, machine);
-    hwloc_obj_t last_core = NULL;
-    for (hwloc_obj_t cpu = NULL; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu));) {
+static bool read_cpus(hwloc_topology_t topology, hwloc_const_cpuset_t mask, kb_machine *machine) {
+    uint32_t count = count_of(topology, HWLOC_OBJ_PU);
+    kb_surveyed_cpu *cpus = calloc((size_t)count + 1, sizeof *cpus);
+    if (!cpus)
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        hwloc_obj_t cpu = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, i);
         hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, cpu);
-        uint32_t kind = kb_kind_of_cpu(topology, &kinds, cpu);
-        bool new_core = !core || core != last_core;
-        last_core = core;
-        machine->cpus++;
-        machine->cores += new_core;
-        machine->kinds[kind].cpus++;
-        machine->kinds[kind].cores += new_core;
-        if (hwloc_bitmap_isset(mask, cpu->os_index) && machine->allowed_count < KB_MAX_THREADS)
-            allow(machine, cpu->os_index, machine->cores - 1, kind);
+        hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, cpu);
+        cpus[i] = (kb_surveyed_cpu){.number = cpu->os_index,
+                                    .socket = package ? package->logical_index : 0,
+                                    .core = core ? core->logical_index : count + i,
+                                    .allowed = hwloc_bitmap_isset(mask, cpu->os_index),
+                                    .traits = read_traits(topology, cpu)};
     }
+    kb_set_cpus(machine, cpus, count);
+    free(cpus);
+    return true;
 }
 
 static bool read_topology(hwloc_topology_t topology, hwloc_cpuset_t mask, kb_machine *machine) {
@@ -118,15 +99,13 @@ static bool read_topology(hwloc_topology_t topology, hwloc_cpuset_t mask, kb_mac
     // A made-up machine allows all of its CPUs, and so does a system without affinity masks.
     if (hwloc_get_cpubind(topology, mask, HWLOC_CPUBIND_THREAD))
         hwloc_bitmap_fill(mask);
-    uint32_t sockets = count_of(topology, HWLOC_OBJ_PACKAGE);
-    machine->sockets = sockets ? sockets : 1;
     machine->memory_bytes = hwloc_get_root_obj(topology)->total_memory;
     machine->numa_nodes = count_of(topology, HWLOC_OBJ_NUMANODE);
     machine->huge_pages = kb_huge_page_mode("");
-    read_names(topology, machine);
+    kb_name_system(machine);
+    read_model(topology, machine);
     read_caches(topology, machine);
-    read_cpus(topology, mask, machine);
-    return true;
+    return read_cpus(topology, mask, machine);
 }
 
 bool kb_inspect_machine(kb_machine *machine, kb_error *error) {

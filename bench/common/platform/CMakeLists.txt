@@ -11,6 +11,10 @@ else()
 endif()
 
 include(${platform}/linking.cmake)
+if(WIN32) # where only kinebench-mini builds, and host/windows.c has the few calls that it makes
+    add_library(kinebench_platform INTERFACE)
+    return()
+endif()
 file(GLOB sources CONFIGURE_DEPENDS ${platform}/*.c)
 add_library(kinebench_platform STATIC ${sources})
 target_include_directories(kinebench_platform PUBLIC ../..)

@@ -1,9 +1,9 @@
 #include "measuring/profiling/loop.h"
 
 #include "common/clock.h"
-#include "measuring/profiling/markers.h"
 #include "measuring/timing/counts.h"
 #include "measuring/timing/iteration.h"
+#include "workloads/markers.h"
 
 static kb_status run_region(const kb_case *c, uint32_t part) {
     kb_profile_begin();

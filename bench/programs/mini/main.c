@@ -1,13 +1,15 @@
 // kinebench-mini: the workloads, for simulators and bare boards. It needs only libc, opens no file,
 // starts no thread unless asked to, and does the same work whatever the clock says.
-#include "workloads/workload.h"
+#include "common/clock.h"
+#include "common/host/hardware.h"
+#include "common/host/host.h"
+#include "workloads/markers.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     EXIT_WRONG = 1,
@@ -31,7 +33,8 @@ static const char usage[] =
     "  --size N        [1000]; 1000, 10000 and 100000 have recorded checksums\n"
     "  --iterations N  [1]\n"
     "  --isa NAME      scalar, sse4, avx2, avx512, neon or best [best]\n"
-    "  --threads N     [1]\n\n"
+    "  --threads N     or all, for every usable CPU [1]\n"
+    "  --version       names the build\n\n"
     "Exit status: 0 fine, 1 a wrong result, 2 bad usage.\n";
 
 static bool refuse(const char *subject, const char *cause) {
@@ -49,6 +52,14 @@ static bool read_count(const char *option, const char *text, uint32_t most, uint
     char cause[64];
     snprintf(cause, sizeof cause, "needs a whole number from 1 to %" PRIu32, most);
     return refuse(option, cause);
+}
+
+static bool read_threads(const char *text, uint32_t *threads) {
+    if (strcmp(text, "all") != 0)
+        return read_count("--threads", text, KB_MAX_THREADS, threads);
+    uint32_t usable = kb_usable_cpu_count();
+    *threads = usable < KB_MAX_THREADS ? usable : KB_MAX_THREADS;
+    return true;
 }
 
 static bool read_isa(const char *text, kb_isa *isa) {
@@ -79,7 +90,7 @@ static bool read_request(char **arguments, request *r) {
         else if (!strcmp(word, "--iterations"))
             fine = read_count(word, value, UINT32_MAX, &r->iterations);
         else if (!strcmp(word, "--threads"))
-            fine = read_count(word, value, KB_MAX_THREADS, &r->threads);
+            fine = read_threads(value, &r->threads);
         else if (!strcmp(word, "--isa"))
             fine = read_isa(value, &r->isa);
         else
@@ -91,12 +102,6 @@ static bool read_request(char **arguments, request *r) {
     return true;
 }
 
-// 0 on a board without a clock.
-static double seconds_now(void) {
-    struct timespec now;
-    return timespec_get(&now, TIME_UTC) ? (double)now.tv_sec + (double)now.tv_nsec * 1e-9 : 0;
-}
-
 typedef struct stopwatch {
     const kb_workload *workload;
     void *state;
@@ -105,9 +110,11 @@ typedef struct stopwatch {
 
 static kb_status time_part(void *context, uint32_t part) {
     stopwatch *watch = context;
-    double start = seconds_now();
-    kb_status status = watch->workload->run(watch->state, part);
-    watch->seconds += seconds_now() - start;
+    double start = kb_wall_seconds();
+    kb_profile_begin();
+    kb_status status = kb_profile_region(watch->workload, watch->state, part);
+    kb_profile_end();
+    watch->seconds += kb_wall_seconds() - start;
     return status;
 }
 
@@ -150,10 +157,38 @@ static int run(const kb_workload *workload, const request *r, const kb_runtime *
     return right ? EXIT_SUCCESS : EXIT_WRONG;
 }
 
+// Returns whether `word` is an option that only prints a text.
+static bool answer(const char *word) {
+    if (!strcmp(word, "--help") || !strcmp(word, "-h"))
+        fputs(usage, stdout);
+    else if (!strcmp(word, "--version"))
+        printf("kinebench-mini %s, commit %s\n", kb_this_build.version, kb_this_build.commit);
+    else
+        return false;
+    return true;
+}
+
+static int finish(int status) {
+    if (!fflush(stdout) && !ferror(stdout))
+        return status;
+    refuse("stdout", "cannot be written");
+    return EXIT_BAD_INPUT;
+}
+
+// Only for a person: a script that reads the table sees nothing more.
+static void point_to_score(void) {
+    if (kb_terminal_columns())
+        fputs("\nThat was a quick check. For a score, run this program with --score.\n", stderr);
+    if (kb_has_own_window()) {
+        fputs("Press Enter to close this window.\n", stderr);
+        getchar();
+    }
+}
+
 int main(int count, char **arguments) {
     for (int i = 1; i < count; i++)
-        if (!strcmp(arguments[i], "--help") || !strcmp(arguments[i], "-h"))
-            return fputs(usage, stdout) < 0 ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+        if (answer(arguments[i]))
+            return finish(EXIT_SUCCESS);
     request r = {.size = 1000, .iterations = 1, .threads = 1};
     if (count > 0 && !read_request(arguments + 1, &r))
         return EXIT_BAD_INPUT;
@@ -179,9 +214,7 @@ int main(int count, char **arguments) {
         worst = status > worst ? status : worst;
     }
     kb_pool_destroy(pool);
-    if (ferror(stdout)) {
-        refuse("stdout", "cannot be written");
-        return EXIT_BAD_INPUT;
-    }
-    return worst;
+    if (count == 1)
+        point_to_score();
+    return finish(worst);
 }

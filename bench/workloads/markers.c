@@ -1,6 +1,6 @@
 // Each function holds a different piece of assembly, which is only a comment. The compiler must
 // assume that it does something, so it keeps the calls, and keeps the functions apart.
-#include "measuring/profiling/markers.h"
+#include "workloads/markers.h"
 
 #define MARK(text) __asm__ volatile("/* " text " */" ::: "memory")
 
