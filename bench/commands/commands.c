@@ -2,6 +2,7 @@
 
 #include "common/machine/machine.h"
 #include "common/output.h"
+#include "common/platform/platform.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -75,6 +76,7 @@ static kb_exit dispatch(int count, char **arguments, kb_error *error) {
 
 kb_exit kb_main(int count, char **arguments) {
     kb_program_path = arguments[0];
+    kb_prepare_process();
     kb_guard_outputs();
     kb_error error;
     kb_exit status = dispatch(count - 1, arguments + 1, &error);

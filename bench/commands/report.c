@@ -20,8 +20,7 @@ static kb_exit write_report(const kb_options *options, kb_error *error) {
     kb_page_source sources[KB_MAX_LIST];
     bool fine = true;
     for (uint32_t i = 0; fine && i < options->operand_count; i++) {
-        fine = kb_read_result_file(options->operands[i], &budget, &files[i], error) &&
-               kb_check_own_file(&files[i], error);
+        fine = kb_read_result_file(options->operands[i], &budget, &files[i], error);
         sources[i] = (kb_page_source){short_name(options, i), files[i].document.root};
     }
     fine = fine && kb_write_report_page(sources, options->operand_count, options->html, error);

@@ -74,7 +74,7 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-// Insertions, deletions, substitutions and swaps of neighbours, ignoring case.
+// Insertions, deletions, substitutions and swaps of neighbours.
 static size_t edit_distance(const char *a, const char *b) {
     size_t rows = strnlen(a, MAX_COMPARED);
     size_t columns = strnlen(b, MAX_COMPARED);
@@ -85,7 +85,7 @@ static size_t edit_distance(const char *a, const char *b) {
                 cost[i][j] = i + j;
                 continue;
             }
-            size_t differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            size_t differs = a[i - 1] != b[j - 1];
             size_t best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1, //
                                 cost[i - 1][j - 1] + differs);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
@@ -96,25 +96,45 @@ static size_t edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
-// A suggestion may be one edit away from a short word, and two from a long one. An option's dashes
-// do not make it longer.
-static bool is_near(const char *word, const char *known, size_t edits) {
-    size_t letters = strlen(word + strspn(word, "-"));
-    return edits <= (letters < 6 ? 1 : 2) && edits < strlen(known);
+// A word without what people vary freely: capitals, separators and the ending of a plural.
+static kb_text stem_of(const char *word) {
+    kb_text stem = {""};
+    size_t length = 0;
+    for (; *word && length < MAX_COMPARED; word++)
+        if (!strchr("_-. ", *word))
+            stem.text[length++] = (char)tolower((unsigned char)*word);
+    if (length > 4 && !strcmp(stem.text + length - 3, "ies"))
+        memcpy(stem.text + length - 3, "y", 2);
+    else if (length > 3 && stem.text[length - 1] == 's')
+        stem.text[length - 1] = '\0';
+    return stem;
+}
+
+// In half edits, or SIZE_MAX when it is no near miss: one edit for a short word, and two for a long
+// one.
+static size_t miss_distance(const char *word, const char *known) {
+    kb_text ours = stem_of(word), theirs = stem_of(known);
+    size_t edits = least(edit_distance(word, known), edit_distance(ours.text, theirs.text));
+    size_t letters = strlen(word + strspn(word, "-")); // an option's dashes do not make it longer
+    if (edits <= (letters < 6 ? 1 : 2) && edits < strlen(known))
+        return 2 * edits;
+    // A word cut short, such as "pos", or one with more to it, such as "start_position".
+    bool is_part = letters >= 3 && ours.text[0] && strstr(theirs.text, ours.text);
+    bool has_more = strlen(theirs.text) >= 4 && strstr(ours.text, theirs.text);
+    return is_part ? 3 : has_more ? 5 : SIZE_MAX;
 }
 
 const char *kb_nearest_word(const char *word, const char *const *known, size_t count) {
     const char *nearest = NULL;
-    size_t fewest = SIZE_MAX;
+    size_t best = SIZE_MAX;
     for (size_t i = 0; i < count; i++) {
-        if (!known[i])
+        size_t distance = known[i] ? miss_distance(word, known[i]) : SIZE_MAX;
+        if (distance == SIZE_MAX)
             continue;
-        size_t edits = edit_distance(word, known[i]);
-        // A word cut short, such as "pos", counts as one edit away.
-        if (strlen(word) >= 3 && strstr(known[i], word))
-            edits = least(edits, 1);
-        if (edits < fewest && is_near(word, known[i], edits)) {
-            fewest = edits;
+        // The spelling as it stands settles a tie.
+        distance = distance * (MAX_COMPARED + 1) + edit_distance(word, known[i]);
+        if (distance < best) {
+            best = distance;
             nearest = known[i];
         }
     }

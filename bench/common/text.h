@@ -23,8 +23,8 @@ const char *kb_file_name(const char *path);
 // Prints `label`, padded to `indent` columns, then `text` in lines that fit the page.
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream);
 
-// The known word that takes the fewest edits to reach, the first on a tie; NULL when none is a near
-// miss. A NULL among the known words is skipped.
+// The known word that takes the fewest edits to reach, not counting capitals, separators and
+// plurals; NULL when none is a near miss. A NULL among the known words is skipped.
 const char *kb_nearest_word(const char *word, const char *const *known, size_t count);
 
 // The end of a message: "; did you mean NEAREST?", or `otherwise` when `nearest` is NULL.

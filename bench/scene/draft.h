@@ -49,7 +49,7 @@ struct kb_draft {
     kb_names geometry_signatures; // of the scene's geometries
     kb_ignored_keys ignored;
     uint64_t totals[KB_LIST_COUNT]; // listed and generated
-    uint64_t rope_segments;
+    uint64_t rope_segments, beam_paths;
     uint32_t hype;
     char level_path[PATH_MAX]; // empty without a level
     json_t *game, *bot;        // in the document, for kb_read_game_numbers; NULL when absent
@@ -123,6 +123,9 @@ bool kb_resolve_file(const kb_reader *reader, const char *file, char path[PATH_M
 
 // Checks what no single key decides, and adds `count` such ropes to the total of segments.
 bool kb_count_ropes(kb_reader *reader, const kb_rope_def *def, uint32_t count);
+
+// Adds the paths of `count` such beams to their total.
+bool kb_count_paths(const kb_reader *reader, const kb_beam *beam, uint32_t count);
 
 // Refuses a name that the list has already. NULL passes.
 bool kb_name_item(kb_reader *reader, kb_scene_list list, uint32_t index, const char *name);

@@ -3,9 +3,18 @@
 // can change the answer for its two neighbours only, so those alone are queued again.
 //
 // Both "does an edge cross this one?" and "is a corner in this triangle?" search a binary BVH over
-// the edges. Edges that follow each other lie close together, so the BVH needs no sorting, and a
-// face of many thousand corners does not take quadratic time.
+// the edges. Edges that follow each other lie close together, so the BVH needs no sorting.
+//
+// Long edges that lie side by side, as in a star, defeat the BVH. So the searches have a budget,
+// and a face that spends it is cut by a plane sweep instead. Ears come first because the sweep
+// gives other triangles, and a scene's results depend on them.
 #include "scene/polygon.h"
+
+#include "scene/polygon_sweep.h"
+
+// BVH nodes that a face may visit: this many at first, and this many more for each search.
+#define FIRST_VISITS (1 << 22)
+#define VISITS_PER_SEARCH 512
 
 typedef struct point {
     double x, y;
@@ -31,6 +40,7 @@ typedef struct polygon {
     corner *corners;
     aabb *bvh; // node i has the children 2i and 2i + 1; node count + i is the edge from corner i
     uint32_t head, tail, waiting; // the queue
+    int64_t visits_left;
 } polygon;
 
 typedef bool corner_test(const polygon *shape, uint32_t index, const point triangle[3]);
@@ -123,10 +133,11 @@ static bool touches(aabb node, aabb bounds, const point triangle[3]) {
 }
 
 // Does `test` hold for a corner whose edge's AABB touches the anticlockwise triangle?
-static bool any_near(const polygon *shape, const point triangle[3], corner_test *test) {
+static bool any_near(polygon *shape, const point triangle[3], corner_test *test) {
     aabb bounds = merge(around(triangle[0], triangle[1]), around(triangle[1], triangle[2]));
     size_t stack[64] = {1};
-    for (int depth = 1; depth > 0;) {
+    shape->visits_left += VISITS_PER_SEARCH;
+    for (int depth = 1; depth > 0; shape->visits_left--) {
         size_t node = stack[--depth];
         if (!touches(shape->bvh[node], bounds, triangle))
             continue;
@@ -147,8 +158,8 @@ static bool edge_crosses(const polygon *shape, uint32_t index, const point edge[
            turn(from, to, edge[0]) * turn(from, to, edge[1]) < 0;
 }
 
-static bool crosses_itself(const polygon *shape) {
-    for (uint32_t i = 0; i < shape->count; i++) {
+static bool crosses_itself(polygon *shape) {
+    for (uint32_t i = 0; i < shape->count && shape->visits_left > 0; i++) {
         const corner *from = &shape->corners[i];
         point edge[3] = {from->at, shape->corners[from->next].at, from->at};
         if (!same(edge[0], edge[1]) && any_near(shape, edge, edge_crosses))
@@ -166,7 +177,7 @@ static bool corner_blocks(const polygon *shape, uint32_t index, const point tria
     return !other->cut;
 }
 
-static bool is_ear(const polygon *shape, const corner *tip) {
+static bool is_ear(polygon *shape, const corner *tip) {
     point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
     double area = turn(a, b, c);
     // A repeated corner or a spike is removed. A corner along a straight edge is kept: the next
@@ -196,13 +207,35 @@ static uint32_t dequeue(polygon *shape) {
     return index;
 }
 
+static bool sweep_face(polygon *shape) {
+    flatten(shape); // which links the corners again
+    KB_ARRAY(kb_flat_point) outline = {0};
+    kb_u32_array triangles = {0};
+    bool crosses = false, done = KB_RESIZE(shape->memory, outline, shape->count) == KB_OK;
+    for (uint32_t i = 0; done && i < shape->count; i++)
+        outline.at[i] =
+            (kb_flat_point){(float)shape->corners[i].at.x, (float)shape->corners[i].at.y};
+    done = done &&
+           kb_sweep_polygon(shape->memory, outline.at, shape->count, &triangles, &crosses) == KB_OK;
+    for (size_t i = 0; done && !crosses && i < triangles.count; i += 3)
+        done = emit(shape, triangles.at[i], triangles.at[i + 1], triangles.at[i + 2]);
+    KB_FREE_ARRAY(shape->memory, outline);
+    KB_FREE_ARRAY(shape->memory, triangles);
+    return done && (!crosses || emit_fan(shape, 0));
+}
+
 static bool clip_ears(polygon *shape) {
+    size_t indices_before = shape->indices->count;
     // Every other corner first, so that the triangles stay small rather than fan out from one.
     for (uint32_t first = 0; first < 2; first++)
         for (uint32_t i = 1 - first; i < shape->count; i += 2)
             enqueue(shape, i);
     uint32_t kept = 0;
     for (uint32_t left = shape->count; left > 3 && shape->waiting > 0;) {
+        if (shape->visits_left <= 0) {
+            shape->indices->count = indices_before;
+            return sweep_face(shape);
+        }
         uint32_t index = dequeue(shape);
         corner *tip = &shape->corners[index];
         if (!is_ear(shape, tip))
@@ -234,6 +267,7 @@ static bool split(polygon *shape) {
     if (always_turns_left(shape))
         return emit_fan(shape, 0);
     build_bvh(shape);
+    shape->visits_left = FIRST_VISITS;
     return crosses_itself(shape) ? emit_fan(shape, 0) : clip_ears(shape);
 }
 

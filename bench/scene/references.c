@@ -54,5 +54,6 @@ bool kb_resolve_file(const kb_reader *reader, const char *file, char path[PATH_M
     const char *slash = strrchr(reader->path, '/');
     int folder = slash && file[0] != '/' ? (int)(slash + 1 - reader->path) : 0;
     return snprintf(path, PATH_MAX, "%.*s%s", folder, reader->path, file) < PATH_MAX ||
-           kb_refuse(reader, "file", "the path is too long");
+           kb_refuse(reader, "file", "the path is past the limit of %s bytes",
+                     kb_count_text(PATH_MAX - 1).text);
 }

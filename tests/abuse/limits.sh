@@ -17,6 +17,8 @@ rope() { echo "\"bodies\": [$ball], \"ropes\": [{\"body\": \"a\", \"anchor\": [0
 
 scene_refused '16,777,216' '"generators": [{"kind": "field", "count": 16777217}]'
 scene_refused '16,777,216' '"generators": [{"kind": "spray", "count": 16777217}]'
+scene_refused '16,777,280 beam paths.*16,777,216' \
+    '"generators": [{"kind": "spray", "count": 262145, "beam": {"pattern": "fan", "count": 64, "spread": 10}}]'
 scene_refused '16,777,216' "$(rope '"stiffness": 0.001, "segments": 16777217')"
 scene_refused '64' "$(beam '"reflections": 65')"
 scene_refused '64' "$(beam '"radius": 1, "rays": 65')"

@@ -56,6 +56,12 @@ checksums() {
 BENCHMARK_OUT=stray.json BENCHMARK_FILTER=nothing BENCHMARK_REPETITIONS=3 \
     exits 0 trial --filter right --quick
 [[ ! -e stray.json ]] || fail "the library wrote a file"
+V=2 BENCHMARK_FORMAT=yaml BENCHMARK_OUT_FORMAT=yaml BENCHMARK_COLOR='' BENCHMARK_TIME_UNIT=years \
+    exits 0 trial --filter right --quick --json -
+holds out '.cases | length > 0'
+[[ ! -s err ]] || fail "the library printed"
+V=loud BENCHMARK_REPETITIONS=many BENCHMARK_MIN_TIME=long BENCHMARK_CONTEXT=x exits 0 kinebench list
+[[ ! -s err ]] || fail "the library printed before main"
 
 exits 0 kinebench verify --filter 'tether|dispatch' --size 1000 --threads 3 --json v.json
 has out '^springs.tether +1,000 +[0-9a-f]{16} +same '

@@ -51,6 +51,12 @@ static void a_version_2_parent_binds_its_child(void **state) {
     write_file("sys/fs/cgroup/outer/memory.stat",
                "anon 2000\ninactive_file 1000\nactive_file 2000\n");
     assert_int_equal(kb_memory_left("."), 7000);
+    write_file("sys/fs/cgroup/outer/memory.high", "max\n");
+    assert_int_equal(kb_memory_left("."), 7000);
+    write_file("sys/fs/cgroup/outer/memory.high", "8000\n");
+    assert_int_equal(kb_memory_left("."), 6000);
+    write_file("sys/fs/cgroup/outer/inner/memory.high", "500\n");
+    assert_int_equal(kb_memory_left("."), 500);
 }
 
 static void a_version_1_container_sees_its_group_at_the_top(void **state) {

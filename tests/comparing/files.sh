@@ -53,7 +53,17 @@ holds out.json '[.rows[].checksum_changed] == [false, null]'
 edit '{context: {}, benchmarks} | del(.benchmarks[].label)'
 exits 0 kinebench compare new.json new.json
 has out '2 same, .*2 with checksums not compared'
-refused 'new.json: not a Kinebench result file' kinebench report new.json --html page.html
+
+# Google Benchmark writes these words for a counter that is not finite. In a string they stay.
+jq '.context.note = "\\\" NaN" | .benchmarks[] += {a: "@NaN", b: "@-Infinity", c: ["@Infinity", "@-nan", "@inf"]}' new.json |
+    sed -E 's/"@([^"]*)"/\1/' >plain.json
+exits 0 kinebench compare plain.json new.json
+has out '2 same'
+exits 0 kinebench report plain.json --html plain.html
+has plain.html '"b": ?null'
+has plain.html '" NaN"'
+sed -E 's/("items_per_second":) [0-9]+/\1 Infinity/' plain.json >new.json
+refused 'new.json: benchmarks\[0\]: items_per_second must be a number from' kinebench compare plain.json new.json
 
 edit 'rope.run_name = "springs.new"'
 exits 0 compare
@@ -73,8 +83,48 @@ has out 'wrong in old'
     has out '-> `.<b>¦\?@you\?`$'
 }
 
-edit '.context.suite_version += 1'
-refused 'new.json: suite_version is' compare
+# Within a suite the scores and the mean come first.
+scores='def score(threads; value): {threads: threads, value: value, low: (value - 10), high: (value + 10)};
+    def scores(one; two; all): .scores = {reference: "a machine", one_thread: score(1; one),
+        all_threads: score(8; all), by_threads: [score(1; one), score(2; two), score(8; all)]};'
+jq "$scores scores(1000; 2000; 5000)" old.json >scored.json
+scored() { kinebench compare scored.json new.json "$@"; }
+edit "$scores scores(1015; 1500; 6000) | rope.items_per_second /= 1.21"
+exits 3 scored --json out.json --markdown out.md
+sed -n 3,6p out >top
+diff - top <<'END' || fail "the comparison does not lead with the scores"
+Score on one thread: 1000 -> 1015, 1.5% higher (the intervals overlap)
+Score on 2 threads: 2000 -> 1500, 25.0% lower
+Score on all threads: 5000 -> 6000, 20.0% higher
+Time for one item: +10.0%, as the geometric mean of 2 cases
+END
+has out.md '^- Score on all threads: 5000 -> 6000'
+holds out.json '[.scores[].gain, .mean.change | . * 1000 | round] == [15, -250, 200, 100]'
+edit "$scores"' scores(1; 2; 3) | .scores.reference = "another"'
+exits 0 scored
+has out 'No scores are compared: they are relative to different machines'
+edit .
+exits 0 scored
+has out 'No scores are compared: the new file has none'
+
+# Two suites are compared where the work is the same, and never on scores.
+later="$scores scores(1; 2; 3) | .context.suite_version += 1 | rope.items_per_second /= 2"
+edit "$later"
+exits 3 scored
+lacks out 'Score on'
+while IFS=@ read -r change reason; do
+    edit "$later | $change"
+    exits 0 scored --json out.json
+    has out "rope[^ ]* +not compared: $reason"
+    has out '1 same, .*1 not compared\.'
+    holds out.json '.scores == [] and .mean == {change: 0, cases: 1} and .rows[1].change == null'
+    refused "new.json: suite_version is .*springs.rope.*$reason" scored --filter rope
+done <<'END'
+rope.label = "checksum:00000000000000ab"@its checksum changed
+.cases[1].items *= 2@its count of items changed
+del(rope.label, .cases)@no checksum
+END
+
 edit '.benchmarks[2].items_per_second = 0'
 refused 'new.json: benchmarks\[2\]: items_per_second' compare
 edit '.benchmarks |= map(select(.run_type == "aggregate"))'

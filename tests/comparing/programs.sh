@@ -53,8 +53,11 @@ exits 0 compare old other
 has out 'a.b/.*same, CHECKSUM CHANGED'
 has out 'a.c/.*missing in old'
 
-scripted later suite_version=2
-refused 'later: suite_version is 2' compare old later
+scripted later suite_version=2 last_part=14
+exits 3 compare old later
+has out 'Suite 1 against suite 2'
+scripted changed suite_version=2 checksum=ff
+refused 'changed: suite_version is 2.*a.b/.*its checksum changed' compare old changed
 scripted dying 'before_run="kill -KILL $$"'
 refused 'dying: in a.b/.*signal 9' compare old dying
 scripted leaving "before_run='exit 7'"

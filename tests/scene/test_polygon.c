@@ -1,9 +1,10 @@
 #include "scene/polygon.h"
+#include "scene/polygon_sweep.h"
 #include "testing.h"
 
-typedef struct flat {
-    float x, y;
-} flat;
+#include <string.h>
+
+typedef kb_flat_point flat;
 
 static double signed_area(flat a, flat b, flat c) {
     return (((double)b.x - a.x) * ((double)c.y - a.y) - ((double)b.y - a.y) * ((double)c.x - a.x)) /
@@ -27,11 +28,40 @@ static kb_u32_array split(const flat *outline, uint32_t count, uint32_t plane, u
     return indices;
 }
 
+static int winding_number(const flat *outline, uint32_t count, flat point) {
+    int turns = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        flat a = outline[i], b = outline[(i + 1) % count];
+        if ((a.y <= point.y) != (b.y <= point.y) && (signed_area(a, b, point) > 0) == (b.y > a.y))
+            turns += b.y > a.y ? 1 : -1;
+    }
+    return turns;
+}
+
+// Few outlines spend the ears' budget, so the sweep is called directly. False if it finds a
+// crossing.
+static bool check_sweep(const flat *outline, uint32_t count, flat probe) {
+    kb_u32_array indices = {0};
+    bool crosses = false;
+    assert_ok(kb_sweep_polygon(&kb_heap, outline, count, &indices, &crosses));
+    int covers = 0;
+    for (size_t i = 0; !crosses && i < indices.count; i += 3) {
+        flat corners[] = {outline[indices.at[i]], outline[indices.at[i + 1]],
+                          outline[indices.at[i + 2]]};
+        assert_true(signed_area(corners[0], corners[1], corners[2]) >= 0);
+        covers += winding_number(corners, 3, probe);
+    }
+    assert_true(crosses || covers == (winding_number(outline, count, probe) & 1));
+    KB_FREE_ARRAY(&kb_heap, indices);
+    return !crosses;
+}
+
 // Triangles that all wind as the outline does, and add up to its area, cover it exactly.
 static size_t check_cover(const flat *outline, uint32_t count, uint32_t start) {
     double area = 0;
     for (uint32_t i = 2; i < count; i++)
         area += signed_area(outline[0], outline[i - 1], outline[i]);
+    assert_true(check_sweep(outline, count, (flat){1.2345F + 0.11F * (float)start, 0.7771F}));
     kb_u32_array indices = split(outline, count, start % 3, start);
     const uint32_t *corner = indices.at;
     double covered = 0;
@@ -132,6 +162,58 @@ static void covers_a_large_circle_and_spiral(void **state) {
     assert_int_equal(check_cover(outline, COUNT, 1), COUNT - 2);
 }
 
+static bool has_crossing(const flat *outline, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < i; j++) {
+            flat a = outline[i], b = outline[(i + 1) % count], c = outline[j], d = outline[j + 1];
+            if (signed_area(a, b, c) * signed_area(a, b, d) < 0 &&
+                signed_area(c, d, a) * signed_area(c, d, b) < 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+// On a small grid, corners meet, lie on edges and line up in every way.
+static void the_sweep_covers_any_outline_on_a_grid(void **state) {
+    (void)state;
+    kb_random random = {9};
+    flat outline[24] = {{0, 0}, {1, 0}, {1, 1}};
+    uint32_t count = 3;
+    for (int round = 0; round < 100000; round++) {
+        flat tried[24];
+        uint32_t tried_count = count + (count < 24 && round % 2) - (count > 3 && round % 16 == 0);
+        memcpy(tried, outline, sizeof tried);
+        tried[count % 24] = tried[count - 1];
+        tried[kb_random_below(&random, tried_count)] =
+            (flat){(float)kb_random_below(&random, 6), (float)kb_random_below(&random, 6)};
+        flat probe = {kb_random_between(&random, 0, 5), kb_random_between(&random, 0, 5)};
+        bool is_covered = check_sweep(tried, tried_count, probe);
+        if (has_crossing(tried, tried_count))
+            continue;
+        assert_true(is_covered);
+        count = round % 500 ? tried_count : 3;
+        memcpy(outline, tried, sizeof tried);
+    }
+}
+
+static void covers_a_large_star_or_fans_it_if_it_crosses(void **state) {
+    (void)state;
+    enum {
+        COUNT = 60000
+    };
+    static flat outline[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        outline[i] = polar((double)i / COUNT, i % 2 ? 10 : 100);
+    assert_int_equal(check_cover(outline, COUNT, 0), COUNT - 2);
+    outline[COUNT - 100] = outline[COUNT - 200];
+    kb_u32_array indices = split(outline, COUNT, 0, 0);
+    assert_true(indices.count > COUNT);
+    for (size_t i = 0; i < indices.count; i += 3)
+        assert_int_equal(indices.at[i], 0);
+    KB_FREE_ARRAY(&kb_heap, indices);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(covers_concave_faces),
@@ -140,6 +222,8 @@ int main(void) {
         cmocka_unit_test(fans_a_face_that_crosses_itself),
         cmocka_unit_test(covers_random_stars_and_skylines),
         cmocka_unit_test(covers_a_large_circle_and_spiral),
+        cmocka_unit_test(the_sweep_covers_any_outline_on_a_grid),
+        cmocka_unit_test(covers_a_large_star_or_fans_it_if_it_crosses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

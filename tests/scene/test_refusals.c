@@ -46,6 +46,12 @@ static void refuses_bad_keys(void **state) {
     (void)state;
     const refusal cases[] = {
         {"'gravty': [0, 0, 0]", "gravty: unknown key; did you mean \"gravity\"?"},
+        {"'bodys': []", "bodys: unknown key; did you mean \"bodies\"?"},
+        {"'body': []", "body: unknown key; did you mean \"bodies\"?"},
+        {"'query': []", "query: unknown key; did you mean \"queries\"?"},
+        {"'MaxAngularSped': 1", "did you mean \"max_angular_speed\"?"},
+        {BALL(", 'start_position': 1"), "did you mean \"position\"?"},
+        {BALL(", 'angularVel': 1"), "did you mean \"angular_velocity\"?"},
         {"'bodies': [{'shpae': 'box'}]", "bodies[0].shpae: unknown key; did you mean \"shape\"?"},
         {BALL(", 'mas\\n': 1"), "bodies[0].mas?: unknown key; did you mean \"mass\"?"},
         {BALL(",\n'radius': 2"), "line 2, column 8: duplicate object key"},

@@ -57,6 +57,10 @@ typedef struct kb_energy {
     uint32_t count;
 } kb_energy;
 
+// Call it at the start of main. It fits the C heap to a limit on addresses. With glibc, a program
+// that links it also starts without Google Benchmark's environment variables.
+void kb_prepare_process(void);
+
 // Writes the units that have a core online, in the order of their names, and returns how many.
 uint32_t kb_find_counting_units(const char *root, kb_counting_unit units[KB_MAX_COUNTING_UNITS]);
 

@@ -51,6 +51,7 @@ static bool open_case(kb_ab_run *ab_run, int side, turn_plan *p, kb_error *error
     p->items[side] = fmax(kb_number_member(program->reply, "items"), 1);
     kb_figure *figure = &ab_run->row->sides[side];
     kb_copy_printable(figure->checksum, sizeof figure->checksum, checksum);
+    figure->items = p->items[side];
     return true;
 }
 
@@ -135,8 +136,11 @@ bool kb_time_ab_run(kb_ab_run *ab_run, kb_error *error) {
     turn_plan p = {0};
     if (!plan_turns(ab_run, &p, error))
         return false;
+    if (!kb_row_is_wrong(ab_run->row))
+        kb_check_same_work(ab_run->comparison, ab_run->row);
     double end = kb_wall_seconds() + ab_run->seconds;
-    while (!kb_row_is_wrong(ab_run->row) && ab_run->pair_count + p.subsets <= KB_MAX_AB_PAIRS &&
+    while (!kb_row_is_wrong(ab_run->row) && !ab_run->row->not_compared &&
+           ab_run->pair_count + p.subsets <= KB_MAX_AB_PAIRS &&
            (ab_run->pair_count < ab_run->least_pairs || kb_wall_seconds() < end))
         if (!time_pair(ab_run, &p, error))
             return false;

@@ -7,6 +7,7 @@
 #define KB_MAX_AB_PAIRS 64
 
 typedef struct kb_ab_run {
+    const kb_comparison *comparison;
     kb_side *programs;    // the old and the new
     json_t *opening;      // the request that opens the case
     kb_compared_row *row; // gets the checksums and any fault

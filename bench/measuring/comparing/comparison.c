@@ -1,6 +1,7 @@
 #include "measuring/comparing/comparison.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 static const struct {
@@ -34,14 +35,10 @@ static void describe_value(const json_t *value, char *text, size_t size) {
         kb_copy_printable(text, size, json_is_string(value) ? json_string_value(value) : "none");
 }
 
-bool kb_compare_contexts(kb_comparison *comparison, const json_t *old_context,
-                         const json_t *new_context, kb_error *error) {
-    double old_version = kb_number_member(old_context, "suite_version");
-    double new_version = kb_number_member(new_context, "suite_version");
-    if (old_version != new_version)
-        return kb_fail(
-            error, "%s: suite_version is %g, and that of %s is %g: they time different work",
-            comparison->paths[KB_NEW], new_version, comparison->paths[KB_OLD], old_version);
+void kb_compare_contexts(kb_comparison *comparison, const json_t *old_context,
+                         const json_t *new_context) {
+    comparison->suites[KB_OLD] = kb_number_member(old_context, "suite_version");
+    comparison->suites[KB_NEW] = kb_number_member(new_context, "suite_version");
     for (size_t i = 0; i < FACT_COUNT; i++) {
         kb_difference found = {.key = facts[i].key, .of_machine = facts[i].of_machine};
         size_t size = sizeof found.values[0];
@@ -50,7 +47,32 @@ bool kb_compare_contexts(kb_comparison *comparison, const json_t *old_context,
         if (strcmp(found.values[KB_OLD], found.values[KB_NEW]) != 0)
             comparison->differences[comparison->difference_count++] = found;
     }
-    return true;
+}
+
+void kb_check_same_work(const kb_comparison *comparison, kb_compared_row *row) {
+    if (!kb_suites_differ(comparison))
+        return;
+    double before = row->sides[KB_OLD].items, after = row->sides[KB_NEW].items;
+    if (!kb_row_has_checksums(row))
+        row->not_compared = "no checksum shows that the work is the same";
+    else if (before > 0 && after > 0 && before != after)
+        row->not_compared = "its count of items changed";
+    else if (kb_checksum_changed(row))
+        row->not_compared = "its checksum changed";
+}
+
+bool kb_check_compared_rows(const kb_comparison *comparison, kb_error *error) {
+    kb_tally tally = kb_tally_rows(comparison);
+    if (tally.compared + tally.wrong[KB_OLD] + tally.wrong[KB_NEW] > 0 || tally.not_compared == 0)
+        return true;
+    const kb_compared_row *row = comparison->rows;
+    while (!row->not_compared)
+        row++;
+    return kb_fail(error,
+                   "%s: suite_version is %g, that of %s is %g, and no case does the same work in "
+                   "both, such as %s: %s",
+                   comparison->paths[KB_NEW], comparison->suites[KB_NEW], comparison->paths[KB_OLD],
+                   comparison->suites[KB_OLD], row->name, row->not_compared);
 }
 
 bool kb_check_common_rows(const kb_comparison *comparison, const kb_options *options,
@@ -82,16 +104,22 @@ bool kb_checksum_changed(const kb_compared_row *row) {
 
 kb_tally kb_tally_rows(const kb_comparison *comparison) {
     kb_tally tally = {0};
+    double log_sum = 0;
     for (uint32_t i = 0; i < comparison->row_count; i++) {
         const kb_compared_row *row = &comparison->rows[i];
         tally.verdicts[row->verdict] += kb_row_has_change(row);
-        tally.changed_checksums += kb_checksum_changed(row);
+        tally.compared += kb_row_has_change(row);
+        tally.not_compared += row->not_compared != NULL;
+        if (kb_row_has_change(row))
+            log_sum += log(row->sides[KB_NEW].seconds / row->sides[KB_OLD].seconds);
+        tally.changed_checksums += kb_checksum_changed(row) && !row->not_compared;
         tally.uncompared_checksums += kb_row_has_change(row) && !kb_row_has_checksums(row);
         for (int side = 0; side < KB_SIDES; side++) {
             tally.wrong[side] += row->sides[side].fault[0] != '\0';
             tally.missing[side] += !row->sides[side].present;
         }
     }
+    tally.mean_change = tally.compared > 0 ? expm1(log_sum / tally.compared) : 0;
     return tally;
 }
 
@@ -106,6 +134,8 @@ static const char *verdict_name(kb_verdict verdict) {
 const char *kb_row_outcome(const kb_compared_row *row) {
     if (kb_row_has_change(row))
         return verdict_name(row->verdict);
+    if (row->not_compared)
+        return "not compared";
     if (row->sides[KB_NEW].fault[0])
         return "wrong in new";
     if (row->sides[KB_OLD].fault[0])

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "output/results/files.h"
 
+#include <math.h>
 #include <string.h>
 
 #define TABLE_LINE "%-*s  %9s  %9s  %7s  %-18s  %s"
@@ -57,11 +58,42 @@ static void print_paths(const kb_comparison *comparison, quote_fn *quote, FILE *
         fputs(side == KB_OLD ? "From " : " to ", stream);
         quote(path, stream);
     }
-    fputs(", in time for one item.\n", stream);
+    fputs(".\n", stream);
+}
+
+static void print_score(const kb_compared_score *score, FILE *stream) {
+    const kb_file_score *before = &score->sides[KB_OLD], *after = &score->sides[KB_NEW];
+    fprintf(stream, "Score on %s: %.0f -> %.0f, %.1f%% %s", score->name, before->value,
+            after->value, 100 * fabs(after->value / before->value - 1),
+            after->value < before->value ? "lower" : "higher");
+    bool overlap = before->low > 0 && after->low > 0 && before->low <= after->high &&
+                   after->low <= before->high;
+    fputs(overlap ? " (the intervals overlap)\n" : "\n", stream);
+}
+
+static void print_overview(const kb_comparison *comparison, const char *bullet, FILE *stream) {
+    fputc('\n', stream);
+    if (kb_suites_differ(comparison))
+        fprintf(stream,
+                "%sSuite %g against suite %g: only cases whose work is unchanged are compared, and "
+                "no scores.\n",
+                bullet, comparison->suites[KB_OLD], comparison->suites[KB_NEW]);
+    else if (comparison->scores_absent)
+        fprintf(stream, "%sNo scores are compared: %s.\n", bullet, comparison->scores_absent);
+    for (uint32_t i = 0; i < comparison->score_count; i++) {
+        fputs(bullet, stream);
+        print_score(&comparison->scores[i], stream);
+    }
+    kb_tally tally = kb_tally_rows(comparison);
+    if (tally.compared > 0)
+        fprintf(stream, "%sTime for one item: %+.1f%%, as the geometric mean of %u case%s\n",
+                bullet, 100 * tally.mean_change, tally.compared, tally.compared == 1 ? "" : "s");
 }
 
 static void print_remarks(const kb_compared_row *row, quote_fn *quote, FILE *stream) {
-    if (kb_checksum_changed(row))
+    if (row->not_compared)
+        fprintf(stream, ": %s", row->not_compared);
+    else if (kb_checksum_changed(row))
         fputs(", CHECKSUM CHANGED", stream);
     if (kb_row_has_change(row) && !kb_row_has_checksums(row))
         fputs(", checksum not compared", stream);
@@ -98,6 +130,7 @@ static void print_summary(const kb_comparison *comparison, FILE *stream) {
         print_count(tally.wrong[side], "wrong in ", side_names[side], stream);
         print_count(tally.missing[side], "missing in ", side_names[side], stream);
     }
+    print_count(tally.not_compared, "not compared", "", stream);
     print_count(tally.changed_checksums, "with a changed checksum", "", stream);
     print_count(tally.uncompared_checksums, "with checksums not compared", "", stream);
 }
@@ -118,6 +151,7 @@ static void print_table(const kb_comparison *comparison, FILE *stream) {
         if ((int)strlen(comparison->rows[i].name) > width)
             width = (int)strlen(comparison->rows[i].name);
     print_paths(comparison, quote_plainly, stream);
+    print_overview(comparison, "", stream);
     print_differences(comparison, "", quote_plainly, stream);
     fprintf(stream, "\n" TABLE_LINE "\n", width, "case", "old", "new", "change", "interval",
             "verdict");
@@ -168,6 +202,7 @@ static void print_markdown(const kb_comparison *comparison, FILE *stream) {
     fputs("\n\n", stream);
     print_paths(comparison, quote_as_code, stream);
     print_method(comparison, stream);
+    print_overview(comparison, "- ", stream);
     print_differences(comparison, "- ", quote_as_code, stream);
     if (notable > 0)
         print_markdown_rows(comparison, true, stream);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 // Items a second. Within these, no ratio of two rates overflows.
 #define LEAST_RATE 1e-30
@@ -61,13 +62,15 @@ static void note_checksum(kb_file_row *row, const char *text) {
 }
 
 // Tools that rewrite the labels leave the checksums in "cases" alone.
-static void read_checksums(kb_result_file *file, const json_t *cases) {
+static void read_summaries(kb_result_file *file, const json_t *cases) {
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *entry = json_array_get(cases, i);
         const char *name = kb_text_member(entry, "name");
         kb_file_row *row = name ? kb_find_file_row(file, name) : NULL;
-        if (row)
-            note_checksum(row, kb_text_member(entry, "checksum"));
+        if (!row)
+            continue;
+        note_checksum(row, kb_text_member(entry, "checksum"));
+        row->items = kb_number_member(entry, "items");
     }
 }
 
@@ -81,9 +84,12 @@ static bool read_repetition(kb_result_file *file, const json_t *entry, kb_error 
     const char *checksum = label ? strstr(label, CHECKSUM_PREFIX) : NULL;
     if (checksum)
         note_checksum(row, checksum + strlen(CHECKSUM_PREFIX));
+    if (!json_object_get(entry, "items_per_second"))
+        return kb_fail(error,
+                       "items_per_second is missing; a benchmark gets it from SetItemsProcessed");
     double rate = kb_number_member(entry, "items_per_second");
     if (rate < LEAST_RATE || rate > GREATEST_RATE)
-        return kb_fail(error, "items_per_second must be a positive number, at most 1e30");
+        return kb_fail(error, "items_per_second must be a number from 1e-30 to 1e30");
     double seconds = 1 / rate;
     return KB_APPEND(&kb_heap, row->times, &seconds, 1) == KB_OK || kb_fail(error, "out of memory");
 }
@@ -123,14 +129,50 @@ static bool read_rows(kb_result_file *file, kb_error *error) {
     if (!read_list(file, "benchmarks", read_repetition, error) ||
         !read_list(file, "wrong_results", read_wrong_result, error))
         return false;
-    read_checksums(file, json_object_get(root, "cases"));
+    read_summaries(file, json_object_get(root, "cases"));
     return check_repetitions(file, error);
+}
+
+// The length of the word at `text` if it stands for a number that is not finite, or else 0.
+static size_t non_finite_length(const char *text, size_t size) {
+    static const char *const words[] = {"nan", "infinity", "inf"};
+    size_t sign = *text == '-';
+    if (*text == ' ') // as most of a file is
+        return 0;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        size_t length = strlen(words[i]);
+        if (sign + length <= size && !strncasecmp(text + sign, words[i], length))
+            return sign + length;
+    }
+    return 0;
+}
+
+// Google Benchmark writes NaN and Infinity, which JSON lacks. They become null, as a figure that is
+// not known. Returns the new size, and with a NULL `copy` does nothing else.
+static size_t copy_as_json(const char *text, size_t size, char *copy) {
+    size_t written = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < size;) {
+        size_t word = in_string ? 0 : non_finite_length(text + at, size - at);
+        size_t kept = in_string && text[at] == '\\' && at + 1 < size ? 2 : 1;
+        if (copy)
+            memcpy(copy + written, word ? "null" : text + at, word ? 4 : kept);
+        in_string ^= text[at] == '"';
+        written += word ? 4 : kept;
+        at += word ? word : kept;
+    }
+    return written;
 }
 
 bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_budget *budget,
                           kb_result_file *file, kb_error *error) {
     *file = (kb_result_file){.path = path};
-    if (!kb_document_parse(path, text, size, budget, &file->document, error))
+    char *json = malloc(copy_as_json(text, size, NULL) + 1);
+    bool parsed = json ? kb_document_parse(path, json, copy_as_json(text, size, json), budget,
+                                           &file->document, error)
+                       : kb_fail(error, "%s: out of memory", path);
+    free(json);
+    if (!parsed)
         return false;
     if (read_rows(file, error))
         return true;
@@ -146,12 +188,6 @@ bool kb_read_result_file(const char *path, kb_budget *budget, kb_result_file *fi
                 kb_parse_result_file(path, input.bytes, input.size, budget, file, error);
     free(input.bytes);
     return fine;
-}
-
-bool kb_check_own_file(const kb_result_file *file, kb_error *error) {
-    return json_is_number(json_object_get(file->context, "suite_version")) ||
-           kb_fail(error, "%s: not a Kinebench result file: context.suite_version is no number",
-                   file->path);
 }
 
 void kb_free_result_file(kb_result_file *file) {

@@ -10,6 +10,7 @@
 typedef struct kb_file_row {
     const char *name;
     char checksum[17];      // empty when the file has none
+    double items;           // of one iteration; 0 when the file does not say
     const char *fault;      // NULL unless the result is wrong
     KB_ARRAY(double) times; // seconds for one item, in each repetition
 } kb_file_row;
@@ -30,9 +31,6 @@ bool kb_read_result_file(const char *path, kb_budget *budget, kb_result_file *fi
 // The same for text in memory, which may be freed afterwards. `path` is only for messages.
 bool kb_parse_result_file(const char *path, const char *text, size_t size, kb_budget *budget,
                           kb_result_file *file, kb_error *error);
-
-// Fails for a file that some other user of Google Benchmark wrote.
-bool kb_check_own_file(const kb_result_file *file, kb_error *error);
 
 // Also takes a file that is all zeros.
 void kb_free_result_file(kb_result_file *file);

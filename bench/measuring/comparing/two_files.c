@@ -12,6 +12,7 @@ static kb_figure figure_of(const kb_file_row *row) {
         return figure;
     }
     memcpy(figure.checksum, row->checksum, sizeof figure.checksum);
+    figure.items = row->items;
     figure.seconds = kb_typical_time(row->times.at, row->times.count);
     figure.count = row->times.count;
     return figure;
@@ -32,6 +33,11 @@ static void add_row(kb_comparison *comparison, const char *name, const kb_result
     kb_copy_printable(row->name, sizeof row->name, name);
     if (!before || !after || !kb_row_has_change(row))
         return;
+    kb_check_same_work(comparison, row);
+    if (row->not_compared) {
+        row->sides[KB_OLD].count = row->sides[KB_NEW].count = 0;
+        return;
+    }
     row->change = kb_unpaired_change(before->times.at, before->times.count, after->times.at,
                                      after->times.count, 1 - KB_FILE_CONFIDENCE);
     row->verdict = kb_judge_change(row->change, comparison->threshold);
@@ -51,7 +57,14 @@ static bool add_rows(kb_comparison *comparison, const kb_options *options,
                 add_row(comparison, name, files);
         }
     }
-    return kb_check_common_rows(comparison, options, error);
+    return kb_check_common_rows(comparison, options, error) &&
+           kb_check_compared_rows(comparison, error);
+}
+
+static bool check_own_file(const kb_result_file *file, kb_error *error) {
+    return json_is_number(json_object_get(file->context, "suite_version")) ||
+           kb_fail(error, "%s: not a Kinebench result file: context.suite_version is no number",
+                   file->path);
 }
 
 // Two plain Google Benchmark files compare too, but not one of those with one of ours.
@@ -59,18 +72,20 @@ static bool check_origins(const kb_result_file *files, kb_error *error) {
     bool are_plain = !json_object_get(files[KB_OLD].context, "suite_version") &&
                      !json_object_get(files[KB_NEW].context, "suite_version");
     return are_plain ||
-           (kb_check_own_file(&files[KB_OLD], error) && kb_check_own_file(&files[KB_NEW], error));
+           (check_own_file(&files[KB_OLD], error) && check_own_file(&files[KB_NEW], error));
 }
 
 bool kb_compare_files(const kb_options *options, kb_comparison *comparison, kb_error *error) {
     kb_budget budget = {.limit = kb_available_memory()};
     kb_result_file files[KB_SIDES] = {0};
-    bool fine =
-        kb_read_result_file(comparison->paths[KB_OLD], &budget, &files[KB_OLD], error) &&
-        kb_read_result_file(comparison->paths[KB_NEW], &budget, &files[KB_NEW], error) &&
-        check_origins(files, error) &&
-        kb_compare_contexts(comparison, files[KB_OLD].context, files[KB_NEW].context, error) &&
-        add_rows(comparison, options, files, error);
+    bool fine = kb_read_result_file(comparison->paths[KB_OLD], &budget, &files[KB_OLD], error) &&
+                kb_read_result_file(comparison->paths[KB_NEW], &budget, &files[KB_NEW], error) &&
+                check_origins(files, error);
+    if (fine) {
+        kb_compare_contexts(comparison, files[KB_OLD].context, files[KB_NEW].context);
+        kb_compare_scores(comparison, files[KB_OLD].document.root, files[KB_NEW].document.root);
+        fine = add_rows(comparison, options, files, error);
+    }
     kb_free_result_file(&files[KB_OLD]);
     kb_free_result_file(&files[KB_NEW]);
     return fine;

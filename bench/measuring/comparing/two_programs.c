@@ -146,7 +146,8 @@ static void close_case(match *m, record *r) {
 
 static bool time_case(match *m, uint32_t index, int first_side) {
     record *r = &m->records[index];
-    kb_ab_run ab_run = {.programs = m->programs,
+    kb_ab_run ab_run = {.comparison = m->comparison,
+                        .programs = m->programs,
                         .opening = r->opening,
                         .row = &m->comparison->rows[index],
                         .first_side = first_side,
@@ -160,7 +161,7 @@ static bool time_case(match *m, uint32_t index, int first_side) {
         r->old_times[r->count] = ab_run.times[KB_OLD][i];
         r->ratios[r->count] = ab_run.times[KB_NEW][i] / ab_run.times[KB_OLD][i];
     }
-    if (kb_row_is_wrong(ab_run.row)) {
+    if (kb_row_is_wrong(ab_run.row) || ab_run.row->not_compared) {
         ab_run.row->change = (kb_change){0};
         ab_run.row->sides[KB_OLD].count = ab_run.row->sides[KB_NEW].count = 0;
         close_case(m, r);
@@ -216,10 +217,10 @@ bool kb_compare_programs(const kb_options *options, kb_comparison *comparison, k
                .seconds = options->seconds ? options->seconds : DEFAULT_SECONDS,
                .error = error};
     comparison->of_programs = true;
-    bool fine = start_both(&m, KB_OLD) &&
-                kb_compare_contexts(comparison, m.programs[KB_OLD].reply, m.programs[KB_NEW].reply,
-                                    error) &&
-                add_rows(&m) && play_rounds(&m);
+    bool fine = start_both(&m, KB_OLD);
+    if (fine)
+        kb_compare_contexts(comparison, m.programs[KB_OLD].reply, m.programs[KB_NEW].reply);
+    fine = fine && add_rows(&m) && play_rounds(&m) && kb_check_compared_rows(comparison, error);
     for (int side = 0; side < KB_SIDES; side++)
         kb_stop_side(&m.programs[side]);
     for (uint32_t i = 0; m.records && i < comparison->row_count; i++) {

@@ -27,11 +27,16 @@ class Collector : public benchmark::BenchmarkReporter {
     }
 };
 
-// The library reads BENCHMARK_* from the environment. Those that would make it write a file, or
-// skip or add runs, are overridden.
+// The library reads its flags from the environment, which not every system can hide from it. So
+// each flag that the code below does not replace gets its default here.
 bool initialise() {
     static std::string flags[] = {"kinebench",
+                                  "--v=0",
+                                  "--benchmark_format=console",
+                                  "--benchmark_color=false",
+                                  "--benchmark_time_unit=ns",
                                   "--benchmark_out=",
+                                  "--benchmark_out_format=json",
                                   "--benchmark_list_tests=false",
                                   "--benchmark_min_warmup_time=0",
                                   "--benchmark_dry_run=false",

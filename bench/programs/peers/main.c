@@ -260,6 +260,7 @@ static bool perform(program *self, int count, char **arguments) {
 int main(int count, char **arguments) {
     static program self;
     kb_program_path = arguments[0];
+    kb_prepare_process();
     kb_guard_outputs();
     bool done = perform(&self, count - 1, arguments + 1);
     if (done && (fflush(stdout) != 0 || ferror(stdout)))

@@ -54,10 +54,12 @@ bool kb_read_float(kb_reader *reader, const kb_key *key, json_t *value, void *fi
     if (!read_number(reader, key, value, &number))
         return false;
     if (isinf((float)number))
-        return kb_refuse(reader, NULL, "%g is too large for a 32-bit float", number);
+        return kb_refuse(reader, NULL, "%g is too large for a 32-bit float, whose limit is 3.4e38",
+                         number);
     // A signed value, such as a coordinate, loses nothing that matters by rounding to 0.
     if (key->sign != KB_ANY_SIGN && number != 0 && (float)number < FLT_MIN)
-        return kb_refuse(reader, NULL, "%g is too small for a 32-bit float", number);
+        return kb_refuse(reader, NULL, "%g is too small for a 32-bit float, whose limit is 1.2e-38",
+                         number);
     *(float *)field = (float)number;
     return true;
 }

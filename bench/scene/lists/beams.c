@@ -37,9 +37,16 @@ static const kb_key keys[] = {
     {.keys = kb_beam_traits},
 };
 
+bool kb_count_paths(const kb_reader *reader, const kb_beam *beam, uint32_t count) {
+    uint64_t *total = &reader->draft->beam_paths;
+    *total += (uint64_t)count * (beam->pattern == KB_PATTERN_SINGLE ? 1 : beam->count);
+    return kb_check_total(reader, NULL, *total, "beam paths");
+}
+
 bool kb_read_beam(kb_reader *reader, json_t *object, uint32_t index) {
     beam_entry entry = {.plan.beam = kb_default_beam()};
-    if (!kb_read_object(reader, object, keys, &entry))
+    if (!kb_read_object(reader, object, keys, &entry) ||
+        !kb_count_paths(reader, &entry.plan.beam, 1))
         return false;
     if (!json_object_get(object, "origin") && !json_object_get(object, "body"))
         return kb_refuse(reader, "origin", "this key is required without \"body\"");

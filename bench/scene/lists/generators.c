@@ -101,6 +101,7 @@ bool kb_read_generator(kb_reader *reader, json_t *object, uint32_t index) {
     return counted && claim(reader, &generator, KB_BODIES, count_bodies(&generator), "bodies") &&
            claim(reader, &generator, KB_ROPES, ropes, "ropes") &&
            claim(reader, &generator, KB_BEAMS, beams, "beams") &&
+           kb_count_paths(reader, &generator.beam.beam, beams) &&
            KB_ADD_ITEM(reader, reader->draft->generators, &generator);
 }
 

@@ -16,18 +16,22 @@ static size_t left_of(size_t limit, size_t used) {
 
 typedef struct cgroup_files {
     const char *limit, *usage;
+    const char *high;     // past this the kernel stalls the process, so no time would mean much
     const char *cache[2]; // keys in memory.stat of file pages, which the kernel can drop
 } cgroup_files;
 
 static const cgroup_files version_1 = {"memory.limit_in_bytes",
                                        "memory.usage_in_bytes",
+                                       NULL,
                                        {"total_inactive_file ", "total_active_file "}};
 static const cgroup_files version_2 = {
-    "memory.max", "memory.current", {"inactive_file ", "active_file "}};
+    "memory.max", "memory.current", "memory.high", {"inactive_file ", "active_file "}};
 
 static void narrow_to_cgroup(void *context, const char *folder, int version) {
     const cgroup_files *files = version == 1 ? &version_1 : &version_2;
     size_t limit = kb_read_kernel_number(folder, files->limit, "", SIZE_MAX);
+    if (files->high)
+        limit = least(limit, kb_read_kernel_number(folder, files->high, "", SIZE_MAX));
     size_t used = kb_read_kernel_number(folder, files->usage, "", 0);
     for (int i = 0; i < 2; i++)
         used = left_of(used, kb_read_kernel_number(folder, "memory.stat", files->cache[i], 0));

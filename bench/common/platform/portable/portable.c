@@ -62,6 +62,8 @@ int kb_read_package_energy(const char *root, kb_energy *energy) {
     return ENOSYS;
 }
 
+void kb_prepare_process(void) {}
+
 bool kb_can_pin(void) {
     return false;
 }
