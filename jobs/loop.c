@@ -12,6 +12,10 @@
 // starts. It takes a third of what is left, so claims are few, and the last ones are single grains,
 // so the workers finish together.
 //
+// With hundreds of workers, each would read every share before it stopped, and all would report to
+// one counter. So the shares come in groups. Each has a counter of its own, and a mark that tells
+// thieves that it is empty. The mark names its loop, so a late one misleads nobody.
+//
 // Workers do not register with a loop, so the caller waits for claimed grains and never for a
 // thread. A late worker is harmless: loops live in the pool, not on a stack, and a finished one has
 // only empty shares. If the slot holds a new loop by then, the worker claims from that one. That is
@@ -83,15 +87,27 @@ static uint32_t share_count(const kb_loop *loop) {
     return atomic_load_explicit(&loop->share_count, memory_order_relaxed);
 }
 
-// Calls `drain` on the worker's own share and then on each other, and sums what it returns. Shares
-// only shrink while a loop runs, so one pass leaves nothing unclaimed.
+// Calls `drain` on the worker's own share, on the others of its group, and then on those of each
+// other group. Sums what that returns. Shares only shrink while a loop runs, so one pass leaves
+// nothing unclaimed, and a group that one worker has found empty needs no second look.
 static inline uint32_t visit_shares(visit *v, uint32_t (*drain)(visit *, uint32_t, bool)) {
-    uint32_t shares = share_count(v->loop);
-    uint32_t share = v->worker < shares ? v->worker : v->worker % shares;
-    uint32_t grains = 0;
-    for (uint32_t i = 0; i < shares; i++) {
-        grains += drain(v, share, i == 0);
-        share = share + 1 < shares ? share + 1 : 0;
+    const uint64_t round = atomic_load_explicit(&v->loop->round, memory_order_acquire);
+    const uint32_t shares = share_count(v->loop), groups = kb_group_count(shares);
+    const uint32_t own = v->worker < shares ? v->worker : v->worker % shares;
+    uint32_t grains = 0, group = own / KB_GROUP_SHARES;
+    for (uint32_t i = 0; i < groups; i++, group = group + 1 < groups ? group + 1 : 0) {
+        _Atomic uint64_t *drained = &v->loop->groups[group].drained;
+        if (groups > 1 && atomic_load_explicit(drained, memory_order_relaxed) == round)
+            continue;
+        const uint32_t first = group * KB_GROUP_SHARES;
+        const uint32_t end = kb_smaller(first + KB_GROUP_SHARES, shares);
+        uint32_t share = kb_smaller(first + own % KB_GROUP_SHARES, end - 1);
+        for (uint32_t n = first; n < end; n++, share = share + 1 < end ? share + 1 : first)
+            grains += drain(v, share, share == own);
+        // A helper that has met its goal may have left grains behind.
+        if (groups > 1 && !kb_goal_met(v->goal) &&
+            atomic_load_explicit(drained, memory_order_relaxed) < round)
+            atomic_store_explicit(drained, round, memory_order_relaxed);
     }
     return grains;
 }
@@ -108,7 +124,7 @@ static uint32_t drain_as_helper(visit *v, uint32_t share, bool own) {
     }
     if (grains) {
         uint32_t caller = loop->caller; // after the report, the slot may hold another loop
-        atomic_fetch_add(&loop->helped, grains);
+        atomic_fetch_add(&loop->groups[share / KB_GROUP_SHARES].helped, grains);
         kb_wake(v->pool, caller);
     }
     return grains;
@@ -167,6 +183,8 @@ static void deal(kb_loop *loop, uint32_t grains, uint32_t shares) {
                               memory_order_release);
         begin = end;
     }
+    const uint64_t round = atomic_load_explicit(&loop->round, memory_order_relaxed);
+    atomic_store_explicit(&loop->round, round + 1, memory_order_release);
 }
 
 // Returns KB_MAX_LOOPS when every slot is in use.
@@ -192,13 +210,14 @@ static void return_slot(kb_pool *pool, uint32_t slot) {
 
 // Fills the shares of a described loop, works on it, and waits for the grains that others took.
 static void run_shared(kb_pool *pool, kb_loop *loop, uint32_t grains, uint32_t shares) {
-    uint32_t helped_before = atomic_load_explicit(&loop->helped, memory_order_relaxed);
+    kb_goal goal = {.groups = loop->groups, .group_count = kb_group_count(shares)};
+    goal.value = kb_grains_helped(&goal) + grains;
     visit v = {.pool = pool, .loop = loop, .worker = loop->caller};
     deal(loop, grains, shares);
     atomic_fetch_add(&pool->news, 1);
     kb_wake_some(pool, kb_smaller(shares - 1, WAKE_FAN_OUT), loop->reach);
-    uint32_t own_grains = visit_shares(&v, drain_as_caller);
-    kb_help_until(pool, v.worker, &(kb_goal){&loop->helped, helped_before + grains - own_grains});
+    goal.value -= visit_shares(&v, drain_as_caller);
+    kb_help_until(pool, v.worker, &goal);
 }
 
 void kb_pool_parallel_for(void *self, uint32_t count, uint32_t grain, kb_range_fn *fn,

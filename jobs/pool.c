@@ -41,8 +41,9 @@ static uint32_t count_cpus(const kb_pool_def *def, uint32_t threads) {
 
 // The one allocation of a pool's life.
 static kb_pool *allocate_pool(uint32_t threads, uint32_t cpus) {
-    size_t size =
-        sizeof(kb_pool) + threads * sizeof(kb_worker) + sizeof(kb_share) * cpus * KB_MAX_LOOPS;
+    const size_t group_count = kb_group_count(cpus);
+    size_t size = sizeof(kb_pool) + threads * sizeof(kb_worker) +
+                  (sizeof(kb_share) * cpus + sizeof(kb_group) * group_count) * KB_MAX_LOOPS;
     kb_pool *pool = kb_allocate_aligned(KB_APART, size);
     if (!pool)
         return NULL;
@@ -50,8 +51,10 @@ static kb_pool *allocate_pool(uint32_t threads, uint32_t cpus) {
     pool->threads = threads;
     pool->cpus = cpus;
     kb_share *shares = (kb_share *)&pool->workers[threads];
+    kb_group *groups = (kb_group *)(shares + (size_t)cpus * KB_MAX_LOOPS);
     for (size_t slot = 0; slot < KB_MAX_LOOPS; slot++) {
         pool->loops[slot].shares = shares + slot * cpus;
+        pool->loops[slot].groups = groups + slot * group_count;
         atomic_init(&pool->loops[slot].share_count, 1);
         atomic_init(&pool->loops[slot].largest_claim, 1);
     }

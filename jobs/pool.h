@@ -19,6 +19,17 @@ typedef struct kb_share {
     alignas(KB_APART) _Atomic uint64_t unclaimed;
 } kb_share;
 
+// Shares come in groups of this many, so that no cache line is written by every worker, and no
+// worker reads every share.
+#define KB_GROUP_SHARES 16U
+
+typedef struct kb_group {
+    // Its grains that others than the caller finished, in all the loops that ran here. It wraps.
+    alignas(KB_APART) _Atomic uint32_t helped;
+    // The `round` of a loop in which a worker found all of its shares empty.
+    alignas(KB_APART) _Atomic uint64_t drained;
+} kb_group;
+
 typedef struct kb_loop {
     // Read only by a thread that holds a claim.
     alignas(KB_APART) kb_range_fn *fn;
@@ -31,10 +42,10 @@ typedef struct kb_loop {
     // Read before claiming, so perhaps left from an earlier loop. Any value they have held is safe.
     _Atomic uint32_t share_count;
     _Atomic uint32_t largest_claim;
+    _Atomic uint64_t
+        round; // counts the loops that have run here; it rises once the shares are dealt
     kb_share *shares;
-
-    // Grains finished by others than the caller, in all the loops that have run here. It wraps.
-    alignas(KB_APART) _Atomic uint32_t helped;
+    kb_group *groups;
 } kb_loop;
 
 typedef struct kb_worker {
@@ -59,18 +70,30 @@ struct kb_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the gaps k
     alignas(KB_APART) _Atomic uint64_t asleep[KB_MAX_THREADS / 64]; // a bit for each worker
 
     kb_loop loops[KB_MAX_LOOPS];
-    kb_worker workers[]; // and after them, every loop's shares
+    kb_worker workers[]; // and after them, every loop's shares, and their groups
 };
 
-// What a caller waits for: the `helped` count that means its loop is finished.
+static inline uint32_t kb_group_count(uint32_t shares) {
+    return (shares + KB_GROUP_SHARES - 1) / KB_GROUP_SHARES;
+}
+
+// What a caller waits for: the sum of the groups' `helped` that means its loop is finished. The
+// counts only rise, so they need not be read at one instant.
 typedef struct kb_goal {
-    const _Atomic uint32_t *helped;
-    uint32_t value;
+    const kb_group *groups;
+    uint32_t group_count, value;
 } kb_goal;
+
+static inline uint32_t kb_grains_helped(const kb_goal *goal) {
+    uint32_t sum = 0;
+    for (uint32_t group = 0; group < goal->group_count; group++)
+        sum += atomic_load(&goal->groups[group].helped);
+    return sum;
+}
 
 // A worker with no loop of its own has a null goal, which is never met.
 static inline bool kb_goal_met(const kb_goal *goal) {
-    return goal && atomic_load(goal->helped) == goal->value;
+    return goal && kb_grains_helped(goal) == goal->value;
 }
 
 static inline uint32_t kb_smaller(uint32_t a, uint32_t b) {

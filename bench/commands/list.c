@@ -33,8 +33,19 @@ static void print_workload(const kb_workload *workload) {
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         printf("%s%s", i ? "  " : "", kb_count_text(sizes.values[i]).text);
-    puts(workload->score_size ? "  (scored)" : "");
+    putchar('\n');
+    if (workload->score_size)
+        printf("  %-*s%s on one thread", INDENT - 2, "scored at",
+               kb_count_text(workload->score_size).text);
+    if (workload->score_size && workload->parallel_size)
+        printf(", %s on more", kb_count_text(workload->parallel_size).text);
+    if (workload->score_size)
+        putchar('\n');
     print_variants(workload);
+}
+
+static json_t *size_json(uint32_t size) {
+    return size ? json_integer(size) : NULL;
 }
 
 static json_t *workload_json(const kb_workload *workload) {
@@ -42,11 +53,13 @@ static json_t *workload_json(const kb_workload *workload) {
     kb_list sizes = kb_default_sizes(workload);
     for (uint32_t i = 0; i < sizes.count; i++)
         array = kb_append(array, json_integer(sizes.values[i]));
-    return json_pack("{ss ss ss ss sb so so}", "name", workload->name,   //
-                     "size_counts", workload->counts,                    //
-                     "item", workload->item, "unit", workload->unit,     //
-                     "scored", workload->score_size > 0, "sizes", array, //
-                     "variants", variants_json(workload));
+    return json_pack("{ss ss ss ss sb so so so* so*}", "name", workload->name, //
+                     "size_counts", workload->counts,                          //
+                     "item", workload->item, "unit", workload->unit,           //
+                     "scored", workload->score_size > 0, "sizes", array,       //
+                     "variants", variants_json(workload),                      //
+                     "score_size", size_json(workload->score_size),            //
+                     "parallel_size", size_json(workload->parallel_size));
 }
 
 static kb_exit list_workloads(const kb_options *options, kb_error *error) {

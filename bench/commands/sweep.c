@@ -1,5 +1,6 @@
 #include "measuring/sweeps/sweep.h"
 #include "commands/command.h"
+#include "common/members.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "measuring/sweeps/model.h"
@@ -44,10 +45,13 @@ static bool measure(kb_sweep *sweep, kb_method method) {
 static bool write_results(kb_sweep *sweep, json_t *context) {
     const kb_options *options = sweep->options;
     json_t *findings = kb_conclude_sweep(sweep);
+    if (findings && options->model.count)
+        findings = kb_extend_unless_empty(findings, "modelled_means", kb_model_means(sweep));
     if (!findings)
         return kb_fail(sweep->error, "out of memory");
     if (kb_stdout_is_free(options) && !kb_is_stdout(options->html)) {
         kb_print_sweep(sweep, stdout);
+        kb_print_model_means(sweep, json_object_get(findings, "modelled_means"), stdout);
         if (options->model.count)
             printf("\n%s", kb_model_legend);
         kb_print_warnings(&sweep->plan.results.warnings, stdout);

@@ -41,8 +41,33 @@ static bool add_variants(verifier *v, const kb_workload *workload, uint32_t size
     return true;
 }
 
+// A size that only the scores use would take long in the scalar code, and in every setting. Unless
+// it is asked for or recorded, the fastest setting alone is checked, against the record.
+static bool trusts_record(const verifier *v, const kb_workload *workload, uint32_t size) {
+    return size > workload->largest_default_size && !v->options->sizes.count &&
+           !(v->options->given & KB_OPTION_QUICK) && !v->options->record;
+}
+
+static bool add_against_record(verifier *v, const kb_workload *workload, uint32_t size,
+                               uint32_t usable) {
+    const kb_options *options = v->options;
+    const kb_list isas = options->isas.count ? options->isas : (kb_list){{kb_best_isa()}, 1};
+    const kb_list threads = options->threads.count ? options->threads : (kb_list){{usable}, 1};
+    if (v->plan.seed != KB_DEFAULT_SEED ||
+        !kb_find_record(v->plan.suite->records, workload->name, size))
+        return true;
+    for (uint32_t i = 0; i < isas.count; i++)
+        for (uint32_t j = 0; j < threads.count; j++)
+            if (!kb_add_case(&v->plan, &(kb_subject){.workload = workload}, size, isas.values[i],
+                             threads.values[j], v->error))
+                return false;
+    return true;
+}
+
 // The first case of each workload and size is the scalar one on one thread.
 static bool add_settings(verifier *v, const kb_workload *workload, uint32_t size, uint32_t usable) {
+    if (trusts_record(v, workload, size))
+        return add_against_record(v, workload, size, usable);
     kb_list isas = v->options->isas;
     for (kb_isa isa = KB_ISA_SCALAR; isa < KB_ISA_COUNT && !v->options->isas.count; isa++)
         if (kb_isa_usable(isa) && (workload->has_kernels || isa == KB_ISA_SCALAR))
@@ -69,9 +94,9 @@ static kb_list sizes_of(const kb_options *options, const kb_workload *workload) 
     if (options->given & KB_OPTION_QUICK)
         return (kb_list){{KB_QUICK_SIZE}, 1};
     kb_list sizes = {{ODD_SIZE}, 1};
-    kb_list defaults = kb_default_sizes(workload);
-    for (uint32_t i = 0; i < defaults.count; i++)
-        kb_list_add(&sizes, defaults.values[i]);
+    kb_list recorded = kb_recorded_sizes(workload);
+    for (uint32_t i = 0; i < recorded.count; i++)
+        kb_list_add(&sizes, recorded.values[i]);
     return sizes;
 }
 
@@ -98,8 +123,9 @@ static void show_progress(const verifier *v, const kb_case *c) {
 }
 
 // A second iteration shows state that the first left behind. Large sizes would take too long.
-static bool verify_case(verifier *v, kb_case *c, const kb_workload_result *scalar_result) {
-    kb_set_expectation(c, scalar_result, "scalar");
+static bool verify_case(verifier *v, kb_case *c, const kb_workload_result *expected,
+                        const char *source) {
+    kb_set_expectation(c, expected, source);
     show_progress(v, c);
     int iterations = c->result->key.size <= KB_SMALLEST_DEFAULT_SIZE ? 2 : 1;
     kb_status status = kb_create_world(&v->fixture, c);
@@ -127,16 +153,22 @@ static const char *compare_with_record(verifier *v, kb_case *c, const kb_workloa
 // [first, end) are the cases of one workload and size.
 static bool verify_work(verifier *v, kb_case *first, const kb_case *end) {
     show_progress(v, first);
-    kb_workload_result scalar_result;
-    if (!kb_check_case_status(&v->fixture, first,
-                              kb_compute_scalar_result(&v->fixture, first, &scalar_result),
-                              v->error))
-        return false;
-    const char *record = compare_with_record(v, first, &scalar_result);
+    kb_workload_result expected;
+    const bool trusted = trusts_record(v, first->subject.workload, first->result->key.size);
+    const char *record = "trusted";
+    if (trusted) {
+        const kb_record *recorded = kb_case_record(&v->plan, first);
+        expected = (kb_workload_result){.items = recorded->items, .checksum = recorded->checksum};
+    } else {
+        kb_status status = kb_compute_scalar_result(&v->fixture, first, &expected);
+        if (!kb_check_case_status(&v->fixture, first, status, v->error))
+            return false;
+        record = compare_with_record(v, first, &expected);
+    }
     bool wrong = kb_is_wrong(first->result);
-    int agreeing = 0;
-    for (kb_case *c = first + 1; c < end; c++) {
-        if (!verify_case(v, c, &scalar_result))
+    int agreeing = 0, settings = 0;
+    for (kb_case *c = first + !trusted; c < end; c++, settings++) {
+        if (!verify_case(v, c, &expected, trusted ? "recorded" : "scalar"))
             return false;
         wrong |= kb_is_wrong(c->result);
         agreeing += !kb_is_wrong(c->result);
@@ -144,8 +176,8 @@ static bool verify_work(verifier *v, kb_case *first, const kb_case *end) {
     kb_clear_progress();
     if (v->prints) {
         printf("%-18s %10s  %016" PRIx64 "  %-8s  %7d of %-4d  %s\n", first->result->key.workload,
-               kb_count_text(first->result->key.size).text, scalar_result.checksum, record,
-               agreeing, (int)(end - first) - 1, wrong ? "WRONG" : "ok");
+               kb_count_text(first->result->key.size).text, expected.checksum, record, agreeing,
+               settings, wrong ? "WRONG" : "ok");
         fflush(stdout);
     }
     return true;
@@ -209,7 +241,7 @@ static bool write_checksums(const verifier *v) {
     fputs("workload,size,items,checksum\n", output.stream);
     for (uint32_t i = 0; i < v->plan.suite->workload_count; i++) {
         const kb_workload *workload = v->plan.suite->workloads[i];
-        kb_list sizes = kb_default_sizes(workload);
+        kb_list sizes = kb_recorded_sizes(workload);
         for (uint32_t j = 0; j < sizes.count; j++)
             print_record(&v->plan, workload->name, sizes.values[j], output.stream);
     }
@@ -252,10 +284,12 @@ static kb_exit verify(const kb_options *options, kb_error *error) {
 const kb_command kb_verify_command = {
     .syntax = {.name = "verify",
                .summary = "Checks that every ISA and thread count gives the recorded results",
-               .details = "Each workload and size runs as scalar code on one thread, which must "
-                          "give the recorded\nchecksum. Then each other setting must give the "
-                          "same bits, and so must each variant: up to\nsize 1,000, or with "
-                          "--variant at every size. Nothing is timed.\n",
+               .details =
+                   "Each workload and size runs as scalar code on one thread, which must "
+                   "give the recorded\nchecksum. Then each other setting must give the "
+                   "same bits, and so must each variant: up to\nsize 1,000, or with "
+                   "--variant at every size. The larger sizes of the scores run only in the\n"
+                   "fastest setting, unless --size or --record is given. Nothing is timed.\n",
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_SEED | KB_OPTION_JSON |
                            KB_OPTION_CSV | KB_OPTION_RECORD | KB_OPTION_VARIANT},

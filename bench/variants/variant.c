@@ -1,6 +1,7 @@
 #include "variants/variant.h"
 
 #include "common/text.h"
+#include "workloads/inputs.h"
 
 #include <string.h>
 
@@ -36,7 +37,21 @@ bool kb_check_variant_name(const char *name, kb_error *error) {
                    kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
+// The hosts have arrays for a batch of the usual length.
+static bool has_long_batch(const kb_variant *variant, uint32_t size) {
+    return variant->workload != variant->beside && size == KB_LONG_BATCH_SIZE &&
+           size == variant->beside->parallel_size;
+}
+
+bool kb_variant_takes(const kb_variant *variant, uint32_t size) {
+    return (variant->largest_size == 0 || size <= variant->largest_size) &&
+           !has_long_batch(variant, size);
+}
+
 bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *error) {
+    if (has_long_batch(variant, size))
+        return kb_fail(error, "--size: %s has a longer batch at %s, which no variant takes",
+                       variant->beside->name, kb_count_text(size).text);
     return kb_variant_takes(variant, size) ||
            kb_fail(error, "--size: %s is too slow beyond %s in the variant %s, and %s was given",
                    variant->beside->name, kb_count_text(variant->largest_size).text, variant->name,

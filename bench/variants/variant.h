@@ -32,9 +32,7 @@ const kb_variant *kb_next_variant(const char *workload, const kb_variant *previo
 // Fails, naming the nearest, unless some workload has a variant of that name.
 bool kb_check_variant_name(const char *name, kb_error *error);
 
-static inline bool kb_variant_takes(const kb_variant *variant, uint32_t size) {
-    return variant->largest_size == 0 || size <= variant->largest_size;
-}
+bool kb_variant_takes(const kb_variant *variant, uint32_t size);
 
 // kb_variant_takes, with a message for the user.
 bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *error);

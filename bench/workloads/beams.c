@@ -19,7 +19,7 @@ typedef struct casting {
     kb_vec3 low, high; // of the room
     kb_paths paths;
     uint32_t count;
-    kb_beam beams[KB_WORKLOAD_BEAMS];
+    kb_beam *beams;
 } casting;
 
 static void destroy(void *state) {
@@ -31,23 +31,30 @@ static void destroy(void *state) {
     kb_world_destroy(self->world);
     kb_free_field(&self->field);
     kb_free_level(&self->level);
+    free(self->beams);
     free(self);
+}
+
+static kb_status allocate_beams(casting *self, uint32_t usual, const kb_workload_setup *setup) {
+    self->count = kb_batch_length(usual, setup);
+    self->beams = malloc(sizeof *self->beams * self->count);
+    return self->beams ? KB_OK : KB_OUT_OF_MEMORY;
 }
 
 static kb_status fill_room(casting *self, const kb_workload_setup *setup, kb_field_kind kind) {
     if (setup->size > KB_MAX_ITEMS - KB_FIELD_WALLS)
         return KB_OVER_LIMIT;
-    kb_status status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
+    const bool fans = kind == KB_FIELD_CLUSTERED;
+    kb_status status = allocate_beams(self, fans ? KB_WORKLOAD_FANS : KB_WORKLOAD_BEAMS, setup);
+    if (status == KB_OK)
+        status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
     if (status != KB_OK)
         return status;
     kb_enclose_field(&self->field);
     self->high = kb_scale(kb_v3(1, 1, 1), self->field.side / 2);
     self->low = kb_scale(self->high, -1);
-    if (kind == KB_FIELD_CLUSTERED) {
-        self->count = KB_WORKLOAD_FANS;
+    if (fans)
         return kb_generate_fans(self->beams, self->count, &self->field, setup->seed);
-    }
-    self->count = KB_WORKLOAD_BEAMS;
     return kb_generate_beams(self->beams, self->count, &self->field, setup->seed);
 }
 
@@ -84,8 +91,9 @@ static kb_status use_generated_level(casting *self, const kb_workload_setup *set
 
 static kb_status set_up_mesh(void *state, const kb_workload_setup *setup) {
     casting *self = state;
-    self->count = KB_WORKLOAD_BEAMS;
-    kb_status status = setup->mesh ? use_given_mesh(self, setup) : use_generated_level(self, setup);
+    kb_status status = allocate_beams(self, KB_WORKLOAD_BEAMS, setup);
+    if (status == KB_OK)
+        status = setup->mesh ? use_given_mesh(self, setup) : use_generated_level(self, setup);
     return status == KB_OK ? kb_index_create(&setup->runtime, &self->index) : status;
 }
 
@@ -205,7 +213,7 @@ const kb_workload kb_beams_reflect = {
     .item = "one ray segment of a beam with range 50 and 4 reflections",
     .unit = "rays",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 350,
@@ -225,7 +233,7 @@ const kb_workload kb_beams_fan = {
     .item = "one ray cast for a fan of thick beams, visibility rays not counted",
     .unit = "rays",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 350,
@@ -259,7 +267,7 @@ const kb_workload kb_beams_mesh = {
     .item = "one ray segment of a beam with range 50 and 4 reflections",
     .unit = "rays",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .has_kernels = true,
     .takes_mesh = true,
     .largest_default_size = 100000,

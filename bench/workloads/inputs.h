@@ -4,6 +4,7 @@
 
 #include "workloads/field.h"
 #include "workloads/level.h"
+#include "workloads/workload.h"
 
 #include <kinebench/ropes.h>
 
@@ -13,6 +14,13 @@
 #define KB_WORKLOAD_STEPS 50 // of a springs iteration
 #define KB_WORKLOAD_SUBSTEPS 4
 #define KB_WORKLOAD_ROPE_SEGMENTS 32
+
+// Those batches are too short for hundreds of threads. At this one size they are 16 times as long.
+#define KB_LONG_BATCH_SIZE 160000
+
+static inline uint32_t kb_batch_length(uint32_t usual, const kb_workload_setup *setup) {
+    return setup->size == KB_LONG_BATCH_SIZE && !setup->mesh ? 16 * usual : usual;
+}
 
 // Spheres of radius 1.8 at uniform points of the field's cube.
 KB_API void kb_generate_queries(kb_query *queries, uint32_t count, const kb_field *field,

@@ -170,16 +170,16 @@ static void add_image(sampler *s) {
     }
 }
 
-kb_status kb_generate_mesh_rays(kb_mesh_rays *rays, kb_ray_kind kind, const kb_mesh *mesh,
-                                uint64_t seed) {
+kb_status kb_generate_workload_rays(kb_mesh_rays *rays, kb_ray_kind kind, const kb_mesh *mesh,
+                                    const kb_workload_setup *setup) {
     *rays = (kb_mesh_rays){0};
     if (mesh->triangle_count == 0)
         return KB_INVALID_ARGUMENT;
-    size_t count =
-        kind == KB_RAYS_FROM_CAMERAS ? CAMERAS * IMAGE_SIDE * IMAGE_SIDE : KB_WORKLOAD_BEAMS;
+    size_t count = kind == KB_RAYS_FROM_CAMERAS ? CAMERAS * IMAGE_SIDE * IMAGE_SIDE
+                                                : kb_batch_length(KB_WORKLOAD_BEAMS, setup);
     sampler s = {.mesh = mesh,
                  .rays = rays,
-                 .random = kb_open_stream(seed, KB_STREAM_MESH_RAYS),
+                 .random = kb_open_stream(setup->seed, KB_STREAM_MESH_RAYS),
                  .area_up_to = malloc(sizeof(double) * mesh->triangle_count)};
     float *columns = malloc(sizeof(float) * COLUMNS * count);
     if (!s.area_up_to || !columns) {
@@ -203,6 +203,11 @@ kb_status kb_generate_mesh_rays(kb_mesh_rays *rays, kb_ray_kind kind, const kb_m
     }
     free(s.area_up_to);
     return KB_OK;
+}
+
+kb_status kb_generate_mesh_rays(kb_mesh_rays *rays, kb_ray_kind kind, const kb_mesh *mesh,
+                                uint64_t seed) {
+    return kb_generate_workload_rays(rays, kind, mesh, &(kb_workload_setup){.seed = seed});
 }
 
 void kb_free_mesh_rays(kb_mesh_rays *rays) {

@@ -2,6 +2,8 @@
 // mesh's AABB, so the mesh's unit does not matter.
 #pragma once
 
+#include "workloads/workload.h"
+
 #include <kinebench/rays.h>
 
 typedef enum kb_ray_kind {
@@ -25,6 +27,9 @@ typedef struct kb_mesh_rays {
 // The mesh must have a triangle. Freeing is safe after a failure, and on rays of all zeros.
 KB_API kb_status kb_generate_mesh_rays(kb_mesh_rays *rays, kb_ray_kind kind, const kb_mesh *mesh,
                                        uint64_t seed);
+// The same, with the setup's seed and the length of batch that its size has.
+KB_API kb_status kb_generate_workload_rays(kb_mesh_rays *rays, kb_ray_kind kind,
+                                           const kb_mesh *mesh, const kb_workload_setup *setup);
 KB_API void kb_free_mesh_rays(kb_mesh_rays *rays);
 
 // For the ray calls, on all of the runtime's threads.

@@ -73,7 +73,8 @@ typedef struct query_batch {
     kb_field field;
     kb_index *index;
     kb_overlaps found;
-    kb_query queries[KB_WORKLOAD_QUERIES];
+    kb_query *queries;
+    uint32_t count;
 } query_batch;
 
 static void destroy_queries(void *state) {
@@ -81,6 +82,7 @@ static void destroy_queries(void *state) {
     if (!self)
         return;
     kb_index_destroy(self->index);
+    free(self->queries);
     kb_free_field(&self->field);
     free(self);
 }
@@ -90,7 +92,11 @@ static kb_status set_up_queries(void *state, const kb_workload_setup *setup) {
     kb_status status = kb_generate_field(&self->field, KB_FIELD_EVEN, setup->size, setup->seed);
     if (status != KB_OK)
         return status;
-    kb_generate_queries(self->queries, KB_WORKLOAD_QUERIES, &self->field, setup->seed);
+    self->count = kb_batch_length(KB_WORKLOAD_QUERIES, setup);
+    self->queries = malloc(sizeof *self->queries * self->count);
+    if (!self->queries)
+        return KB_OUT_OF_MEMORY;
+    kb_generate_queries(self->queries, self->count, &self->field, setup->seed);
     return kb_index_create(&setup->runtime, &self->index);
 }
 
@@ -107,7 +113,7 @@ static kb_status build_index(void *state) {
 static kb_status run_queries(void *state, uint32_t part) {
     (void)part;
     query_batch *self = state;
-    return kb_index_query(self->index, self->queries, KB_WORKLOAD_QUERIES, &self->found);
+    return kb_index_query(self->index, self->queries, self->count, &self->found);
 }
 
 static kb_status digest_queries(void *state, uint32_t part, kb_workload_result *result) {
@@ -123,7 +129,7 @@ static kb_task get_query_task(const void *state, uint32_t part) {
     const query_batch *self = state;
     return (kb_task){.field = &self->field,
                      .queries = self->queries,
-                     .query_count = KB_WORKLOAD_QUERIES,
+                     .query_count = self->count,
                      .overlaps = self->found};
 }
 
@@ -133,7 +139,7 @@ const kb_workload kb_overlap_pairs = {
     .item = "one body in one frame: bounds, index update and pair list",
     .unit = "bodies",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = 500000,
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 250,
@@ -153,7 +159,7 @@ const kb_workload kb_overlap_clustered = {
     .item = "one body in one frame: bounds, index update and pair list",
     .unit = "bodies",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = 200000,
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 450,
@@ -173,7 +179,7 @@ const kb_workload kb_overlap_query = {
     .item = "one sphere query of radius 1.8, tested against shapes, its bodies listed",
     .unit = "queries",
     .score_size = 10000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .has_kernels = true,
     .largest_default_size = 100000,
     .bytes_per_size = 350,

@@ -2,6 +2,7 @@
 // beams.single. The index is built outside their rate.
 #include "workloads/building.h"
 #include "workloads/families.h"
+#include "workloads/inputs.h"
 #include "workloads/mesh_rays.h"
 
 #include <kinebench/rays.h>
@@ -65,7 +66,7 @@ static kb_status set_up(ray_cast *self, const kb_workload_setup *setup, kb_ray_k
     self->mesh = setup->mesh ? *setup->mesh : kb_building_mesh(&self->building);
     self->scheduler = setup->runtime.scheduler;
     if (status == KB_OK)
-        status = kb_generate_mesh_rays(&self->rays, kind, &self->mesh, setup->seed);
+        status = kb_generate_workload_rays(&self->rays, kind, &self->mesh, setup);
     if (status == KB_OK)
         status = allocate_hits(self);
     if (status != KB_OK)
@@ -233,7 +234,7 @@ const kb_workload kb_beams_level = {
     BUILDING_WORKLOAD,
     .name = "beams.level",
     .score_size = 100000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .item = "the closest hit of a ray from a surface, in a uniform direction",
     .task_kind = KB_TASK_CLOSEST_HITS,
     .get_task = get_task,
@@ -246,7 +247,7 @@ const kb_workload kb_beams_sight = {
     BUILDING_WORKLOAD,
     .name = "beams.sight",
     .score_size = 100000,
-    .parallel_size = 100000,
+    .parallel_size = KB_LONG_BATCH_SIZE,
     .item = "whether a ray between two points hits anything",
     .task_kind = KB_TASK_ANY_HITS,
     .get_task = get_task,

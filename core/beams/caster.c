@@ -1,15 +1,17 @@
 #include "beams/caster.h"
 
+#include "base/grain.h"
 #include <stdatomic.h>
 
-#define JOBS_PER_WORKER 4U
 #define LEAST_PATHS_PER_JOB 16U
+#define BEAMS_PER_BLOCK 256U
+#define LEAST_SHARED_PLAN 2048U // beams; fewer are planned sooner than other threads can start
 
 typedef struct cast_job {
     const kb_caster *caster;
     kb_raycast_scene scene;
     uint32_t least_rewind, most_rewind;
-    char padding[2 * KB_CACHE_LINE]; // keeps the totals off the lines that all workers read
+    char padding[KB_APART_BYTES]; // keeps the totals off the lines that all workers read
     _Atomic uint64_t segments, rays;
 } cast_job;
 
@@ -39,17 +41,71 @@ kb_status kb_check_beam(const kb_beam *beam) {
     return within ? KB_OK : KB_OVER_LIMIT;
 }
 
+// ---- Planning ----
+//
+// A parallel prefix sum: each block of beams is counted, the counts are summed, and each block then
+// lays out its paths.
+
+typedef struct plan_job {
+    const kb_caster *caster;
+    const kb_beam *beams;
+} plan_job;
+
+static kb_beam_block count_block(const kb_beam *beams, uint32_t count) {
+    kb_beam_block block = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        block.status = kb_check_beam(&beams[i]);
+        if (block.status != KB_OK)
+            break;
+        block.paths += member_count(&beams[i]);
+        block.points += member_count(&beams[i]) * (beams[i].reflections + 2);
+    }
+    return block;
+}
+
+static void count_blocks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const plan_job *job = context;
+    for (uint32_t first = begin; first < end; first += BEAMS_PER_BLOCK)
+        job->caster->blocks.at[first / BEAMS_PER_BLOCK] =
+            count_block(job->beams + first, kb_min_u32(end - first, BEAMS_PER_BLOCK));
+}
+
+static void lay_out_paths(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const plan_job *job = context;
+    const kb_beam *beams = job->beams;
+    const kb_beam_block before = job->caster->blocks.at[begin / BEAMS_PER_BLOCK];
+    uint32_t *first_path = job->caster->first_path.at, path = before.paths, point = before.points;
+    kb_path *paths = job->caster->paths.at;
+    for (uint32_t i = begin; i < end; i++) {
+        first_path[i] = path;
+        for (uint32_t member = 0; member < member_count(&beams[i]); member++) {
+            paths[path++] = (kb_path){.first = point};
+            point += beams[i].reflections + 2;
+        }
+    }
+}
+
 kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_beam *beams,
                        uint32_t count) {
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
     if (count > 0 && !beams)
         return KB_INVALID_ARGUMENT;
+    const uint32_t block_count = (count + BEAMS_PER_BLOCK - 1) / BEAMS_PER_BLOCK;
+    const uint32_t grain = count < LEAST_SHARED_PLAN ? LEAST_SHARED_PLAN : BEAMS_PER_BLOCK;
+    KB_TRY(KB_RESERVE(runtime, caster->blocks, block_count));
+    plan_job job = {caster, beams};
+    kb_run(runtime, count, grain, count_blocks, &job);
     size_t path_count = 0, point_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        KB_TRY(kb_check_beam(&beams[i]));
-        path_count += member_count(&beams[i]);
-        point_count += (size_t)member_count(&beams[i]) * (beams[i].reflections + 2);
+    for (kb_beam_block *block = caster->blocks.at; block < caster->blocks.at + block_count;
+         block++) {
+        const kb_beam_block own = *block;
+        KB_TRY(own.status);
+        *block = (kb_beam_block){(uint32_t)path_count, (uint32_t)point_count, KB_OK};
+        path_count += own.paths;
+        point_count += own.points;
     }
     if (path_count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
@@ -60,23 +116,13 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     KB_TRY(KB_RESERVE(runtime, caster->bodies, point_count));
     KB_TRY(KB_RESERVE(runtime, caster->normals, point_count));
     KB_TRY(KB_RESERVE(runtime, caster->triangles, point_count));
-
-    uint32_t *first_path = caster->first_path.at;
-    kb_path *paths = caster->paths.at;
-    uint32_t path = 0, point = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        first_path[i] = path;
-        for (uint32_t member = 0; member < member_count(&beams[i]); member++) {
-            paths[path++] = (kb_path){.first = point};
-            point += beams[i].reflections + 2;
-        }
-    }
-    first_path[count] = path;
+    kb_run(runtime, count, grain, lay_out_paths, &job);
+    caster->first_path.at[count] = (uint32_t)path_count;
     caster->beams = beams;
     caster->beam_count = count;
-    caster->result = (kb_paths){path,
-                                first_path,
-                                paths,
+    caster->result = (kb_paths){(uint32_t)path_count,
+                                caster->first_path.at,
+                                caster->paths.at,
                                 caster->points.at,
                                 caster->bodies.at,
                                 0,
@@ -85,6 +131,8 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
                                 caster->triangles.at};
     return KB_OK;
 }
+
+// ---- Casting ----
 
 // The angles of a fan's members, cached for the next fan. All zeros is ready for use.
 typedef struct fan {
@@ -197,8 +245,8 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
                     .most_rewind = most_rewind};
     if (caster->beam_count > 0) {
         // About one batch of paths for each job, or less where workers would otherwise be idle.
-        uint32_t paths = caster->result.count / (JOBS_PER_WORKER * runtime->scheduler.workers);
-        paths = kb_min_u32(kb_max_u32(paths, LEAST_PATHS_PER_JOB), KB_BATCH_QUERIES);
+        uint32_t paths =
+            kb_grain_for(runtime, caster->result.count, LEAST_PATHS_PER_JOB, KB_BATCH_QUERIES);
         uint64_t grain = (uint64_t)paths * caster->beam_count / caster->result.count;
         kb_run(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
     }
@@ -208,6 +256,7 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
 
 void kb_free_caster(kb_caster *caster, const kb_runtime *runtime) {
     KB_FREE_ARRAY(runtime, caster->batches);
+    KB_FREE_ARRAY(runtime, caster->blocks);
     KB_FREE_ARRAY(runtime, caster->first_path);
     KB_FREE_ARRAY(runtime, caster->paths);
     KB_FREE_ARRAY(runtime, caster->points);

@@ -5,9 +5,16 @@
 #include "base/array.h"
 #include "beams/batch.h"
 
+// What a block of beams needs of the output arrays, and later what all earlier blocks need.
+typedef struct kb_beam_block {
+    uint32_t paths, points;
+    kb_status status; // of its first bad beam
+} kb_beam_block;
+
 // The memory of casts. All zeros is ready for use.
 typedef struct kb_caster {
     KB_ARRAY(kb_beam_batch) batches; // one for each worker
+    KB_ARRAY(kb_beam_block) blocks;
     // The arrays of `result`, which holds their counts.
     kb_u32_array first_path, bodies, triangles;
     KB_ARRAY(kb_path) paths;

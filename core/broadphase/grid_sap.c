@@ -13,14 +13,16 @@
 // CPU need not make its loads wait for the scattered stores.
 #include "broadphase/grid_sap.h"
 
+#include "broadphase/implicit_grid.h"
 #include "sort/pair_sort.h" // for kb_bits_for and kb_running_totals
 
 enum {
-    MIN_BATCH = 1024, // items
+    MIN_BATCH = 384, // items
     MAX_BATCH = 4096,
     // A batch has room for this many proxies per item, and for one more AABB in every cell.
     PROXIES_PER_ITEM = 3,
     MAX_BATCH_PROXIES = PROXIES_PER_ITEM * MAX_BATCH + KB_SAP_MAX_CELLS,
+    COPIED_PROXIES = 8,        // at a time, so that most batches' parts of a cell need no branch
     FILL_ITEMS = 256,          // AABBs are fetched this many at a time, to stay in the L1 cache
     MIN_ITEMS_PER_CELL = 128,  // on average, so that a cell's fixed costs stay small
     MIN_PARALLEL_ITEMS = 512,  // fewer are swept sooner than other threads can start
@@ -42,7 +44,7 @@ typedef union kb_sap_scratch {
     struct { // stage 3
         kb_sap_queues queues;
         kb_pair_batch found;
-        kb_sap_proxy gathered[KB_SAP_CELL_CAPACITY];
+        kb_sap_proxy gathered[KB_SAP_CELL_CAPACITY + COPIED_PROXIES];
         uint16_t bucket_ends[KB_SAP_CELL_CAPACITY / 2], cell_ranks[KB_SAP_CELL_CAPACITY];
         kb_sap_cell cell;
     };
@@ -52,7 +54,7 @@ typedef union kb_sap_scratch {
 typedef struct search {
     union { // jobs write the limit, so it has a pair of cache lines to itself
         kb_work_limit limit;
-        _Alignas(2 * KB_CACHE_LINE) char lines[2 * KB_CACHE_LINE];
+        _Alignas(KB_APART_BYTES) char lines[KB_APART_BYTES];
     };
     const kb_runtime *runtime;
     const kb_sap_kernels *kernels;
@@ -196,9 +198,13 @@ static uint32_t gather_cell(const search *s, uint32_t cell, kb_sap_proxy *gather
         if (count + more > KB_SAP_CELL_CAPACITY)
             return count + more;
         const kb_sap_proxy *part = batch_proxies(s, batch) + start[0];
-        memcpy(gathered + count, part, more * sizeof *part);
-        for (size_t line = 0; line < 4; line++) // the next cell's proxies in this batch
-            __builtin_prefetch((const char *)(part + more) + line * KB_CACHE_LINE);
+        if (more <= COPIED_PROXIES) {
+            memcpy(gathered + count, part, COPIED_PROXIES * sizeof *part);
+        } else {
+            memcpy(gathered + count, part, more * sizeof *part);
+            for (size_t line = 0; line < 4; line++) // the next cell's proxies in this batch
+                __builtin_prefetch((const char *)(part + more) + line * KB_CACHE_LINE);
+        }
         count += more;
     }
     return count;
@@ -259,9 +265,10 @@ static bool sweep_all_cells(void *context) {
 static kb_status plan_batches(search *s) {
     const kb_runtime *runtime = s->runtime;
     const uint32_t count = s->source.count, workers = runtime->scheduler.workers;
-    // One batch for one worker, and about four batches for each of several, within the limits.
-    uint32_t size = kb_max_u32(count / (4 * workers - 3) + 1, kb_min_u32(count + 1, MIN_BATCH));
-    s->batch_size = (uint32_t)kb_round_up(kb_min_u32(size, MAX_BATCH), KB_MAX_LANES);
+    // The implicit grid runs on the caller, who would have to fetch what other workers measured.
+    const uint32_t wanted =
+        count <= KB_IMPLICIT_MAX_ITEMS ? 1 : kb_batches_for(runtime, count, MIN_BATCH, MAX_BATCH);
+    s->batch_size = (uint32_t)kb_round_up(count / wanted + 1, KB_MAX_LANES);
     s->batch_capacity = PROXIES_PER_ITEM * s->batch_size + max_cells(count);
     KB_ASSERT(s->batch_capacity <= MAX_BATCH_PROXIES);
     const size_t batches = s->batch_count = (count + s->batch_size - 1) / s->batch_size;
@@ -269,7 +276,7 @@ static kb_status plan_batches(search *s) {
     kb_grid_sap *sap = s->sap;
     KB_TRY(KB_RESERVE(runtime, sap->aabbs, kb_round_up(count, KB_MAX_LANES) + 1));
     KB_TRY(KB_RESERVE(runtime, sap->batch_bounds, batches));
-    KB_TRY(KB_RESERVE(runtime, sap->proxies, batches * s->batch_capacity));
+    KB_TRY(KB_RESERVE(runtime, sap->proxies, batches * s->batch_capacity + COPIED_PROXIES));
     KB_TRY(KB_RESERVE(runtime, sap->cell_starts, batches * (max_cells(count) + 1)));
     return KB_RESERVE(runtime, sap->scratch, workers);
 }

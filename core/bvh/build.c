@@ -2,6 +2,7 @@
 // up. It works like quicksort. A range of items is partitioned at the middle of its longest
 // dimension (split.h), and each half is built in turn, until a range fits in a leaf. Every pass
 // streams through SoA columns.
+// With many workers, bins.h makes the first splits.
 //
 // Size is a fourth dimension, as in Vinkler, Bittner and Havran, "Extended Morton Codes for High
 // Performance Bounding Volume Hierarchy Construction", HPG 2017. Items that are much larger than
@@ -11,35 +12,38 @@
 // halves are joined, and get parents only when they no longer fit in one node. With a width of 8:
 //
 //     [a b c] + [d e]  ->  [a b c d e]          [a b c d e] + [f g h i]  ->  [node node]
-#include "bvh/split.h"
+#include "bvh/bins.h"
 
+#include "base/grain.h"
 #include <stdatomic.h>
 
 enum {
-    FILL_GRAIN = 512,
     PARALLEL_ITEMS = 256, // the halves of a larger range are separate jobs
     LEAVES_PER_RUN = 32,  // so that leaves that are near in space are near in memory
+    RUNS_PER_JOB = 16,
     MOST_NODES = 1 << 24, // a work item has 24 bits for a node
 };
+
+// Subtrees that have no parent yet. MOST_NODES stands for one that there was no room for.
+typedef struct kb_forest {
+    uint32_t count;
+    uint32_t node[KB_MAX_LANES];
+} forest;
 
 typedef struct builder {
     kb_bvh *bvh;
     kb_splitter splitter;
     kb_aabb_source source;
+    kb_bins bins;
+    forest *bin_forests;
     kb_leaf_run *leaf_runs;
     uint32_t node_capacity;
-    char padding[2 * KB_CACHE_LINE]; // keeps the counters off the lines that all workers read
+    char padding[KB_APART_BYTES]; // keeps the counters off the lines that all workers read
     // These may exceed the capacity, so a build that runs out of nodes learns how many it needs.
     atomic_uint inner_count;
     atomic_uint leaf_count;
     atomic_bool invalid;
 } builder;
-
-// Subtrees that have no parent yet. MOST_NODES stands for one that there was no room for.
-typedef struct forest {
-    uint32_t count;
-    uint32_t node[KB_MAX_LANES];
-} forest;
 
 static void write_node(const builder *b, uint32_t node, const kb_aabb_columns *items,
                        uint32_t begin, uint32_t count) {
@@ -137,23 +141,82 @@ static void build_range(builder *b, kb_item_range *r, uint32_t worker, forest *r
     join_forests(b, result, &second);
 }
 
-static void fill_items(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+// The loop over the lanes is vectorised. An item that was left out has a NaN, and adds 0.
+static double cross_section_of(const kb_aabb_columns *items, size_t begin, size_t end) {
+    float *const *low = items->column + KB_LOW, *const *high = items->column + KB_HIGH;
+    double sums[KB_MAX_LANES] = {0}, total = 0;
+    for (size_t first = begin; first < end; first += KB_MAX_LANES) {
+        const size_t count = end - first < KB_MAX_LANES ? end - first : KB_MAX_LANES;
+        for (size_t i = 0; i < count; i++) {
+            float sides[3];
+            for (int axis = 0; axis < 3; axis++)
+                sides[axis] = kb_clamp(high[axis][first + i] - low[axis][first + i], 0,
+                                       4 * KB_MAX_COORDINATE);
+            const float half_area = sides[0] * (sides[1] + sides[2]) + sides[1] * sides[2];
+            sums[i] += isnan(low[0][first + i]) ? 0 : half_area;
+        }
+    }
+    for (size_t i = 0; i < KB_MAX_LANES; i++)
+        total += sums[i];
+    return total / 2;
+}
+
+static void fill_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     builder *b = context;
-    if (!b->source.fill(b->source.context, &b->splitter.buffers[0], begin, end))
-        atomic_store(&b->invalid, true);
+    const kb_aabb_columns *items = &b->splitter.buffers[0];
+    for (uint32_t slice = begin; slice < end; slice++) {
+        const uint32_t first = kb_min_u32(slice * b->bins.slice_size, b->source.count);
+        const uint32_t count = kb_min_u32(b->source.count - first, b->bins.slice_size);
+        if (count > 0 && !b->source.fill(b->source.context, items, first, first + count)) {
+            atomic_store(&b->invalid, true);
+            return;
+        }
+        b->bins.slices[slice].cross_section = cross_section_of(items, first, first + count);
+        if (b->bins.levels > 0)
+            kb_measure_slice(&b->bins, slice, count);
+    }
+}
+
+static void build_bins(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    builder *b = context;
+    for (uint32_t bin = begin; bin < end; bin++) {
+        kb_item_range range = kb_gather_bin(&b->bins, bin);
+        forest result = {0};
+        if (range.count > 0)
+            build_range(b, &range, worker, &result);
+        // join_bins, which is serial, would nearly always give so many subtrees their parent.
+        if (result.count > b->bvh->width / 2)
+            add_parent(b, &result);
+        b->bin_forests[bin] = result;
+    }
+}
+
+static forest join_bins(builder *b) {
+    const uint32_t count = 1U << b->bins.levels;
+    for (uint32_t step = 1; step < count; step *= 2)
+        for (uint32_t bin = 0; bin < count; bin += 2 * step)
+            join_forests(b, &b->bin_forests[bin], &b->bin_forests[bin + step]);
+    return b->bin_forests[0];
 }
 
 static void build_root(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)begin;
     (void)end;
     builder *b = context;
-    kb_item_range all = kb_present_items(&b->splitter, b->bvh->item_count);
+    const bool binned = b->bins.levels > 0;
+    kb_item_range all = binned ? (kb_item_range){.count = kb_sort_into_bins(&b->bins)}
+                               : kb_present_items(&b->splitter, b->source.count);
     b->bvh->item_count = all.count;
     if (all.count == 0)
         return;
     forest top;
-    build_range(b, &all, worker, &top);
+    if (binned) {
+        kb_run(b->splitter.runtime, 1U << b->bins.levels, 1, build_bins, b);
+        top = join_bins(b);
+    } else {
+        build_range(b, &all, worker, &top);
+    }
     add_parent(b, &top);
     b->bvh->root = top.node[0];
 }
@@ -165,7 +228,14 @@ static size_t column_stride(uint32_t count) {
 
 kb_status kb_reserve_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime,
                                    uint32_t count) {
-    KB_TRY(KB_RESERVE(runtime, scratch->columns, 2 * column_stride(count) * KB_AABB_COLUMNS));
+    const kb_bins bins = kb_plan_bins(runtime, count);
+    const size_t buffers = bins.levels > 0 ? 3 : 2, bin_count = (size_t)1 << bins.levels;
+    KB_TRY(KB_RESERVE(runtime, scratch->columns, buffers * column_stride(count) * KB_AABB_COLUMNS));
+    KB_TRY(KB_RESERVE(runtime, scratch->slices, bins.slice_count));
+    if (bins.levels > 0) {
+        KB_TRY(KB_RESERVE(runtime, scratch->bin_starts, bins.slice_count * (bin_count + 1)));
+        KB_TRY(KB_RESERVE(runtime, scratch->bin_forests, bin_count));
+    }
     return KB_RESERVE(runtime, scratch->leaf_runs, runtime->scheduler.workers);
 }
 
@@ -192,11 +262,27 @@ static kb_status lay_out_scratch(builder *b, kb_build_scratch *scratch, uint32_t
     for (int buffer = 0; buffer < 2; buffer++)
         for (int c = 0; c < KB_AABB_COLUMNS; c++, column += stride)
             b->splitter.buffers[buffer].column[c] = column;
+    b->bins = kb_plan_bins(b->splitter.runtime, count);
+    b->bins.splitter = &b->splitter;
+    b->bins.slices = scratch->slices.at;
+    b->bins.starts = scratch->bin_starts.at;
+    b->bin_forests = scratch->bin_forests.at;
+    for (int c = 0; c < KB_AABB_COLUMNS && b->bins.levels > 0; c++, column += stride)
+        b->bins.sorted.column[c] = column;
     return KB_OK;
 }
 
+// The leaves that workers took and did not use become empty leaves.
+static void empty_unused_leaves(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    builder *b = context;
+    for (uint32_t owner = begin; owner < end; owner++)
+        while (b->leaf_runs[owner].next < b->leaf_runs[owner].end)
+            make_leaf(b, &(kb_item_range){0}, owner);
+}
+
 // One attempt, with room for this many inner nodes and leaves.
-static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t leaves) {
+static kb_status try_build(builder *b, uint32_t inner, uint32_t leaves) {
     kb_bvh *bvh = b->bvh;
     uint32_t workers = b->splitter.runtime->scheduler.workers;
     bvh->first_leaf = inner;
@@ -210,17 +296,16 @@ static kb_status try_build(builder *b, uint32_t count, uint32_t inner, uint32_t 
     atomic_store(&b->leaf_count, 0);
     for (uint32_t worker = 0; worker < workers; worker++)
         b->leaf_runs[worker] = (kb_leaf_run){0};
-    kb_run(b->splitter.runtime, count, FILL_GRAIN, fill_items, b);
+    kb_run(b->splitter.runtime, b->bins.slice_count, 1, fill_slices, b);
     if (atomic_load(&b->invalid))
         return KB_INVALID_ARGUMENT;
-    bvh->item_count = count;
+    bvh->cross_section = 0;
+    for (uint32_t slice = 0; slice < b->bins.slice_count; slice++)
+        bvh->cross_section += b->bins.slices[slice].cross_section;
     kb_run(b->splitter.runtime, 1, 1, build_root, b);
 
     bvh->leaf_count = atomic_load(&b->leaf_count);
-    // The leaves that workers took and did not use become empty leaves.
-    for (uint32_t worker = 0; worker < workers; worker++)
-        while (b->leaf_runs[worker].next < b->leaf_runs[worker].end)
-            make_leaf(b, &(kb_item_range){0}, worker);
+    kb_run(b->splitter.runtime, workers, RUNS_PER_JOB, empty_unused_leaves, b);
     return KB_OK;
 }
 
@@ -231,11 +316,12 @@ static kb_status build(kb_bvh *bvh, const kb_runtime *runtime, kb_build_scratch 
                  .splitter = {.runtime = runtime, .kernels = kb_build_kernels_for(runtime->isa)},
                  .source = source};
     bvh->width = b.splitter.width = kb_bvh_width(runtime->isa);
+    b.splitter.item_count = count;
     uint32_t leaves = estimate_leaves(count, bvh->width);
     uint32_t inner = estimate_inner_nodes(count, bvh->width);
     kb_status status = lay_out_scratch(&b, scratch, count);
     while (status == KB_OK) {
-        status = try_build(&b, count, inner, leaves);
+        status = try_build(&b, inner, leaves);
         bvh->inner_count = atomic_load(&b.inner_count);
         bvh->node_limit = b.node_capacity;
         uint32_t inner_needed = bvh->inner_count + (with_room ? bvh->inner_count / 4 + 8 : 0);
@@ -259,26 +345,6 @@ kb_status kb_build_bvh_with_room(kb_bvh *bvh, const kb_runtime *runtime, kb_buil
     return build(bvh, runtime, scratch, source, true);
 }
 
-// The loops over the lanes are vectorised. An unused lane has sides of 0.
-double kb_cross_section(const kb_bvh *bvh) {
-    const size_t width = bvh->width;
-    double total = 0;
-    for (uint32_t leaf = 0; leaf < bvh->leaf_count; leaf++) {
-        const float *node = kb_bvh_node(bvh, bvh->first_leaf + leaf);
-        float sides[3][KB_MAX_LANES];
-        for (size_t axis = 0; axis < 3; axis++)
-            for (size_t i = 0; i < width; i++)
-                sides[axis][i] = kb_clamp(kb_min(node[(KB_HIGH + axis) * width + i], KB_FARTHEST) -
-                                              node[(KB_LOW + axis) * width + i],
-                                          0, 4 * KB_MAX_COORDINATE);
-        float half_areas = 0;
-        for (size_t i = 0; i < width; i++)
-            half_areas += sides[0][i] * (sides[1][i] + sides[2][i]) + sides[1][i] * sides[2][i];
-        total += half_areas / 2;
-    }
-    return total;
-}
-
 void kb_free_bvh(kb_bvh *bvh, const kb_runtime *runtime) {
     KB_FREE_ARRAY(runtime, bvh->nodes);
     KB_FREE_ARRAY(runtime, bvh->aabbs);
@@ -288,4 +354,7 @@ void kb_free_bvh(kb_bvh *bvh, const kb_runtime *runtime) {
 void kb_free_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime) {
     KB_FREE_ARRAY(runtime, scratch->columns);
     KB_FREE_ARRAY(runtime, scratch->leaf_runs);
+    KB_FREE_ARRAY(runtime, scratch->slices);
+    KB_FREE_ARRAY(runtime, scratch->bin_starts);
+    KB_FREE_ARRAY(runtime, scratch->bin_forests);
 }

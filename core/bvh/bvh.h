@@ -27,6 +27,9 @@ typedef struct kb_bvh {
     uint32_t inner_count;            // the build used inner nodes [0, inner_count)
     uint32_t first_leaf, leaf_count; // and these leaves, a few of which may be empty
     uint32_t node_limit;             // there is room for the nodes below it
+    // The area that the built items' AABBs show to a ray, summed, and averaged over all directions.
+    // By Cauchy's formula that is a quarter of their surface area.
+    double cross_section;
     KB_ARRAY(float) nodes;
     KB_ARRAY(kb_aabb) aabbs; // of each node
 } kb_bvh;
@@ -42,6 +45,9 @@ typedef struct kb_leaf_run {
 typedef struct kb_build_scratch {
     KB_ARRAY(float) columns;
     KB_ARRAY(kb_leaf_run) leaf_runs;
+    KB_ARRAY(struct kb_item_slice) slices;
+    kb_u32_array bin_starts;
+    KB_ARRAY(struct kb_forest) bin_forests;
 } kb_build_scratch;
 
 static inline size_t kb_node_floats(const kb_bvh *bvh) {
@@ -89,7 +95,3 @@ kb_status kb_reserve_build_scratch(kb_build_scratch *scratch, const kb_runtime *
                                    uint32_t count);
 void kb_free_bvh(kb_bvh *bvh, const kb_runtime *runtime);
 void kb_free_build_scratch(kb_build_scratch *scratch, const kb_runtime *runtime);
-
-// The area that the items' AABBs show to a ray, summed, and averaged over all directions. By
-// Cauchy's formula that is a quarter of their surface area.
-double kb_cross_section(const kb_bvh *bvh);

@@ -304,7 +304,7 @@ kb_status kb_build_dynamic_bvh(kb_dynamic_bvh *dynamic, const kb_runtime *runtim
     dynamic->parents.count = bvh->node_limit;
     link_nodes(dynamic);
     dynamic->edits_left = bvh->item_count / 2 + LEAST_EDITS;
-    dynamic->cross_section = kb_cross_section(bvh);
+    dynamic->cross_section = bvh->cross_section;
     return KB_OK;
 }
 

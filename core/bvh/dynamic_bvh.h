@@ -27,7 +27,7 @@ typedef struct kb_dynamic_bvh {
     kb_free_nodes free_inner, free_leaves;
     uint32_t edits_left;
     uint32_t root_splits; // since the build, each of which made the BVH one level deeper
-    double cross_section; // see kb_cross_section
+    double cross_section; // see kb_bvh
 } kb_dynamic_bvh;
 
 // Makes room for the items numbered below `limit`.

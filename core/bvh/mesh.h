@@ -22,7 +22,7 @@ typedef struct kb_shared_mesh {
     const kb_triangle *triangles;
     kb_placed_mesh baked; // its own copy of the vertices and indices, and the baked pose
     kb_aabb local_aabb;   // tight, of the corners before any transform
-    double cross_section; // see kb_cross_section
+    double cross_section; // see kb_bvh
     bool all_have_area;   // at the baked pose
     uint64_t identity;    // a hash of `baked`, which clones have in common
     size_t size;          // of the allocation

@@ -9,7 +9,7 @@ typedef struct kb_mesh_store {
     kb_u32_array index_of;                // by body; unspecified for a body that is no mesh
     uint32_t triangle_count;              // of all meshes
     uint32_t next_triangle;               // the next mesh's `first_triangle`
-    double cross_section;                 // of all meshes; see kb_cross_section
+    double cross_section;                 // of all meshes; see kb_bvh
     uint64_t version;                     // counts the additions, moves and removals
 } kb_mesh_store;
 

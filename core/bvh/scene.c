@@ -12,7 +12,7 @@ static kb_status reserve_solids(kb_solid_bvh *built, const kb_runtime *runtime, 
 static kb_status build_solids(kb_solid_bvh *built, const kb_runtime *runtime,
                               kb_build_scratch *scratch, kb_aabb_source source) {
     KB_TRY(kb_build_bvh(&built->bvh, runtime, scratch, source));
-    built->cross_section = (float)kb_cross_section(&built->bvh);
+    built->cross_section = (float)built->bvh.cross_section;
     return KB_OK;
 }
 
@@ -102,7 +102,7 @@ static kb_status build_triangles(kb_triangle_bvh *built, const kb_runtime *runti
     KB_TRY(kb_build_bvh(&built->bvh, runtime, scratch,
                         (kb_aabb_source){(uint32_t)total, fill_triangles, built->triangles.at}));
     kb_measure_gain(&built->sah_bvh, &built->bvh);
-    built->cross_section = (float)kb_cross_section(&built->bvh);
+    built->cross_section = (float)built->bvh.cross_section;
     return KB_OK;
 }
 

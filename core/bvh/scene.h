@@ -45,7 +45,7 @@ typedef struct kb_scene {
     const kb_bvh *mesh_bvh;          // NULL without meshes
     const kb_mesh_store *meshes;
     uint32_t body_limit; // above every body's index
-    float cross_section; // an estimate for the primitives themselves: see kb_cross_section
+    float cross_section; // an estimate for the primitives themselves: see kb_bvh
 } kb_scene;
 
 static inline const kb_solid *kb_solid_with_id(const kb_scene *scene, uint32_t id) {

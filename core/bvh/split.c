@@ -9,11 +9,8 @@ enum {
     MOST_SLICES = 32,
 };
 
-// The weight of the size dimension against the others, which are twice the centre.
-static const float size_weight = 4;
-
-// The split of one range. Near the root there are fewer ranges than workers, so each pass over a
-// large range is divided into slices, which are separate jobs.
+// The split of one range. If that is large, and well over one worker's share of the items, each
+// pass over it is divided into slices, which are separate jobs.
 typedef struct split_state {
     const kb_splitter *splitter;
     const kb_item_range *range;
@@ -27,8 +24,9 @@ typedef struct split_state {
 static void start(split_state *c, const kb_splitter *splitter, const kb_item_range *range) {
     c->splitter = splitter;
     c->range = range;
-    bool sliced = range->count >= 2 * SLICE_ITEMS &&
-                  (UINT64_C(1) << range->depth) < splitter->runtime->scheduler.workers;
+    bool sliced =
+        range->count >= 2 * SLICE_ITEMS &&
+        range->count / 3 > splitter->item_count / 2 / splitter->runtime->scheduler.workers;
     c->slices = sliced ? kb_min_u32(range->count / SLICE_ITEMS, MOST_SLICES) : 1;
 }
 
@@ -77,14 +75,8 @@ static kb_item_bounds measure(split_state *c) {
     c->slice_bounds = slice_bounds;
     kb_run(c->splitter->runtime, c->slices, 1, measure_slices, c);
     c->slice_bounds = NULL;
-    for (uint32_t i = 1; i < c->slices; i++) {
-        for (int dimension = 0; dimension < KB_DIMENSIONS; dimension++) {
-            slice_bounds[0].low[dimension] =
-                kb_min(slice_bounds[0].low[dimension], slice_bounds[i].low[dimension]);
-            slice_bounds[0].high[dimension] =
-                kb_max(slice_bounds[0].high[dimension], slice_bounds[i].high[dimension]);
-        }
-    }
+    for (uint32_t i = 1; i < c->slices; i++)
+        kb_widen_bounds(&slice_bounds[0], &slice_bounds[i]);
     return slice_bounds[0];
 }
 
@@ -125,16 +117,9 @@ kb_item_range kb_present_items(const kb_splitter *splitter, uint32_t count) {
 
 // Puts the pivot at the middle of the longest dimension. Returns how many items lie below it.
 static inline uint32_t pivot_at_middle(split_state *c) {
-    const kb_item_bounds *bounds = &c->range->bounds;
-    int dimension = KB_BY_SIZE;
-    float longest = size_weight * (bounds->high[KB_BY_SIZE] - bounds->low[KB_BY_SIZE]);
-    for (int axis = 0; axis < 3; axis++) {
-        float length = bounds->high[axis] - bounds->low[axis];
-        dimension += (axis - dimension) * (length > longest);
-        longest = kb_max(length, longest);
-    }
-    c->dimension = dimension;
-    c->pivot = (bounds->low[dimension] + bounds->high[dimension]) / 2;
+    const kb_middle middle = kb_middle_of(&c->range->bounds);
+    c->dimension = middle.dimension;
+    c->pivot = middle.pivot;
     return count_below(c);
 }
 

@@ -1,5 +1,7 @@
 #include "query/aabb_query.h"
 
+#define LEAST_AABBS_PER_JOB 64U
+
 _Static_assert((int)KB_TRAVERSAL_YIELD <= (int)KB_PAIRS_PER_STEP, "what one list can add");
 
 typedef struct aabb_job {
@@ -106,7 +108,10 @@ static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t wo
 
 static bool search(void *context) {
     const aabb_job *job = context;
-    kb_run(job->runtime, job->aabbs->count, KB_AABBS_PER_BATCH, run_batches, context);
+    const uint32_t count = job->aabbs->count;
+    kb_run(job->runtime, count,
+           kb_grain_for(job->runtime, count, LEAST_AABBS_PER_JOB, KB_AABBS_PER_BATCH), run_batches,
+           context);
     return true;
 }
 

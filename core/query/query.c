@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include "base/grain.h"
 #include "sort/pair_sort.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -8,6 +9,8 @@ enum {
     // When the pool is full, jobs go on counting up to this many times its size, so that the next
     // attempt has enough.
     MOST_OVERFLOW = 32,
+    LEAST_BATCH = 16,        // queries; a batch shrinks to this, to give every worker some
+    JOINED_QUERIES = 512,    // one job copies the lists of about this many to the result
     PREFETCHED_QUERIES = 24, // at a time
     COPIED_BODIES = 16,      // a list is copied this many at a time, so most lists need no branch
 };
@@ -17,9 +20,10 @@ typedef struct query_job {
     const kb_runtime *runtime;
     const kb_scene *scene;
     const kb_query *queries;
-    uint32_t count;
+    uint32_t count, batch_size;
     uint32_t body_bits;
-    atomic_size_t pool_used; // it may exceed the pool's capacity
+    char padding[KB_APART_BYTES]; // keeps the counter off the lines that all workers read
+    atomic_size_t pool_used;      // it may exceed the pool's capacity
     atomic_bool has_bad_query;
 } query_job;
 
@@ -325,17 +329,16 @@ static void run_batch(query_job *job, kb_query_worker *worker, uint32_t first, u
     } else {
         total = sort_long_lists(job, &list, count, bodies, ends);
     }
-    job->memory->batches.at[first / KB_QUERIES_PER_BATCH] =
-        (kb_batch_result){bodies, .count = total};
+    job->memory->batches.at[first / job->batch_size] = (kb_batch_result){bodies, .count = total};
 }
 
 static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     query_job *job = context;
     for (uint32_t first = begin;
          first < end && job->pool_used / MOST_OVERFLOW < job->memory->pool.capacity;
-         first += KB_QUERIES_PER_BATCH)
+         first += job->batch_size)
         run_batch(job, &job->memory->workers.at[worker], first,
-                  kb_min_u32(end - first, KB_QUERIES_PER_BATCH));
+                  kb_min_u32(end - first, job->batch_size));
 }
 
 // Copies each batch's bodies into the result, and makes its queries' ends count from the start.
@@ -344,10 +347,11 @@ static void join_batches(void *context, uint32_t begin, uint32_t end, uint32_t w
     const query_job *job = context;
     const kb_overlap_search *memory = job->memory;
     uint32_t *ends = memory->first.at + 1;
-    for (uint32_t first = begin; first < end; first += KB_QUERIES_PER_BATCH) {
-        kb_batch_result batch = memory->batches.at[first / KB_QUERIES_PER_BATCH];
+    const uint32_t size = job->batch_size;
+    for (uint32_t first = begin; first < end; first += size) {
+        kb_batch_result batch = memory->batches.at[first / size];
         memcpy(memory->bodies.at + batch.first, batch.bodies, batch.count * sizeof(uint32_t));
-        for (uint32_t i = first, last = 0; i < kb_min_u32(first + KB_QUERIES_PER_BATCH, end); i++) {
+        for (uint32_t i = first, last = 0; i < kb_min_u32(first + size, end); i++) {
             last = kb_max_u32(last, ends[i]);
             ends[i] = batch.first + last;
         }
@@ -358,16 +362,16 @@ static void join_batches(void *context, uint32_t begin, uint32_t end, uint32_t w
 static kb_status search(query_job *job) {
     kb_overlap_search *memory = job->memory;
     const kb_runtime *runtime = job->runtime;
-    size_t batch_count = (job->count + KB_QUERIES_PER_BATCH - 1) / KB_QUERIES_PER_BATCH;
+    const uint32_t size = job->batch_size, batch_count = (job->count + size - 1) / size;
     KB_TRY(KB_RESERVE(runtime, memory->workers, runtime->scheduler.workers));
     KB_TRY(KB_RESERVE(runtime, memory->batches, batch_count));
     KB_TRY(KB_RESERVE(runtime, memory->first, (size_t)job->count + 1));
     job->pool_used =
-        (size_t)job->count * 4 + batch_count * COPIED_BODIES; // 8 bodies for each query
+        (size_t)job->count * 4 + (size_t)batch_count * COPIED_BODIES; // 8 bodies for each query
     do {
         KB_TRY(KB_RESERVE(runtime, memory->pool, job->pool_used));
         job->pool_used = 0;
-        kb_run(runtime, job->count, KB_QUERIES_PER_BATCH, run_batches, job);
+        kb_run(runtime, job->count, size, run_batches, job);
         if (job->has_bad_query)
             KB_RETURN_IN_IEEE_MODE(kb_check_queries(job->queries, job->count));
     } while (job->pool_used > memory->pool.capacity);
@@ -381,7 +385,8 @@ static kb_status search(query_job *job) {
         return KB_OUT_OF_MEMORY;
     KB_TRY(KB_RESERVE(runtime, memory->bodies, 2 * memory->pool.capacity));
     memory->first.at[0] = 0;
-    kb_run(runtime, job->count, 16 * KB_QUERIES_PER_BATCH, join_batches, job);
+    const uint32_t joined = job->count <= 4 * JOINED_QUERIES ? job->count : JOINED_QUERIES;
+    kb_run(runtime, job->count, (uint32_t)kb_round_up(joined, size), join_batches, job);
     return KB_OK;
 }
 
@@ -393,8 +398,13 @@ kb_status kb_find_overlaps(kb_overlap_search *memory, const kb_runtime *runtime,
     *overlaps = (kb_overlaps){0};
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    query_job job = {memory, runtime, scene, queries, count, kb_bits_for(scene->body_limit),
-                     0,      false};
+    query_job job = {.memory = memory,
+                     .runtime = runtime,
+                     .scene = scene,
+                     .queries = queries,
+                     .count = count,
+                     .batch_size = kb_grain_for(runtime, count, LEAST_BATCH, KB_QUERIES_PER_BATCH),
+                     .body_bits = kb_bits_for(scene->body_limit)};
     KB_TRY(search(&job));
     *overlaps = (kb_overlaps){count, memory->first.at, memory->bodies.at};
     return KB_OK;

@@ -1,6 +1,9 @@
 #include "raycast/cast.h"
 
+#include "base/grain.h"
 #include "raycast/trace.h"
+
+#define LEAST_RAYS_PER_JOB 64U
 
 kb_ray_def kb_default_ray_def(void) {
     return (kb_ray_def){
@@ -103,7 +106,9 @@ kb_status kb_check_ray_columns(const kb_rays *rays) {
 static kb_status cast_rays(const kb_runtime *runtime, cast_job *job) {
     const kb_rays *rays = job->rays;
     if (rays->parallel)
-        kb_run(runtime, rays->count, KB_BATCH_QUERIES, cast_range, job);
+        kb_run(runtime, rays->count,
+               kb_grain_for(runtime, rays->count, LEAST_RAYS_PER_JOB, KB_BATCH_QUERIES), cast_range,
+               job);
     else
         cast_range(job, 0, rays->count, 0);
     for (uint32_t i = 0; atomic_load(&job->has_bad_ray) && i < rays->count; i++) {

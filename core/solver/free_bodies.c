@@ -8,12 +8,14 @@
 // A bundle is a run of chains whose bodies are all in lower blocks than those of later chains, so
 // it waits for no other. Ropes that were added in the order of their bodies divide that way, and a
 // net does not. Every body sees the same operations in the same order whichever way it goes.
+#include "base/grain.h"
 #include "solver/free_rotation.h"
 #include "solver/solver.h"
 #include "solver/substeps.h"
 #include "springs/tether.h"
 
 #define CHUNKS_PER_JOB (KB_MAX_TETHER_RUN / KB_CHUNK)
+#define LEAST_CHUNKS_PER_JOB 4U
 #define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
 #define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
 
@@ -183,7 +185,11 @@ void kb_step_free_bodies(const kb_step *step) {
                      .bodies = &bodies,
                      .chain_store = step->chains},
                     step->odd};
-    kb_run_on(step->runtime, (uint32_t)plan->chunks.count, CHUNKS_PER_JOB, step_chunks, &job);
+    // One run is not worth sharing. More are cut finer, where workers would otherwise be idle.
+    const uint32_t chunks = (uint32_t)plan->chunks.count;
+    kb_run_on(chunks > CHUNKS_PER_JOB ? step->runtime : NULL, chunks,
+              kb_grain_for(step->runtime, chunks, LEAST_CHUNKS_PER_JOB, CHUNKS_PER_JOB),
+              step_chunks, &job);
     if (step->chains->list.count == 0)
         return;
     kb_chain_bundle end = {(uint32_t)plan->chains.count, (uint32_t)plan->blocks.count};

@@ -3,17 +3,27 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/grain.h"
 #include "simd/dispatch.h"
 #include <kinebench/broadphase.h>
 #include <stdatomic.h>
 
+// A part of the list with a counter of its own, so that many workers do not all wait for one.
+typedef struct kb_pair_shard {
+    atomic_size_t count; // of the pairs offered, so it may exceed the capacity
+    char padding[KB_APART_BYTES - sizeof(atomic_size_t)];
+} kb_pair_shard;
+
 // All zeros is ready for use.
 typedef struct kb_pair_list {
-    KB_ARRAY(uint64_t) keys[2]; // a << b_bits | b. The sort moves them between the two arrays.
-    kb_u32_array bucket_ends;
+    // a << b_bits | b. The shards lie in the first array, and the sort moves the keys between the
+    // three. One thread needs only two.
+    KB_ARRAY(uint64_t) keys[3];
+    KB_ARRAY(kb_pair_shard) shards;
+    kb_u32_array bucket_starts;
     uint32_t a_bits, b_bits;
-    size_t capacity;
-    atomic_size_t count; // of the pairs offered, so it may exceed the capacity
+    size_t shard_capacity;
+    atomic_size_t lost; // pairs that no shard had room for
 } kb_pair_list;
 
 // A search, which calls kb_add_pairs. If the list was too small, it is enlarged and the search runs

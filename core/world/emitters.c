@@ -3,6 +3,8 @@
 #include "beams/caster.h"
 #include "world/state.h"
 
+#define BEAMS_PER_JOB 128U
+
 kb_emitter_def kb_default_emitter_def(void) {
     return (kb_emitter_def){.beam = kb_default_beam()};
 }
@@ -130,19 +132,34 @@ static kb_status index_paths_by_id(kb_world *world, kb_paths *paths) {
     return KB_OK;
 }
 
+static void aim_beams(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_world *world = context;
+    const kb_stored_cast *scratch = &world->stored_cast;
+    for (uint32_t i = begin; i < end; i++)
+        scratch->fired.at[i] = is_in_use(world, i) && aim(world, i, &scratch->beams.at[i]);
+}
+
+// Moves the beams that fire to the front, and returns how many they are.
+static uint32_t keep_fired(const kb_stored_cast *scratch, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (kept < i && scratch->fired.at[i])
+            scratch->beams.at[kept] = scratch->beams.at[i];
+        kept += scratch->fired.at[i];
+    }
+    return kept;
+}
+
 static kb_status cast_stored(kb_world *world, kb_paths *paths) {
     if (!world || !paths)
         return KB_INVALID_ARGUMENT;
     const kb_slots *slots = &world->emitter_slots;
     kb_stored_cast *scratch = &world->stored_cast;
-    KB_TRY(KB_RESERVE(&world->runtime, scratch->beams, slots->used));
+    KB_TRY(KB_RESERVE(&world->runtime, scratch->beams, slots->count));
     KB_TRY(KB_RESERVE(&world->runtime, scratch->fired, slots->count));
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < slots->count; i++) {
-        bool fired = is_in_use(world, i) && aim(world, i, &scratch->beams.at[count]);
-        scratch->fired.at[i] = fired;
-        count += fired;
-    }
+    kb_run(&world->runtime, slots->count, BEAMS_PER_JOB, aim_beams, world);
+    const uint32_t count = keep_fired(scratch, slots->count);
     kb_paths cast;
     KB_TRY(kb_world_cast(world, scratch->beams.at, count, &cast));
     if (count < slots->count)

@@ -2,7 +2,8 @@
 
 static void covers_each_item_once(void **state) {
     (void)state;
-    static const uint32_t shapes[][2] = {{1, 1}, {2, 1}, {2, 2}, {3, 3}, {8, 2}, {7, 7}, {70, 70}};
+    static const uint32_t shapes[][2] = {{1, 1}, {2, 1}, {2, 2},   {3, 3},
+                                         {8, 2}, {7, 7}, {17, 17}, {70, 70}};
     static const uint32_t counts[] = {0, 1, 2, 3, 7, 64, 65, 1000, 20011};
     static const uint32_t grains[] = {0, 1, 2, 7, 64, 5000, UINT32_MAX};
     for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
@@ -167,6 +168,31 @@ static void a_nested_loop_gets_every_idle_worker(void **state) {
     kb_pool_destroy(pool);
 }
 
+typedef struct crowd {
+    const kb_scheduler *scheduler;
+    _Atomic uint32_t exact;
+} crowd;
+
+static void run_inner_loops(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    crowd *c = context;
+    for (uint32_t i = begin; i < end; i++)
+        c->exact += loop_is_exact(c->scheduler, 5 + 37 * i, 1);
+}
+
+// The loops have from one group of shares to all, so each finds marks that earlier ones left.
+static void hundreds_of_workers_lose_no_item(void **state) {
+    (void)state;
+    kb_pool *pool = make_pool(256, 256);
+    kb_scheduler scheduler = kb_pool_scheduler(pool);
+    gather(&scheduler, scheduler.workers);
+    crowd c = {.scheduler = &scheduler};
+    for (int round = 0; round < 10; round++)
+        kb_parallel_for(&scheduler, 20, 1, run_inner_loops, &c);
+    assert_int_equal(c.exact, 200);
+    kb_pool_destroy(pool);
+}
+
 typedef struct pool_each {
     meeting meeting;
     kb_scheduler schedulers[3];
@@ -205,6 +231,7 @@ int main(void) {
         cmocka_unit_test(each_worker_starts_on_its_own_part),
         cmocka_unit_test(nests_deeper_than_the_pool_has_slots),
         cmocka_unit_test(a_nested_loop_gets_every_idle_worker),
+        cmocka_unit_test(hundreds_of_workers_lose_no_item),
         cmocka_unit_test(a_worker_of_one_pool_is_an_outsider_to_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,4 +14,9 @@ bool kb_measure_models(kb_sweep *sweep, kb_fixture *fixture);
 bool kb_is_modelled(const kb_point *point);
 void kb_conclude_model(kb_sweep *sweep, const kb_point *point);
 
+// After the rows are concluded. An array, which is empty if no scored case was modelled; NULL when
+// memory runs out.
+json_t *kb_model_means(const kb_sweep *sweep);
+void kb_print_model_means(const kb_sweep *sweep, const json_t *means, FILE *stream);
+
 extern const char kb_model_legend[];

@@ -158,6 +158,8 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
     uint32_t size = sweep->axis->default_size;
     if (size > workload->largest_default_size)
         size = workload->largest_default_size;
+    if (options->model.count && workload->parallel_size)
+        size = workload->parallel_size;
     if (kb_plan_mesh(&sweep->plan))
         size = kb_plan_mesh(&sweep->plan)->triangle_count;
     kb_list sizes = held_values(sweep, KB_OPTION_SIZE, options->sizes, size);
@@ -173,8 +175,11 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
 static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
     const kb_axis *axis = sweep->axis;
     const char *filter = sweep->options->filter;
-    if (!filter && !kb_plan_mesh(&sweep->plan))
+    if (!filter && !kb_plan_mesh(&sweep->plan)) {
+        if (sweep->options->model.count)
+            return workload->parallel_size > 0;
         filter = axis->default_filter;
+    }
     return kb_plan_takes(&sweep->plan, workload) &&
            (!filter || kb_pattern_matches(filter, workload->name)) &&
            (!axis->takes || axis->takes(workload));

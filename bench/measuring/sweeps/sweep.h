@@ -7,6 +7,7 @@
 // A row is a flat JSON object. The tables, the CSV and the "sweep" of the JSON all come from it.
 #pragma once
 
+#include "common/grid.h"
 #include "measuring/sweeps/levels.h"
 #include "measuring/timing/plan.h"
 
@@ -109,6 +110,7 @@ void kb_note_absence(kb_sweep *sweep, const char *sentence);
 void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value);
 // Takes over `value`.
 void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value);
+void kb_set_sweep_cell(kb_row *row, int column, kb_cell_style style, const json_t *value);
 // Sets working_set_bytes and fits_in.
 void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes);
 

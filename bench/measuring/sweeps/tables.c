@@ -13,7 +13,7 @@ typedef struct table {
     int column_count;
 } table;
 
-static void set_cell(kb_row *row, int column, kb_cell_style style, const json_t *value) {
+void kb_set_sweep_cell(kb_row *row, int column, kb_cell_style style, const json_t *value) {
     double number = json_number_value(value);
     switch (style) {
     case KB_CELL_TEXT:
@@ -48,7 +48,7 @@ static bool fill_row(const void *context, uint32_t index, kb_row *row) {
     for (int i = 0; i < t->column_count; i++) {
         const json_t *value = json_object_get(t->points[index].row, t->columns[i].key);
         if (value)
-            set_cell(row, i, t->columns[i].style, value);
+            kb_set_sweep_cell(row, i, t->columns[i].style, value);
     }
     return true;
 }

@@ -65,6 +65,15 @@ kb_list kb_default_sizes(const kb_workload *workload) {
     return sizes;
 }
 
+kb_list kb_recorded_sizes(const kb_workload *workload) {
+    kb_list sizes = kb_default_sizes(workload);
+    if (workload->score_size)
+        kb_list_add(&sizes, workload->score_size);
+    if (workload->parallel_size)
+        kb_list_add(&sizes, workload->parallel_size);
+    return sizes;
+}
+
 bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error) {
     for (uint32_t i = 0; i < suite->workload_count; i++)
         if (kb_filter_passes(options, suite->workloads[i]->name) &&

@@ -87,6 +87,8 @@ void kb_bind_last_case(kb_plan *plan, uint32_t kind);
 
 // 1,000, 10,000 and so on, up to the workload's largest.
 kb_list kb_default_sizes(const kb_workload *workload);
+// Those, and the sizes that are scored. Each has a recorded checksum.
+kb_list kb_recorded_sizes(const kb_workload *workload);
 
 // Fails when --filter passes none of the suite's workloads, or none that can take --mesh.
 bool kb_check_filter(const kb_suite *suite, const kb_options *options, kb_error *error);

@@ -77,12 +77,14 @@ std::string PairProblem::check(const std::vector<Finds> &finds) {
 }
 
 QueryProblem::QueryProblem(const kb_workload_setup &given)
-    : setup(given), field(KB_FIELD_EVEN, given), queries(KB_WORKLOAD_QUERIES),
+    : setup(given), field(KB_FIELD_EVEN, given),
+      queries(kb_batch_length(KB_WORKLOAD_QUERIES, &given)),
       index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
-    kb_generate_queries(queries.data(), KB_WORKLOAD_QUERIES, &field, setup.seed);
+    auto count = uint32_t(queries.size());
+    kb_generate_queries(queries.data(), count, &field, setup.seed);
     kb_shapes shapes = kb_field_shapes(&field);
     require(kb_index_set_shapes(index_.get(), &shapes));
-    require(kb_index_query(index_.get(), queries.data(), KB_WORKLOAD_QUERIES, &ours_));
+    require(kb_index_query(index_.get(), queries.data(), count, &ours_));
 }
 
 std::string QueryProblem::check(const std::vector<Finds> &finds) const {
@@ -102,7 +104,8 @@ std::string QueryProblem::check(const std::vector<Finds> &finds) const {
 }
 
 BeamProblem::BeamProblem(const kb_workload_setup &given, Kind kind)
-    : setup(given), beams(kind == Kind::fan ? KB_WORKLOAD_FANS : KB_WORKLOAD_BEAMS),
+    : setup(given),
+      beams(kb_batch_length(kind == Kind::fan ? KB_WORKLOAD_FANS : KB_WORKLOAD_BEAMS, &given)),
       index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
     auto count = uint32_t(beams.size());
     if (kind == Kind::mesh) {
@@ -171,7 +174,7 @@ RayProblem::RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind)
     if (!setup.mesh)
         require(kb_generate_building(&building_, setup.size, setup.seed));
     mesh = setup.mesh ? *setup.mesh : kb_building_mesh(&building_);
-    require(kb_generate_mesh_rays(&rays, kind, &mesh, setup.seed));
+    require(kb_generate_workload_rays(&rays, kind, &mesh, &setup));
     index_mesh(index_.get(), mesh);
     ours_.resize(rays.count);
     std::vector<uint32_t> bodies(rays.count);
@@ -268,12 +271,12 @@ void QueryEngine::prepare(uint32_t /*part*/) {
 
 void QueryEngine::run(uint32_t /*part*/) {
     spread(
-        problem_.setup, KB_WORKLOAD_QUERIES, 64,
+        problem_.setup, uint32_t(problem_.queries.size()), 64,
         [this](uint32_t begin, uint32_t end, uint32_t worker) { ask(begin, end, finds_[worker]); });
 }
 
 uint64_t QueryEngine::count(uint32_t /*part*/) {
-    return KB_WORKLOAD_QUERIES;
+    return problem_.queries.size();
 }
 
 std::string QueryEngine::check(uint32_t /*part*/) {
