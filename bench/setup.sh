@@ -10,9 +10,9 @@ arguments=()
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
     bench_packages=(gcc:cc g++:c++ libc6-dev make:make cmake:cmake pkg-config:pkg-config
-        libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev
-        libjs-chart.js libjs-three)
-    test_packages=(libbenchmark-tools python3-scipy libcmocka-dev jq:jq nodejs:node)
+        libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev)
+    script_packages=(libjs-chart.js libjs-three)
+    test_packages=("${script_packages[@]}" libbenchmark-tools python3-scipy libcmocka-dev jq:jq nodejs:node)
     page_packages=(npm:npm "chromium:${KINEBENCH_CHROMIUM:-chromium}")
     peer_packages=(libembree-dev libbullet-dev libcgal-dev libtbb-dev libgomp1)
     level_packages=(openarena-081-maps unzip:unzip)
@@ -92,13 +92,21 @@ install_from_conda_forge() {
 
 # The packages of package-lock.json, unless node_modules already has them.
 install_node_modules() {
-    [[ $root/package-lock.json -nt $root/node_modules/.package-lock.json ]] || return 0
+    [[ $root/package-lock.json -nt $root/node_modules/.package-lock.json ||
+        ! -d $root/node_modules/eslint ]] || return 0
     if $may_install && has_command npm; then
         say "Installing: the packages in package-lock.json"
         quietly npm ci --prefix "$root" --ignore-scripts --no-audit --no-fund
     else
         say "Missing packages, for the tests of pages: run npm ci"
     fi
+}
+
+# Only the libraries that the pages are drawn with. Fails if it may not or cannot install them.
+install_page_libraries_from_npm() {
+    $may_install && has_command npm || return
+    say "Installing from npm: three.js and Chart.js"
+    quietly npm ci --prefix "$root" --omit=dev --ignore-scripts --no-audit --no-fund --fetch-retries=0
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -3,8 +3,8 @@ include(dependencies.cmake)
 
 # A file's name says how it is compiled: *_simd.c once for each ISA, *_scalar.c as the scalar
 # ISA with auto-vectorisation off, and any other file once for the baseline CPU.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB_RECURSE play_sources CONFIGURE_DEPENDS play/*.c)
+kinebench_glob(sources RECURSE *.c)
+kinebench_glob(play_sources RECURSE play/*.c)
 list(REMOVE_ITEM sources ${play_sources})
 set(simd_sources ${sources})
 set(scalar_sources ${sources})

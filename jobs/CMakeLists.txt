@@ -2,7 +2,7 @@ option(KINEBENCH_PORTABLE "Leave out all that is particular to Linux, as on any 
 
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 if(WIN32)
     list(FILTER sources EXCLUDE REGEX "/cgroup\\.c$")
 endif()

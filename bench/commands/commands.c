@@ -4,6 +4,7 @@
 #include "common/output.h"
 #include "common/platform/platform.h"
 #include "common/text.h"
+#include "output/pages/page.h"
 
 #include <string.h>
 
@@ -50,7 +51,9 @@ static kb_exit perform(const kb_command *command, int count, char **arguments, k
     if (!command || !kb_parse_options(&command->syntax, count, arguments, &options, error))
         return KB_EXIT_BAD_INPUT;
     if (!(options.given & KB_OPTION_HELP))
-        return command->perform(&options, error);
+        return kb_check_pages(options.html, options.replay, error)
+                   ? command->perform(&options, error)
+                   : KB_EXIT_BAD_INPUT;
     char usage[64];
     snprintf(usage, sizeof usage, "kinebench %s", command->syntax.name);
     kb_print_help(&command->syntax, usage, stdout);

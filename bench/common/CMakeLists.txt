@@ -12,9 +12,9 @@ add_custom_target(kinebench_commit
                   COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR}
                           -P ${CMAKE_CURRENT_SOURCE_DIR}/host/commit.cmake
                   BYPRODUCTS commit.h
-                  COMMENT "Looking up the commit")
+                  COMMENT "Looking up the commit" VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c host/*.c)
+kinebench_glob(sources *.c host/*.c)
 if(WIN32)
     list(FILTER sources EXCLUDE REGEX "/input\\.c$")
 endif()

@@ -1,8 +1,8 @@
 # Files are compiled by their names, as in the core. The core's folder is on the include path for
 # base/ and simd/ alone, which hold no state: the world is reached through its public API.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.c)
-file(GLOB_RECURSE scalar_sources CONFIGURE_DEPENDS *_scalar.c)
+kinebench_glob(sources RECURSE *.c)
+kinebench_glob(simd_sources RECURSE *_simd.c)
+kinebench_glob(scalar_sources RECURSE *_scalar.c)
 list(REMOVE_ITEM sources ${simd_sources} ${scalar_sources})
 
 add_library(kinebench_play ${sources})

@@ -69,6 +69,23 @@ rm "$scratch/bin/apt-get"
 run 3
 has err 'Debian names: libsimde-dev$'
 
+# It builds all that `cmake --install` needs.
+has calls '--target kinebench kinebench_installed'
+
+# Without the pages' libraries it still runs, and it asks npm for them if it may.
+echo KINEBENCH_HAS_PAGES:INTERNAL=OFF >"$project/build/CMakeCache.txt"
+run 3
+has err 'without the HTML pages'
+fake "$scratch/bin/npm" 'exit 1'
+run 3
+has err 'without the HTML pages'
+fake "$scratch/bin/npm" "rm '$project/build/CMakeCache.txt'"
+run 3 --no-install
+lacks calls npm
+run 3
+has calls '^npm ci .*--omit=dev'
+lacks err 'without the HTML pages'
+
 # The peers run without micromamba, and after it fails. It is not asked again once it succeeds.
 run 0 peers --quick
 has out '^\[--quick\]$'

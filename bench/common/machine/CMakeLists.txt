@@ -1,7 +1,7 @@
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_machine STATIC ${sources})
 target_link_libraries(kinebench_machine PUBLIC kinebench_options PkgConfig::JANSSON
                                         PRIVATE PkgConfig::HWLOC)

@@ -15,7 +15,7 @@ if(WIN32) # where only kinebench-mini builds, and host/windows.c has the few cal
     add_library(kinebench_platform INTERFACE)
     return()
 endif()
-file(GLOB sources CONFIGURE_DEPENDS ${platform}/*.c)
+kinebench_glob(sources ${platform}/*.c)
 add_library(kinebench_platform STATIC ${sources})
 target_include_directories(kinebench_platform PUBLIC ../..)
 # Other folders see POSIX and the BSD calls that every Unix has. A GNU call there does not compile.

@@ -1,3 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_comparing STATIC ${sources})
 target_link_libraries(kinebench_comparing PUBLIC kinebench_timing kinebench_scene m)

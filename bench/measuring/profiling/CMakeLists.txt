@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_profiling STATIC ${sources})
 target_link_libraries(kinebench_profiling PUBLIC kinebench_timing)
 

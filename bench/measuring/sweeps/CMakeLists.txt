@@ -1,5 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/core/simd/isas.cmake)
-file(GLOB sources CONFIGURE_DEPENDS *.c latencies/*.c)
+kinebench_glob(sources *.c latencies/*.c)
 add_library(kinebench_sweeps STATIC ${sources} ceilings/workloads.c features/workloads.c)
 target_include_directories(kinebench_sweeps PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(kinebench_sweeps PUBLIC kinebench_timing kinebench_variants)

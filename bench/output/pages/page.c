@@ -33,6 +33,19 @@ static int write_json(const char *text, size_t size, void *stream) {
     return 0;
 }
 
+static bool refuse(const char *option, const char *library, kb_error *error) {
+    return kb_fail(error,
+                   "%s: this program was built without %s; run `npm ci --omit=dev` in its source "
+                   "folder, and build it again",
+                   option, library);
+}
+
+bool kb_check_pages(bool report, bool replay, kb_error *error) {
+    if (report && !*kb_chart_js)
+        return refuse("--html", "Chart.js", error);
+    return !replay || *kb_three_js || refuse("--replay", "three.js", error);
+}
+
 bool kb_write_page(const kb_page *page, const char *path, kb_error *error) {
     kb_output output;
     if (!kb_output_open(&output, path, error))

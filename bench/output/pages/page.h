@@ -9,6 +9,7 @@
 
 #include <jansson.h>
 
+// Each is empty in a program that was built without it.
 extern const char kb_three_js[]; // defines THREE, with THREE.OrbitControls
 extern const char kb_chart_js[]; // defines Chart
 
@@ -21,6 +22,10 @@ typedef struct kb_page {
     const char *script;  // runs last, when the body, the data and the library are there
     const json_t *data;  // an object or an array
 } kb_page;
+
+// Fails if a page is asked for that this program was built without. Call it before the work that
+// the page would show.
+bool kb_check_pages(bool report, bool replay, kb_error *error);
 
 // Writes the whole page or nothing; "-" is stdout.
 bool kb_write_page(const kb_page *page, const char *path, kb_error *error);

@@ -1,7 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_replay STATIC ${sources})
-# libresolv is the part of the C library that writes base64.
-target_link_libraries(kinebench_replay PUBLIC kinebench_scene kinebench_pages PRIVATE resolv)
+target_link_libraries(kinebench_replay PUBLIC kinebench_scene kinebench_pages)
 
 set(scripts recording.js survey.js instances.js shapes.js bodies.js scenery.js lines.js joints.js
             sweeps.js effects.js view.js panels.js stream.js player.js)

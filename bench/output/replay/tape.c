@@ -1,7 +1,6 @@
 #include "output/replay/tape.h"
 
 #include <math.h>
-#include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -153,12 +152,25 @@ static json_t *table_json(const kb_table *table, size_t cells) {
     return result;
 }
 
+// Base64 (RFC 4648): each three bytes become four digits. The caller frees the text.
+static char *to_base64(const uint8_t *bytes, size_t count) {
+    static const char digits[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    char *text = calloc((count + 2) / 3 * 4 + 1, 1);
+    for (size_t at = 0; text && at < count; at += 3) {
+        uint32_t group = 0;
+        for (size_t i = at; i < at + 3; i++)
+            group = group << 8 | (i < count ? bytes[i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            text[at / 3 * 4 + i] = digits[at + i <= count ? group >> (18 - 6 * i) & 63 : 64];
+    }
+    return text;
+}
+
 json_t *kb_tape_json(const kb_tape *tape) {
-    size_t size = (tape->bytes.count + 2) / 3 * 4 + 1;
-    char *text = malloc(size);
+    char *text = to_base64(tape->bytes.at, tape->bytes.count);
     json_t *tables = json_array();
-    bool done =
-        text && !tape->failed && b64_ntop(tape->bytes.at, tape->bytes.count, text, size) >= 0;
+    bool done = text && !tape->failed;
     for (size_t table = 0; done && table < tape->table_count; table++)
         done = json_array_append_new(
                    tables, table_json(&tape->tables[table], tape->last[table].count)) == 0;

@@ -5,6 +5,6 @@ file(READ ${reference_file} reference HEX)
 string(REGEX REPLACE "(..)" "\\\\x\\1" reference "${reference}")
 configure_file(reference.c.in reference.c @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_results STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/reference.c)
 target_link_libraries(kinebench_results PUBLIC kinebench_machine)

@@ -1,5 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/core/simd/isas.cmake)
-file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/../frozen/kernels/*.c)
+kinebench_glob(sources ../frozen/kernels/*.c)
 kinebench_add_variants(frozen_kernels ${sources})
 target_link_libraries(frozen_kernels PUBLIC kinebench_variants)
 
