@@ -2,11 +2,15 @@ if(NOT TARGET kinebench)
     return()
 endif()
 
-# Each test_*.mjs gets the program's path as its argument. A browser is heavy, so one runs at a time.
+# Each test_*.mjs runs in each browser. A browser is heavy, so one runs at a time.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.mjs)
 foreach(script ${scripts})
-    get_filename_component(name ${script} NAME_WE)
-    string(REGEX REPLACE "^test_" "pages." name ${name})
-    add_test(NAME ${name} COMMAND node ${script} $<TARGET_FILE:kinebench>)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS pages RESOURCE_LOCK browser)
+    get_filename_component(page ${script} NAME_WE)
+    string(REGEX REPLACE "^test_" "pages." page ${page})
+    foreach(browser chromium firefox)
+        add_test(NAME ${page}.${browser}
+                 COMMAND node ${script} $<TARGET_FILE:kinebench> $<TARGET_FILE:kinebench_trial>)
+        set_tests_properties(${page}.${browser} PROPERTIES TIMEOUT 600 LABELS pages
+                             RESOURCE_LOCK browser ENVIRONMENT KINEBENCH_BROWSER=${browser})
+    endforeach()
 endforeach()

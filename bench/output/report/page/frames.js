@@ -21,40 +21,50 @@ function frameTimes(c) {
  */
 function histogramPoints(c, start, width) {
   const times = frameTimes(c);
+  if (times.length === 0) return [{ ...datumOf(c, exactFigure(NaN)), x: NaN }];
   const shares = Array.from({ length: BINS + 1 }, () => 0);
   for (const time of times)
     shares[Math.min(Math.round((time - start) / width), BINS)] += 1 / times.length;
   return shares.map((share, bin) => ({
-    machine: c.machine,
-    series: "",
+    ...datumOf(c, exactFigure(share)),
     x: start + bin * width,
-    ...exactFigure(share),
   }));
+}
+
+/**
+ * @param {Case} c
+ * @returns {Mark[]}
+ */
+function percentileMarks({ summary, machine }) {
+  return ["median", "p99"]
+    .map((name) => ({ name, at: asAmount(asObject(summary.frames)[name]) }))
+    .filter(({ at }) => at)
+    .map(({ name, at }) => ({
+      at,
+      text: `${name} ${millisecondsText(at)}`,
+      ink: machine.label ? seriesInk(machine.index) : MUTED,
+    }));
 }
 
 /** @param {Case[]} cases of one name */
 function histogramCard(cases) {
-  const all = cases.map(frameTimes);
+  const timed = cases.filter((c) => !c.fault);
+  const all = timed.map(frameTimes);
   const least = 0.97 * Math.min(...all.map((times) => times[0]));
   const most = TAIL * Math.max(...all.map((times) => times[Math.floor(0.99 * times.length)]));
-  const marks = cases.flatMap(({ summary, machine }) =>
-    ["median", "p99"]
-      .map((name) => ({ name, at: asAmount(asObject(summary.frames)[name]) }))
-      .filter(({ at }) => at)
-      .map(({ name, at }) => ({
-        at,
-        text: `${name} ${millisecondsText(at)}`,
-        ink: machine.label ? seriesInk(machine.index) : MUTED,
-      })),
+  const percentiles = timed.map((c) =>
+    joined([c.machine.label, joined(percentileMarks(c).map(({ text }) => text))], ": "),
   );
-  const threads = usedThreadsText(cases);
   const spec = {
     title: `${cases[0].workload}: frame times`,
-    note: joined([sizesText(cases), threads, codeText(cases[0])]),
-    x: { title: "time of one frame", format: millisecondsText },
+    note: joined(
+      [joined([sizeText(cases[0]), usedThreadsText(cases), codeText(cases[0])]), ...percentiles],
+      "\n",
+    ),
+    x: { title: "frame time", format: millisecondsText },
     y: { title: "share of frames", format: percentText },
     histogram: true,
-    marks,
+    marks: timed.flatMap(percentileMarks),
   };
   return lineCard(
     spec,
@@ -62,56 +72,65 @@ function histogramCard(cases) {
   );
 }
 
-/** @param {Case[]} cases of one workload and size */
-function phaseCard(cases) {
-  // Here the hue is that of the phase, so one unnamed machine owns every bar.
-  const machine = { ...cases[0].machine, label: "" };
-  const bars = cases.flatMap((c) =>
-    Object.entries(asObject(c.summary.phases)).map(([series, seconds]) => ({
-      machine,
-      series,
-      row: joined([c.machine.label, askedThreadsText(c), codeText(c)]),
-      ...exactFigure(asAmount(seconds)),
-    })),
+/**
+ * For each workload, a stack of times for each of its cases.
+ * @param {Case[]} cases
+ * @param {{title: string, note: string, axis: string}} words
+ * @param {(c: Case) => Members} timesOf
+ */
+function timeStacks(cases, words, timesOf) {
+  return groupsOf(cases, (c) => c.workload).flatMap((own) =>
+    stackCard(
+      {
+        title: `${own[0].workload}: ${words.title}`,
+        note: words.note,
+        axis: { title: words.axis, format: millisecondsText },
+      },
+      own.flatMap((c) =>
+        Object.entries(c.fault ? { "": NaN } : timesOf(c)).map(([series, seconds]) => ({
+          ...datumOf(c, exactFigure(asNumber(seconds))),
+          series,
+          row: joined([sizeText(c), askedThreadsText(c), codeText(c)]),
+        })),
+      ),
+    ).map(widened),
   );
-  const spec = {
-    title: `${cases[0].workload}: phases`,
-    note: `${sizesText(cases)}; on several threads, phases can overlap`,
-    axis: { title: "time in one frame", format: millisecondsText },
-    stacked: true,
-  };
-  return barCard(spec, bars);
 }
 
-/** @param {Case[]} cases of a scene */
-function setUpCard(cases) {
-  const machine = { ...cases[0].machine, label: "" };
-  const bars = cases.flatMap((c) =>
-    ["load", "build"].map((series) => ({
-      machine,
-      series,
-      row: joined([c.machine.label, askedThreadsText(c), codeText(c)]),
-      ...exactFigure(asAmount(c.summary[`${series}_seconds`])),
-    })),
-  );
-  const spec = {
-    title: `${cases[0].workload}: loading and building`,
-    note: "reading the files, then making the world and its BVHs; no frame includes this",
-    axis: { title: "time before the first frame", format: millisecondsText },
-    stacked: true,
+/** @param {Case[]} cases */
+function framePlots(cases) {
+  const phases = {
+    title: "phases",
+    note: "On several threads, phases can overlap",
+    axis: "time in one frame",
   };
-  return barCard(spec, bars);
+  const setUp = {
+    title: "loading and building",
+    note: "Reading the files, then making the world and its BVHs. No frame includes this",
+    axis: "time before the first frame",
+  };
+  const timed = havingOrWrong(cases, (c) => frameTimes(c).length > 0);
+  return [
+    ...groupsOf(timed, (c) => `${c.workload} ${c.name}`)
+      .filter((alike) => alike.some((c) => !c.fault))
+      .flatMap(histogramCard),
+    ...timeStacks(
+      havingOrWrong(cases, (c) => c.summary.phases),
+      phases,
+      (c) => asObject(c.summary.phases),
+    ),
+    ...timeStacks(
+      havingOrWrong(cases, (c) => c.summary.load_seconds),
+      setUp,
+      ({ summary }) => ({
+        load: summary.load_seconds,
+        build: summary.build_seconds,
+      }),
+    ),
+  ];
 }
 
 /** @param {Machine[]} machines */
 function frameCards(machines) {
-  const timed = withoutBaselines(casesAlong(machines, "run"));
-  const distributions = atUsualSize(timed.filter((c) => frameTimes(c).length > 1));
-  const phased = atUsualSize(timed.filter((c) => c.summary.phases));
-  const loaded = atUsualSize(timed.filter((c) => asAmount(c.summary.load_seconds)));
-  const stacks = [
-    ...groupsOf(phased, (c) => c.workload).flatMap(phaseCard),
-    ...groupsOf(loaded, (c) => c.workload).flatMap(setUpCard),
-  ].map(widened);
-  return [...groupsOf(distributions, (c) => c.name).flatMap(histogramCard), ...stacks];
+  return oneSizeFirst(runCases(machines), framePlots);
 }

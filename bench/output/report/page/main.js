@@ -9,7 +9,7 @@ const SECTIONS = [
   {
     id: "scores",
     title: "Scores",
-    text: "Higher is faster, and the reference machine has 1,000. A whisker is the score's interval.",
+    text: "Higher is faster, and the reference has 1,000. A whisker is the score's interval.",
     cards: scoreCards,
     roomy: true,
   },
@@ -43,7 +43,9 @@ const SECTIONS = [
   {
     id: "ladders",
     title: "Ladders",
-    text: "From the obvious code to the tuned kernel. Every step gives the same checksum.",
+    text:
+      "From the obvious code to the tuned kernel, with each step's rate over that of the one above " +
+      "and the first. Each step's answer is checked, and a wrong one gets no figure.",
     cards: ladderCards,
   },
   {
@@ -86,7 +88,9 @@ const SECTIONS = [
   {
     id: "peers",
     title: "Peers",
-    text: "Other libraries on the same inputs. docs/peers.md says how their work differs.",
+    text:
+      "Other libraries on the same inputs. A ratio is the median of runs taken in turns, with their " +
+      "range. docs/peers.md says how the work differs.",
     cards: peerCards,
   },
   { id: "figures", title: "All figures", text: "Every case of every file.", cards: tableCards },
@@ -95,7 +99,13 @@ const SECTIONS = [
 function buildReport() {
   const machines = readMachines(JSON.parse(document.getElementById("data")?.textContent ?? "[]"));
   const main = document.querySelector("main");
-  main?.append(element("section", "", [element("div", "cards roomy", machineCards(machines))]));
+  const ratios = "Beside a bar, a ratio compares its machine with the one marked 1× in that row.";
+  main?.append(
+    element("section", "", [
+      element("div", "cards roomy", machineCards(machines)),
+      element("p", "", [machines.length > 1 ? ratios : ""]),
+    ]),
+  );
   for (const { id, title, text, cards, roomy } of SECTIONS) {
     const made = cards(machines);
     if (made.length === 0) continue;
@@ -110,6 +120,7 @@ function buildReport() {
       ?.append(Object.assign(element("a", "", [title]), { href: `#${id}` }));
   }
   drawPlots();
+  document.addEventListener("toggle", drawNewPlots, { capture: true });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawPlots);
 }
 

@@ -1,5 +1,8 @@
-// The result files, as machines and cases. A file may have been edited or come from another
-// version, so a member of the wrong type counts as absent.
+// The result files, and their cases. A file may have been edited or come from another version, so a
+// member of the wrong type counts as absent.
+//
+// A wrong result is a case like any other, whose figure is NaN. So it keeps its place in every plot,
+// and whatever is computed from it has no figure either.
 "use strict";
 
 /** @typedef {Record<string, unknown>} Members */
@@ -11,17 +14,7 @@
  * @property {Members} root
  * @property {Members} context
  * @property {string} kind a sweep's axis, "peers", "sustain" or "run"
- * @property {Members[][]} repetitions of each case
- */
-
-/**
- * One build on one computer.
- * @typedef {object} Machine
- * @property {number} index
- * @property {string} label
- * @property {Members} context
- * @property {ResultFile[]} files
- * @property {Case[]} cases
+ * @property {Members[][]} entries of each case, in the order of the run
  */
 
 /**
@@ -29,19 +22,27 @@
  * @property {Machine} machine
  * @property {ResultFile} file
  * @property {string} name
- * @property {string} workload with its mesh, if that is from a file, so that no plot mixes levels
+ * @property {string} workload with its mesh, capture or scene, so that no plot mixes inputs
  * @property {number} size
  * @property {{isa: string, threads: string}} asked
  * @property {string} isa as used
  * @property {number} threads as used
  * @property {string} engine
  * @property {string} variant
- * @property {string} core
+ * @property {string} others any further settings in its name, such as a kind of core
  * @property {string} unit of the items
+ * @property {string} fault why its result is wrong, if it is
  * @property {Figure} rate the median, the slowest and the fastest repetition
  * @property {number} bytes the working set, or 0; a sweep's own if it has one
+ * @property {Members[]} repetitions
  * @property {Members} summary its member of "cases"
+ * @property {Members[]} rows of a sweep's tables
  */
+
+/** @type {Map<unknown, number>} */
+const UNITS_IN_A_SECOND = new Map(Object.entries({ s: 1, ms: 1e3, us: 1e6, ns: 1e9 }));
+const INPUT_SETTINGS = ["mesh", "capture"];
+const KNOWN_SETTINGS = ["size", "isa", "threads", "engine", "variant", ...INPUT_SETTINGS];
 
 /** @type {(value: unknown) => Members} */
 const asObject = (value) => (value && typeof value === "object" ? { ...value } : {});
@@ -51,13 +52,17 @@ const asList = (value) => (Array.isArray(value) ? value : []);
 const asObjects = (value) => asList(value).map(asObject);
 /** @type {(value: unknown) => string} */
 const asText = (value) => (typeof value === "string" ? value : "");
-/** @type {(value: unknown) => number} */
-const asAmount = (value) => (typeof value === "number" && value > 0 && value < 1e30 ? value : 0);
+/** @type {(value: unknown) => number} of either sign, or NaN */
+const asNumber = (value) => (typeof value === "number" && Math.abs(value) < 1e30 ? value : NaN);
+/** @type {(value: unknown) => number} positive, or 0 */
+const asAmount = (value) => Math.max(asNumber(value) || 0, 0);
 /** @type {(entry: Members) => string} */
 const entryName = (entry) => asText(entry.run_name ?? entry.name);
 
 /** @type {(value: number) => Figure} */
 const exactFigure = (value) => ({ value, low: value, high: value });
+/** @type {(figure: Figure) => boolean} */
+const isKnown = (figure) => Number.isFinite(figure.value);
 
 /** @type {(figure: Figure, divisor: number) => Figure} */
 const dividedFigure = ({ value, low, high }, divisor) => ({
@@ -66,27 +71,35 @@ const dividedFigure = ({ value, low, high }, divisor) => ({
   high: high / divisor,
 });
 
-/** @param {number[]} values at least one */
+/**
+ * The median and the range of those values that are numbers.
+ * @param {number[]} values
+ * @returns {Figure}
+ */
 function figureOf(values) {
-  const sorted = [...values].sort((a, b) => a - b);
+  const sorted = values.filter(Number.isFinite).sort((a, b) => a - b);
+  if (sorted.length === 0) return exactFigure(NaN);
   const last = sorted.length - 1;
   const value = (sorted[Math.floor(last / 2)] + sorted[Math.ceil(last / 2)]) / 2;
   return { value, low: sorted[0], high: sorted[last] };
 }
 
 /**
- * The value of "key:value", in a name or a label.
- * @param {string} text
+ * A member of the cases' repetitions.
+ * @param {Case[]} cases
  * @param {string} key
  */
-function settingIn(text, key) {
-  return new RegExp(`[/ ]${key}:([^/ ]*)`).exec(text)?.[1] ?? "";
+function counterFigure(cases, key) {
+  return figureOf(cases.flatMap((c) => c.repetitions.map((entry) => asNumber(entry[key]))));
 }
 
-/** @param {Members} root */
-function wrongEntries(root) {
-  const marked = asObjects(root.benchmarks).filter((entry) => entry.error_occurred === true);
-  return [...asObjects(root.wrong_results), ...marked];
+/**
+ * Each "key:value" in a name or a label.
+ * @param {string} text
+ */
+function settingsIn(text) {
+  const matches = [...text.matchAll(/[/ ](\w+):([^/ ]*)/g)];
+  return new Map(matches.map(([, key, value]) => [key, value]));
 }
 
 /**
@@ -95,19 +108,36 @@ function wrongEntries(root) {
  */
 function readFile(source) {
   const root = asObject(source.document);
-  const wrong = new Set(wrongEntries(root).map(entryName));
-  const entries = asObjects(root.benchmarks).filter(
-    (entry) => entry.run_type !== "aggregate" && !wrong.has(entryName(entry)),
+  const context = asObject(root.context);
+  /** @type {Members[]} */
+  const wrong = asObjects(root.wrong_results).map((entry) => ({ ...entry, error_occurred: true }));
+  const entries = groupsOf([...asObjects(root.benchmarks), ...wrong], entryName).sort(
+    ([a], [b]) => asNumber(a.family_index) - asNumber(b.family_index) || 0,
   );
-  const hasPeers = entries.some((entry) => settingIn(entryName(entry), "engine"));
-  const ownKind = asObject(root.context).sustain_seconds ? "sustain" : hasPeers ? "peers" : "run";
-  return {
-    name: asText(source.name),
-    root,
-    context: asObject(root.context),
-    kind: asText(asObject(root.sweep).axis) || ownKind,
-    repetitions: groupsOf(entries, entryName),
-  };
+  const hasPeers = entries.some(([entry]) => settingsIn(entryName(entry)).has("engine"));
+  const ownKind = context.sustain_seconds ? "sustain" : hasPeers ? "peers" : "run";
+  const kind = asText(asObject(root.sweep).axis) || ownKind;
+  return { name: asText(source.name), root, context, kind, entries };
+}
+
+/**
+ * Another program's file may have no items, and then its rate is of iterations.
+ * @param {Members} entry
+ */
+function rateIn(entry) {
+  if ("items_per_second" in entry) return asAmount(entry.items_per_second);
+  return asAmount(Number(UNITS_IN_A_SECOND.get(entry.time_unit)) / asNumber(entry.real_time));
+}
+
+/**
+ * @param {string} name of a case
+ * @param {Members} context
+ */
+function workloadIn(name, context) {
+  const settings = settingsIn(name);
+  const scene = asText(context.scene).replace(/^.*[/\\]/, "");
+  const inputs = INPUT_SETTINGS.map((key) => settings.get(key) ?? "");
+  return joined([name.replace(/\/\w+:[^/]*/g, ""), joined([...inputs, scene])], " on ");
 }
 
 /**
@@ -116,110 +146,45 @@ function readFile(source) {
  * @returns {Case[]}
  */
 function readCases(machine, file) {
-  const summaries = new Map(asObjects(file.root.cases).map((summary) => [summary.name, summary]));
-  const rows = new Map(asObjects(asObject(file.root.sweep).rows).map((row) => [row.name, row]));
-  return file.repetitions.map((entries) => {
+  const { root, context } = file;
+  const summaries = new Map(asObjects(root.cases).map((summary) => [summary.name, summary]));
+  const allRows = groupsOf(asObjects(asObject(root.sweep).rows), (row) => row.name);
+  const rowsByName = new Map(allRows.map((rows) => [rows[0].name, rows]));
+  return file.entries.map((entries) => {
     const name = entryName(entries[0]);
-    const label = asText(entries[0].label);
-    const summary = summaries.get(name) ?? {};
-    const mesh = settingIn(name, "mesh");
-    const asked = { isa: settingIn(name, "isa"), threads: settingIn(name, "threads") };
+    const [named, used] = [name, asText(entries[0].label)].map(settingsIn);
+    const asked = { isa: named.get("isa") ?? "", threads: named.get("threads") ?? "" };
+    const threads = asked.threads === "all" ? context.usable_threads : asked.threads;
+    const wrong = entries.find((entry) => entry.error_occurred === true);
+    const repetitions = wrong ? [] : entries.filter((entry) => entry.run_type !== "aggregate");
+    const summary = (!wrong && summaries.get(name)) || {};
+    const rows = rowsByName.get(name) ?? [];
+    const others = [...named].filter(([key]) => !KNOWN_SETTINGS.includes(key));
     return {
       machine,
       file,
       name,
-      workload: name.split("/")[0] + (mesh && ` on ${mesh}`),
-      size: asAmount(Number(settingIn(name, "size"))),
+      workload: workloadIn(name, context),
+      size: asAmount(Number(named.get("size"))),
       asked,
-      isa: settingIn(label, "isa") || asked.isa,
-      threads: asAmount(Number(settingIn(label, "threads") || asked.threads)) || 1,
-      engine: settingIn(name, "engine"),
-      variant: settingIn(name, "variant"),
-      core: settingIn(name, "core"),
-      unit: asText(summary.unit) || "items",
-      rate: figureOf(entries.map((entry) => asAmount(entry.items_per_second))),
-      bytes: asAmount(rows.get(name)?.working_set_bytes) || asAmount(summary.working_set_bytes),
+      isa: used.get("isa") || (asked.isa === "best" && asText(context.best_isa)) || asked.isa,
+      threads: asAmount(Number(used.get("threads") || threads)) || 1,
+      engine: named.get("engine") ?? "",
+      variant: named.get("variant") ?? "",
+      others: joined(
+        others.map(([key, value]) => `${key === "core" ? "core kind" : key} ${value}`),
+      ),
+      unit:
+        asText(summary.unit) ||
+        ("items_per_second" in entries[0] || wrong ? "items" : "iterations"),
+      fault: wrong ? asText(wrong.error_message) || "no reason is given" : "",
+      rate: figureOf(repetitions.map((entry) => rateIn(entry) || NaN)),
+      bytes: asAmount(rows[0]?.working_set_bytes) || asAmount(summary.working_set_bytes),
+      repetitions,
       summary,
+      rows,
     };
   });
-}
-
-const BUILD_FACTS = ["cpu", "host_name", "commit", "compiler", "flags", "suite_version"];
-
-/**
- * A run, its sweeps and its peers are one machine. The same measurement again is another.
- * @param {Machine} machine
- * @param {ResultFile} file
- */
-function belongsTo(machine, file) {
-  const names = new Set(file.repetitions.map((entries) => entryName(entries[0])));
-  return (
-    BUILD_FACTS.every((key) => machine.context[key] === file.context[key]) &&
-    !machine.cases.some((c) => c.file.kind === file.kind && names.has(c.name))
-  );
-}
-
-/**
- * Machines go by their files' names, which people choose and keep short.
- * @param {Machine[]} machines
- */
-function labelMachines(machines) {
-  const names = machines.map((machine) => machine.files[0].name.replace(/\.json$/, ""));
-  for (const machine of machines) {
-    const name = names[machine.index];
-    const isClear = name && names.indexOf(name) === names.lastIndexOf(name);
-    machine.label = machines.length === 1 ? "" : isClear ? name : `${name} #${machine.index + 1}`;
-  }
-}
-
-/** @param {unknown} sources */
-function readMachines(sources) {
-  /** @type {Machine[]} */
-  const machines = [];
-  for (const file of asObjects(sources).map(readFile)) {
-    let machine = machines.find((known) => belongsTo(known, file));
-    if (!machine) {
-      machine = { index: machines.length, label: "", context: file.context, files: [], cases: [] };
-      machines.push(machine);
-    }
-    machine.files.push(file);
-    machine.cases = machine.cases.concat(readCases(machine, file));
-  }
-  labelMachines(machines);
-  return machines;
-}
-
-/**
- * The cases that show one axis. For each machine and workload, those are a sweep's if there is one,
- * and otherwise a run's.
- * @param {Machine[]} machines
- * @param {string} axis
- */
-function casesAlong(machines, axis) {
-  return machines.flatMap(({ cases }) => {
-    const swept = new Set(cases.filter((c) => c.file.kind === axis).map((c) => c.workload));
-    return groupsOf(cases, (c) => c.workload)
-      .flat()
-      .filter((c) => c.file.kind === (swept.has(c.workload) ? axis : "run") && !c.core);
-  });
-}
-
-/**
- * A sweep's own rows, each with its case.
- * @param {Machine[]} machines
- * @param {string} axis
- */
-function sweepRows(machines, axis) {
-  return machines.flatMap(({ files, cases }) =>
-    files
-      .filter((file) => file.kind === axis)
-      .flatMap((file) =>
-        asObjects(asObject(file.root.sweep).rows).flatMap((row) => {
-          const found = cases.find((c) => c.file === file && c.name === row.name);
-          return found ? [{ ...found, row }] : [];
-        }),
-      ),
-  );
 }
 
 /**
@@ -227,7 +192,7 @@ function sweepRows(machines, axis) {
  * @param {Case} c
  */
 function codeText(c) {
-  return joined([c.asked.isa === "best" ? "" : c.asked.isa, c.variant]);
+  return joined([c.asked.isa === "best" ? "" : c.asked.isa, c.variant, c.others]);
 }
 
 /** @param {Case} c */
@@ -240,8 +205,7 @@ function usedThreadsText(cases) {
   return distinct(cases.map((c) => threadsText(c.threads))).join(" or ");
 }
 
-/** @param {Case[]} cases */
-function sizesText(cases) {
-  const sizes = distinct(cases.map((c) => c.size)).sort((a, b) => a - b);
-  return `size ${sizes.map(countText).join(" or ")}`;
+/** @param {Case} c */
+function sizeText(c) {
+  return c.size ? `size ${countText(c.size)}` : "";
 }

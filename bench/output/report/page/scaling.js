@@ -1,25 +1,7 @@
-// What the speed depends on: size, threads, instruction set, the code itself, and the ceilings.
+// What the speed depends on: size, threads and instruction set.
 "use strict";
 
-const WIDEST_LINEAR_RANGE = 50;
-
-/** @type {(c: Case) => string} */
-const settingKey = (c) => [c.workload, c.size, c.asked.threads].join("/");
-
-/** @type {(c: Case) => Axis} */
-const rateAxis = (c) => ({ title: `${c.unit} per second`, format: rateText });
-
-/**
- * Groups of cases that differ only in what `keyOf` leaves out, and in which `varied` has more than
- * one value.
- * @param {Case[]} cases
- * @param {(c: Case) => unknown[]} keyOf
- * @param {(c: Case) => unknown} varied
- */
-function variedGroups(cases, keyOf, varied) {
-  const groups = groupsOf(cases, (c) => [c.machine.index, c.workload, ...keyOf(c)].join("/"));
-  return groups.filter((group) => distinct(group.map(varied)).length > 1);
-}
+const MOST_LINEAR_THREADS = 16;
 
 /** @param {Case[]} cases */
 function cacheMarks(cases) {
@@ -32,257 +14,224 @@ function cacheMarks(cases) {
   );
 }
 
+/**
+ * The rate's axis is logarithmic, so that a fall by half looks the same on one thread as on many.
+ * @param {Case[]} cases of one workload
+ */
+function sizeCard(cases) {
+  const right = cases.filter((c) => !c.fault);
+  const inBytes = right.length > 0 && right.every((c) => c.bytes);
+  const isOfRun = inBytes && cases.some((c) => c.file.kind === "run");
+  const spec = {
+    title: cases[0].workload,
+    note: isOfRun ? "A run counts all memory held; a step may read much less" : "",
+    x: inBytes
+      ? { title: "working set", format: bytesText, base: 4 }
+      : { title: "size", format: rateText, base: 10 },
+    y: { ...rateAxis(cases), base: 10 },
+    marks: inBytes ? cacheMarks(cases) : [],
+    ratios: true,
+  };
+  const points = [...cases]
+    .sort((a, b) => a.size - b.size)
+    .map((c) => ({
+      ...datumOf(c),
+      series: joined([askedThreadsText(c), codeText(c)]),
+      x: (inBytes ? c.bytes : c.size) || NaN,
+      remark: sizeText(c),
+    }));
+  return lineCard(spec, points);
+}
+
 /** @param {Machine[]} machines */
 function sizeCards(machines) {
-  const lines = variedGroups(
-    casesAlong(machines, "size"),
-    (c) => [codeText(c), c.asked.threads],
-    (c) => c.size,
-  );
-  return groupsOf(lines.flat(), (c) => c.workload).flatMap((cases) => {
-    const inBytes = cases.every((c) => c.bytes);
-    const x = inBytes
-      ? { title: "working set (log scale)", format: bytesText, base: 4 }
-      : { title: "size (log scale)", format: countText, base: 10 };
-    const marks = inBytes ? cacheMarks(cases) : [];
-    const isOfRun = inBytes && cases.some((c) => c.file.kind === "run");
-    const note = isOfRun ? "A run counts all memory held; a step may read much less" : "";
-    return lineCard(
-      { title: cases[0].workload, note, x, y: rateAxis(cases[0]), marks },
-      cases.map((c) => ({
-        machine: c.machine,
-        series: joined([askedThreadsText(c), codeText(c)]),
-        x: inBytes ? c.bytes : c.size,
-        detail: `size ${countText(c.size)}`,
-        ...c.rate,
-      })),
+  return sweepsFirst(machines, "size", (cases) => {
+    const lines = variedGroups(
+      cases,
+      (c) => [codeText(c), c.asked.threads],
+      (c) => c.size,
     );
+    return groupsOf(lines.flat(), (c) => c.workload).flatMap(sizeCard);
   });
 }
 
 /**
- * @param {(Case & {row: Members})[]} rows of one workload
- * @returns {Point[]}
+ * A row's gain, with the range of its case's repetitions.
+ * @param {SweptCase} c
+ * @param {string} key
  */
-function speedupPoints(rows) {
-  /** @type {(c: (typeof rows)[0]) => string} */
-  const startOf = (c) => countText(asAmount(c.row.size_per_thread) || c.size);
-  const hasSizes = distinct(rows.map(startOf)).length > 1;
-  return rows
-    .filter(({ row }) => asAmount(row.speedup))
-    .map((c) => ({
-      machine: c.machine,
-      series: joined([asText(c.row.scaling), hasSizes ? `size ${startOf(c)}` : "", codeText(c)]),
-      x: c.threads,
-      detail: `size ${countText(c.size)}, efficiency ${percentText(asAmount(c.row.efficiency))}`,
-      ...dividedFigure(c.rate, c.rate.value / asAmount(c.row.speedup)),
-    }));
+function gainDatum(c, key) {
+  return datumOf(c, dividedFigure(c.rate, c.rate.value / asNumber(c.row[key])));
 }
 
-/** @param {Machine[]} machines */
-function sweptThreadCards(machines) {
-  return groupsOf(sweepRows(machines, "threads"), (c) => c.workload).flatMap((rows) => {
-    const strong = rows.filter(({ row }) => row.scaling === "strong" && "serial_fraction" in row);
-    const fractions = groupsOf(strong, (c) => c.machine).map((own) => {
-      const { machine, row } = bestOf(own, (c) => c.threads);
-      return joined([percentText(asAmount(row.serial_fraction)), machine.label], " on ");
-    });
-    const spec = {
-      title: rows[0].workload,
-      note: fractions.length ? `serial fraction ${joined(fractions)}` : "",
-      x: { title: "threads", format: countText, whole: true },
-      y: { title: "speed-up over one thread", format: timesText },
-      ideal: true,
-    };
-    return lineCard(spec, speedupPoints(rows));
-  });
+/** @param {SweptCase} c */
+function serialFractionText({ row }) {
+  const fraction = asNumber(row.serial_fraction);
+  return Number.isNaN(fraction) ? "" : `serial fraction ${percentText(fraction)}`;
+}
+
+/** @param {SweptCase[]} rows of one workload */
+function speedupCard(rows) {
+  /** @type {(c: SweptCase) => string} */
+  const startOf = (c) => countText(asAmount(c.row.size_per_thread) || c.size);
+  const hasSizes = distinct(rows.map(startOf)).length > 1;
+  const points = [...rows]
+    .sort((a, b) => a.threads - b.threads)
+    .map((c) => ({
+      ...gainDatum(c, "speedup"),
+      swept: c,
+      series: joined([asText(c.row.scaling), hasSizes ? `size ${startOf(c)}` : "", codeText(c)]),
+      x: c.threads,
+      remark: joined([
+        sizeText(c),
+        asAmount(c.row.efficiency) ? `efficiency ${percentText(asAmount(c.row.efficiency))}` : "",
+        serialFractionText(c),
+      ]),
+    }));
+  const ends = groupsOf(points.filter(isKnown), seriesLabel).map((line) => line[line.length - 1]);
+  const notes = ends.map(
+    (end) =>
+      `${seriesLabel(end)}: ${joined([`${timesText(end.value)} on ${threadsText(end.x)}`, serialFractionText(end.swept)])}`,
+  );
+  if (rows.some(({ row }) => asNumber(row.serial_fraction) < 0))
+    notes.push(
+      "A fraction below 0 is better than ideal: more threads brought more cache, or the run was noisy",
+    );
+  const isWide = rows.some((c) => c.threads > MOST_LINEAR_THREADS);
+  const spec = {
+    title: rows[0].workload,
+    note: joined(notes, "\n"),
+    x: { title: "threads", format: countText, whole: true, base: isWide ? 2 : 0 },
+    y: { title: "speed-up over one thread", format: timesText, base: isWide ? 2 : 0 },
+    ideal: true,
+  };
+  return lineCard(spec, points);
 }
 
 /**
  * These have plots of their own, so that no line joins a model to a measurement.
- * @param {Machine[]} machines
+ * @param {SweptCase[]} rows of one workload
  */
-function modelledThreadCards(machines) {
-  const rows = sweepRows(machines, "threads").filter(({ row }) => asAmount(row.modelled_speedup));
-  return groupsOf(rows, (c) => c.workload).flatMap((own) => {
-    const spec = {
-      title: `${own[0].workload}, modelled`,
-      note: "Not measured: jobs timed on one thread, and placed on ideal cores",
-      x: { title: "ideal cores (log scale)", format: countText, base: 2 },
-      y: { title: "modelled speed-up", format: timesText },
-    };
-    const points = own.map((c) => ({
-      machine: c.machine,
-      series: joined(["modelled", sizesText([c]), codeText(c)]),
-      x: asAmount(c.row.modelled_cores),
-      detail: joined([
-        `serial share ${percentText(asAmount(c.row.serial_share))}`,
-        `${countText(asAmount(c.row.barriers))} barriers`,
-        `${countText(asAmount(c.row.jobs_per_loop))} jobs a loop`,
-      ]),
-      ...exactFigure(asAmount(c.row.modelled_speedup)),
-    }));
-    return lineCard(spec, points);
-  });
+function modelledCard(rows) {
+  const spec = {
+    title: `${rows[0].workload}, modelled`,
+    note: "Not measured: jobs timed on one thread, and placed on ideal cores",
+    x: { title: "ideal cores", format: countText, base: 2 },
+    y: { title: "modelled speed-up", format: timesText },
+  };
+  const points = rows.map((c) => ({
+    ...datumOf(c, exactFigure(asNumber(c.row.modelled_speedup))),
+    series: joined(["modelled", sizeText(c), codeText(c)]),
+    x: asNumber(c.row.modelled_cores),
+    remark: c.fault
+      ? ""
+      : joined([
+          `serial share ${percentText(asAmount(c.row.serial_share))}`,
+          `${countText(asAmount(c.row.barriers))} barriers`,
+          `${countText(asAmount(c.row.jobs_per_loop))} jobs a loop`,
+        ]),
+  }));
+  return lineCard(
+    spec,
+    points.sort((a, b) => a.x - b.x),
+  );
 }
 
 /**
- * Each case's rate over that of its group's baseline, at the size that `merit` likes most.
- * @param {Case[][]} groups
- * @param {(c: Case) => boolean} isBaseline
- * @param {(c: Case) => number} merit
+ * Each case's rate over that of the first right one of its group. That one gets no bar, unless it is
+ * alone, and is named unless it is the usual baseline.
+ * @param {Case[]} group in the order of what it varies
+ * @param {(c: Case) => string} nameOf a case in its group
+ * @param {string} usual
+ * @returns {Datum[]}
  */
-function gainsOf(groups, isBaseline, merit) {
-  const usable = groups.filter((group) => group.some(isBaseline));
-  return groupsOf(usable, ([c]) => `${c.machine.index} ${c.workload}`).flatMap((choices) => {
-    const group = bestOf(choices, ([c]) => merit(c));
-    const [baseline] = group.filter(isBaseline);
-    return group
-      .filter((c) => !isBaseline(c))
-      .map((c) => ({ ...c, ...dividedFigure(c.rate, baseline.rate.value), row: c.workload }));
-  });
+function gainsIn(group, nameOf, usual) {
+  const base = group.find((c) => !c.fault) ?? group[0];
+  return group
+    .filter((c) => c !== base || c.fault || group.length === 1)
+    .map((c) => ({
+      ...datumOf(c, dividedFigure(c.rate, base.rate.value)),
+      sources: [c, base],
+      series: nameOf(c),
+      remark:
+        nameOf(base) === usual || c.fault
+          ? ""
+          : c === base
+            ? `${rateText(c.rate.value)} ${c.unit} a second, with nothing to compare`
+            : `over ${nameOf(base)}, as there is no figure for ${usual}`,
+    }));
+}
+
+/** @param {Case[]} cases of runs */
+function threadGainCard(cases) {
+  const { note, rowOf } = rowNames(cases, [sizeText, codeText]);
+  const bars = groupsOf(cases, (c) => `${c.machine.index} ${rowOf(c)}`).flatMap((group) =>
+    gainsIn(
+      group.sort((a, b) => a.threads - b.threads),
+      (c) => threadsText(c.threads),
+      threadsText(1),
+    ).map((gain) => ({ ...gain, row: rowOf(group[0]) })),
+  );
+  const axis = { title: "rate over that of one thread", format: timesText };
+  const marks = [{ at: 1, text: "1 thread", ink: MUTED }];
+  return barCard({ title: "Speed-up in a run", note, axis, marks }, bars).map(widened);
 }
 
 /** @param {Machine[]} machines */
 function threadCards(machines) {
+  const rows = sweepRows(machines, "threads");
+  /** @type {(modelled: boolean) => SweptCase[][]} */
+  const workloads = (modelled) =>
+    groupsOf(
+      rows.filter(({ row }) => (row.scaling === "modelled") === modelled),
+      (c) => c.workload,
+    );
   const groups = variedGroups(
-    withoutBaselines(casesAlong(machines, "threads")).filter((c) => c.file.kind === "run"),
+    runCases(machines),
     (c) => [c.size, codeText(c)],
     (c) => c.threads,
   );
-  const gains = gainsOf(
-    groups,
-    (c) => c.threads === 1,
-    (c) => c.size,
-  );
-  const spec = {
-    title: "Speed-up at each workload's largest size",
-    axis: { title: "rate over that of one thread", format: timesText },
-    marks: [{ at: 1, text: "1 thread", ink: MUTED }],
-  };
-  const bars = gains.map((c) => ({ ...c, series: threadsText(c.threads) }));
+  const largest = groupsOf(groups, ([c]) => `${c.machine.index} ${c.workload}`).flatMap((own) => {
+    const size = Math.max(...own.map(([c]) => c.size));
+    return own.filter(([c]) => c.size === size);
+  });
   return [
-    ...sweptThreadCards(machines),
-    ...modelledThreadCards(machines),
-    ...barCard(spec, bars).map(widened),
+    ...workloads(false).flatMap(speedupCard),
+    ...workloads(true).flatMap(modelledCard),
+    ...threadGainCard(largest.flat()),
+    ...folded(
+      "Smaller sizes",
+      threadGainCard(groups.filter((group) => !largest.includes(group)).flat()),
+    ),
   ];
+}
+
+/** @param {Case[]} cases */
+function isaCard(cases) {
+  /** @type {(c: Case) => string} */
+  const codeOf = (c) => joined([c.variant, c.others]);
+  const groups = variedGroups(
+    cases,
+    (c) => [c.size, c.asked.threads, codeOf(c)],
+    (c) => c.asked.isa,
+  );
+  const { note, rowOf } = rowNames(groups.flat(), [sizeText, askedThreadsText, codeOf]);
+  const bars = groups.flatMap((group) => {
+    const order = ["scalar", ...asList(group[0].machine.context.isas)];
+    /** @type {(c: Case) => number} */
+    const placeOf = (c) => (order.includes(c.isa) ? order.indexOf(c.isa) : order.length);
+    group.sort((a, b) => placeOf(a) - placeOf(b));
+    return gainsIn(group, (c) => c.isa, "scalar").map((gain) => ({
+      ...gain,
+      row: rowOf(group[0]),
+    }));
+  });
+  const axis = { title: "rate over that of scalar code", format: timesText };
+  const marks = [{ at: 1, text: "no gain", ink: MUTED }];
+  return barCard({ title: "Gain from vectors", note, axis, marks }, bars);
 }
 
 /** @param {Machine[]} machines */
 function isaCards(machines) {
-  const groups = variedGroups(
-    casesAlong(machines, "isa"),
-    (c) => [c.size, c.asked.threads, c.variant],
-    (c) => c.isa,
-  );
-  const gains = gainsOf(
-    groups,
-    (c) => c.isa === "scalar",
-    (c) => -c.threads - Math.abs(Math.log(c.size / USUAL_SIZE)),
-  );
-  const spec = {
-    title: "Gain over scalar code",
-    note: joined([sizesText(gains), usedThreadsText(gains)]),
-    axis: { title: "rate over that of scalar code", format: timesText },
-    marks: [{ at: 1, text: "scalar", ink: MUTED }],
-    order: machines.flatMap(({ context }) => asList(context.isas).map(asText)),
-  };
-  return barCard(
-    spec,
-    gains.map((c) => ({ ...c, series: c.isa })),
-  );
-}
-
-/** @param {Machine[]} machines */
-function ladderCards(machines) {
-  const reasons = new Map(sweepRows(machines, "variant").map((c) => [c.name, asText(c.row.why)]));
-  const groups = variedGroups(
-    casesAlong(machines, "variant"),
-    (c) => [c.size, c.asked.threads],
-    (c) => c.variant,
-  );
-  return groupsOf(groups.flat(), settingKey).flatMap((cases) => {
-    // The first steps are scalar code. A step that was timed on several ISAs shows its last.
-    const bars = groupsOf(cases, (c) => `${c.machine.index} ${c.variant}`)
-      .map((own) => own[own.length - 1])
-      .map((c) => ({ ...c, series: "", row: c.variant || "tuned", ...c.rate }));
-    const rates = figureOf(bars.map((bar) => bar.value));
-    const axis = rateAxis(cases[0]);
-    if (rates.high > WIDEST_LINEAR_RANGE * rates.low)
-      Object.assign(axis, { title: `${axis.title} (log scale)`, base: 10 });
-    const note = joined([sizesText(cases), threadsText(cases[0].threads)]);
-    const cards = barCard({ title: cases[0].workload, note, axis }, bars);
-    const steps = groupsOf(bars, (bar) => bar.row).map(([{ row, name, summary }]) =>
-      element("li", "", [
-        element("b", "", [row]),
-        " ",
-        reasons.get(name) ?? asText(summary.variant_note),
-      ]),
-    );
-    cards[0].append(element("ol", "steps", steps));
-    return cards;
-  });
-}
-
-/** @param {Machine[]} machines */
-function ceilingCards(machines) {
-  const rows = sweepRows(machines, "ceiling");
-  /** @type {(kind: string) => typeof rows} */
-  const ofKind = (kind) => rows.filter(({ row }) => row.kind === kind);
-  /** @type {(c: (typeof rows)[0]) => string} */
-  const placeOf = (c) =>
-    joined([c.workload.replace(/^ceiling\.(read)?/, ""), asText(c.row.fits_in), codeText(c)]);
-  /** @type {(c: (typeof rows)[0]) => string} */
-  const kernelPlaceOf = (c) => {
-    const alike = rows.filter((o) => o.machine === c.machine && placeOf(o) === placeOf(c));
-    return joined([
-      placeOf(c),
-      alike.some((o) => o.threads === c.threads && o.size !== c.size) ? sizesText([c]) : "",
-      rows.some((o) => o.asked.threads !== c.asked.threads) ? askedThreadsText(c) : "",
-    ]);
-  };
-  /** @type {(kind: string) => Bar[]} */
-  const ratesOf = (kind) =>
-    ofKind(kind).map((c) => ({ ...c, ...c.rate, series: threadsText(c.threads), row: placeOf(c) }));
-  const shares = ofKind("kernel").flatMap((c) =>
-    Object.entries({
-      "multiply and add": asAmount(c.row.arithmetic_share),
-      "root and divide": asAmount(c.row.root_divide_share),
-      bandwidth: asAmount(c.row.bandwidth_share),
-    })
-      .filter(([, share]) => share)
-      .map(([series, share]) => ({
-        ...c,
-        ...dividedFigure(c.rate, c.rate.value / share),
-        series,
-        row: kernelPlaceOf(c),
-      })),
-  );
-  /** @type {(title: string, unit: string, format: Format, bars: Bar[]) => HTMLElement[]} */
-  const cardOf = (title, unit, format, bars) =>
-    barCard({ title, axis: { title: unit, format } }, bars);
-  return [
-    ...cardOf("Arithmetic", "operations per second", rateText, ratesOf("arithmetic")),
-    ...cardOf("Bandwidth", "bytes read per second", rateText, ratesOf("bandwidth")),
-    ...cardOf("What the kernels use", "share of the ceiling", percentText, shares).map(widened),
-  ];
-}
-
-/** @param {Machine[]} machines */
-function peerCards(machines) {
-  const compared = machines.flatMap(({ cases }) => cases.filter((c) => c.engine));
-  return groupsOf(compared, settingKey)
-    .filter((cases) => cases.some((c) => c.engine === "kinebench"))
-    .flatMap((cases) => {
-      const threads = usedThreadsText(cases);
-      const bars = cases.map((c) => ({
-        ...c.rate,
-        machine: c.machine,
-        series: "",
-        row: joined([c.engine, c.isa]),
-        ink: c.engine === "kinebench" || c.machine.label ? undefined : NEUTRAL,
-      }));
-      const note = joined([sizesText(cases), threads]);
-      return barCard({ title: cases[0].workload, note, axis: rateAxis(cases[0]) }, bars);
-    });
+  return sweepsFirst(machines, "isa", isaCard);
 }

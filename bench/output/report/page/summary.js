@@ -1,103 +1,170 @@
-// The machines, their scores, and the rates as bars and as a table.
+// The card at the top for each machine: its scores in words, what it is, and what went wrong.
 "use strict";
 
-const USUAL_SIZE = 10000;
-const MOST_UNFOLDED_WARNINGS = 2;
-const SCORE_KINDS = [
-  ["one_thread", "One thread"],
-  ["all_threads", "All threads"],
-];
+/** @typedef {{title: string, value: number, absence?: string, notes: string[]}} Tile */
+
+const MOST_UNFOLDED_NOTICES = 3;
+
+/** @type {Map<unknown, string>} by the kind of warning */
+const ADVICE = new Map([
+  ["load", "Stop the other programs, and run again."],
+  ["steal", "Run again later, or on a dedicated machine."],
+  ["governor", "Run “sudo cpupower frequency-set -g performance”, and run again."],
+  ["throttle", "Raise the CPU quota, or limit the container by its set of CPUs."],
+  ["build", "Build as Release, as bench/run does."],
+  [
+    "spread",
+    "Do not trust a difference smaller than that. Stop other programs, then try --pin cores and --repeat 20.",
+  ],
+  ["disturbed", "Stop other programs, or run again when the machine is quieter."],
+]);
 
 /**
  * @param {Machine} machine
- * @param {string} key
- * @returns {unknown} that member of the first of its files that has it
+ * @returns {Tile[]}
  */
-function machineMember(machine, key) {
-  return machine.files.find((file) => file.root[key])?.root[key];
+function scoreTiles(machine) {
+  const confidence = percentText(asAmount(scoresOf(machine).confidence) || 0.95);
+  return namedScores(machine).map(({ setting, score }) => {
+    const datum = scoreDatum(machine, score);
+    const interval = rangeText(datum, countText);
+    const typical = asAmount(score.typical);
+    const disturbed = Math.round(100 * asAmount(score.disturbed));
+    return {
+      title: `Score on ${setting}`,
+      value: datum.value,
+      notes: [
+        interval && `${confidence} interval ${interval}`,
+        typical ? `typically ${countText(typical)}` : "",
+        disturbed ? `${countText(disturbed)}% of its work was always disturbed` : "",
+      ],
+    };
+  });
 }
 
 /**
- * @param {Members} score
- * @returns {Figure}
- */
-function scoreFigure(score) {
-  const value = asAmount(score.value);
-  return { value, low: asAmount(score.low) || value, high: asAmount(score.high) || value };
-}
-
-/**
- * The largest data cache of each level.
  * @param {Machine} machine
+ * @returns {Tile[]}
  */
-function dataCaches(machine) {
-  const caches = asObjects(machine.context.caches)
-    .filter((cache) => cache.type !== "Instruction" && asAmount(cache.size))
-    .map((cache) => ({ name: `L${asAmount(cache.level)}`, bytes: asAmount(cache.size) }));
-  return groupsOf(caches, ({ name }) => name).map((level) => bestOf(level, ({ bytes }) => bytes));
+function headlineTiles(machine) {
+  return asObjects(machineMember(machine, "headline")).map(({ threads, bodies, trials }) => {
+    const least = figureOf(asObjects(trials).map((trial) => asNumber(trial.bodies))).low;
+    const tried = least ? `the fewest tried was ${countText(least)}` : "";
+    return {
+      title: `Bodies on ${threads === 1 ? "one thread" : "all threads"}`,
+      value: asAmount(bodies),
+      absence: "none fits",
+      notes: [
+        "at 60 frames a second",
+        threads === 1 ? "" : threadsText(asAmount(threads)),
+        asAmount(bodies) ? "" : tried,
+      ],
+    };
+  });
+}
+
+/** @type {(machine: Machine) => Tile[]} */
+const tilesOf = (machine) => [...scoreTiles(machine), ...headlineTiles(machine)];
+
+/**
+ * @param {Tile} tile
+ * @param {Machine[]} earlier the machines before its own, on the same scale
+ */
+function tileElement({ title, value, absence = "", notes }, earlier) {
+  const [ratio = ""] = earlier.flatMap((other) =>
+    tilesOf(other)
+      .filter((tile) => tile.title === title && tile.value && value)
+      .map((tile) => `${timesText(value / tile.value)} ${other.label}`),
+  );
+  return element("div", "", [
+    title,
+    element("strong", "", [value ? countText(value) : absence]),
+    element("p", "versus", [ratio]),
+    ...notes.map((note) => element("p", "note", [note])),
+  ]);
 }
 
 /** @param {Machine} machine */
-function scoreTiles(machine) {
-  const scores = asObject(machineMember(machine, "scores"));
-  /** @type {[string, Members][]} */
-  const named = SCORE_KINDS.map(([key, title]) => [title, asObject(scores[key])]);
-  for (const kind of asObjects(scores.core_kinds))
-    named.push([`One ${asText(kind.name) || `kind ${asAmount(kind.kind)}`} core`, kind]);
-  const tiles = named.map(([title, score]) => {
-    const { value, low, high } = scoreFigure(score);
-    return { title, value, note: low < high ? `${countText(low)} to ${countText(high)}` : "" };
-  });
-  for (const { threads, bodies, budget } of asObjects(machineMember(machine, "headline")))
-    tiles.push({
-      title: `Bodies in ${millisecondsText(asAmount(budget))}`,
-      value: asAmount(bodies),
-      note: `${threadsText(asAmount(threads))}, 99% of frames`,
-    });
-  return tiles
-    .filter(({ value }) => value)
-    .map(({ title, value, note }) =>
-      element("div", "", [
-        title,
-        element("strong", "", [countText(value)]),
-        element("p", "note", [note]),
-      ]),
-    );
+function explanationOf(machine) {
+  const reference = joined(["the reference machine", asText(scoresOf(machine).reference)], ", ");
+  const meaning =
+    machine.suite < 2
+      ? `A score is speed against ${reference}, which has 1,000 on one thread and on all.`
+      : `A score is speed against one thread of ${reference}, which has 1,000. It is what this ` +
+        "machine does undisturbed; the typical score includes what disturbed the run.";
+  const scores = `${meaning} Twice the score is twice the speed, and scores whose intervals overlap may be the same.`;
+  const headline =
+    "Bodies are the most that world.frame simulates within 16.7 ms, in 99 frames of 100.";
+  return joined(
+    [scoreTiles(machine).length ? scores : "", headlineTiles(machine).length ? headline : ""],
+    " ",
+  );
 }
 
 /** @param {Machine} machine */
 function machineFacts(machine) {
   const { context, files } = machine;
-  const [cores, usable, memory] = ["cores", "usable_threads", "memory_bytes"].map((key) =>
-    asAmount(context[key]),
-  );
-  const nodes = asAmount(context.numa_nodes);
-  const commit = asText(context.commit);
+  /** @type {(key: string, format: Format) => string} */
+  const amount = (key, format) => (asAmount(context[key]) ? format(asAmount(context[key])) : "");
+  /** @type {(key: string, lead: string) => string} */
+  const text = (key, lead) => asText(context[key]) && lead + asText(context[key]);
+  const clock = counterFigure(machine.cases, "clock_hz");
   const facts = {
+    Host: text("host_name", ""),
     CPU: joined([
-      cores ? `${cores} ${cores === 1 ? "core" : "cores"}` : "",
-      usable ? `${threadsText(usable)} usable` : "",
-      asText(context.best_isa),
-      ...counterFigure(machine.cases, "clock_hz").map(({ value }) => `${gigahertzText(value)} measured`),
+      amount("cores", (count) => pluralText(count, "core")),
+      amount("usable_threads", (count) => `${threadsText(count)} usable`),
+      text("best_isa", ""),
+      isKnown(clock) ? `${gigahertzText(clock.value)} measured` : "",
       ...dataCaches(machine).map(({ name, bytes }) => `${name} ${bytesText(bytes)}`),
     ]),
     System: joined([
-      asText(context.system),
-      memory ? `${bytesText(memory)} of memory` : "",
-      nodes ? `${nodes} NUMA ${nodes === 1 ? "node" : "nodes"}` : "",
-      asText(context.huge_pages) && `huge pages: ${asText(context.huge_pages)}`,
+      text("system", ""),
+      amount("memory_bytes", (bytes) => `${bytesText(bytes)} of memory`),
+      amount("numa_nodes", (count) => pluralText(count, "NUMA node")),
+      text("huge_pages", "huge pages: "),
     ]),
     Build: joined([
-      asText(context.compiler),
-      asText(context.build_type),
-      commit && `commit ${commit}`,
-      `suite version ${asAmount(context.suite_version)}`,
+      text("compiler", ""),
+      text("build_type", ""),
+      text("commit", "commit "),
+      machine.suite ? `suite ${machine.suite}` : "not Kinebench",
     ]),
-    Run: joined([asText(context.date).slice(0, 10), ...files.map((file) => file.name)]),
+    Run: joined([
+      ...distinct(files.map((file) => asText(file.context.date).slice(0, 10))),
+      ...files.map((file) => file.name),
+    ]),
   };
   return Object.entries(facts)
-    .filter(([, text]) => text)
-    .flatMap(([term, text]) => [element("dt", "", [term]), element("dd", "", [text])]);
+    .filter(([, value]) => value)
+    .flatMap(([term, value]) => [element("dt", "", [term]), element("dd", "", [value])]);
+}
+
+/**
+ * Many notices of one kind are folded behind their count.
+ * @param {HTMLElement[]} notices
+ * @param {string} noun
+ */
+function counted(notices, noun) {
+  if (notices.length <= MOST_UNFOLDED_NOTICES) return notices;
+  const summary = element("summary", notices[0].className, [pluralText(notices.length, noun)]);
+  return [element("details", "", [summary, ...notices])];
+}
+
+/**
+ * @param {ResultFile} file
+ * @returns {string[]} each with what to do about it
+ */
+function warningsIn({ root, context }) {
+  return [
+    context.quick === true
+      ? "A quick run: few, short repetitions, so its figures are rough. Leave out --quick for figures to quote."
+      : "",
+    ...asObjects(root.warnings).map(({ kind, text }) =>
+      joined([asText(text), ADVICE.get(kind) ?? "Run again on a quiet machine."], " "),
+    ),
+    ...asList(asObject(root.sweep).absent).map(asText),
+  ].filter(Boolean);
 }
 
 /**
@@ -105,33 +172,24 @@ function machineFacts(machine) {
  * @param {Machine} first
  */
 function machineNotices(machine, first) {
-  const roots = machine.files.map((file) => file.root);
-  const warnings = machine.files
-    .flatMap(({ name, root }) =>
-      asObjects(root.warnings).map(({ text }) =>
-        joined([roots.length > 1 ? name : "", asText(text)], ": "),
-      ),
-    )
-    .map((text) => element("p", "warning", [text]));
-  const folded = () =>
-    element("details", "", [
-      element("summary", "warning", [`${warnings.length} warnings`]),
-      ...warnings,
-    ]);
-  const faults = roots
-    .flatMap(wrongEntries)
-    .map(
-      (entry) => `Wrong result, so no figure: ${entryName(entry)}: ${asText(entry.error_message)}`,
-    );
-  if (machine.context.suite_version !== first.context.suite_version)
-    faults.unshift(`Its suite version is not that of ${first.label}: they time different work.`);
+  const { files, suite } = machine;
+  const all = files.flatMap((file) => warningsIn(file).map((text) => ({ text, name: file.name })));
+  const warnings = groupsOf(all, ({ text }) => text).map((alike) =>
+    joined([files.length > 1 ? joined(alike.map(({ name }) => name)) : "", alike[0].text], ": "),
+  );
   const absence = machineMember(machine, "scores")
     ? ""
     : asText(machineMember(machine, "scores_absent"));
+  const mismatch =
+    `This is suite ${suite}, and ${first.label} is suite ${first.suite}. Their scores do not ` +
+    "compare, and a case has a ratio only if its work is unchanged.";
+  /** @type {(text: string) => HTMLElement} */
+  const warningOf = (text) => element("p", "warning", [text]);
   return [
-    ...distinct(faults).map((text) => element("p", "wrong", [text])),
-    ...(warnings.length > MOST_UNFOLDED_WARNINGS ? [folded()] : warnings),
-    ...(absence ? [element("p", "warning", [`No score: ${absence}`])] : []),
+    ...counted(faultNotices(machine.cases), "wrong result"),
+    ...(suite === first.suite || !suite || !first.suite ? [] : [warningOf(mismatch)]),
+    ...(absence ? [warningOf(`No score: ${absence}`)] : []),
+    ...counted(warnings.map(warningOf), "warning"),
   ];
 }
 
@@ -139,117 +197,22 @@ function machineNotices(machine, first) {
 function machineCards(machines) {
   return machines.map((machine) => {
     const title = joined([machine.label, asText(machine.context.cpu) || "Unknown CPU"], ": ");
-    const tiles = scoreTiles(machine);
+    const earlier = machines
+      .slice(0, machine.index)
+      .filter((other) => scaleName(other) === scaleName(machine));
+    const tiles = tilesOf(machine).map((tile) => tileElement(tile, earlier));
+    const isQuick = machine.files.some((file) => file.context.quick === true);
     return element("article", "card", [
-      element("h3", "", machine.label ? [swatchOf(seriesInk(machine.index)), title] : [title]),
-      ...(tiles.length ? [element("div", "tiles", tiles)] : []),
+      element("h3", "", [
+        machine.label && swatchOf(seriesInk(machine.index)),
+        `${title} `,
+        isQuick ? element("span", "tag", ["quick run"]) : "",
+      ]),
+      ...(tiles.length
+        ? [element("div", "tiles", tiles), element("p", "note", [explanationOf(machine)])]
+        : []),
       element("dl", "facts", machineFacts(machine)),
       ...machineNotices(machine, machines[0]),
     ]);
   });
-}
-
-/**
- * Where no hue is needed for machines, a family of workloads has one.
- * @param {Machine} machine
- * @param {string} name of a family or a workload
- */
-function familyInk(machine, name) {
-  const families = distinct(machine.cases.map((c) => c.workload.split(".")[0]));
-  const place = families.indexOf(name.split(".")[0]);
-  return machine.label ? undefined : place < 0 ? NEUTRAL : seriesInk(place);
-}
-
-/** @param {Machine[]} machines */
-function scoreCards(machines) {
-  return SCORE_KINDS.flatMap(([key, title]) => {
-    const bars = machines.flatMap((machine) => {
-      const score = asObject(asObject(machineMember(machine, "scores"))[key]);
-      return Object.entries({ overall: score, ...asObject(score.families) })
-        .map(([row, part]) => ({
-          machine,
-          series: "",
-          row,
-          ink: familyInk(machine, row),
-          ...scoreFigure(asObject(part)),
-        }))
-        .filter(({ value }) => value);
-    });
-    const marks = [{ at: 1000, text: "reference", ink: MUTED }];
-    return barCard({ title, marks, axis: { title: "score, in points", format: countText } }, bars);
-  });
-}
-
-/**
- * Of each workload's cases, those at the size nearest to the usual one.
- * @param {Case[]} cases
- */
-function atUsualSize(cases) {
-  return groupsOf(cases, (c) => c.workload).flatMap((own) => {
-    const { size } = bestOf(own, (c) => -Math.abs(Math.log(c.size / USUAL_SIZE)));
-    return own.filter((c) => c.size === size);
-  });
-}
-
-/**
- * Scalar code is a run's baseline, and is left out where the best code is there too.
- * @param {Case[]} cases
- */
-function withoutBaselines(cases) {
-  return groupsOf(cases, (c) => `${c.machine.index} ${c.workload}`).flatMap((own) =>
-    own.some((c) => c.asked.isa === "best") ? own.filter((c) => c.asked.isa === "best") : own,
-  );
-}
-
-/** @param {Machine[]} machines */
-function throughputCards(machines) {
-  const cases = atUsualSize(withoutBaselines(casesAlong(machines, "run")));
-  const hasSeries = cases.some(codeText);
-  return groupsOf(cases, (c) => c.asked.threads).flatMap((own) =>
-    barCard(
-      {
-        title: own[0].asked.threads === "all" ? "All threads" : threadsText(own[0].threads),
-        reach: cases.flatMap((c) => [c.rate.low, c.rate.high]),
-        note: sizesText(own),
-        axis: { title: "items per second (log scale)", format: rateText, base: 10 },
-      },
-      own.map((c) => ({
-        machine: c.machine,
-        series: codeText(c),
-        row: c.workload,
-        ink: hasSeries ? undefined : familyInk(c.machine, c.workload),
-        ...c.rate,
-      })),
-    ),
-  );
-}
-
-/** @param {Machine[]} machines */
-function tableCards(machines) {
-  /** @type {(tag: "th" | "td", cells: string[]) => HTMLElement} */
-  const rowOf = (tag, cells) =>
-    element(
-      "tr",
-      "",
-      cells.map((cell) => element(tag, "", [cell])),
-    );
-  const headings = ["case", "used", "median", "slowest", "fastest", "unit", "working set"];
-  return machines.flatMap((machine) =>
-    groupsOf(machine.cases, (c) => c.file).map((cases) => {
-      const rows = cases.map((c) =>
-        rowOf("td", [
-          c.name,
-          joined([c.isa, threadsText(c.threads)]),
-          ...[c.rate.value, c.rate.low, c.rate.high].map(rateText),
-          `${c.unit}/s`,
-          c.bytes ? bytesText(c.bytes) : "",
-        ]),
-      );
-      const count = `${cases.length} ${cases.length === 1 ? "case" : "cases"}`;
-      return element("details", "card wide", [
-        element("summary", "", [joined([cases[0].file.name, count], ": ")]),
-        element("div", "scroller", [element("table", "", [rowOf("th", headings), ...rows])]),
-      ]);
-    }),
-  );
 }

@@ -10,7 +10,9 @@ const countText = (value) => Math.round(value).toLocaleString("en-US");
 /** @type {Format} */
 const timesText = (value) => `${roundedText(value)}×`;
 /** @type {Format} */
-const percentText = (value) => `${roundedText(100 * value)}%`;
+const percentText = (value) => `${roundedText(100 * value).replace("-", "−")}%`;
+/** @type {Format} */
+const nanosecondsText = (seconds) => `${roundedText(1e9 * seconds)} ns`;
 /** @type {Format} */
 const millisecondsText = (seconds) => `${roundedText(1000 * seconds)} ms`;
 /** @type {Format} */
@@ -18,7 +20,11 @@ const rateText = (value) => prefixedText(value, 1000, ["", " k", " M", " G", " T
 /** @type {Format} */
 const bytesText = (value) => prefixedText(value, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]);
 /** @type {Format} */
-const threadsText = (count) => (count === 1 ? "1 thread" : `${count} threads`);
+const gigahertzText = (hertz) => `${roundedText(hertz / 1e9)} GHz`;
+/** @type {(count: number, noun: string) => string} */
+const pluralText = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
+/** @type {Format} */
+const threadsText = (count) => pluralText(count, "thread");
 
 /**
  * @param {number} value
@@ -86,13 +92,4 @@ function distinct(items) {
  */
 function bestOf(items, merit) {
   return items.reduce((best, item) => (merit(item) > merit(best) ? item : best));
-}
-
-/**
- * Gives a card a row of its own.
- * @param {HTMLElement} card
- */
-function widened(card) {
-  card.classList.add("wide");
-  return card;
 }
