@@ -1,4 +1,5 @@
 // `kinebench profile`: one workload in a steady loop, for a profiler to watch.
+#include "capture/choice.h"
 #include "commands/command.h"
 #include "commands/scene_subject.h"
 #include "common/output.h"
@@ -20,6 +21,7 @@ typedef struct profile {
     kb_scene_subject scene;
     kb_plan plan;
     kb_loop loop;
+    json_t *context; // of the result file
     kb_error *error;
 } profile;
 
@@ -51,20 +53,30 @@ static bool refuse_variant(const char *workload, const char *name, kb_error *err
                    name, known.text);
 }
 
+static bool load_input(profile *p, const kb_workload *workload) {
+    kb_plan *plan = &p->plan;
+    if (kb_wants_capture(p->options))
+        return kb_load_plan_capture(plan, p->options, p->context, p->error) &&
+               (kb_plan_takes(plan, workload) ||
+                kb_fail(p->error, "%s: the capture has work only for %s", workload->name,
+                        kb_list_captured_work(kb_plan_capture(plan)).text));
+    json_object_set_new(p->context, "seed", json_sprintf("%" PRIu64, plan->seed));
+    return kb_refuse_steps(p->options, p->error) &&
+           kb_load_plan_mesh(plan, p->options, p->context, p->error) &&
+           (kb_plan_takes(plan, workload) ||
+            kb_fail(p->error, "--mesh: %s has no level that a mesh can replace", workload->name));
+}
+
 static bool plan_workload(profile *p) {
     const kb_options *options = p->options;
-    if (options->given & KB_OPTION_STEPS)
-        return kb_fail(p->error, "--steps: goes only with --scene; a workload's steps are fixed");
     const kb_workload *workload = find_workload(p->plan.suite, options->operands[0], p->error);
     if (!workload)
         return false;
     uint32_t size = options->sizes.count ? options->sizes.values[0] : KB_QUICK_SIZE;
-    if (!kb_load_plan_mesh(&p->plan, options, NULL, p->error))
+    if (!load_input(p, workload))
         return false;
-    if (!kb_plan_takes(&p->plan, workload))
-        return kb_fail(p->error, "--mesh: %s has no level that a mesh can replace", workload->name);
-    if (kb_plan_mesh(&p->plan))
-        size = kb_plan_mesh(&p->plan)->triangle_count;
+    if (kb_plan_size(&p->plan, workload))
+        size = kb_plan_size(&p->plan, workload);
     if (!options->variant || !strcmp(options->variant, KB_TUNED))
         return add_case(p, &(kb_subject){.workload = workload}, size);
     const kb_variant *variant = kb_find_variant(workload->name, options->variant);
@@ -75,22 +87,23 @@ static bool plan_workload(profile *p) {
 }
 
 static bool plan_scene(profile *p) {
-    const kb_options *options = p->options;
-    if (options->operand_count > 0 ||
-        options->given & (KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_VARIANT))
-        return kb_fail(p->error, "--scene: does not go with a workload, --size, --seed or "
-                                 "--variant, which choose among the built-in workloads");
-    uint32_t steps = options->given & KB_OPTION_STEPS ? options->steps : KB_DEFAULT_SCENE_STEPS;
-    return kb_open_scene_subject(&p->scene, options->scene, steps, p->error) &&
-           add_case(p, &p->scene.subject, p->scene.counts.bodies);
+    return kb_open_scene_subject(&p->scene, p->options, p->context, p->error) &&
+           add_case(p, &p->scene.subject, p->scene.bodies);
 }
 
 static bool make_plan(profile *p) {
     const kb_options *options = p->options;
     if (options->iterations && options->seconds)
         return kb_fail(p->error, "--iterations: does not go with --seconds; give one of them");
-    if (options->scene)
-        return plan_scene(p);
+    if (options->operand_count == 0 && kb_wants_capture(options))
+        return kb_fail(p->error,
+                       "profile: needs a WORKLOAD for the recorded frames: overlap.pairs, "
+                       "overlap.query, beams.level or beams.sight");
+    if (options->scene && !kb_wants_capture(options))
+        return options->operand_count == 0
+                   ? plan_scene(p)
+                   : kb_fail(p->error,
+                             "--scene: does not go with a workload, except with --variant");
     if (options->operand_count == 0)
         return kb_fail(p->error, "profile: needs a WORKLOAD, which the list command names, or "
                                  "--scene FILE");
@@ -122,13 +135,9 @@ static void print_results(const profile *p, const kb_machine *machine, FILE *str
 static bool write_json(const profile *p, const kb_machine *machine) {
     if (!p->options->json)
         return true;
-    json_t *context = json_pack("{sb so*}", "profile", true, "seed",
-                                p->options->scene ? NULL : json_sprintf("%" PRIu64, p->plan.seed));
-    kb_report report = {.machine = machine, .results = &p->plan.results, .context = context};
+    kb_report report = {.machine = machine, .results = &p->plan.results, .context = p->context};
     kb_destination file = {.path = p->options->json, .format = KB_FORMAT_JSON};
-    bool written = kb_write_report(&report, &file, 1, p->error);
-    json_decref(context);
-    return written;
+    return kb_write_report(&report, &file, 1, p->error);
 }
 
 static bool run_case(profile *p, kb_fixture *fixture) {
@@ -164,14 +173,17 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
                  .loop = {.iterations = options->iterations,
                           .seconds = options->seconds ? options->seconds : DEFAULT_SECONDS,
                           .measures = options->given & (COUNTING_OPTIONS | KB_OPTION_JSON)},
+                 .context = json_pack("{sb}", "profile", true),
                  .error = error};
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (kb_open_control(&p.loop.control, options->control, error) && make_plan(&p))
         status = run_plan(&p);
     kb_close_control(&p.loop.control);
-    kb_free_plan(&p.plan);
     if (status == KB_EXIT_OK)
-        kb_print_scene_warnings(&p.scene.warnings);
+        kb_print_scene_warnings(kb_wants_capture(options) ? &p.plan.capture.warnings
+                                                          : &p.scene.warnings);
+    kb_free_plan(&p.plan);
+    json_decref(p.context);
     kb_close_scene_subject(&p.scene);
     return status;
 }
@@ -188,7 +200,8 @@ const kb_command kb_profile_command = {
                .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |
                            KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_SCENE | KB_OPTION_STEPS |
                            KB_OPTION_ITERATIONS | KB_OPTION_SECONDS | KB_OPTION_CONTROL |
-                           KB_OPTION_TRACE | KB_OPTION_MESH | COUNTING_OPTIONS | KB_OPTION_JSON,
+                           KB_OPTION_TRACE | KB_OPTION_CAPTURE | KB_OPTION_MESH | COUNTING_OPTIONS |
+                           KB_OPTION_JSON,
                .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_MESH},
     .perform = perform,
 };

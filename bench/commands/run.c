@@ -153,6 +153,8 @@ static kb_exit run_benchmark(const kb_options *options, kb_error *error) {
     if (kb_read_settings(options, &r.settings, error) && kb_inspect_machine(&r.machine, error) &&
         kb_plan_run(&r))
         status = r.settings.list_only ? list_cases(&r.plan.results) : measure_and_report(&r);
+    if (status == KB_EXIT_OK)
+        kb_print_scene_warnings(&r.plan.capture.warnings);
     kb_free_plan(&r.plan);
     if (status == KB_EXIT_OK)
         kb_print_scene_warnings(&r.scene.warnings);
@@ -175,7 +177,7 @@ const kb_command kb_run_command = {
                            KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
                            KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS |
                            KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_EVENT | KB_OPTION_SUSTAIN |
-                           KB_OPTION_MESH,
+                           KB_OPTION_CAPTURE | KB_OPTION_MESH,
                .single = KB_OPTION_MESH},
     .perform = run_benchmark,
 };

@@ -1,5 +1,6 @@
 #include "commands/run_plan.h"
 
+#include "capture/choice.h"
 #include "common/platform/platform.h"
 #include "measuring/sweeps/variant_subject.h"
 
@@ -13,6 +14,8 @@ const char *kb_why_unscored(const kb_benchmark_run *r) {
     const kb_options *options = r->options;
     if (options->scene)
         return "A scene is not part of the suite.";
+    if (options->capture)
+        return "A capture is not part of the suite.";
     if (options->mesh_count)
         return "Scores are of the generated levels.";
     if (options->given & KB_OPTION_QUICK || r->settings.dry_run)
@@ -27,10 +30,12 @@ const char *kb_why_unscored(const kb_benchmark_run *r) {
 static bool add_case(kb_benchmark_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
                      uint32_t threads) {
     char name[KB_NAME_SIZE];
-    kb_name_case(&(kb_case_key){subject->workload->name, size, isa, .threads = threads,
-                                .variant = subject->variant,
-                                .mesh = kb_plan_mesh(&r->plan) ? r->plan.mesh.name : NULL},
-                 name, sizeof name);
+    kb_name_case(
+        &(kb_case_key){
+            subject->workload->name, size, isa, .threads = threads, .variant = subject->variant,
+            .mesh = kb_plan_mesh(&r->plan) ? r->plan.mesh.name : NULL,
+            .capture = kb_plan_capture(&r->plan) ? kb_plan_capture(&r->plan)->name : NULL},
+        name, sizeof name);
     return !kb_name_is_selected(&r->settings, name) ||
            kb_add_case(&r->plan, subject, size, isa, threads, r->error);
 }
@@ -70,10 +75,13 @@ static bool add_variants(kb_benchmark_run *r, const kb_workload *workload, uint3
 
 static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
     const kb_options *options = r->options;
-    const kb_mesh *mesh = kb_plan_mesh(&r->plan);
-    if (mesh)
-        return !workload->takes_mesh ||
-               add_settings(r, &(kb_subject){.workload = workload}, mesh->triangle_count, true);
+    if (!kb_plan_takes(&r->plan, workload))
+        return true;
+    uint32_t fixed_size = kb_plan_size(&r->plan, workload);
+    if (fixed_size)
+        return wants_variants(options)
+                   ? add_variants(r, workload, fixed_size)
+                   : add_settings(r, &(kb_subject){.workload = workload}, fixed_size, true);
     kb_list sizes = options->sizes;
     const uint32_t quick_size = workload->long_lead_in ? KB_QUICK_SIZE / 10 : KB_QUICK_SIZE;
     if (!sizes.count)
@@ -121,37 +129,44 @@ static bool add_core_kinds(kb_benchmark_run *r) {
     return true;
 }
 
-static bool plan_workloads(kb_benchmark_run *r) {
+static bool add_workloads(kb_benchmark_run *r) {
     const kb_suite *suite = r->plan.suite;
-    if (r->options->given & KB_OPTION_STEPS)
-        return kb_fail(r->error, "--steps: goes only with --scene; a workload's steps are fixed");
-    if (!kb_check_filter(suite, r->options, r->error) ||
-        !kb_check_variant_choice(suite, r->options, r->error) ||
-        !kb_load_plan_mesh(&r->plan, r->options, r->settings.context, r->error))
-        return false;
     for (uint32_t i = 0; i < suite->workload_count; i++)
         if (kb_filter_passes(r->options, suite->workloads[i]->name) &&
             !add_workload(r, suite->workloads[i]))
             return false;
+    return true;
+}
+
+static bool plan_workloads(kb_benchmark_run *r) {
+    const kb_suite *suite = r->plan.suite;
+    if (!kb_refuse_steps(r->options, r->error) || !kb_check_filter(suite, r->options, r->error) ||
+        !kb_check_variant_choice(suite, r->options, r->error) ||
+        !kb_load_plan_mesh(&r->plan, r->options, r->settings.context, r->error))
+        return false;
+    if (!add_workloads(r))
+        return false;
     json_object_set_new(r->settings.context, "seed",
                         json_sprintf("%llu", (unsigned long long)r->plan.seed));
     return add_core_kinds(r);
 }
 
+static bool plan_capture(kb_benchmark_run *r) {
+    return kb_check_variant_choice(r->plan.suite, r->options, r->error) &&
+           kb_load_plan_capture(&r->plan, r->options, r->settings.context, r->error) &&
+           add_workloads(r);
+}
+
 static bool plan_scene(kb_benchmark_run *r) {
-    const kb_options *options = r->options;
-    if (options->given & (KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_VARIANT))
-        return kb_fail(r->error, "--scene: does not go with --filter, --size, --seed or --variant, "
-                                 "which choose among the built-in workloads");
-    uint32_t steps = options->given & KB_OPTION_STEPS ? options->steps : KB_DEFAULT_SCENE_STEPS;
-    json_object_set_new(r->settings.context, "scene", json_string(options->scene));
-    json_object_set_new(r->settings.context, "scene_steps", json_integer(steps));
-    return kb_open_scene_subject(&r->scene, options->scene, steps, r->error) &&
-           add_settings(r, &r->scene.subject, r->scene.counts.bodies, true);
+    return kb_open_scene_subject(&r->scene, r->options, r->settings.context, r->error) &&
+           add_settings(r, &r->scene.subject, r->scene.bodies, true);
 }
 
 bool kb_plan_run(kb_benchmark_run *r) {
-    if (!(r->options->scene ? plan_scene(r) : plan_workloads(r)))
+    bool planned = kb_wants_capture(r->options) ? plan_capture(r)
+                   : r->options->scene          ? plan_scene(r)
+                                                : plan_workloads(r);
+    if (!planned)
         return false;
     if (r->plan.cases.count == 0 && !r->settings.name_filter)
         return kb_fail(r->error,

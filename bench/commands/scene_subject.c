@@ -1,6 +1,8 @@
 #include "commands/scene_subject.h"
 
+#include "capture/choice.h"
 #include "common/clock.h"
+#include "scene/scene.h"
 
 #include <kinebench/math.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@ typedef struct running_scene {
 } running_scene;
 
 static bool is_large(const kb_scene_subject *source) {
-    return source->counts.bodies > MAX_BODIES_OF_SMALL_SCENE;
+    return source->bodies > MAX_BODIES_OF_SMALL_SCENE;
 }
 
 // The message for a failure is in `failure`, so any status but KB_OK will do.
@@ -98,14 +100,15 @@ static bool count_contents(kb_scene_subject *scene, kb_error *error) {
     if (!kb_scene_parse(scene->path, scene->file.bytes, scene->file.size, &(kb_runtime){0}, &budget,
                         &loaded, error))
         return false;
-    scene->counts = kb_scene_count(loaded);
+    scene->bodies = kb_scene_count(loaded).bodies;
     scene->warnings = *kb_warnings_of_scene(loaded);
     kb_scene_destroy(loaded);
     return true;
 }
 
-bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t steps,
+bool kb_open_scene_subject(kb_scene_subject *scene, const kb_options *options, json_t *context,
                            kb_error *error) {
+    const char *path = options->scene;
     *scene = (kb_scene_subject){
         .subject = {.workload = &scene->workload,
                     .create = create,
@@ -116,7 +119,6 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
                      .unit = "frames",
                      .has_kernels = true,
                      .frames = true,
-                     .parts = steps,
                      .prepare = prepare,
                      .run = run,
                      .digest = digest,
@@ -124,9 +126,14 @@ bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t s
         .path = path,
         .failure = {"out of memory"},
     };
-    if (steps == 0 || steps > KB_MAX_SCENE_STEPS)
-        return kb_fail(error, "--steps: an iteration takes from 1 to 1,000,000 steps, not %u",
-                       steps);
+    kb_option choosing = options->given & (KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_SEED);
+    if (choosing)
+        return kb_fail(error, "--scene: does not go with %s, which is for the built-in workloads",
+                       kb_first_option_name(choosing));
+    if (!kb_choose_scene_steps(options, &scene->workload.parts, error))
+        return false;
+    json_object_set_new(context, "scene", json_string(path));
+    json_object_set_new(context, "scene_steps", json_integer(scene->workload.parts));
     double start = kb_wall_seconds();
     if (!kb_read_input(path, &scene->file, error))
         return false;

@@ -4,16 +4,12 @@
 
 #include "common/input.h"
 #include "measuring/timing/plan.h"
-#include "scene/scene.h"
-
-#define KB_DEFAULT_SCENE_STEPS 50
-#define KB_MAX_SCENE_STEPS 1000000
 
 // Must stay where it is once opened, since `subject` points into it.
 typedef struct kb_scene_subject {
     kb_subject subject;
     kb_workload workload;
-    kb_scene_counts counts;
+    uint32_t bodies;
     kb_scene_warnings warnings;
     const char *path;
     kb_file_text file;   // read once, since it may be a pipe
@@ -21,7 +17,8 @@ typedef struct kb_scene_subject {
     kb_error failure;
 } kb_scene_subject;
 
-// Reads and checks the scene. Call kb_close_scene_subject afterwards, whatever this returns.
-bool kb_open_scene_subject(kb_scene_subject *scene, const char *path, uint32_t steps,
+// Reads and checks the scene of --scene, and names it in `context`, which may be NULL. Call
+// kb_close_scene_subject afterwards, whatever this returns.
+bool kb_open_scene_subject(kb_scene_subject *scene, const kb_options *options, json_t *context,
                            kb_error *error);
 void kb_close_scene_subject(kb_scene_subject *scene);

@@ -1,4 +1,5 @@
 // `kinebench simulate`: steps a scene, then writes its state or a summary.
+#include "capture/of_scene.h"
 #include "commands/command.h"
 #include "common/output.h"
 #include "common/text.h"
@@ -9,24 +10,43 @@
 #include <kinebench/play.h>
 #include <string.h>
 
-// Observing changes nothing, so it is done only for the final state and for what a replay keeps.
-static bool advance(kb_scene *scene, uint32_t steps, kb_replay *replay, kb_error *error) {
+// Observing changes nothing, so it is done only for the final state and for what is recorded.
+static bool advance(kb_scene *scene, uint32_t steps, kb_replay *replay, kb_capture_writer *capture,
+                    kb_error *error) {
     for (uint32_t step = 0; step < steps; step++)
-        if (!kb_scene_step(scene, error) || (replay && !kb_replay_record(replay, error)))
+        if (!kb_scene_step(scene, error) || (replay && !kb_replay_record(replay, error)) ||
+            (capture && !kb_capture_scene_frame(scene, capture, error)))
             return false;
     return kb_scene_observe(scene, error);
 }
 
-static bool play(kb_scene *scene, const kb_options *options, kb_error *error) {
+static bool play(kb_scene *scene, const kb_options *options, kb_capture_writer *capture,
+                 kb_error *error) {
     if (!options->replay)
-        return advance(scene, options->steps, NULL, error);
+        return advance(scene, options->steps, NULL, capture, error);
     const char *name = kb_file_name(options->operands[0]);
     kb_replay *replay = NULL;
     bool done = kb_replay_begin(scene, name, options->steps, &replay, error) &&
-                advance(scene, options->steps, replay, error) &&
+                advance(scene, options->steps, replay, capture, error) &&
                 kb_replay_write(replay, options->replay, error);
     kb_replay_destroy(replay);
     return done;
+}
+
+// With no steps, the one frame is of the scene as written.
+static bool play_into_capture(kb_scene *scene, const kb_options *options, kb_error *error) {
+    kb_output output;
+    if (!kb_output_open(&output, options->capture, error))
+        return false;
+    kb_capture_writer writer;
+    kb_capture_open_stream(&writer, output.stream);
+    if (!kb_capture_scene_level(scene, &writer, error) || !play(scene, options, &writer, error) ||
+        (options->steps == 0 && !kb_capture_scene_frame(scene, &writer, error))) {
+        kb_output_discard(&output);
+        return false;
+    }
+    kb_capture_close(&writer); // a failed write is in the stream
+    return kb_output_commit(&output, error);
 }
 
 static bool write_state(const kb_scene *scene, const char *path, kb_error *error) {
@@ -116,7 +136,7 @@ static void print_summary(const kb_scene *scene) {
 }
 
 static bool report(const kb_scene *scene, const kb_options *options, kb_error *error) {
-    if (!options->json && !kb_is_stdout(options->replay)) {
+    if (!options->json && !kb_is_stdout(options->replay) && !kb_is_stdout(options->capture)) {
         print_summary(scene);
         return true;
     }
@@ -132,7 +152,9 @@ static bool simulate_on(kb_pool *pool, const kb_options *options, kb_error *erro
     kb_budget budget = {.limit = kb_available_memory()};
     kb_scene *scene = NULL;
     bool done = kb_scene_load(options->operands[0], &runtime, &budget, &scene, error) &&
-                play(scene, options, error) && report(scene, options, error);
+                (options->capture ? play_into_capture(scene, options, error)
+                                  : play(scene, options, NULL, error)) &&
+                report(scene, options, error);
     if (done)
         kb_print_scene_warnings(kb_warnings_of_scene(scene));
     kb_scene_destroy(scene);
@@ -162,12 +184,14 @@ const kb_command kb_simulate_command = {
          .summary = "Steps a scene file, and shows or writes its final state",
          .details =
              "Prints a summary, or with --json writes the whole state. --replay records a page to\n"
-             "watch. --steps 0 shows the scene as written. docs/scenes.md has both formats.\n",
+             "watch, and --capture a file for run, sweep, profile and kinebench-peers to time.\n"
+             "--steps 0 shows the scene as written. docs/scenes.md describes scenes and states.\n",
          .min_operands = 1,
          .max_operands = 1,
          .accepted = KB_OPTION_STEPS | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_JSON |
-                     KB_OPTION_REPLAY,
+                     KB_OPTION_REPLAY | KB_OPTION_CAPTURE,
          .required = KB_OPTION_STEPS,
+         .written = KB_OPTION_CAPTURE,
          .single = KB_OPTION_ISA | KB_OPTION_THREADS},
     .perform = perform,
 };

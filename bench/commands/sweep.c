@@ -1,5 +1,7 @@
 #include "measuring/sweeps/sweep.h"
+#include "capture/choice.h"
 #include "commands/command.h"
+#include "commands/scene_subject.h"
 #include "common/members.h"
 #include "common/output.h"
 #include "common/text.h"
@@ -26,6 +28,26 @@ static bool find_axis(const char *name, const kb_axis **axis, kb_error *error) {
         error,
         "sweep: \"%s\" is not size, threads, isa, variant, ceiling, latency, smt or features",
         name);
+}
+
+// The variants run on a recording of a scene's steps, and the other axes on the scene itself.
+static bool load_input(kb_sweep *sweep, kb_scene_subject *scene, json_t *context) {
+    const kb_options *options = sweep->options;
+    if (!kb_check_sweep_input(sweep))
+        return false;
+    if (options->capture || (options->scene && sweep->axis == &kb_variant_axis))
+        return kb_load_plan_capture(&sweep->plan, options, context, sweep->error);
+    if (!options->scene) {
+        json_object_set_new(context, "seed",
+                            json_sprintf("%llu", (unsigned long long)sweep->plan.seed));
+        return kb_refuse_steps(options, sweep->error) &&
+               kb_load_plan_mesh(&sweep->plan, options, context, sweep->error);
+    }
+    if (!kb_open_scene_subject(scene, options, context, sweep->error))
+        return false;
+    sweep->scene = &scene->subject;
+    sweep->scene_size = scene->bodies;
+    return true;
 }
 
 static bool measure(kb_sweep *sweep, kb_method method) {
@@ -56,8 +78,6 @@ static bool write_results(kb_sweep *sweep, json_t *context) {
             printf("\n%s", kb_model_legend);
         kb_print_warnings(&sweep->plan.results.warnings, stdout);
     }
-    json_object_set_new(context, "seed",
-                        json_sprintf("%llu", (unsigned long long)sweep->plan.seed));
     kb_report report = {.machine = sweep->machine,
                         .results = &sweep->plan.results,
                         .context = context,
@@ -76,6 +96,7 @@ static kb_exit run_sweep(const kb_options *options, kb_error *error) {
     kb_suite suite = kb_program_suite();
     kb_machine machine;
     kb_settings settings = {0};
+    kb_scene_subject scene = {0};
     kb_sweep sweep = {.options = options,
                       .machine = &machine,
                       .plan = kb_empty_plan(&suite, options),
@@ -83,12 +104,15 @@ static kb_exit run_sweep(const kb_options *options, kb_error *error) {
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (find_axis(options->operands[0], &sweep.axis, error) &&
         kb_read_settings(options, &settings, error) && kb_inspect_machine(&machine, error) &&
-        kb_load_plan_mesh(&sweep.plan, options, settings.context, error) && kb_plan_sweep(&sweep) &&
+        load_input(&sweep, &scene, settings.context) && kb_plan_sweep(&sweep) &&
         measure(&sweep, settings.method)) {
         bool written = write_results(&sweep, settings.context);
         status = kb_final_status(&sweep.plan.results, written, error);
     }
+    if (status == KB_EXIT_OK)
+        kb_print_scene_warnings(sweep.scene ? &scene.warnings : &sweep.plan.capture.warnings);
     kb_free_sweep(&sweep);
+    kb_close_scene_subject(&scene);
     kb_free_settings(&settings);
     return status;
 }
@@ -116,7 +140,7 @@ const kb_command kb_sweep_command = {
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML | KB_OPTION_MESH |
-                           KB_OPTION_MODEL,
+                           KB_OPTION_MODEL | KB_OPTION_CAPTURE | KB_OPTION_SCENE | KB_OPTION_STEPS,
                .single = KB_OPTION_MESH},
     .perform = run_sweep,
 };

@@ -161,14 +161,12 @@ static bool add_beams(kb_draft *draft, kb_error *error) {
     scene->beam_count = (uint32_t)draft->beams.count;
     for (uint32_t i = 0; i < scene->beam_count; i++)
         beams[i].body = kb_real_body(scene, beams[i].body);
-    KB_ARRAY(kb_beam_id) ids = {0};
-    kb_status status = KB_RESIZE(&scene->memory, ids, scene->beam_count);
+    kb_status status = KB_RESIZE(&scene->memory, scene->beam_ids, scene->beam_count);
     if (status == KB_OK)
-        status = kb_world_add_beams(scene->now.world, beams, scene->beam_count, ids.at);
+        status = kb_world_add_beams(scene->now.world, beams, scene->beam_count, scene->beam_ids.at);
     if (status == KB_OK)
-        status =
-            kb_play_set_beam_damage(scene->now.play, ids.at, scene->beam_count, draft->damages.at);
-    KB_FREE_ARRAY(&scene->memory, ids);
+        status = kb_play_set_beam_damage(scene->now.play, scene->beam_ids.at, scene->beam_count,
+                                         draft->damages.at);
     return kb_scene_check(scene, status, "beams", error);
 }
 

@@ -49,6 +49,7 @@ struct kb_scene {
     kb_names names[KB_LIST_COUNT];
     kb_body_id_array body_ids;
     KB_ARRAY(kb_rope_id) rope_ids;
+    KB_ARRAY(kb_beam_id) beam_ids;
     KB_ARRAY(kb_query) queries;           // the overlap queries, in order
     KB_ARRAY(kb_pair_query) pair_queries; // in order
     KB_ARRAY(kb_sweep) sweeps;            // in order

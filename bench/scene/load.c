@@ -74,6 +74,7 @@ void kb_scene_destroy(kb_scene *scene) {
     KB_FREE_ARRAY(memory, scene->players);
     KB_FREE_ARRAY(memory, scene->queries);
     KB_FREE_ARRAY(memory, scene->rope_ids);
+    KB_FREE_ARRAY(memory, scene->beam_ids);
     KB_FREE_ARRAY(memory, scene->body_ids);
     free(scene->path);
     free(scene);

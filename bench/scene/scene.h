@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/memory.h"
+#include "scene/warnings.h"
 
 #include <kinebench/demolition.h>
 #include <kinebench/kinebench.h>
@@ -57,17 +58,8 @@ bool kb_scene_parse(const char *path, const char *text, size_t size, const kb_ru
 
 void kb_scene_destroy(kb_scene *scene);
 
-#define KB_MAX_SCENE_WARNINGS 16
-
 // Which of a scene's keys were ignored, and which sizes and masses are outside the useful range.
-typedef struct kb_scene_warnings {
-    uint32_t count;
-    kb_error lines[KB_MAX_SCENE_WARNINGS];
-} kb_scene_warnings;
-
 const kb_scene_warnings *kb_warnings_of_scene(const kb_scene *scene);
-// To stderr. A command prints them when it has succeeded, so that a failure stays one line.
-void kb_print_scene_warnings(const kb_scene_warnings *warnings);
 
 // Keeps a copy of the present state, which kb_scene_restart goes back to.
 bool kb_scene_keep_start(kb_scene *scene, kb_error *error);
@@ -92,7 +84,9 @@ typedef struct kb_scene_view {
     const kb_body_id *bodies; // kb_scene_count says how many
     const kb_rope_id *ropes;
     const kb_body_id *players, *grapplers, *lasers; // the body of each
+    const kb_beam_id *beams;
     kb_paths paths; // of the scene's beams, as kb_scene_observe last cast them
+    const kb_query *queries;
     const kb_joint_id *joints;
     const kb_joint_def *joint_defs;
     const uint32_t *sensors; // the index of each body that is one, in ascending order

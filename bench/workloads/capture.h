@@ -29,7 +29,6 @@ typedef struct kb_capture {
     const kb_capture_frame *frames;
     uint32_t frame_count;                                          // at least 1
     uint32_t most_boxes, most_rays, most_sight_rays, most_queries; // in one frame
-    float epsilon; // in metres: more than any rounding error of a ray's hit on the level
 } kb_capture;
 
 // The workloads that run on `setup.capture` in place of the suite's workloads of the same names.
@@ -46,7 +45,3 @@ KB_API const kb_workload *kb_captured_workload(const char *name);
 
 // A copy of a workload that has `takes_capture`, with a part for each frame.
 KB_API kb_workload kb_fit_to_capture(const kb_workload *workload, const kb_capture *capture);
-
-// A frame's boxes as shapes, for an index. `columns` has room for KB_BOX_SHAPE_FLOATS for each box.
-#define KB_BOX_SHAPE_FLOATS 9
-KB_API kb_shapes kb_shapes_of_boxes(const kb_boxes *boxes, float *columns);

@@ -101,9 +101,11 @@ static const option table[] = {
     {KB_OPTION_REPEAT, "--repeat", "N", "repetitions of each measurement", .read = read_repeat},
     {KB_OPTION_SEED, "--seed", "N", "the seed of the generated worlds [1]", .read = read_seed},
     {KB_OPTION_SCENE, "--scene", "FILE", "time this scene's frame, by phase", .path = FIELD(scene)},
-    {KB_OPTION_MESH, "--mesh", "FILE",
-     "this OBJ file replaces the generated level; may be repeated", .read = read_mesh,
-     .one_value = "FILE", .one_help = "this OBJ file replaces the generated level"},
+    {KB_OPTION_MESH, "--mesh", "FILE", "this OBJ, glTF or GLB file is the level; may be repeated",
+     .read = read_mesh, .one_value = "FILE",
+     .one_help = "this OBJ, glTF or GLB file replaces the generated level"},
+    {KB_OPTION_CAPTURE, "--capture", "FILE", "an engine's recorded boxes, rays, queries and level",
+     .path = FIELD(capture)},
     {KB_OPTION_STEPS, "--steps", "N", "how many steps of the scene to take", .read = read_steps},
     {KB_OPTION_ITERATIONS, "--iterations", "N",
      "do exactly this much work, whatever the clock says", .read = read_iterations},
@@ -148,6 +150,9 @@ static const struct {
     {"verify", KB_OPTION_QUICK, "size 10,000 alone"},
     {"verify", KB_OPTION_VARIANT, "check this step of a kernel's ladder, or all, at every size"},
     {"sweep", KB_OPTION_QUICK, "short samples"},
+    {"sweep", KB_OPTION_SCENE, "sweep this scene's frame, or the variants on its steps"},
+    {"sweep", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
+    {"simulate", KB_OPTION_CAPTURE, "write each step's boxes, rays and queries, and the level"},
     {"profile", KB_OPTION_THREADS, "a thread count, or all [1]"},
     {"profile", KB_OPTION_VARIANT, "this step of the workload's ladder [tuned]"},
     {"profile", KB_OPTION_SCENE, "run this scene, in place of a workload"},
@@ -245,13 +250,15 @@ static bool read_option(const kb_syntax *syntax, int count, char *const *argumen
     return true;
 }
 
-static bool check_outputs(const kb_options *options, kb_error *error) {
-    const char *const paths[] = {options->json,   options->csv,   options->record,  options->html,
-                                 options->replay, options->trace, options->markdown};
+static bool check_outputs(const kb_syntax *syntax, const kb_options *options, kb_error *error) {
+    const char *capture = syntax->written & KB_OPTION_CAPTURE ? options->capture : NULL;
+    const char *const paths[] = {options->json,   options->csv,   options->record,   options->html,
+                                 options->replay, options->trace, options->markdown, capture};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!kb_output_check(paths[i], error))
             return false;
-        bool is_input = kb_same_output(paths[i], options->scene);
+        bool is_input = kb_same_output(paths[i], options->scene) ||
+                        (!capture && kb_same_output(paths[i], options->capture));
         for (uint32_t j = 0; j < options->operand_count; j++)
             is_input = is_input || kb_same_output(paths[i], options->operands[j]);
         for (uint32_t j = 0; j < options->mesh_count; j++)
@@ -275,7 +282,11 @@ static bool check_complete(const kb_syntax *syntax, const kb_options *options, k
         return kb_fail(error, "--mesh: does not go with %s",
                        options->scene ? "--scene, which names its own meshes"
                                       : "--size; the size is the file's triangle count");
-    return check_outputs(options, error);
+    kb_option generating = KB_OPTION_SIZE | KB_OPTION_SEED | KB_OPTION_SCENE | KB_OPTION_MESH;
+    if (options->capture && options->given & generating)
+        return kb_fail(error, "--capture: does not go with %s; the capture is the whole input",
+                       kb_first_option_name(options->given & generating));
+    return check_outputs(syntax, options, error);
 }
 
 bool kb_parse_options(const kb_syntax *syntax, int count, char *const *arguments,

@@ -58,7 +58,8 @@ typedef struct kb_syntax {
     uint32_t min_operands, max_operands;
     kb_option accepted;
     kb_option required;
-    kb_option single; // list options that may have only one value here
+    kb_option written; // options that name an output here, and an input elsewhere
+    kb_option single;  // list options that may have only one value here
 } kb_syntax;
 
 // In the order given, without repeats. Empty, and all zeros, when the option was not given.
@@ -102,6 +103,7 @@ typedef struct kb_options {
     const char *scene;
     const char *meshes[KB_MAX_LIST];
     uint32_t mesh_count;
+    const char *capture; // an input, but an output of simulate
     const char *variant;
     uint32_t iterations;
     uint32_t seconds; // of --seconds or --sustain

@@ -1,6 +1,6 @@
 // sweep isa: what each instruction set gains.
-#include "measuring/sweeps/ceilings/ceilings.h"
 #include "measuring/sweeps/sweep.h"
+#include "simd/dispatch.h"
 
 static const kb_sweep_column columns[] = {
     {"isa", KB_CELL_TEXT, {NULL, "ISA"}},

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define INPUT_OPTIONS (KB_OPTION_MESH | KB_OPTION_CAPTURE | KB_OPTION_SCENE)
 #define LARGEST_MODEST_SIZE (1U << 21)
 
 static void run_out_of_memory(kb_sweep *sweep) {
@@ -21,6 +22,10 @@ void kb_free_sweep(kb_sweep *sweep) {
         json_decref(sweep->points.at[i].row);
     KB_FREE_ARRAY(&kb_heap, sweep->points);
     kb_free_plan(&sweep->plan);
+}
+
+bool kb_has_fixed_size(const kb_sweep *sweep) {
+    return sweep->options->given & INPUT_OPTIONS;
 }
 
 uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads) {
@@ -63,6 +68,8 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
         add_to_title(table, held.workload->name);
     if (kb_plan_mesh(&sweep->plan))
         add_to_title(table, sweep->plan.mesh.name);
+    if (kb_plan_capture(&sweep->plan))
+        add_to_title(table, kb_plan_capture(&sweep->plan)->name);
     if (subject)
         add_to_title(table, subject);
     char words[120];
@@ -83,8 +90,8 @@ static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_hel
     for (; index < plan->cases.count; index++) {
         const kb_case *c = &plan->cases.at[index];
         const kb_case_key *key = &c->result->key;
-        if (c->subject.workload == subject->workload && key->size == at.size &&
-            key->isa == at.isa && key->threads == at.threads)
+        if (c->asked == subject->workload && key->size == at.size && key->isa == at.isa &&
+            key->threads == at.threads)
             break;
     }
     return index;
@@ -93,6 +100,8 @@ static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_hel
 json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
     kb_plan *plan = &sweep->plan;
     kb_point point = sweep->next;
+    if (sweep->scene)
+        subject = sweep->scene;
     point.case_index = find_case(plan, subject, at);
     if (!sweep->failed && point.case_index == plan->cases.count)
         sweep->failed = !kb_add_case(plan, subject, at.size, at.isa, at.threads, sweep->error);
@@ -105,6 +114,8 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
                           "threads", kb_threads_meant(sweep, at.threads), "unit", result->unit);
     if (result->key.mesh)
         kb_set_member(sweep, point.row, "mesh", json_string(result->key.mesh));
+    if (result->key.capture)
+        kb_set_member(sweep, point.row, "capture", json_string(result->key.capture));
     bool added = KB_APPEND(&kb_heap, sweep->points, &point, 1) == KB_OK;
     if (!added)
         json_decref(point.row);
@@ -160,8 +171,8 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
         size = workload->largest_default_size;
     if (options->model.count && workload->parallel_size)
         size = workload->parallel_size;
-    if (kb_plan_mesh(&sweep->plan))
-        size = kb_plan_mesh(&sweep->plan)->triangle_count;
+    if (kb_has_fixed_size(sweep))
+        size = sweep->scene ? sweep->scene_size : kb_plan_size(&sweep->plan, workload);
     kb_list sizes = held_values(sweep, KB_OPTION_SIZE, options->sizes, size);
     kb_list isas = held_values(sweep, KB_OPTION_ISA, options->isas, KB_ISA_BEST);
     kb_list threads = held_values(sweep, KB_OPTION_THREADS, options->threads, 1);
@@ -175,7 +186,7 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
 static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
     const kb_axis *axis = sweep->axis;
     const char *filter = sweep->options->filter;
-    if (!filter && !kb_plan_mesh(&sweep->plan)) {
+    if (!filter && !kb_has_fixed_size(sweep)) {
         if (sweep->options->model.count)
             return workload->parallel_size > 0;
         filter = axis->default_filter;
@@ -193,14 +204,26 @@ static bool check_refused_options(const kb_sweep *sweep) {
                                kb_first_option_name(refused), sweep->axis->name);
 }
 
+bool kb_check_sweep_input(const kb_sweep *sweep) {
+    if (!kb_has_fixed_size(sweep))
+        return true;
+    const kb_axis *axis = sweep->axis;
+    const char *option = kb_first_option_name(sweep->options->given & INPUT_OPTIONS);
+    return axis == &kb_threads_axis || axis == &kb_isa_axis || axis == &kb_variant_axis ||
+           axis == &kb_smt_axis ||
+           kb_fail(sweep->error,
+                   "%s: goes with sweep threads, isa, smt and variant; a %s has one size", option,
+                   option + 2);
+}
+
 bool kb_plan_sweep(kb_sweep *sweep) {
     const kb_suite *suite = sweep->plan.suite;
     if (!kb_check_filter(suite, sweep->options, sweep->error) || !check_refused_options(sweep))
         return false;
-    kb_option varies = sweep->axis->varies;
-    if (kb_plan_mesh(&sweep->plan) && varies != KB_OPTION_THREADS && varies != KB_OPTION_ISA)
-        return kb_fail(sweep->error, "--mesh: goes with sweep threads and sweep isa; a mesh has "
-                                     "one size, and no variant takes one");
+    if (sweep->scene) {
+        plan_workload(sweep, sweep->scene->workload);
+        return !sweep->failed;
+    }
     if (sweep->axis->plan_first)
         sweep->axis->plan_first(sweep);
     if (sweep->failed || !sweep->axis->plan)

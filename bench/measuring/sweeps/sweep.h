@@ -80,6 +80,8 @@ struct kb_sweep {
     const kb_options *options;
     const kb_machine *machine;
     kb_plan plan;
+    const kb_subject *scene; // when not NULL, it is swept in place of the suite's workloads
+    uint32_t scene_size;
     kb_error *error;
 
     bool failed; // `error` says why, and later calls do nothing
@@ -89,6 +91,8 @@ struct kb_sweep {
     uint32_t absence_count;
 };
 
+// Fails for a mesh, a capture or a scene on an axis that makes its own inputs.
+bool kb_check_sweep_input(const kb_sweep *sweep);
 bool kb_plan_sweep(kb_sweep *sweep);
 // After measuring the plan. Gives the JSON's "sweep"; NULL when memory runs out.
 json_t *kb_conclude_sweep(kb_sweep *sweep);
@@ -118,6 +122,8 @@ const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point);
 // The median of items a second; NaN for a wrong result.
 double kb_rate_of(const kb_sweep *sweep, const kb_point *point);
 
+// Whether a mesh, a capture or a scene gives each workload its one size.
+bool kb_has_fixed_size(const kb_sweep *sweep);
 // What a thread count stands for: KB_ALL_THREADS becomes a number.
 uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads);
 // --isa, or else every usable one, narrowest first.

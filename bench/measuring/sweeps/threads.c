@@ -71,7 +71,8 @@ static void plan_weak(kb_sweep *sweep, kb_held held, const kb_list *counts) {
 static void plan(kb_sweep *sweep, kb_held held) {
     kb_list counts = thread_counts(sweep);
     plan_strong(sweep, held, &counts);
-    if (work_grows_with_size(held.workload) && !sweep->options->model.count)
+    if (work_grows_with_size(held.workload) && !sweep->options->model.count &&
+        !kb_has_fixed_size(sweep))
         plan_weak(sweep, held, &counts);
     if (sweep->options->model.count)
         kb_plan_model(sweep, held, &counts);

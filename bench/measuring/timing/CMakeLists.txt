@@ -2,5 +2,5 @@ find_package(benchmark 1.7 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(kinebench_timing STATIC ${sources})
-target_link_libraries(kinebench_timing PUBLIC kinebench_workloads kinebench_results kinebench_scene
+target_link_libraries(kinebench_timing PUBLIC kinebench_workloads kinebench_results kinebench_capture
                       PRIVATE benchmark::benchmark)

@@ -92,6 +92,7 @@ kb_status kb_create_watched_world(kb_fixture *fixture, kb_case *c, kb_scheduler 
         .seed = fixture->plan->seed,
         .observer = observer,
         .mesh = kb_plan_mesh(fixture->plan),
+        .capture = kb_plan_capture(fixture->plan),
     };
     size_t before = uncounted_bytes(fixture);
     void *made = NULL;

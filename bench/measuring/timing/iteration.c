@@ -85,7 +85,7 @@ void kb_set_expectation(kb_case *c, const kb_workload_result *expected, const ch
 }
 
 const kb_record *kb_case_record(const kb_plan *plan, const kb_case *c) {
-    if (plan->seed != KB_DEFAULT_SEED || kb_plan_mesh(plan))
+    if (plan->seed != KB_DEFAULT_SEED || kb_plan_mesh(plan) || kb_plan_capture(plan))
         return NULL;
     return kb_find_record(plan->suite->records, c->result->key.workload, c->result->key.size);
 }

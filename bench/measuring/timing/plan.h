@@ -1,6 +1,7 @@
 // The cases that a command goes through: each is a subject, a size, an ISA and a thread count.
 #pragma once
 
+#include "capture/file.h"
 #include "common/machine/counters.h"
 #include "common/memory.h"
 #include "output/results/results.h"
@@ -46,7 +47,9 @@ typedef struct kb_phase_clock {
 // Must stay where it is while its world exists.
 typedef struct kb_case {
     kb_subject subject;
-    kb_result *result; // has the size, the ISA and the threads
+    const kb_workload *asked; // the subject's workload, as it was added
+    kb_workload *fitted;      // on a capture, the copies that the subject has in place of its own
+    kb_result *result;        // has the size, the ISA and the threads
     kb_workload_result expected;
     void *state;                // the world, while it exists
     kb_scheduler pool;          // of that world; its `workers` are those that can run at once
@@ -59,6 +62,7 @@ typedef struct kb_plan {
     const kb_suite *suite;
     uint64_t seed;
     kb_mesh_file mesh;        // of --mesh; otherwise it has no triangles
+    kb_capture_file capture;  // of --capture, or recorded from --scene; otherwise it has no frames
     uint32_t events;          // to count, as kb_open_counters takes them
     bool top_down;            // is counted too, where the CPU can
     kb_raw_events raw_events; // and so are these
@@ -76,7 +80,19 @@ bool kb_load_plan_mesh(kb_plan *plan, const kb_options *options, json_t *context
 // NULL when the levels are generated.
 const kb_mesh *kb_plan_mesh(const kb_plan *plan);
 
-// False for a workload that has no level for the plan's mesh to replace.
+// The same for --capture. Without that option, --scene has its steps recorded as a capture. Fails
+// if --filter leaves nothing to time on it.
+bool kb_load_plan_capture(kb_plan *plan, const kb_options *options, json_t *context,
+                          kb_error *error);
+
+// NULL when there is none.
+const kb_capture *kb_plan_capture(const kb_plan *plan);
+
+// The one size that the plan's mesh or capture gives a workload of the suite. It is 0 when the
+// input is generated, and when the workload cannot take it.
+uint32_t kb_plan_size(const kb_plan *plan, const kb_workload *workload);
+
+// False for a workload of the suite that cannot run on the plan's mesh or capture.
 bool kb_plan_takes(const kb_plan *plan, const kb_workload *workload);
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,

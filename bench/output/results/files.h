@@ -40,8 +40,8 @@ json_t *kb_report_json(const kb_report *report, bool aggregates_only);
 
 void kb_print_table(const kb_report *report, FILE *stream);
 
-// A line that names the case's mesh, and an empty one; nothing when its level is generated.
-void kb_print_mesh(const kb_case_key *key, FILE *stream);
+// Names the case's mesh or capture, before an empty line; nothing when its input is generated.
+void kb_print_input(const kb_case_key *key, FILE *stream);
 
 // A line for each warning, after an empty one; nothing when there are none.
 void kb_print_warnings(const kb_warnings *warnings, FILE *stream);

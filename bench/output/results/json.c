@@ -149,10 +149,10 @@ static json_t *case_json(const kb_result *result) {
         json_pack("{so* so*}",                                                                 //
                   KB_LOAD_COUNTER, kb_figure_json(kb_counter_median(result, KB_LOAD_COUNTER)), //
                   KB_BUILD_COUNTER, kb_figure_json(kb_counter_median(result, KB_BUILD_COUNTER))));
-    object =
-        kb_extend(object, json_pack("{ss* ss* ss*}", "mesh", key->mesh,          //
-                                    "mode", *result->mode ? result->mode : NULL, //
-                                    "built_with", *result->built_with ? result->built_with : NULL));
+    object = kb_extend(object,
+                       json_pack("{ss* ss* ss* ss*}", "mesh", key->mesh, "capture", key->capture, //
+                                 "mode", *result->mode ? result->mode : NULL,                     //
+                                 "built_with", *result->built_with ? result->built_with : NULL));
     object = kb_extend_unless_empty(object, "phases", phases_json(result));
     return kb_extend_unless_empty(object, "frames", frames_json(result));
 }

@@ -11,10 +11,11 @@ void kb_name_case(const kb_case_key *key, char *name, size_t size) {
     char core[24] = "";
     if (key->core_kind)
         snprintf(core, sizeof core, "/core:%u", key->core_kind);
-    snprintf(name, size, "%s/size:%u/%s:%s/threads:%s%s%s%s%s%s", key->workload, key->size,
+    snprintf(name, size, "%s/size:%u/%s:%s/threads:%s%s%s%s%s%s%s%s", key->workload, key->size,
              key->engine ? "engine" : "isa", key->engine ? key->engine : kb_isa_name(key->isa),
              threads, key->variant ? "/variant:" : "", key->variant ? key->variant : "", core,
-             key->mesh ? "/mesh:" : "", key->mesh ? key->mesh : "");
+             key->mesh ? "/mesh:" : "", key->mesh ? key->mesh : "", key->capture ? "/capture:" : "",
+             key->capture ? key->capture : "");
 }
 
 kb_result *kb_add_result(kb_results *results, const kb_case_key *key, const char *unit) {

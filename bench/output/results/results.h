@@ -34,6 +34,7 @@ typedef struct kb_case_key {
     const char *variant; // NULL for the tuned code
     uint32_t core_kind;  // when not 0, the thread is bound to that kind of core; 1 is the fastest
     const char *mesh;    // the name of the mesh that replaces the generated level, or NULL
+    const char *capture; // the name of the capture that is the input, or NULL
 } kb_case_key;
 
 typedef struct kb_result {

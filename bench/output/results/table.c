@@ -201,17 +201,23 @@ void kb_print_warnings(const kb_warnings *warnings, FILE *stream) {
     }
 }
 
-void kb_print_mesh(const kb_case_key *key, FILE *stream) {
+void kb_print_input(const kb_case_key *key, FILE *stream) {
     if (key->mesh)
         fprintf(stream, "The level is the mesh %s, of %s triangle%s.\n\n", key->mesh,
                 kb_count_text(key->size).text, key->size == 1 ? "" : "s");
+    if (key->capture)
+        fprintf(
+            stream,
+            "The input is the capture %s.\nA size is the most boxes of a frame or, for rays, the "
+            "level's triangles.\n\n",
+            key->capture);
 }
 
 void kb_print_table(const kb_report *report, FILE *stream) {
     kb_print_machine(report->machine, stream);
     fputc('\n', stream);
     if (report->results->list.count > 0)
-        kb_print_mesh(&report->results->list.at[0]->key, stream);
+        kb_print_input(&report->results->list.at[0]->key, stream);
     print_rates(report->results, stream);
     print_legend(report->results, stream);
     kb_print_clock(report->results, stream);

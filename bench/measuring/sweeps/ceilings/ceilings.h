@@ -10,6 +10,3 @@ extern const kb_workload kb_multiply_add_ceiling, kb_root_divide_ceiling;
 
 // The size is in KiB, and an item is a byte.
 extern const kb_workload kb_read_ceiling;
-
-// Floats in a vector of an ISA other than KB_ISA_BEST.
-uint32_t kb_isa_lanes(kb_isa isa);

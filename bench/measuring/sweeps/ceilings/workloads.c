@@ -25,10 +25,6 @@ typedef struct ceiling {
     _Atomic uint32_t sum;
 } ceiling;
 
-uint32_t kb_isa_lanes(kb_isa isa) {
-    return kb_ceiling_kernels_for(isa)->lanes;
-}
-
 static void destroy(void *state) {
     ceiling *self = state;
     if (!self)
