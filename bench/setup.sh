@@ -10,9 +10,10 @@ arguments=()
 # shellcheck disable=SC2034 # the scripts that source this file use them
 {
     bench_packages=(gcc:cc g++:c++ libc6-dev make:make cmake:cmake pkg-config:pkg-config
-        libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev)
+        libsimde-dev libxxhash-dev libjansson-dev libbenchmark-dev libhwloc-dev libtinygltf-dev)
     script_packages=(libjs-chart.js libjs-three)
-    test_packages=("${script_packages[@]}" libbenchmark-tools python3-scipy libcmocka-dev jq:jq nodejs:node)
+    test_packages=("${script_packages[@]}" libbenchmark-tools python3-scipy libcmocka-dev
+        assimp-testmodels jq:jq nodejs:node)
     page_packages=(npm:npm "chromium:${KINEBENCH_CHROMIUM:-chromium}"
         "firefox-esr:${KINEBENCH_FIREFOX:-firefox-esr}" libegl1 libgl1 libgles2 libgl1-mesa-dri)
     peer_packages=(libembree-dev libbullet-dev libcgal-dev libtbb-dev libgomp1)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The code that calls Google Benchmark and SIMDe, against conda-forge's newer versions of them.
+# The whole program as another distribution builds it: with conda-forge's newest Clang and libraries,
+# and npm's page libraries, under a folder with an awkward name. It is installed, and run briefly.
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
@@ -7,22 +8,30 @@ if ! has_command micromamba; then
     echo "Skipped, as it needs micromamba."
     exit 0
 fi
-install_packages "${bench_packages[@]}" jq:jq
-folder=$root/build-newer
-prefix=$folder/packages
-[[ -d $prefix/include/simde ]] || install_from_conda_forge "$prefix" benchmark=1.9 simde=0.8
-configure "$folder" -DKINEBENCH_WERROR=ON "-DCMAKE_PREFIX_PATH=$prefix"
+install_packages cmake:cmake npm:npm
+install_node_modules
+prefix=$root/build-newer/packages
+[[ -x $prefix/bin/clang++ ]] ||
+    install_from_conda_forge "$prefix" clang clangxx pkg-config benchmark simde xxhash jansson libhwloc
+folder="$root/build-newer/c++ (1)"
+mkdir -p "$folder"
+ln -sfn "$root" "$folder/source"
+trap 'rm -f -- "$folder/source"' EXIT
 
-# Every other use of SIMDe is in core/simd's headers, which this kernel includes for each ISA.
-commands=$(jq --exit-status --raw-output \
-    '.[] | select(.file | test("/(timing/shim.cpp|bvh/build_simd.c)$")) |
-     "cd \(.directory | @sh) && \(.command)"' \
-    "$folder/compile_commands.json")
-while read -r command; do
-    if [[ $command != *"$prefix/include"* ]]; then
-        say "This does not use the newer headers: $command"
-        exit 1
-    fi
-    bash -c "$command"
-done <<<"$commands"
-echo "The timing shim and the lanes compile with Google Benchmark 1.9 and SIMDe 0.8."
+# Nothing may come from Debian's folders. -O0 takes a fraction of the time to compile.
+PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig root=$folder/source \
+    configure "$folder/build" -DKINEBENCH_WERROR=ON -DCMAKE_{C,CXX}_FLAGS_RELEASE=-O0 \
+    "-DCMAKE_C_COMPILER=$prefix/bin/clang" "-DCMAKE_CXX_COMPILER=$prefix/bin/clang++" \
+    "-DCMAKE_PREFIX_PATH=$prefix" -DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF
+build "$folder/build" kinebench_installed
+quietly cmake --install "$folder/build" --prefix "$folder/installed"
+
+cd "$folder"
+quietly installed/bin/kinebench-mini springs overlap.pairs beams.mesh contacts.pile
+quietly installed/bin/kinebench --filter springs.tether --size 1000 --repeat 2 --html report.html
+quietly installed/bin/kinebench simulate source/datasets/scenes/swing.json --steps 5 --replay replay.html
+if ! grep --quiet --fixed-strings -- "$(sed -n 2p source/node_modules/three/build/three.min.js)" replay.html; then
+    say "The replay does not have npm's three.js."
+    exit 1
+fi
+echo "Kinebench builds, installs and runs with $("$prefix/bin/clang" --version | head -n 1 | cut -d' ' -f1-3) and conda-forge's libraries."

@@ -1,6 +1,6 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 add_library(kinebench_capture STATIC ${sources})
 target_include_directories(kinebench_capture PUBLIC ../include)
 target_link_libraries(kinebench_capture PUBLIC kinebench_scene kinebench_workloads kinebench_options

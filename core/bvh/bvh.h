@@ -13,11 +13,12 @@
 
 #include "base/array.h"
 #include "geometry/aabb.h"
+#include "simd/dispatch.h"
 
 // Children of a node. Eight suit up to eight lanes: fewer would make the BVH deep, and more would
 // test AABBs that a narrower node culls.
 static inline uint32_t kb_bvh_width(kb_isa isa) {
-    return isa == KB_ISA_AVX512 ? 16 : 8;
+    return kb_isa_lanes(isa) > 8 ? kb_isa_lanes(isa) : 8;
 }
 
 typedef struct kb_bvh {

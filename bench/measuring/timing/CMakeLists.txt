@@ -1,6 +1,6 @@
 find_package(benchmark 1.7 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+kinebench_glob(sources *.c *.cpp)
 add_library(kinebench_timing STATIC ${sources})
 target_link_libraries(kinebench_timing PUBLIC kinebench_workloads kinebench_results kinebench_capture
                       PRIVATE benchmark::benchmark)
