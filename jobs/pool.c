@@ -72,7 +72,8 @@ static bool start_worker(kb_pool *pool, uint32_t number) {
     kb_worker *worker = &pool->workers[number];
     worker->pool = pool;
     worker->number = number;
-    worker->thread = (kb_thread){.main = worker_main, .argument = worker};
+    worker->thread =
+        (kb_thread){.main = worker_main, .argument = worker, .pool_threads = pool->threads};
     if (!kb_semaphore_create(&worker->wake))
         return false;
     if (number == 0 || kb_thread_start(&worker->thread))

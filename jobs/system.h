@@ -40,6 +40,7 @@ typedef struct kb_semaphore {
 typedef struct kb_thread {
     void (*main)(void *argument);
     void *argument;
+    uint32_t pool_threads; // whose stacks share the address space; 0 if unknown
     kb_thread_handle handle;
 } kb_thread;
 

@@ -8,7 +8,11 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
+
+#define LEAST_STACK_BYTES ((size_t)256 << 10)
+#define PAGE_MULTIPLE ((size_t)64 << 10)
 
 // On macOS, CLOCK_MONOTONIC counts only whole microseconds.
 #ifdef __APPLE__
@@ -38,18 +42,40 @@ static void *run_thread(void *self) {
     return NULL;
 }
 
+// A stack counts in full against these limits, however little of it is used. So where the system's
+// size would let a pool's stacks take over an eighth of one, they are made smaller.
+static void fit_stack(pthread_attr_t *attributes, uint32_t threads) {
+    const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    for (size_t i = 0; i < sizeof resources / sizeof *resources && threads > 0; i++) {
+        struct rlimit limit;
+        size_t usual = 0;
+        if (getrlimit(resources[i], &limit) || limit.rlim_cur == RLIM_INFINITY ||
+            pthread_attr_getstacksize(attributes, &usual))
+            continue;
+        size_t bytes = limit.rlim_cur / 8 / threads / PAGE_MULTIPLE * PAGE_MULTIPLE;
+        bytes = bytes > LEAST_STACK_BYTES ? bytes : LEAST_STACK_BYTES;
+        if (bytes < usual)
+            pthread_attr_setstacksize(attributes, bytes);
+    }
+}
+
 // Signals sent to the process, such as Ctrl-C, are left to the program's own threads. A worker
 // takes only those that its own code causes, and a profiler's ticks.
 bool kb_thread_start(kb_thread *thread) {
     static const int taken[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes))
+        return false;
+    fit_stack(&attributes, thread->pool_threads);
     sigset_t blocked;
     sigset_t earlier;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
         sigdelset(&blocked, taken[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &earlier);
-    bool started = pthread_create(&thread->handle, NULL, run_thread, thread) == 0;
+    bool started = pthread_create(&thread->handle, &attributes, run_thread, thread) == 0;
     pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    pthread_attr_destroy(&attributes);
     return started;
 }
 

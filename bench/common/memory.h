@@ -10,7 +10,8 @@
 typedef struct kb_budget {
     size_t limit; // bytes
     atomic_size_t used;
-    atomic_size_t peak; // of `used`, since it was last set
+    atomic_size_t peak;         // of `used`, since it was last set
+    atomic_bool system_refused; // the latest refusal was the system's, within the limit
 } kb_budget;
 
 // Bytes that this process can still take, less a margin for stacks and the C heap.
@@ -22,5 +23,8 @@ kb_allocator kb_budget_allocator(kb_budget *budget);
 // Fails with "needs about X of memory, and only Y is available" unless `bytes` more would fit.
 bool kb_budget_admits(const kb_budget *budget, uint64_t bytes, kb_error *error);
 
-// Describes a failed call, naming the limit when memory ran out. Returns `status == KB_OK`.
+// Fails with "out of memory", and how much there was.
+bool kb_fail_for_memory(const kb_budget *budget, kb_error *error);
+
+// Describes a failed call, naming the limit that it met. Returns `status == KB_OK`.
 bool kb_check_status(kb_status status, const kb_budget *budget, const char *place, kb_error *error);

@@ -65,9 +65,8 @@ bool kb_check_total(const kb_reader *reader, const char *key, uint64_t total, co
 }
 
 bool kb_check_memory(const kb_reader *reader, bool allocated) {
-    return allocated ||
-           kb_refuse(reader, NULL, "out of memory: it needs more than the %s available",
-                     kb_bytes_text(reader->draft->scene->budget->limit).text);
+    return allocated || kb_fail_for_memory(reader->draft->scene->budget, reader->error) ||
+           kb_refuse(reader, NULL, "%s", reader->error->text);
 }
 
 bool kb_name_item(kb_reader *reader, kb_scene_list list, uint32_t index, const char *name) {

@@ -1,6 +1,7 @@
 #include "beams/caster.h"
 
 #include "base/grain.h"
+#include "base/scratch.h"
 #include <stdatomic.h>
 
 #define LEAST_PATHS_PER_JOB 16U
@@ -109,7 +110,7 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     }
     if (path_count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    KB_TRY(KB_RESERVE(runtime, caster->batches, runtime->scheduler.workers));
+    KB_TRY(KB_RESERVE(runtime, caster->batches, kb_scratch_count(runtime, count, 1)));
     KB_TRY(KB_RESERVE(runtime, caster->first_path, (size_t)count + 1));
     KB_TRY(KB_RESERVE(runtime, caster->paths, path_count));
     KB_TRY(KB_RESERVE(runtime, caster->points, point_count));
@@ -248,7 +249,7 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
         uint32_t paths =
             kb_grain_for(runtime, caster->result.count, LEAST_PATHS_PER_JOB, KB_BATCH_QUERIES);
         uint64_t grain = (uint64_t)paths * caster->beam_count / caster->result.count;
-        kb_run(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
+        kb_run_with_scratch(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
     }
     caster->result.segments += job.segments;
     caster->result.rays += job.rays;

@@ -1,6 +1,8 @@
 // The driver of the BVH self-overlap search that bvh_pairs.h describes.
 #include "broadphase/bvh_pairs.h"
 
+#include "base/scratch.h"
+
 enum {
     LEAVES_PER_JOB = 32
 };
@@ -57,14 +59,16 @@ static void search_leaves(void *context, uint32_t begin, uint32_t end, uint32_t 
 
 static bool search_all_leaves(void *context) {
     const search_job *job = context;
-    kb_run(job->runtime, job->search->bvh.leaf_count, LEAVES_PER_JOB, search_leaves, context);
+    kb_run_with_scratch(job->runtime, job->search->bvh.leaf_count, LEAVES_PER_JOB, search_leaves,
+                        context);
     return true;
 }
 
 kb_status kb_bvh_find_pairs(kb_bvh_pair_search *search, kb_pair_list *list,
                             const kb_runtime *runtime, kb_aabb_source source, kb_pairs *pairs) {
-    KB_TRY(KB_RESERVE(runtime, search->scratch, runtime->scheduler.workers));
     KB_TRY(kb_build_bvh(&search->bvh, runtime, &search->build_scratch, source));
+    KB_TRY(KB_RESERVE(runtime, search->scratch,
+                      kb_scratch_count(runtime, search->bvh.leaf_count, LEAVES_PER_JOB)));
     search_job job = {search, runtime, list};
     return kb_collect_pairs(list, runtime, source.count, source.count, search_all_leaves, &job,
                             pairs);

@@ -13,6 +13,7 @@
 // CPU need not make its loads wait for the scattered stores.
 #include "broadphase/grid_sap.h"
 
+#include "base/scratch.h"
 #include "broadphase/implicit_grid.h"
 #include "sort/pair_sort.h" // for kb_bits_for and kb_running_totals
 
@@ -255,7 +256,7 @@ static bool sweep_all_cells(void *context) {
     search *s = context;
     atomic_store(&s->limit.excess, 0);
     uint32_t grain = s->source.count < MIN_PARALLEL_ITEMS ? KB_SAP_MAX_CELLS : 1;
-    kb_run(s->runtime, s->cell_count, grain, sweep_cells, s);
+    kb_run_with_scratch(s->runtime, s->cell_count, grain, sweep_cells, s);
     return !atomic_load(&s->gave_up);
 }
 
@@ -264,7 +265,7 @@ static bool sweep_all_cells(void *context) {
 // The sizes depend only on the number of items, so moving the items never causes an allocation.
 static kb_status plan_batches(search *s) {
     const kb_runtime *runtime = s->runtime;
-    const uint32_t count = s->source.count, workers = runtime->scheduler.workers;
+    const uint32_t count = s->source.count;
     // The implicit grid runs on the caller, who would have to fetch what other workers measured.
     const uint32_t wanted =
         count <= KB_IMPLICIT_MAX_ITEMS ? 1 : kb_batches_for(runtime, count, MIN_BATCH, MAX_BATCH);
@@ -278,7 +279,8 @@ static kb_status plan_batches(search *s) {
     KB_TRY(KB_RESERVE(runtime, sap->batch_bounds, batches));
     KB_TRY(KB_RESERVE(runtime, sap->proxies, batches * s->batch_capacity + COPIED_PROXIES));
     KB_TRY(KB_RESERVE(runtime, sap->cell_starts, batches * (max_cells(count) + 1)));
-    return KB_RESERVE(runtime, sap->scratch, workers);
+    const uint32_t most_jobs = kb_max_u32(s->batch_count, max_cells(count));
+    return KB_RESERVE(runtime, sap->scratch, kb_scratch_count(runtime, most_jobs, 1));
 }
 
 kb_status kb_measure_scene(kb_grid_sap *sap, const kb_runtime *runtime, kb_aabb_source source) {
@@ -287,7 +289,7 @@ kb_status kb_measure_scene(kb_grid_sap *sap, const kb_runtime *runtime, kb_aabb_
                 .source = source,
                 .sap = sap};
     KB_TRY(plan_batches(&s));
-    kb_run(runtime, s.batch_count, 1, measure_batches, &s);
+    kb_run_with_scratch(runtime, s.batch_count, 1, measure_batches, &s);
     if (atomic_load(&s.invalid_input))
         return KB_INVALID_ARGUMENT;
     sap->scene = (kb_measured_scene){sap->aabbs.at, source.count, merge_batch_bounds(&s)};
@@ -312,7 +314,7 @@ kb_status kb_grid_sap_find_pairs(kb_grid_sap *sap, kb_pair_list *list, const kb_
         s.cell_count = s.grid.cells[0] * s.grid.cells[1];
         KB_ASSERT(s.cell_count <= max_cells(count));
         s.limit.max_excess = (long long)bounds.count * MAX_EXCESS_PER_ITEM;
-        kb_run(runtime, s.batch_count, 1, make_batch_proxies, &s);
+        kb_run_with_scratch(runtime, s.batch_count, 1, make_batch_proxies, &s);
     }
 
     // This calls sweep_all_cells, again with a larger list if the pairs did not fit, and sorts the

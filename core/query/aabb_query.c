@@ -1,5 +1,7 @@
 #include "query/aabb_query.h"
 
+#include "base/scratch.h"
+
 #define LEAST_AABBS_PER_JOB 64U
 
 _Static_assert((int)KB_TRAVERSAL_YIELD <= (int)KB_PAIRS_PER_STEP, "what one list can add");
@@ -109,9 +111,9 @@ static void run_batches(void *context, uint32_t begin, uint32_t end, uint32_t wo
 static bool search(void *context) {
     const aabb_job *job = context;
     const uint32_t count = job->aabbs->count;
-    kb_run(job->runtime, count,
-           kb_grain_for(job->runtime, count, LEAST_AABBS_PER_JOB, KB_AABBS_PER_BATCH), run_batches,
-           context);
+    kb_run_with_scratch(job->runtime, count,
+                        kb_grain_for(job->runtime, count, LEAST_AABBS_PER_JOB, KB_AABBS_PER_BATCH),
+                        run_batches, context);
     return true;
 }
 
@@ -119,7 +121,8 @@ static kb_status run(aabb_job *job, uint32_t item_limit, kb_pairs *found) {
     *found = (kb_pairs){0};
     if (job->aabbs->count == 0 || item_limit == 0)
         return KB_OK;
-    KB_TRY(KB_RESERVE(job->runtime, job->query->workers, job->runtime->scheduler.workers));
+    KB_TRY(KB_RESERVE(job->runtime, job->query->workers,
+                      kb_scratch_count(job->runtime, job->aabbs->count, LEAST_AABBS_PER_JOB)));
     return kb_collect_pairs(&job->query->pairs, job->runtime, job->aabbs->count, item_limit, search,
                             job, found);
 }

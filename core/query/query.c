@@ -1,6 +1,7 @@
 #include "query/query.h"
 
 #include "base/grain.h"
+#include "base/scratch.h"
 #include "sort/pair_sort.h"
 #include <stdatomic.h>
 #include <string.h>
@@ -363,7 +364,7 @@ static kb_status search(query_job *job) {
     kb_overlap_search *memory = job->memory;
     const kb_runtime *runtime = job->runtime;
     const uint32_t size = job->batch_size, batch_count = (job->count + size - 1) / size;
-    KB_TRY(KB_RESERVE(runtime, memory->workers, runtime->scheduler.workers));
+    KB_TRY(KB_RESERVE(runtime, memory->workers, kb_scratch_count(runtime, job->count, size)));
     KB_TRY(KB_RESERVE(runtime, memory->batches, batch_count));
     KB_TRY(KB_RESERVE(runtime, memory->first, (size_t)job->count + 1));
     job->pool_used =
@@ -371,7 +372,7 @@ static kb_status search(query_job *job) {
     do {
         KB_TRY(KB_RESERVE(runtime, memory->pool, job->pool_used));
         job->pool_used = 0;
-        kb_run(runtime, job->count, size, run_batches, job);
+        kb_run_with_scratch(runtime, job->count, size, run_batches, job);
         if (job->has_bad_query)
             KB_RETURN_IN_IEEE_MODE(kb_check_queries(job->queries, job->count));
     } while (job->pool_used > memory->pool.capacity);

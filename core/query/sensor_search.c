@@ -2,6 +2,7 @@
 // static, and is no sensor.
 #include "query/sensors.h"
 
+#include "base/scratch.h"
 #include "geometry/gjk.h"
 #include "geometry/solid_list.h"
 #include "sort/pair_sort.h"
@@ -258,10 +259,12 @@ static kb_status test_candidates(kb_sensor_search *search, const kb_sensed_world
         return KB_OVER_LIMIT;
     KB_TRY(KB_RESERVE_MORE(world->runtime, search->keys, count));
     KB_TRY(KB_RESERVE(world->runtime, search->overlapping, count));
+    KB_TRY(KB_RESERVE(world->runtime, search->query.workers,
+                      kb_scratch_count(world->runtime, count, CANDIDATES_PER_JOB)));
     kb_pair *pairs = kb_sort_pairs(world->runtime->isa, search->keys.at, search->keys.at + count,
                                    (uint32_t)count, 2 * bits, bits);
-    kb_run(world->runtime, (uint32_t)count, CANDIDATES_PER_JOB, test_range,
-           &(test_job){search, world, pairs});
+    kb_run_with_scratch(world->runtime, (uint32_t)count, CANDIDATES_PER_JOB, test_range,
+                        &(test_job){search, world, pairs});
     *overlaps = (kb_pairs){pairs, 0};
     for (size_t i = 0; i < count; i++)
         if (search->overlapping.at[i])

@@ -34,6 +34,14 @@ crowd='"generators": [{"kind": "wall", "columns": 200, "rows": 200, "half_extent
 scene_refused 'memory' "$crowd"
 scene_refused 'memory' "\"contacts\": false, $crowd, \"queries\": [{\"kind\": \"pairs\"}]"
 
+# The most threads start, whatever the usual stack, and a small scene stays small on them.
+echo "{\"version\": 1, \"bodies\": [$ball, {\"shape\": \"sphere\", \"radius\": 1, \"position\": [1, 0, 0]}],
+    $(beam '"range": 9'), \"queries\": [{\"kind\": \"pairs\"}]}" >pair.json
+exits 0 kinebench simulate pair.json --steps 2 --threads 1 --json one.json
+(ulimit -v $((1024 * 1024)) && exits 0 kinebench simulate pair.json --steps 2 --threads 1024 --json many.json)
+cmp one.json many.json || fail "1,024 threads gave another state"
+exits 0 kinebench verify --filter 'overlap\.(pairs|query)|beams.fan' --size 3000 --isa best --threads 1024
+
 truncate --size 257M large.json
 refused 'large.json.*256 MiB' kinebench simulate large.json --steps 1
 refused 'large.json.*256 MiB' kinebench compare large.json large.json

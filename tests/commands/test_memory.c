@@ -1,7 +1,11 @@
 #include "common/memory.h"
 #include "common/platform/platform.h"
+#include "common/text.h"
 #include "scratch.h"
+#include "solver/state.h"
 #include "testing.h"
+
+#include <string.h>
 
 static void the_budget_refuses_past_its_limit(void **state) {
     (void)state;
@@ -17,6 +21,20 @@ static void the_budget_refuses_past_its_limit(void **state) {
     assert_string_equal(error.text, "needs about 2 KiB of memory, and only 64 B is available");
     allocator.release(&budget, first, 128);
     assert_int_equal(budget.used, 0);
+}
+
+static void a_refusal_names_what_refused(void **state) {
+    (void)state;
+    kb_budget budget = {.limit = 1024, .system_refused = true};
+    kb_error error;
+    assert_false(kb_check_status(KB_OUT_OF_MEMORY, &budget, "a", &error));
+    assert_non_null(strstr(error.text, "a: out of memory: the system refused"));
+    assert_null(kb_budget_allocator(&budget).allocate(&budget, 2048));
+    assert_false(kb_check_status(KB_OUT_OF_MEMORY, &budget, "a", &error));
+    assert_string_equal(error.text, "a: out of memory: it needs more than the 1 KiB available");
+    assert_false(kb_check_status(KB_OVER_LIMIT, &budget, "a", &error));
+    assert_non_null(strstr(error.text, kb_count_text(KB_MAX_ITEMS).text));
+    assert_non_null(strstr(error.text, kb_count_text(KB_MAX_CONTACT_PAIRS).text));
 }
 
 static void churn(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
@@ -72,6 +90,7 @@ static void a_version_1_container_sees_its_group_at_the_top(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_budget_refuses_past_its_limit),
+        cmocka_unit_test(a_refusal_names_what_refused),
         cmocka_unit_test(the_count_is_exact_across_threads),
         scratch_test(a_version_2_parent_binds_its_child),
         scratch_test(a_version_1_container_sees_its_group_at_the_top),

@@ -46,6 +46,7 @@ static void refuses_bad_keys(void **state) {
     (void)state;
     const refusal cases[] = {
         {"'gravty': [0, 0, 0]", "gravty: unknown key; did you mean \"gravity\"?"},
+        {"'dt': NaN", "JSON has no NaN or Infinity"},
         {"'bodys': []", "bodys: unknown key; did you mean \"bodies\"?"},
         {"'body': []", "body: unknown key; did you mean \"bodies\"?"},
         {"'query': []", "query: unknown key; did you mean \"queries\"?"},

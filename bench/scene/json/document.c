@@ -73,6 +73,8 @@ static const char *cause_of(const char *text, size_t size, const json_error_t *f
         return "JSON has no comments";
     if (strstr(fault->text, "near '`'"))
         return "a Markdown code fence is not JSON";
+    if (strstr(fault->text, "near 'NaN'") || strstr(fault->text, "near 'Infinity'"))
+        return "JSON has no NaN or Infinity";
     size_t end = (size_t)fault->position;
     bool closes = strstr(fault->text, "near '}'") || strstr(fault->text, "near ']'");
     size_t before = closes && end > 0 && end <= size ? without_trailing_space(text, end - 1) : 0;
