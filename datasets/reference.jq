@@ -1,16 +1,18 @@
-# Makes reference.json from the result file of a whole, undisturbed run. See docs/architecture.md.
-if .context.quick or .context.seed != "1" or .wrong_results != [] or .headline == null then
-    error("this is not the result of a whole default run")
+# Makes reference.json from the result file of a scoring on one CPU. See docs/architecture.md.
+if .scored_cases == null or .wrong_results != [] or any(.scored_cases[]; .threads != 1)
+    or all(.scored_cases[]; .name | endswith("threads:all") | not) then
+    error("this is not the result of run --score with one CPU in --pin")
 else
     {
         suite_version: .context.suite_version,
-        machine: "\(.context.cpu), \(.context.usable_threads) threads",
+        machine: .context.cpu,
         isa: .context.best_isa,
         compiler: .context.compiler,
         commit: .context.commit,
         date: .context.date,
         warnings: [.warnings[].text],
-        rates: [.cases[] | select(.name | test("/isa:best/threads:(1|all)$"))
-                | {key: .name, value: (.items_per_second | round)}] | from_entries
+        rates: [.scored_cases[]
+                | {key: "\(.workload)/size:\(.size)", value: (.undisturbed_items_per_second | round)}]
+               | from_entries
     }
 end

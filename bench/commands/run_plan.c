@@ -1,30 +1,12 @@
 #include "commands/run_plan.h"
 
 #include "capture/choice.h"
-#include "common/platform/platform.h"
 #include "measuring/sweeps/variant_subject.h"
 
 #include <string.h>
 
 static bool wants_variants(const kb_options *options) {
     return options->variant && strcmp(options->variant, KB_TUNED) != 0;
-}
-
-const char *kb_why_unscored(const kb_benchmark_run *r) {
-    const kb_options *options = r->options;
-    if (options->scene)
-        return "A scene is not part of the suite.";
-    if (options->capture)
-        return "A capture is not part of the suite.";
-    if (options->mesh_count)
-        return "Scores are of the generated levels.";
-    if (options->given & KB_OPTION_QUICK || r->settings.dry_run)
-        return "This run is too short for one. The default run gives it, in at most 3 minutes.";
-    if (r->plan.seed != KB_DEFAULT_SEED)
-        return "Scores are of the default seed.";
-    if (wants_variants(options))
-        return "Scores are of the tuned code alone.";
-    return NULL;
 }
 
 static bool add_case(kb_benchmark_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
@@ -98,37 +80,6 @@ static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
     return true;
 }
 
-static bool add_core_kind(kb_benchmark_run *r, uint32_t kind) {
-    const kb_suite *suite = r->plan.suite;
-    for (uint32_t i = 0; i < suite->workload_count; i++) {
-        kb_subject subject = {.workload = suite->workloads[i]};
-        kb_list sizes = kb_default_sizes(subject.workload);
-        for (uint32_t j = 0; j < sizes.count && subject.workload->score_size; j++) {
-            if (!kb_add_case(&r->plan, &subject, sizes.values[j], KB_ISA_BEST, 1, r->error))
-                return false;
-            kb_bind_last_case(&r->plan, kind);
-        }
-    }
-    return true;
-}
-
-// On a hybrid CPU, a whole run repeats the one-thread score's cases on each kind of core.
-static bool add_core_kinds(kb_benchmark_run *r) {
-    const kb_option narrowing =
-        KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS;
-    if (kb_why_unscored(r) || r->options->given & narrowing || r->settings.name_filter ||
-        r->options->pin.mode == KB_PIN_LIST || !kb_can_pin())
-        return true;
-    kb_list kinds = {0};
-    for (uint32_t kind = 0; kind < r->machine.kind_count; kind++)
-        if (kb_find_cpu_of_kind(&r->machine, kind))
-            kb_list_add(&kinds, kind);
-    for (uint32_t i = 0; i < kinds.count && kinds.count > 1; i++)
-        if (!add_core_kind(r, kinds.values[i]))
-            return false;
-    return true;
-}
-
 static bool add_workloads(kb_benchmark_run *r) {
     const kb_suite *suite = r->plan.suite;
     for (uint32_t i = 0; i < suite->workload_count; i++)
@@ -138,17 +89,19 @@ static bool add_workloads(kb_benchmark_run *r) {
     return true;
 }
 
+static void note_seed(kb_benchmark_run *r) {
+    json_object_set_new(r->settings.context, "seed",
+                        json_sprintf("%llu", (unsigned long long)r->plan.seed));
+}
+
 static bool plan_workloads(kb_benchmark_run *r) {
     const kb_suite *suite = r->plan.suite;
     if (!kb_refuse_steps(r->options, r->error) || !kb_check_filter(suite, r->options, r->error) ||
         !kb_check_variant_choice(suite, r->options, r->error) ||
         !kb_load_plan_mesh(&r->plan, r->options, r->settings.context, r->error))
         return false;
-    if (!add_workloads(r))
-        return false;
-    json_object_set_new(r->settings.context, "seed",
-                        json_sprintf("%llu", (unsigned long long)r->plan.seed));
-    return add_core_kinds(r);
+    note_seed(r);
+    return add_workloads(r);
 }
 
 static bool plan_capture(kb_benchmark_run *r) {
@@ -163,6 +116,10 @@ static bool plan_scene(kb_benchmark_run *r) {
 }
 
 bool kb_plan_run(kb_benchmark_run *r) {
+    if (r->options->given & KB_OPTION_SCORE) {
+        note_seed(r);
+        return true;
+    }
     bool planned = kb_wants_capture(r->options) ? plan_capture(r)
                    : r->options->scene          ? plan_scene(r)
                                                 : plan_workloads(r);

@@ -13,8 +13,5 @@ typedef struct kb_benchmark_run {
     kb_error *error;
 } kb_benchmark_run;
 
-// Fills in the plan from the options, the settings and the machine.
+// Fills in the plan from the options, the settings and the machine. With --score it is empty.
 bool kb_plan_run(kb_benchmark_run *r);
-
-// A sentence on why these options can give no score; NULL when they can.
-const char *kb_why_unscored(const kb_benchmark_run *r);

@@ -233,7 +233,7 @@ static kb_task get_task(const void *state, uint32_t part) {
 const kb_workload kb_beams_level = {
     BUILDING_WORKLOAD,
     .name = "beams.level",
-    .score_size = 100000,
+    .score_size = 10000,
     .parallel_size = KB_LONG_BATCH_SIZE,
     .item = "the closest hit of a ray from a surface, in a uniform direction",
     .task_kind = KB_TASK_CLOSEST_HITS,
@@ -246,7 +246,7 @@ const kb_workload kb_beams_level = {
 const kb_workload kb_beams_sight = {
     BUILDING_WORKLOAD,
     .name = "beams.sight",
-    .score_size = 100000,
+    .score_size = 10000,
     .parallel_size = KB_LONG_BATCH_SIZE,
     .item = "whether a ray between two points hits anything",
     .task_kind = KB_TASK_ANY_HITS,

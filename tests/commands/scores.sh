@@ -11,11 +11,15 @@ exits 0 scored --counters
 lacks out '.{101}'
 has out '^  on 1 thread: [0-9,]+ bodies '
 has out '[Hh]ardware counters'
-tail -n 2 out >last
-has last '^One thread +[0-9,]+ +[0-9,]+ to [0-9,]+ +[0-9,]+ +[0-9,]+$'
+has out '^One thread +[0-9,]+ +[0-9,]+ to [0-9,]+ +[0-9,]+ +[0-9,]+ +[0-9,]+$'
+tail -n 1 out >last
 has last '^All threads '
-holds r.json '([.cases[] | select(.name | endswith("threads:1")).items_per_second]
-    | .[0] * .[1] | sqrt / 2e6) / .scores.one_thread.value - 1 | fabs < 1e-9'
+# mean FIELD THREADS: the geometric mean of the scored cases' rates
+mean() { echo "([.scored_cases[] | select(.name | endswith(\"threads:$2\")).$1] | .[0] * .[1] | sqrt)"; }
+holds r.json "$(mean undisturbed_items_per_second 1) / 2e6 / .scores.one_thread.value - 1 | fabs < 1e-9"
+holds r.json "$(mean items_per_second all) / 4e6 / .scores.all_threads.typical - 1 | fabs < 1e-9"
+holds r.json '.context.suite_version == 2 and .scores.weights == {plain: 0.5, framed: 0.5}'
+holds r.json '[.cases[].name] | length == (unique | length) and any(test("size:2000.*:all"))'
 holds r.json '.scores.all_threads | .low <= .value and .value <= .high
     and (.families | keys) == ["framed", "plain"]'
 holds r.json '.headline[0] | .threads == 1 and .p99 <= 0.0167
@@ -24,10 +28,32 @@ holds r.json '.cases[2].frames | .count == 150 and .p99 >= .median and (.samples
 holds r.json 'has("counters_absent") != (.benchmarks[0] | has("cycles_per_item"))'
 holds r.json '.benchmarks[0] | has("cycles_per_item") != has("estimated_cycles_per_item")'
 
-exits 0 jq -f "$recipe" r.json
-holds out '.suite_version >= 1 and (.rates | length == 4 and all(. > 0))'
+exits 5 jq -f "$recipe" r.json
 
-for partial in '--filter plain' '--threads 1' '--size 999' '--seed 2' --benchmark_dry_run --quick; do
+exits 0 scored --score
+lacks out '.{101}'
+has out '^plain.a +2,000 +[0-9]+ +things/s .* 3 +ok$'
+holds r.json '[.cases[].name] == [.scored_cases[].name] and (.headline | length) > 0'
+exits 0 trial --score --benchmark_list_tests
+[[ $(<out) == "$(jq -r '.cases[].name' r.json)" ]] || fail "the list of scored cases"
+exits 0 trial report r.json --html r.html
+for other in --quick '--size 10' '--filter a' '--isa scalar' --benchmark_filter=a; do
+    # shellcheck disable=SC2086 # an option and its value
+    refused 'does not go with --score' trial --score $other
+done
+
+exits 0 scored --threads 1
+holds r.json '(.scores | .one_thread.value > 0 and .all_threads == null
+    and [.by_threads[].threads] == [1]) and [.headline[].threads] == [1]'
+exits 0 scored --filter framed
+holds r.json '.scores == null and .scored_cases == null and .headline[0].bodies > 0'
+
+# A reference is recorded on one CPU.
+exits 0 scored --score --pin "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)"
+exits 0 jq -f "$recipe" r.json
+holds out '.suite_version == 2 and (.rates | length == 4 and all(. > 0))'
+
+for partial in '--filter plain' '--isa scalar' '--size 999' '--seed 2' --benchmark_dry_run --quick; do
     # shellcheck disable=SC2086 # an option and its value
     exits 0 scored $partial
     has out '^No score: '

@@ -1,5 +1,4 @@
-// Counters, the working set, frames, kinds of core and the headline, on one made-up workload.
-#include "measuring/timing/headline.h"
+// Counters, the working set, frames and phases, on one made-up workload.
 #include "measuring/timing/measure.h"
 #include "testing.h"
 
@@ -21,8 +20,7 @@ static kb_machine machine;
 static kb_plan plan;
 static kb_fixture fixture;
 static kb_error error;
-static bool touches_pages, scalar_differs;
-static uint32_t cpus_seen, cpu_seen;
+static bool touches_pages;
 
 static void touch_new_pages(size_t count) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -65,7 +63,6 @@ static kb_status run(void *state, uint32_t part) {
     const kb_workload_setup *world = state;
     const kb_allocator *allocator = &world->runtime.allocator;
     world->observer.begin(world->observer.self, KB_PHASE_BEAMS, 0);
-    cpus_seen = kb_allowed_cpus(&cpu_seen, 1);
     allocator->release(allocator->self, allocator->allocate(allocator->self, SCRATCH_BYTES),
                        SCRATCH_BYTES);
     world->observer.end(world->observer.self, KB_PHASE_BEAMS, 0);
@@ -76,10 +73,9 @@ static kb_status run(void *state, uint32_t part) {
 }
 
 static kb_status digest(void *state, uint32_t part, kb_workload_result *result) {
+    (void)state;
     (void)part;
     result->items++;
-    result->checksum +=
-        scalar_differs && ((kb_workload_setup *)state)->runtime.isa == KB_ISA_SCALAR;
     return KB_OK;
 }
 
@@ -120,7 +116,7 @@ static int clear(void **state) {
         kb_close_fixture(&fixture);
     kb_free_plan(&plan);
     fixture.plan = NULL;
-    touches_pages = scalar_differs = false;
+    touches_pages = false;
     return 0;
 }
 
@@ -171,70 +167,11 @@ static void each_case_has_its_own_working_set_frames_and_phases(void **state) {
     assert_int_equal(kb_find_counter(result, KB_PHASE_PREFIX "pairs"), -1);
 }
 
-static void a_case_of_a_kind_of_core_runs_there_and_lets_go(void **state) {
-    (void)state;
-    uint32_t cpus[2];
-    uint32_t count = kb_allowed_cpus(cpus, 2);
-    if (count < 2)
-        skip();
-    machine = (kb_machine){.allowed = {{cpus[0], 0, 0, 0}, {cpus[1], 1, 0, 1}}, .allowed_count = 2};
-    const kb_result *result = add_case(1);
-    kb_bind_last_case(&plan, 1);
-    measure(0);
-    assert_string_equal(result->name, "w/size:1000/isa:best/threads:1/core:2");
-    assert_int_equal(cpus_seen, 1);
-    assert_int_equal(cpu_seen, cpus[1]);
-    assert_int_equal(kb_allowed_cpus(NULL, 0), count);
-}
-
-// On a machine whose frame time grows as a power of the size, and fills the budget at `limit`.
-static const kb_trial *search(kb_headline *headline, double limit, double power, uint32_t size) {
-    *headline = (kb_headline){0};
-    for (; size; size = kb_next_trial_size(headline)) {
-        assert_in_range(headline->trial_count, 0, 9);
-        double p99 = KB_FRAME_BUDGET * pow(size / limit, power);
-        headline->trials[headline->trial_count++] =
-            (kb_trial){size, size <= limit, {200, p99 / 1.3, p99}};
-    }
-    return kb_best_trial(headline);
-}
-
-static void the_search_closes_in_from_either_side(void **state) {
-    (void)state;
-    kb_headline headline;
-    const double limits[] = {777, 12345, 654321};
-    for (int i = 0; i < 3; i++)
-        for (int tenths = 8; tenths <= 14; tenths += 2)
-            assert_in_range(search(&headline, limits[i], tenths / 10.0, 10000)->bodies,
-                            (uint32_t)(limits[i] / 1.05), (uint32_t)limits[i]);
-    assert_null(search(&headline, 3, 1, 10000));
-    assert_int_equal(search(&headline, 1e9, 1, 10000)->bodies, KB_MAX_ITEMS - KB_MAX_ITEMS % 1000);
-}
-
-static void the_headline_is_a_size_that_ran_and_matched_the_scalar_code(void **state) {
-    (void)state;
-    const kb_result *result = add_case(1);
-    measure(0);
-    kb_headline headline;
-    kb_search_method method = {.frames = 1000, .seconds = 60};
-    assert_true(kb_find_headline(&fixture, plan.cases.at, &method, &headline, &error));
-    assert_int_equal(kb_best_trial(&headline)->frames.count, 1000);
-    scalar_differs = result->isa_used != KB_ISA_SCALAR;
-    assert_true(kb_find_headline(&fixture, plan.cases.at, &method, &headline, &error));
-    assert_int_equal(kb_is_wrong(result), scalar_differs);
-    assert_int_equal(headline.trial_count == 0, scalar_differs);
-    assert_int_equal(fixture.budget.used, 0);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(events_are_summed_over_the_workers_and_only_while_timing, clear),
         cmocka_unit_test_teardown(hardware_counters_are_there_or_absent_with_a_reason, clear),
         cmocka_unit_test_teardown(each_case_has_its_own_working_set_frames_and_phases, clear),
-        cmocka_unit_test_teardown(a_case_of_a_kind_of_core_runs_there_and_lets_go, clear),
-        cmocka_unit_test(the_search_closes_in_from_either_side),
-        cmocka_unit_test_teardown(the_headline_is_a_size_that_ran_and_matched_the_scalar_code,
-                                  clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

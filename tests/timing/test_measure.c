@@ -105,22 +105,25 @@ static void a_first_iteration_counts_only_if_its_own_work_is_long(void **state) 
 
 static void slow_cases_share_what_quick_ones_leave(void **state) {
     (void)state;
-    kb_allotment allotments[] = {
-        {3, 1, 9, 0, 0}, {0.125, 1, 9, 0, 0}, {1.5, 1, 9, 0, 0}, {50, 1, 9, 0, 0}};
-    kb_allot_time(allotments, 4, 9);
+    kb_allotment allotments[] = {{3, 1, 9, 0}, {0.125, 1, 9, 0}, {1.5, 1, 9, 0}, {50, 1, 9, 0}};
+    kb_allot_time(allotments, 4, 9, 0);
     assert_int_equal(allotments[0].planned, 2);
     assert_int_equal(allotments[1].planned, 9);
     assert_int_equal(allotments[2].planned, 4);
     assert_int_equal(allotments[3].planned, 1);
 }
 
-static void needed_repetitions_come_first_if_they_fit(void **state) {
+static void a_quick_case_is_repeated_after_a_slow_sample_and_past_the_limit(void **state) {
     (void)state;
-    kb_allotment allotments[] = {{0.5, 1, 9, 0, 0}, {4, 1, 9, 0, 3}, {50, 1, 9, 0, 3}};
-    kb_allot_time(allotments, 3, 9);
-    assert_int_equal(allotments[0].planned, 3);
-    assert_int_equal(allotments[1].planned, 3);
-    assert_int_equal(allotments[2].planned, 1);
+    kb_allotment allotments[] = {{0, 2, 9, 0}, {4, 1, 9, 0}, {0.1, 3, 9, 0}, {0.1, 2, 2, 0}};
+    kb_note_cost(&allotments[0], 0.1);
+    kb_note_cost(&allotments[0], 50);
+    kb_allot_time(allotments, 4, 0, 0.5);
+    const uint32_t planned[] = {3, 1, 3, 2};
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(allotments[i].planned, planned[i]);
+    kb_allot_time(allotments, 4, 2, 0.5);
+    assert_int_equal(allotments[0].planned, 9);
 }
 
 int main(void) {
@@ -130,7 +133,7 @@ int main(void) {
         cmocka_unit_test(every_case_is_measured_once_however_short_the_time),
         cmocka_unit_test(a_first_iteration_counts_only_if_its_own_work_is_long),
         cmocka_unit_test(slow_cases_share_what_quick_ones_leave),
-        cmocka_unit_test(needed_repetitions_come_first_if_they_fit),
+        cmocka_unit_test(a_quick_case_is_repeated_after_a_slow_sample_and_past_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

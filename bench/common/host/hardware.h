@@ -4,6 +4,7 @@
 #include "common/error.h"
 
 #include <kinebench/jobs.h>
+#include <stdio.h>
 
 #define KB_MAX_CACHES 16
 #define KB_MAX_CORE_KINDS 8
@@ -67,3 +68,6 @@ uint32_t kb_order_cpus(const kb_machine *machine, uint32_t cpus[KB_MAX_THREADS])
 
 // An allowed CPU of that kind of core, which is an index into `kinds`; NULL when there is none.
 const kb_cpu *kb_find_cpu_of_kind(const kb_machine *machine, uint32_t kind);
+
+// The machine and the build, as labelled lines.
+void kb_print_machine(const kb_machine *machine, FILE *stream);

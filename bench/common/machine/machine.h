@@ -17,6 +17,5 @@ uint32_t kb_plan_pinning(const kb_machine *machine, const kb_pin *pin,
 // level, or "cache" when unknown.
 const char *kb_missed_cache_name(const kb_machine *machine);
 
-// The machine and the build, as labelled lines and as one flat object (NULL without memory).
-void kb_print_machine(const kb_machine *machine, FILE *stream);
+// The machine and the build, as one flat object (NULL without memory).
 json_t *kb_machine_json(const kb_machine *machine);

@@ -7,7 +7,7 @@
 #define KB_MAX_WARNINGS 8
 
 typedef struct kb_warning {
-    const char *kind; // "load", "steal", "governor", "throttle", "build" or "spread"
+    const char *kind; // "load", "steal", "governor", "throttle", "build", "spread" and so on
     char text[240];
 } kb_warning;
 

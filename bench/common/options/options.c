@@ -81,6 +81,7 @@ typedef struct option {
 
 static const option table[] = {
     {KB_OPTION_QUICK, "--quick", .help = "short samples, and fewer sizes"},
+    {KB_OPTION_SCORE, "--score", .help = "only the scores and the headline, in at most 3 minutes"},
     {KB_OPTION_FILTER, "--filter", "REGEX", "only the workloads whose name matches",
      .read = read_filter},
     {KB_OPTION_SIZE, "--size", "N,N", "these sizes, such as 1000,10000", .read = kb_read_sizes,

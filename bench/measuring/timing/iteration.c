@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/workers.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 typedef struct timed_case {
@@ -43,15 +42,9 @@ kb_status kb_iterate(kb_case *c, kb_stopwatch *stopwatch, kb_workload_result *ou
 }
 
 void kb_check_output(kb_case *c, const kb_workload_result *found) {
-    kb_result *result = c->result;
-    if (found->fault)
-        kb_mark_wrong(result, "%s", found->fault);
-    else if (found->checksum != c->expected.checksum)
-        kb_mark_wrong(result, "the checksum is %016" PRIx64 ", and the %s one is %016" PRIx64,
-                      found->checksum, result->checked_against, c->expected.checksum);
-    else if (found->items != c->expected.items)
-        kb_mark_wrong(result, "it counts %" PRIu64 " items, and the %s count is %" PRIu64,
-                      found->items, result->checked_against, c->expected.items);
+    char fault[sizeof c->result->fault];
+    if (kb_describe_mismatch(found, &c->expected, c->result->checked_against, fault, sizeof fault))
+        kb_mark_wrong(c->result, "%s", fault);
 }
 
 kb_status kb_iterate_and_check(kb_case *c, kb_stopwatch *stopwatch) {

@@ -53,18 +53,6 @@ static void show_progress(const rounds *r, const kb_case *c) {
     kb_show_progress(elapsed / (elapsed + left + 1e-9), left, c->result->name);
 }
 
-// A pool of one binds the calling thread for as long as it exists.
-static kb_status measure_on_its_core(rounds *r, kb_case *c, kb_calibration *calibration) {
-    uint32_t kind = c->result->key.core_kind;
-    const kb_cpu *cpu = kind ? kb_find_cpu_of_kind(r->fixture->machine, kind - 1) : NULL;
-    kb_pool *binding = NULL;
-    kb_status status = cpu ? kb_pool_create(&(kb_pool_def){1, &cpu->number, 1}, &binding) : KB_OK;
-    if (status == KB_OK)
-        status = kb_measure_repetition(r->fixture, c, r->method, calibration);
-    kb_pool_destroy(binding);
-    return status;
-}
-
 static kb_status try_repetition(rounds *r, uint32_t index) {
     kb_case *c = &r->fixture->plan->cases.at[index];
     kb_budget *budget = &r->fixture->budget;
@@ -75,7 +63,7 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
     kb_calibration *calibration = &r->calibrations[index];
     bool is_new = !c->state;
     double start = kb_wall_seconds();
-    status = measure_on_its_core(r, c, calibration);
+    status = kb_measure_repetition(r->fixture, c, r->method, calibration);
     double cost = kb_wall_seconds() - start;
 
     bool is_last = kb_is_wrong(c->result) || c->result->samples.count == r->method->repetitions;
@@ -83,7 +71,8 @@ static kb_status try_repetition(rounds *r, uint32_t index) {
         c->bytes > LARGEST_KEPT_WORLD || budget->used > ALL_KEPT_WORLDS ||
         budget->used > budget->limit / 2)
         kb_destroy_world(c);
-    r->allotments[index].cost = is_new && c->state ? cost - calibration->setup_seconds : cost;
+    kb_note_cost(&r->allotments[index],
+                 is_new && c->state ? cost - calibration->setup_seconds : cost);
     return status;
 }
 
@@ -112,34 +101,36 @@ static void shuffle(uint32_t *order, uint32_t count) {
     }
 }
 
+// A repetition is meant to take one sample's time, and this allows for a slow one.
+static double quick_cost(const rounds *r) {
+    return 8 * r->method->sample_seconds;
+}
+
 static bool run_round(rounds *r, uint32_t round, kb_error *error) {
     if (round > 0 && r->method->time_limit > 0)
-        kb_allot_time(r->allotments, r->count, time_left(r));
+        kb_allot_time(r->allotments, r->count, time_left(r), quick_cost(r));
     if (r->method->shuffle)
         shuffle(r->order, r->count);
     for (uint32_t i = 0; i < r->count; i++) {
         const kb_allotment *allotment = &r->allotments[r->order[i]];
-        if (allotment->done < allotment->planned && allotment->cost <= time_left(r) &&
-            !repeat_case(r, r->order[i], error))
+        bool has_time = allotment->cost <= time_left(r) || kb_is_owed(allotment, quick_cost(r));
+        if (allotment->done < allotment->planned && has_time && !repeat_case(r, r->order[i], error))
             return false;
     }
     return true;
 }
 
-static void note_conditions(const kb_fixture *fixture, const kb_usage *start) {
+static void note_conditions(const kb_fixture *fixture, const kb_method *method,
+                            const kb_usage *start) {
     kb_results *results = &fixture->plan->results;
     kb_warn_of_build(&results->warnings, &kb_this_build);
     kb_warn_of_governor(&results->warnings, "", fixture->machine);
     kb_warn_of_usage(&results->warnings, "", fixture->machine, start);
     kb_warn_of_spread(results);
+    if (method->repetitions > 1)
+        kb_warn_of_single_samples(results);
     snprintf(results->counters_absent, sizeof results->counters_absent, "%s",
              fixture->counters.absence);
-}
-
-// A score's interval rests on its cases' repetitions, so those are sure of a third of theirs.
-static uint32_t needed_repetitions(const kb_case *c, const kb_method *method) {
-    bool scored = c->subject.workload->score_size && c->result->key.isa == KB_ISA_BEST;
-    return scored ? method->repetitions / 3 : 0;
 }
 
 bool kb_measure(kb_fixture *fixture, const kb_method *method, kb_error *error) {
@@ -155,14 +146,12 @@ bool kb_measure(kb_fixture *fixture, const kb_method *method, kb_error *error) {
     bool fine = (r.calibrations && r.allotments && r.order) || kb_fail(error, "out of memory");
     for (uint32_t i = 0; fine && i < count; i++) {
         r.allotments[i] =
-            (kb_allotment){.wanted = method->repetitions,
-                           .planned = method->repetitions,
-                           .needed = needed_repetitions(&fixture->plan->cases.at[i], method)};
+            (kb_allotment){.wanted = method->repetitions, .planned = method->repetitions};
         r.order[i] = i;
     }
     for (uint32_t round = 0; fine && round < method->repetitions; round++)
         fine = run_round(&r, round, error);
-    note_conditions(fixture, &usage);
+    note_conditions(fixture, method, &usage);
     kb_clear_progress();
     kb_destroy_worlds(fixture);
     free(r.calibrations);

@@ -96,12 +96,6 @@ bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa
            kb_fail(error, "out of memory");
 }
 
-void kb_bind_last_case(kb_plan *plan, uint32_t kind) {
-    kb_result *result = plan->results.list.at[plan->cases.count - 1];
-    result->key.core_kind = kind + 1;
-    kb_name_case(&result->key, result->name, sizeof result->name);
-}
-
 kb_list kb_default_sizes(const kb_workload *workload) {
     kb_list sizes = {0};
     for (uint32_t size = KB_SMALLEST_DEFAULT_SIZE; size <= workload->largest_default_size;

@@ -6,21 +6,11 @@
 #include "common/memory.h"
 #include "output/results/results.h"
 #include "scene/mesh_file.h"
-#include "workloads/workload.h"
+#include "workloads/suite.h"
 
 // The size at which --quick runs, and the largest at which scalar code is timed unasked.
 #define KB_QUICK_SIZE 10000
 #define KB_SMALLEST_DEFAULT_SIZE 1000
-
-// The workloads that a program knows, and their recorded results.
-typedef struct kb_suite {
-    const kb_workload *const *workloads;
-    uint32_t workload_count;
-    const kb_record *records; // ends with one whose `workload` is NULL
-} kb_suite;
-
-// Defined beside main, so that another program can run the same commands on its own workloads.
-kb_suite kb_program_suite(void);
 
 // What a case runs. For a workload of the suite, the other fields are zero.
 typedef struct kb_subject {
@@ -97,9 +87,6 @@ bool kb_plan_takes(const kb_plan *plan, const kb_workload *workload);
 
 bool kb_add_case(kb_plan *plan, const kb_subject *subject, uint32_t size, kb_isa isa,
                  uint32_t threads, kb_error *error);
-
-// Binds the latest case, of one thread, to a kind of core: an index into the machine's `kinds`.
-void kb_bind_last_case(kb_plan *plan, uint32_t kind);
 
 // 1,000, 10,000 and so on, up to the workload's largest.
 kb_list kb_default_sizes(const kb_workload *workload);

@@ -12,9 +12,11 @@
 #define MAX_SECONDS 86400
 #define MAX_ITERATIONS 1000000000
 
-// The limits leave room, inside the promised 3 minutes and 20 s, for a machine that slows down.
-static const kb_method full_method = {
-    .repetitions = 9, .sample_seconds = 0.08, .time_limit = 165, .percentiles = true};
+// The limits leave room, inside the promised 3 minutes and 30 s, for a machine that slows down.
+static const kb_method full_method = {.repetitions = KB_DEFAULT_REPETITIONS,
+                                      .sample_seconds = 0.08,
+                                      .time_limit = 165,
+                                      .percentiles = true};
 static const kb_method quick_method = {.repetitions = 3, .sample_seconds = 0.03, .time_limit = 14};
 
 typedef enum flag {

@@ -7,6 +7,7 @@
 #include "output/results/files.h"
 
 #define KB_MAX_DESTINATIONS 4
+#define KB_DEFAULT_REPETITIONS 9
 
 typedef struct kb_method {
     uint32_t repetitions;

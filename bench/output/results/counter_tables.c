@@ -61,7 +61,7 @@ static bool fill_row(const void *context, uint32_t index, kb_row *row) {
         set_figure(row, CASE_COLUMNS + i, counter < 0 ? NAN : kb_summarise(result, counter).median,
                    table->in_percent);
     }
-    return any && !result->key.core_kind;
+    return any;
 }
 
 // Prints nothing when no case has any of its counters.

@@ -78,7 +78,7 @@ void kb_print_frames(const kb_results *results, FILE *stream) {
     frame_table table = {0};
     for (uint32_t i = 0; i < results->list.count; i++) {
         const kb_result *result = results->list.at[i];
-        if (result->frames.count == 0 || result->key.core_kind)
+        if (result->frames.count == 0)
             continue;
         if (table.count == CASES_ACROSS ||
             (table.count && strcmp(table.cases[0]->key.workload, result->key.workload) != 0))

@@ -2,10 +2,8 @@
 // the formats.
 #pragma once
 
-#include "output/results/score.h"
-
-// Rises with any change to the scored work, since figures from before it no longer compare.
-#define KB_SUITE_VERSION 1
+#include "output/results/results.h"
+#include "scoring/scoring.h"
 
 typedef enum kb_format {
     KB_FORMAT_TABLE,
@@ -22,11 +20,12 @@ typedef struct kb_destination {
 typedef struct kb_report {
     const kb_machine *machine;
     const kb_results *results;
-    json_t *context;                 // further members of the file's "context"; may be NULL
-    const char *time_unit;           // "ns", "us", "ms" or "s"; NULL is "ns"
-    const kb_conclusion *conclusion; // may be NULL
-    bool shows_counters;             // in the table; the files always have them
-    json_t *sweep;                   // a sweep's own findings, written as "sweep"; may be NULL
+    json_t *context;           // further members of the file's "context"; may be NULL
+    const char *time_unit;     // "ns", "us", "ms" or "s"; NULL is "ns"
+    const kb_scoring *scoring; // may be NULL
+    size_t scored_only;        // so many of the last results are its own, and not in the table
+    bool shows_counters;       // in the table; the files always have them
+    json_t *sweep;             // a sweep's own findings, written as "sweep"; may be NULL
     // Prints the KB_FORMAT_TABLE form; NULL is kb_print_table.
     void (*print_table)(const struct kb_report *report, FILE *stream);
 } kb_report;

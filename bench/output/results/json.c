@@ -3,6 +3,7 @@
 #include "output/results/files.h"
 
 #include "common/members.h"
+#include "scoring/output.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -157,6 +158,21 @@ static json_t *case_json(const kb_result *result) {
     return kb_extend_unless_empty(object, "frames", frames_json(result));
 }
 
+// kinebench-mini has no JSON library, so the code that it shares writes text.
+static json_t *scores_json(const kb_report *report) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    if (!stream)
+        return NULL;
+    fputc('{', stream);
+    kb_write_scores_json(report->scoring, report->machine, stream);
+    fputc('}', stream);
+    json_t *object = fclose(stream) ? NULL : json_loadb(text, size, 0, NULL);
+    free(text);
+    return object;
+}
+
 // The members that Google Benchmark's own files lack.
 static json_t *findings_json(const kb_report *report) {
     const kb_results *results = report->results;
@@ -173,9 +189,7 @@ static json_t *findings_json(const kb_report *report) {
     const char *absent = *results->counters_absent ? results->counters_absent : NULL;
     json_t *object = json_pack("{so so ss* sO*}", "cases", cases, "warnings", warnings, //
                                "counters_absent", absent, "sweep", report->sweep);
-    return report->conclusion
-               ? kb_extend(object, kb_conclusion_json(report->conclusion, report->machine))
-               : object;
+    return report->scoring ? kb_extend(object, scores_json(report)) : object;
 }
 
 static json_t *context_json(const kb_report *report) {

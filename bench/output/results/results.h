@@ -133,3 +133,6 @@ kb_frame_summary kb_summarise_frames(const kb_result *result);
 
 // Names the case whose repetitions differ most, if they differ too much to trust.
 void kb_warn_of_spread(kb_results *results);
+
+// Counts the cases that have one repetition, and so no spread.
+void kb_warn_of_single_samples(kb_results *results);

@@ -88,3 +88,16 @@ void kb_warn_of_spread(kb_results *results) {
                 "The spread is over %.0f%% in %u of %zu cases, and %.0f%% in %s.",
                 100 * WIDE_SPREAD, wide, results->list.count, 100 * widest, name);
 }
+
+void kb_warn_of_single_samples(kb_results *results) {
+    uint32_t single = 0;
+    const char *name = NULL;
+    for (uint32_t i = 0; i < results->list.count; i++)
+        if (results->list.at[i]->samples.count == 1 && single++ == 0)
+            name = results->list.at[i]->name;
+    if (single)
+        kb_warn(&results->warnings, "samples",
+                "%u of %zu cases had time for only one repetition, so their rates are rough. The "
+                "first is %s.",
+                single, results->list.count, name);
+}

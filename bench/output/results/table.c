@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "output/results/counter_tables.h"
 #include "output/results/details.h"
+#include "scoring/output.h"
 
 #include <string.h>
 
@@ -33,7 +34,6 @@ static const kb_result *find(const kb_results *results, const kb_result *like, k
     kb_case_key key = like->key;
     key.isa = isa;
     key.threads = threads;
-    key.core_kind = 0;
     return kb_find_result(results, &key);
 }
 
@@ -92,7 +92,7 @@ static void set_gain(kb_row *row, int column, const kb_result *result, const kb_
 static bool fill_shared_row(const void *context, uint32_t index, kb_row *row) {
     const kb_results *results = context;
     const kb_result *one = results->list.at[index];
-    if (one->key.isa != KB_ISA_BEST || one->key.threads != 1 || one->key.core_kind)
+    if (one->key.isa != KB_ISA_BEST || one->key.threads != 1)
         return false;
     const kb_result *all = find(results, one, KB_ISA_BEST, KB_ALL_THREADS);
     const kb_result *scalar = find(results, one, KB_ISA_SCALAR, 1);
@@ -120,7 +120,7 @@ static bool fill_case_row(const void *context, uint32_t index, kb_row *row) {
         kb_set_cell(row, VARIANT, "%s", result->key.variant ? result->key.variant : "tuned");
         row->cells[BUILD][0] = row->cells[SIMD_GAIN][0] = '\0'; // the names need the room
     }
-    return !result->key.core_kind;
+    return true;
 }
 
 static void print_rates(const kb_results *results, FILE *stream) {
@@ -213,20 +213,37 @@ void kb_print_input(const kb_case_key *key, FILE *stream) {
             key->capture);
 }
 
+static void print_cases(const kb_report *report, const kb_results *results, FILE *stream) {
+    kb_print_input(&results->list.at[0]->key, stream);
+    print_rates(results, stream);
+    print_legend(results, stream);
+    kb_print_clock(results, stream);
+    kb_print_variants(results, stream);
+    kb_print_frames(results, stream);
+    kb_print_set_up_times(results, stream);
+    if (report->shows_counters)
+        kb_print_counters(results, report->machine, stream);
+}
+
+static bool has_wrong_case(const kb_scoring *scoring) {
+    for (size_t i = 0; i < scoring->cases.count; i++)
+        if (scoring->cases.at[i].fault[0])
+            return true;
+    return false;
+}
+
 void kb_print_table(const kb_report *report, FILE *stream) {
     kb_print_machine(report->machine, stream);
     fputc('\n', stream);
-    if (report->results->list.count > 0)
-        kb_print_input(&report->results->list.at[0]->key, stream);
-    print_rates(report->results, stream);
-    print_legend(report->results, stream);
-    kb_print_clock(report->results, stream);
-    kb_print_variants(report->results, stream);
-    kb_print_frames(report->results, stream);
-    kb_print_set_up_times(report->results, stream);
-    if (report->shows_counters)
-        kb_print_counters(report->results, report->machine, stream);
-    kb_print_warnings(&report->results->warnings, stream);
-    if (report->conclusion)
-        kb_print_conclusion(report->conclusion, report->machine, stream);
+    kb_results table = *report->results;
+    table.list.count -= report->scored_only;
+    if (table.list.count > 0)
+        print_cases(report, &table, stream);
+    if (report->scoring && (table.list.count == 0 || has_wrong_case(report->scoring))) {
+        fputs(table.list.count ? "\n" : "", stream);
+        kb_print_scored_cases(report->scoring, stream);
+    }
+    kb_print_warnings(&table.warnings, stream);
+    if (report->scoring)
+        kb_print_scores(report->scoring, stream);
 }

@@ -1,9 +1,13 @@
-// kinebench-mini: the workloads, for simulators and bare boards. It needs only libc, opens no file,
-// starts no thread unless asked to, and does the same work whatever the clock says.
+// kinebench-mini: the scores in one file, and the workloads for simulators and bare boards. It
+// needs only libc. Without --score it opens no file, starts no thread unless asked to, and does the
+// same work whatever the clock says.
 #include "common/clock.h"
 #include "common/host/hardware.h"
 #include "common/host/host.h"
+#include "programs/mini/score.h"
+#include "scoring/estimator.h"
 #include "workloads/markers.h"
+#include "workloads/suite.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -21,15 +25,28 @@ static const kb_record records[] = {
     {0},
 };
 
+kb_suite kb_program_suite(void) {
+    return (kb_suite){kb_workloads, kb_workload_count, records};
+}
+
 typedef struct request {
-    uint32_t size, iterations, threads;
+    uint32_t size, iterations, threads; // 0 when not given
+    bool wants_score, wants_all_threads;
+    const char *json;
     kb_isa isa;
     uint64_t workloads; // a bit for each
 } request;
 
 static const char usage[] =
-    "Usage: kinebench-mini [WORKLOAD|FAMILY]... [OPTIONS]\n\n"
-    "Runs the named workloads, or all, a fixed number of times, and checks each result.\n\n"
+    "Usage: kinebench-mini --score [OPTIONS]\n"
+    "       kinebench-mini [WORKLOAD|FAMILY]... [OPTIONS]\n\n"
+    "With --score, measures this machine's scores in at most 3 minutes, and writes a result "
+    "file.\n\n"
+    "  --json FILE     that file, or - for stdout [kinebench-DATE-TIME.json]\n"
+    "  --threads N     or all: only this score\n"
+    "  --iterations N  of each case, in place of the time limit\n\n"
+    "Otherwise, runs the named workloads, or all, a fixed number of times, and checks each "
+    "result.\n\n"
     "  --size N        [1000]; 1000, 10000 and 100000 have recorded checksums\n"
     "  --iterations N  [1]\n"
     "  --isa NAME      scalar, sse4, avx2, avx512, neon or best [best]\n"
@@ -54,11 +71,12 @@ static bool read_count(const char *option, const char *text, uint32_t most, uint
     return refuse(option, cause);
 }
 
-static bool read_threads(const char *text, uint32_t *threads) {
-    if (strcmp(text, "all") != 0)
-        return read_count("--threads", text, KB_MAX_THREADS, threads);
+static bool read_threads(const char *text, request *r) {
+    r->wants_all_threads = !strcmp(text, "all");
+    if (!r->wants_all_threads)
+        return read_count("--threads", text, KB_MAX_THREADS, &r->threads);
     uint32_t usable = kb_usable_cpu_count();
-    *threads = usable < KB_MAX_THREADS ? usable : KB_MAX_THREADS;
+    r->threads = usable < KB_MAX_THREADS ? usable : KB_MAX_THREADS;
     return true;
 }
 
@@ -85,12 +103,18 @@ static bool read_request(char **arguments, request *r) {
     for (const char *word; (word = *arguments++);) {
         const char *value = *arguments ? *arguments : "";
         bool fine;
+        if (!strcmp(word, "--score")) {
+            r->wants_score = true;
+            continue;
+        }
         if (!strcmp(word, "--size"))
             fine = read_count(word, value, KB_MAX_ITEMS, &r->size);
         else if (!strcmp(word, "--iterations"))
             fine = read_count(word, value, UINT32_MAX, &r->iterations);
         else if (!strcmp(word, "--threads"))
-            fine = read_threads(value, &r->threads);
+            fine = read_threads(value, r);
+        else if (!strcmp(word, "--json"))
+            fine = *(r->json = value) || refuse(word, "needs a file, or - for stdout");
         else if (!strcmp(word, "--isa"))
             fine = read_isa(value, &r->isa);
         else
@@ -175,46 +199,74 @@ static int finish(int status) {
     return EXIT_BAD_INPUT;
 }
 
-// Only for a person: a script that reads the table sees nothing more.
-static void point_to_score(void) {
-    if (kb_terminal_columns())
-        fputs("\nThat was a quick check. For a score, run this program with --score.\n", stderr);
-    if (kb_has_own_window()) {
-        fputs("Press Enter to close this window.\n", stderr);
-        getchar();
-    }
-}
-
-int main(int count, char **arguments) {
-    for (int i = 1; i < count; i++)
-        if (answer(arguments[i]))
-            return finish(EXIT_SUCCESS);
-    request r = {.size = 1000, .iterations = 1, .threads = 1};
-    if (count > 0 && !read_request(arguments + 1, &r))
-        return EXIT_BAD_INPUT;
-
-    kb_runtime runtime = {.isa = r.isa == KB_ISA_BEST ? kb_best_isa() : r.isa};
+static int check_workloads(request *r) {
+    r->size = r->size ? r->size : 1000;
+    r->iterations = r->iterations ? r->iterations : 1;
+    r->threads = r->threads ? r->threads : 1;
+    kb_runtime runtime = {.isa = r->isa == KB_ISA_BEST ? kb_best_isa() : r->isa};
     kb_pool *pool = NULL;
-    if (r.threads > 1) {
-        kb_status status = kb_pool_create(&(kb_pool_def){.threads = r.threads}, &pool);
+    if (r->threads > 1) {
+        kb_status status = kb_pool_create(&(kb_pool_def){.threads = r->threads}, &pool);
         if (status != KB_OK) {
             refuse("--threads", kb_status_text(status));
             return EXIT_BAD_INPUT;
         }
         runtime.scheduler = kb_pool_scheduler(pool);
     }
-    printf("size %" PRIu32 ", isa %s, threads %" PRIu32 ", iterations %" PRIu32 "\n", r.size,
-           kb_isa_name(runtime.isa), r.threads, r.iterations);
+    printf("size %" PRIu32 ", isa %s, threads %" PRIu32 ", iterations %" PRIu32 "\n", r->size,
+           kb_isa_name(runtime.isa), r->threads, r->iterations);
     printf("%-18s %12s  %-16s  %-10s %12s\n", "workload", "items", "checksum", "check", "items/s");
     int worst = EXIT_SUCCESS;
     for (uint32_t i = 0; i < kb_workload_count && worst != EXIT_BAD_INPUT; i++) {
-        if (r.workloads && !(r.workloads >> i & 1))
+        if (r->workloads && !(r->workloads >> i & 1))
             continue;
-        int status = run(kb_workloads[i], &r, &runtime);
+        int status = run(kb_workloads[i], r, &runtime);
         worst = status > worst ? status : worst;
     }
     kb_pool_destroy(pool);
-    if (count == 1)
-        point_to_score();
-    return finish(worst);
+    return worst;
+}
+
+static bool check_request(const request *r) {
+    if (!r->wants_score)
+        return !r->json || refuse("--json", "goes only with --score");
+    if (r->size || r->isa != KB_ISA_BEST || r->workloads)
+        return refuse("--score", "has fixed cases, so it takes no workload, --size or --isa");
+    return r->iterations <= KB_MAX_ITERATIONS ||
+           refuse("--iterations", "needs a whole number from 1 to 4096 with --score");
+}
+
+static void wait_for_enter(const char *prompt) {
+    fflush(stdout);
+    fputs(prompt, stderr);
+    for (int c = 0; c != '\n' && c != EOF;)
+        c = getchar();
+}
+
+// After a double click there is no way to give an option, and the window closes with the program.
+static int score_in_own_window(void) {
+    wait_for_enter("Kinebench measures this machine in 3 minutes. Close other programs, and press "
+                   "Enter.\n");
+    int status = (int)kb_run_mini_score(&(kb_mini_score){0});
+    wait_for_enter("\nPress Enter to close this window.\n");
+    return status;
+}
+
+int main(int count, char **arguments) {
+    kb_program_path = "kinebench-mini";
+    for (int i = 1; i < count; i++)
+        if (answer(arguments[i]))
+            return finish(EXIT_SUCCESS);
+    if (count == 1 && kb_has_own_window() && kb_terminal_columns())
+        return finish(score_in_own_window());
+    request r = {0};
+    if ((count > 0 && !read_request(arguments + 1, &r)) || !check_request(&r))
+        return EXIT_BAD_INPUT;
+    if (r.wants_score)
+        return finish((int)kb_run_mini_score(
+            &(kb_mini_score){r.threads, r.iterations, r.wants_all_threads, r.json}));
+    int status = check_workloads(&r);
+    if (count == 1 && kb_terminal_columns()) // a script that reads the table sees nothing more
+        fputs("\nThat was a quick check. For a score, run this program with --score.\n", stderr);
+    return finish(status);
 }

@@ -1,18 +1,14 @@
 // A program with the real commands, two tiny scored workloads, and a reference machine of its own.
 #include "commands/command.h"
-#include "measuring/timing/plan.h"
-#include "output/results/files.h"
-
-#define TEXT(number) #number
-#define VERSION(number) "\"suite_version\": " TEXT(number)
+#include "scoring/scoring.h"
 
 // The linker takes this in place of the library's.
-const char kb_reference_text[] =
-    "{" VERSION(KB_SUITE_VERSION) ", \"machine\": \"Abacus\", \"rates\": {"
-                                  "\"plain.a/size:1000/isa:best/threads:1\": 1e9,"
-                                  "\"plain.a/size:1000/isa:best/threads:all\": 2e9,"
-                                  "\"framed.b/size:1000/isa:best/threads:1\": 4e9,"
-                                  "\"framed.b/size:1000/isa:best/threads:all\": 8e9}}";
+const struct kb_reference kb_reference = {KB_SUITE_VERSION, "Abacus",
+                                          (const kb_reference_rate[]){{"plain.a", 1000, 1e9},
+                                                                      {"plain.a", 2000, 2e9},
+                                                                      {"framed.b", 1000, 4e9},
+                                                                      {"framed.b", 2000, 8e9},
+                                                                      {0}}};
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
     (void)setup;
@@ -40,7 +36,7 @@ static void destroy(void *state) {
 
 #define SCORED(title, has_frames)                                                                  \
     &(const kb_workload) {                                                                         \
-        .name = (title), .unit = "things", .score_size = 1000, .parallel_size = 1000,              \
+        .name = (title), .unit = "things", .score_size = 1000, .parallel_size = 2000,              \
         .frames = (has_frames), .largest_default_size = 1000, .parts = 50, .create = create,       \
         .run = run, .digest = digest, .destroy = destroy                                           \
     }

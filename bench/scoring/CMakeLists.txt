@@ -1,0 +1,15 @@
+# The reference machine's rates are compiled in, so a program needs no file beside it.
+set(reference_file ${PROJECT_SOURCE_DIR}/datasets/reference.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${reference_file})
+file(READ ${reference_file} reference)
+string(JSON suite_version GET "${reference}" suite_version)
+string(JSON machine GET "${reference}" machine)
+string(REGEX REPLACE "([\\\"])" "\\\\\\1" machine "${machine}")
+string(REGEX MATCHALL "\"[a-z.]+/size:[0-9]+\": [0-9]+" rates "${reference}")
+list(TRANSFORM rates REPLACE "^(.+)/size:([0-9]+)\": ([0-9]+)$" "{\\1\", \\2, \\3},\n")
+list(JOIN rates "" rates)
+configure_file(reference.c.in reference.c @ONLY)
+
+kinebench_glob(sources *.c)
+add_library(kinebench_scoring STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/reference.c)
+target_link_libraries(kinebench_scoring PUBLIC kinebench_workloads kinebench_common)

@@ -1,0 +1,71 @@
+#include "scoring/headline.h"
+
+#include "scoring/estimator.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FEWEST_BODIES 10
+#define PATIENCE 3          // iterations before a size that is a little too slow is given up
+#define FAR_TOO_SLOW 2.0    // times the budget: such a size is given up at once
+#define SMALLEST_STEP 1.025 // a size closer than this to the best is not worth a trial
+#define LONG_STEP 1.25      // a longer one aims well short, since large worlds cost more a body
+#define LARGEST_STEP 8.0
+
+const kb_trial *kb_best_trial(const kb_headline *headline) {
+    const kb_trial *best = NULL;
+    for (uint32_t i = 0; i < headline->trial_count; i++) {
+        const kb_trial *trial = &headline->trials[i];
+        if (kb_trial_fits(trial) && (!best || trial->bodies > best->bodies))
+            best = trial;
+    }
+    return best;
+}
+
+// The time that 99 of 100 keep to. Sorts the values.
+static double percentile_99(double *values, size_t count) {
+    kb_quantile(values, count, 0);
+    return values[count - 1 - count / 100];
+}
+
+kb_status kb_update_trial(const kb_timed_case *c) {
+    uint32_t parts = c->workload->parts;
+    double *times = malloc(sizeof *times * c->times.count);
+    if (!times)
+        return KB_OUT_OF_MEMORY;
+    c->headline->trial_count += c->iterations == 1;
+    kb_trial *trial = &c->headline->trials[c->headline->trial_count - 1];
+    *trial = (kb_trial){c->size, c->iterations, c->iterations * parts, .output = c->expected};
+    memcpy(times, c->times.at, sizeof *times * c->times.count);
+    trial->typical_p99 = percentile_99(times, c->times.count);
+    for (uint32_t part = 0; part < parts; part++)
+        times[part] = kb_undisturbed_part(c, part, KB_NO_BLOCK);
+    trial->median = kb_quantile(times, parts, 0.5);
+    trial->p99 = percentile_99(times, parts);
+    free(times);
+    return KB_OK;
+}
+
+// Down to a multiple of 10, 100 or 1,000, whichever moves it by under 1% where it can.
+static uint32_t round_size(double bodies) {
+    uint32_t size = (uint32_t)fmin(fmax(bodies, FEWEST_BODIES), KB_MAX_ITEMS);
+    return size - size % (size >= 100000 ? 1000 : size >= 10000 ? 100 : 10);
+}
+
+uint32_t kb_next_trial_size(const kb_headline *headline) {
+    const kb_trial *last = &headline->trials[headline->trial_count - 1];
+    double step = fmin(KB_FRAME_BUDGET / last->p99, LARGEST_STEP);
+    // A first iteration has the page faults, and each frame that followed another case is cold.
+    bool is_decided = step > LONG_STEP || step < 1 / FAR_TOO_SLOW ||
+                      last->iterations >= (kb_trial_fits(last) ? 2 : PATIENCE);
+    if (!is_decided || headline->trial_count == KB_MAX_TRIALS)
+        return last->bodies;
+    uint32_t size = round_size(last->bodies * step * (step > LONG_STEP ? 0.9 : 0.985));
+    const kb_trial *best = kb_best_trial(headline);
+    if (!best || size >= best->bodies * SMALLEST_STEP)
+        return size;
+    // Scaling from a size that is far too slow can fall below one that fits.
+    double middle = sqrt((double)best->bodies * last->bodies);
+    return middle >= best->bodies * SMALLEST_STEP ? round_size(middle) : last->bodies;
+}

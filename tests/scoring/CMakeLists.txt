@@ -1,0 +1,3 @@
+if(TARGET kinebench_scoring)
+    kinebench_add_suites(kinebench_scoring)
+endif()
