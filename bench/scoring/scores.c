@@ -1,7 +1,7 @@
 // A score is a geometric mean of rates over the reference machine's, so the sums here are of
 // logarithms. The families weigh the same, and so do the cases within a family.
 //
-// The interval is Student's, with the variance from a block jackknife (Kuensch, 1989): the score is
+// The interval is Student's, with the variance from a block jackknife: the score is
 // worked out again without each fifth of the run. One disturbance meets all the cases of a block,
 // so they are never treated as independent.
 #include "scoring/scores.h"

@@ -38,3 +38,7 @@ table=$("$mini" springs.tether --threads all)
 # A simulator hooks the markers by name, so each must be there, at an address of its own.
 markers=$(nm "$mini" | awk '$3 ~ /^_?kb_profile_(begin|end|region)$/ { print $1 }' | sort -u)
 [[ $(wc -l <<<"$markers") == 3 ]] || fail "wanted three markers: $markers"
+refuses "--score: has fixed cases" --score springs
+refuses "--score: has fixed cases" --score --size 10
+refuses "--json: goes only with --score" --json result.json
+refuses "no-such-folder" --score --json no-such-folder/result.json
