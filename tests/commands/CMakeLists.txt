@@ -16,7 +16,8 @@ foreach(script bad_input end_to_end mesh wrong_results)
     set_tests_properties(commands.${script} PROPERTIES TIMEOUT 300 LABELS commands)
 endforeach()
 
-add_executable(kinebench_scored scored/main.c)
+set(mini ${PROJECT_SOURCE_DIR}/bench/programs/mini)
+add_executable(kinebench_scored scored/main.c ${mini}/score.c ${mini}/result_file.c)
 target_link_libraries(kinebench_scored PRIVATE kinebench_commands)
 add_test(NAME commands.scores COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/scores.sh
                                       $<TARGET_FILE:kinebench> $<TARGET_FILE:kinebench_scored>)

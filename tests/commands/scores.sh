@@ -42,6 +42,24 @@ for other in --quick '--size 10' '--filter a' '--isa scalar' --benchmark_filter=
     refused 'does not go with --score' trial --score $other
 done
 
+# kinebench-mini's file has the same cases and facts, and no member that kinebench's lacks.
+exits 0 trial mini
+lacks out '.{101}'
+has out '^All threads +[0-9]'
+has out '^The result is in kinebench-[0-9-]+.json'
+mv kinebench-*.json mini.json
+for fact in '[.cases[] | [.name, .checksum, .items, .threads]]' '[.benchmarks[].run_name] | unique' \
+    '.context | [.suite_version, .cpu, .usable_threads, .best_isa]' '.scores | keys'; do
+    [[ $(jq -c "$fact" mini.json) == "$(jq -c "$fact" r.json)" ]] || fail "mini gives another $fact"
+done
+members='del(.warnings) | [paths | map(strings) | join(".")] | unique'
+holds mini.json "($members) - $(jq -c "$members" r.json) == []"
+exits 0 trial report mini.json r.json --html r.html
+exits 0 trial compare mini.json mini.json
+has out 'ne thread'
+exits 0 trial mini -
+holds out '.scores.one_thread.value > 0'
+
 exits 0 scored --threads 1
 holds r.json '(.scores | .one_thread.value > 0 and .all_threads == null
     and [.by_threads[].threads] == [1]) and [.headline[].threads] == [1]'

@@ -1,6 +1,10 @@
 // A program with the real commands, two tiny scored workloads, and a reference machine of its own.
+// `mini [FILE]` scores them as kinebench-mini does.
 #include "commands/command.h"
+#include "programs/mini/score.h"
 #include "scoring/scoring.h"
+
+#include <string.h>
 
 // The linker takes this in place of the library's.
 const struct kb_reference kb_reference = {KB_SUITE_VERSION, "Abacus",
@@ -49,5 +53,7 @@ kb_suite kb_program_suite(void) {
 }
 
 int main(int count, char **arguments) {
+    if (count > 1 && !strcmp(arguments[1], "mini"))
+        return (int)kb_run_mini_score(&(kb_mini_score){.iterations = 3, .path = arguments[2]});
     return (int)kb_main(count, arguments);
 }
