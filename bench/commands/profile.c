@@ -70,20 +70,31 @@ static bool load_input(profile *p, const kb_workload *workload) {
 static bool plan_workload(profile *p) {
     const kb_options *options = p->options;
     const kb_workload *workload = find_workload(p->plan.suite, options->operands[0], p->error);
-    if (!workload)
+    if (!workload || !kb_load_kernel_library(&p->plan.library, options->kernel, p->error))
         return false;
     uint32_t size = options->sizes.count ? options->sizes.values[0] : KB_QUICK_SIZE;
     if (!load_input(p, workload))
         return false;
     if (kb_plan_size(&p->plan, workload))
         size = kb_plan_size(&p->plan, workload);
-    if (!options->variant || !strcmp(options->variant, KB_TUNED))
+    if (!kb_library_admits(&p->plan, workload))
+        return kb_refuse_unused_library(&p->plan.library, p->error);
+    const kb_variant *variant = kb_library_variant(&p->plan.library, workload);
+    const char *name = variant ? variant->name : KB_TUNED;
+    name = options->variant ? options->variant : name;
+    if (!strcmp(name, KB_TUNED))
         return add_case(p, &(kb_subject){.workload = workload}, size);
-    const kb_variant *variant = kb_find_variant(workload->name, options->variant);
+    if (!variant || strcmp(name, variant->name) != 0)
+        variant = kb_find_variant(workload->name, name);
     if (!variant)
-        return refuse_variant(workload->name, options->variant, p->error);
-    kb_subject subject = kb_variant_subject(variant);
-    return kb_check_variant_size(variant, size, p->error) && add_case(p, &subject, size);
+        return refuse_variant(workload->name, name, p->error);
+    if (!kb_check_variant_size(variant, size, p->error))
+        return false;
+    kb_subject subject = kb_variant_subject(variant, workload);
+    return kb_plan_takes_variant(&p->plan, variant, size)
+               ? add_case(p, &subject, size)
+               : kb_fail(p->error, "--variant: %s makes its own input, so it takes no capture",
+                         name);
 }
 
 static bool plan_scene(profile *p) {
@@ -102,8 +113,9 @@ static bool make_plan(profile *p) {
     if (options->scene && !kb_wants_capture(options))
         return options->operand_count == 0
                    ? plan_scene(p)
-                   : kb_fail(p->error,
-                             "--scene: does not go with a workload, except with --variant");
+                   : kb_fail(
+                         p->error,
+                         "--scene: does not go with a workload, except with --variant or --kernel");
     if (options->operand_count == 0)
         return kb_fail(p->error, "profile: needs a WORKLOAD, which the list command names, or "
                                  "--scene FILE");
@@ -119,7 +131,8 @@ static void print_summary(const profile *p, FILE *stream) {
     fprintf(stream, "Iterations  %s\n", kb_count_text(p->loop.done).text);
     fprintf(stream, "Items       %s %s\n", kb_count_text(p->loop.done * result->items).text,
             result->unit);
-    fprintf(stream, "Checksum    %016" PRIx64 ", the same as the %s one\n", result->checksum,
+    fprintf(stream, "Checksum    %016" PRIx64 ", %s the %s one\n", result->checksum,
+            result->key.variant ? "of the answer that it matches:" : "the same as",
             result->checked_against);
 }
 
@@ -198,10 +211,10 @@ const kb_command kb_profile_command = {
                    "the set-up, out of the profile.\n",
                .max_operands = 1,
                .accepted = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_PIN |
-                           KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_SCENE | KB_OPTION_STEPS |
-                           KB_OPTION_ITERATIONS | KB_OPTION_SECONDS | KB_OPTION_CONTROL |
-                           KB_OPTION_TRACE | KB_OPTION_CAPTURE | KB_OPTION_MESH | COUNTING_OPTIONS |
-                           KB_OPTION_JSON,
+                           KB_OPTION_SEED | KB_OPTION_VARIANT | KB_OPTION_KERNEL | KB_OPTION_SCENE |
+                           KB_OPTION_STEPS | KB_OPTION_ITERATIONS | KB_OPTION_SECONDS |
+                           KB_OPTION_CONTROL | KB_OPTION_TRACE | KB_OPTION_CAPTURE |
+                           KB_OPTION_MESH | COUNTING_OPTIONS | KB_OPTION_JSON,
                .single = KB_OPTION_SIZE | KB_OPTION_ISA | KB_OPTION_THREADS | KB_OPTION_MESH},
     .perform = perform,
 };

@@ -131,9 +131,9 @@ const kb_command kb_run_command = {
          .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                      KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                      KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_JSON | KB_OPTION_CSV |
-                     KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_COUNTERS | KB_OPTION_HTML |
-                     KB_OPTION_TRACE | KB_OPTION_EVENT | KB_OPTION_SUSTAIN | KB_OPTION_CAPTURE |
-                     KB_OPTION_MESH | KB_OPTION_SCORE,
+                     KB_OPTION_BENCHMARK | KB_OPTION_VARIANT | KB_OPTION_KERNEL |
+                     KB_OPTION_COUNTERS | KB_OPTION_HTML | KB_OPTION_TRACE | KB_OPTION_EVENT |
+                     KB_OPTION_SUSTAIN | KB_OPTION_CAPTURE | KB_OPTION_MESH | KB_OPTION_SCORE,
          .single = KB_OPTION_MESH},
     .perform = run_benchmark,
 };

@@ -6,17 +6,18 @@
 #include <string.h>
 
 static bool wants_variants(const kb_options *options) {
-    return options->variant && strcmp(options->variant, KB_TUNED) != 0;
+    return options->kernel || (options->variant && strcmp(options->variant, KB_TUNED) != 0);
 }
 
 static bool add_case(kb_benchmark_run *r, const kb_subject *subject, uint32_t size, kb_isa isa,
                      uint32_t threads) {
+    const kb_workload *named = subject->tuned ? subject->tuned : subject->workload;
     char name[KB_NAME_SIZE];
     kb_name_case(
-        &(kb_case_key){
-            subject->workload->name, size, isa, .threads = threads, .variant = subject->variant,
-            .mesh = kb_plan_mesh(&r->plan) ? r->plan.mesh.name : NULL,
-            .capture = kb_plan_capture(&r->plan) ? kb_plan_capture(&r->plan)->name : NULL},
+        &(kb_case_key){named->name, size, isa, .threads = threads, .variant = subject->variant,
+                       .mesh = kb_plan_mesh(&r->plan) ? r->plan.mesh.name : NULL,
+                       .capture =
+                           kb_plan_capture(&r->plan) ? kb_plan_capture(&r->plan)->name : NULL},
         name, sizeof name);
     return !kb_name_is_selected(&r->settings, name) ||
            kb_add_case(&r->plan, subject, size, isa, threads, r->error);
@@ -39,25 +40,33 @@ static bool add_settings(kb_benchmark_run *r, const kb_subject *subject, uint32_
     return true;
 }
 
+// The chosen steps of the ladder, and then the kernel of --kernel.
 static bool add_variants(kb_benchmark_run *r, const kb_workload *workload, uint32_t size) {
     const kb_options *options = r->options;
+    const char *choice = options->variant ? options->variant : KB_TUNED;
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
-        if (!kb_variant_is_chosen(variant, options->variant))
+        if (!kb_variant_is_chosen(variant, choice))
             continue;
         if (!kb_check_asked_size(variant, options, size, r->error))
             return false;
-        kb_subject subject = kb_variant_subject(variant);
-        if (subject.variant && kb_variant_takes(variant, size) &&
+        kb_subject subject = kb_variant_subject(variant, workload);
+        if (subject.variant && kb_plan_takes_variant(&r->plan, variant, size) &&
             !add_settings(r, &subject, size, false))
             return false;
     }
-    return strcmp(options->variant, "all") != 0 ||
-           add_settings(r, &(kb_subject){.workload = workload}, size, false);
+    if ((!strcmp(choice, "all") || !strcmp(choice, KB_TUNED)) &&
+        !add_settings(r, &(kb_subject){.workload = workload}, size, false))
+        return false;
+    const kb_variant *guest = kb_library_variant(&r->plan.library, workload);
+    if (!guest)
+        return true;
+    kb_subject subject = kb_variant_subject(guest, workload);
+    return add_settings(r, &subject, size, false);
 }
 
 static bool add_workload(kb_benchmark_run *r, const kb_workload *workload) {
     const kb_options *options = r->options;
-    if (!kb_plan_takes(&r->plan, workload))
+    if (!kb_plan_takes(&r->plan, workload) || !kb_library_admits(&r->plan, workload))
         return true;
     uint32_t fixed_size = kb_plan_size(&r->plan, workload);
     if (fixed_size)
@@ -97,7 +106,7 @@ static void note_seed(kb_benchmark_run *r) {
 static bool plan_workloads(kb_benchmark_run *r) {
     const kb_suite *suite = r->plan.suite;
     if (!kb_refuse_steps(r->options, r->error) || !kb_check_filter(suite, r->options, r->error) ||
-        !kb_check_variant_choice(suite, r->options, r->error) ||
+        !kb_check_variant_choice(&r->plan, r->options, r->error) ||
         !kb_load_plan_mesh(&r->plan, r->options, r->settings.context, r->error))
         return false;
     note_seed(r);
@@ -105,7 +114,7 @@ static bool plan_workloads(kb_benchmark_run *r) {
 }
 
 static bool plan_capture(kb_benchmark_run *r) {
-    return kb_check_variant_choice(r->plan.suite, r->options, r->error) &&
+    return kb_check_variant_choice(&r->plan, r->options, r->error) &&
            kb_load_plan_capture(&r->plan, r->options, r->settings.context, r->error) &&
            add_workloads(r);
 }
@@ -120,11 +129,15 @@ bool kb_plan_run(kb_benchmark_run *r) {
         note_seed(r);
         return true;
     }
+    if (!kb_load_kernel_library(&r->plan.library, r->options->kernel, r->error))
+        return false;
     bool planned = kb_wants_capture(r->options) ? plan_capture(r)
                    : r->options->scene          ? plan_scene(r)
                                                 : plan_workloads(r);
     if (!planned)
         return false;
+    if (r->plan.cases.count == 0 && !r->settings.name_filter && r->options->kernel)
+        return kb_refuse_unused_library(&r->plan.library, r->error);
     if (r->plan.cases.count == 0 && !r->settings.name_filter)
         return kb_fail(r->error,
                        "--variant: \"%s\" takes none of these sizes; choose one with --size",

@@ -30,12 +30,13 @@ static bool find_axis(const char *name, const kb_axis **axis, kb_error *error) {
         name);
 }
 
-// The variants run on a recording of a scene's steps, and the other axes on the scene itself.
+// Variants and libraries run on a recording of a scene's steps, and all else on the scene itself.
 static bool load_input(kb_sweep *sweep, kb_scene_subject *scene, json_t *context) {
     const kb_options *options = sweep->options;
-    if (!kb_check_sweep_input(sweep))
+    if (!kb_check_sweep_input(sweep) ||
+        !kb_load_kernel_library(&sweep->plan.library, options->kernel, sweep->error))
         return false;
-    if (options->capture || (options->scene && sweep->axis == &kb_variant_axis))
+    if (kb_wants_capture(options) || (options->scene && sweep->axis == &kb_variant_axis))
         return kb_load_plan_capture(&sweep->plan, options, context, sweep->error);
     if (!options->scene) {
         json_object_set_new(context, "seed",
@@ -140,7 +141,8 @@ const kb_command kb_sweep_command = {
                .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                            KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                            KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_HTML | KB_OPTION_MESH |
-                           KB_OPTION_MODEL | KB_OPTION_CAPTURE | KB_OPTION_SCENE | KB_OPTION_STEPS,
+                           KB_OPTION_MODEL | KB_OPTION_KERNEL | KB_OPTION_CAPTURE |
+                           KB_OPTION_SCENE | KB_OPTION_STEPS,
                .single = KB_OPTION_MESH},
     .perform = run_sweep,
 };

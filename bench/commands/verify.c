@@ -29,7 +29,7 @@ static bool add_variants(verifier *v, const kb_workload *workload, uint32_t size
     for (const kb_variant *variant = NULL; (variant = kb_next_variant(workload->name, variant));) {
         if (!kb_check_asked_size(variant, v->options, size, v->error))
             return false;
-        kb_subject subject = kb_variant_subject(variant);
+        kb_subject subject = kb_variant_subject(variant, workload);
         if (!subject.variant || !kb_variant_takes(variant, size) ||
             (wanted && !kb_variant_is_chosen(variant, wanted)))
             continue;
@@ -108,7 +108,7 @@ static bool make_plan(verifier *v, const kb_machine *machine) {
         return kb_fail(v->error, "--record: needs every setting to agree, so it does not go with "
                                  "--quick, --size, --isa, --threads or --seed");
     bool fine = kb_check_filter(suite, v->options, v->error) &&
-                kb_check_variant_choice(suite, v->options, v->error);
+                kb_check_variant_choice(&v->plan, v->options, v->error);
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         const kb_workload *workload = suite->workloads[i];
         kb_list sizes = sizes_of(v->options, workload);

@@ -12,8 +12,14 @@ function(kinebench_add_variants target)
 
     add_library(${target} STATIC ${sources})
     target_link_libraries(${target} PUBLIC kinebench_workloads kinebench_common)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/bench/include)
     kinebench_add_kernels(${target} REFERENCE ${scalar_sources} WIDE ${simd_sources})
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c tethers/*.c pairs/*.c beams/*.c)
+kinebench_glob(sources *.c beams/*.c checks/*.c guests/*.c pairs/*.c searches/*.c tethers/*.c)
 kinebench_add_variants(kinebench_variants ${sources})
+
+if(KINEBENCH_INSTALL)
+    include(GNUInstallDirs)
+    install(FILES ../include/kinebench/kernel.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinebench)
+endif()

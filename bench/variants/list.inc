@@ -15,3 +15,15 @@ KB_VARIANT(kb_beams_at_every_body)
 KB_VARIANT(kb_beams_in_a_tree)
 KB_VARIANT(kb_beams_in_wide_nodes)
 KB_VARIANT(kb_tuned_beams)
+
+KB_VARIANT(kb_queries_in_a_tree)
+KB_VARIANT(kb_queries_in_wide_nodes)
+KB_VARIANT(kb_tuned_queries)
+
+KB_VARIANT(kb_closest_hits_in_a_tree)
+KB_VARIANT(kb_closest_hits_in_wide_nodes)
+KB_VARIANT(kb_tuned_closest_hits)
+
+KB_VARIANT(kb_any_hits_in_a_tree)
+KB_VARIANT(kb_any_hits_in_wide_nodes)
+KB_VARIANT(kb_tuned_any_hits)

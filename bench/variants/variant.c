@@ -7,10 +7,17 @@
 
 #define MOST_NAMES 256
 
+static bool stands_beside(const kb_variant *variant, const char *name) {
+    const kb_workload *workload = kb_find_workload(name);
+    kb_task_kind kind = variant->workload->task_kind;
+    return !strcmp(variant->beside->name, name) ||
+           (kind && workload && workload->task_kind == kind);
+}
+
 const kb_variant *kb_next_variant(const char *workload, const kb_variant *previous) {
     bool past = !previous;
     for (const kb_variant *const *entry = kb_variants; *entry; entry++) {
-        if (past && strcmp((*entry)->beside->name, workload) == 0)
+        if (past && stands_beside(*entry, workload))
             return *entry;
         past = past || *entry == previous;
     }
@@ -37,10 +44,10 @@ bool kb_check_variant_name(const char *name, kb_error *error) {
                    kb_suggestion(kb_nearest_word(name, known, count), "\"", "").text);
 }
 
-// The hosts have arrays for a batch of the usual length.
+// The host of beams has arrays for a batch of the usual length.
 static bool has_long_batch(const kb_variant *variant, uint32_t size) {
     return variant->workload != variant->beside && size == KB_LONG_BATCH_SIZE &&
-           size == variant->beside->parallel_size;
+           variant->beside->task_kind == KB_TASK_BEAMS;
 }
 
 bool kb_variant_takes(const kb_variant *variant, uint32_t size) {
@@ -53,7 +60,6 @@ bool kb_check_variant_size(const kb_variant *variant, uint32_t size, kb_error *e
         return kb_fail(error, "--size: %s has a longer batch at %s, which no variant takes",
                        variant->beside->name, kb_count_text(size).text);
     return kb_variant_takes(variant, size) ||
-           kb_fail(error, "--size: %s is too slow beyond %s in the variant %s, and %s was given",
-                   variant->beside->name, kb_count_text(variant->largest_size).text, variant->name,
-                   kb_count_text(size).text);
+           kb_fail(error, "--variant: %s is too slow beyond %s, and the size is %s", variant->name,
+                   kb_count_text(variant->largest_size).text, kb_count_text(size).text);
 }

@@ -1,6 +1,6 @@
 // A variant is another way to do a workload's work: the same input, the same items and the same
-// checksum, from different code. Ours form a ladder: a series of optimisation steps, from the
-// obvious code up to the tuned kernel. docs/sweeps.md shows how to add one.
+// answer, from different code. Ours form a ladder: a series of optimisation steps, from the obvious
+// code up to the tuned kernel. docs/your-kernel.md shows how to add one.
 #pragma once
 
 #include "common/error.h"
@@ -12,11 +12,14 @@
 typedef struct kb_variant {
     const char *name; // "all-pairs"; unique among the variants of one workload
     const char *why;  // one sentence: what it does, and why that gains on the step before
-    // The workload that it stands beside. The variant must give that workload's output.
+    // The workload that it stands beside, and whose answer it must give. When `workload` has a
+    // `task_kind`, it stands beside every other workload of that kind too.
     const kb_workload *beside;
     // What runs. It has the `name` and the `unit` of `beside`.
     const kb_workload *workload;
-    uint32_t largest_size; // for code that would take too long beyond it; 0 for no limit
+    uint32_t largest_size;          // for code that would take too long beyond it; 0 for no limit
+    const struct kb_kernel *kernel; // for a `workload` from guests/guests.h
+    bool is_exact;                  // its answer must have our bits, and is given no tolerance
 } kb_variant;
 
 // Every variant. Those of one workload are in the order of their ladder. Ends with NULL.

@@ -133,6 +133,7 @@ static kb_task get_queries_task(const void *state, uint32_t frame) {
     const kb_capture_frame *input = &self->capture->frames[frame];
     return (kb_task){.boxes = input->boxes,
                      .ids = input->ids,
+                     .shapes = self->shapes,
                      .queries = input->queries,
                      .query_count = input->query_count,
                      .overlaps = self->overlaps};

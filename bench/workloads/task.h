@@ -22,6 +22,7 @@ typedef struct kb_task {
     const struct kb_field *field;
     kb_boxes boxes;
     const uint32_t *ids;
+    kb_shapes shapes; // those boxes again, for queries
     kb_mesh mesh;
     kb_rays rays;
     const kb_query *queries;

@@ -49,7 +49,6 @@ refused 'absent.obj: cannot read' kinebench sweep isa --mesh absent.obj
 refused 'given twice' kinebench run --mesh fins.obj --mesh fins.obj
 refused 'does not go with --size' kinebench run --mesh fins.obj --size 10
 refused 'does not go with --scene' kinebench profile --mesh fins.obj --scene scene.json
-refused 'does not go with --variant' kinebench run --mesh fins.obj --variant all
 refused 'no chosen workload has a level' kinebench run --mesh fins.obj --filter springs
 refused 'overlap.pairs has no level' kinebench profile overlap.pairs --mesh fins.obj
 refused 'a mesh has one size' kinebench sweep size --mesh fins.obj

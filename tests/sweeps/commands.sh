@@ -48,16 +48,11 @@ exits 1 trial sweep variant "${brief[@]}" --size 50
 fits
 has out '^mine .* ok$'
 has out '^faulty +scalar +WRONG$'
-has err 'variant:faulty.*checksum'
+has err 'variant:faulty.*body [0-9]+ ends at'
 holds out.json '[.sweep.rows[] | select(.items_per_second).variant] ==
     ["structs", "columns", "simd", "blocks", "tuned", "mine"]'
 holds out.json '[.benchmarks[].label | split(" ")[0]] | unique | length == 1'
 holds out.json '[.wrong_results[].name | endswith("/variant:faulty")] == [true]'
-
-# The manual shows the example as it is built here.
-# shellcheck disable=SC2016
-sed -n '/^```c$/,/^```$/p' "$here/../../docs/sweeps.md" | grep -v '^```' >shown.c
-diff shown.c "$here/../../bench/variants/example/my_tethers.c" || fail "the manual's example differs"
 
 refused 'not size, threads' kinebench sweep sizes
 refused 'does not go with sweep size' kinebench sweep size --model 16

@@ -21,17 +21,20 @@ static kb_status outcome_of(const kb_workload *workload, const kb_workload_setup
 static void expect_the_tuned_result(const kb_variant *variant, kb_workload_setup setup,
                                     kb_workload_result expected) {
     kb_workload_result found = {0};
+    assert_true(variant->is_exact);
+    setup.is_exact = true;
+    setup.kernel = variant->kernel;
     assert_int_equal(outcome_of(variant->workload, &setup, &found), KB_OK);
-    assert_null(found.fault);
-    if (found.checksum != expected.checksum || found.items != expected.items)
-        fail_msg("%s of %s differs at size %u on %s", variant->name, variant->beside->name,
-                 setup.size, kb_isa_name(setup.runtime.isa));
+    if (found.fault || found.checksum != expected.checksum || found.items != expected.items)
+        fail_msg("%s of %s differs at size %u on %s", variant->name, setup.tuned->name, setup.size,
+                 kb_isa_name(setup.runtime.isa));
 }
 
 static void check_ladder(const char *name, uint32_t size, kb_scheduler scheduler) {
     kb_workload_setup setup = {.runtime = {.scheduler = scheduler}, .size = size, .seed = size};
     kb_workload_result expected = {0};
-    assert_int_equal(outcome_of(kb_find_workload(name), &setup, &expected), KB_OK);
+    setup.tuned = kb_find_workload(name);
+    assert_int_equal(outcome_of(setup.tuned, &setup, &expected), KB_OK);
     for (const kb_variant *v = kb_next_variant(name, NULL); v; v = kb_next_variant(name, v)) {
         kb_isa end = v->workload->has_kernels ? KB_ISA_COUNT : KB_ISA_SCALAR + 1;
         for (kb_isa isa = KB_ISA_SCALAR; isa < end && v->workload != v->beside; isa++) {
@@ -51,7 +54,10 @@ static void every_step_gives_the_tuned_result(void **unused) {
     check_ladder("springs.tether", 1100, kb_pool_scheduler(pool));
     check_ladder("overlap.pairs", 1, (kb_scheduler){0});
     check_ladder("overlap.pairs", 501, kb_pool_scheduler(pool));
+    check_ladder("overlap.clustered", 200, (kb_scheduler){0});
+    check_ladder("overlap.query", 70, (kb_scheduler){0});
     check_ladder("beams.reflect", 70, (kb_scheduler){0});
+    check_ladder("beams.level", 70, (kb_scheduler){0});
     kb_pool_destroy(pool);
 }
 

@@ -97,6 +97,8 @@ static const option table[] = {
      .list = FIELD(model)},
     {KB_OPTION_VARIANT, "--variant", "NAME", "this step of a kernel's ladder, or all [tuned]",
      .path = FIELD(variant)},
+    {KB_OPTION_KERNEL, "--kernel", "LIBRARY", "time your own kernel, from a shared library",
+     .path = FIELD(kernel)},
     {KB_OPTION_PIN, "--pin", "WHERE", "none, cores (one thread a core) or CPUs as 0,2,4-7 [none]",
      .read = kb_read_pin},
     {KB_OPTION_REPEAT, "--repeat", "N", "repetitions of each measurement", .read = read_repeat},
@@ -259,6 +261,7 @@ static bool check_outputs(const kb_syntax *syntax, const kb_options *options, kb
         if (!kb_output_check(paths[i], error))
             return false;
         bool is_input = kb_same_output(paths[i], options->scene) ||
+                        kb_same_output(paths[i], options->kernel) ||
                         (!capture && kb_same_output(paths[i], options->capture));
         for (uint32_t j = 0; j < options->operand_count; j++)
             is_input = is_input || kb_same_output(paths[i], options->operands[j]);

@@ -104,7 +104,7 @@ typedef struct kb_options {
     const char *meshes[KB_MAX_LIST];
     uint32_t mesh_count;
     const char *capture; // an input, but an output of simulate
-    const char *variant;
+    const char *variant, *kernel;
     uint32_t iterations;
     uint32_t seconds; // of --seconds or --sustain
     kb_raw_events raw_events;

@@ -16,7 +16,8 @@ if(WIN32) # where only kinebench-mini builds, and host/windows.c has the few cal
     return()
 endif()
 kinebench_glob(sources ${platform}/*.c)
-add_library(kinebench_platform STATIC ${sources})
+add_library(kinebench_platform STATIC ${sources} libraries.c)
+target_link_libraries(kinebench_platform PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(kinebench_platform PUBLIC ../..)
 # Other folders see POSIX and the BSD calls that every Unix has. A GNU call there does not compile.
 target_compile_definitions(kinebench_platform PUBLIC _DEFAULT_SOURCE)

@@ -138,6 +138,7 @@ const kb_axis kb_ceiling_axis = {
     .varies = KB_OPTION_SIZE,
     .takes = takes,
     .needs = "a springs workload",
+    .refuses = KB_OPTION_KERNEL,
     .plan_first = plan_ceilings,
     .plan = plan_kernel,
     .conclude = conclude,

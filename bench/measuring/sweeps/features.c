@@ -87,7 +87,7 @@ static void conclude(kb_sweep *sweep, const kb_point *point) {
 
 const kb_axis kb_features_axis = {
     .name = "features",
-    .refuses = KB_OPTION_FILTER | KB_OPTION_MESH,
+    .refuses = KB_OPTION_FILTER | KB_OPTION_KERNEL | KB_OPTION_MESH,
     .plan_first = plan,
     .conclude = conclude,
     .legend = "Each form does the work of springs.tether. Here ok means that the positions are "

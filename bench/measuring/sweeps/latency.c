@@ -117,7 +117,7 @@ static void conclude(kb_sweep *sweep, const kb_point *point) {
 const kb_axis kb_latency_axis = {
     .name = "latency",
     .varies = KB_OPTION_THREADS,
-    .refuses = KB_OPTION_FILTER | KB_OPTION_ISA | KB_OPTION_MESH,
+    .refuses = KB_OPTION_FILTER | KB_OPTION_KERNEL | KB_OPTION_ISA | KB_OPTION_MESH,
     .plan_first = plan,
     .conclude = conclude,
     .legend =

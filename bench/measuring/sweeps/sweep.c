@@ -3,6 +3,7 @@
 #include "common/members.h"
 #include "common/options/values.h"
 #include "common/text.h"
+#include "measuring/sweeps/variant_subject.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,6 +71,8 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
         add_to_title(table, sweep->plan.mesh.name);
     if (kb_plan_capture(&sweep->plan))
         add_to_title(table, kb_plan_capture(&sweep->plan)->name);
+    if (sweep->guest)
+        add_to_title(table, sweep->guest->name);
     if (subject)
         add_to_title(table, subject);
     char words[120];
@@ -86,12 +89,13 @@ void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char 
 
 // Two tables may show one case. Returns the number of cases when this one is new.
 static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_held at) {
+    const char *name = (subject->tuned ? subject->tuned : subject->workload)->name;
     uint32_t index = 0;
     for (; index < plan->cases.count; index++) {
         const kb_case *c = &plan->cases.at[index];
         const kb_case_key *key = &c->result->key;
-        if (c->asked == subject->workload && key->size == at.size && key->isa == at.isa &&
-            key->threads == at.threads)
+        if (c->asked == subject->workload && !strcmp(key->workload, name) && key->size == at.size &&
+            key->isa == at.isa && key->threads == at.threads)
             break;
     }
     return index;
@@ -100,6 +104,11 @@ static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_hel
 json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
     kb_plan *plan = &sweep->plan;
     kb_point point = sweep->next;
+    kb_subject guest;
+    if (sweep->guest) {
+        guest = kb_variant_subject(sweep->guest, subject->workload);
+        subject = &guest;
+    }
     if (sweep->scene)
         subject = sweep->scene;
     point.case_index = find_case(plan, subject, at);
@@ -116,6 +125,8 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
         kb_set_member(sweep, point.row, "mesh", json_string(result->key.mesh));
     if (result->key.capture)
         kb_set_member(sweep, point.row, "capture", json_string(result->key.capture));
+    if (sweep->guest)
+        kb_set_member(sweep, point.row, "variant", json_string(sweep->guest->name));
     bool added = KB_APPEND(&kb_heap, sweep->points, &point, 1) == KB_OK;
     if (!added)
         json_decref(point.row);
@@ -183,15 +194,25 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
                     sweep, (kb_held){workload, sizes.values[s], isas.values[i], threads.values[t]});
 }
 
+// A library's tables follow ours, except in a ladder, where it is a row.
+static void plan_workload_and_guest(kb_sweep *sweep, const kb_workload *workload) {
+    plan_workload(sweep, workload);
+    if (sweep->axis != &kb_variant_axis)
+        sweep->guest = kb_library_variant(&sweep->plan.library, workload);
+    if (sweep->guest)
+        plan_workload(sweep, workload);
+    sweep->guest = NULL;
+}
+
 static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
     const kb_axis *axis = sweep->axis;
     const char *filter = sweep->options->filter;
-    if (!filter && !kb_has_fixed_size(sweep)) {
+    if (!filter && !sweep->options->kernel && !kb_has_fixed_size(sweep)) {
         if (sweep->options->model.count)
             return workload->parallel_size > 0;
         filter = axis->default_filter;
     }
-    return kb_plan_takes(&sweep->plan, workload) &&
+    return kb_plan_takes(&sweep->plan, workload) && kb_library_admits(&sweep->plan, workload) &&
            (!filter || kb_pattern_matches(filter, workload->name)) &&
            (!axis->takes || axis->takes(workload));
 }
@@ -231,10 +252,12 @@ bool kb_plan_sweep(kb_sweep *sweep) {
     bool any = false;
     for (uint32_t i = 0; i < suite->workload_count; i++) {
         if (is_chosen(sweep, suite->workloads[i])) {
-            plan_workload(sweep, suite->workloads[i]);
+            plan_workload_and_guest(sweep, suite->workloads[i]);
             any = true;
         }
     }
+    if (!any && sweep->options->kernel)
+        return kb_refuse_unused_library(&sweep->plan.library, sweep->error);
     if (!any)
         return kb_fail(sweep->error, "--filter: sweep %s needs %s, and none is chosen",
                        sweep->axis->name, sweep->axis->needs);

@@ -86,7 +86,8 @@ struct kb_sweep {
 
     bool failed; // `error` says why, and later calls do nothing
     KB_ARRAY(kb_point) points;
-    kb_point next; // the table that is being filled
+    const kb_variant *guest; // while the tables of --kernel are planned
+    kb_point next;           // the table that is being filled
     const char *absences[KB_MAX_ABSENCES];
     uint32_t absence_count;
 };

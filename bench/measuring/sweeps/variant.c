@@ -13,12 +13,11 @@ static const kb_sweep_column columns[] = {
 };
 
 static bool takes(const kb_workload *workload) {
-    const kb_variant *first = kb_next_variant(workload->name, NULL);
-    return first && first->beside == workload;
+    return kb_find_workload(workload->name) == workload && kb_next_variant(workload->name, NULL);
 }
 
 static void add_step(kb_sweep *sweep, const kb_variant *variant, kb_held at) {
-    kb_subject subject = kb_variant_subject(variant);
+    kb_subject subject = kb_variant_subject(variant, at.workload);
     subject.variant_note = variant->why; // for the tuned step too
     if (!variant->workload->has_kernels)
         at.isa = KB_ISA_SCALAR;
@@ -30,13 +29,17 @@ static void add_step(kb_sweep *sweep, const kb_variant *variant, kb_held at) {
 // The default size is the largest power of ten that every step takes.
 static void plan(kb_sweep *sweep, kb_held held) {
     const char *name = held.workload->name;
+    bool is_given = sweep->options->sizes.count || kb_has_fixed_size(sweep);
     for (const kb_variant *v = kb_next_variant(name, NULL); v; v = kb_next_variant(name, v))
-        while (!sweep->options->sizes.count && held.size >= 10 && !kb_variant_takes(v, held.size))
+        while (!is_given && held.size >= 10 && !kb_variant_takes(v, held.size))
             held.size /= 10;
     kb_begin_table(sweep, columns, NULL, held);
     for (const kb_variant *v = kb_next_variant(name, NULL); v; v = kb_next_variant(name, v))
-        if (kb_variant_takes(v, held.size))
+        if (kb_plan_takes_variant(&sweep->plan, v, held.size))
             add_step(sweep, v, held);
+    const kb_variant *guest = kb_library_variant(&sweep->plan.library, held.workload);
+    if (guest)
+        add_step(sweep, guest, held);
 }
 
 static void conclude(kb_sweep *sweep, const kb_point *point) {
@@ -53,12 +56,12 @@ static void conclude(kb_sweep *sweep, const kb_point *point) {
 
 const kb_axis kb_variant_axis = {
     .name = "variant",
+    .default_filter = "^(springs.tether|overlap.(pairs|query)|beams.(reflect|level))$",
     .takes = takes,
     .needs = "a workload that has variants",
     .default_size = 100000,
     .plan = plan,
     .conclude = conclude,
-    .legend =
-        "Each variant is checked against the tuned kernel's checksum. One that would take too "
-        "long at a\nsize is left out of that table.\n",
+    .legend = "Each variant is checked against the tuned kernel's answer. One that would take too "
+              "long at a\nsize is left out of that table.\n",
 };

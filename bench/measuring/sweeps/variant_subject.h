@@ -4,8 +4,14 @@
 #include "measuring/timing/plan.h"
 #include "variants/variant.h"
 
-// For the tuned step, this is the plain workload.
-kb_subject kb_variant_subject(const kb_variant *variant);
+// The variant, doing the work of `tuned`. For the tuned step, this is that workload itself.
+kb_subject kb_variant_subject(const kb_variant *variant, const kb_workload *tuned);
+
+// Whether the plan has no library, or one that offers that work.
+bool kb_library_admits(const kb_plan *plan, const kb_workload *workload);
+
+// Whether the variant can run on the plan's input, at that size.
+bool kb_plan_takes_variant(const kb_plan *plan, const kb_variant *variant, uint32_t size);
 
 // `choice` is a variant's name, or "all".
 bool kb_variant_is_chosen(const kb_variant *variant, const char *choice);
@@ -16,4 +22,4 @@ bool kb_check_asked_size(const kb_variant *variant, const kb_options *options, u
                          kb_error *error);
 
 // Fails when --variant names nothing among the workloads that pass --filter.
-bool kb_check_variant_choice(const kb_suite *suite, const kb_options *options, kb_error *error);
+bool kb_check_variant_choice(const kb_plan *plan, const kb_options *options, kb_error *error);

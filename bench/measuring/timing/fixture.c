@@ -91,6 +91,9 @@ kb_status kb_create_watched_world(kb_fixture *fixture, kb_case *c, kb_scheduler 
         .size = c->result->key.size,
         .seed = fixture->plan->seed,
         .observer = observer,
+        .tuned = subject->tuned,
+        .kernel = subject->kernel,
+        .is_exact = subject->is_exact,
         .mesh = kb_plan_mesh(fixture->plan),
         .capture = kb_plan_capture(fixture->plan),
     };

@@ -3,7 +3,6 @@
 #include "capture/choice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options) {
     return (kb_plan){.suite = suite,
@@ -25,8 +24,6 @@ void kb_free_plan(kb_plan *plan) {
 bool kb_load_plan_mesh(kb_plan *plan, const kb_options *options, json_t *context, kb_error *error) {
     if (options->mesh_count == 0)
         return true;
-    if (options->variant && strcmp(options->variant, "tuned") != 0)
-        return kb_fail(error, "--mesh: does not go with --variant, which has its own input");
     if (!kb_load_mesh_file(&plan->mesh, options->meshes[0], error))
         return false;
     json_object_set_new(context, "mesh", json_string(plan->mesh.name));

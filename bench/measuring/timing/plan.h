@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "output/results/results.h"
 #include "scene/mesh_file.h"
+#include "variants/library.h"
 #include "workloads/suite.h"
 
 // The size at which --quick runs, and the largest at which scalar code is timed unasked.
@@ -19,6 +20,8 @@ typedef struct kb_subject {
     // expected result; the variant's name; and its one sentence.
     const kb_workload *tuned;
     const char *variant, *variant_note;
+    const kb_kernel *kernel; // these two as in kb_variant
+    bool is_exact;
     // In place of the workload's own, for work that is made from a `source` such as a file.
     kb_status (*create)(void *source, const kb_workload_setup *setup, kb_budget *budget,
                         void **state);
@@ -58,6 +61,7 @@ typedef struct kb_plan {
     kb_raw_events raw_events; // and so are these
     KB_ARRAY(kb_case) cases;  // in the order of `results`
     kb_results results;
+    kb_kernel_library library; // of --kernel
 } kb_plan;
 
 kb_plan kb_empty_plan(const kb_suite *suite, const kb_options *options);

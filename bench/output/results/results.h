@@ -48,7 +48,7 @@ typedef struct kb_result {
     uint64_t items;                // in one iteration
     uint64_t checksum;
     const char *checked_against; // "recorded" or "scalar"; may be NULL
-    char fault[200];             // empty unless the result is wrong
+    char fault[400];             // empty unless the result is wrong
     char counter_names[KB_MAX_COUNTERS][40];
     uint32_t counter_count;
     KB_ARRAY(kb_sample) samples; // at most KB_MAX_REPEAT

@@ -8,7 +8,7 @@ void kb_destroy_beam_host(void *state) {
     if (!host)
         return;
     kb_index_destroy(host->index);
-    kb_free_field(&host->field);
+    kb_close_reference(&host->reference);
     KB_FREE_ARRAY(&host->runtime, host->points);
     KB_FREE_ARRAY(&host->runtime, host->bodies);
     free(host);
@@ -16,15 +16,13 @@ void kb_destroy_beam_host(void *state) {
 
 static kb_status set_up(void *state, const kb_workload_setup *setup) {
     kb_beam_host *host = state;
-    KB_TRY(kb_resolve_runtime(&setup->runtime, &host->runtime));
-    KB_TRY(kb_generate_field(&host->field, KB_FIELD_EVEN, setup->size, setup->seed));
-    kb_enclose_field(&host->field);
-    KB_TRY(kb_generate_beams(host->beams, KB_WORKLOAD_BEAMS, &host->field, setup->seed));
+    KB_TRY(kb_open_reference(&host->reference, setup, &kb_beams_reflect));
+    host->runtime = host->reference.runtime;
+    host->field = *host->reference.task.field;
+    memcpy(host->beams, host->reference.task.beams, sizeof host->beams);
     KB_TRY(kb_index_create(&setup->runtime, &host->index));
-    for (uint32_t i = 0; i < KB_WORKLOAD_BEAMS; i++) {
+    for (uint32_t i = 0; i < KB_WORKLOAD_BEAMS; i++)
         host->room = kb_max_u32(host->room, host->beams[i].reflections + 2);
-        host->first_path[i + 1] = i + 1;
-    }
     size_t points = (size_t)KB_WORKLOAD_BEAMS * host->room;
     KB_TRY(KB_RESERVE(&host->runtime, host->points, points));
     return KB_RESERVE(&host->runtime, host->bodies, points);
@@ -36,6 +34,9 @@ kb_status kb_host_beams(const kb_workload_setup *setup, void **state) {
 
 kb_status kb_index_hosted_field(void *state) {
     kb_beam_host *host = state;
+    kb_placed_mesh placed = {.mesh = host->reference.task.mesh, .rotation = kb_no_rotation()};
+    if (host->field.count == 0)
+        return kb_index_set_meshes(host->index, &placed, 1);
     kb_shapes shapes = kb_field_shapes(&host->field);
     return kb_index_set_shapes(host->index, &shapes);
 }
@@ -62,16 +63,7 @@ kb_status kb_set_path(kb_beam_host *host, uint32_t beam, kb_path path, const kb_
 }
 
 kb_status kb_digest_hosted_paths(void *state, uint32_t part, kb_workload_result *result) {
-    (void)part;
-    const kb_beam_host *host = state;
-    kb_paths paths = {.count = KB_WORKLOAD_BEAMS,
-                      .paths = host->paths,
-                      .first_path = host->first_path,
-                      .points = host->points.at,
-                      .bodies = host->bodies.at};
-    for (uint32_t i = 0; i < paths.count; i++)
-        paths.segments += kb_max_u32(host->paths[i].point_count, 1) - 1;
-    paths.rays = paths.segments; // the beams are thin
-    kb_digest_paths(result, KB_WORKLOAD_BEAMS, &paths);
-    return KB_OK;
+    kb_beam_host *host = state;
+    kb_paths paths = {.paths = host->paths, .points = host->points.at, .bodies = host->bodies.at};
+    return kb_judge(&host->reference, part, &(kb_task){.paths = paths}, result);
 }

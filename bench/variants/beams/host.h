@@ -2,7 +2,7 @@
 // kb_set_path for each of the beams, from any thread and in any order.
 #pragma once
 
-#include "base/array.h"
+#include "variants/reference.h"
 #include "variants/variant.h"
 #include "workloads/families.h"
 #include "workloads/inputs.h"
@@ -15,10 +15,10 @@ typedef struct kb_beam_host {
     kb_index *index; // of the field, once kb_index_hosted_field has built it
     kb_beam beams[KB_WORKLOAD_BEAMS];
 
+    kb_reference reference;
     uint32_t room; // points that one path may have
     KB_ARRAY(kb_vec3) points;
     kb_u32_array bodies;
-    uint32_t first_path[KB_WORKLOAD_BEAMS + 1];
     kb_path paths[KB_WORKLOAD_BEAMS];
 } kb_beam_host;
 
@@ -32,8 +32,10 @@ kb_status kb_clear_hosted_paths(void *state, uint32_t part);
 kb_status kb_digest_hosted_paths(void *state, uint32_t part, kb_workload_result *result);
 void kb_destroy_beam_host(void *state);
 
-// Every member of a kb_workload but `create`, `build`, `run` and `has_kernels`.
+// Every member of a kb_workload but `create`, `build`, `run` and `has_kernels`. With
+// `.task_kind = KB_TASK_BEAMS` it runs on beams.mesh too, where `field` is empty and the index has
+// the mesh. There its paths must be ours exactly.
 #define KB_BEAM_HOST                                                                               \
-    .name = "beams.reflect", .unit = "rays", .bytes_per_size = 350, .parts = 1,                    \
+    .name = "beams.reflect", .unit = "rays", .bytes_per_size = 1100, .parts = 1,                   \
     .prepare = kb_clear_hosted_paths, .digest = kb_digest_hosted_paths,                            \
     .destroy = kb_destroy_beam_host

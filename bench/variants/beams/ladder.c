@@ -1,4 +1,4 @@
-// The ladder of beams.reflect. A path's bits depend on every rule for edges and rounding, so all
+// The ladder of thin beams. A path's bits depend on every rule for edges and rounding, so all
 // the steps use the core's primitive tests. The slower steps take away what makes the core fast:
 // first batches, then SIMD, then culling. They run on one thread.
 #include "variants/beams/host.h"
@@ -40,9 +40,10 @@ static void widen_children(kb_bvh *tree, uint32_t node, const kb_aabb *aabb) {
 static kb_status index_without_culling(void *state) {
     kb_beam_host *host = state;
     KB_TRY(kb_index_hosted_field(host));
-    kb_solid_bvh *solids = &host->index->solids;
-    widen_children(&solids->bvh, solids->bvh.root, kb_node_aabb(&solids->bvh, solids->bvh.root));
-    solids->cross_section = 0; // so that one t interval covers a whole segment
+    kb_bvh *bvh = host->field.count ? &host->index->solids.bvh : &host->index->triangles.bvh;
+    if (bvh->item_count > 0)
+        widen_children(bvh, bvh->root, kb_node_aabb(bvh, bvh->root));
+    host->index->scene.cross_section = 0; // so that one t interval covers a whole segment
     return KB_OK;
 }
 
@@ -50,8 +51,10 @@ const kb_variant kb_beams_at_every_body = {
     .name = "every-body",
     .why = "The obvious way: one beam at a time, and each of its rays against every body.",
     .beside = &kb_beams_reflect,
-    .workload = &(const kb_workload){KB_BEAM_HOST, .create = host_scalar_beams,
-                                     .build = index_without_culling, .run = cast_one_at_a_time},
+    .workload =
+        &(const kb_workload){KB_BEAM_HOST, .task_kind = KB_TASK_BEAMS, .create = host_scalar_beams,
+                             .build = index_without_culling, .run = cast_one_at_a_time},
+    .is_exact = true,
     .largest_size = 2000,
 };
 
@@ -59,16 +62,20 @@ const kb_variant kb_beams_in_a_tree = {
     .name = "tree",
     .why = "A BVH, searched from near to far, leaves a ray only the few bodies along its way.",
     .beside = &kb_beams_reflect,
-    .workload = &(const kb_workload){KB_BEAM_HOST, .create = host_scalar_beams,
-                                     .build = kb_index_hosted_field, .run = cast_one_at_a_time},
+    .workload =
+        &(const kb_workload){KB_BEAM_HOST, .task_kind = KB_TASK_BEAMS, .create = host_scalar_beams,
+                             .build = kb_index_hosted_field, .run = cast_one_at_a_time},
+    .is_exact = true,
 };
 
 const kb_variant kb_beams_in_wide_nodes = {
     .name = "wide-nodes",
     .why = "A ray is tested against all of a node's 8 or 16 children in a few vector instructions.",
     .beside = &kb_beams_reflect,
-    .workload = &(const kb_workload){KB_BEAM_HOST, .has_kernels = true, .create = kb_host_beams,
-                                     .build = kb_index_hosted_field, .run = cast_one_at_a_time},
+    .workload = &(const kb_workload){KB_BEAM_HOST, .task_kind = KB_TASK_BEAMS, .has_kernels = true,
+                                     .create = kb_host_beams, .build = kb_index_hosted_field,
+                                     .run = cast_one_at_a_time},
+    .is_exact = true,
 };
 
 const kb_variant kb_tuned_beams = {

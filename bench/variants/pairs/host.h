@@ -1,8 +1,9 @@
-// What a variant of overlap.pairs runs on. Its `run` gets a kb_pair_host as its state, once for
+// What a variant of a pair search runs on. Its `run` gets a kb_pair_host as its state, once for
 // each frame: it calls kb_begin_pairs, kb_add_pair for each pair in any order, and kb_end_pairs.
+// The AABBs are made before that, and the pairs are checked as a set after it.
 #pragma once
 
-#include "base/array.h"
+#include "variants/reference.h"
 #include "variants/variant.h"
 #include "workloads/families.h"
 #include "workloads/field.h"
@@ -15,21 +16,33 @@ typedef struct kb_bounded {
 
 typedef struct kb_pair_host {
     kb_runtime runtime; // with a real ISA in place of KB_ISA_BEST
-    uint32_t count;
-    kb_buffer scratch; // for the variant, through kb_reserve; kept from frame to frame
+    uint32_t count;     // of this frame's bodies
+    kb_buffer scratch;  // for the variant, through kb_reserve; kept from frame to frame
+    kb_boxes boxes;     // the same AABBs, as SoA columns
+    kb_field field;     // that they come from; empty for a capture
 
-    kb_field field;
-    KB_ARRAY(float) columns;
+    kb_reference reference;
     KB_ARRAY(kb_bounded) aabbs;
     KB_ARRAY(kb_pair) pairs;
     kb_status status; // of the frame so far
 } kb_pair_host;
 
 // The tight AABBs of this frame's bodies, in the bodies' order. The caller may reorder them.
-kb_bounded *kb_begin_pairs(kb_pair_host *host);
-void kb_add_pair(kb_pair_host *host, uint32_t first_body, uint32_t second_body);
-// Puts the pairs in the order of kb_pairs.
-kb_status kb_end_pairs(kb_pair_host *host);
+static inline kb_bounded *kb_begin_pairs(kb_pair_host *host) {
+    return host->aabbs.at;
+}
+
+static inline void kb_add_pair(kb_pair_host *host, uint32_t first_body, uint32_t second_body) {
+    if (host->pairs.count < host->pairs.capacity ||
+        KB_RESERVE_MORE(&host->runtime, host->pairs, 1) == KB_OK)
+        KB_PUSH(host->pairs) = (kb_pair){first_body, second_body};
+    else
+        host->status = KB_OUT_OF_MEMORY;
+}
+
+static inline kb_status kb_end_pairs(kb_pair_host *host) {
+    return host->status;
+}
 
 static inline bool kb_bounds_touch(const kb_bounded *a, const kb_bounded *b) {
     bool touch = true;
@@ -45,6 +58,6 @@ void kb_destroy_pair_host(void *state);
 
 // Every member of a kb_workload but `run` and `has_kernels`.
 #define KB_PAIR_HOST                                                                               \
-    .name = "overlap.pairs", .unit = "bodies", .bytes_per_size = 300, .parts = KB_FIELD_FRAMES,    \
-    .create = kb_host_pairs, .prepare = kb_move_hosted_field, .digest = kb_digest_hosted_pairs,    \
-    .destroy = kb_destroy_pair_host
+    .name = "overlap.pairs", .unit = "bodies", .bytes_per_size = 750, .parts = KB_FIELD_FRAMES,    \
+    .task_kind = KB_TASK_PAIRS, .create = kb_host_pairs, .prepare = kb_move_hosted_field,          \
+    .digest = kb_digest_hosted_pairs, .destroy = kb_destroy_pair_host

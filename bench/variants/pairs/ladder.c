@@ -1,4 +1,4 @@
-// The ladder of overlap.pairs. Its first steps run on one thread.
+// The ladder of the pair searches. Its first steps run on one thread.
 #include "variants/pairs/host.h"
 
 #include <stdlib.h>
@@ -107,6 +107,8 @@ static void search_between(kb_pair_host *host, const node *a, const node *b) {
 static kb_status run_binary_tree(void *state, uint32_t frame) {
     (void)frame;
     kb_pair_host *host = state;
+    if (host->count == 0)
+        return KB_OK;
     KB_TRY(kb_reserve(&host->runtime, &host->scratch, 2 * sizeof(node) * host->count));
     node *nodes = host->scratch.data;
     const node *end = build(nodes, kb_begin_pairs(host), host->count);
@@ -125,6 +127,7 @@ const kb_variant kb_all_pairs = {
     .why = "The obvious code: every body's AABB against every other's.",
     .beside = &kb_overlap_pairs,
     .workload = &(const kb_workload){KB_PAIR_HOST, .run = run_all_pairs},
+    .is_exact = true,
     .largest_size = 20000,
 };
 
@@ -133,6 +136,7 @@ const kb_variant kb_sort_and_sweep = {
     .why = "Sorted along x, a body is tested only against those that overlap it on x.",
     .beside = &kb_overlap_pairs,
     .workload = &(const kb_workload){KB_PAIR_HOST, .run = run_sort_and_sweep},
+    .is_exact = true,
     .largest_size = 200000,
 };
 
@@ -142,6 +146,7 @@ const kb_variant kb_binary_tree = {
            "field's cross-section.",
     .beside = &kb_overlap_pairs,
     .workload = &(const kb_workload){KB_PAIR_HOST, .run = run_binary_tree},
+    .is_exact = true,
 };
 
 const kb_variant kb_tuned_pairs = {

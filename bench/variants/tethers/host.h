@@ -25,7 +25,9 @@ typedef struct kb_tether_host {
     KB_ARRAY(kb_tether) start;
     KB_ARRAY(kb_tether) structs; // the memory of `tethers`
     KB_ARRAY(float) floats;      // the memory of `columns`
-    kb_world *world;             // takes the answer, to give its checksum
+    kb_world *world;             // has our answer, from the first check on
+    bool has_stepped, is_exact;
+    kb_error mismatch;
 } kb_tether_host;
 
 kb_status kb_host_tether_structs(const kb_workload_setup *setup, void **state);

@@ -49,6 +49,7 @@ const kb_variant kb_tethers_in_structs = {
     .why = "The obvious code: an array of structs, one body at a time, a pass for each substep.",
     .beside = &kb_springs_tether,
     .workload = &(const kb_workload){KB_TETHER_STRUCTS, .run = run_structs},
+    .is_exact = true,
 };
 
 const kb_variant kb_tethers_in_columns = {
@@ -57,6 +58,7 @@ const kb_variant kb_tethers_in_columns = {
            "but puts neighbouring bodies side by side for SIMD.",
     .beside = &kb_springs_tether,
     .workload = &(const kb_workload){KB_TETHER_COLUMNS, .run = run_columns},
+    .is_exact = true,
 };
 
 const kb_variant kb_tethers_in_lanes = {
@@ -65,6 +67,7 @@ const kb_variant kb_tethers_in_lanes = {
            "rope is taut.",
     .beside = &kb_springs_tether,
     .workload = &(const kb_workload){KB_TETHER_COLUMNS, .has_kernels = true, .run = run_lanes},
+    .is_exact = true,
 };
 
 const kb_variant kb_tethers_in_blocks = {
@@ -73,6 +76,7 @@ const kb_variant kb_tethers_in_blocks = {
            "farther levels are read once a step and not four times.",
     .beside = &kb_springs_tether,
     .workload = &(const kb_workload){KB_TETHER_COLUMNS, .has_kernels = true, .run = run_blocks},
+    .is_exact = true,
 };
 
 const kb_variant kb_tuned_tethers = {

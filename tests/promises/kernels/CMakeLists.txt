@@ -3,7 +3,7 @@ kinebench_glob(sources ../frozen/kernels/*.c)
 kinebench_add_variants(frozen_kernels ${sources})
 target_link_libraries(frozen_kernels PUBLIC kinebench_variants)
 
-add_executable(test_promises_kernels test_kernels.c)
+add_executable(test_promises_kernels test_kernels.c library.c)
 target_include_directories(test_promises_kernels PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(test_promises_kernels PRIVATE frozen_kernels PkgConfig::CMOCKA)
 add_test(NAME promises.kernels COMMAND test_promises_kernels)
