@@ -25,6 +25,9 @@ for prefix in "$work/tar" "$work/deb/usr" "$work/installed"; do
     quietly "$prefix/bin/kinebench" --filter springs.tether --size 1000 --repeat 2 --html report.html
     quietly "$prefix/bin/kinebench" simulate "$scene" --steps 5 --replay replay.html
     quietly "$prefix/bin/kinebench-mini" springs.tether
+    for notice in xxhash three.js chart.js google-benchmark; do
+        [[ -s $prefix/share/doc/kinebench/notices/$notice.txt ]] || fail "$prefix lacks the notice of $notice."
+    done
 done
 ! grep --recursive --files-with-matches --fixed-strings -- "$root" tar/lib*/{cmake,pkgconfig} ||
     fail "Those files name the checkout."

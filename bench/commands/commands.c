@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+extern const char kb_notices[]; // see notices.cmake
+
 // The first is the default.
 static const kb_command *const commands[] = {
     &kb_run_command,     &kb_list_command,     &kb_info_command,
@@ -30,6 +32,7 @@ static void print_overview(void) {
          "  kinebench --filter beams --isa all  one family, on every instruction set\n"
          "  kinebench --scene FILE              where your own scene's frame time goes\n\n"
          "kinebench COMMAND --help lists a command's options, and --version names the build.\n"
+         "--licenses prints the licence notices of the code by others in this program.\n"
          "Exit status: 0 fine, 1 a wrong result, 2 bad usage or input, 3 a slowdown.");
 }
 
@@ -70,6 +73,10 @@ static kb_exit dispatch(int count, char **arguments, kb_error *error) {
     }
     if (!strcmp(first, "--version")) {
         printf("kinebench %s, commit %s\n", kb_this_build.version, kb_this_build.commit);
+        return KB_EXIT_OK;
+    }
+    if (!strcmp(first, "--licenses")) {
+        fputs(kb_notices, stdout);
         return KB_EXIT_OK;
     }
     if (first[0] == '-')

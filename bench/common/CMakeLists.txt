@@ -22,6 +22,9 @@ add_library(kinebench_common STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/build
 add_dependencies(kinebench_common kinebench_commit)
 target_link_libraries(kinebench_common PUBLIC kinebench_core kinebench_platform)
 target_include_directories(kinebench_common PUBLIC ${PROJECT_SOURCE_DIR}/core) # for base/array.h
+if(WIN32)
+    target_compile_definitions(kinebench_common PUBLIC _USE_MATH_DEFINES) # for M_PI
+endif()
 if(KINEBENCH_PORTABLE)
     target_compile_definitions(kinebench_common PRIVATE KB_PORTABLE)
 endif()

@@ -8,6 +8,12 @@
 
 #define MAX_COMPARED 48 // letters of a word
 
+#ifdef _WIN32
+#define FOLDER_ENDS "/\\:"
+#else
+#define FOLDER_ENDS "/"
+#endif
+
 kb_text kb_count_text(uint64_t count) {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
@@ -51,8 +57,9 @@ kb_text kb_seconds_text(double seconds) {
 }
 
 const char *kb_file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *end; (end = strpbrk(path, FOLDER_ENDS));)
+        path = end + 1;
+    return path;
 }
 
 void kb_print_wrapped(const char *label, int indent, const char *text, FILE *stream) {

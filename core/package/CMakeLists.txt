@@ -1,6 +1,7 @@
 # The library that engines link: the job system, the core and the game rules in one, as
 # kinebench::kinebench (static) and kinebench::shared.
 include(GNUInstallDirs)
+include(notices.cmake)
 
 set(parts kinebench_jobs kinebench_core kinebench_play)
 set(header_folders jobs/include core/include core/play/include)
@@ -24,6 +25,23 @@ foreach(library kinebench_static kinebench_shared)
                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_link_libraries(${library} PUBLIC Threads::Threads m)
 endforeach()
+
+# A DLL exports the functions that the public headers declare. Marking them in the code would make
+# every program that links the static library export them too.
+if(WIN32)
+    set(exports "")
+    kinebench_glob(headers ../../jobs/include/kinebench/*.h ../include/kinebench/*.h
+                   ../play/include/kinebench/*.h)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+    foreach(header ${headers})
+        file(READ ${header} text)
+        string(REGEX MATCHALL "\nKB_API [^(;]*\\(" declarations "${text}")
+        list(TRANSFORM declarations REPLACE "^.*[ *\n](kb_[a-z0-9_]+)\\($" "\\1\n")
+        string(APPEND exports ${declarations})
+    endforeach()
+    file(CONFIGURE OUTPUT kinebench.def CONTENT "EXPORTS\n${exports}")
+    target_sources(kinebench_shared PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kinebench.def)
+endif()
 
 if(NOT KINEBENCH_INSTALL)
     set_target_properties(kinebench_shared PROPERTIES EXCLUDE_FROM_ALL ON)

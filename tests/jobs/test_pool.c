@@ -29,6 +29,19 @@ static void defaults_to_the_usable_cpus(void **state) {
     kb_pool_destroy(pool);
 }
 
+static void memory_is_aligned_and_the_clock_counts_nanoseconds(void **state) {
+    (void)state;
+    for (size_t alignment = 1; alignment <= 4096; alignment *= 2) {
+        void *memory = kb_allocate_aligned(alignment, 3 * alignment);
+        assert_true(memory && (uintptr_t)memory % alignment == 0);
+        kb_free_aligned(memory);
+    }
+    kb_free_aligned(NULL);
+    uint64_t start = kb_clock_nanoseconds();
+    nap(20000);
+    assert_in_range(kb_clock_nanoseconds() - start, 10000000, UINT64_C(300000000000));
+}
+
 static void lists_cpus_within_the_capacity(void **state) {
     (void)state;
     uint32_t cpus[2] = {UINT32_MAX, UINT32_MAX};
@@ -46,9 +59,11 @@ typedef struct survey {
 static void survey_worker(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)begin, (void)end;
     survey *s = context;
+#ifndef _WIN32
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     s->takes_interrupts[worker] = !sigismember(&blocked, SIGINT);
+#endif
     s->cpu_count[worker] = kb_allowed_cpus(&s->cpu[worker], 1);
     attend(&s->meeting);
 }
@@ -106,6 +121,9 @@ static void a_missing_cpu_leaves_the_creator_as_it_was(void **state) {
 
 static void leaves_ctrl_c_to_the_program(void **state) {
     (void)state;
+#ifdef _WIN32
+    skip(); // Windows starts a thread for it
+#endif
     kb_pool *pool = make_pool(2, 2);
     survey s = take_survey(pool);
     assert_true(s.takes_interrupts[0]);
@@ -138,6 +156,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(refuses_bad_definitions),
         cmocka_unit_test(defaults_to_the_usable_cpus),
+        cmocka_unit_test(memory_is_aligned_and_the_clock_counts_nanoseconds),
         cmocka_unit_test(lists_cpus_within_the_capacity),
         cmocka_unit_test(pins_each_worker_and_frees_the_creator_again),
         cmocka_unit_test(overlapping_pinned_pools_may_end_in_either_order),

@@ -12,6 +12,7 @@ while read -r command options; do
 done <"$here/frozen/options.txt"
 exits 0 kinebench --help
 exits 0 kinebench --version
+exits 0 kinebench --licenses
 
 exits 0 kinebench list --json list.json
 while read -r name; do

@@ -20,6 +20,8 @@ enum {
     EXIT_BAD_INPUT = 2
 };
 
+extern const char kb_notices[]; // see notices.cmake
+
 static const kb_record records[] = {
 #include "records.inc" // made from datasets/checksums.csv
     {0},
@@ -51,7 +53,8 @@ static const char usage[] =
     "  --iterations N  [1]\n"
     "  --isa NAME      scalar, sse4, avx2, avx512, neon or best [best]\n"
     "  --threads N     or all, for every usable CPU [1]\n"
-    "  --version       names the build\n\n"
+    "  --version       names the build\n"
+    "  --licenses      prints the licence notices of the code by others in this file\n\n"
     "Exit status: 0 fine, 1 a wrong result, 2 bad usage.\n";
 
 static bool refuse(const char *subject, const char *cause) {
@@ -187,6 +190,8 @@ static bool answer(const char *word) {
         fputs(usage, stdout);
     else if (!strcmp(word, "--version"))
         printf("kinebench-mini %s, commit %s\n", kb_this_build.version, kb_this_build.commit);
+    else if (!strcmp(word, "--licenses"))
+        fputs(kb_notices, stdout);
     else
         return false;
     return true;
