@@ -95,11 +95,10 @@ static void a_mac_without_levels_has_one_kind(void **state) {
 typedef SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX record;
 
 static record core(WORD group, uint64_t mask, BYTE efficiency_class) {
-    return (record){
-        RelationProcessorCore, sizeof(record),
-        .Processor = {.EfficiencyClass = efficiency_class,
-                      .GroupCount = 1,
-                      .GroupMask = {{.Mask = mask, .Group = group}}}};
+    return (record){RelationProcessorCore, sizeof(record),
+                    .Processor = {.EfficiencyClass = efficiency_class,
+                                  .GroupCount = 1,
+                                  .GroupMask = {{.Mask = mask, .Group = group}}}};
 }
 
 static record package(WORD group) {
@@ -118,9 +117,9 @@ static record l2(WORD group, uint64_t mask, DWORD kib) {
 
 static void windows_has_kinds_of_core_in_several_groups(void **state) {
     (void)state;
-    const record records[] = {package(0),     l2(0, 3, 2048), core(0, 3, 1),  core(0, 4, 0),
-                              core(0, 8, 0),  l2(0, 12, 4096), package(1),    core(1, 3, 1),
-                              l2(1, 3, 2048)};
+    const record records[] = {package(0),    l2(0, 3, 2048), core(0, 3, 1),
+                              core(0, 4, 0), core(0, 8, 0),  l2(0, 12, 4096),
+                              package(1),    core(1, 3, 1),  l2(1, 3, 2048)};
     forget_machine();
     allow_all(kb_survey_windows(records, sizeof records, &machine, cpus));
     assert_int_equal(machine.sockets, 2);
