@@ -4,8 +4,8 @@
 #include "base/scratch.h"
 #include <stdatomic.h>
 
-#define LEAST_PATHS_PER_JOB 16U
-#define BEAMS_PER_BLOCK 256U
+#define LEAST_PATHS_PER_JOB 32U
+#define BEAMS_PER_BLOCK 128U
 #define LEAST_SHARED_PLAN 2048U // beams; fewer are planned sooner than other threads can start
 
 typedef struct cast_job {
@@ -246,8 +246,9 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
                     .most_rewind = most_rewind};
     if (caster->beam_count > 0) {
         // About one batch of paths for each job, or less where workers would otherwise be idle.
+        // Paths differ much in cost, so there are twice as many jobs as in other loops.
         uint32_t paths =
-            kb_grain_for(runtime, caster->result.count, LEAST_PATHS_PER_JOB, KB_BATCH_QUERIES);
+            kb_grain_for(runtime, caster->result.count / 2, LEAST_PATHS_PER_JOB, KB_BATCH_QUERIES);
         uint64_t grain = (uint64_t)paths * caster->beam_count / caster->result.count;
         kb_run_with_scratch(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
     }

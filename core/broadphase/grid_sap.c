@@ -23,10 +23,14 @@ enum {
     // A batch has room for this many proxies per item, and for one more AABB in every cell.
     PROXIES_PER_ITEM = 3,
     MAX_BATCH_PROXIES = PROXIES_PER_ITEM * MAX_BATCH + KB_SAP_MAX_CELLS,
-    COPIED_PROXIES = 8,        // at a time, so that most batches' parts of a cell need no branch
-    FILL_ITEMS = 256,          // AABBs are fetched this many at a time, to stay in the L1 cache
-    MIN_ITEMS_PER_CELL = 128,  // on average, so that a cell's fixed costs stay small
-    MIN_PARALLEL_ITEMS = 512,  // fewer are swept sooner than other threads can start
+    COPIED_PROXIES = 8,       // at a time, so that most batches' parts of a cell need no branch
+    FILL_ITEMS = 256,         // AABBs are fetched this many at a time, to stay in the L1 cache
+    MIN_ITEMS_PER_CELL = 128, // on average, so that a cell's fixed costs stay small
+    MIN_PARALLEL_ITEMS = 512, // fewer are swept sooner than other threads can start
+    MIN_SLICE = 256,          // proxies
+    MAX_SLICES = KB_SAP_CELL_CAPACITY / MIN_SLICE, // of one cell
+    MANY_CELLS_PER_WORKER = 16,                    // then no cell is worth slicing
+    SAMPLED_COUNTS = 4096,     // about this many of `cell_starts` are read to plan the slices
     MAX_EXCESS_PER_ITEM = 256, // tests; about the cost of building a BVH
 };
 
@@ -51,6 +55,12 @@ typedef union kb_sap_scratch {
     };
 } kb_sap_scratch;
 
+// One job of stage 3: an equal part of a cell's proxies.
+typedef struct kb_sap_slice {
+    uint16_t cell;
+    uint8_t part, parts;
+} kb_sap_slice;
+
 // What the jobs of one search have in common.
 typedef struct search {
     union { // jobs write the limit, so it has a pair of cache lines to itself
@@ -65,7 +75,7 @@ typedef struct search {
     kb_sap_grid grid;
     uint32_t batch_size;     // in items
     uint32_t batch_capacity; // in proxies
-    uint32_t batch_count, cell_count;
+    uint32_t batch_count, cell_count, slice_count;
     atomic_bool invalid_input, gave_up;
 } search;
 
@@ -227,14 +237,59 @@ static void sort_on_sweep_axis(const kb_sap_proxy *restrict gathered, uint16_t *
         cell->proxies[i] = (kb_sap_proxy){.interval = KB_SAP_SENTINEL};
 }
 
-static void sweep_cells(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+// Estimates the cells' proxies from evenly spaced batches. Cell c has those from starts[c] to
+// starts[c + 1].
+static void estimate_cells(const search *s, uint32_t *restrict starts) {
+    const uint32_t cells = s->cell_count, step = s->batch_count * cells / SAMPLED_COUNTS + 1;
+    memset(starts, 0, (cells + 1) * sizeof *starts);
+    for (uint32_t batch = 0; batch < s->batch_count; batch += step) {
+        const uint16_t *restrict own = batch_cell_starts(s, batch);
+        for (uint32_t cell = 0; cell <= cells; cell++)
+            starts[cell] += own[cell];
+    }
+    for (uint32_t cell = 0; cell <= cells; cell++)
+        starts[cell] *= step;
+}
+
+// A cell that would hold up the other workers is cut into slices. Each gathers and sorts the whole
+// cell again, so where the cells are enough for the workers, only those well over the mean are cut.
+static void plan_slices(search *s) {
+    const uint32_t workers = s->runtime->scheduler.workers, cells = s->cell_count;
+    kb_sap_slice *slices = s->sap->slices.at;
+    s->slice_count = 0;
+    if (workers == 1 || cells == 0 || cells >= MANY_CELLS_PER_WORKER * workers) {
+        for (uint32_t cell = 0; cell < cells; cell++)
+            slices[s->slice_count++] = (kb_sap_slice){(uint16_t)cell, 0, 1};
+        return;
+    }
+    uint32_t starts[KB_SAP_MAX_CELLS + 1];
+    estimate_cells(s, starts);
+    const uint32_t share = starts[cells] / workers + 1, mean = starts[cells] / cells;
+    const uint32_t most =
+        kb_max_u32(cells < workers ? share + share / 4 : kb_max_u32(share / 2 + 1, mean + mean / 4),
+                   MIN_SLICE);
+    for (uint32_t cell = 0; cell < cells; cell++) {
+        const uint32_t count = starts[cell + 1] - starts[cell];
+        const uint32_t parts = count > most ? kb_min_u32(count / most + 1, MAX_SLICES) : 1;
+        for (uint32_t part = 0; part < parts; part++)
+            slices[s->slice_count++] =
+                (kb_sap_slice){(uint16_t)cell, (uint8_t)part, (uint8_t)parts};
+    }
+}
+
+static uint32_t slice_start(uint32_t count, uint32_t part, uint32_t parts) {
+    return kb_min_u32((uint32_t)kb_round_up(count * part / parts, KB_MAX_LANES), count);
+}
+
+static void sweep_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     search *s = context;
     kb_sap_scratch *scratch = &s->sap->scratch.at[worker];
     kb_sap_cell *cell = &scratch->cell;
     cell->aabbs = s->sap->aabbs.at;
     kb_open_pair_batch(&scratch->found, s->list);
     for (uint32_t index = begin; index < end && !atomic_load(&s->gave_up); index++) {
-        cell->count = gather_cell(s, index, scratch->gathered);
+        const kb_sap_slice slice = s->sap->slices.at[index];
+        cell->count = gather_cell(s, slice.cell, scratch->gathered);
         if (cell->count < 2)
             continue;
         if (cell->count > KB_SAP_CELL_CAPACITY) {
@@ -242,6 +297,8 @@ static void sweep_cells(void *context, uint32_t begin, uint32_t end, uint32_t wo
             return;
         }
         sort_on_sweep_axis(scratch->gathered, scratch->bucket_ends, scratch->cell_ranks, cell);
+        cell->begin = slice_start(cell->count, slice.part, slice.parts);
+        cell->end = slice_start(cell->count, slice.part + 1U, slice.parts);
         if (!s->kernels->sweep_cell(cell, &scratch->queues, &s->limit, &scratch->found)) {
             // The other reason to stop is a full pair list, and then this stage runs again.
             if (atomic_load(&s->limit.excess) > s->limit.max_excess)
@@ -256,7 +313,7 @@ static bool sweep_all_cells(void *context) {
     search *s = context;
     atomic_store(&s->limit.excess, 0);
     uint32_t grain = s->source.count < MIN_PARALLEL_ITEMS ? KB_SAP_MAX_CELLS : 1;
-    kb_run_with_scratch(s->runtime, s->cell_count, grain, sweep_cells, s);
+    kb_run_with_scratch(s->runtime, s->slice_count, grain, sweep_slices, s);
     return !atomic_load(&s->gave_up);
 }
 
@@ -279,7 +336,12 @@ static kb_status plan_batches(search *s) {
     KB_TRY(KB_RESERVE(runtime, sap->batch_bounds, batches));
     KB_TRY(KB_RESERVE(runtime, sap->proxies, batches * s->batch_capacity + COPIED_PROXIES));
     KB_TRY(KB_RESERVE(runtime, sap->cell_starts, batches * (max_cells(count) + 1)));
-    const uint32_t most_jobs = kb_max_u32(s->batch_count, max_cells(count));
+    // Each extra slice stands for MIN_SLICE proxies, and for half a worker's share of them.
+    const uint32_t proxies = 2 * s->batch_count * s->batch_capacity; // no estimate is higher
+    const uint32_t most_slices =
+        max_cells(count) + kb_min_u32(proxies / MIN_SLICE, 2 * runtime->scheduler.workers);
+    KB_TRY(KB_RESERVE(runtime, sap->slices, most_slices));
+    const uint32_t most_jobs = kb_max_u32(s->batch_count, most_slices);
     return KB_RESERVE(runtime, sap->scratch, kb_scratch_count(runtime, most_jobs, 1));
 }
 
@@ -315,6 +377,8 @@ kb_status kb_grid_sap_find_pairs(kb_grid_sap *sap, kb_pair_list *list, const kb_
         KB_ASSERT(s.cell_count <= max_cells(count));
         s.limit.max_excess = (long long)bounds.count * MAX_EXCESS_PER_ITEM;
         kb_run_with_scratch(runtime, s.batch_count, 1, make_batch_proxies, &s);
+        if (!atomic_load(&s.gave_up))
+            plan_slices(&s);
     }
 
     // This calls sweep_all_cells, again with a larger list if the pairs did not fit, and sorts the
@@ -329,5 +393,6 @@ void kb_free_grid_sap(kb_grid_sap *sap, const kb_runtime *runtime) {
     KB_FREE_ARRAY(runtime, sap->batch_bounds);
     KB_FREE_ARRAY(runtime, sap->proxies);
     KB_FREE_ARRAY(runtime, sap->cell_starts);
+    KB_FREE_ARRAY(runtime, sap->slices);
     KB_FREE_ARRAY(runtime, sap->scratch);
 }

@@ -110,6 +110,9 @@ typedef struct kb_proxy_columns {
 typedef struct kb_sap_cell {
     const kb_exact_aabb *aabbs; // of all items
     uint32_t count, unsorted_bits;
+    // These proxies are tested against all after them. Both are multiples of KB_MAX_LANES, or
+    // `count`.
+    uint32_t begin, end;
     kb_sap_proxy proxies[KB_SAP_CELL_CAPACITY + KB_SAP_PADDING + 1]; // + 1: a row is four words
 } kb_sap_cell;
 
@@ -174,7 +177,7 @@ typedef struct kb_sap_kernels {
     // the capacity means that they did not fit.
     uint32_t (*make_proxies)(const kb_sap_grid *grid, const kb_exact_aabb *aabbs, uint32_t count,
                              kb_proxy_columns proxies);
-    // Adds the cell's pairs to `found`, with the lower item first. Returns false if it stopped
+    // Adds those proxies' pairs to `found`, with the lower item first. Returns false if it stopped
     // early, because of the work limit or because the pair list is far too small.
     bool (*sweep_cell)(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_limit *limit,
                        kb_pair_batch *found);
@@ -191,6 +194,7 @@ typedef struct kb_grid_sap {
     KB_ARRAY(kb_scene_bounds) batch_bounds; // by batch
     KB_ARRAY(kb_sap_proxy) proxies;         // by batch, and then by cell
     KB_ARRAY(uint16_t) cell_starts;         // by batch: where each cell's proxies start
+    KB_ARRAY(struct kb_sap_slice) slices;   // by job of the sweep
     KB_ARRAY(union kb_sap_scratch) scratch; // by worker
 } kb_grid_sap;
 

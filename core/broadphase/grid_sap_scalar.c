@@ -114,7 +114,7 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
     (void)queues;
     KB_ASSERT(cell->proxies[cell->count].interval == KB_SAP_SENTINEL);
     long long tests_left = 0;
-    for (const kb_sap_proxy *a = cell->proxies; a < cell->proxies + cell->count; a++) {
+    for (const kb_sap_proxy *a = cell->proxies + cell->begin; a < cell->proxies + cell->end; a++) {
         // The shift puts a's high end where an interval has its low end: 0x00100025 gives the `end`
         // 0x0025FFFF. So an interval above `end` starts beyond a. The proxies of one bucket are in
         // no order, so the loop goes on to the end of the bucket that holds `end`.

@@ -199,7 +199,7 @@ KB_INLINE bool add_pairs(sweep_state *s, kb_mask overlap, kb_ints a, kb_ints b) 
 }
 
 KB_INLINE void copy_to_columns(const kb_sap_cell *cell, kb_sap_queues *queues) {
-    for (uint32_t i = 0; i < cell->count; i += KB_LANES) {
+    for (uint32_t i = cell->begin; i < cell->count; i += KB_LANES) {
         proxy_lanes proxy = load_proxies(cell->proxies + i, consecutive_proxies);
         kb_store_ints(queues->interval + i, proxy.interval);
         kb_store_ints(queues->cross + i, proxy.cross);
@@ -312,8 +312,8 @@ static bool sweep_cell(const kb_sap_cell *cell, kb_sap_queues *queues, kb_work_l
     KB_ASSERT_ALIGNED(queues, KB_CACHE_LINE);
     sweep_state s = {.cell = cell, .queues = queues, .found = found};
     copy_to_columns(cell, queues);
-    for (uint32_t first = 0; first < cell->count || s.mask_count > 0;) {
-        for (; first < cell->count && s.mask_count < KB_SAP_QUEUE_LENGTH && s.tests_left >= 0;
+    for (uint32_t first = cell->begin; first < cell->end || s.mask_count > 0;) {
+        for (; first < cell->end && s.mask_count < KB_SAP_QUEUE_LENGTH && s.tests_left >= 0;
              first += KB_LANES)
             find_candidates(&s, first);
         if (!test_candidates(&s) || !kb_within_work_limit(limit, &s.tests_left))

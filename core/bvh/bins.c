@@ -10,6 +10,7 @@ enum {
     PLAIN_SLICE = 512, // without bins, a slice is only filled
     LEAST_BIN = 128,   // items, on average
     MOST_LEVELS = 9,
+    CHUNK = 128,    // items whose bins are found together
     FEW_ITEMS = 64, // apart, these would make leaves that are far from full
 };
 
@@ -28,6 +29,13 @@ kb_bins kb_plan_bins(const kb_runtime *runtime, uint32_t count) {
     return bins;
 }
 
+// A SIMD kernel needs at least a vector of items.
+static void measure(const kb_bins *bins, uint32_t begin, uint32_t count, kb_item_bounds *bounds) {
+    const kb_build_kernels *kernels =
+        count < KB_MAX_LANES ? kb_build_kernels_for(KB_ISA_SCALAR) : bins->splitter->kernels;
+    kernels->measure(&bins->splitter->buffers[0], begin, count, bounds);
+}
+
 void kb_measure_slice(const kb_bins *bins, uint32_t slice, uint32_t count) {
     const kb_build_kernels *kernels = bins->splitter->kernels;
     const kb_aabb_columns *buffers = bins->splitter->buffers;
@@ -41,9 +49,7 @@ void kb_measure_slice(const kb_bins *bins, uint32_t slice, uint32_t count) {
             memcpy(buffers[0].column[c] + begin, buffers[1].column[c] + begin,
                    present * sizeof(float));
     }
-    if (present < KB_MAX_LANES)
-        kernels = kb_build_kernels_for(KB_ISA_SCALAR);
-    kernels->measure(buffers, begin, present, &bins->slices[slice].bounds);
+    measure(bins, begin, present, &bins->slices[slice].bounds);
     bins->slices[slice].present = present;
 }
 
@@ -51,41 +57,77 @@ static uint32_t *starts_of(const kb_bins *bins, uint32_t slice) {
     return bins->starts + (size_t)slice * ((1U << bins->levels) + 1);
 }
 
-// Sorts a range of one slice into the bins from `starts` on.
-// NOLINTNEXTLINE(misc-no-recursion): at most MOST_LEVELS deep
-static void sort_range(const kb_bins *bins, const kb_item_range *r, uint32_t *starts) {
-    const uint32_t levels_left = bins->levels - r->depth;
-    if (levels_left == 0 || r->count == 0) {
-        for (uint32_t bin = 0; bin < 1U << levels_left; bin++)
-            starts[bin] = r->begin;
-        return;
+// The splits of one level all cut the same dimension, so each gives the next bit of an item's cell
+// on that dimension. The loops over the items are vectorised.
+static void find_bins(const kb_bins *bins, size_t begin, size_t count, uint16_t *restrict found) {
+    uint32_t dimensions[MOST_LEVELS], bits[KB_DIMENSIONS] = {0};
+    kb_item_bounds lowest = bins->bounds;
+    for (uint32_t level = 0; level < bins->levels; level++) {
+        const kb_middle middle = kb_middle_of(&lowest);
+        lowest.high[middle.dimension] = middle.pivot;
+        bits[dimensions[level] = (uint32_t)middle.dimension]++;
     }
-    const kb_splitter *splitter = bins->splitter;
-    const kb_aabb_columns *from = &splitter->buffers[r->buffer];
-    const kb_aabb_columns *to = levels_left > 1 ? &splitter->buffers[!r->buffer] : &bins->sorted;
-    const kb_middle middle = kb_middle_of(&r->bounds);
-    const uint32_t below =
-        splitter->kernels->count_below(from, r->begin, r->count, middle.dimension, middle.pivot);
-    const kb_partition part = {r->begin, r->count, below, r->begin, r->begin + below};
-    splitter->kernels->partition(from, to, &part, middle.dimension, middle.pivot);
+    float *const *columns = bins->splitter->buffers[0].column;
+    uint16_t cells[KB_DIMENSIONS][CHUNK];
+    for (size_t done = 0; done < count; done += CHUNK, begin += CHUNK, found += CHUNK) {
+        const size_t taken = count - done < CHUNK ? count - done : CHUNK;
+        float coordinates[KB_DIMENSIONS][CHUNK];
+        for (size_t i = 0; i < taken; i++) {
+            float size = 0;
+            for (int axis = 0; axis < 3; axis++) {
+                const float low = columns[KB_LOW + axis][begin + i];
+                const float high = columns[KB_HIGH + axis][begin + i];
+                coordinates[axis][i] = low + high;
+                size = kb_max(size, high - low);
+            }
+            coordinates[KB_BY_SIZE][i] = size;
+        }
+        for (int d = 0; d < KB_DIMENSIONS; d++) {
+            const float origin = bins->bounds.low[d], last = (float)((1U << bits[d]) - 1);
+            const float scale = 1 / kb_max(lowest.high[d] - origin, FLT_MIN);
+            for (size_t i = 0; i < taken && bits[d] > 0; i++)
+                cells[d][i] = (uint16_t)kb_clamp((coordinates[d][i] - origin) * scale, 0, last);
+        }
+        uint32_t shifts[KB_DIMENSIONS];
+        memcpy(shifts, bits, sizeof shifts);
+        memset(found, 0, taken * sizeof *found);
+        for (uint32_t level = 0; level < bins->levels; level++) {
+            const uint16_t *cell = cells[dimensions[level]];
+            const uint16_t bit = (uint16_t)(1U << --shifts[dimensions[level]]);
+            for (size_t i = 0; i < taken; i++)
+                found[i] = (uint16_t)(2 * found[i] + ((cell[i] & bit) != 0));
+        }
+    }
+}
 
-    kb_item_range low = {r->begin, below, !r->buffer, r->depth + 1, r->bounds};
-    kb_item_range high = {r->begin + below, r->count - below, !r->buffer, r->depth + 1, r->bounds};
-    low.bounds.high[middle.dimension] = high.bounds.low[middle.dimension] = middle.pivot;
-    sort_range(bins, &low, starts);
-    sort_range(bins, &high, starts + (1U << (levels_left - 1)));
+// A counting sort.
+static void sort_slice(const kb_bins *bins, uint32_t slice) {
+    const uint32_t begin = slice * bins->slice_size, count = bins->slices[slice].present;
+    const uint32_t bin_count = 1U << bins->levels;
+    uint16_t found[MOST_SLICE];
+    uint32_t next[1 << MOST_LEVELS], *starts = starts_of(bins, slice);
+    KB_ASSERT(count <= MOST_SLICE);
+    find_bins(bins, begin, count, found);
+    memset(next, 0, bin_count * sizeof *next);
+    for (uint32_t i = 0; i < count; i++)
+        next[found[i]]++;
+    starts[0] = begin;
+    for (uint32_t bin = 0; bin < bin_count; bin++) {
+        starts[bin + 1] = starts[bin] + next[bin];
+        next[bin] = starts[bin];
+    }
+    const kb_aabb_columns from = bins->splitter->buffers[0];
+    for (uint32_t i = 0; i < count; i++) {
+        kb_binned_item *to = &bins->sorted[next[found[i]]++];
+        for (int c = 0; c < KB_AABB_COLUMNS; c++)
+            to->fields[c] = from.column[c][begin + i];
+    }
 }
 
 static void sort_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const kb_bins *bins = context;
-    for (uint32_t slice = begin; slice < end; slice++) {
-        const kb_item_range all = {.begin = slice * bins->slice_size,
-                                   .count = bins->slices[slice].present,
-                                   .bounds = bins->bounds};
-        sort_range(bins, &all, starts_of(bins, slice));
-        starts_of(bins, slice)[1U << bins->levels] = all.begin + all.count;
-    }
+    for (uint32_t slice = begin; slice < end; slice++)
+        sort_slice(context, slice);
 }
 
 uint32_t kb_sort_into_bins(kb_bins *bins) {
@@ -112,16 +154,6 @@ static kb_item_range range_of_subtree(const kb_bins *bins, uint32_t bin, uint32_
     return r;
 }
 
-static kb_item_bounds bounds_at_depth(const kb_bins *bins, uint32_t bin, uint32_t depth) {
-    kb_item_bounds bounds = bins->bounds;
-    for (uint32_t level = 1; level <= depth; level++) {
-        const kb_middle middle = kb_middle_of(&bounds);
-        const bool is_above = bin >> (bins->levels - level) & 1;
-        (is_above ? bounds.low : bounds.high)[middle.dimension] = middle.pivot;
-    }
-    return bounds;
-}
-
 kb_item_range kb_gather_bin(const kb_bins *bins, uint32_t bin) {
     uint32_t height = 0;
     kb_item_range r = range_of_subtree(bins, bin, 0);
@@ -133,14 +165,13 @@ kb_item_range kb_gather_bin(const kb_bins *bins, uint32_t bin) {
             return (kb_item_range){0};
         r = parent;
     }
-    r.bounds = bounds_at_depth(bins, bin, r.depth);
-    const kb_aabb_columns *to = &bins->splitter->buffers[0];
+    const kb_aabb_columns to = bins->splitter->buffers[0];
     for (uint32_t slice = 0, at = r.begin; at < r.begin + r.count; slice++) {
         const uint32_t *starts = starts_of(bins, slice) + bin;
-        const uint32_t count = starts[1U << height] - starts[0];
-        for (int c = 0; c < KB_AABB_COLUMNS && count > 0; c++)
-            memcpy(to->column[c] + at, bins->sorted.column[c] + starts[0], count * sizeof(float));
-        at += count;
+        for (uint32_t i = starts[0], end = starts[1U << height]; i < end; i++, at++)
+            for (int c = 0; c < KB_AABB_COLUMNS; c++)
+                to.column[c][at] = bins->sorted[i].fields[c];
     }
+    measure(bins, r.begin, r.count, &r.bounds);
     return r;
 }

@@ -1,7 +1,7 @@
 // The top levels of a BVH build, for many workers. Near the root there are fewer ranges than
 // workers, and sharing each split would take several barriers a level. Here all those levels take
-// one. Their pivots follow from the bounds of all items alone, so each slice of the items makes the
-// same splits on its own. That sorts it into bins, and then one job for each bin gathers its items:
+// one. Their pivots follow from the bounds of all items alone, and cut those into a grid of bins.
+// Each slice of the items is sorted by bin on its own, and then one job for each bin gathers it:
 //
 //     slice 0   [bin 0 | bin 1   | bin 2 | bin 3]
 //     slice 1   [bin 0   | bin 1 | bin 2  | bin 3 ]
@@ -13,9 +13,14 @@
 
 #include "bvh/split.h"
 
+// A record, so that a slice's few items in one bin lie in few cache lines.
+typedef struct kb_binned_item {
+    float fields[KB_AABB_COLUMNS];
+} kb_binned_item;
+
 typedef struct kb_bins {
     const kb_splitter *splitter;
-    kb_aabb_columns sorted; // a third buffer, because the splits within bins overwrite the others
+    kb_binned_item *sorted; // a third buffer, because the splits within bins overwrite the others
     kb_item_slice *slices;
     uint32_t slice_size, slice_count;
     uint32_t levels;  // there are 2 to the power of this many bins; 0 if bins would not pay

@@ -267,8 +267,7 @@ static kb_status lay_out_scratch(builder *b, kb_build_scratch *scratch, uint32_t
     b->bins.slices = scratch->slices.at;
     b->bins.starts = scratch->bin_starts.at;
     b->bin_forests = scratch->bin_forests.at;
-    for (int c = 0; c < KB_AABB_COLUMNS && b->bins.levels > 0; c++, column += stride)
-        b->bins.sorted.column[c] = column;
+    b->bins.sorted = (kb_binned_item *)column;
     return KB_OK;
 }
 

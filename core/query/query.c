@@ -10,7 +10,7 @@ enum {
     // When the pool is full, jobs go on counting up to this many times its size, so that the next
     // attempt has enough.
     MOST_OVERFLOW = 32,
-    LEAST_BATCH = 16,        // queries; a batch shrinks to this, to give every worker some
+    LEAST_BATCH = 64,        // queries; a batch shrinks to this, to give every worker some
     JOINED_QUERIES = 512,    // one job copies the lists of about this many to the result
     PREFETCHED_QUERIES = 24, // at a time
     COPIED_BODIES = 16,      // a list is copied this many at a time, so most lists need no branch

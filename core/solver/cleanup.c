@@ -93,11 +93,17 @@ void kb_finish_step(const kb_step *step) {
     if (solver->edited.count == 0)
         return;
     kb_dynamics bodies = kb_dynamics_of(step->bodies);
-    for (uint32_t body = kb_bitset_next(&solver->edited, 0); body != KB_NO_INDEX;
-         body = kb_bitset_next(&solver->edited, body + 1)) {
-        if (!(bodies.flags[body] & KB_FLAG_AWAKE))
-            finish_edited_idle_body(step, &bodies, body);
+    kb_bitset *edited = &solver->edited;
+    for (uint32_t word = kb_bitset_next_word(edited, 0); word != KB_NO_INDEX;
+         word = kb_bitset_next_word(edited, word + 1))
+        for (uint64_t idle = edited->words.at[word] & ~step->bodies->awake.words.at[word]; idle;
+             idle &= idle - 1)
+            finish_edited_idle_body(step, &bodies, 64 * word + (uint32_t)__builtin_ctzll(idle));
+    // The bodies whose tethers have snapped stay in the set, for the removals to find.
+    if (!atomic_load_explicit(step->substep.removals, memory_order_relaxed))
+        kb_bitset_clear(edited);
+    for (uint32_t body = kb_bitset_next(edited, 0); body != KB_NO_INDEX;
+         body = kb_bitset_next(edited, body + 1))
         if (!(bodies.flags[body] & KB_FLAG_SNAPPED))
-            kb_bitset_remove(&solver->edited, body);
-    }
+            kb_bitset_remove(edited, body);
 }

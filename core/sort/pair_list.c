@@ -205,7 +205,7 @@ static const kb_pair *sort(const kb_pair_list *list, const kb_runtime *runtime, 
     }
     s.batches = batches_for(runtime, count);
     // The lowest buckets are twice as full as the average, since a < b in most lists.
-    uint32_t bucket_bits = kb_bits_for(kb_max_u32(count / BUCKET_PAIRS, s.batches + 1)) + 1;
+    uint32_t bucket_bits = kb_bits_for(kb_max_u32(count / BUCKET_PAIRS, s.batches)) + 1;
     bucket_bits = kb_min_u32(kb_min_u32(bucket_bits, MAX_BUCKET_BITS), s.low_bits);
     s.buckets = 1U << bucket_bits;
     s.low_bits -= bucket_bits;

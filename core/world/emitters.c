@@ -3,7 +3,7 @@
 #include "beams/caster.h"
 #include "world/state.h"
 
-#define BEAMS_PER_JOB 128U
+#define BEAMS_PER_JOB 64U
 
 kb_emitter_def kb_default_emitter_def(void) {
     return (kb_emitter_def){.beam = kb_default_beam()};

@@ -4,6 +4,7 @@
 #include "broadphase/grid_sap.h"
 #include "broadphase/implicit_grid.h"
 #include "sort/pair_sort.h"
+#include "support/crowd.h"
 #include "support/runtimes.h"
 
 #include <stdlib.h>
@@ -120,6 +121,9 @@ static size_t check(outcome wanted) {
         outcome got = check_on(runtime_at(r), expected) ? SWEPT : GIVEN_UP;
         assert_true(wanted == EITHER || got == wanted);
     }
+    const uint32_t implicit_fits_before = implicit_grid_fits;
+    check_on(&(kb_runtime){.scheduler = crowd_scheduler(&(crowd){.workers = 70})}, expected);
+    implicit_grid_fits = implicit_fits_before;
     free((void *)expected.pairs);
     scene.count = 0;
     return expected.count;
@@ -361,6 +365,60 @@ static void sorts_on_both_sides_of_each_limit(void **state) {
     check_sort(&random, UINT16_MAX + 1, 14, 16);
 }
 
+typedef struct offer {
+    kb_pair_list list;
+    uint32_t *a, *b, count, at_a_time;
+} offer;
+
+static bool offer_pairs(void *context) {
+    offer *o = context;
+    for (uint32_t i = 0; i < o->count; i += o->at_a_time)
+        if (!kb_add_pairs(&o->list, o->a + i, o->b + i, kb_min_u32(o->count - i, o->at_a_time)))
+            break;
+    return true;
+}
+
+// Every a is below `a_used`, so a small value puts all pairs in one bucket.
+static void check_list(uint32_t workers, uint32_t count, uint32_t a_used, uint32_t at_a_time) {
+    const uint32_t limit = 3000;
+    kb_random random = {count};
+    offer o = {.a = allocate_array(count, sizeof *o.a),
+               .b = allocate_array(count, sizeof *o.b),
+               .count = count,
+               .at_a_time = at_a_time};
+    uint64_t *keys = allocate_array(count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++) {
+        o.a[i] = kb_random_below(&random, a_used);
+        o.b[i] = kb_random_below(&random, limit);
+        keys[i] = (uint64_t)o.a[i] << 32 | o.b[i];
+    }
+    qsort(keys, count, sizeof *keys, compare_keys);
+    crowd many = {.workers = workers};
+    kb_runtime runtime;
+    assert_ok(kb_resolve_runtime(&(kb_runtime){.scheduler = crowd_scheduler(&many)}, &runtime));
+    kb_pairs found;
+    assert_ok(kb_collect_pairs(&o.list, &runtime, limit, limit, offer_pairs, &o, &found));
+    assert_int_equal(found.count, count);
+    for (uint32_t i = 0; i < count; i++)
+        assert_true(((uint64_t)found.pairs[i].a << 32 | found.pairs[i].b) == keys[i]);
+    kb_free_pair_list(&o.list, &runtime);
+    free(o.a);
+    free(o.b);
+    free(keys);
+}
+
+// The list starts with room for about 7,500 pairs. Long offers spill from one shard to the next.
+static void the_list_is_sorted_for_any_number_of_workers(void **state) {
+    (void)state;
+    const uint32_t workers[] = {1, 2, 16, 50, 256, KB_MAX_THREADS};
+    for (uint32_t w = 0; w < COUNT_OF(workers); w++) {
+        check_list(workers[w], 700, 3000, 9);
+        check_list(workers[w], 7000, 3000, 2500);
+        check_list(workers[w], 9000, 3, 100);
+        check_list(workers[w], 70000, 3000, 1000);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_grid_fits_even_fields_of_any_count),
@@ -373,6 +431,7 @@ int main(void) {
         cmocka_unit_test(the_implicit_grid_gives_up_on_coarse_slabs),
         cmocka_unit_test(the_packed_comparison_is_exact),
         cmocka_unit_test(sorts_on_both_sides_of_each_limit),
+        cmocka_unit_test(the_list_is_sorted_for_any_number_of_workers),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
 }

@@ -1,5 +1,6 @@
 // The structure and the quality of a BVH under long runs of insertions and removals.
 #include "bvh/dynamic_bvh.h"
+#include "support/crowd.h"
 #include "support/runtimes.h"
 
 enum {
@@ -186,11 +187,44 @@ static void a_copy_can_be_edited(void **state) {
     on_every_runtime(copy_and_edit);
 }
 
+static totals build_among(fixture *f, kb_isa isa, uint32_t workers) {
+    crowd many = {.workers = workers};
+    assert_ok(kb_resolve_runtime(&(kb_runtime){.isa = isa, .scheduler = crowd_scheduler(&many)},
+                                 &f->runtime));
+    build(f, &f->dynamic);
+    totals sum = check_bvh(f, &f->dynamic);
+    kb_free_dynamic_bvh(&f->dynamic, &f->runtime);
+    kb_free_build_scratch(&f->scratch, &f->runtime);
+    return sum;
+}
+
+// The scenes are even, with an outlier, with a huge item, on one point, sparse and empty.
+static void many_workers_build_as_good_a_bvh_as_one(void **state) {
+    (void)state;
+    static fixture f;
+    const uint32_t one_in[] = {1, 2, 1, 1, 200, 0};
+    for (uint32_t scene = 0; scene < COUNT_OF(one_in); scene++) {
+        for (uint32_t i = 0; i < ITEMS; i++) {
+            kb_vec3 centre = kb_random_point(&f.random, kb_v3(0, 0, 0), kb_v3(100, 10, 100));
+            centre = kb_scale(centre, scene == 3 ? 0 : scene == 1 && i == 0 ? 1000 : 1);
+            kb_aabb point = kb_make_aabb(centre, centre);
+            f.aabbs[i] = kb_enlarge_aabb(&point, scene == 2 && i == 0 ? 200 : 0.5F);
+            f.present[i] = one_in[scene] && i % one_in[scene] == 0;
+        }
+        for (uint32_t r = 0; r < runtime_count(); r += 2) {
+            const double area = build_among(&f, runtime_at(r)->isa, 1).area;
+            for (uint32_t workers = 4; workers <= 256; workers *= 8)
+                assert_true(build_among(&f, runtime_at(r)->isa, workers).area <= 1.25 * area);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_edits_keep_it_valid_and_good),
         cmocka_unit_test(a_line_and_a_single_point_fill_and_empty),
         cmocka_unit_test(a_copy_can_be_edited),
+        cmocka_unit_test(many_workers_build_as_good_a_bvh_as_one),
     };
     return cmocka_run_group_tests(tests, start_runtimes, stop_runtimes);
 }

@@ -101,10 +101,31 @@ static void a_graph_lasts_as_long_as_its_longest_path(void **state) {
     assert_true(placement.seconds == 11 && placement.serial_seconds == 5);
 }
 
+static kb_placement place_again(kb_least_times *least, uint32_t count, double *seconds) {
+    start(4);
+    kb_parallel_for(&scheduler, count, 1, work, seconds);
+    kb_spread_interrupts(&job_log, least);
+    return place(0);
+}
+
+static void an_interrupt_is_spread_and_a_long_job_is_not(void **state) {
+    (void)state;
+    kb_least_times least = {0};
+    assert_true(place_again(&least, 4, (double[]){1, 9, 1, 5}).seconds == 9);
+    // The least times sum to 8, and the faster run took 16.
+    kb_placement placement = place_again(&least, 4, (double[]){11, 1, 1, 5});
+    assert_true(placement.work_seconds == 16 && placement.seconds == 10);
+    placement = place_again(&least, 4, (double[]){1, 1, 1, 5});
+    assert_true(placement.work_seconds == 8 && placement.seconds == 5);
+    assert_true(place_again(&least, 3, (double[]){7, 7, 7}).seconds == 7);
+    KB_FREE_ARRAY(&kb_heap, least.seconds);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(even_work_follows_amdahls_law),
         cmocka_unit_test(a_loop_lasts_until_its_last_job_ends),
+        cmocka_unit_test(an_interrupt_is_spread_and_a_long_job_is_not),
         cmocka_unit_test(nested_loops_share_the_cores),
         cmocka_unit_test(a_graph_lasts_as_long_as_its_longest_path),
     };

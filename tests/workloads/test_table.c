@@ -1,6 +1,7 @@
 // What every workload in the table promises to the commands that drive it.
 #include "testing.h"
 
+#include "support/crowd.h"
 #include "workloads/workload.h"
 
 #include <stdlib.h>
@@ -82,6 +83,21 @@ static void the_checksum_follows_the_seed_alone(void **state) {
     kb_pool_destroy(pool);
 }
 
+// So many workers get smaller jobs, a sharded pair list and a binned BVH build.
+static void hundreds_of_workers_give_the_checksum_of_one(void **state) {
+    (void)state;
+    const char *const names[] = {"springs.tether", "overlap.clustered", "overlap.query",
+                                 "beams.fan",      "beams.mesh",        "beams.sight"};
+    crowd many = {.workers = 256};
+    kb_workload_setup alone = {.size = 3000, .seed = 1}, shared = alone;
+    shared.runtime.scheduler = crowd_scheduler(&many);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const kb_workload *workload = kb_find_workload(names[i]);
+        if (result_of(workload, shared, 1).checksum != result_of(workload, alone, 1).checksum)
+            fail_msg("%s differs on 256 workers", names[i]);
+    }
+}
+
 static void size_one_works_and_impossible_sizes_are_refused(void **state) {
     (void)state;
     for (uint32_t i = 0; i < kb_workload_count; i++) {
@@ -131,6 +147,7 @@ int main(void) {
         cmocka_unit_test(each_is_found_by_its_name),
         cmocka_unit_test(items_are_counted_as_stated),
         cmocka_unit_test(the_checksum_follows_the_seed_alone),
+        cmocka_unit_test(hundreds_of_workers_give_the_checksum_of_one),
         cmocka_unit_test(size_one_works_and_impossible_sizes_are_refused),
         cmocka_unit_test(running_out_of_memory_leaks_nothing),
     };

@@ -1,5 +1,6 @@
 #include "measuring/sweeps/job_log.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // As in the pool, a job is at most an eighth of a core's share, and a third of what is left of it.
@@ -62,6 +63,39 @@ void kb_start_job_log(kb_job_log *log) {
     log->stretches.count = log->loops.count = 0;
     log->recording = true;
     begin_stretch(log, KB_NO_INDEX);
+}
+
+static void stop_clock(kb_job_log *log) {
+    if (log->recording)
+        end_stretch(log);
+    log->recording = false;
+}
+
+static uint64_t shape_of(const kb_job_log *log) {
+    uint64_t shape = log->stretches.count;
+    for (size_t i = 0; i < log->stretches.count; i++)
+        shape = (shape + log->stretches.at[i].loop) * 0x9E3779B97F4A7C15U;
+    return shape;
+}
+
+void kb_spread_interrupts(kb_job_log *log, kb_least_times *least) {
+    stop_clock(log);
+    const size_t count = log->stretches.count;
+    const uint64_t shape = shape_of(log);
+    const bool afresh = count != least->seconds.count || shape != least->shape;
+    log->out_of_memory |= KB_RESIZE(&kb_heap, least->seconds, count) != KB_OK;
+    if (log->out_of_memory)
+        return;
+    double work = 0, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const float seconds = (float)log->stretches.at[i].seconds;
+        work += seconds;
+        sum += least->seconds.at[i] = afresh ? seconds : kb_min(least->seconds.at[i], seconds);
+    }
+    least->shape = shape;
+    least->work_seconds = afresh ? work : fmin(least->work_seconds, work);
+    for (size_t i = 0; i < count && sum > 0; i++)
+        log->stretches.at[i].seconds = least->seconds.at[i] * (least->work_seconds / sum);
 }
 
 void kb_free_job_log(kb_job_log *log) {
@@ -129,8 +163,7 @@ static void go_on(placer *p, busy_core core, double fork_join_seconds) {
 }
 
 bool kb_place_jobs(kb_job_log *log, double fork_join_seconds, kb_placement *placement) {
-    end_stretch(log);
-    log->recording = false;
+    stop_clock(log);
     if (log->out_of_memory)
         return false;
     uint32_t *opened = calloc(log->loops.count + 1, sizeof *opened);

@@ -45,6 +45,21 @@ kb_scheduler kb_logging_scheduler(kb_job_log *log);
 
 // Forgets earlier work, and starts the clock.
 void kb_start_job_log(kb_job_log *log);
+
+// What earlier runs of the same work took. All zeros before the first.
+typedef struct kb_least_times {
+    KB_ARRAY(float) seconds; // the least of each stretch
+    double work_seconds;     // the least sum of one run
+    uint64_t shape;          // a hash of the loops and their jobs
+} kb_least_times;
+
+// An interrupt lengthens one job, which would then hold up every core at the next barrier. And a
+// run on one thread meets as many more interrupts as it is longer than a run on many. So this stops
+// the clock, and gives each stretch its least time of all runs. It then scales them all up, to the
+// sum of the fastest whole run: no time is dropped, and that of interrupts is spread evenly. A run
+// with other jobs than the last, as when that one had to enlarge an array, starts afresh.
+void kb_spread_interrupts(kb_job_log *log, kb_least_times *least);
+
 // Stops the clock, and places what ran since the start. Each loop takes `fork_join_seconds` longer.
 // False when memory ran out.
 bool kb_place_jobs(kb_job_log *log, double fork_join_seconds, kb_placement *placement);

@@ -12,7 +12,7 @@
 #define LEAST_FORK_JOIN_SECONDS 1.5e-6
 // A worker that has just woken may share the caller's CPU for a part of this.
 #define FORK_JOIN_SAMPLING_SECONDS 0.5
-#define LEAST_ROUNDS 2 // the first is cold
+#define LEAST_ROUNDS 3 // the first is cold, and an interrupt shows only beside a run without it
 #define ROW_SECONDS 1.0
 #define QUICK_ROW_SECONDS 0.1
 
@@ -88,24 +88,25 @@ typedef struct side {
     void *state;
     kb_job_log log;
     double fork_join_seconds;
-    kb_placement *best; // of each part. An interrupt in any one job would hold up every core.
+    struct part {
+        kb_least_times least;
+        kb_placement placement;
+    } * parts;
 } side;
 
 static kb_status run_part(void *context, uint32_t part) {
     side *s = context;
     kb_start_job_log(&s->log);
     kb_status status = s->c->subject.workload->run(s->state, part);
-    kb_placement placement;
-    if (!kb_place_jobs(&s->log, s->fork_join_seconds, &placement))
-        return KB_OUT_OF_MEMORY;
-    if (s->best[part].seconds == 0 || placement.seconds < s->best[part].seconds)
-        s->best[part] = placement;
-    return status;
+    kb_spread_interrupts(&s->log, &s->parts[part].least);
+    return kb_place_jobs(&s->log, s->fork_join_seconds, &s->parts[part].placement)
+               ? status
+               : KB_OUT_OF_MEMORY;
 }
 
 static kb_status open_side(side *s, kb_fixture *fixture) {
-    s->best = calloc(s->c->subject.workload->parts, sizeof *s->best);
-    if (!s->best)
+    s->parts = calloc(s->c->subject.workload->parts, sizeof *s->parts);
+    if (!s->parts)
         return KB_OUT_OF_MEMORY;
     kb_scheduler scheduler = s->log.cores > 1 ? kb_logging_scheduler(&s->log) : (kb_scheduler){0};
     return kb_create_watched_world(fixture, s->c, scheduler, (kb_observer){0}, &s->state);
@@ -115,7 +116,9 @@ static void close_side(side *s) {
     if (s->state)
         s->c->subject.workload->destroy(s->state);
     kb_free_job_log(&s->log);
-    free(s->best);
+    for (uint32_t part = 0; s->parts && part < s->c->subject.workload->parts; part++)
+        KB_FREE_ARRAY(&kb_heap, s->parts[part].least.seconds);
+    free(s->parts);
 }
 
 static kb_status iterate(side *s) {
@@ -140,11 +143,11 @@ static kb_status take_turns(side *one, side *many, const kb_options *options) {
 static kb_placement sum_of_parts(const side *s) {
     kb_placement sum = {0};
     for (uint32_t part = 0; part < s->c->subject.workload->parts; part++) {
-        sum.seconds += s->best[part].seconds;
-        sum.work_seconds += s->best[part].work_seconds;
-        sum.serial_seconds += s->best[part].serial_seconds;
-        sum.loops += s->best[part].loops;
-        sum.jobs += s->best[part].jobs;
+        sum.seconds += s->parts[part].placement.seconds;
+        sum.work_seconds += s->parts[part].placement.work_seconds;
+        sum.serial_seconds += s->parts[part].placement.serial_seconds;
+        sum.loops += s->parts[part].placement.loops;
+        sum.jobs += s->parts[part].placement.jobs;
     }
     return sum;
 }
