@@ -155,6 +155,8 @@ static const struct {
     {"sweep", KB_OPTION_QUICK, "short samples"},
     {"sweep", KB_OPTION_SCENE, "sweep this scene's frame, or the variants on its steps"},
     {"sweep", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
+    {"kinebench-peers", KB_OPTION_SCENE, "record this scene's steps, and use them as a capture"},
+    {"kinebench-peers", KB_OPTION_STEPS, "the scene's steps to record [50]"},
     {"simulate", KB_OPTION_CAPTURE, "write each step's boxes, rays and queries, and the level"},
     {"profile", KB_OPTION_THREADS, "a thread count, or all [1]"},
     {"profile", KB_OPTION_VARIANT, "this step of the workload's ladder [tuned]"},

@@ -7,9 +7,9 @@ enable_language(CXX)
 
 add_executable(kinebench-peers main.c means.c ratios.c workloads.cpp kinebench.cpp plain.cpp
                                problems.cpp simulations.cpp sweep_problem.cpp comparison.cpp
-                               uneven.cpp)
+                               uneven.cpp captured.cpp)
 set_target_properties(kinebench-peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results kinebench_scene)
+target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results kinebench_capture)
 
 # The code around a peer is part of its speed, so it gets everything that this CPU has.
 set(peer_options -O3 -march=native -ffp-contract=fast -fno-trapping-math)
@@ -65,6 +65,7 @@ if(jolt)
     set(native_options ${peer_options})
     set(peer_options -O3 ${jolt_options})
     add_peer(jolt ON SOURCES jolt.cpp jolt_contacts.cpp jolt_sweeps.cpp jolt_world.cpp
+             jolt_captured.cpp
              LIBRARIES ${jolt} INCLUDES ${prefix}/include
              DEFINITIONS ${definitions} NDEBUG)
     set(peer_options ${native_options})
@@ -73,7 +74,8 @@ else()
 endif()
 
 find_package(Bullet QUIET)
-add_peer(bullet "${BULLET_FOUND}" SOURCES bullet.cpp INCLUDES ${BULLET_INCLUDE_DIRS}
+add_peer(bullet "${BULLET_FOUND}" SOURCES bullet.cpp bullet_captured.cpp
+         INCLUDES ${BULLET_INCLUDE_DIRS}
          LIBRARIES ${BULLET_COLLISION_LIBRARY} ${BULLET_MATH_LIBRARY})
 
 # This part of CGAL is only headers.

@@ -30,9 +30,18 @@ struct Aabb {
     uint32_t body;
 };
 
+// Below `cutoff` boxes, CGAL stops dividing and sweeps.
+void find_pairs(std::vector<Aabb> &aabbs, std::ptrdiff_t cutoff, std::vector<kb_pair> &pairs) {
+    CGAL::box_self_intersection_d(
+        aabbs.begin(), aabbs.end(),
+        [&pairs](const Aabb &a, const Aabb &b) {
+            pairs.push_back({a.body, b.body});
+        },
+        cutoff);
+}
+
 class Pairs final : public Engine {
   public:
-    // Below `cutoff` boxes, CGAL stops dividing and sweeps.
     Pairs(PairProblem &problem, std::ptrdiff_t cutoff)
         : problem_(problem), cutoff_(cutoff), aabbs_(problem.field.count), finds_(1) {}
 
@@ -44,13 +53,7 @@ class Pairs final : public Engine {
     void run(uint32_t /*frame*/) override {
         for (uint32_t i = 0; i < aabbs_.size(); i++)
             aabbs_[i] = aabb_of(i);
-        std::vector<kb_pair> &pairs = finds_[0].pairs;
-        CGAL::box_self_intersection_d(
-            aabbs_.begin(), aabbs_.end(),
-            [&pairs](const Aabb &a, const Aabb &b) {
-                pairs.push_back({a.body, b.body});
-            },
-            cutoff_);
+        find_pairs(aabbs_, cutoff_, finds_[0].pairs);
     }
 
     uint64_t count(uint32_t /*frame*/) override {
@@ -81,6 +84,49 @@ class Pairs final : public Engine {
     std::vector<Finds> finds_;
 };
 
+// The search reorders its boxes, so they are copied for it, outside the rate.
+class CapturedPairs final : public Engine {
+  public:
+    CapturedPairs(CapturedProblem &problem, std::ptrdiff_t cutoff)
+        : problem_(problem), cutoff_(cutoff), finds_(1) {}
+
+    void prepare(uint32_t frame) override {
+        const kb_boxes &boxes = problem_.capture.frames[frame].boxes;
+        aabbs_.resize(boxes.count);
+        for (uint32_t i = 0; i < boxes.count; i++) {
+            auto [low, high] = corners_of(boxes, i);
+            aabbs_[i] = {{low.x, low.y, low.z}, {high.x, high.y, high.z}, i};
+        }
+        finds_[0].pairs.clear();
+    }
+
+    void run(uint32_t /*frame*/) override {
+        find_pairs(aabbs_, cutoff_, finds_[0].pairs);
+    }
+
+    uint64_t count(uint32_t /*frame*/) override {
+        return aabbs_.size();
+    }
+
+    std::string check(uint32_t frame) override {
+        return problem_.check(frame, finds_, true);
+    }
+
+  private:
+    CapturedProblem &problem_;
+    std::ptrdiff_t cutoff_;
+    std::vector<Aabb> aabbs_;
+    std::vector<Finds> finds_;
+};
+
+template <class Kind, class Problem>
+Modes modes_of(Problem &problem) {
+    Modes modes;
+    for (std::ptrdiff_t cutoff : {100, 300, 1000, 3000, 10000})
+        modes.push_back(mode<Kind>("cutoff " + std::to_string(cutoff), std::ref(problem), cutoff));
+    return modes;
+}
+
 } // namespace
 
 Build cgal_build(const kb_workload_setup & /*setup*/) {
@@ -88,10 +134,11 @@ Build cgal_build(const kb_workload_setup & /*setup*/) {
 }
 
 Modes cgal_pairs(PairProblem &problem) {
-    Modes modes;
-    for (std::ptrdiff_t cutoff : {100, 300, 1000, 3000, 10000})
-        modes.push_back(mode<Pairs>("cutoff " + std::to_string(cutoff), std::ref(problem), cutoff));
-    return modes;
+    return modes_of<Pairs>(problem);
+}
+
+Modes cgal_captured(CapturedProblem &problem) {
+    return modes_of<CapturedPairs>(problem);
 }
 
 } // namespace peers

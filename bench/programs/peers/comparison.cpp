@@ -5,6 +5,7 @@
 // A round is one whole run of the comparison: every engine builds its index afresh, which is timed
 // too, and then takes its turns.
 #include "programs/peers/engine.hpp"
+#include "workloads/capture.h"
 
 #include <algorithm>
 #include <chrono>
@@ -22,10 +23,14 @@ constexpr size_t candidates = 8; // modes of one engine that are kept in memory 
 struct Pace {
     explicit Pace(const kb_peer_comparison &comparison)
         : threaded(comparison.setup.runtime.scheduler.workers > 1),
+          parts_differ(comparison.setup.capture != nullptr),
           sample_seconds(comparison.is_quick ? 0.012 : 0.06),
           turn_seconds(threaded ? sample_seconds : sample_seconds / 4) {}
 
     bool threaded;
+    // As a capture's frames do. Every sample is then of whole iterations, and every part of the
+    // first iteration is checked.
+    bool parts_differ;
     double sample_seconds, turn_seconds; // of one engine
 };
 
@@ -62,8 +67,9 @@ double median(std::vector<double> values) {
 
 class Runner {
   public:
-    Runner(const Mode &mode, uint32_t parts, bool threaded)
-        : name(mode.name), engine_(mode.make()), parts_(parts), threaded_(threaded) {}
+    Runner(const Mode &mode, uint32_t parts, const Pace &pace)
+        : name(mode.name), engine_(mode.make()), parts_(parts), threaded_(pace.threaded),
+          parts_differ_(pace.parts_differ) {}
 
     // Adds to `sample`, and returns how long the turn took.
     double take_turn(double seconds) {
@@ -73,17 +79,19 @@ class Runner {
         // One part that does not count refills the caches and wakes the workers. A part that
         // outlasts the whole turn gains nothing from that, and nor does a whole simulation.
         kb_engine_sample warm_up{};
-        if (last_seconds_ < seconds && (parts_ == 1 || engine_->period() < parts_))
+        uint32_t period = parts_differ_ ? parts_ : engine_->period();
+        if (last_seconds_ < seconds && (parts_ == 1 || period < parts_))
             run_part(warm_up);
         double deadline = now() + seconds;
         do
             run_part(sample);
-        while (now() < deadline || sample.parts % engine_->period() != 0);
+        while (now() < deadline || sample.parts % period != 0);
         return now() - start;
     }
 
     void check() {
-        fault = engine_->check(part_);
+        if (fault.empty())
+            fault = engine_->check(part_);
     }
 
     uint64_t checksum() {
@@ -123,11 +131,13 @@ class Runner {
         sum.seconds += last_seconds_;
         sum.items += engine_->count(part_);
         sum.parts++;
+        if (parts_differ_ && parts_run_ <= parts_)
+            check();
     }
 
     std::unique_ptr<Engine> engine_;
     uint32_t parts_, part_ = 0, parts_run_ = 0;
-    bool threaded_;
+    bool threaded_, parts_differ_;
     double last_seconds_ = 0;
 };
 
@@ -175,7 +185,7 @@ void keep_fastest(Runners &runners, size_t count, double least_fraction) {
 std::unique_ptr<Runner> choose(const Modes &modes, uint32_t parts, const Pace &pace) {
     Runners runners;
     for (const Mode &mode : modes) {
-        runners.push_back(std::make_unique<Runner>(mode, parts, pace.threaded));
+        runners.push_back(std::make_unique<Runner>(mode, parts, pace));
         runners.back()->take_turn(pace.turn_seconds);
         runners.back()->check();
         keep_fastest(runners, candidates, 0.35);
@@ -199,6 +209,8 @@ void run_round(const Runners &runners, uint32_t round, const Pace &pace,
         engine.rounds = is_running(runners[i]) ? round + 1 : 0;
         if (engine.rounds > 0) {
             engine.samples[round] = runners[i]->sample;
+            if (pace.parts_differ)
+                engine.samples[round].parts /= comparison.setup.capture->frame_count;
             engine.samples[round].build_seconds = build_seconds[i];
         }
     }

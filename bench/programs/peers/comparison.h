@@ -61,7 +61,8 @@ static inline kb_isa kb_isa_meant(kb_isa isa) {
     return isa == KB_ISA_BEST ? kb_best_isa() : isa;
 }
 
-KB_API kb_peer_workload kb_peer_workload_at(uint32_t index);
+// Those that run on a capture have a table of their own.
+KB_API kb_peer_workload kb_peer_workload_at(bool on_capture, uint32_t index);
 
 // Each takes the members down to `is_quick`, and fills in the rest. False, with `error` set, when
 // the comparison could not be run.

@@ -16,9 +16,9 @@ class Rays final : public Engine {
   public:
     Rays(RayProblem &problem, std::shared_ptr<EmbreeScene> scene, bool coherent)
         : problem_(problem), scene_(std::move(scene)), coherent_(coherent),
-          distances_(problem.rays.count), primitives_(problem.rays.count) {
+          distances_(problem.room), primitives_(problem.room) {
         for (std::vector<float> &column : normals_)
-            column.resize(problem.rays.count);
+            column.resize(problem.room);
     }
 
     bool build() override {
@@ -26,13 +26,14 @@ class Rays final : public Engine {
         return true;
     }
 
-    void prepare(uint32_t /*part*/) override {
+    void prepare(uint32_t part) override {
+        problem_.select(part);
         std::fill(distances_.begin(), distances_.end(), 0);
     }
 
-    // The number of rays is a multiple of every width.
+    // The rays are padded to a multiple of every width.
     void run(uint32_t /*part*/) override {
-        spread(problem_.setup, problem_.rays.count / width, rays_per_job / width,
+        spread(problem_.setup, (problem_.rays.count + width - 1) / width, rays_per_job / width,
                [this](uint32_t begin, uint32_t end, uint32_t) {
                    if (problem_.kind == KB_RAYS_BETWEEN_POINTS)
                        find_any_hits(begin * width, end * width);
@@ -123,7 +124,7 @@ Modes modes_of(RayProblem &problem, bool single_rays, bool packets) {
             modes.push_back(mode<Rays<1>>(name + "1 ray", given, scene, false));
         if (packets)
             add_packets("", false);
-        if (packets && problem.kind == KB_RAYS_FROM_CAMERAS)
+        if (packets && (problem.kind == KB_RAYS_FROM_CAMERAS || problem.setup.capture))
             add_packets(", coherent", true);
     }
     return modes;

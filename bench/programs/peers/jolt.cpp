@@ -1,11 +1,8 @@
 // Jolt's broadphase on its own, without the locks and the solver of a PhysicsSystem around it.
-#include "programs/peers/jolt.hpp"
+#include "programs/peers/jolt_broadphase.hpp"
 
 #include <Jolt/Core/Factory.h>
 #include <Jolt/Physics/Body/BodyCreationSettings.h>
-#include <Jolt/Physics/Body/BodyManager.h>
-#include <Jolt/Physics/Body/BodyPair.h>
-#include <Jolt/Physics/Collision/BroadPhase/BroadPhaseQuadTree.h>
 #include <Jolt/Physics/Collision/Shape/BoxShape.h>
 #include <Jolt/Physics/Collision/Shape/SphereShape.h>
 #include <Jolt/RegisterTypes.h>
@@ -44,15 +41,6 @@ Build jolt_build(const kb_workload_setup & /*setup*/) {
 
 namespace {
 
-struct OneLayer final : JPH::BroadPhaseLayerInterface {
-    JPH::uint GetNumBroadPhaseLayers() const override {
-        return 1;
-    }
-    JPH::BroadPhaseLayer GetBroadPhaseLayer(JPH::ObjectLayer /*layer*/) const override {
-        return JPH::BroadPhaseLayer(0);
-    }
-};
-
 // A body's index in the field is also its index in Jolt.
 struct Bodies {
     Bodies(const kb_field &field, JPH::EMotionType motion) {
@@ -81,7 +69,7 @@ struct Bodies {
         tree->AddBodiesFinalize(ids.data(), int(ids.size()), added);
     }
 
-    OneLayer layers;
+    JoltOneLayer layers;
     JPH::BodyManager manager;
     std::unique_ptr<JPH::BroadPhaseQuadTree> tree;
     std::vector<JPH::BodyID> ids; // in the BVH's order, which keeps its traversals in the cache
@@ -109,9 +97,9 @@ class Pairs final : public Engine {
             bodies_.tree->NotifyBodiesAABBChanged(&bodies_.ids[begin], int(end - begin), false);
         });
         if (frame % period_ == 0)
-            rebuild();
+            rebuild_jolt_tree(*bodies_.tree);
         spread(problem_.setup, count, 256, [this](uint32_t begin, uint32_t end, uint32_t worker) {
-            Collector collector(finds_[worker]);
+            JoltPairCollector collector(finds_[worker]);
             bodies_.tree->FindCollidingPairs(&bodies_.ids[begin], int(end - begin), 0, {}, {},
                                              collector);
         });
@@ -130,14 +118,6 @@ class Pairs final : public Engine {
     }
 
   private:
-    struct Collector final : JPH::BodyPairCollector {
-        explicit Collector(Finds &into) : finds(into) {}
-        void AddHit(const JPH::BodyPair &pair) override {
-            finds.pairs.push_back({pair.mBodyA.GetIndex(), pair.mBodyB.GetIndex()});
-        }
-        Finds &finds;
-    };
-
     // This also computes their AABBs.
     void move(uint32_t begin, uint32_t end) {
         float *const *position = problem_.field.position;
@@ -146,15 +126,6 @@ class Pairs final : public Engine {
             body.SetPositionAndRotationInternal({position[0][i], position[1][i], position[2][i]},
                                                 body.GetRotation(), false);
         }
-    }
-
-    // Between rebuilds the BVH's nodes only grow.
-    void rebuild() const {
-        JPH::BroadPhaseQuadTree &tree = *bodies_.tree;
-        tree.FrameSync();
-        tree.LockModifications();
-        tree.UpdateFinalize(tree.UpdatePrepare());
-        tree.UnlockModifications();
     }
 
     PairProblem &problem_;
@@ -175,17 +146,8 @@ class Queries final : public QueryEngine {
     }
 
   private:
-    struct Collector final : JPH::CollideShapeBodyCollector {
-        explicit Collector(Finds &into) : finds(into) {}
-        void AddHit(const JPH::BodyID &body) override {
-            finds.pairs.push_back({query, body.GetIndex()});
-        }
-        Finds &finds;
-        uint32_t query = 0;
-    };
-
     void ask(uint32_t begin, uint32_t end, Finds &finds) override {
-        Collector collector(finds);
+        JoltQueryCollector collector(finds);
         for (collector.query = begin; collector.query < end; collector.query++) {
             const kb_query &query = problem_.queries[collector.query];
             JPH::Vec3 centre = vector_of(query.position);

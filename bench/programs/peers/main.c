@@ -1,4 +1,5 @@
 // kinebench-peers: compares Kinebench with other libraries, in one process and on the same data.
+#include "capture/choice.h"
 #include "common/memory.h"
 #include "common/output.h"
 #include "common/platform/platform.h"
@@ -30,11 +31,13 @@ static const kb_syntax syntax = {
         "A ratio is the median of 7 runs, or of as many as --repeat says, with their range.\n"
         "With --mesh, the workloads that have a level run on each file, and a last table\n"
         "has a row for each file and the geometric means.\n"
+        "With --capture, or --scene, they run on its pairs, queries and rays.\n"
         "The filter name " UNEVEN " selects our pair search on uneven scenes.\n"
         "With --pin, all engines share as many of those CPUs as the most threads asked.\n",
     .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                 KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
-                KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_MESH,
+                KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_MESH | KB_OPTION_CAPTURE |
+                KB_OPTION_SCENE | KB_OPTION_STEPS,
     .single = KB_OPTION_ISA,
 };
 
@@ -44,8 +47,9 @@ typedef struct program {
     kb_budget budget;
     kb_results results;
     kb_mesh_file meshes[KB_MAX_LIST]; // as many as the options name
-    kb_peer_comparison comparison;
-    FILE *table; // NULL when a result file has stdout
+    kb_capture_file capture;
+    kb_peer_comparison comparison; // its setup has the capture, if there is one
+    FILE *table;                   // NULL when a result file has stdout
     kb_error error;
 } program;
 
@@ -55,6 +59,10 @@ typedef struct section {
     bool (*record)(const kb_peer_comparison *comparison, uint32_t threads, kb_results *results,
                    FILE *table);
 } section;
+
+static bool has_generated_inputs(const kb_options *options) {
+    return !(options->given & (KB_OPTION_MESH | KB_OPTION_CAPTURE | KB_OPTION_SCENE));
+}
 
 static bool run_comparison(program *self, section kind, uint32_t threads) {
     kb_peer_comparison *comparison = &self->comparison;
@@ -83,7 +91,7 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
     bool quick = options->given & KB_OPTION_QUICK;
     if (options->sizes.count > 0)
         sizes = options->sizes;
-    else if (quick && options->mesh_count == 0)
+    else if (quick && has_generated_inputs(options))
         sizes = (kb_list){{HEADLINE_SIZE}, 1};
     kb_list counts = options->threads.count > 0 ? options->threads : (kb_list){{threads}, 1};
 
@@ -105,14 +113,16 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
 }
 
 static bool is_chosen(const program *self, const char *workload) {
+    const kb_capture *capture = self->comparison.setup.capture;
     return kb_filter_passes(&self->options, workload) &&
+           (!capture || kb_capture_size(capture, workload) > 0) &&
            (self->options.mesh_count == 0 || kb_find_workload(workload)->takes_mesh);
 }
 
 // Moves `*index` past the next workload that is chosen. False when there is none.
 static bool next_workload(const program *self, uint32_t *index, kb_peer_workload *workload) {
     do
-        *workload = kb_peer_workload_at((*index)++);
+        *workload = kb_peer_workload_at(self->comparison.setup.capture != NULL, (*index)++);
     while (workload->name && !is_chosen(self, workload->name));
     return workload->name != NULL;
 }
@@ -134,6 +144,8 @@ static bool compare_workloads(program *self, const kb_mesh_file *file) {
             kb_list_add(&sizes, size);
         if (file)
             sizes = (kb_list){{file->mesh.triangle_count}, 1};
+        if (self->comparison.setup.capture)
+            sizes = (kb_list){{kb_capture_size(self->comparison.setup.capture, workload.name)}, 1};
         section peers = {kb_compare_peers, kb_record_peers};
         if (!run_comparisons(self, peers, workload.name, sizes, workload.default_threads))
             return false;
@@ -163,7 +175,7 @@ static bool compare_peers(program *self) {
 }
 
 static bool compare_uneven(program *self) {
-    if (!kb_filter_passes(&self->options, UNEVEN) || self->options.mesh_count > 0)
+    if (!kb_filter_passes(&self->options, UNEVEN) || !has_generated_inputs(&self->options))
         return true;
     if (self->table)
         kb_print_uneven_heading(self->table);
@@ -204,6 +216,16 @@ static bool load_meshes(program *self) {
     return true;
 }
 
+static bool load_capture(program *self) {
+    if (!kb_load_chosen_capture(&self->options, &self->capture, &self->error))
+        return false;
+    const kb_capture *capture = self->comparison.setup.capture = &self->capture.capture;
+    self->budget.limit = kb_available_memory();
+    uint64_t size = kb_max_u32(capture->most_boxes, capture->level.triangle_count);
+    return kb_budget_admits(&self->budget, size * BYTES_PER_SIZE, &self->error) ||
+           kb_fail(&self->error, "the capture %s %s", capture->name, self->error.text);
+}
+
 static uint64_t most_bytes_per_size(const program *self) {
     uint64_t most = BYTES_PER_SIZE;
     kb_peer_workload workload;
@@ -216,6 +238,10 @@ static uint64_t most_bytes_per_size(const program *self) {
 
 static bool check_request(program *self) {
     const kb_options *options = &self->options;
+    if (options->capture || options->scene)
+        return load_capture(self);
+    if (!kb_refuse_steps(options, &self->error))
+        return false;
     if (options->mesh_count > 0 && !any_workload(self))
         return kb_fail(&self->error, "--mesh: no chosen workload has both a peer and a level");
     if (!any_workload(self) && !kb_filter_passes(options, UNEVEN))
@@ -238,8 +264,13 @@ static bool write_files(program *self) {
         destinations[count++] = (kb_destination){self->options.json, KB_FORMAT_JSON, false};
     if (self->options.csv)
         destinations[count++] = (kb_destination){self->options.csv, KB_FORMAT_CSV, false};
-    kb_report report = {.machine = &self->machine, .results = &self->results};
-    return kb_write_report(&report, destinations, count, &self->error);
+    kb_report report = {
+        .machine = &self->machine, .results = &self->results, .context = json_object()};
+    if (self->comparison.setup.capture)
+        kb_describe_capture(&self->capture, report.context);
+    bool written = kb_write_report(&report, destinations, count, &self->error);
+    json_decref(report.context);
+    return written;
 }
 
 static bool perform(program *self, int count, char **arguments) {
@@ -266,7 +297,10 @@ int main(int count, char **arguments) {
     if (done && (fflush(stdout) != 0 || ferror(stdout)))
         done = kb_fail(&self.error, "stdout: cannot write");
     kb_exit status = kb_final_status(&self.results, done, &self.error);
+    if (status == KB_EXIT_OK)
+        kb_print_scene_warnings(&self.capture.warnings);
     kb_free_results(&self.results);
+    kb_free_capture(&kb_heap, &self.capture);
     for (uint32_t i = 0; i < self.options.mesh_count; i++)
         kb_free_mesh_file(&self.meshes[i]);
     if (status == KB_EXIT_BAD_INPUT)

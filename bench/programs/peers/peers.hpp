@@ -1,7 +1,7 @@
 // The modes of each engine, on each problem that it can solve.
 #pragma once
 
-#include "programs/peers/problems.hpp"
+#include "programs/peers/captured.hpp"
 #include "programs/peers/simulations.hpp"
 #include "programs/peers/sweep_problem.hpp"
 
@@ -23,13 +23,16 @@ Build onetbb_build(const kb_workload_setup &setup);
 Modes plain_tethers(TetherProblem &problem);
 Modes jolt_pairs(PairProblem &problem);
 Modes jolt_queries(QueryProblem &problem);
+Modes jolt_captured(CapturedProblem &problem);
 Modes jolt_sweeps(SweepProblem &problem);
 Modes jolt_contacts(ContactProblem &problem);
 Modes jolt_fewer_iterations(ContactProblem &problem);
 Modes jolt_open_world(OpenProblem &problem);
 Modes bullet_pairs(PairProblem &problem);
 Modes bullet_queries(QueryProblem &problem);
+Modes bullet_captured(CapturedProblem &problem);
 Modes cgal_pairs(PairProblem &problem);
+Modes cgal_captured(CapturedProblem &problem);
 Modes embree_beams(BeamProblem &problem);
 Modes embree_rays(RayProblem &problem); // all of the next two
 Modes embree_single_rays(RayProblem &problem);

@@ -1,5 +1,7 @@
 #include "programs/peers/problems.hpp"
 
+#include "workloads/capture.h"
+
 #include <algorithm>
 
 namespace peers {
@@ -8,6 +10,7 @@ namespace {
 // Peers round their AABBs differently, so they may miss what only just touches.
 constexpr float touch_tolerance = 1e-3F;
 constexpr float position_tolerance = 0.01F;
+constexpr uint32_t rays_per_leak = 2000, widest_packet = 16;
 
 struct Aabb {
     kb_vec3 centre, reach;
@@ -23,20 +26,6 @@ Aabb aabb_of(const kb_field &field, uint32_t index) {
 // The separation along each axis; negative where they overlap.
 kb_vec3 separation_between(Aabb a, Aabb b) {
     return kb_sub(kb_abs(kb_sub(a.centre, b.centre)), kb_add(a.reach, b.reach));
-}
-
-uint64_t key(uint32_t high, uint32_t low) {
-    return uint64_t(high) << 32 | low;
-}
-
-std::vector<uint64_t> sorted_keys(const std::vector<Finds> &finds, bool either_order) {
-    std::vector<uint64_t> keys;
-    for (const Finds &worker : finds)
-        for (kb_pair pair : worker.pairs)
-            keys.push_back(either_order && pair.b < pair.a ? key(pair.b, pair.a)
-                                                           : key(pair.a, pair.b));
-    std::sort(keys.begin(), keys.end());
-    return keys;
 }
 
 bool near(kb_vec3 a, kb_vec3 b, float tolerance) {
@@ -55,6 +44,16 @@ void index_mesh(kb_index *index, const kb_mesh &mesh) {
 }
 
 } // namespace
+
+std::vector<uint64_t> sorted_keys(const std::vector<Finds> &finds, bool either_order) {
+    std::vector<uint64_t> keys;
+    for (const Finds &worker : finds)
+        for (kb_pair pair : worker.pairs)
+            keys.push_back(either_order && pair.b < pair.a ? key(pair.b, pair.a)
+                                                           : key(pair.a, pair.b));
+    std::sort(keys.begin(), keys.end());
+    return keys;
+}
 
 PairProblem::PairProblem(const kb_workload_setup &given, kb_field_kind kind)
     : setup(given), field(kind, given),
@@ -171,11 +170,60 @@ std::string BeamProblem::check(const std::vector<Path> &paths) const {
 
 RayProblem::RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind)
     : setup(given), kind(ray_kind), index_(own(kb_index_create, given.runtime, kb_index_destroy)) {
+    if (setup.capture) {
+        open_capture();
+        return;
+    }
     if (!setup.mesh)
         require(kb_generate_building(&building_, setup.size, setup.seed));
     mesh = setup.mesh ? *setup.mesh : kb_building_mesh(&building_);
     require(kb_generate_workload_rays(&rays, kind, &mesh, &setup));
     index_mesh(index_.get(), mesh);
+    room = rays.count;
+    allowed_leaks_ = rays.count / rays_per_leak;
+    cast_ours();
+}
+
+void RayProblem::open_capture() {
+    const kb_capture &capture = *setup.capture;
+    bool is_sight = kind == KB_RAYS_BETWEEN_POINTS;
+    mesh = capture.level;
+    index_mesh(index_.get(), mesh);
+    room = (is_sight ? capture.most_sight_rays : capture.most_rays) + widest_packet;
+    columns_.resize(size_t(7) * room);
+    for (size_t axis = 0; axis < 3; axis++) {
+        rays.origin[axis] = &columns_[axis * room];
+        rays.direction[axis] = &columns_[(3 + axis) * room];
+    }
+    rays.range = &columns_[size_t(6) * room];
+    for (uint32_t i = 0; i < mesh.vertex_count; i++) // an upper bound, which is enough here
+        rays.diagonal = std::max(rays.diagonal, 2 * kb_length(mesh.vertices[i]));
+    size_t total = 0;
+    for (uint32_t frame = 0; frame < capture.frame_count; frame++)
+        total += (is_sight ? capture.frames[frame].sight_rays : capture.frames[frame].rays).count;
+    allowed_leaks_ = (total + rays_per_leak - 100) / rays_per_leak; // one from 100 rays on
+}
+
+void RayProblem::select(uint32_t frame) {
+    if (!setup.capture)
+        return;
+    const kb_capture_frame &input = setup.capture->frames[frame];
+    const kb_rays &given = kind == KB_RAYS_BETWEEN_POINTS ? input.sight_rays : input.rays;
+    frame_ = frame;
+    rays.count = given.count;
+    float reach = rays.diagonal;
+    for (int axis = 0; axis < 3; axis++) {
+        std::copy_n(given.origin[axis], given.count, rays.origin[axis]);
+        std::fill_n(std::copy_n(given.direction[axis], given.count, rays.direction[axis]),
+                    widest_packet, 1);
+        for (uint32_t i = 0; i < given.count; i++)
+            reach = std::max(reach, std::fabs(given.origin[axis][i]));
+    }
+    std::fill_n(std::copy_n(given.range, given.count, rays.range), widest_packet, -INFINITY);
+    rays.epsilon = 4e-6F * reach;
+}
+
+void RayProblem::cast_ours() {
     ours_.resize(rays.count);
     std::vector<uint32_t> bodies(rays.count);
     kb_rays batch = kb_mesh_ray_batch(&rays);
@@ -193,7 +241,8 @@ RayProblem::RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind)
 }
 
 RayProblem::~RayProblem() {
-    kb_free_mesh_rays(&rays);
+    if (!setup.capture)
+        kb_free_mesh_rays(&rays);
     kb_free_building(&building_);
 }
 
@@ -204,11 +253,11 @@ bool RayProblem::agrees_with_ours(uint32_t ray, float distance) const {
 }
 
 bool RayProblem::is_possible(uint32_t ray, float distance) {
-    if (proven_.count(ray) == 0)
-        proven_[ray] =
+    if (proven_.count(key(frame_, ray)) == 0)
+        proven_[key(frame_, ray)] =
             kb_brute_force_hit(&mesh, kb_mesh_ray_origin(&rays, ray),
                                kb_mesh_ray_direction(&rays, ray), rays.range[ray], rays.epsilon);
-    kb_hit_interval hit = proven_[ray];
+    kb_hit_interval hit = proven_[key(frame_, ray)];
     if (kind == KB_RAYS_BETWEEN_POINTS && !std::isinf(distance))
         return !std::isinf(hit.least);
     return distance >= hit.least && distance <= hit.most;
@@ -217,15 +266,24 @@ bool RayProblem::is_possible(uint32_t ray, float distance) {
 // Where the two answers differ, brute force decides: a ray that grazes an edge may go either way.
 // Our answer must always be possible. Embree is not watertight, so a few of its rays may leak.
 std::string RayProblem::check(const std::vector<float> &distances) {
-    size_t wrong = 0, allowed = rays.count / 2000;
-    for (uint32_t i = 0; i < rays.count && wrong <= allowed; i++) {
+    if (setup.capture)
+        cast_ours();
+    else
+        leaks_.clear();
+    for (uint32_t i = 0; i < rays.count; i++) {
         if (agrees_with_ours(i, distances[i]))
             continue;
         if (!is_possible(i, ours_[i]))
             return "differs on ray " + std::to_string(i) + ", where brute force says ours is wrong";
-        wrong += !is_possible(i, distances[i]);
+        if (is_possible(i, distances[i]))
+            continue;
+        leaks_.insert(key(frame_, i));
+        if (leaks_.size() > allowed_leaks_)
+            return "more than " + std::to_string(allowed_leaks_) +
+                   " hits differ from ours, as does ray " + std::to_string(i) +
+                   (setup.capture ? " of frame " + std::to_string(frame_) : "");
     }
-    return wrong > allowed ? "more than " + differ(allowed, rays.count, "hits") : "";
+    return "";
 }
 
 TetherProblem::TetherProblem(const kb_workload_setup &given)

@@ -9,6 +9,7 @@
 
 #include <kinebench/index.h>
 #include <map>
+#include <set>
 
 namespace peers {
 
@@ -28,6 +29,13 @@ struct Field : kb_field {
 struct alignas(64) Finds {
     std::vector<kb_pair> pairs;
 };
+
+inline uint64_t key(uint32_t high, uint32_t low) {
+    return uint64_t(high) << 32 | low;
+}
+
+// With `either_order`, a key has the lesser of its pair first.
+std::vector<uint64_t> sorted_keys(const std::vector<Finds> &finds, bool either_order);
 
 class PairProblem {
   public:
@@ -88,11 +96,14 @@ class BeamProblem {
     kb_paths ours_{};
 };
 
-// Plain rays on the generated building, or on the setup's mesh.
+// Plain rays on the generated building, on the setup's mesh, or of its capture. A capture's sight
+// rays are KB_RAYS_BETWEEN_POINTS.
 class RayProblem {
   public:
     RayProblem(const kb_workload_setup &given, kb_ray_kind ray_kind);
     ~RayProblem();
+    // Makes `rays` those of a capture's frame. Rays that hit nothing pad them to whole packets.
+    void select(uint32_t frame);
     // `distances` are infinite for a miss. For rays between points, a hit may have any other.
     std::string check(const std::vector<float> &distances);
 
@@ -100,15 +111,23 @@ class RayProblem {
     kb_ray_kind kind;
     kb_mesh mesh{};
     kb_mesh_rays rays{};
+    uint32_t room = 0; // the most rays of a part, with the padding
 
   private:
+    void open_capture();
+    void cast_ours();
     bool agrees_with_ours(uint32_t ray, float distance) const;
     bool is_possible(uint32_t ray, float distance);
 
     kb_building building_{};
     Owned<kb_index> index_;
     std::vector<float> ours_;
-    std::map<uint32_t, kb_hit_interval> proven_; // by ray
+    std::vector<float> columns_; // of a capture's `rays`
+    uint32_t frame_ = 0;
+    // By frame and ray.
+    std::map<uint64_t, kb_hit_interval> proven_;
+    std::set<uint64_t> leaks_;
+    size_t allowed_leaks_ = 0;
 };
 
 class TetherProblem {

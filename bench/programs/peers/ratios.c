@@ -1,5 +1,7 @@
 #include "programs/peers/ratios.h"
 
+#include "workloads/capture.h"
+
 #include <string.h>
 
 #define PEERS_LINE "  %-9s  %-6s %8s %7s  %-12s %8s  %s%s\n"
@@ -52,6 +54,7 @@ static bool add_results(const kb_peer_comparison *comparison, uint32_t threads, 
             continue;
         kb_case_key key = {comparison->name, comparison->setup.size, KB_ISA_BEST,
                            engine->name,     .threads = threads,     .mesh = comparison->mesh_name};
+        key.capture = comparison->setup.capture ? comparison->setup.capture->name : NULL;
         kb_result *result = entries[i] = kb_add_result(results, &key, unit);
         if (!result || !add_samples(engine, result))
             return false;
@@ -130,7 +133,10 @@ static line describe(const kb_engine_result *engine, const kb_result *result) {
 static void print_title(const kb_peer_comparison *comparison, FILE *table) {
     uint32_t threads = comparison->setup.runtime.scheduler.workers;
     kb_text size = kb_count_text(comparison->setup.size);
-    if (comparison->mesh_name)
+    if (comparison->setup.capture)
+        fprintf(table, "%s on %s, size %s", comparison->name, comparison->setup.capture->name,
+                size.text);
+    else if (comparison->mesh_name)
         fprintf(table, "%s on %s, %s triangles", comparison->name, comparison->mesh_name,
                 size.text);
     else

@@ -31,7 +31,10 @@ void match_isa(const std::vector<Entry> &peers, kb_runtime &runtime) {
 
 void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison,
                   Judge *judge = nullptr, const std::vector<kb_flaw> &flaws = {}) {
-    const kb_workload &workload = *kb_find_workload(comparison.name);
+    const kb_capture *capture = comparison.setup.capture;
+    const kb_workload workload =
+        capture ? kb_fit_to_capture(kb_captured_workload(comparison.name), capture)
+                : *kb_find_workload(comparison.name);
     match_isa(entries, comparison.setup.runtime);
     entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup, judge, flaws));
     run_comparison(entries, workload.parts, comparison);
@@ -54,6 +57,21 @@ void compare_queries(kb_peer_comparison &comparison) {
     QueryProblem problem(comparison.setup);
     compare_with(
         {PEER(jolt, KB_HAVE_JOLT, jolt_queries), PEER(bullet, KB_HAVE_BULLET, bullet_queries)},
+        comparison);
+}
+
+void compare_captured_pairs(kb_peer_comparison &comparison) {
+    CapturedProblem problem(comparison.setup, kb_captured_pairs);
+    compare_with({PEER(jolt, KB_HAVE_JOLT, jolt_captured),
+                  PEER(bullet, KB_HAVE_BULLET, bullet_captured),
+                  PEER(cgal, KB_HAVE_CGAL, cgal_captured)},
+                 comparison);
+}
+
+void compare_captured_queries(kb_peer_comparison &comparison) {
+    CapturedProblem problem(comparison.setup, kb_captured_queries);
+    compare_with(
+        {PEER(jolt, KB_HAVE_JOLT, jolt_captured), PEER(bullet, KB_HAVE_BULLET, bullet_captured)},
         comparison);
 }
 
@@ -185,18 +203,44 @@ const PeerWorkload workloads[] = {
      compare_jobs},
 };
 
+const PeerWorkload captured_workloads[] = {
+    {{"overlap.pairs", 1,
+      "Jolt and Bullet keep a tree, and are told which boxes changed. Bullet keeps\n"
+      "its pairs too, with a margin. We and CGAL start afresh in each frame."},
+     compare_captured_pairs},
+    {{"overlap.query", 1,
+      "The rate includes the index: Jolt and Bullet update theirs in every frame, and\n"
+      "we build ours in each that has a query. They may list a box that is only near."},
+     compare_captured_queries},
+    {{"beams.level", 1,
+      "Embree runs without its robust flag, so a ray may slip through an edge; ours\n"
+      "are watertight. Both build their index outside the rate."},
+     compare_rays<KB_RAYS_FROM_SURFACES>},
+    {{"beams.sight", 1, "As beams.level. Both stop at the first hit that they find."},
+     compare_rays<KB_RAYS_BETWEEN_POINTS>},
+};
+
+// NULL past the end of the table.
+const PeerWorkload *workload_at(bool on_capture, uint32_t index) {
+    if (on_capture)
+        return index < std::size(captured_workloads) ? &captured_workloads[index] : nullptr;
+    return index < std::size(workloads) ? &workloads[index] : nullptr;
+}
+
 } // namespace
 } // namespace peers
 
-kb_peer_workload kb_peer_workload_at(uint32_t index) {
-    return index < std::size(peers::workloads) ? peers::workloads[index].info : kb_peer_workload{};
+kb_peer_workload kb_peer_workload_at(bool on_capture, uint32_t index) {
+    const peers::PeerWorkload *workload = peers::workload_at(on_capture, index);
+    return workload ? workload->info : kb_peer_workload{};
 }
 
 bool kb_compare_peers(kb_peer_comparison *comparison) {
     return peers::guard(*comparison, [comparison] {
-        for (const peers::PeerWorkload &workload : peers::workloads)
-            if (std::strcmp(workload.info.name, comparison->name) == 0)
-                return workload.compare(*comparison);
+        bool on_capture = comparison->setup.capture != nullptr;
+        for (uint32_t i = 0; const auto *workload = peers::workload_at(on_capture, i); i++)
+            if (std::strcmp(workload->info.name, comparison->name) == 0)
+                return workload->compare(*comparison);
         throw std::runtime_error("has no peers");
     });
 }
