@@ -46,6 +46,7 @@ struct kb_scene {
     kb_game_def game_def; // its rules also give the hammer's multipliers without a level
     kb_game_level *level;
     bool has_bot;
+    uint32_t listed_bodies;
     kb_names names[KB_LIST_COUNT];
     kb_body_id_array body_ids;
     KB_ARRAY(kb_rope_id) rope_ids;

@@ -191,6 +191,7 @@ kb_scene_counts kb_scene_count(const kb_scene *scene) {
                               .dt = info.def.dt,
                               .substeps = info.substeps,
                               .bodies = (uint32_t)scene->body_ids.count,
+                              .listed_bodies = scene->listed_bodies,
                               .triangles = scene->triangle_count,
                               .ropes = (uint32_t)scene->rope_ids.count,
                               .rope_segments = info.rope_segments,

@@ -32,6 +32,7 @@ typedef struct kb_scene_counts {
     float dt;
     uint32_t substeps;
     uint32_t bodies, triangles, ropes, rope_segments, beams;
+    uint32_t listed_bodies; // the first of `bodies`; generators and the level made the rest
     uint32_t queries, pair_queries, sweeps; // `queries` counts the overlap queries
     uint32_t joints, sensors;
     uint32_t geometries; // different hulls and compounds

@@ -153,7 +153,8 @@ static double sensor_state(sensor_lists *rest, uint32_t body) {
 static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
     kb_body_columns columns = kb_world_body_columns(view->world);
     kb_shapes shapes = columns.shapes;
-    sensor_lists sensors = {view->sensors, kb_scene_count(replay->scene).sensors,
+    kb_scene_counts counts = kb_scene_count(replay->scene);
+    sensor_lists sensors = {view->sensors, counts.sensors,
                             kb_world_sensor_events(view->world).touching};
     if (!KB_REPLAY_REACH(replay, hit_times, shapes.count) ||
         !KB_REPLAY_REACH(replay, colors, shapes.count))
@@ -172,6 +173,7 @@ static void add_bodies(kb_replay *replay, const kb_scene_view *view) {
             row = describe_body(replay, &columns, id, &state);
             row.sensor = sensor_state(&sensors, index);
             row.name = kb_replay_name(replay, KB_BODIES, index);
+            row.listed = index < counts.listed_bodies;
             row.color = replay->colors.at[index];
             row.hit_at = replay->hit_times.at[index];
             describe_role(view->play, id, &row);

@@ -34,6 +34,7 @@ static const kb_column body[] = {
     COLUMN(body, index, WHOLE),
     COLUMN(body, generation, WHOLE),
     COLUMN(body, name, WHOLE),
+    COLUMN(body, listed, WHOLE),
     COLUMN(body, type, WHOLE),
     COLUMN(body, role, WHOLE),
     COLUMN(body, sensor, WHOLE),

@@ -64,6 +64,7 @@ typedef struct kb_body_row {
     kb_form_row form;
     double index, generation;
     double name;   // text
+    double listed; // 1 if the file lists it, and 0 if a generator or a level made it
     double type;   // a kb_body_type
     double role;   // a kb_role
     double sensor; // 1 for a sensor, and 2 while a body touches it

@@ -186,6 +186,7 @@ bool kb_read_body(kb_reader *reader, json_t *object, uint32_t index) {
     if (def->type == KB_BODY_STATIC)
         def->velocity = def->angular_velocity = (kb_vec3){0, 0, 0};
     reader->draft->bodies.at[index] = *def;
+    reader->draft->scene->listed_bodies = index + 1;
     return kb_draft_block(reader, &entry.plan, index) &&
            kb_name_item(reader, KB_BODIES, index, entry.name);
 }

@@ -33,10 +33,12 @@ class Bodies {
    * @param {THREE.Scene} scene
    * @param {Film} film
    * @param {Survey} survey
+   * @param {Cutaway} cutaway
    */
-  constructor(scene, film, survey) {
+  constructor(scene, film, survey, cutaway) {
     const capacity = capacityOf("bodies");
     this.survey = survey;
+    this.cutaway = cutaway;
     this.shapes = new Shapes(scene, film.fixed);
     this.sensors = new Shapes(scene, film.fixed, GHOST);
     // A roof that cast a shadow would leave its room dark.
@@ -67,15 +69,12 @@ class Bodies {
     this.color = new THREE.Color();
   }
 
-  /**
-   * @param {Moment} moment
-   * @param {Sight} sight
-   */
-  draw(moment, sight) {
+  /** @param {Moment} moment */
+  draw(moment) {
     const { bodies, jumpers } = moment.now;
     for (let row = 0; row < bodies.count; row++) {
       const shape = bodies.shape[row];
-      if (shape !== SHAPE.none && shape !== SHAPE.mesh) this.drawBody(moment, row, sight);
+      if (shape !== SHAPE.none && shape !== SHAPE.mesh) this.drawBody(moment, row);
     }
     for (let row = 0; row < jumpers.count; row++) this.drawJumper(moment, row);
     for (const batch of [
@@ -92,9 +91,8 @@ class Bodies {
   /**
    * @param {Moment} moment
    * @param {number} row
-   * @param {Sight} sight
    */
-  drawBody(moment, row, sight) {
+  drawBody(moment, row) {
     const { bodies } = moment.now;
     const { position, rotation, size, matrix, color } = this;
     positionAt(moment, row, position);
@@ -111,9 +109,10 @@ class Bodies {
       this.sensors.add(bodies, row, matrix, sensorColor(bodies, row), 0.6);
       return;
     }
-    if (bodies.shape[row] === SHAPE.box && this.isWall(bodies, row)) {
+    const wall = this.cutaway.byRow.get(row);
+    if (wall) {
       matrix.scale(size);
-      if (this.hides(sight)) this.glass.add(matrix, GLASS_COLOR, 0.5);
+      if (wall.cuts.size > 0) this.glass.add(matrix, GLASS_COLOR, 0.5);
       else this.walls.add(matrix, WALL_COLOR);
       return;
     }
@@ -143,32 +142,6 @@ class Bodies {
     else if (bodies.color[row] > 0) color.set(bodies.color[row]).convertSRGBToLinear();
     else color.copy(role === ROLE.block ? BLOCK_COLORS[index % BLOCK_COLORS.length] : CORE_COLOR);
     return color.lerp(SPENT_COLOR, 1 - Math.max(0, bodies.health[row]));
-  }
-
-  /**
-   * Whether the box in hand is a slab as large as the action: a floor, a wall or a roof.
-   * @param {BodyTable} bodies
-   * @param {number} row
-   */
-  isWall(bodies, row) {
-    if (bodies.type[row] === TYPE.dynamic || bodies.role[row] !== ROLE.none) return false;
-    const [thin, middle, long] = this.size.toArray().sort((a, b) => a - b);
-    return thin < 0.6 * middle && long > 0.4 * this.survey.radius;
-  }
-
-  /**
-   * Whether the wall in hand has the camera on one side, and what it looks at on the other.
-   * @param {Sight} sight
-   */
-  hides({ eye, target, cutaway }) {
-    const sides = this.size.toArray();
-    const normal = new THREE.Vector3()
-      .setComponent(sides.indexOf(Math.min(...sides)), 1)
-      .applyQuaternion(this.rotation);
-    const wall = normal.dot(this.position);
-    const isFloor =
-      Math.abs(normal.y) > 0.7 && eye.y > this.position.y && this.position.y < this.survey.centre.y;
-    return cutaway && !isFloor && (normal.dot(eye) - wall) * (normal.dot(target) - wall) < 0;
   }
 
   /**

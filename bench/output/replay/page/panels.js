@@ -2,6 +2,8 @@
 "use strict";
 
 const MAX_ROPE_READINGS = 4;
+const MOST_UNNAMED_JUMPERS = 12; // that get a label
+const LABEL_TIERS = 5;
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const roughNumbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
@@ -58,33 +60,48 @@ class Panels {
     setText("full-tension", `${roughNumbers.format(survey.fullTension)} N`);
   }
 
-  /** @param {Moment} moment */
-  draw(moment) {
+  /**
+   * @param {Moment} moment
+   * @param {number} followed the row of a body, or -1
+   */
+  draw(moment, followed) {
     const { clock, ropes } = moment.now;
     element("slow").hidden = clock.time_scale[0] >= 1;
     setText("slow", `Slow motion ×${clock.time_scale[0].toFixed(1)}`);
-    const shown = ropes.count <= MAX_ROPE_READINGS ? ropes.count : 0;
+    const shown = Math.min(ropes.count, MAX_ROPE_READINGS);
     element("readings").replaceChildren(
       ...Array.from({ length: shown }, (_, row) => {
         const name = recording.texts[ropes.name[row]] || `rope ${ropes.index[row]}`;
         const reading = ropes.points[row] ? `${roughNumbers.format(ropes.tension[row])} N` : "off";
         return make("div", "spread", make("span", "name", name), make("b", "", reading));
       }),
+      make(
+        "small",
+        "",
+        ropes.count > shown ? `and ${wholeNumbers.format(ropes.count - shown)} more` : "",
+      ),
     );
-    element("labels").replaceChildren(...this.labels(moment));
+    const labels = [...this.labels(moment, followed)];
+    element("labels").replaceChildren(...labels);
+    spreadOut(labels);
   }
 
-  /** @param {Moment} moment */
-  *labels(moment) {
+  /**
+   * The followed body's label comes first, so that it always has room.
+   * @param {Moment} moment
+   * @param {number} followed
+   */
+  *labels(moment, followed) {
     const { bodies, jumpers } = moment.now;
     const { texts } = recording;
-    for (const row of this.survey.labelled) {
-      if (bodies.shape[row] === SHAPE.none) continue;
+    for (const row of new Set([followed, ...this.survey.labelled])) {
+      if (row < 0 || bodies.shape[row] === SHAPE.none) continue;
       const top = positionAt(moment, row);
       top.y += reachOf(bodies, row, THREE.Object3D.DefaultUp);
       yield* this.label(top, texts[bodies.name[row]], bodyDetails(bodies, row));
     }
-    for (let row = 0; row < jumpers.count && jumpers.count <= MAX_LABELS; row++) {
+    for (let row = 0; row < jumpers.count; row++) {
+      if (row >= MOST_UNNAMED_JUMPERS && !jumpers.name[row]) continue;
       const top = jumperAt(moment, row);
       top.y += JUMPER_RADIUS;
       const details = `${texts[jumpers.phase[row]]} · ${jumpers.altitude[row].toFixed(2)} m`;
@@ -106,4 +123,35 @@ class Panels {
     label.style.top = `${50 - 50 * y}%`;
     yield label;
   }
+}
+
+/**
+ * Moves each label into the field, and lifts it clear of those before it. One that finds no room is
+ * taken out.
+ * @param {HTMLElement[]} labels
+ */
+function spreadOut(labels) {
+  const field = element("labels").getBoundingClientRect();
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  /** @type {DOMRect[]} */
+  const taken = [];
+  boxes.forEach(({ x, y, width, height }, i) => {
+    const left = THREE.Math.clamp(x, field.left, field.right - width);
+    const top = Math.max(y, field.top);
+    const tiers = Array.from(
+      { length: LABEL_TIERS },
+      (_, tier) => new DOMRect(left, top - tier * (height + 2), width, height),
+    );
+    const place = tiers.find(
+      (a) =>
+        a.top >= field.top &&
+        taken.every(
+          (b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top,
+        ),
+    );
+    if (!place) return labels[i].remove();
+    taken.push(place);
+    labels[i].style.translate = `${place.x - x}px ${place.y - y}px`;
+    labels[i].style.setProperty("--lift", `${Math.max(0, y - place.y)}px`);
+  });
 }

@@ -2,6 +2,7 @@
 "use strict";
 
 const HOLD_SECONDS = 1.5; // on the last frame, before playing again
+const PAN_STEP = 0.04; // of the camera's distance
 
 class Player {
   constructor() {
@@ -27,17 +28,19 @@ class Player {
     this.listen();
 
     const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    const start = parseFloat(new URLSearchParams(location.hash.slice(1)).get("t") ?? "");
     this.view.shakes = !calm;
-    this.seek(start || 0);
-    this.play(!calm && Number.isNaN(start));
+    if (!this.seekToAddress()) this.play(!calm);
   }
 
   listen() {
     element("play").addEventListener("click", () => this.play(!this.playing));
     element("reset").addEventListener("click", () => this.resetCamera());
     this.scrubber.addEventListener("input", () => this.seek(this.scrubber.valueAsNumber));
-    this.follow.addEventListener("change", () => this.requestDraw());
+    addEventListener("hashchange", () => this.seekToAddress());
+    this.follow.addEventListener("change", () => {
+      this.view.follow(Number(this.follow.value));
+      this.requestDraw();
+    });
     this.cutaway.addEventListener("change", () => this.requestDraw());
     /** @type {Record<string, () => void>} */
     const keys = {
@@ -54,20 +57,29 @@ class Player {
       d: () => this.view.orbit(0.1, 0, 1),
       w: () => this.view.orbit(0, -0.1, 1),
       s: () => this.view.orbit(0, 0.1, 1),
+      j: () => this.view.pan(-PAN_STEP, 0),
+      l: () => this.view.pan(PAN_STEP, 0),
+      i: () => this.view.pan(0, PAN_STEP),
+      k: () => this.view.pan(0, -PAN_STEP),
       e: () => this.view.orbit(0, 0, 1 / 1.15),
       q: () => this.view.orbit(0, 0, 1.15),
       c: () => this.cutaway.click(),
       r: () => this.resetCamera(),
     };
-    addEventListener("keydown", (event) => {
-      const target = /** @type {Element} */ (event.target);
-      const ownsKey = target.matches(
-        event.key === " " ? "select, button, summary, #cutaway" : "select",
-      );
-      if (ownsKey || event.ctrlKey || event.metaKey || event.altKey || !keys[event.key]) return;
-      event.preventDefault();
-      keys[event.key]();
+    listenToKeys({
+      ...keys,
+      "Shift+ArrowLeft": keys.j,
+      "Shift+ArrowRight": keys.l,
+      "Shift+ArrowUp": keys.i,
+      "Shift+ArrowDown": keys.k,
     });
+  }
+
+  /** Pauses at the time in the address, if it has one, and says whether it has. */
+  seekToAddress() {
+    const time = parseFloat(new URLSearchParams(location.hash.slice(1)).get("t") ?? "");
+    if (!Number.isNaN(time)) this.seek(time);
+    return !Number.isNaN(time);
   }
 
   /** @param {boolean} playing */
@@ -101,7 +113,7 @@ class Player {
 
   resetCamera() {
     this.follow.selectedIndex = 0;
-    this.view.frameAction();
+    this.view.reset();
     this.requestDraw();
   }
 
@@ -129,10 +141,9 @@ class Player {
   draw() {
     const { duration } = this.film;
     const moment = this.film.momentAt(Math.min(this.time, duration));
-    this.view.followed = Number(this.follow.value);
-    this.view.cutaway = this.cutaway.checked;
+    this.view.cuts = this.cutaway.checked;
     this.view.draw(moment);
-    this.panels.draw(moment);
+    this.panels.draw(moment, this.view.followed);
     this.stream?.draw(moment);
     this.scrubber.value = String(moment.time);
     setText("time", `${moment.time.toFixed(2)} / ${duration.toFixed(2)} s`);
@@ -140,8 +151,8 @@ class Player {
   }
 }
 
-if (document.createElement("canvas").getContext("webgl")) new Player();
-else
+const player = document.createElement("canvas").getContext("webgl") && new Player();
+if (!player)
   element("notices").append(
     make("li", "", "This page needs WebGL, which the browser does not offer."),
   );

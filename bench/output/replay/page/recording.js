@@ -6,6 +6,7 @@ const JOINT = { ball: 0, hinge: 1, slider: 2, fixed: 3, distance: 4 };
 const SENSOR = { none: 0, empty: 1, touched: 2 };
 const TYPE = { dynamic: 0, kinematic: 1, static: 2 };
 const ROLE = { none: 0, block: 1, core: 2, shieldedCore: 3, player: 4 };
+const TIME_TOLERANCE = 2 ** -23; // a float's precision
 
 /** @param {string} id */
 function element(id) {
@@ -104,11 +105,13 @@ class Film {
   }
 
   /**
-   * The last frame at or before a time.
+   * The last frame at or before a time. A frame's time is a sum of steps that were floats, and was
+   * rounded for the tape, so it can lie just past the decimal number that names it.
    * @param {number} time
    */
   frameAt(time) {
-    return Math.max(0, countUpTo(this.times, this.times.length, time) - 1);
+    const limit = time + TIME_TOLERANCE * (1 + time);
+    return Math.max(0, countUpTo(this.times, this.times.length, limit) - 1);
   }
 
   /**
@@ -119,7 +122,7 @@ class Film {
     const index = this.frameAt(time);
     const after = Math.min(index + 1, this.times.length - 1);
     const gap = this.times[after] - this.times[index];
-    const blend = gap > 0 ? (time - this.times[index]) / gap : 0;
+    const blend = gap > 0 ? Math.max(0, time - this.times[index]) / gap : 0;
     return { time, now: this.now.seek(index), next: this.next.seek(after), blend };
   }
 }

@@ -65,107 +65,73 @@ function addGrid(scene, { ground, centre, radius }) {
 }
 
 /**
- * @param {Fixed} fixed
- * @param {number} mesh its row
+ * Leaves out a face when it is seen from a side that its `cut` has the bit of.
+ * @param {THREE.Shader} shader
  */
-function meshGeometry({ meshes, corners }, mesh) {
-  const points = Array.from({ length: meshes.corners[mesh] }, (_, i) =>
-    pointAt(corners, meshes.first[mesh] + i),
+function cutFaces(shader) {
+  shader.vertexShader = `attribute float cut;\n${shader.vertexShader}`.replace(
+    "#include <fog_vertex>",
+    `if (dot(transformedNormal, -mvPosition.xyz) > 0.0 ? mod(cut, 2.0) > 0.5 : cut > 1.5)
+      gl_Position = vec4(2.0, 2.0, 2.0, 1.0);`,
   );
-  const geometry = new THREE.BufferGeometry().setFromPoints(points);
-  geometry.computeVertexNormals();
-  return geometry;
-}
-
-/**
- * A point of the action with the mesh both over it and under it, if there is one.
- * @param {THREE.Mesh} mesh
- * @param {THREE.Vector3[]} points
- */
-function pointInside(mesh, points) {
-  /** @type {(point: THREE.Vector3, y: number) => boolean} */
-  const meets = (point, y) =>
-    new THREE.Raycaster(point, new THREE.Vector3(0, y, 0), 0.01).intersectObject(mesh).length > 0;
-  return points.slice(0, 12).find((point) => meets(point, 1) && meets(point, -1));
-}
-
-/**
- * Opens a room, however its triangles are wound: a face is left out when its plane comes between
- * the camera and a point inside.
- * @param {THREE.Material} material
- * @param {THREE.Vector3} inside local to the mesh, so that it moves with it
- * @param {{value: boolean}} cutaway
- */
-function cutAway(material, inside, cutaway) {
-  material.onBeforeCompile = (shader) => {
-    Object.assign(shader.uniforms, { inside: { value: inside }, cutaway });
-    shader.vertexShader =
-      `uniform vec3 inside; uniform bool cutaway;\n${shader.vertexShader}`.replace(
-        "#include <fog_vertex>",
-        `if (cutaway && dot(transformedNormal, -mvPosition.xyz) * dot(normal, inside - position) < 0.0)
-        gl_Position = vec4(2.0, 2.0, 2.0, 1.0);`,
-      );
-  };
 }
 
 class Meshes {
   /**
    * @param {THREE.Scene} scene
    * @param {Film} film
-   * @param {Survey} survey
+   * @param {Cutaway} cutaway
    */
-  constructor(scene, film, survey) {
+  constructor(scene, film, cutaway) {
     const { bodies } = film.now.seek(0);
-    const { meshes } = film.fixed;
-    this.cutaway = { value: true };
-    /** @type {{row: number, mesh: THREE.Mesh, material: THREE.MeshStandardMaterial}[]} */
-    this.items = [];
     const outline = new THREE.LineBasicMaterial({
       color: GLASS_COLOR,
       transparent: true,
       opacity: 0.3,
     });
-    for (let i = 0; i < meshes.count; i++) {
-      const row = rowOfBody(bodies, meshes.body[i]);
-      if (row < 0) continue;
-      const geometry = meshGeometry(film.fixed, i);
+    const obstacles = cutaway.obstacles.filter(({ isBox }) => !isBox);
+    this.items = obstacles.map((obstacle) => {
+      const { row, triangles, isRoom } = obstacle;
+      const points = triangles.flatMap(({ a, b, c }) => [a, b, c]);
+      const geometry = new THREE.BufferGeometry().setFromPoints(points);
+      const cut = new THREE.BufferAttribute(new Float32Array(points.length), 1);
+      geometry.setAttribute("cut", cut);
+      geometry.computeVertexNormals();
       const material = new THREE.MeshStandardMaterial({
-        color: SCENERY_COLOR,
+        color: isRoom ? WALL_COLOR : SCENERY_COLOR,
         roughness: 0.8,
         metalness: 0,
         side: THREE.DoubleSide,
       });
+      material.onBeforeCompile = cutFaces;
       const mesh = new THREE.Mesh(geometry, material);
       mesh.receiveShadow = true;
-      pointAt(bodies, row, mesh.position);
-      rotationAt(bodies, row, mesh.quaternion);
-      mesh.updateMatrixWorld();
-      const inside = pointInside(mesh, survey.start);
       if (bodies.sensor[row] !== SENSOR.none)
         material.setValues({ transparent: true, opacity: GHOST.opacity, depthWrite: false });
-      else if (inside) {
-        material.color = WALL_COLOR;
-        cutAway(material, mesh.worldToLocal(inside.clone()), this.cutaway);
-      } else mesh.castShadow = !isScenery(bodies, row);
-      if (meshes.corners[i] < 15000)
-        mesh.add(new THREE.LineSegments(new THREE.EdgesGeometry(geometry, 25), outline));
+      else mesh.castShadow = !isRoom && !isScenery(bodies, row);
+      if (points.length < 15000)
+        mesh.add(
+          new THREE.LineSegments(new THREE.EdgesGeometry(geometry, CREASE_DEGREES), outline),
+        );
       scene.add(mesh);
-      this.items.push({ row, mesh, material });
-    }
+      return { obstacle, mesh, material, cut, drawnCuts: "" };
+    });
   }
 
-  /**
-   * @param {Moment} moment
-   * @param {Sight} sight
-   */
-  draw(moment, sight) {
+  /** @param {Moment} moment */
+  draw(moment) {
     const { bodies } = moment.now;
-    this.cutaway.value = sight.cutaway;
-    for (const { row, mesh, material } of this.items) {
+    for (const item of this.items) {
+      const { obstacle, mesh, material, cut } = item;
+      const { row, patches, cuts } = obstacle;
       mesh.visible = bodies.shape[row] === SHAPE.mesh;
       positionAt(moment, row, mesh.position);
       turnAt(moment, row, mesh.quaternion);
       if (bodies.sensor[row] !== SENSOR.none) material.color = sensorColor(bodies, row);
+      if (item.drawnCuts === [...cuts].join()) continue;
+      item.drawnCuts = [...cuts].join();
+      for (let i = 0; i < cut.count; i++) cut.setX(i, cuts.get(patches[Math.floor(i / 3)]) ?? 0);
+      cut.needsUpdate = true;
     }
   }
 }

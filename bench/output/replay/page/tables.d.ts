@@ -12,6 +12,7 @@ type BodyTable = Table<
   | "index"
   | "generation"
   | "name"
+  | "listed"
   | "type"
   | "role"
   | "sensor"
@@ -101,11 +102,4 @@ interface Moment {
   now: Frame;
   next: Frame;
   blend: number;
-}
-
-/** Where the camera is and what it looks at, and whether walls in between are seen through. */
-interface Sight {
-  eye: THREE.Vector3;
-  target: THREE.Vector3;
-  cutaway: boolean;
 }

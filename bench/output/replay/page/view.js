@@ -13,31 +13,40 @@ class View {
     const canvas = /** @type {HTMLCanvasElement} */ (element("picture"));
     this.film = film;
     this.survey = survey;
-    this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
-    this.renderer.gammaOutput = true;
-    this.renderer.gammaFactor = 2.2;
-    this.renderer.shadowMap.enabled = true;
-    this.renderer.shadowMap.type = THREE.PCFSoftShadowMap;
+    this.renderer = rendererOn(canvas);
+    canvas.addEventListener("webglcontextlost", () => (element("lost").hidden = false));
+    // The shadows of three.js r111 keep buffers of the lost context, so only a new renderer is whole.
+    canvas.addEventListener("webglcontextrestored", () => {
+      element("lost").hidden = true;
+      this.renderer.dispose();
+      this.renderer = rendererOn(canvas);
+      this.resize();
+      onChange();
+    });
     this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW);
     this.controls = new THREE.OrbitControls(this.camera, canvas);
     this.controls.enableKeys = false;
     this.controls.screenSpacePanning = true;
     this.controls.addEventListener("change", onChange);
     this.controls.addEventListener("start", () => (this.moved = true));
+    /** Until the viewer moves it, the camera frames the action by itself. */
     this.moved = false;
-    this.cutaway = true;
+    this.cutaway = new Cutaway(film, survey);
+    this.cuts = true;
     this.shakes = true;
     /** The row of the body that the camera follows, or -1. */
     this.followed = -1;
+    /** Where that body was in the last picture. The camera moves as it does, so a pan lasts. */
+    this.followedAt = new THREE.Vector3();
 
     const scene = (this.scene = new THREE.Scene());
     scene.background = backdrop();
     addLights(scene, survey);
     if (!survey.isGame) addGrid(scene, survey);
-    /** @type {{draw(moment: Moment, sight: Sight): void}[]} */
+    /** @type {{draw(moment: Moment): void}[]} */
     this.layers = [
-      new Bodies(scene, film, survey),
-      new Meshes(scene, film, survey),
+      new Bodies(scene, film, survey, this.cutaway),
+      new Meshes(scene, film, this.cutaway),
       new Ropes(scene, survey),
       new Joints(scene),
       new Beams(scene),
@@ -47,6 +56,7 @@ class View {
       ...(survey.isGame ? [new Drone(scene, survey)] : []),
     ];
     this.resize();
+    this.frameAction(0);
     new ResizeObserver(() => {
       this.resize();
       onChange();
@@ -60,15 +70,19 @@ class View {
     this.renderer.setSize(width, height, false);
     this.camera.aspect = width / height;
     flatUniforms.pixel.value = (2 * Math.tan(THREE.Math.degToRad(FIELD_OF_VIEW / 2))) / height;
-    if (!this.moved) this.frameAction();
   }
 
-  /** Looks at the action's broad side, from just far enough to see all of it. */
-  frameAction() {
-    const { box, centre, radius } = this.survey;
-    const size = box.getSize(new THREE.Vector3());
-    const flat = Math.min(size.x, size.z) < 0.35 * Math.max(size.x, size.y, size.z);
-    const turn = (size.z > 1.5 * size.x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.35);
+  /**
+   * Looks at the action's broad side, from just far enough to see all of it.
+   * @param {number} time
+   */
+  frameAction(time) {
+    const { box, radius } = this.survey;
+    const { x, y, z } = box.getSize(new THREE.Vector3());
+    const seen = widenedForBlasts(box, this.film.fixed.blasts, time);
+    const [centre, size] = [seen.getCenter(new THREE.Vector3()), seen.getSize(new THREE.Vector3())];
+    const flat = Math.min(x, z) < 0.35 * Math.max(x, y, z);
+    const turn = (z > 1.5 * x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.35);
     const back = new THREE.Vector3().setFromSphericalCoords(1, flat ? 1.36 : 0.95, turn);
     const right = new THREE.Vector3(0, 1, 0).cross(back).normalize();
     const up = back.clone().cross(right);
@@ -83,8 +97,7 @@ class View {
     }
     this.controls.target.copy(centre);
     this.camera.position.copy(centre).addScaledVector(back, distance);
-    this.controls.update();
-    this.moved = false;
+    this.camera.lookAt(centre);
   }
 
   /**
@@ -102,12 +115,44 @@ class View {
     this.moved = true;
   }
 
+  /**
+   * Moves the camera and its target across the picture, for the keyboard.
+   * @param {number} right a share of the distance between them
+   * @param {number} up
+   */
+  pan(right, up) {
+    const { position, quaternion } = this.camera;
+    const shift = new THREE.Vector3(right, up, 0).applyQuaternion(quaternion);
+    shift.multiplyScalar(position.distanceTo(this.controls.target));
+    position.add(shift);
+    this.controls.target.add(shift);
+    this.controls.update();
+    this.moved = true;
+  }
+
+  /**
+   * The next picture has that body in its middle.
+   * @param {number} row or -1 for none
+   */
+  follow(row) {
+    this.followed = row;
+    this.followedAt.copy(this.controls.target);
+    this.moved ||= row >= 0;
+  }
+
+  reset() {
+    this.follow(-1);
+    this.moved = false;
+  }
+
   /** @param {Moment} moment */
   draw(moment) {
     const { camera } = this;
     const { target } = this.controls;
+    if (!this.moved) this.frameAction(moment.time);
     if (this.followed >= 0) {
-      const shift = positionAt(moment, this.followed).sub(target);
+      const shift = positionAt(moment, this.followed).sub(this.followedAt);
+      this.followedAt.add(shift);
       target.add(shift);
       camera.position.add(shift);
     }
@@ -117,13 +162,28 @@ class View {
     camera.far = 20 * (distance + this.survey.radius);
     camera.updateProjectionMatrix();
     flatUniforms.time.value = moment.time % (200 * Math.PI); // a whole number of every period
-    for (const layer of this.layers) layer.draw(moment, { eye, target, cutaway: this.cutaway });
+    this.cutaway.update(
+      moment,
+      this.cuts ? eye : null,
+      this.followed >= 0 ? [this.followedAt] : [],
+    );
+    for (const layer of this.layers) layer.draw(moment);
 
     const shake = this.shakes ? shakeAt(this.film.fixed.blasts, moment) : 0;
     camera.translateX(shake * noise(moment.time, 1)).translateY(shake * noise(moment.time, 2));
     this.renderer.render(this.scene, camera);
     camera.position.copy(eye);
   }
+}
+
+/** @param {HTMLCanvasElement} canvas */
+function rendererOn(canvas) {
+  const renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+  renderer.gammaOutput = true;
+  renderer.gammaFactor = 2.2;
+  renderer.shadowMap.enabled = true;
+  renderer.shadowMap.type = THREE.PCFSoftShadowMap;
+  return renderer;
 }
 
 /** A dark sky, lighter toward the middle. */

@@ -52,7 +52,7 @@ function barGrid({ axis, marks = [] }, { ticks, shareOf }, lines) {
     return label;
   });
   const title = joined([axis.title, axis.base ? "(log scale)" : ""], " ");
-  const marked = marks.map(({ text }) => `the dark line is ${text}`);
+  const marked = marks.map(({ text }) => `the strong line is ${text}`);
   const grid = element("div", "bars", [
     ...lines,
     element("div", "ticks", labels),

@@ -96,6 +96,18 @@ const SECTIONS = [
   { id: "figures", title: "All figures", text: "Every case of every file.", cards: tableCards },
 ];
 
+/**
+ * Each wide card gets a grid of its own, so that a few narrow ones beside it still fill their row.
+ * @param {HTMLElement[]} cards
+ * @param {string} className
+ */
+function gridsOf(cards, className) {
+  let wide = 0;
+  return groupsOf(cards, (card) => (card.matches(".wide") ? -++wide : wide)).map((own) =>
+    element("div", className, own),
+  );
+}
+
 function buildReport() {
   const machines = readMachines(JSON.parse(document.getElementById("data")?.textContent ?? "[]"));
   const main = document.querySelector("main");
@@ -112,7 +124,7 @@ function buildReport() {
     const section = element("section", "", [
       element("h2", "", [title]),
       element("p", "", [text]),
-      element("div", roomy ? "cards roomy" : "cards", made),
+      ...gridsOf(made, roomy ? "cards roomy" : "cards"),
     ]);
     main?.append(Object.assign(section, { id }));
     document

@@ -151,9 +151,12 @@ function counted(notices, noun) {
   return [element("details", "", [summary, ...notices])];
 }
 
+/** @type {(kind: unknown) => string} */
+const adviceOn = (kind) => ADVICE.get(kind) ?? "Run again on a quiet machine.";
+
 /**
+ * Each says what to do about it. One of several sentences already does.
  * @param {ResultFile} file
- * @returns {string[]} each with what to do about it
  */
 function warningsIn({ root, context }) {
   return [
@@ -161,7 +164,7 @@ function warningsIn({ root, context }) {
       ? "A quick run: few, short repetitions, so its figures are rough. Leave out --quick for figures to quote."
       : "",
     ...asObjects(root.warnings).map(({ kind, text }) =>
-      joined([asText(text), ADVICE.get(kind) ?? "Run again on a quiet machine."], " "),
+      joined([asText(text), asText(text).includes(". ") ? "" : adviceOn(kind)], " "),
     ),
     ...asList(asObject(root.sweep).absent).map(asText),
   ].filter(Boolean);
