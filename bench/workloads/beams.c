@@ -1,6 +1,7 @@
 // The beams workloads. Three cast at an index that is built outside their rate. beams.rewind casts
 // at a world's past poses, and pays in each iteration for the indexes that those need.
 #include "workloads/families.h"
+#include "workloads/first_touch.h"
 #include "workloads/inputs.h"
 
 #include <kinebench/index.h>
@@ -38,7 +39,10 @@ static void destroy(void *state) {
 static kb_status allocate_beams(casting *self, uint32_t usual, const kb_workload_setup *setup) {
     self->count = kb_batch_length(usual, setup);
     self->beams = malloc(sizeof *self->beams * self->count);
-    return self->beams ? KB_OK : KB_OUT_OF_MEMORY;
+    if (!self->beams)
+        return KB_OUT_OF_MEMORY;
+    kb_clear_on_workers(&setup->runtime.scheduler, self->beams, 1, self->count, sizeof(kb_beam));
+    return KB_OK;
 }
 
 static kb_status fill_room(casting *self, const kb_workload_setup *setup, kb_field_kind kind) {

@@ -1,5 +1,6 @@
 #include "workloads/field.h"
 
+#include "workloads/first_touch.h"
 #include "workloads/streams.h"
 
 #include <kinebench/index.h>
@@ -22,13 +23,15 @@ static kb_vec3 load(float *const columns[3], uint32_t body) {
     return kb_v3(columns[0][body], columns[1][body], columns[2][body]);
 }
 
-static kb_status allocate_columns(kb_field *field, uint32_t capacity) {
+static kb_status allocate_columns(kb_field *field, uint32_t capacity,
+                                  const kb_scheduler *scheduler) {
     // An odd number of cache lines to a column keeps the columns out of each other's cache sets.
     size_t stride = ((size_t)capacity / 16 + 1) | 1;
     stride *= 16;
     float *next = kb_allocate_aligned(64, stride * (FLOAT_COLUMNS + 1) * sizeof(float));
     if (!next)
         return KB_OUT_OF_MEMORY;
+    kb_clear_on_workers(scheduler, next, FLOAT_COLUMNS, (uint32_t)stride, sizeof(float));
     for (int axis = 0; axis < 3; axis++) {
         field->position[axis] = next;
         field->size[axis] = next + stride;
@@ -39,6 +42,7 @@ static kb_status allocate_columns(kb_field *field, uint32_t capacity) {
     for (int part = 0; part < 4; part++, next += stride)
         field->rotation[part] = next;
     field->shape = (uint8_t *)next;
+    kb_clear_on_workers(scheduler, next, 1, capacity, sizeof *field->shape);
     return KB_OK;
 }
 
@@ -90,13 +94,14 @@ static void fill_clusters(kb_field *field, kb_random *random, uint32_t count) {
     }
 }
 
-kb_status kb_generate_field(kb_field *field, kb_field_kind kind, uint32_t count, uint64_t seed) {
+kb_status kb_generate_shared_field(kb_field *field, kb_field_kind kind, uint32_t count,
+                                   uint64_t seed, const kb_scheduler *scheduler) {
     *field = (kb_field){0};
     if (count == 0)
         return KB_INVALID_ARGUMENT;
     if (count > KB_MAX_ITEMS)
         return KB_OVER_LIMIT;
-    kb_status status = allocate_columns(field, count + KB_FIELD_WALLS);
+    kb_status status = allocate_columns(field, count + KB_FIELD_WALLS, scheduler);
     if (status != KB_OK)
         return status;
     kb_random random = kb_open_stream(seed, KB_STREAM_FIELD);
@@ -105,6 +110,10 @@ kb_status kb_generate_field(kb_field *field, kb_field_kind kind, uint32_t count,
     else
         fill_evenly(field, &random, count);
     return KB_OK;
+}
+
+kb_status kb_generate_field(kb_field *field, kb_field_kind kind, uint32_t count, uint64_t seed) {
+    return kb_generate_shared_field(field, kind, count, seed, NULL);
 }
 
 void kb_free_field(kb_field *field) {

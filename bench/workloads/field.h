@@ -27,6 +27,9 @@ typedef struct kb_field {
 // Freeing is safe after a failure, and on a field of all zeros.
 KB_API kb_status kb_generate_field(kb_field *field, kb_field_kind kind, uint32_t count,
                                    uint64_t seed);
+// The same, in columns that the scheduler's workers touch first.
+KB_API kb_status kb_generate_shared_field(kb_field *field, kb_field_kind kind, uint32_t count,
+                                          uint64_t seed, const kb_scheduler *scheduler);
 KB_API void kb_free_field(kb_field *field);
 
 // Appends six boxes at rest, whose inner faces are the cube's. Call it at most once.

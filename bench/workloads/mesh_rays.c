@@ -1,5 +1,6 @@
 #include "workloads/mesh_rays.h"
 
+#include "workloads/first_touch.h"
 #include "workloads/inputs.h"
 #include "workloads/streams.h"
 
@@ -187,6 +188,8 @@ kb_status kb_generate_workload_rays(kb_mesh_rays *rays, kb_ray_kind kind, const 
         free(columns);
         return KB_OUT_OF_MEMORY;
     }
+    kb_clear_on_workers(&setup->runtime.scheduler, columns, COLUMNS, (uint32_t)count,
+                        sizeof(float));
     rays->range = columns;
     for (size_t axis = 0; axis < 3; axis++) {
         rays->origin[axis] = columns + (1 + axis) * count;

@@ -1,6 +1,7 @@
 // overlap.pairs and overlap.clustered search a moving field, a frame to a part. overlap.query asks
 // an index of a still one.
 #include "workloads/families.h"
+#include "workloads/first_touch.h"
 #include "workloads/inputs.h"
 
 #include <kinebench/index.h>
@@ -23,7 +24,8 @@ static void destroy_pairs(void *state) {
 
 static kb_status set_up_pairs(pair_search *self, const kb_workload_setup *setup,
                               kb_field_kind kind) {
-    kb_status status = kb_generate_field(&self->field, kind, setup->size, setup->seed);
+    kb_status status = kb_generate_shared_field(&self->field, kind, setup->size, setup->seed,
+                                                &setup->runtime.scheduler);
     return status == KB_OK ? kb_broadphase_create(&setup->runtime, &self->broadphase) : status;
 }
 
@@ -96,6 +98,7 @@ static kb_status set_up_queries(void *state, const kb_workload_setup *setup) {
     self->queries = malloc(sizeof *self->queries * self->count);
     if (!self->queries)
         return KB_OUT_OF_MEMORY;
+    kb_clear_on_workers(&setup->runtime.scheduler, self->queries, 1, self->count, sizeof(kb_query));
     kb_generate_queries(self->queries, self->count, &self->field, setup->seed);
     return kb_index_create(&setup->runtime, &self->index);
 }

@@ -2,13 +2,13 @@
 // beams.single. The index is built outside their rate.
 #include "workloads/building.h"
 #include "workloads/families.h"
+#include "workloads/first_touch.h"
 #include "workloads/inputs.h"
 #include "workloads/mesh_rays.h"
 
 #include <kinebench/rays.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     PROVEN_RAYS = 8, // whose hits are also found by brute force
@@ -114,8 +114,8 @@ static kb_status index_mesh(void *state) {
 static kb_status clear_hits(void *state, uint32_t part) {
     (void)part;
     ray_cast *self = state;
-    memset(self->distance, 0, sizeof(float) * self->rays.count);
-    memset(self->blocked, 0, sizeof(bool) * self->rays.count);
+    kb_clear_on_workers(&self->scheduler, self->distance, 1, self->rays.count, sizeof(float));
+    kb_clear_on_workers(&self->scheduler, self->blocked, 1, self->rays.count, sizeof(bool));
     return KB_OK;
 }
 

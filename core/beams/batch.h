@@ -8,6 +8,7 @@
 // Wavefront Path Tracing on GPUs", HPG 2013.
 #pragma once
 
+#include "base/grain.h"
 #include "beams/thick.h"
 
 // Where the paths of a cast are written. The arrays are those of kb_paths.
@@ -36,6 +37,7 @@ typedef struct kb_beam_batch {
     kb_path_output output;
     uint32_t ray_count;           // in use in `raycast`
     uint64_t segments, rays_cast; // totals, as in kb_paths
+    char padding[KB_APART_BYTES]; // from the next worker's
 } kb_beam_batch;
 
 void kb_open_beam_batch(kb_beam_batch *batch, const kb_raycast_scene *scene, kb_path_output output);

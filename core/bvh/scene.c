@@ -2,6 +2,8 @@
 
 #include "geometry/solid_list.h"
 
+#define TRIANGLES_PER_JOB 512U
+
 // Of the rays that cross a triangle's AABB, about this fraction hits the triangle.
 static const float triangle_hit_fraction = 0.2F;
 
@@ -52,15 +54,32 @@ static kb_status check_placement(const kb_placed_mesh *placed) {
     return placed->body < KB_MAX_ITEMS ? kb_check_point(placed->position) : KB_OVER_LIMIT;
 }
 
-static kb_status append_triangles(kb_triangle_bvh *built, const kb_placed_mesh *placed) {
+typedef struct placing {
+    const kb_placed_mesh *placed;
+    kb_transform transform;
+    kb_triangle *triangles;
+    uint32_t first;
+} placing;
+
+static void place_triangles(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const placing *p = context;
+    const kb_placed_mesh *placed = p->placed;
+    kb_triangle *triangles = p->triangles + p->first;
+    for (uint32_t i = begin; i < end; i++) {
+        triangles[i] =
+            kb_make_triangle(&placed->mesh, &p->transform, i, placed->body, placed->layer);
+        triangles[i].number += p->first;
+    }
+}
+
+static kb_status append_triangles(kb_triangle_bvh *built, const kb_runtime *runtime,
+                                  const kb_placed_mesh *placed) {
     KB_TRY(kb_check_corners(&placed->mesh));
     kb_transform transform = {placed->position, kb_quat_axes(kb_quat_normalize(placed->rotation))};
     const uint32_t first = (uint32_t)built->triangles.count, count = placed->mesh.triangle_count;
-    kb_triangle *triangles = built->triangles.at + first;
-    for (uint32_t i = 0; i < count; i++) {
-        triangles[i] = kb_make_triangle(&placed->mesh, &transform, i, placed->body, placed->layer);
-        triangles[i].number += first;
-    }
+    kb_run(runtime, count, TRIANGLES_PER_JOB, place_triangles,
+           &(placing){placed, transform, built->triangles.at, first});
     built->triangles.count += count;
     KB_PUSH(built->mesh_starts) = first;
     return KB_OK;
@@ -96,7 +115,7 @@ static kb_status build_triangles(kb_triangle_bvh *built, const kb_runtime *runti
     KB_TRY(KB_RESET(runtime, built->triangles, total));
     KB_TRY(KB_RESET(runtime, built->mesh_starts, count));
     for (uint32_t i = 0; i < count; i++)
-        KB_TRY(append_triangles(built, &meshes[i]));
+        KB_TRY(append_triangles(built, runtime, &meshes[i]));
     KB_TRY(kb_build_sah_bvh(&built->sah_bvh, runtime, &built->sah_scratch, built->triangles.at,
                             (uint32_t)total));
     KB_TRY(kb_build_bvh(&built->bvh, runtime, scratch,

@@ -11,6 +11,7 @@
 // as the box that holds it, and then through the GJK test of geometry/gjk.h.
 #pragma once
 
+#include "base/grain.h"
 #include "bvh/scene.h"
 #include "geometry/gjk.h"
 #include <string.h>
@@ -93,6 +94,7 @@ typedef struct kb_query_worker {
         kb_traversal_sphere mesh_spheres[KB_MAX_TRAVERSAL_QUERIES];
     };
     kb_bvh_instance instances[KB_MAX_TRAVERSAL_QUERIES];
+    char padding[KB_APART_BYTES]; // from the next worker's memory
 } kb_query_worker;
 
 // What a batch has found, as work items whose targets are bodies. The count may exceed the

@@ -50,6 +50,7 @@ typedef struct kb_pair_batch {
     uint32_t a[KB_PAIR_BATCH_ROOM], b[KB_PAIR_BATCH_ROOM];
     uint32_t count;
     kb_pair_list *list;
+    char padding[KB_APART_BYTES]; // the next worker's memory may follow
 } kb_pair_batch;
 
 static inline void kb_open_pair_batch(kb_pair_batch *batch, kb_pair_list *list) {
