@@ -107,6 +107,7 @@ typedef struct kb_contact_pair {
     bool embedded : 1; // its bodies were put deep inside each other, and have not come out yet
     bool overlaps : 1; // by over KB_SHALLOW_OVERLAP, if it is near
     bool flat : 1;     // the solver's; see join_by_pairs
+    bool coloured : 1; // the solver's: no other pair of its dynamic bodies has taken `colour`
 } kb_contact_pair;
 
 // Whether it is one of several that its two bodies may have.

@@ -1,6 +1,11 @@
 #include "solver/awake_set.h"
 
 #include "solver/events.h"
+#include "solver/slices.h"
+
+#define BODIES_PER_SLICE 1024U // at least
+#define PAIRS_PER_JOB 1024U
+#define CHAINS_PER_JOB 128U
 
 static void set_awake(kb_solver *solver, kb_body_store *bodies, uint32_t body, bool awake) {
     if (awake) {
@@ -14,10 +19,52 @@ static void set_awake(kb_solver *solver, kb_body_store *bodies, uint32_t body, b
     kb_raise(solver, KB_AWAKE_LIST_STALE | KB_ISLANDS_STALE | KB_FREE_PLAN_STALE);
 }
 
+// Where a job starts: in the words of the awake set, and in its list.
+typedef struct list_start {
+    uint32_t word, place;
+} list_start;
+
+typedef struct listing {
+    const kb_step *step;
+    const list_start *starts; // and the end
+} listing;
+
+static void list_words(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const listing *job = context;
+    const kb_bitset *awake = &job->step->bodies->awake;
+    uint32_t *next = job->step->solver->awake.at + job->starts[begin].place;
+    for (uint32_t word = job->starts[begin].word, last = job->starts[end].word; word < last;
+         word = kb_bitset_next_word(awake, word + 1))
+        for (uint64_t bits = awake->words.at[word]; bits; bits &= bits - 1)
+            *next++ = 64 * word + (uint32_t)__builtin_ctzll(bits);
+}
+
+static kb_status list_in_slices(const kb_step *step, uint32_t most_slices) {
+    const kb_bitset *awake = &step->bodies->awake;
+    KB_TRY(KB_RESET(step->runtime, step->solver->awake, awake->count));
+    list_start starts[KB_MAX_SLICES + 1];
+    const uint32_t each = awake->count / most_slices + 1;
+    uint32_t slices = 0, place = 0;
+    for (uint32_t word = kb_bitset_next_word(awake, 0); word != KB_NO_INDEX;
+         word = kb_bitset_next_word(awake, word + 1)) {
+        if (place >= slices * each)
+            starts[slices++] = (list_start){word, place};
+        place += (uint32_t)__builtin_popcountll(awake->words.at[word]);
+    }
+    starts[slices].word = KB_NO_INDEX;
+    kb_run(step->runtime, slices, 1, list_words, &(listing){step, starts});
+    step->solver->awake.count = awake->count;
+    return KB_OK;
+}
+
 kb_status kb_list_awake_bodies(const kb_step *step) {
     if (!kb_is_pending(step->solver, KB_AWAKE_LIST_STALE))
         return KB_OK;
-    KB_TRY(kb_bitset_list(step->runtime, &step->bodies->awake, &step->solver->awake));
+    const kb_bitset *awake = &step->bodies->awake;
+    const uint32_t slices = kb_slice_count(step->runtime, awake->count, BODIES_PER_SLICE);
+    KB_TRY(slices > 1 ? list_in_slices(step, slices)
+                      : kb_bitset_list(step->runtime, awake, &step->solver->awake));
     kb_lower(step->solver, KB_AWAKE_LIST_STALE);
     return KB_OK;
 }
@@ -96,6 +143,38 @@ static bool comes_before(const kb_contact_pair *first, const kb_contact_pair *se
     return first->a != second->a ? first->a < second->a : first->b < second->b;
 }
 
+// The number of woken pairs that come before one of the awake list, which may be its end.
+static size_t woken_before(const kb_solver *solver, uint32_t index) {
+    size_t low = 0, high = solver->woken_pairs.count;
+    if (index == solver->pairs.count)
+        return high;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (comes_before(&solver->woken_pairs.at[middle], &solver->pairs.at[index]))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// Merges a part of the awake list with the woken pairs that fall in it.
+static void insert_woken_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_solver *solver = context;
+    const size_t first = begin > 0 ? woken_before(solver, begin) : 0;
+    const size_t last = woken_before(solver, end);
+    kb_contact_pair *merged = solver->next_pairs.at + begin + first;
+    for (size_t i = first; i < last; i++) {
+        const kb_contact_pair *pair = &solver->woken_pairs.at[i];
+        while (begin < end && comes_before(&solver->pairs.at[begin], pair))
+            *merged++ = solver->pairs.at[begin++];
+        *merged++ = *pair;
+    }
+    while (begin < end)
+        *merged++ = solver->pairs.at[begin++];
+}
+
 // Each body's sleeping pairs are in order, and the bodies are visited in order, so this is a merge.
 kb_status kb_restore_woken_pairs(const kb_step *step) {
     kb_solver *solver = step->solver;
@@ -110,22 +189,21 @@ kb_status kb_restore_woken_pairs(const kb_step *step) {
              entry = solver->sleeping_pairs.at[entry].next)
             total++;
     }
+    KB_TRY(KB_RESET(step->runtime, solver->woken_pairs, total - solver->pairs.count));
     KB_TRY(KB_RESET(step->runtime, solver->next_pairs, total));
+    KB_TRY(KB_RESET(step->runtime, solver->selected, total));
 
-    kb_pair_range old = kb_all_pairs(solver);
-    kb_contact_pair *merged = solver->next_pairs.at;
     for (uint32_t i = kb_bitset_next(woken, 0); i != KB_NO_INDEX;
          i = kb_bitset_next(woken, i + 1)) {
         uint32_t *entry = &solver->colliders.sleep[i].first_pair;
-        for (; *entry != KB_NO_INDEX; *entry = take_entry(solver, *entry)) {
-            const kb_contact_pair *pair = &solver->sleeping_pairs.at[*entry].pair;
-            while (old.begin != old.end && comes_before(old.begin, pair))
-                *merged++ = *old.begin++;
-            *merged++ = *pair;
-        }
+        for (; *entry != KB_NO_INDEX; *entry = take_entry(solver, *entry))
+            KB_PUSH(solver->woken_pairs) = solver->sleeping_pairs.at[*entry].pair;
     }
-    while (old.begin != old.end)
-        *merged++ = *old.begin++;
+    if (solver->pairs.count > PAIRS_PER_JOB)
+        kb_run(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, insert_woken_pairs,
+               solver);
+    else // even if there are none
+        insert_woken_pairs(solver, 0, (uint32_t)solver->pairs.count, 0);
     solver->next_pairs.count = total;
     KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
     kb_bitset_clear(&solver->woken);
@@ -133,8 +211,9 @@ kb_status kb_restore_woken_pairs(const kb_step *step) {
 }
 
 kb_status kb_reserve_sleeping_pairs(const kb_step *step, size_t count) {
-    return KB_RESERVE(step->runtime, step->solver->sleeping_pairs,
-                      step->solver->sleeping_pair_count + count);
+    kb_solver *solver = step->solver;
+    KB_TRY(KB_RESET(step->runtime, solver->next_pairs, solver->pairs.count));
+    return KB_RESERVE(step->runtime, solver->sleeping_pairs, solver->sleeping_pair_count + count);
 }
 
 void kb_put_to_sleep(const kb_step *step, uint32_t body, uint32_t first_of_island) {
@@ -173,27 +252,72 @@ static uint32_t add_entry(kb_solver *solver, const kb_contact_pair *pair) {
     return index;
 }
 
+static uint32_t select_idle_pairs(const void *context, uint32_t begin, uint32_t end,
+                                  uint32_t *selected) {
+    const kb_step *step = context;
+    const kb_contact_pair *pairs = step->solver->pairs.at;
+    const uint32_t *flags = step->bodies->flags;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++)
+        if (!((flags[pairs[i].a] | flags[pairs[i].b]) & KB_FLAG_AWAKE))
+            selected[count++] = i;
+    return count;
+}
+
+// Copies the pairs that are not selected to the next list. Their bodies' nodes follow them.
+static void close_gaps(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_solver *solver = context;
+    const kb_contact_pair *pairs = solver->pairs.at;
+    const kb_pair_range own = kb_pairs_for_job(solver, begin, end);
+    const uint32_t *gaps = solver->selected.at, count = (uint32_t)solver->selected.count;
+    begin = (uint32_t)(own.begin - pairs);
+    end = (uint32_t)(own.end - pairs);
+    uint32_t passed = 0, body = KB_NO_INDEX;
+    for (uint32_t high = count; passed < high;) {
+        const uint32_t middle = (passed + high) / 2;
+        if (gaps[middle] < begin)
+            passed = middle + 1;
+        else
+            high = middle;
+    }
+    for (uint32_t i = begin; i < end; i++) {
+        if (passed < count && gaps[passed] == i) {
+            passed++;
+            continue;
+        }
+        solver->next_pairs.at[i - passed] = pairs[i];
+        if (pairs[i].a != body && (pairs[i].flags & KB_PAIR_SOLVED)) { // so it is awake
+            body = pairs[i].a;
+            solver->islands.nodes.at[body].first_pair -= passed;
+            solver->islands.nodes.at[body].end_pair -= passed;
+        }
+    }
+}
+
 // A pair of two idle bodies that is not solved is dropped. Waking either finds it again.
 void kb_set_sleeping_pairs_aside(const kb_step *step) {
     kb_solver *solver = step->solver;
-    const uint32_t *flags = step->bodies->flags;
-    kb_pair_range pairs = kb_all_pairs(solver);
-    size_t kept = 0;
+    kb_u32_array *idle = &solver->selected;
+    kb_select(step->runtime, solver->pairs.count, PAIRS_PER_JOB, select_idle_pairs, step, idle);
+    kb_end_idle_contacts(solver, idle);
     uint32_t last = KB_NO_INDEX;
-    kb_end_idle_contacts(step);
-    for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
-        if ((flags[pair->a] | flags[pair->b]) & KB_FLAG_AWAKE) {
-            pairs.begin[kept++] = *pair;
-        } else if (pair->flags & KB_PAIR_SOLVED) {
+    for (size_t i = 0; i < idle->count; i++) {
+        const kb_contact_pair *pair = &solver->pairs.at[idle->at[i]];
+        if (pair->flags & KB_PAIR_SOLVED) {
             uint32_t *first = &solver->colliders.sleep[pair->a].first_pair;
             uint32_t added = add_entry(solver, pair);
             *(*first == KB_NO_INDEX ? first : &solver->sleeping_pairs.at[last].next) = added;
             last = added;
         } else {
-            kb_release_pair(solver, pair);
+            KB_PUSH(solver->free_manifolds) = pair->manifold;
+            solver->colliders.pair_count[pair->a]--;
+            solver->colliders.pair_count[pair->b]--;
         }
     }
-    solver->pairs.count = kept;
+    kb_run_on(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, close_gaps, solver);
+    solver->next_pairs.count = solver->pairs.count - idle->count;
+    KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
 }
 
 // A node whose displacement in a substep rounds to nothing keeps some speed, and does not move.
@@ -212,9 +336,11 @@ static bool is_moving_kinematic(const kb_step *step, uint32_t body) {
            (step->bodies->flags[body] & (KB_FLAG_AWAKE | KB_FLAG_DYNAMIC)) == KB_FLAG_AWAKE;
 }
 
-void kb_time_resting_chains(const kb_step *step) {
+static void time_chains(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
     const kb_bitset *awake = &step->chains->awake;
-    for (uint32_t i = kb_bitset_next(awake, 0); step->sleeping && i != KB_NO_INDEX;
+    for (uint32_t i = kb_bitset_next(awake, begin); i < end;
          i = kb_bitset_next(awake, i + 1)) {
         kb_chain *chain = &step->chains->list.at[i];
         bool resting = !is_moving_kinematic(step, chain->body) &&
@@ -226,4 +352,10 @@ void kb_time_resting_chains(const kb_step *step) {
         if (before < KB_TIME_TO_SLEEP && chain->rest_time >= KB_TIME_TO_SLEEP)
             kb_raise(step->solver, KB_ISLANDS_STALE);
     }
+}
+
+void kb_time_resting_chains(const kb_step *step) {
+    if (step->sleeping)
+        kb_run_on(step->chains->awake.count > CHAINS_PER_JOB ? step->runtime : NULL,
+                  (uint32_t)step->chains->list.count, CHAINS_PER_JOB, time_chains, (void *)step);
 }

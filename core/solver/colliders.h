@@ -13,10 +13,3 @@ kb_status kb_copy_colliders(const kb_runtime *runtime, kb_collider_store *to,
 
 // colliders.c: brings an isolated body's record up to date for the present step.
 void kb_end_isolation(const kb_step *step, uint32_t body);
-
-// For each body of a pair that has just been found.
-static inline void kb_note_new_pair(const kb_step *step, uint32_t body) {
-    step->solver->colliders.pair_count[body]++;
-    if (step->bodies->flags[body] & KB_FLAG_ISOLATED)
-        kb_end_isolation(step, body);
-}

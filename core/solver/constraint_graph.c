@@ -2,6 +2,10 @@
 // the pairs of one colour can be solved at once. Colours depend on the island alone, so it changes
 // no result which islands share a batch.
 //
+// A greedy colouring depends on its order, so one thread must do it. That suits a batch of small
+// islands, which is one job. A large island is coloured incrementally, as in Box2D 3: the workers
+// note the colours that its lasting pairs keep, and one thread colours only the others.
+//
 // Some bodies need more iterations than one substep gives. A light body between a heavy one and the
 // floor passes on only a small part of each impulse, so the heavy one would sink through it. A box
 // that lands flat on several triangles would tip if one of them acted before the others, and
@@ -10,12 +14,14 @@
 // relaxes many times.
 #include "solver/constraint_graph.h"
 
+#include "solver/batches.h"
 #include "solver/joint_graph.h"
 #include "solver/slices.h"
 
 #include <string.h>
 
-#define BODIES_PER_SLICE 512U // at least
+#define BODIES_PER_SLICE 128U // at least
+#define PAIRS_PER_SLICE 512U
 
 static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batch *batch,
                                    uint32_t slot) {
@@ -24,13 +30,16 @@ static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batc
     return (kb_pair_range){solver->pairs.at + node->first_pair, solver->pairs.at + node->end_pair};
 }
 
+static bool needs_extra_colour(const kb_island_node *a, const kb_island_node *b) {
+    return a->needs_extra_relax || (b && b->needs_extra_relax);
+}
+
 // `b` is NULL for a body that is not dynamic. Such pairs take colours from the far end, so that
 // they are solved last, and no other constraint pushes a body back into the floor.
 static uint32_t choose_colour(kb_island_node *a, kb_island_node *b) {
     const uint32_t ordinary = (1U << KB_ORDINARY_COLOURS) - 1, all = (1U << KB_COLOURS) - 1;
     uint32_t unused = ~(a->colours | (b ? b->colours : 0)) & all, colour = KB_COLOURS;
-    bool extra = a->needs_extra_relax || (b && b->needs_extra_relax);
-    unused &= extra && unused > ordinary ? ~ordinary : ordinary;
+    unused &= needs_extra_colour(a, b) && unused > ordinary ? ~ordinary : ordinary;
     if (unused)
         colour = (uint32_t)(b ? __builtin_ctz(unused) : 31 - __builtin_clz(unused));
     a->colours |= 1U << colour;
@@ -39,52 +48,72 @@ static uint32_t choose_colour(kb_island_node *a, kb_island_node *b) {
     return colour;
 }
 
-static void colour_batch(const kb_solver *solver, kb_island_batch *batch) {
-    kb_island_node *nodes = solver->islands.nodes.at;
-    const kb_collider_store *colliders = &solver->colliders;
-    uint32_t counts[KB_COLOURS + 1] = {0};
-    bool bounces = false;
-    for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
-        kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
-        for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-            if (!(pair->flags & KB_PAIR_SOLVED))
-                continue;
-            pair->colour = (uint8_t)choose_colour(
-                &nodes[pair->a], colliders->tag[pair->b].dynamic ? &nodes[pair->b] : NULL);
-            counts[pair->colour]++;
-            bounces |= colliders->collider[pair->a].restitution +
-                           colliders->collider[pair->b].restitution >
-                       0;
-        }
-    }
-    batch->bounces = bounces;
-    for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
-        batch->colour_starts[colour + 1] =
-            batch->colour_starts[colour] + (counts[colour] + KB_BLOCK - 1) / KB_BLOCK;
+static kb_island_node *node_of_b(const kb_solver *solver, const kb_contact_pair *pair) {
+    return solver->colliders.tag[pair->b].dynamic ? &solver->islands.nodes.at[pair->b] : NULL;
 }
 
-static void colour_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const kb_step *step = context;
+static inline void colour_pair(const kb_solver *solver, kb_contact_pair *pair) {
+    pair->colour =
+        (uint8_t)choose_colour(&solver->islands.nodes.at[pair->a], node_of_b(solver, pair));
+    pair->coloured = true;
+}
+
+static bool has_restitution(const kb_solver *solver, const kb_contact_pair *pair) {
+    const kb_collider *colliders = solver->colliders.collider;
+    return colliders[pair->a].restitution + colliders[pair->b].restitution > 0;
+}
+
+static void take_colours(kb_island_node *node, uint32_t colours, bool shared) {
+    if (shared)
+        __atomic_fetch_or(&node->colours, colours, __ATOMIC_RELAXED);
+    else
+        node->colours |= colours;
+}
+
+// Notes the colours that the pairs of large islands keep, and selects their other pairs. One in the
+// overflow, or in a colour of the wrong kind, tries again.
+static uint32_t select_uncoloured_pairs(const void *context, uint32_t begin, uint32_t end,
+                                        uint32_t *selected) {
+    const kb_solver *solver = context;
+    const bool shared = end - begin < solver->pairs.count;
+    kb_island_node *nodes = solver->islands.nodes.at;
+    uint32_t count = 0;
     for (uint32_t i = begin; i < end; i++) {
-        kb_island_batch *batch = &step->solver->islands.batches.at[i];
-        colour_batch(step->solver, batch);
-        if (batch->joints > 0)
-            kb_colour_joints(step, batch);
+        const kb_contact_pair *pair = &solver->pairs.at[i];
+        if (!(pair->flags & KB_PAIR_SOLVED) || !kb_is_large_island(&nodes[nodes[pair->a].root]))
+            continue;
+        kb_island_node *a = &nodes[pair->a], *b = node_of_b(solver, pair);
+        if (!pair->coloured || pair->colour == KB_COLOURS ||
+            (pair->colour >= KB_ORDINARY_COLOURS) != needs_extra_colour(a, b)) {
+            selected[count++] = i;
+            continue;
+        }
+        take_colours(a, 1U << pair->colour, shared);
+        if (b)
+            take_colours(b, 1U << pair->colour, shared);
     }
+    return count;
+}
+
+static void colour_large_islands(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_select(step->runtime, solver->pairs.count, PAIRS_PER_SLICE, select_uncoloured_pairs, solver,
+              &solver->selected);
+    for (size_t i = 0; i < solver->selected.count; i++)
+        colour_pair(solver, &solver->pairs.at[solver->selected.at[i]]);
 }
 
 // Places that the pairs of some bodies take: in each colour, and among the slots.
-typedef struct places {
+typedef struct kb_places {
     uint32_t lanes[KB_COLOURS + 1];
     uint32_t copies, statics;
 } places;
 
 typedef struct filling {
     const kb_step *step;
-    const kb_island_batch *batch;
+    kb_island_batch *batch;
     uint32_t slices; // of the batch's bodies
-    places *taken;   // one for each
+    places *taken;   // before each
 } filling;
 
 static uint32_t first_slot_of(const filling *f, uint32_t slice) {
@@ -105,6 +134,7 @@ static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t w
     const uint32_t *flags = f->step->bodies->flags;
     for (uint32_t slice = begin; slice < end; slice++) {
         places own = {0};
+        bool bounces = false;
         const uint32_t last = first_slot_of(f, slice + 1);
         for (uint32_t slot = first_slot_of(f, slice); slot < last; slot++) {
             kb_pair_range pairs = pairs_in_slot(f->step->solver, f->batch, slot);
@@ -115,17 +145,19 @@ static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t w
                 own.lanes[pair->colour]++;
                 own.copies += kind == KB_FLAG_AWAKE;
                 own.statics += kind == 0;
+                bounces |= has_restitution(f->step->solver, pair);
             }
         }
         f->taken[slice + 1] = own;
+        kb_set_shared(&f->batch->bounces, bounces);
     }
 }
 
-// Gives each slice the places that those before it take.
+// Gives each slice the places that those before it take. The total follows them.
 static void find_first_places(filling *f) {
     f->taken[0] = (places){0};
-    kb_run_on(f->step->runtime, f->slices - 1, 1, count_slices, f);
-    for (places *next = f->taken + 1; next < f->taken + f->slices; next++) {
+    kb_run_on(f->step->runtime, f->slices, 1, count_slices, f);
+    for (places *next = f->taken + 1; next <= f->taken + f->slices; next++) {
         for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
             next->lanes[colour] += next[-1].lanes[colour];
         next->copies += next[-1].copies;
@@ -154,6 +186,8 @@ static void fill_slices(void *context, uint32_t begin, uint32_t end, uint32_t wo
                 block->a[lane] = slot * KB_FLOATS_IN(kb_solver_body);
                 block->b[lane] = kb_slot_of(&cursor, pair->b, false) * KB_FLOATS_IN(kb_solver_body);
                 block->pair[lane] = (uint32_t)(pair - solver->pairs.at);
+                if (lane == KB_BLOCK - 1)
+                    block->count = KB_BLOCK;
             }
         }
         taken.copies = cursor.last_copy - batch->bodies;
@@ -162,28 +196,30 @@ static void fill_slices(void *context, uint32_t begin, uint32_t end, uint32_t wo
     }
 }
 
-// Returns the cursor after the pairs' slots.
-static kb_slot_cursor fill_blocks(const kb_step *step, const kb_island_batch *batch) {
+// Gives each colour its blocks, for this many pairs. Unused lanes name slot 0.
+static void open_blocks(const kb_step *step, kb_island_batch *batch, const uint32_t *pairs) {
     kb_block_plan *blocks = step->solver->islands.blocks.at + batch->first_block;
-    memset(blocks, 0, batch->colour_starts[KB_COLOURS + 1] * sizeof *blocks);
-    places taken[KB_MAX_SLICES];
-    filling f = {step, batch, kb_slice_count(step->runtime, batch->bodies, BODIES_PER_SLICE),
-                 taken};
-    find_first_places(&f);
-    kb_run_on(step->runtime, f.slices, 1, fill_slices, &f);
-    const places *all = &taken[f.slices - 1];
-    for (uint32_t colour = 0; colour <= KB_COLOURS; colour++)
-        for (uint32_t first = 0; first < all->lanes[colour]; first += KB_BLOCK)
-            blocks[batch->colour_starts[colour] + first / KB_BLOCK].count =
-                kb_min_u32(all->lanes[colour] - first, KB_BLOCK);
-    return cursor_after(&f, all);
+    uint32_t end = batch->colour_starts[0] = 0;
+    for (uint32_t colour = 0; colour <= KB_COLOURS; colour++) {
+        end += (pairs[colour] + KB_BLOCK - 1) / KB_BLOCK;
+        batch->colour_starts[colour + 1] = end;
+        if (pairs[colour] % KB_BLOCK > 0)
+            blocks[end - 1] = (kb_block_plan){.count = pairs[colour] % KB_BLOCK};
+    }
 }
 
-static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
+// The pairs must have their colours and blocks.
+static void fill_batch(filling *f) {
+    const kb_step *step = f->step;
     const kb_island_plan *plan = &step->solver->islands;
-    kb_slot_cursor cursor = fill_blocks(step, batch);
-    if (batch->joints > 0)
+    kb_island_batch *batch = f->batch;
+    kb_run_on(step->runtime, f->slices, 1, fill_slices, f);
+    kb_slot_cursor cursor = cursor_after(f, &f->taken[f->slices - 1]);
+    memset(batch->joint_colour_starts, 0, sizeof batch->joint_colour_starts);
+    if (batch->joints > 0) {
+        kb_colour_joints(step, batch);
         kb_fill_joint_blocks(batch, &cursor);
+    }
     for (uint32_t i = 0; i < batch->chains; i++) {
         kb_chain_ends *ends = &plan->chains.at[batch->first_chain + i];
         ends->body = kb_slot_of(&cursor, ends->body, true);
@@ -194,26 +230,58 @@ static void fill_batch(const kb_step *step, const kb_island_batch *batch) {
     KB_ASSERT(cursor.last_static == cursor.last_copy + batch->statics);
 }
 
-static void fill_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void plan_small_batch(const kb_step *step, kb_island_batch *batch) {
+    const kb_solver *solver = step->solver;
+    uint32_t counts[KB_COLOURS + 1] = {0};
+    bool bounces = false;
+    kb_list_small_batch(step, batch);
+    for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
+        kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
+        for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
+            if (!(pair->flags & KB_PAIR_SOLVED))
+                continue;
+            colour_pair(solver, pair);
+            counts[pair->colour]++;
+            bounces |= has_restitution(solver, pair);
+        }
+    }
+    batch->bounces = bounces;
+    open_blocks(step, batch, counts);
+    places taken = {0};
+    fill_batch(&(filling){step, batch, 1, &taken});
+}
+
+static void plan_small_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     const kb_step *step = context;
     for (uint32_t i = begin; i < end; i++)
-        fill_batch(step, &step->solver->islands.batches.at[i]);
+        plan_small_batch(step, &step->solver->islands.batches.at[KB_SUBSTEP_LEVELS + i]);
+}
+
+static kb_status plan_large_batch(const kb_step *step, kb_island_batch *batch) {
+    kb_island_plan *plan = &step->solver->islands;
+    const uint32_t slices = kb_slice_count(step->runtime, batch->bodies, BODIES_PER_SLICE);
+    KB_TRY(KB_RESERVE(step->runtime, plan->places, slices + 1));
+    filling f = {step, batch, slices, plan->places.at};
+    kb_list_large_batch(step, batch);
+    find_first_places(&f);
+    open_blocks(step, batch, f.taken[slices].lanes);
+    fill_batch(&f);
+    return KB_OK;
 }
 
 kb_status kb_colour_constraints(const kb_step *step) {
-    kb_island_plan *plan = &step->solver->islands;
-    uint32_t count = (uint32_t)plan->batches.count, blocks = 0, joint_blocks = 0;
-    kb_run_on(step->runtime, count, 1, colour_batches, (void *)step);
-    for (uint32_t i = 0; i < count; i++) {
-        plan->batches.at[i].first_block = blocks;
-        blocks += plan->batches.at[i].colour_starts[KB_COLOURS + 1];
-        plan->batches.at[i].first_joint_block = joint_blocks;
-        joint_blocks += plan->batches.at[i].joint_colour_starts[KB_COLOURS + 1];
+    const kb_island_plan *plan = &step->solver->islands;
+    bool coloured = false;
+    for (uint32_t level = 0; level < KB_SUBSTEP_LEVELS; level++) {
+        if (plan->batches.at[level].bodies == 0)
+            continue;
+        if (!coloured)
+            colour_large_islands(step);
+        coloured = true;
+        KB_TRY(plan_large_batch(step, &plan->batches.at[level]));
     }
-    if (joint_blocks > 0)
-        KB_TRY(KB_RESERVE(step->runtime, plan->joint_blocks, joint_blocks));
-    KB_TRY(KB_RESERVE(step->runtime, plan->blocks, blocks));
-    kb_run_on(step->runtime, count, 1, fill_batches, (void *)step);
+    kb_run_on(step->runtime, (uint32_t)plan->batches.count - KB_SUBSTEP_LEVELS, 1,
+              plan_small_batches, (void *)step);
     return KB_OK;
 }

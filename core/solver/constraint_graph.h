@@ -3,8 +3,8 @@
 
 #include "solver/solver.h"
 
-// The batches must have their bodies and chains. This colours their constraints, and fills in the
-// plan's blocks and the slots of kinematic copies.
+// It follows kb_form_batches. This colours the batches' constraints, and fills in the plan's blocks
+// and slots.
 kb_status kb_colour_constraints(const kb_step *step);
 
 // Hands out the slots of a batch that follow those of its dynamic bodies.

@@ -61,17 +61,17 @@ static void copy_aabbs(void *context, uint32_t begin, uint32_t end, uint32_t wor
             job.low[0][i] = INFINITY;
 }
 
-// The fat AABBs of some bodies as SoA columns, which are valid until the next call.
+// The fat AABBs of some bodies as SoA columns, in `memory`.
 static kb_status list_aabbs(const kb_step *step, const kb_u32_array *bodies, float margin,
-                            bool dynamic_only, kb_boxes *aabbs) {
+                            bool dynamic_only, kb_float_array *memory, kb_boxes *aabbs) {
     kb_solver *solver = step->solver;
     size_t stride = kb_round_up(bodies->count, KB_BLOCK) | KB_BLOCK;
-    KB_TRY(KB_RESERVE(step->runtime, solver->search.aabbs, 6 * stride));
+    KB_TRY(KB_RESERVE(step->runtime, *memory, 6 * stride));
     aabb_job job = {&solver->colliders, bodies->at, margin, dynamic_only, {NULL}, {NULL}};
     aabbs->count = (uint32_t)bodies->count;
     for (size_t axis = 0; axis < 3; axis++) {
-        aabbs->low[axis] = job.low[axis] = solver->search.aabbs.at + axis * stride;
-        aabbs->high[axis] = job.high[axis] = solver->search.aabbs.at + (3 + axis) * stride;
+        aabbs->low[axis] = job.low[axis] = memory->at + axis * stride;
+        aabbs->high[axis] = job.high[axis] = memory->at + (3 + axis) * stride;
     }
     kb_run_on(step->runtime, aabbs->count, BODIES_PER_JOB, copy_aabbs, &job);
     return KB_OK;
@@ -82,7 +82,7 @@ static kb_status list_awake_aabbs(const kb_step *step, kb_boxes *aabbs) {
     const kb_solver *solver = step->solver;
     const kb_u32_array *awake = &solver->awake;
     if (awake->count == 0 || awake->at[awake->count - 1] - awake->at[0] >= awake->count)
-        return list_aabbs(step, awake, 0, false, aabbs);
+        return list_aabbs(step, awake, 0, false, &step->solver->search.aabbs, aabbs);
     aabbs->count = (uint32_t)awake->count;
     for (size_t axis = 0; axis < 3; axis++) {
         aabbs->low[axis] = solver->colliders.fat_low[axis] + awake->at[0];
@@ -91,15 +91,24 @@ static kb_status list_awake_aabbs(const kb_step *step, kb_boxes *aabbs) {
     return KB_OK;
 }
 
+static uint32_t select_kinematic_bodies(const void *context, uint32_t begin, uint32_t end,
+                                        uint32_t *selected) {
+    const kb_solver *solver = context;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++)
+        if (!solver->colliders.tag[solver->awake.at[i]].dynamic)
+            selected[count++] = solver->awake.at[i];
+    return count;
+}
+
 // Moving kinematic bodies, and static ones that were added or moved since the last step.
 static kb_status list_movers(const kb_step *step) {
     kb_solver *solver = step->solver;
     const kb_collider_tag *tags = solver->colliders.tag;
     KB_TRY(KB_RESET(step->runtime, solver->search.movers,
                     solver->awake.count + solver->edited_list.count));
-    for (size_t i = 0; i < solver->awake.count; i++)
-        if (!tags[solver->awake.at[i]].dynamic)
-            KB_PUSH(solver->search.movers) = solver->awake.at[i];
+    kb_select(step->runtime, solver->awake.count, 4 * BODIES_PER_JOB, select_kinematic_bodies,
+              solver, &solver->search.movers);
     for (size_t i = 0; i < solver->edited_list.count; i++) {
         uint32_t body = solver->edited_list.at[i];
         if ((tags[body].flags & KB_COLLIDER_DISTURBS) &&
@@ -122,8 +131,10 @@ enum {
 };
 
 typedef struct all_findings {
-    const kb_runtime *runtime;
+    const kb_step *step;
     findings searches[SEARCHES];
+    kb_status status[2]; // of the search among the awake bodies, and of the other two
+    bool any_parents;
 } all_findings;
 
 // Whether a sensor, a filter or a joint forbids the pair, or another search has it. The index of
@@ -138,10 +149,10 @@ static bool is_left_out(const findings *found, uint32_t a, uint32_t b) {
            (joints->slots.used > 0 && kb_joint_stops_contacts(joints, a, b));
 }
 
-// Turns each pair into bodies, with the dynamic one first, or the lower if both are.
-static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const findings found = *(const findings *)context;
+// Turns each pair into bodies, with the dynamic one first, or the lower if both are. Returns
+// a bit for each of their shapes.
+static uint32_t collect_pairs(findings found, uint32_t begin, uint32_t end) {
+    uint32_t shapes = 0;
     const kb_collider_tag *tags = found.solver->colliders.tag;
     const bool leaves_out =
         found.solver->joints.slots.used > 0 ||
@@ -158,51 +169,97 @@ static void collect_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
             if (leaves_out && wanted)
                 wanted = !is_left_out(&found, firsts[count], seconds[count]);
             count += wanted;
+            shapes |= 1U << tags[a].shape | 1U << tags[b].shape;
         }
         kb_add_pairs(&found.solver->search.body_pairs, firsts, seconds, count);
     }
+    return shapes;
+}
+
+// The range is of the three searches' pairs, one after another.
+static void collect_range(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    all_findings *all = context;
+    uint32_t shapes = 0;
+    for (const findings *found = all->searches; found < all->searches + SEARCHES; found++) {
+        const uint32_t count = (uint32_t)found->pairs.count;
+        shapes |= collect_pairs(*found, begin, kb_min_u32(end, count));
+        begin -= kb_min_u32(begin, count);
+        end -= kb_min_u32(end, count);
+    }
+    kb_set_shared(&all->any_parents, shapes & KB_SHAPES_WITH_CHILDREN);
+}
+
+static uint64_t count_findings(const all_findings *all) {
+    uint64_t count = 0;
+    for (int i = 0; i < SEARCHES; i++)
+        count += all->searches[i].pairs.count;
+    return count;
 }
 
 static bool collect_all_pairs(void *context) {
-    all_findings *all = context;
-    for (findings *found = all->searches; found < all->searches + SEARCHES; found++)
-        kb_run_on(all->runtime, (uint32_t)found->pairs.count, 2 * PAIRS_PER_JOB, collect_pairs,
-                  found);
+    const all_findings *all = context;
+    kb_run_on(all->step->runtime, (uint32_t)count_findings(all), PAIRS_PER_JOB, collect_range,
+              context);
     return true;
 }
 
-static kb_status find_body_pairs(const kb_step *step, kb_pairs *body_pairs) {
-    const kb_runtime *runtime = step->runtime;
-    kb_solver *solver = step->solver;
-    kb_pair_search *search = &solver->search;
-    all_findings all = {runtime,
-                        {{solver, {NULL, 0}, solver->awake.at, solver->awake.at, step->bodies},
-                         {solver, {NULL, 0}, solver->awake.at, NULL, step->bodies},
-                         {solver, {NULL, 0}, NULL, NULL, step->bodies}}};
+static kb_status search_awake_bodies(all_findings *all) {
+    kb_pair_search *search = &all->step->solver->search;
     kb_boxes aabbs;
     if (!search->broadphase)
-        KB_TRY(kb_broadphase_create(runtime, &search->broadphase));
-    KB_TRY(list_awake_aabbs(step, &aabbs));
-    KB_TRY(kb_broadphase_find_box_pairs(search->broadphase, &aabbs, &all.searches[0].pairs));
+        KB_TRY(kb_broadphase_create(all->step->runtime, &search->broadphase));
+    KB_TRY(list_awake_aabbs(all->step, &aabbs));
+    return kb_broadphase_find_box_pairs(search->broadphase, &aabbs, &all->searches[0].pairs);
+}
 
-    KB_TRY(kb_update_idle_index(step->idle, runtime, step->bodies));
+static kb_status search_idle_bodies(all_findings *all) {
+    const kb_step *step = all->step;
+    kb_solver *solver = step->solver;
+    kb_pair_search *search = &solver->search;
+    kb_boxes aabbs;
+    KB_TRY(kb_update_idle_index(step->idle, step->runtime, step->bodies));
     if (solver->awake.count < step->bodies->count) {
-        KB_TRY(list_aabbs(step, &solver->awake, IDLE_MARGIN, true, &aabbs));
-        KB_TRY(kb_find_idle_bodies(&search->near_awake, runtime, step->idle,
+        KB_TRY(list_aabbs(step, &solver->awake, IDLE_MARGIN, true, &search->idle_aabbs, &aabbs));
+        KB_TRY(kb_find_idle_bodies(&search->near_awake, step->runtime, step->idle,
                                    KB_STATIC_BODIES | KB_SLEEPING_BODIES, &aabbs,
-                                   &all.searches[1].pairs));
+                                   &all->searches[1].pairs));
     }
-    if (solver->sleeping_count > 0) {
-        KB_TRY(list_movers(step));
-        KB_TRY(list_aabbs(step, &search->movers, KB_CONTACT_MARGIN + KB_TOUCH_DISTANCE, false,
-                          &aabbs));
-        KB_TRY(kb_find_idle_bodies(&search->near_movers, runtime, step->idle, KB_SLEEPING_BODIES,
-                                   &aabbs, &all.searches[2].pairs));
-        all.searches[2].a_list = search->movers.at;
-    }
-    uint32_t limit = step->bodies->count;
-    return kb_collect_pairs(&search->body_pairs, runtime, limit, limit, collect_all_pairs, &all,
-                            body_pairs);
+    if (solver->sleeping_count == 0)
+        return KB_OK;
+    KB_TRY(list_movers(step));
+    KB_TRY(list_aabbs(step, &search->movers, KB_CONTACT_MARGIN + KB_TOUCH_DISTANCE, false,
+                      &search->idle_aabbs, &aabbs));
+    all->searches[2].a_list = search->movers.at;
+    return kb_find_idle_bodies(&search->near_movers, step->runtime, step->idle, KB_SLEEPING_BODIES,
+                               &aabbs, &all->searches[2].pairs);
+}
+
+// The two run side by side, so that each fills the other's waits.
+static void run_searches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    all_findings *all = context;
+    for (uint32_t i = begin; i < end; i++)
+        all->status[i] = i == 0 ? search_awake_bodies(all) : search_idle_bodies(all);
+}
+
+static kb_status find_body_pairs(const kb_step *step, kb_found_pairs *found) {
+    kb_solver *solver = step->solver;
+    all_findings all = {
+        .step = step,
+        .searches = {{solver, {NULL, 0}, solver->awake.at, solver->awake.at, step->bodies},
+                     {solver, {NULL, 0}, solver->awake.at, NULL, step->bodies},
+                     {solver, {NULL, 0}, NULL, NULL, step->bodies}}};
+    kb_run_on(step->runtime, 2, 1, run_searches, &all);
+    KB_TRY(all.status[0]);
+    KB_TRY(all.status[1]);
+    if (count_findings(&all) > UINT32_MAX)
+        return KB_OVER_LIMIT;
+    const uint32_t limit = step->bodies->count;
+    KB_TRY(kb_collect_pairs(&solver->search.body_pairs, step->runtime, limit, limit,
+                            collect_all_pairs, &all, &found->bodies));
+    found->any_parents = all.any_parents;
+    return KB_OK;
 }
 
 kb_status kb_update_contact_pairs(const kb_step *step) {
@@ -211,11 +268,10 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     if (!kb_is_pending(solver, KB_PAIRS_STALE))
         return KB_OK;
     KB_TRY(kb_restore_woken_pairs(step));
-    kb_pairs body_pairs;
-    size_t count;
-    KB_TRY(find_body_pairs(step, &body_pairs));
-    KB_TRY(kb_find_children(step, body_pairs, &count));
-    size_t manifolds = count + solver->sleeping_pair_count;
+    kb_found_pairs found;
+    KB_TRY(find_body_pairs(step, &found));
+    KB_TRY(kb_find_children(step, &found));
+    const size_t count = found.total, manifolds = count + solver->sleeping_pair_count;
     if (manifolds > KB_MAX_CONTACT_PAIRS)
         return KB_OVER_LIMIT;
     KB_TRY(KB_RESERVE(runtime, solver->pairs, count)); // the two lists take turns
@@ -223,8 +279,9 @@ kb_status kb_update_contact_pairs(const kb_step *step) {
     KB_TRY(KB_RESERVE(runtime, solver->free_manifolds, manifolds));
     KB_TRY(KB_RESERVE(runtime, solver->manifolds, manifolds));
     KB_TRY(kb_reserve_contact_ends(step, solver->ended.count));
+    KB_TRY(KB_RESET(runtime, solver->selected, kb_max_u32(count, solver->awake.count)));
 
-    kb_merge_pairs(step, body_pairs, count);
+    kb_merge_pairs(step, &found);
     for (size_t i = 0; i < solver->edited_list.count; i++)
         solver->colliders.tag[solver->edited_list.at[i]].flags &=
             (uint8_t) ~(KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED);

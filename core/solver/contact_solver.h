@@ -20,6 +20,7 @@
 // four floats. The constraints themselves are read in order, so they are blocks of SoA columns.
 #pragma once
 
+#include "base/grain.h"
 #include "narrowphase/narrowphase.h"
 #include "stores/dynamics.h"
 
@@ -158,11 +159,13 @@ typedef struct kb_contact_kernels {
 
 KB_DECLARE_KERNELS(kb_contact_kernels)
 
-// kb_run if `threads` is given and there is more than one grain; otherwise a plain call.
+// kb_run if `threads` is given and there is more than one grain; otherwise a plain call. Where
+// workers would be short of jobs, it takes a lesser multiple of a quarter of the grain.
 static inline void kb_run_on(const kb_runtime *threads, uint32_t count, uint32_t grain,
                              kb_range_fn *fn, void *context) {
     if (threads && count > grain)
-        kb_run(threads, count, grain, fn, context);
+        kb_run(threads, count, grain % 4 ? grain : kb_grain_for(threads, count, grain / 4, grain),
+               fn, context);
     else if (count > 0)
         fn(context, 0, count, 0);
 }

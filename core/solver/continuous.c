@@ -11,15 +11,17 @@
 // Two dynamic bodies get the same test, in both directions, if one of them has moved far. Static
 // bodies are tested before that and again after it, so that they have the last word.
 #include "geometry/shapes.h"
+#include "solver/slices.h"
 #include "solver/solver.h"
 
 #define PAIRS_PER_JOB 1024U
+#define PAIRS_PER_SLICE 256U // at least
 #define BODIES_PER_JOB 1024U
 #define CHORD_ANGLE 0.05F // radians that a solid turns, for each chord of a path
 #define MAX_CHORDS 40.0F
 #define FAR_DISTANCE 0.05F // metres; or half of a body's inner radius, if that is less
 #define MOBILITY_RATIO 8.0F
-#define MAX_ROUNDS 4
+#define MAX_ROUNDS 8
 
 // One side of a contact pair.
 typedef struct side {
@@ -224,13 +226,6 @@ typedef struct search {
     atomic_bool found;
 } search;
 
-// Returns whether any job found something.
-static bool run_search(const kb_step *step, size_t count, uint32_t per_job, kb_range_fn *job) {
-    search s = {step, false};
-    kb_run_on(step->runtime, (uint32_t)count, per_job, job, &s);
-    return atomic_load(&s.found);
-}
-
 static void mark_far_movers(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
     search *s = context;
@@ -310,18 +305,16 @@ static kb_vec3 find_crossing(const kb_step *step, const kb_contact_pair *pair) {
     return shift;
 }
 
-static void find_any_crossing(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    search *s = context;
-    const kb_solver *solver = s->step->solver;
-    for (uint32_t i = begin; i < end; i++) {
-        const kb_contact_pair *pair = &solver->pairs.at[i];
-        if (may_have_crossed(solver->colliders.tag, pair) &&
-            !kb_is_zero(find_crossing(s->step, pair))) {
-            atomic_store_explicit(&s->found, true, memory_order_relaxed);
-            return;
-        }
-    }
+static uint32_t select_crossings(const void *context, uint32_t begin, uint32_t end,
+                                 uint32_t *selected) {
+    const kb_step *step = context;
+    const kb_contact_pair *pairs = step->solver->pairs.at;
+    const kb_collider_tag *tags = step->solver->colliders.tag;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++)
+        if (may_have_crossed(tags, &pairs[i]) && !kb_is_zero(find_crossing(step, &pairs[i])))
+            selected[count++] = i;
+    return count;
 }
 
 // A sleeper stays where it is. The next step wakes it.
@@ -355,36 +348,43 @@ static void undo_crossing(const kb_step *step, const kb_contact_pair *pair, kb_v
     step->solver->colliders.mobility[pair->b] = kb_min(b, a * MOBILITY_RATIO);
 }
 
-// One thread does this, in the order of the pairs, since each moves two bodies. It takes several
-// rounds, because a body that was moved back may then be behind the one that struck it.
-static void undo_crossings(const kb_step *step) {
-    const kb_solver *solver = step->solver;
-    for (size_t i = 0; i < solver->awake.count; i++)
-        solver->colliders.mobility[solver->awake.at[i]] =
-            step->bodies->inverse_mass[solver->awake.at[i]];
-    kb_pair_range pairs = kb_all_pairs(solver);
-    bool found = true;
-    for (int round = 0; round < MAX_ROUNDS && found; round++) {
-        found = false;
-        for (const kb_contact_pair *pair = pairs.begin; pair != pairs.end; pair++) {
-            if (!may_have_crossed(solver->colliders.tag, pair))
-                continue;
-            kb_vec3 shift = find_crossing(step, pair);
-            if (kb_is_zero(shift))
-                continue;
-            undo_crossing(step, pair, shift);
-            found = true;
+static void reset_mobilities(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const uint32_t *awake = step->solver->awake.at;
+    for (uint32_t i = begin; i < end; i++)
+        step->solver->colliders.mobility[awake[i]] = step->bodies->inverse_mass[awake[i]];
+}
+
+// The workers find the crossings. One thread undoes them, in the order of the pairs, since each
+// moves two bodies. It takes several rounds, because a body that was moved back may then be behind
+// the one that struck it. Returns whether there were any.
+static bool undo_crossings(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        kb_select(step->runtime, solver->pairs.count, PAIRS_PER_SLICE, select_crossings, step,
+                  &solver->selected);
+        if (solver->selected.count == 0)
+            return round > 0;
+        if (round == 0)
+            kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB,
+                      reset_mobilities, (void *)step);
+        for (size_t i = 0; i < solver->selected.count; i++) {
+            const kb_contact_pair *pair = &solver->pairs.at[solver->selected.at[i]];
+            const kb_vec3 shift = find_crossing(step, pair); // an earlier one may have undone it
+            if (!kb_is_zero(shift))
+                undo_crossing(step, pair, shift);
         }
     }
+    return true;
 }
 
 kb_status kb_prevent_tunnelling(const kb_step *step) {
-    const kb_solver *solver = step->solver;
     KB_TRY(stop_at_static_bodies(step));
-    if (solver->pairs.count == 0 ||
-        !run_search(step, solver->awake.count, BODIES_PER_JOB, mark_far_movers) ||
-        !run_search(step, solver->pairs.count, PAIRS_PER_JOB, find_any_crossing))
+    if (step->solver->pairs.count == 0)
         return KB_OK;
-    undo_crossings(step);
-    return stop_at_static_bodies(step);
+    search movers = {step, false};
+    kb_run_on(step->runtime, (uint32_t)step->solver->awake.count, BODIES_PER_JOB, mark_far_movers,
+              &movers);
+    return atomic_load(&movers.found) && undo_crossings(step) ? stop_at_static_bodies(step) : KB_OK;
 }

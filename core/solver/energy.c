@@ -3,10 +3,13 @@
 // island's energy is checked at the end of the step.
 #include "solver/energy.h"
 
+#include "solver/slices.h"
+
 #include <string.h>
 
 #define TUMBLING_ANGLE 1.0F // radians in a step
 #define TOLERANCE 0.02F     // of the tumbling bodies' kinetic energy
+#define BODIES_PER_JOB 256U
 
 float *const *kb_clear_energy_sums(const kb_stepped_batch *stepped) {
     float *const *sums = stepped->contacts->columns.contact_change;
@@ -29,11 +32,15 @@ float kb_kinetic_energy(const kb_stepped_batch *stepped, uint32_t slot, kb_motio
                           kb_get4(stepped->contacts->dynamics->rotation, slot), motion);
 }
 
+static bool may_be_worked_on(const kb_island_node *root) {
+    return root->copies || root->chains || root->driven;
+}
+
 float kb_energy_gain(const kb_stepped_batch *stepped, uint32_t slot, kb_motion motion) {
     const kb_body_store *bodies = stepped->step->bodies;
     const kb_dynamics *now = stepped->contacts->dynamics;
     const kb_island_node *root = kb_root_of_slot(stepped, slot);
-    if (root->copies || root->chains || root->driven ||
+    if (may_be_worked_on(root) ||
         (now->flags[slot] & (KB_FLAG_TETHERED | KB_FLAG_TORQUED)))
         return -INFINITY;
     uint32_t body = stepped->slots[slot];
@@ -58,15 +65,31 @@ static bool is_tumbling(const kb_stepped_batch *stepped, uint32_t slot) {
                       stepped->step->dt) > TUMBLING_ANGLE;
 }
 
+typedef struct tumbling_search {
+    const kb_stepped_batch *stepped;
+    bool found;
+} tumbling_search;
+
+static void find_tumbling(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    tumbling_search *search = context;
+    uint32_t slot = 1 + begin;
+    while (slot <= end && (!is_tumbling(search->stepped, slot) ||
+                           may_be_worked_on(kb_root_of_slot(search->stepped, slot))))
+        slot++;
+    kb_set_shared(&search->found, slot <= end);
+}
+
+// The workers look for a reason to take the sums, which must be in order.
 void kb_limit_tumbling_energy(const kb_stepped_batch *stepped) {
     const kb_dynamics *now = stepped->contacts->dynamics;
-    uint32_t last = stepped->batch->bodies, first = 1;
-    while (first <= last && !is_tumbling(stepped, first))
-        first++;
-    if (first > last)
+    const uint32_t last = stepped->batch->bodies;
+    tumbling_search search = {stepped, false};
+    kb_run_on(stepped->contacts->threads, last, BODIES_PER_JOB, find_tumbling, &search);
+    if (!search.found)
         return;
     float *const *sums = kb_clear_energy_sums(stepped), *gain = sums[0], *kinetic = sums[1];
-    for (uint32_t slot = first; slot <= last; slot++)
+    for (uint32_t slot = 1; slot <= last; slot++)
         if (is_tumbling(stepped, slot))
             kinetic[kb_root_of_slot(stepped, slot)->slot] +=
                 kb_kinetic_energy(stepped, slot, kb_motion_in_slot(stepped, slot));
@@ -75,7 +98,7 @@ void kb_limit_tumbling_energy(const kb_stepped_batch *stepped) {
         if (kinetic[root] > 0)
             gain[root] += kb_energy_gain(stepped, slot, kb_motion_in_slot(stepped, slot));
     }
-    for (uint32_t slot = first; slot <= last; slot++) {
+    for (uint32_t slot = 1; slot <= last; slot++) {
         uint32_t root = kb_root_of_slot(stepped, slot)->slot;
         if (!(gain[root] > TOLERANCE * kinetic[root] && is_tumbling(stepped, slot)))
             continue;

@@ -3,7 +3,10 @@
 #include "solver/awake_set.h"
 #include "solver/slices.h"
 
+#include <string.h>
+
 #define PAIRS_PER_SLICE 1024U // at least
+#define EVENTS_PER_SLICE 64U
 
 static kb_contact_event event_of(const kb_solver *solver, const kb_contact_pair *pair) {
     const kb_collider_store *colliders = &solver->colliders;
@@ -40,11 +43,8 @@ static inline contact take_contact(kb_pair_range *rest) {
     return c;
 }
 
-// The contact must be touching.
-static const kb_contact_pair *first_touching(contact c) {
-    while (!(c.pairs.begin->flags & KB_PAIR_TOUCHING))
-        c.pairs.begin++;
-    return c.pairs.begin;
+static bool have_same_bodies(const kb_contact_pair *first, const kb_contact_pair *second) {
+    return first->a == second->a && first->b == second->b;
 }
 
 static kb_body_pair end_of(const kb_solver *solver, const kb_contact_pair *pair) {
@@ -59,8 +59,9 @@ static void add_end(kb_solver *solver, const kb_contact_pair *pair) {
 
 kb_status kb_reserve_contact_ends(const kb_step *step, size_t count) {
     kb_solver *solver = step->solver;
-    return KB_RESERVE(step->runtime, solver->ended,
-                      count + solver->info.manifolds + solver->sleeping_pair_count);
+    count += solver->info.manifolds + solver->sleeping_pair_count;
+    KB_TRY(KB_RESERVE(step->runtime, solver->spare_ends, count));
+    return KB_RESERVE(step->runtime, solver->ended, count);
 }
 
 static bool has_died(const kb_step *step, uint32_t body) {
@@ -138,17 +139,15 @@ void kb_confirm_dropped_contacts(kb_solver *solver, size_t first) {
     solver->ended.count = kept;
 }
 
-void kb_end_idle_contacts(const kb_step *step) {
-    kb_solver *solver = step->solver;
-    const uint32_t *flags = step->bodies->flags;
+void kb_end_idle_contacts(kb_solver *solver, const kb_u32_array *pairs) {
     if (!kb_is_pending(solver, KB_CONTACTS_CHANGED))
         return;
-    for (kb_pair_range rest = kb_all_pairs(solver); rest.begin != rest.end;) {
-        contact c = take_contact(&rest);
-        if (!c.touched || c.touching ||
-            ((flags[c.pairs.begin->a] | flags[c.pairs.begin->b]) & KB_FLAG_AWAKE))
-            continue;
-        add_end(solver, c.pairs.begin);
+    for (size_t i = 0; i < pairs->count;) {
+        contact c = take_contact(
+            &(kb_pair_range){solver->pairs.at + pairs->at[i], kb_all_pairs(solver).end});
+        if (c.touched && !c.touching)
+            add_end(solver, c.pairs.begin);
+        i += (size_t)(c.pairs.end - c.pairs.begin);
     }
 }
 
@@ -158,95 +157,106 @@ void kb_undo_partings(kb_solver *solver) {
         pair->flags |= pair->flags & KB_PAIR_TOUCHED ? KB_PAIR_TOUCHING : 0;
 }
 
-// Places in the lists of events and of ended contacts.
-typedef struct places {
-    size_t event, end;
-} places;
+static bool has_changed(const kb_contact_pair *pair) {
+    const uint32_t flags = pair->flags;
+    return (flags / KB_PAIR_TOUCHING ^ flags / KB_PAIR_TOUCHED) & 1;
+}
+
+// Selects twice the index of each such contact's first pair, plus 1 if the contact began.
+static uint32_t select_changed_contacts(const void *context, uint32_t begin, uint32_t end,
+                                        uint32_t *selected) {
+    const kb_solver *solver = context;
+    kb_contact_pair *pairs = solver->pairs.at;
+    while (begin > 0 && begin < end && have_same_bodies(&pairs[begin], &pairs[begin - 1]))
+        begin++;
+    while (begin < end && end < solver->pairs.count &&
+           have_same_bodies(&pairs[end], &pairs[end - 1]))
+        end++;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        if (!has_changed(&pairs[i]))
+            continue;
+        while (i > begin && have_same_bodies(&pairs[i], &pairs[i - 1]))
+            i--;
+        const contact c = take_contact(&(kb_pair_range){pairs + i, pairs + end});
+        if (c.touching != c.touched)
+            selected[count++] = 2 * i + c.touching;
+        i = (uint32_t)(c.pairs.end - pairs) - 1;
+    }
+    return count;
+}
 
 typedef struct listing {
     const kb_solver *solver;
-    uint32_t slices;
-    bool writes; // or else it only counts
-    places next[KB_MAX_SLICES];
+    uint32_t slices;              // of the selected contacts
+    const uint32_t *began_before; // each
 } listing;
 
 static void list_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    listing *job = context;
+    const listing *job = context;
     const kb_solver *solver = job->solver;
-    const bool writes = job->writes;
-    for (uint32_t slice = begin; slice < end; slice++) {
-        places next = job->next[slice];
-        kb_pair_range rest =
-            kb_pairs_for_job(solver, kb_slice_start(solver->pairs.count, slice, job->slices),
-                             kb_slice_start(solver->pairs.count, slice + 1, job->slices));
-        while (rest.begin != rest.end) {
-            contact c = take_contact(&rest);
-            const bool began = c.touching && !c.touched, ended = c.touched && !c.touching;
-            if (writes && began)
-                solver->events.at[next.event] = event_of(solver, first_touching(c));
-            if (writes && ended)
-                solver->ended.at[next.end] = end_of(solver, c.pairs.begin);
-            next.event += began;
-            next.end += ended;
+    const uint32_t first = kb_slice_start(solver->selected.count, begin, job->slices);
+    const uint32_t last = kb_slice_start(solver->selected.count, end, job->slices);
+    size_t event = solver->events.count + job->began_before[begin];
+    size_t ended = solver->ended.count + first - job->began_before[begin];
+    for (uint32_t i = first; i < last; i++) {
+        const kb_contact_pair *pair = &solver->pairs.at[solver->selected.at[i] / 2];
+        if (solver->selected.at[i] % 2 == 0) {
+            solver->ended.at[ended++] = end_of(solver, pair);
+            continue;
         }
-        job->next[slice] = next;
+        while (!(pair->flags & KB_PAIR_TOUCHING))
+            pair++;
+        solver->events.at[event++] = event_of(solver, pair);
     }
 }
 
-// Several slices count their entries first, so that each knows where to write them.
 void kb_list_contact_events(const kb_step *step) {
     kb_solver *solver = step->solver;
     if (!kb_is_pending(solver, KB_CONTACTS_CHANGED))
         return;
     kb_lower(solver, KB_CONTACTS_CHANGED);
-    if (solver->pairs.count == 0)
-        return;
-    listing job = {.solver = solver,
-                   .slices = kb_slice_count(step->runtime, solver->pairs.count, PAIRS_PER_SLICE)};
-    kb_run_on(step->runtime, job.slices - 1, 1, list_slices, &job);
-    places next = {solver->events.count, solver->ended.count};
-    for (uint32_t slice = 0; slice < job.slices; slice++) {
-        const places counted = job.next[slice];
-        job.next[slice] = next;
-        next = (places){next.event + counted.event, next.end + counted.end};
+    const kb_u32_array *changed = &solver->selected;
+    kb_select(step->runtime, solver->pairs.count, PAIRS_PER_SLICE, select_changed_contacts, solver,
+              &solver->selected);
+    uint32_t began_before[KB_MAX_SLICES], began = 0;
+    listing job = {solver, kb_slice_count(step->runtime, changed->count, EVENTS_PER_SLICE),
+                   began_before};
+    for (uint32_t slice = 0, i = 0; slice < job.slices; slice++) {
+        began_before[slice] = began;
+        for (uint32_t last = kb_slice_start(changed->count, slice + 1, job.slices); i < last; i++)
+            began += changed->at[i] % 2;
     }
-    job.writes = true;
+    KB_ASSERT(solver->events.count + began <= solver->events.capacity &&
+              solver->ended.count + changed->count - began <= solver->ended.capacity);
     kb_run_on(step->runtime, job.slices, 1, list_slices, &job);
-    solver->events.count = job.next[job.slices - 1].event;
-    solver->ended.count = job.next[job.slices - 1].end;
-    KB_ASSERT(solver->events.count <= solver->events.capacity &&
-              solver->ended.count <= solver->ended.capacity);
+    solver->events.count += began;
+    solver->ended.count += changed->count - began;
 }
 
 static bool comes_before(kb_body_pair first, kb_body_pair second) {
     return key_of(first.a.index, first.b.index) < key_of(second.a.index, second.b.index);
 }
 
-static void sift_down(kb_body_pair *heap, size_t count, size_t hole, kb_body_pair pair) {
-    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
-        child += child + 1 < count && comes_before(heap[child], heap[child + 1]);
-        if (!comes_before(pair, heap[child]))
-            break;
-        heap[hole] = heap[child];
-    }
-    heap[hole] = pair;
+static size_t end_of_run(const kb_body_pair *ended, size_t begin, size_t count) {
+    while (++begin < count && !comes_before(ended[begin], ended[begin - 1]))
+        continue;
+    return begin;
 }
 
-// Each cause has added its ends in order. Heapsort joins those runs, and needs no memory.
+// Each cause has added its ends in order, so this merges a few runs, each into those before it.
 void kb_finish_contact_events(kb_solver *solver) {
-    kb_body_pair *ended = solver->ended.at;
-    size_t count = solver->ended.count, sorted = 1;
+    kb_body_pair *ended = solver->ended.at, *run = solver->spare_ends.at;
+    const size_t count = solver->ended.count;
     kb_lower(solver, KB_ENDS_UNFINISHED);
-    while (sorted < count && !comes_before(ended[sorted], ended[sorted - 1]))
-        sorted++;
-    if (sorted >= count)
-        return;
-    for (size_t i = count / 2; i-- > 0;)
-        sift_down(ended, count, i, ended[i]);
-    while (count-- > 1) {
-        kb_body_pair last = ended[count];
-        ended[count] = ended[0];
-        sift_down(ended, count, 0, last);
+    for (size_t sorted = end_of_run(ended, 0, count), end; sorted < count; sorted = end) {
+        end = end_of_run(ended, sorted, count);
+        size_t left = sorted, right = end - sorted;
+        KB_ASSERT(right <= solver->spare_ends.capacity);
+        memcpy(run, ended + sorted, right * sizeof *run);
+        for (size_t to = end; right > 0;)
+            ended[--to] = left > 0 && comes_before(run[right - 1], ended[left - 1]) ? ended[--left]
+                                                                                    : run[--right];
     }
 }

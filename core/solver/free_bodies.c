@@ -10,6 +10,7 @@
 // net does not. Every body sees the same operations in the same order whichever way it goes.
 #include "base/grain.h"
 #include "solver/free_rotation.h"
+#include "solver/slices.h"
 #include "solver/solver.h"
 #include "solver/substeps.h"
 #include "springs/tether.h"
@@ -18,20 +19,48 @@
 #define LEAST_CHUNKS_PER_JOB 4U
 #define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
 #define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
+#define CHAINS_PER_SLICE 256U // at least
+#define CHUNKS_PER_SLICE 16U
 
 static bool is_in_island(const kb_body_store *bodies, uint32_t body) {
     return body != KB_NO_INDEX && (bodies->flags[body] & KB_FLAG_IN_ISLAND);
 }
 
-static void list_free_chains(const kb_step *step, kb_free_plan *plan) {
+static uint32_t select_free_chains(const void *context, uint32_t begin, uint32_t end,
+                                   uint32_t *selected) {
+    const kb_step *step = context;
     const kb_bitset *awake = &step->chains->awake;
-    for (uint32_t i = kb_bitset_next(awake, 0); i != KB_NO_INDEX;
-         i = kb_bitset_next(awake, i + 1)) {
+    uint32_t count = 0;
+    for (uint32_t i = kb_bitset_next(awake, begin); i < end; i = kb_bitset_next(awake, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
         if (!is_in_island(step->bodies, chain->body) &&
             !is_in_island(step->bodies, chain->anchor_body))
-            KB_PUSH(plan->chains) = (kb_chain_ends){i, chain->body, chain->anchor_body};
+            selected[count++] = i;
     }
+    return count;
+}
+
+static void list_chain_ends(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const kb_solver *solver = step->solver;
+    for (uint32_t i = begin; i < end; i++) {
+        const kb_chain *chain = &step->chains->list.at[solver->selected.at[i]];
+        solver->free.chains.at[i] =
+            (kb_chain_ends){solver->selected.at[i], chain->body, chain->anchor_body};
+        solver->selected.at[i] = chain->segments + 1;
+    }
+}
+
+// It leaves each chain's number of points in kb_solver.selected.
+static void list_free_chains(const kb_step *step, kb_free_plan *plan) {
+    kb_u32_array *selected = &step->solver->selected;
+    const uint32_t chains = (uint32_t)step->chains->list.count;
+    kb_select(step->runtime, chains, step->chains->awake.count > CHAINS_PER_SLICE ? CHAINS_PER_SLICE : UINT32_MAX,
+              select_free_chains, step, selected);
+    plan->chains.count = selected->count;
+    kb_run_on(step->runtime, (uint32_t)selected->count, 4 * CHAINS_PER_SLICE, list_chain_ends,
+              (void *)step);
 }
 
 static bool holds_free_body(const uint32_t *flags, size_t block) {
@@ -46,25 +75,41 @@ static bool holds_chain(const uint32_t *flags, uint32_t block) {
     return kb_any_flags(flags + block, KB_BLOCK) & KB_FLAG_CHAINED;
 }
 
-static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
-    const kb_bitset *awake = &step->bodies->awake;
-    for (uint32_t chunk = kb_bitset_next_word(awake, 0); chunk != KB_NO_INDEX;
-         chunk = kb_bitset_next_word(awake, chunk + 1)) {
+// Selects the first body of each chunk, plus a bit for each of its blocks that holds a chain.
+static uint32_t select_free_chunks(const void *context, uint32_t begin, uint32_t end,
+                                   uint32_t *selected) {
+    const kb_body_store *bodies = context;
+    uint32_t count = 0;
+    for (uint32_t chunk = kb_bitset_next_word(&bodies->awake, begin); chunk < end;
+         chunk = kb_bitset_next_word(&bodies->awake, chunk + 1)) {
         bool any_free = false;
-        for (uint32_t block = chunk * KB_CHUNK; block < (chunk + 1) * KB_CHUNK; block += KB_BLOCK) {
-            if (!holds_free_body(step->bodies->flags, block))
+        uint32_t chained = 0;
+        for (uint32_t i = 0; i < KB_CHUNK / KB_BLOCK; i++) {
+            const uint32_t block = chunk * KB_CHUNK + i * KB_BLOCK;
+            if (!holds_free_body(bodies->flags, block))
                 continue;
-            if (holds_chain(step->bodies->flags, block))
-                KB_PUSH(plan->blocks) = block;
+            chained |= (uint32_t)holds_chain(bodies->flags, block) << i;
             any_free = true;
         }
         if (any_free)
-            KB_PUSH(plan->chunks) = chunk * KB_CHUNK;
+            selected[count++] = chunk * KB_CHUNK + chained;
+    }
+    return count;
+}
+
+static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
+    const bool many = step->bodies->awake.count > CHUNKS_PER_SLICE * KB_CHUNK;
+    kb_select(step->runtime, step->bodies->count / KB_CHUNK + 1,
+              many ? CHUNKS_PER_SLICE : UINT32_MAX, select_free_chunks, step->bodies, &plan->chunks);
+    for (uint32_t *first = plan->chunks.at; first < plan->chunks.at + plan->chunks.count; first++) {
+        uint32_t chained = *first % KB_CHUNK;
+        for (*first -= chained; chained; chained &= chained - 1)
+            KB_PUSH(plan->blocks) = *first + (uint32_t)__builtin_ctz(chained) * KB_BLOCK;
     }
 }
 
 // Leaves no bundles if one would be too large.
-static void cut_bundles(const kb_chain_store *store, kb_free_plan *plan) {
+static void cut_bundles(const uint32_t *chain_points, kb_free_plan *plan) {
     const kb_chain_ends *chains = plan->chains.at;
     uint32_t count = (uint32_t)plan->chains.count, *lowest = plan->lowest_bodies.at;
     for (uint32_t i = count, body = KB_NO_INDEX; i-- > 0;) // of this chain and all later ones
@@ -79,7 +124,7 @@ static void cut_bundles(const kb_chain_store *store, kb_free_plan *plan) {
             KB_PUSH(plan->bundles) = (kb_chain_bundle){i, block};
             points = 0;
         }
-        points += store->list.at[chains[i].chain].segments + 1;
+        points += chain_points[i];
         if (points > MAX_BUNDLE_POINTS) {
             plan->bundles.count = 0;
             return;
@@ -102,9 +147,10 @@ kb_status kb_plan_free_bodies(const kb_step *step) {
     KB_TRY(KB_RESET(runtime, plan->chains, chains));
     KB_TRY(KB_RESERVE(runtime, plan->lowest_bodies, chains));
     KB_TRY(KB_RESET(runtime, plan->bundles, step->chains->point_count / BUNDLE_POINTS + 2));
+    KB_TRY(KB_RESET(runtime, step->solver->selected, step->chains->list.count));
     list_free_chains(step, plan);
     list_free_bodies(step, plan);
-    cut_bundles(step->chains, plan);
+    cut_bundles(step->solver->selected.at, plan);
     kb_lower(step->solver, KB_FREE_PLAN_STALE);
     return KB_OK;
 }

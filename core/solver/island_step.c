@@ -39,6 +39,8 @@ static kb_status reserve_memory(const kb_step *step, kb_batch_memory *memory,
     const kb_runtime *runtime = step->runtime;
     memory->moving_slots = memory->slots = memory->block_count = memory->joint_block_count = 0;
     for (const kb_island_batch *batch = batches; batch < batches + count; batch++) {
+        if (batch->bodies == 0)
+            continue;
         // An odd number of cache lines, so that a body's columns fall in different cache sets.
         memory->moving_slots = kb_max_u32(memory->moving_slots, kb_moving_slots(batch) | KB_BLOCK);
         memory->slots = kb_max_u32(memory->slots, kb_all_slots(batch));
@@ -429,13 +431,23 @@ static void step_small_batches(void *context, uint32_t begin, uint32_t end, uint
         step_batch(context, KB_SUBSTEP_LEVELS + i, worker);
 }
 
+// The large batches are one job and the small ones another, and each shares its own work.
+static void step_batches(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const kb_island_plan *plan = &step->solver->islands;
+    for (uint32_t i = 0; begin == 0 && i < KB_SUBSTEP_LEVELS; i++)
+        if (plan->batches.at[i].bodies > 0)
+            step_batch(step, i, 0);
+    if (end == 2)
+        kb_run(step->runtime, (uint32_t)plan->batches.count - KB_SUBSTEP_LEVELS, 1,
+               step_small_batches, context);
+}
+
 void kb_step_islands(const kb_step *step) {
     const kb_island_plan *plan = &step->solver->islands;
     if (plan->batches.count == 0)
         return;
-    for (uint32_t i = 0; i < KB_SUBSTEP_LEVELS; i++)
-        if (plan->batches.at[i].bodies > 0)
-            step_batch(step, i, 0);
-    kb_run_on(step->runtime, (uint32_t)plan->batches.count - KB_SUBSTEP_LEVELS, 1,
-              step_small_batches, (void *)step);
+    const bool has_both = plan->large.slots > 0 && plan->small.slots > 0;
+    kb_run_on(has_both ? step->runtime : NULL, 2, 1, step_batches, (void *)step);
 }

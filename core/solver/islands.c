@@ -3,54 +3,76 @@
 // solved as a whole. Bodies that only hang on ropes sleep and wake in the same way, but are stepped
 // as free bodies.
 //
-// The workers join the bodies by their pairs. One thread adds the joints and chains, and collects
-// the islands into batches. Each batch is then a job.
+// The workers join the bodies, and then sum each island at its root. One thread deals only with the
+// islands that wake or fall asleep. batches.c and constraint_graph.c then plan the others.
 #include "solver/awake_set.h"
+#include "solver/batches.h"
 #include "solver/constraint_graph.h"
 #include "solver/events.h"
 #include "solver/island_step.h"
 #include "solver/joint_graph.h"
+#include "solver/slices.h"
 #include "solver/substep_levels.h"
 #include "solver/union_find.h"
 
-#include <string.h>
-
-#define BATCH_COST 384U // a batch closes once it has this many pairs; it then fits an L2 cache
 #define FLAT_TILT 0.01F // radians
 #define LARGE_MASS_RATIO 16.0F
-#define BODIES_PER_STRAGGLER 32U
-#define BODIES_PER_JOB 1024U
-#define PAIRS_PER_JOB 1024U
+#define BODIES_PER_JOB 256U
+#define PAIRS_PER_JOB 512U
+#define CHAINS_PER_JOB 128U
+
+// What the jobs that find the islands report.
+typedef struct finding {
+    const kb_step *step;
+    uint32_t constraints; // of the awake islands
+    bool any_rested_body, any_rested_chain;
+} finding;
+
+static uint32_t select_touching_sleepers(const void *context, uint32_t begin, uint32_t end,
+                                         uint32_t *selected) {
+    const kb_solver *solver = context;
+    const kb_collider_tag *tags = solver->colliders.tag;
+    const kb_contact_pair *pairs = solver->pairs.at;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++)
+        if (((pairs[i].flags & KB_PAIR_SOLVED) != 0) &
+            (((tags[pairs[i].a].flags | tags[pairs[i].b].flags) & KB_COLLIDER_ASLEEP) != 0))
+            selected[count++] = i;
+    return count;
+}
 
 static kb_status wake_touched_sleepers(const kb_step *step) {
     kb_solver *solver = step->solver;
-    const kb_collider_tag *tags = solver->colliders.tag;
-    kb_pair_range pairs = kb_all_pairs(solver);
-    for (const kb_contact_pair *pair = pairs.begin; solver->sleeping_count && pair != pairs.end;
-         pair++) {
-        if ((pair->flags & KB_PAIR_SOLVED) &&
-            ((tags[pair->a].flags | tags[pair->b].flags) & KB_COLLIDER_ASLEEP)) {
-            kb_wake_touched_island(step, pair->a);
-            kb_wake_touched_island(step, pair->b);
-        }
+    KB_TRY(kb_reserve_selected(step));
+    kb_select(step->runtime, solver->sleeping_count > 0 ? solver->pairs.count : 0, PAIRS_PER_JOB,
+              select_touching_sleepers, solver, &solver->selected);
+    for (size_t i = 0; i < solver->selected.count; i++) {
+        kb_wake_touched_island(step, solver->pairs.at[solver->selected.at[i]].a);
+        kb_wake_touched_island(step, solver->pairs.at[solver->selected.at[i]].b);
     }
     KB_TRY(kb_restore_woken_pairs(step));
-    return kb_list_awake_bodies(step);
+    KB_TRY(kb_list_awake_bodies(step));
+    return kb_reserve_selected(step);
 }
 
 static void reset_nodes(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const kb_step *step = context;
+    finding *job = context;
+    const kb_step *step = job->step;
     const kb_solver *solver = step->solver;
+    bool any_rested = false;
     for (uint32_t i = begin; i < end; i++) {
         uint32_t body = solver->awake.at[i];
         bool rested = step->sleeping && solver->colliders.start[body].rest_time >= KB_TIME_TO_SLEEP;
+        any_rested |= rested;
         solver->islands.nodes.at[body] =
             (kb_island_node){.root = body,
+                             .next_body = KB_NO_INDEX,
                              .bodies = 1,
                              .restless = !rested,
                              .held = step->bodies->flags[body] & KB_FLAG_TETHERED};
     }
+    kb_set_shared(&job->any_rested_body, any_rested);
 }
 
 static void note_pair_index(kb_island_node *node, uint32_t index) {
@@ -88,15 +110,15 @@ static bool are_flat_feet(const kb_solver *solver, const kb_contact_pair *first,
 
 // Another job may say so too, of its pair's body b.
 static void ask_for_extra_relax(kb_island_node *node, bool needed) {
-    if (needed)
-        __atomic_store_n(&node->needs_extra_relax, true, __ATOMIC_RELAXED);
+    kb_set_shared(&node->needs_extra_relax, needed);
 }
 
 // Manifolds change while a plan is kept. So a pair remembers whether it was flat, and a copy of the
 // world, which must make the plan again, makes the same one.
 static void join_by_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const kb_step *step = context;
+    finding *job = context;
+    const kb_step *step = job->step;
     const kb_solver *solver = step->solver;
     const bool shared = end - begin < solver->pairs.count;
     const kb_pair_range pairs = kb_pairs_for_job(solver, begin, end);
@@ -106,9 +128,14 @@ static void join_by_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
     const kb_contact_pair *untouched = NULL; // the last such child pair with the ground
     const kb_contact_pair *foot = NULL;      // the last child pair of two dynamic bodies
     const bool decides = kb_is_pending(solver, KB_ISLANDS_STALE);
+    uint32_t solved = 0;
     for (kb_contact_pair *pair = pairs.begin; pair < pairs.end; pair++) {
-        if (!(pair->flags & KB_PAIR_SOLVED))
+        if (!(pair->flags & KB_PAIR_SOLVED)) {
+            if (pair->coloured)
+                pair->coloured = false;
             continue;
+        }
+        solved++;
         uint32_t a = pair->a, b = pair->b;
         note_pair_index(&nodes[a], (uint32_t)(pair - solver->pairs.at));
         nodes[a].pairs++;
@@ -140,10 +167,11 @@ static void join_by_pairs(void *context, uint32_t begin, uint32_t end, uint32_t 
         }
         kb_unite(nodes, a, b, shared);
     }
+    kb_add_shared(&job->constraints, solved, shared);
 }
 
 // A running motor keeps its island awake, and so does a kinematic body that moves.
-static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
+static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end, bool shared) {
     kb_island_node *nodes = step->solver->islands.nodes.at, *node = &nodes[body];
     const kb_joint_settings *settings = &step->solver->joints.settings[end / 2];
     uint32_t partner = kb_joint_partner(&step->solver->joints, end);
@@ -152,7 +180,7 @@ static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
     node->restless += running;
     node->driven |= running;
     if (kb_is_dynamic_body(step, partner)) {
-        kb_unite(nodes, body, partner, false);
+        kb_unite(nodes, body, partner, shared);
         return;
     }
     bool moving = partner != KB_NO_INDEX && (step->bodies->flags[partner] & KB_FLAG_AWAKE);
@@ -162,74 +190,118 @@ static void join_by_joint(const kb_step *step, uint32_t body, uint32_t end) {
     node->held = true;
 }
 
-static void join_by_joints(const kb_step *step) {
-    const kb_solver *solver = step->solver;
-    for (size_t i = 0; solver->joints.slots.used > 0 && i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i];
+static void join_by_joints(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    finding *job = context;
+    const kb_step *step = job->step;
+    const bool shared = end - begin < step->solver->awake.count;
+    uint32_t joints = 0;
+    for (uint32_t i = begin; i < end; i++) {
+        uint32_t body = step->solver->awake.at[i];
         if (!kb_is_dynamic_body(step, body))
             continue;
-        for (uint32_t end = kb_first_owned_end(step, body); end != KB_NO_INDEX;
-             end = kb_next_owned_end(step, end))
-            join_by_joint(step, body, end);
+        for (uint32_t joint_end = kb_first_owned_end(step, body); joint_end != KB_NO_INDEX;
+             joint_end = kb_next_owned_end(step, joint_end), joints++)
+            join_by_joint(step, body, joint_end, shared);
     }
+    kb_add_shared(&job->constraints, joints, shared);
 }
 
-static uint32_t next_awake_chain(const kb_step *step, uint32_t from) {
-    return kb_bitset_next(&step->chains->awake, from);
-}
-
-// The body whose island a chain belongs to, or KB_NO_INDEX if neither end is dynamic.
-static uint32_t owner_of(const kb_step *step, const kb_chain *chain) {
-    if (kb_is_dynamic_body(step, chain->body))
-        return chain->body;
-    return kb_is_dynamic_body(step, chain->anchor_body) ? chain->anchor_body : KB_NO_INDEX;
-}
-
-static void join_by_chains(const kb_step *step) {
+static void join_by_chains(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    finding *job = context;
+    const kb_step *step = job->step;
+    const bool shared = end - begin < step->chains->list.count;
     kb_island_node *nodes = step->solver->islands.nodes.at;
-    for (uint32_t i = next_awake_chain(step, 0); i != KB_NO_INDEX;
-         i = next_awake_chain(step, i + 1)) {
+    bool any_rested = false;
+    for (uint32_t i = kb_next_awake_chain(step, begin); i < end;
+         i = kb_next_awake_chain(step, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
-        uint32_t owner = owner_of(step, chain);
+        const uint32_t owner = kb_owner_of_chain(step, chain);
+        any_rested |= chain->rest_time >= KB_TIME_TO_SLEEP;
         if (owner == KB_NO_INDEX)
             continue;
-        nodes[owner].chains++;
-        nodes[owner].segments += chain->segments;
-        nodes[owner].restless += chain->rest_time < KB_TIME_TO_SLEEP;
+        kb_island_node *node = &nodes[owner];
+        kb_add_shared(&node->chains, 1, shared);
+        kb_add_shared(&node->segments, chain->segments, shared);
+        kb_add_shared(&node->restless, chain->rest_time < KB_TIME_TO_SLEEP, shared);
         if (kb_is_dynamic_body(step, chain->body) && kb_is_dynamic_body(step, chain->anchor_body)) {
-            kb_unite(nodes, chain->body, chain->anchor_body, false);
+            kb_unite(nodes, chain->body, chain->anchor_body, shared);
         } else {
-            nodes[owner].held = true;
-            nodes[owner].copies += chain->anchor_body != KB_NO_INDEX;
+            kb_set_shared(&node->held, true);
+            kb_add_shared(&node->copies, chain->anchor_body != KB_NO_INDEX, shared);
         }
+    }
+    kb_set_shared(&job->any_rested_chain, any_rested);
+}
+
+static inline void add_sums(kb_island_node *to, const kb_island_node *from, bool shared) {
+    kb_add_shared(&to->pairs, from->pairs, shared);
+    kb_add_shared(&to->copies, from->copies, shared);
+    kb_add_shared(&to->statics, from->statics, shared);
+    kb_add_shared(&to->chains, from->chains, shared);
+    kb_add_shared(&to->segments, from->segments, shared);
+    kb_add_shared(&to->joints, from->joints, shared);
+    kb_add_shared(&to->bodies, from->bodies, shared);
+    kb_add_shared(&to->restless, from->restless, shared);
+    kb_set_shared(&to->driven, from->driven);
+    kb_set_shared(&to->held, from->held);
+    kb_set_shared(&to->has_extra_relax, from->has_extra_relax);
+}
+
+// A run is some bodies of one island that a job meets one after another. Its first body has their
+// sums, and ends their list, which starts at `last`.
+static void end_run(kb_island_node *nodes, kb_island_node *first, uint32_t last, bool shared) {
+    kb_island_node *root = &nodes[first->root];
+    if (shared) {
+        add_sums(root, first, true);
+        first->next_body = __atomic_exchange_n(&root->next_body, last, __ATOMIC_RELAXED);
+    } else {
+        add_sums(root, first, false);
+        first->next_body = root->next_body;
+        root->next_body = last;
     }
 }
 
-// In ascending order a body comes after its parent, so one pass also points each at its root.
-// Returns whether any body needs extra relax.
-static bool sum_islands(const kb_solver *solver) {
-    kb_island_node *nodes = solver->islands.nodes.at;
-    bool any_extra_relax = false;
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        kb_island_node *node = &nodes[solver->awake.at[i]];
-        any_extra_relax |= node->needs_extra_relax;
-        if (node->root == solver->awake.at[i])
+// Points each body at its root, and adds it to that root's sums and list. It goes by runs, so that
+// the jobs of a large island seldom contend for its root.
+static void sum_islands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_solver *solver = context;
+    const bool shared = end - begin < solver->awake.count;
+    kb_island_node *nodes = solver->islands.nodes.at, *first = NULL;
+    uint32_t last = KB_NO_INDEX;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t body = solver->awake.at[i], root = kb_point_at_root(nodes, body);
+        kb_island_node *node = &nodes[body];
+        if (root == body)
             continue;
-        node->root = nodes[node->root].root;
-        kb_island_node *root = &nodes[node->root];
-        root->pairs += node->pairs;
-        root->copies += node->copies;
-        root->statics += node->statics;
-        root->chains += node->chains;
-        root->segments += node->segments;
-        root->joints += node->joints;
-        root->driven |= node->driven;
-        root->bodies += node->bodies;
-        root->restless += node->restless;
-        root->held |= node->held;
-        root->has_extra_relax |= node->needs_extra_relax;
+        node->has_extra_relax = node->needs_extra_relax;
+        if (first && first->root == root) {
+            add_sums(first, node, false);
+            node->next_body = last;
+        } else {
+            if (first)
+                end_run(nodes, first, last, shared);
+            first = node;
+        }
+        last = body;
     }
-    return any_extra_relax;
+    if (first)
+        end_run(nodes, first, last, shared);
+}
+
+static void find_islands(finding *job) {
+    const kb_step *step = job->step;
+    const kb_runtime *runtime = step->runtime;
+    const uint32_t awake = (uint32_t)step->solver->awake.count;
+    kb_run_on(runtime, awake, BODIES_PER_JOB, reset_nodes, job);
+    kb_run_on(runtime, (uint32_t)step->solver->pairs.count, PAIRS_PER_JOB, join_by_pairs, job);
+    if (step->solver->joints.slots.used > 0)
+        kb_run_on(runtime, awake, BODIES_PER_JOB, join_by_joints, job);
+    kb_run_on(step->chains->awake.count > CHAINS_PER_JOB ? runtime : NULL,
+              (uint32_t)step->chains->list.count, CHAINS_PER_JOB, join_by_chains, job);
+    kb_run_on(runtime, awake, BODIES_PER_JOB, sum_islands, step->solver);
 }
 
 // An island that nothing holds is drifting, and sleep would take its momentum.
@@ -237,151 +309,54 @@ static bool should_sleep(const kb_island_node *root) {
     return !root->restless && root->held;
 }
 
-// In a heap of thousands, some box is always rocking or creeping. Once nearly all of an island
-// rests, its boxes may move faster and still count as resting.
-static void mark_settled_heaps(const kb_solver *solver) {
-    const kb_island_node *nodes = solver->islands.nodes.at;
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i];
-        const kb_island_node *root = &nodes[nodes[body].root];
-        solver->colliders.start[body].in_settled_heap =
-            root->bodies >= BODIES_PER_STRAGGLER &&
-            root->restless <= root->bodies / BODIES_PER_STRAGGLER;
-    }
-}
-
 // A chain with no dynamic end sleeps by itself.
 static void put_resting_chains_to_sleep(const kb_step *step) {
     const kb_island_node *nodes = step->solver->islands.nodes.at;
-    for (uint32_t i = next_awake_chain(step, 0); i != KB_NO_INDEX;
-         i = next_awake_chain(step, i + 1)) {
+    for (uint32_t i = kb_next_awake_chain(step, 0); i != KB_NO_INDEX;
+         i = kb_next_awake_chain(step, i + 1)) {
         const kb_chain *chain = &step->chains->list.at[i];
-        uint32_t owner = owner_of(step, chain);
+        uint32_t owner = kb_owner_of_chain(step, chain);
         if (chain->rest_time >= KB_TIME_TO_SLEEP &&
             (owner == KB_NO_INDEX || should_sleep(&nodes[nodes[owner].root])))
             kb_chains_put_to_sleep(step->chains, i, step->bodies->record, owner);
     }
 }
 
-static kb_status put_resting_islands_to_sleep(const kb_step *step) {
+static uint32_t select_resting_bodies(const void *context, uint32_t begin, uint32_t end,
+                                      uint32_t *selected) {
+    const kb_solver *solver = context;
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    uint32_t count = 0;
+    for (uint32_t i = begin; i < end; i++)
+        if (should_sleep(&nodes[nodes[solver->awake.at[i]].root]))
+            selected[count++] = solver->awake.at[i];
+    return count;
+}
+
+static kb_status put_resting_islands_to_sleep(finding *found) {
+    const kb_step *step = found->step;
     kb_solver *solver = step->solver;
-    kb_island_node *nodes = solver->islands.nodes.at;
-    size_t pairs = 0, islands = 0;
-    for (size_t i = 0; step->sleeping && i < solver->awake.count; i++) {
-        const kb_island_node *node = &nodes[solver->awake.at[i]];
-        bool sleeps = node->root == solver->awake.at[i] && should_sleep(node);
-        islands += sleeps;
-        pairs += sleeps ? node->pairs : 0;
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    kb_u32_array *resting = &solver->selected;
+    kb_select(step->runtime, found->any_rested_body ? solver->awake.count : 0, BODIES_PER_JOB,
+              select_resting_bodies, solver, resting);
+    size_t pairs = 0;
+    for (size_t i = 0; i < resting->count; i++) {
+        const kb_island_node *node = &nodes[resting->at[i]];
+        if (node->root != resting->at[i])
+            continue;
+        pairs += node->pairs;
+        found->constraints -= node->pairs + node->joints;
     }
     KB_TRY(kb_reserve_sleeping_pairs(step, pairs));
-    put_resting_chains_to_sleep(step);
-    if (islands == 0)
+    if (found->any_rested_chain)
+        put_resting_chains_to_sleep(step);
+    if (resting->count == 0)
         return KB_OK;
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i];
-        nodes[body].first_pair = nodes[body].end_pair = 0;
-        if (should_sleep(&nodes[nodes[body].root]))
-            kb_put_to_sleep(step, body, nodes[body].root);
-    }
-    kb_set_sleeping_pairs_aside(step); // which moves the others
-    for (uint32_t i = 0; i < solver->pairs.count; i++)
-        if (solver->pairs.at[i].flags & KB_PAIR_SOLVED)
-            note_pair_index(&nodes[solver->pairs.at[i].a], i);
+    for (size_t i = 0; i < resting->count; i++)
+        kb_put_to_sleep(step, resting->at[i], nodes[resting->at[i]].root);
+    kb_set_sleeping_pairs_aside(step);
     return kb_list_awake_bodies(step);
-}
-
-// `open` has the small batches that each level last opened, or 0. The islands that need extra relax
-// have their own, so that their constraints fill the blocks that are relaxed many times.
-static uint32_t add_to_batch(kb_island_plan *plan, const kb_island_node *root, uint32_t level,
-                             uint32_t open[2][KB_SUBSTEP_LEVELS]) {
-    uint32_t *filling = open[root->needs_extra_relax || root->has_extra_relax];
-    bool large = kb_is_large_island(root);
-    if (!large && (filling[level] == 0 || plan->batches.at[filling[level]].cost >= BATCH_COST)) {
-        filling[level] = (uint32_t)plan->batches.count;
-        KB_PUSH(plan->batches) = (kb_island_batch){.substep_level = level};
-    }
-    uint32_t chosen = large ? level : filling[level];
-    kb_island_batch *batch = &plan->batches.at[chosen];
-    batch->cost += kb_island_cost(root);
-    batch->copies += root->copies;
-    batch->statics += root->statics;
-    batch->chains += root->chains;
-    batch->joints += root->joints;
-    return chosen;
-}
-
-static kb_status form_batches(const kb_step *step, bool any_extra_relax) {
-    kb_solver *solver = step->solver;
-    kb_island_plan *plan = &solver->islands;
-    size_t cost = solver->pairs.count + solver->joints.slots.used +
-                  step->chains->point_count / KB_SEGMENTS_PER_PAIR;
-    size_t unfilled = (size_t)(any_extra_relax ? 3 : 2) * KB_SUBSTEP_LEVELS; // with the large ones
-    KB_TRY(KB_RESET(step->runtime, plan->batches, cost / BATCH_COST + unfilled));
-    uint32_t open[2][KB_SUBSTEP_LEVELS] = {{0}};
-    for (uint32_t level = 0; level < KB_SUBSTEP_LEVELS; level++)
-        KB_PUSH(plan->batches) = (kb_island_batch){.substep_level = level};
-    solver->info = (kb_contact_info){.sleeping = solver->sleeping_count};
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i], *flags = &step->bodies->flags[body];
-        kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
-        *flags &= ~(uint32_t)KB_FLAG_IN_ISLAND;
-        if (solver->joints.slots.count > 0)
-            solver->colliders.start[body].hangs_on_joints = root->joints > 0 && root->pairs == 0;
-        if (!kb_has_constraints(root))
-            continue;
-        *flags |= KB_FLAG_IN_ISLAND;
-        if (root == node) {
-            root->batch = add_to_batch(
-                plan, root,
-                step->refines_substeps ? solver->colliders.start[body].substep_level : 0, open);
-            solver->info.islands++;
-            solver->info.manifolds += root->pairs;
-        }
-        node->batch = root->batch;
-        node->slot = ++plan->batches.at[node->batch].bodies;
-    }
-    return KB_OK;
-}
-
-static bool is_in_island(const kb_step *step, uint32_t body) {
-    return body != KB_NO_INDEX && (step->bodies->flags[body] & KB_FLAG_IN_ISLAND);
-}
-
-// Lists each batch's bodies and chains.
-static kb_status fill_batches(const kb_step *step) {
-    const kb_solver *solver = step->solver;
-    kb_island_plan *plan = &step->solver->islands;
-    size_t slots = 0, chains = 0;
-    for (size_t i = 0; i < plan->batches.count; i++) {
-        kb_island_batch *batch = &plan->batches.at[i];
-        if (kb_all_slots(batch) > INT32_MAX / KB_FLOATS_IN(kb_solver_body))
-            return KB_OVER_LIMIT;
-        batch->first_slot = (uint32_t)slots;
-        batch->first_chain = (uint32_t)chains;
-        slots += kb_moving_slots(batch);
-        chains += batch->chains;
-        batch->chains = 0; // counted again as they are listed
-    }
-    KB_TRY(KB_RESERVE(step->runtime, plan->slots, slots));
-    KB_TRY(KB_RESERVE(step->runtime, plan->chains, chains));
-    memset(plan->slots.at, 0xFF, slots * sizeof *plan->slots.at);
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i];
-        const kb_island_node *node = &plan->nodes.at[body];
-        if (is_in_island(step, body))
-            plan->slots.at[plan->batches.at[node->batch].first_slot + node->slot] = body;
-    }
-    for (uint32_t i = next_awake_chain(step, 0); chains > 0 && i != KB_NO_INDEX;
-         i = next_awake_chain(step, i + 1)) {
-        const kb_chain *chain = &step->chains->list.at[i];
-        uint32_t owner = owner_of(step, chain);
-        if (!is_in_island(step, owner))
-            continue;
-        kb_island_batch *batch = &plan->batches.at[plan->nodes.at[owner].batch];
-        plan->chains.at[batch->first_chain + batch->chains++] =
-            (kb_chain_ends){i, chain->body, chain->anchor_body};
-    }
-    return KB_OK;
 }
 
 kb_status kb_update_islands(const kb_step *step) {
@@ -391,25 +366,15 @@ kb_status kb_update_islands(const kb_step *step) {
     KB_TRY(wake_touched_sleepers(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->pairs, 0)); // not NULL, even if there are only joints
     KB_TRY(KB_RESERVE(step->runtime, solver->islands.nodes, step->bodies->count));
-    kb_run_on(step->runtime, (uint32_t)solver->awake.count, BODIES_PER_JOB, reset_nodes,
-              (void *)step);
-    kb_run_on(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, join_by_pairs,
-              (void *)step);
-    join_by_joints(step);
-    join_by_chains(step);
-    const bool any_extra_relax = sum_islands(solver);
-    KB_TRY(put_resting_islands_to_sleep(step));
+    finding found = {.step = step};
+    find_islands(&found);
+    KB_TRY(put_resting_islands_to_sleep(&found));
     // A copy of the world must not decide these again at a moment when the original does not.
-    if (kb_is_pending(solver, KB_ISLANDS_STALE)) {
-        if (step->sleeping)
-            mark_settled_heaps(solver);
-        if (step->refines_substeps)
-            KB_TRY(kb_choose_substep_levels(step));
-    }
+    if (step->refines_substeps && kb_is_pending(solver, KB_ISLANDS_STALE))
+        KB_TRY(kb_choose_substep_levels(step));
 
     kb_raise(solver, KB_FREE_PLAN_STALE);
-    KB_TRY(form_batches(step, any_extra_relax));
-    KB_TRY(fill_batches(step));
+    KB_TRY(kb_form_batches(step, found.constraints));
     KB_TRY(kb_colour_constraints(step));
     KB_TRY(kb_reserve_batch_memory(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->events, solver->info.manifolds));

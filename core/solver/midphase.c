@@ -5,6 +5,8 @@
 #include "solver/colliders.h"
 #include "solver/moving_meshes.h"
 
+#define PAIRS_PER_SLICE 256U // at least
+
 // The convex shapes of one body that may touch another body.
 typedef struct near_parts {
     uint32_t count;
@@ -72,7 +74,7 @@ static void find_near_parts(const kb_step *step, uint32_t body, uint32_t other, 
     }
 }
 
-static uint8_t part_a_of(const near_parts *near, uint32_t i) {
+static uint8_t part_of(const near_parts *near, uint32_t i) {
     return near->number[i] == KB_NO_INDEX ? 0 : (uint8_t)near->number[i];
 }
 
@@ -80,92 +82,167 @@ static bool is_mesh(const kb_solver *solver, uint32_t body) {
     return solver->colliders.tag[body].shape == KB_SHAPE_MESH;
 }
 
-static kb_status list_mesh_queries(const kb_step *step, kb_pairs body_pairs) {
-    kb_pair_search *search = &step->solver->search;
-    search->mesh_queries.count = 0;
-    for (size_t i = 0; step->idle->sets[KB_IDLE_MESH].members.count > 0 && i < body_pairs.count;
-         i++) {
-        kb_pair bodies = body_pairs.pairs[i];
-        if (!is_mesh(step->solver, bodies.b))
-            continue;
-        near_parts near;
-        find_near_parts(step, bodies.a, bodies.b, &near);
-        if (search->mesh_queries.count + near.count > search->mesh_queries.capacity)
-            KB_TRY(KB_RESERVE_MORE(step->runtime, search->mesh_queries, near.count));
-        if (kb_is_moving_mesh(step->bodies->flags[bodies.b]))
-            for (uint32_t j = 0; j < near.count; j++)
-                near.aabb[j] = kb_reach_of_mesh(step, bodies.b, near.aabb[j]);
-        for (uint32_t j = 0; j < near.count; j++)
-            KB_PUSH(search->mesh_queries) =
-                (kb_mesh_query){near.aabb[j], (uint32_t)i, part_a_of(&near, j)};
-    }
-    return search->mesh_queries.count > KB_MAX_ITEMS ? KB_OVER_LIMIT : KB_OK;
+static uint32_t part_count(const kb_step *step, uint32_t body) {
+    return step->solver->colliders.tag[body].shape == KB_SHAPE_COMPOUND
+               ? step->bodies->geometry[body]->info.part_count
+               : 1;
 }
 
-// Gives the pairs (number of the mesh query, triangle).
-static kb_status find_triangles(const kb_step *step, kb_pairs body_pairs, kb_pairs *triangles) {
+typedef struct midphase {
+    const kb_step *step;
+    kb_found_pairs *found;
+    size_t *queries_before; // each slice
+    bool any_parts;         // some compound meets a solid
+    atomic_size_t parts;    // that a search for those has found
+    float *low[3], *high[3]; // of the mesh queries
+} midphase;
+
+static uint32_t start_of(const kb_found_pairs *found, uint32_t slice) {
+    return kb_slice_start(found->bodies.count, slice, found->slices);
+}
+
+// Leaves each slice's own counts where their sums will be.
+static void count_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    midphase *job = context;
+    const kb_solver *solver = job->step->solver;
+    const kb_pair *pairs = job->found->bodies.pairs;
+    for (uint32_t slice = begin; slice < end; slice++) {
+        uint32_t parents = 0, meshes = 0;
+        size_t queries = 0;
+        const uint32_t last = start_of(job->found, slice + 1);
+        for (uint32_t i = start_of(job->found, slice); i < last; i++) {
+            const bool mesh = is_mesh(solver, pairs[i].b);
+            parents += kb_has_children(solver->colliders.tag, pairs[i]);
+            meshes += mesh;
+            queries += (size_t)mesh * part_count(job->step, pairs[i].a);
+        }
+        job->found->parents_before[slice] = parents;
+        job->queries_before[slice] = queries;
+        kb_set_shared(&job->any_parts, parents > meshes);
+    }
+}
+
+// There is a query for each part, so that its place is known before the parts are tested. Those of
+// the parts that are not near are empty.
+static uint32_t add_mesh_queries(const midphase *job, uint32_t body_pair, uint32_t next) {
+    const kb_step *step = job->step;
+    const kb_pair_search *search = &step->solver->search;
+    const kb_pair bodies = job->found->bodies.pairs[body_pair];
+    near_parts near;
+    find_near_parts(step, bodies.a, bodies.b, &near);
+    for (uint32_t i = 0, count = part_count(step, bodies.a); i < count; i++, next++) {
+        kb_fat_aabb aabb = {{1, 1, 1}, {-1, -1, -1}};
+        if (i < near.count) {
+            aabb = kb_is_moving_mesh(step->bodies->flags[bodies.b])
+                       ? kb_reach_of_mesh(step, bodies.b, near.aabb[i])
+                       : near.aabb[i];
+            search->mesh_queries.at[next] = (kb_mesh_query){body_pair, part_of(&near, i)};
+        }
+        kb_put3(job->low, next, aabb.low);
+        kb_put3(job->high, next, aabb.high);
+        search->meshes.at[next] = bodies.b;
+    }
+    return next;
+}
+
+static void list_mesh_queries(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const midphase *job = context;
+    uint32_t next = (uint32_t)job->queries_before[begin];
+    for (uint32_t i = start_of(job->found, begin), last = start_of(job->found, end); i < last; i++)
+        if (is_mesh(job->step->solver, job->found->bodies.pairs[i].b))
+            next = add_mesh_queries(job, i, next);
+}
+
+static kb_status find_triangles(midphase *job, size_t queries) {
+    const kb_step *step = job->step;
     kb_pair_search *search = &step->solver->search;
-    *triangles = (kb_pairs){NULL, 0};
-    KB_TRY(list_mesh_queries(step, body_pairs));
-    size_t count = search->mesh_queries.count, stride = kb_round_up(count, KB_BLOCK) | KB_BLOCK;
-    if (count == 0)
-        return KB_OK;
-    KB_TRY(KB_RESERVE(step->runtime, search->aabbs, 6 * stride));
-    KB_TRY(KB_RESERVE(step->runtime, search->meshes, count));
-    kb_boxes aabbs = {.count = (uint32_t)count};
-    float *low[3], *high[3];
+    if (queries > KB_MAX_ITEMS)
+        return KB_OVER_LIMIT;
+    const size_t stride = kb_round_up(queries, KB_BLOCK) | KB_BLOCK;
+    KB_TRY(KB_RESERVE(step->runtime, search->idle_aabbs, 6 * stride));
+    KB_TRY(KB_RESERVE(step->runtime, search->meshes, queries));
+    KB_TRY(KB_RESERVE(step->runtime, search->mesh_queries, queries));
+    kb_boxes aabbs = {.count = (uint32_t)queries};
     for (size_t axis = 0; axis < 3; axis++) {
-        aabbs.low[axis] = low[axis] = search->aabbs.at + axis * stride;
-        aabbs.high[axis] = high[axis] = search->aabbs.at + (3 + axis) * stride;
+        aabbs.low[axis] = job->low[axis] = search->idle_aabbs.at + axis * stride;
+        aabbs.high[axis] = job->high[axis] = search->idle_aabbs.at + (3 + axis) * stride;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        const kb_mesh_query *query = &search->mesh_queries.at[i];
-        kb_put3(low, i, query->aabb.low);
-        kb_put3(high, i, query->aabb.high);
-        search->meshes.at[i] = body_pairs.pairs[query->body_pair].b;
-    }
+    kb_run_on(step->runtime, job->found->slices, 1, list_mesh_queries, job);
     return kb_find_triangles(&search->near_awake, step->runtime, step->idle, &aabbs,
-                             search->meshes.at, triangles);
+                             search->meshes.at, &job->found->triangles);
 }
 
-// It leaves room for `spare` more children.
-static kb_status pair_parts(const kb_step *step, kb_pair bodies, uint32_t body_pair, size_t spare) {
-    kb_pair_search *search = &step->solver->search;
+// Returns false when the list wants no more.
+static bool pair_parts(const kb_step *step, kb_pair bodies, uint32_t body_pair, size_t *found) {
     near_parts a, b;
     find_near_parts(step, bodies.a, bodies.b, &a);
     find_near_parts(step, bodies.b, bodies.a, &b);
     for (uint32_t i = 0; i < a.count; i++) {
-        KB_TRY(KB_RESERVE_MORE(step->runtime, search->children, b.count + spare));
-        for (uint32_t j = 0; j < b.count; j++)
-            if (overlap(&a.aabb[i], &b.aabb[j]))
-                KB_PUSH(search->children) =
-                    (kb_child_pair){body_pair, b.number[j], part_a_of(&a, i)};
+        uint32_t parents[KB_MAX_PARTS], parts[KB_MAX_PARTS], count = 0;
+        for (uint32_t j = 0; j < b.count; j++) {
+            parents[count] = body_pair;
+            parts[count] = part_of(&a, i) * KB_MAX_PARTS + part_of(&b, j);
+            count += overlap(&a.aabb[i], &b.aabb[j]);
+        }
+        *found += count;
+        if (!kb_add_pairs(&step->solver->search.part_pairs, parents, parts, count))
+            return false;
     }
-    return search->children.count > KB_MAX_CONTACT_PAIRS ? KB_OVER_LIMIT : KB_OK;
+    return true;
 }
 
-kb_status kb_find_children(const kb_step *step, kb_pairs body_pairs, size_t *total) {
-    kb_pair_search *search = &step->solver->search;
-    const kb_collider_tag *tags = step->solver->colliders.tag;
-    kb_pairs triangles;
-    KB_TRY(find_triangles(step, body_pairs, &triangles));
-    KB_TRY(KB_RESET(step->runtime, search->children, triangles.count));
-    size_t parents = 0, next = 0;
-    for (size_t i = 0; i < body_pairs.count; i++) {
-        kb_pair bodies = body_pairs.pairs[i];
-        if (!kb_has_children(tags, bodies))
-            continue;
-        parents++;
-        if (!is_mesh(step->solver, bodies.b))
-            KB_TRY(pair_parts(step, bodies, (uint32_t)i, triangles.count - next));
-        for (; next < triangles.count; next++) {
-            const kb_mesh_query *query = &search->mesh_queries.at[triangles.pairs[next].a];
-            if (query->body_pair != i)
-                break;
-            KB_PUSH(search->children) =
-                (kb_child_pair){(uint32_t)i, triangles.pairs[next].b, query->part};
-        }
+static void pair_parts_in_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    midphase *job = context;
+    const kb_solver *solver = job->step->solver;
+    size_t found = 0;
+    for (uint32_t i = start_of(job->found, begin), last = start_of(job->found, end); i < last;
+         i++) {
+        const kb_pair bodies = job->found->bodies.pairs[i];
+        if (kb_has_children(solver->colliders.tag, bodies) && !is_mesh(solver, bodies.b) &&
+            !pair_parts(job->step, bodies, i, &found))
+            break;
     }
-    *total = body_pairs.count - parents + search->children.count;
+    atomic_fetch_add_explicit(&job->parts, found, memory_order_relaxed);
+}
+
+static bool search_parts(void *context) {
+    midphase *job = context;
+    atomic_store(&job->parts, 0);
+    kb_run_on(job->step->runtime, job->found->slices, 1, pair_parts_in_slices, context);
+    return atomic_load(&job->parts) <= KB_MAX_CONTACT_PAIRS;
+}
+
+static kb_status find_parts(midphase *job) {
+    kb_pair_search *search = &job->step->solver->search;
+    KB_TRY(kb_collect_pairs(&search->part_pairs, job->step->runtime,
+                            (uint32_t)job->found->bodies.count, KB_MAX_PARTS * KB_MAX_PARTS,
+                            search_parts, job, &job->found->parts));
+    return atomic_load(&job->parts) > KB_MAX_CONTACT_PAIRS ? KB_OVER_LIMIT : KB_OK;
+}
+
+kb_status kb_find_children(const kb_step *step, kb_found_pairs *found) {
+    found->triangles = found->parts = (kb_pairs){NULL, 0};
+    found->total = found->bodies.count;
+    found->slices = kb_slice_count(step->runtime, found->bodies.count, PAIRS_PER_SLICE);
+    if (!found->any_parents)
+        return KB_OK;
+    size_t queries_before[KB_MAX_SLICES], queries = 0;
+    midphase job = {.step = step, .found = found, .queries_before = queries_before};
+    kb_run_on(step->runtime, found->slices, 1, count_slices, &job);
+    uint32_t parents = 0;
+    for (uint32_t slice = 0; slice < found->slices; slice++) {
+        parents += found->parents_before[slice];
+        found->parents_before[slice] = parents - found->parents_before[slice];
+        queries += queries_before[slice];
+        queries_before[slice] = queries - queries_before[slice];
+    }
+    if (queries > 0)
+        KB_TRY(find_triangles(&job, queries));
+    if (job.any_parts)
+        KB_TRY(find_parts(&job));
+    found->total += found->triangles.count + found->parts.count - parents;
     return KB_OK;
 }

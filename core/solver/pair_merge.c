@@ -1,42 +1,85 @@
 // Each job merges one slice of the new list with the old pairs that fall in it, which it finds by
-// binary search. Few pairs come or go, and their bodies and manifolds are shared. So a job only
-// lists those, and one thread deals with them afterwards, in order.
+// binary search. It hands the manifolds of the pairs that it drops to those that it adds, and frees
+// the rest. A second pass finds manifolds for the slices that had too few. Which manifold a pair
+// gets depends on the workers, and changes no result.
 #include "solver/pair_merge.h"
 
 #include "solver/colliders.h"
 #include "solver/events.h"
-#include "solver/midphase.h"
-#include "solver/slices.h"
 
-#define PAIRS_PER_SLICE 512U // at least
+#define MANIFOLDS_PER_JOB 256U // to clear; fewer are not worth a second pass over the workers
+#define BODIES_PER_JOB 64U
 
-// The two linked lists need no memory. A dropped pair has the index of the next in `triangle`, and
+// A list of pairs that needs no memory. A dropped pair has the index of the next in `triangle`, and
 // an added one in `manifold`.
+typedef struct linked_pairs {
+    uint32_t first, count;
+} linked_pairs;
+
+// What a job leaves for later.
 typedef struct slice {
-    uint32_t parents; // body pairs with children: first its own, and then those before it
-    uint32_t first_dropped, first_added;
+    uint32_t first_touching; // of the dropped pairs that were
+    linked_pairs added;      // that have no manifold yet
+    uint32_t added_before;   // in all earlier slices
+    bool changed;
 } slice;
 
 typedef struct merge_job {
-    const kb_solver *solver;
-    kb_pairs body_pairs;
-    uint32_t slice_count;
-    slice slices[KB_MAX_SLICES];
+    const kb_step *step;
+    const kb_found_pairs *found;
+    slice *slices;
 } merge_job;
+
+// A change to one body's pair_count that has not been made yet. Neighbouring pairs often share a
+// body, and all the jobs may share the floor.
+typedef struct tally {
+    uint32_t body, change;
+} tally;
 
 // Of one slice.
 typedef struct merge {
-    const kb_solver *solver;
+    kb_solver *solver;
+    const uint32_t *body_flags;
+    bool shared;           // there are other slices
     kb_pair_range old;     // what is left of the old list
     kb_contact_pair *next; // the end of the new one
+    linked_pairs dropped, added;
     uint32_t *dropped_link, *added_link;
+    tally tallies[2]; // for the dynamic bodies, and for the others
 } merge;
 
 static uint64_t key_of(uint32_t a, uint32_t b) {
     return (uint64_t)a << 32 | b;
 }
 
+static void flush_tally(const merge *m, tally t) {
+    kb_add_shared(&m->solver->colliders.pair_count[t.body], t.change, m->shared);
+}
+
+static inline void count_pair(merge *m, uint32_t body, int change) {
+    if (!m->shared) {
+        m->solver->colliders.pair_count[body] += (uint32_t)change;
+        return;
+    }
+    tally *t = &m->tallies[!m->solver->colliders.tag[body].dynamic];
+    if (t->body != body) {
+        flush_tally(m, *t);
+        *t = (tally){body, 0};
+    }
+    t->change += (uint32_t)change;
+}
+
+// An isolated body has no pair, so exactly one job finds that it gives it its first.
+static inline void count_new_pair(merge *m, uint32_t body) {
+    kb_solver *solver = m->solver;
+    if (!(m->body_flags[body] & KB_FLAG_ISOLATED))
+        count_pair(m, body, 1);
+    else if (__atomic_fetch_add(&solver->colliders.pair_count[body], 1, __ATOMIC_RELAXED) == 0)
+        solver->selected.at[__atomic_fetch_add(&solver->selected.count, 1, __ATOMIC_RELAXED)] = body;
+}
+
 static void drop_old_pair(merge *m) {
+    m->dropped.count++;
     *m->dropped_link = (uint32_t)(m->old.begin - m->solver->pairs.at);
     m->dropped_link = &m->old.begin++->triangle;
 }
@@ -68,68 +111,26 @@ static inline void add_pair(merge *m, kb_pair bodies, uint8_t part_a, uint32_t c
                                      .flags = KB_PAIR_NEW};
         *m->added_link = (uint32_t)(m->next - m->solver->next_pairs.at);
         m->added_link = &m->next->manifold;
+        m->added.count++;
     }
     m->next++->flags |= touching ? KB_PAIR_TOUCHING : 0;
 }
 
-static void merge_pairs(merge *m, kb_pairs body_pairs, uint32_t first, uint32_t last,
-                        size_t next_child) {
-    const kb_collider_tag *tags = m->solver->colliders.tag;
-    const kb_child_pair *children = m->solver->search.children.at;
-    const size_t child_count = m->solver->search.children.count;
-    for (uint32_t i = first; i < last; i++) {
-        kb_pair bodies = body_pairs.pairs[i];
-        uint8_t flags = tags[bodies.a].flags | tags[bodies.b].flags;
-        // The old pairs of a replaced body are dropped as well.
-        uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
-        while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
-            drop_old_pair(m);
-        // A change of type can make the two bodies change sides.
-        bool touching =
-            (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED &&
-            kb_is_touching(m->solver, bodies.b, bodies.a);
-        if (!kb_has_children(tags, bodies)) {
-            add_pair(m, bodies, 0, KB_NO_INDEX, touching);
-            continue;
-        }
-        // Two bodies go on touching when the contact reaches the next triangle or part.
-        touching |= is_any_touching(m->solver, m->old.begin, bodies);
-        for (; next_child < child_count && children[next_child].body_pair == i; next_child++) {
-            const kb_child_pair *child = &children[next_child];
-            while (has_old_pair_of(m, bodies) &&
-                   key_of(m->old.begin->part_a, m->old.begin->triangle) <
-                       key_of(child->part_a, child->child_b))
-                drop_old_pair(m);
-            add_pair(m, bodies, child->part_a, child->child_b, touching);
-        }
-    }
-    while (m->old.begin != m->old.end)
+static inline void add_child(merge *m, kb_pair bodies, uint8_t part_a, uint32_t child_b,
+                             bool touching) {
+    while (has_old_pair_of(m, bodies) &&
+           key_of(m->old.begin->part_a, m->old.begin->triangle) < key_of(part_a, child_b))
         drop_old_pair(m);
+    add_pair(m, bodies, part_a, child_b, touching);
 }
 
-static uint32_t start_of(const merge_job *job, uint32_t index) {
-    return kb_slice_start(job->body_pairs.count, index, job->slice_count);
-}
-
-static kb_contact_pair *first_old_pair_of(const merge_job *job, uint32_t index) {
-    const kb_pair bodies = job->body_pairs.pairs[start_of(job, index)];
-    return kb_first_pair_from(job->solver, bodies.a, bodies.b);
-}
-
-static kb_pair_range old_pairs_of(const merge_job *job, uint32_t index) {
-    kb_pair_range range = kb_all_pairs(job->solver);
-    if (range.begin && index > 0)
-        range.begin = first_old_pair_of(job, index);
-    if (range.begin && index + 1 < job->slice_count)
-        range.end = first_old_pair_of(job, index + 1);
-    return range;
-}
-
-static size_t children_before(const kb_pair_search *search, uint32_t body_pair) {
-    size_t low = 0, high = search->children.count;
+// The children that come before those of a pair of bodies. Without `queries`, they are parts.
+static size_t children_before(kb_pairs children, const kb_mesh_query *queries, uint32_t body_pair) {
+    size_t low = 0, high = children.count;
     while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (search->children.at[middle].body_pair < body_pair)
+        const size_t middle = (low + high) / 2;
+        const uint32_t a = children.pairs[middle].a;
+        if ((queries ? queries[a].body_pair : a) < body_pair)
             low = middle + 1;
         else
             high = middle;
@@ -137,95 +138,186 @@ static size_t children_before(const kb_pair_search *search, uint32_t body_pair) 
     return low;
 }
 
-static void count_parents(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    merge_job *job = context;
-    const kb_collider_tag *tags = job->solver->colliders.tag;
-    for (uint32_t index = begin; index < end; index++) {
-        uint32_t parents = 0;
-        for (uint32_t i = start_of(job, index), last = start_of(job, index + 1); i < last; i++)
-            parents += kb_has_children(tags, job->body_pairs.pairs[i]);
-        job->slices[index].parents = parents;
+static uint32_t start_of(const kb_found_pairs *found, uint32_t index) {
+    return kb_slice_start(found->bodies.count, index, found->slices);
+}
+
+static void merge_pairs(merge *m, const kb_found_pairs *found, uint32_t index) {
+    const kb_collider_tag *tags = m->solver->colliders.tag;
+    const kb_mesh_query *queries = m->solver->search.mesh_queries.at;
+    const kb_pairs triangles = found->triangles, parts = found->parts;
+    const uint32_t first = start_of(found, index), last = start_of(found, index + 1);
+    size_t triangle = children_before(triangles, queries, first);
+    size_t part = children_before(parts, NULL, first);
+    m->next = m->solver->next_pairs.at +
+              (first + triangle + part - (found->any_parents ? found->parents_before[index] : 0));
+    for (uint32_t i = first; i < last; i++) {
+        kb_pair bodies = found->bodies.pairs[i];
+        uint8_t flags = tags[bodies.a].flags | tags[bodies.b].flags;
+        // The old pairs of a replaced body are dropped as well.
+        uint64_t first_kept = key_of(bodies.a, bodies.b) + ((flags & KB_COLLIDER_REPLACED) != 0);
+        while (m->old.begin != m->old.end && key_of(m->old.begin->a, m->old.begin->b) < first_kept)
+            drop_old_pair(m);
+        // A change of type can make the two bodies change sides.
+        bool retyped =
+            (flags & (KB_COLLIDER_REPLACED | KB_COLLIDER_RETYPED)) == KB_COLLIDER_RETYPED;
+        bool touching = retyped && kb_is_touching(m->solver, bodies.b, bodies.a);
+        kb_contact_pair *made = m->next;
+        if (!kb_has_children(tags, bodies)) {
+            add_pair(m, bodies, 0, KB_NO_INDEX, touching);
+        } else {
+            // Two bodies go on touching when the contact reaches the next triangle or part.
+            touching |= is_any_touching(m->solver, m->old.begin, bodies);
+            for (; triangle < triangles.count && queries[triangles.pairs[triangle].a].body_pair == i;
+                 triangle++)
+                add_child(m, bodies, queries[triangles.pairs[triangle].a].part,
+                          triangles.pairs[triangle].b, touching);
+            for (; part < parts.count && parts.pairs[part].a == i; part++)
+                add_child(m, bodies, (uint8_t)(parts.pairs[part].b / KB_MAX_PARTS),
+                          tags[bodies.b].shape == KB_SHAPE_COMPOUND
+                              ? parts.pairs[part].b % KB_MAX_PARTS
+                              : KB_NO_INDEX,
+                          touching);
+        }
+        for (; retyped && made < m->next; made++) // a floor's pairs all share a colour
+            made->coloured = false;
+    }
+    while (m->old.begin != m->old.end)
+        drop_old_pair(m);
+    KB_ASSERT(index + 1 < found->slices || m->next == m->solver->next_pairs.at + found->total);
+}
+
+static kb_contact_pair *first_old_pair_of(const merge_job *job, uint32_t index) {
+    const kb_pair bodies = job->found->bodies.pairs[start_of(job->found, index)];
+    return kb_first_pair_from(job->step->solver, bodies.a, bodies.b);
+}
+
+static kb_pair_range old_pairs_of(const merge_job *job, uint32_t index) {
+    kb_pair_range range = kb_all_pairs(job->step->solver);
+    if (range.begin && index > 0)
+        range.begin = first_old_pair_of(job, index);
+    if (range.begin && index + 1 < job->found->slices)
+        range.end = first_old_pair_of(job, index + 1);
+    return range;
+}
+
+static void start_first_pair(const kb_solver *solver, linked_pairs *added, uint32_t manifold) {
+    kb_contact_pair *pair = &solver->next_pairs.at[added->first];
+    *added = (linked_pairs){pair->manifold, added->count - 1};
+    pair->manifold = manifold;
+    solver->manifolds.at[manifold] = (kb_manifold){0};
+}
+
+static void count_added_pairs(merge *m) {
+    for (uint32_t i = 0, index = m->added.first; i < m->added.count; i++) {
+        const kb_contact_pair *pair = &m->solver->next_pairs.at[index];
+        count_new_pair(m, pair->a);
+        count_new_pair(m, pair->b);
+        index = pair->manifold;
     }
 }
 
-static void find_parents_before_slices(const kb_step *step, merge_job *job) {
-    kb_run(step->runtime, job->slice_count, 1, count_parents, job);
-    for (uint32_t index = 0, before = 0; index < job->slice_count; index++) {
-        uint32_t own = job->slices[index].parents;
-        job->slices[index].parents = before;
-        before += own;
+// A body that loses a contact must prove its rest again. Returns the first pair that was touching.
+static uint32_t release_dropped_pairs(merge *m) {
+    kb_solver *solver = m->solver;
+    const uint32_t surplus = m->dropped.count - kb_min_u32(m->dropped.count, m->added.count);
+    size_t freed = __atomic_fetch_add(&solver->free_manifolds.count, surplus, __ATOMIC_RELAXED);
+    uint32_t first_touching, *link = &first_touching;
+    for (uint32_t i = 0, index = m->dropped.first; i < m->dropped.count; i++) {
+        kb_contact_pair *pair = &solver->pairs.at[index];
+        if (m->added.count > 0)
+            start_first_pair(solver, &m->added, pair->manifold);
+        else
+            solver->free_manifolds.at[freed++] = pair->manifold;
+        count_pair(m, pair->a, -1);
+        count_pair(m, pair->b, -1);
+        if (pair->flags & KB_PAIR_SOLVED) {
+            float none = 0;
+            __atomic_store(&solver->colliders.start[pair->a].rest_time, &none, __ATOMIC_RELAXED);
+            __atomic_store(&solver->colliders.start[pair->b].rest_time, &none, __ATOMIC_RELAXED);
+        }
+        if (pair->flags & KB_PAIR_TOUCHING) {
+            *link = index;
+            link = &pair->triangle;
+        }
+        index = pair->triangle;
     }
+    *link = KB_NO_INDEX;
+    return first_touching;
 }
 
 static void merge_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    merge_job *job = context;
-    const kb_solver *solver = job->solver;
+    const merge_job *job = context;
     for (uint32_t index = begin; index < end; index++) {
+        merge m = {.solver = job->step->solver,
+                   .body_flags = job->step->bodies->flags,
+                   .shared = job->found->slices > 1,
+                   .old = old_pairs_of(job, index),
+                   .dropped_link = &m.dropped.first,
+                   .added_link = &m.added.first};
+        merge_pairs(&m, job->found, index);
         slice *own = &job->slices[index];
-        const uint32_t first = start_of(job, index);
-        const size_t children = children_before(&solver->search, first);
-        merge m = {solver, old_pairs_of(job, index),
-                   solver->next_pairs.at + (first - own->parents + children), &own->first_dropped,
-                   &own->first_added};
-        merge_pairs(&m, job->body_pairs, first, start_of(job, index + 1), children);
-        *m.dropped_link = *m.added_link = KB_NO_INDEX;
-        KB_ASSERT(index + 1 < job->slice_count ||
-                  m.next == solver->next_pairs.at + solver->next_pairs.count);
+        own->changed = m.dropped.count + m.added.count > 0;
+        count_added_pairs(&m);
+        own->first_touching = release_dropped_pairs(&m);
+        own->added = m.added;
+        if (m.shared) {
+            flush_tally(&m, m.tallies[0]);
+            flush_tally(&m, m.tallies[1]);
+        }
     }
 }
 
-// A body that loses a contact must prove its rest again.
-static void release_dropped_pairs(kb_solver *solver, uint32_t index, size_t first_end) {
-    while (index != KB_NO_INDEX) {
-        const kb_contact_pair *pair = &solver->pairs.at[index];
-        kb_release_pair(solver, pair);
-        if (pair->flags & KB_PAIR_TOUCHING)
-            kb_note_dropped_contact(solver, first_end, pair);
-        if (pair->flags & KB_PAIR_SOLVED)
-            solver->colliders.start[pair->a].rest_time =
-                solver->colliders.start[pair->b].rest_time = 0;
-        index = pair->triangle;
+// The free manifolds go first, from the last, and then new ones.
+static void start_added_pairs(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const merge_job *job = context;
+    const kb_solver *solver = job->step->solver;
+    const size_t free = solver->free_manifolds.count;
+    for (const slice *s = job->slices + begin; s < job->slices + end; s++) {
+        linked_pairs added = s->added;
+        for (size_t i = s->added_before; added.count > 0; i++)
+            start_first_pair(solver, &added,
+                             i < free ? solver->free_manifolds.at[free - 1 - i]
+                                      : (uint32_t)(solver->manifolds.count + i - free));
     }
 }
 
-static void start_added_pairs(const kb_step *step, uint32_t index) {
+static void end_isolations(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    for (uint32_t i = begin; i < end; i++)
+        kb_end_isolation(step, step->solver->selected.at[i]);
+}
+
+void kb_merge_pairs(const kb_step *step, const kb_found_pairs *found) {
     kb_solver *solver = step->solver;
-    while (index != KB_NO_INDEX) {
-        kb_contact_pair *pair = &solver->pairs.at[index];
-        index = pair->manifold;
-        pair->manifold = solver->free_manifolds.count
-                             ? solver->free_manifolds.at[--solver->free_manifolds.count]
-                             : (uint32_t)kb_array_push(&solver->manifolds.raw);
-        solver->manifolds.at[pair->manifold] = (kb_manifold){0};
-        kb_note_new_pair(step, pair->a);
-        kb_note_new_pair(step, pair->b);
-    }
-}
-
-void kb_merge_pairs(const kb_step *step, kb_pairs body_pairs, size_t count) {
-    kb_solver *solver = step->solver;
-    merge_job job = {.solver = solver,
-                     .body_pairs = body_pairs,
-                     .slice_count =
-                         kb_slice_count(step->runtime, body_pairs.count, PAIRS_PER_SLICE)};
-    if (job.slice_count > 1 && body_pairs.count + solver->search.children.count > count)
-        find_parents_before_slices(step, &job);
-    solver->next_pairs.count = count;
-    kb_run_on(step->runtime, job.slice_count, 1, merge_slices, &job);
+    slice slices[KB_MAX_SLICES];
+    merge_job job = {step, found, slices};
+    solver->selected.count = 0;
+    kb_run_on(step->runtime, found->slices, 1, merge_slices, &job);
 
     const size_t first_end = solver->ended.count;
+    uint32_t wanted = 0;
     bool changed = false;
-    for (const slice *s = job.slices; s < job.slices + job.slice_count; s++) {
-        release_dropped_pairs(solver, s->first_dropped, first_end);
-        changed |= s->first_dropped != KB_NO_INDEX || s->first_added != KB_NO_INDEX;
+    for (slice *s = slices; s < slices + found->slices; s++) {
+        for (uint32_t i = s->first_touching; i != KB_NO_INDEX; i = solver->pairs.at[i].triangle)
+            kb_note_dropped_contact(solver, first_end, &solver->pairs.at[i]);
+        s->added_before = wanted;
+        wanted += s->added.count;
+        changed |= s->changed;
     }
+    kb_run_on(wanted > MANIFOLDS_PER_JOB ? step->runtime : NULL, found->slices, 1,
+              start_added_pairs, &job);
+    const uint32_t reused = kb_min_u32(wanted, (uint32_t)solver->free_manifolds.count);
+    solver->free_manifolds.count -= reused;
+    solver->manifolds.count += wanted - reused;
+    KB_ASSERT(solver->manifolds.count <= solver->manifolds.capacity);
+    solver->next_pairs.count = found->total;
     KB_SWAP_ARRAYS(solver->pairs, solver->next_pairs);
-    if (!changed)
-        return;
-    for (const slice *s = job.slices; s < job.slices + job.slice_count; s++)
-        start_added_pairs(step, s->first_added);
+    kb_run_on(step->runtime, (uint32_t)solver->selected.count, BODIES_PER_JOB, end_isolations,
+              (void *)step);
     kb_confirm_dropped_contacts(solver, first_end);
-    kb_raise(solver, KB_ISLANDS_STALE);
+    kb_raise(solver, changed ? KB_ISLANDS_STALE : 0);
 }

@@ -1,9 +1,8 @@
-// Replaces the list of contact pairs by a new one. Both are sorted, so one merge gives each lasting
-// pair its old manifold, which stays where it is in a pool.
+// Joins what a search has found with the contact pairs of the step before.
 #pragma once
 
-#include "solver/solver.h"
+#include "solver/midphase.h"
 
-// The new list has `count` pairs: `body_pairs`, with the search's `children` in place of their
-// parents. There must be room for them in `next_pairs`, and for their manifolds and ended contacts.
-void kb_merge_pairs(const kb_step *step, kb_pairs body_pairs, size_t count);
+// Replaces the solver's pairs. A lasting pair keeps its manifold. The lists of pairs, manifolds and
+// ended contacts must have room already, and kb_solver.selected must have it for the awake bodies.
+void kb_merge_pairs(const kb_step *step, const kb_found_pairs *found);

@@ -21,6 +21,7 @@ kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solv
     KB_TRY(KB_COPY_ARRAY(runtime, to->events, from->events));
     KB_TRY(KB_RESET(runtime, to->ended, from->info.manifolds + from->sleeping_pair_count));
     KB_TRY(KB_COPY_ARRAY(runtime, to->ended, from->ended));
+    KB_TRY(KB_RESERVE(runtime, to->spare_ends, to->ended.capacity));
     KB_TRY(kb_joints_copy(runtime, &to->joints, &from->joints));
     to->sleeping_pair_count = from->sleeping_pair_count;
     to->first_free_pair = from->first_free_pair;
@@ -36,10 +37,11 @@ static void free_search(const kb_runtime *runtime, kb_pair_search *search) {
     kb_free_aabb_query(&search->near_awake, runtime);
     kb_free_aabb_query(&search->near_movers, runtime);
     kb_free_pair_list(&search->body_pairs, runtime);
+    kb_free_pair_list(&search->part_pairs, runtime);
     KB_FREE_ARRAY(runtime, search->aabbs);
     KB_FREE_ARRAY(runtime, search->movers);
     KB_FREE_ARRAY(runtime, search->mesh_queries);
-    KB_FREE_ARRAY(runtime, search->children);
+    KB_FREE_ARRAY(runtime, search->idle_aabbs);
     KB_FREE_ARRAY(runtime, search->meshes);
 }
 
@@ -55,6 +57,8 @@ static void free_batch_memory(const kb_runtime *runtime, kb_batch_memory *memory
 static void free_plans(const kb_runtime *runtime, kb_island_plan *islands, kb_free_plan *free) {
     KB_FREE_ARRAY(runtime, islands->nodes);
     KB_FREE_ARRAY(runtime, islands->shapes);
+    KB_FREE_ARRAY(runtime, islands->groups);
+    KB_FREE_ARRAY(runtime, islands->places);
     KB_FREE_ARRAY(runtime, islands->batches);
     KB_FREE_ARRAY(runtime, islands->slots);
     KB_FREE_ARRAY(runtime, islands->blocks);
@@ -83,6 +87,9 @@ void kb_solver_free(const kb_runtime *runtime, kb_solver *solver) {
     KB_FREE_ARRAY(runtime, solver->awake);
     KB_FREE_ARRAY(runtime, solver->edited_list);
     KB_FREE_ARRAY(runtime, solver->next_pairs);
+    KB_FREE_ARRAY(runtime, solver->woken_pairs);
+    KB_FREE_ARRAY(runtime, solver->selected);
+    KB_FREE_ARRAY(runtime, solver->spare_ends);
     kb_joints_free(runtime, &solver->joints);
     free_search(runtime, &solver->search);
     free_plans(runtime, &solver->islands, &solver->free);

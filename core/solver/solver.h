@@ -43,6 +43,13 @@ void kb_solver_free(const kb_runtime *runtime, kb_solver *solver);
 // Folds in every solved manifold, awake or asleep, and every joint.
 uint64_t kb_solver_checksum(const kb_solver *solver, uint64_t checksum);
 
+// Makes room in kb_solver.selected for every awake pair or body, or every chain.
+static inline kb_status kb_reserve_selected(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    const uint32_t items = kb_max_u32(solver->pairs.count, step->bodies->awake.count);
+    return KB_RESET(step->runtime, solver->selected, kb_max_u32(items, step->chains->list.count));
+}
+
 // Call this before a step if `chains->changed` is set.
 static inline void kb_note_chain_changes(kb_solver *solver, kb_chain_store *chains) {
     kb_raise(solver, KB_ISLANDS_STALE | KB_FREE_PLAN_STALE);

@@ -39,7 +39,7 @@ typedef struct kb_body_start {
     float rest_time;
     uint32_t generation;
     uint8_t substep_level; // of its island; see substep_levels.c
-    bool in_settled_heap;  // see islands.c
+    bool in_settled_heap;  // see batches.c
     bool hangs_on_joints;  // its island has joints, and no contact
 } kb_body_start;
 
@@ -103,23 +103,16 @@ typedef struct kb_sleeping_pair {
     bool resting; // it is in body b's list
 } kb_sleeping_pair;
 
+typedef KB_ARRAY(float) kb_float_array;
 typedef KB_ARRAY(kb_contact_pair) kb_pair_array;
 typedef KB_ARRAY(kb_chain_ends) kb_chain_ends_array;
 
 // The offset of every manifold, in floats, must fit 31 bits.
 #define KB_MAX_CONTACT_PAIRS (INT32_MAX / KB_FLOATS_IN(kb_manifold))
 
-// See midphase.h. `body_pair` is an index into the pairs of bodies.
-typedef struct kb_child_pair {
-    uint32_t body_pair;
-    uint32_t child_b; // a triangle or a part; KB_NO_INDEX if b is convex
-    uint8_t part_a;
-} kb_child_pair;
-
 // A convex body, or one part of a compound, that looks for the triangles of a mesh.
 typedef struct kb_mesh_query {
-    kb_fat_aabb aabb;
-    uint32_t body_pair;
+    uint32_t body_pair; // an index into the pairs of bodies
     uint8_t part;
 } kb_mesh_query;
 
@@ -127,11 +120,10 @@ typedef struct kb_mesh_query {
 typedef struct kb_pair_search {
     kb_broadphase *broadphase;
     kb_aabb_query near_awake, near_movers;
-    kb_pair_list body_pairs;
-    KB_ARRAY(float) aabbs;
+    kb_pair_list body_pairs, part_pairs;
+    kb_float_array aabbs, idle_aabbs; // the second is for searches of the idle bodies
     kb_u32_array movers, meshes;
     KB_ARRAY(kb_mesh_query) mesh_queries;
-    KB_ARRAY(kb_child_pair) children;
 } kb_pair_search;
 
 // Whole islands that are solved together. Its solver bodies, or slots, are in this order: one for
@@ -141,14 +133,25 @@ typedef struct kb_pair_search {
 typedef struct kb_island_batch {
     uint32_t bodies, copies, statics; // slots of each kind
     uint32_t first_slot;              // in kb_island_plan.slots
-    uint32_t first_block;
-    uint32_t first_chain, chains;
-    uint32_t cost;                          // in pairs, or their equal in rope segments
-    uint32_t colour_starts[KB_COLOURS + 2]; // of each colour's blocks, from first_block
-    uint32_t joints, first_joint_block, joint_colour_starts[KB_COLOURS + 2];
+    uint32_t pairs, first_block;
+    uint32_t joints, first_joint_block;
+    uint32_t chains, first_chain;
+    uint32_t cost; // in pairs, or their equal in rope segments
+    uint32_t last_group;
     uint32_t substep_level;
     bool bounces; // some manifold has restitution
+    // Of each colour's blocks, from first_block and from first_joint_block.
+    uint32_t colour_starts[KB_COLOURS + 2], joint_colour_starts[KB_COLOURS + 2];
 } kb_island_batch;
+
+// Islands that one job has collected for a batch, and their sums. See batches.c.
+typedef struct kb_island_group {
+    _Alignas(KB_CACHE_LINE) uint32_t last_root;
+    uint32_t next; // of the same job
+    uint32_t batch, previous_in_batch;
+    uint32_t islands, cost, bodies, copies, statics, pairs, joints, chains;
+    uint8_t kind, substep_level;
+} kb_island_group;
 
 // The slots that the integrator moves, padded to whole blocks. The static ones follow at once, so
 // the padding may overlap them.
@@ -173,8 +176,15 @@ typedef struct kb_island_node {
     uint32_t pairs, copies, statics; // island
     uint32_t chains, segments;       // island
     uint32_t joints;                 // island
-    uint32_t shape;                  // island: its entry in kb_island_plan.shapes
-    uint32_t batch, slot;
+    uint32_t next_body;              // an island is a list of its bodies, from its root
+    union {
+        uint32_t shape; // island: its entry in kb_island_plan.shapes
+        uint32_t group; // island: later, its entry in kb_island_plan.groups
+    };
+    union {
+        uint32_t previous_root; // island: in that group
+        uint32_t slot;          // later, in its batch
+    };
     uint32_t colours, joint_colours; // a bit for each that its pairs, and its joints, have taken
     uint32_t bodies,
         restless;           // island; the second counts the bodies and chains that have not rested
@@ -230,6 +240,8 @@ typedef struct kb_batch_memory {
 typedef struct kb_island_plan {
     KB_ARRAY(kb_island_node) nodes;   // by body; scratch
     KB_ARRAY(kb_island_shape) shapes; // scratch
+    KB_ARRAY(kb_island_group) groups; // scratch
+    KB_ARRAY(struct kb_places) places; // scratch; see constraint_graph.c
     KB_ARRAY(kb_island_batch) batches;
     kb_u32_array slots; // the body in each moving slot, or KB_NO_INDEX
     KB_ARRAY(kb_block_plan) blocks, joint_blocks;
@@ -286,7 +298,9 @@ typedef struct kb_solver {
 
     // A copy of the solver makes the rest again.
     kb_u32_array awake, edited_list; // the two sets, ascending
-    kb_pair_array next_pairs;
+    kb_pair_array next_pairs, woken_pairs; // scratch, and so are the next two
+    kb_u32_array selected; // see kb_select
+    KB_ARRAY(kb_body_pair) spare_ends;
     kb_pair_search search;
     kb_island_plan islands;
     kb_free_plan free;
@@ -309,13 +323,6 @@ static inline void kb_lower(kb_solver *solver, unsigned bits) {
 static inline kb_pair_range kb_all_pairs(const kb_solver *solver) {
     kb_contact_pair *first = solver->pairs.at;
     return (kb_pair_range){first, first ? first + solver->pairs.count : NULL};
-}
-
-// For a pair that leaves the solver: frees its manifold.
-static inline void kb_release_pair(kb_solver *solver, const kb_contact_pair *pair) {
-    KB_PUSH(solver->free_manifolds) = pair->manifold;
-    solver->colliders.pair_count[pair->a]--;
-    solver->colliders.pair_count[pair->b]--;
 }
 
 // A job's part of the pairs: those of each body a whose first pair is in [begin, end).

@@ -42,3 +42,15 @@ static inline void kb_unite(kb_island_node *nodes, uint32_t a, uint32_t b, bool 
             return;
     }
 }
+
+// For when all the unions are done. It writes only to this body, so a job that has pointed another
+// at its root can rely on that.
+static inline uint32_t kb_point_at_root(kb_island_node *nodes, uint32_t body) {
+    const uint32_t parent = kb_parent_of(nodes, body);
+    uint32_t root = parent;
+    for (uint32_t above; (above = kb_parent_of(nodes, root)) != root;)
+        root = above;
+    if (root != parent)
+        __atomic_store_n(&nodes[body].root, root, __ATOMIC_RELAXED);
+    return root;
+}

@@ -56,7 +56,7 @@ void kb_stamp_membership(kb_world *world, uint32_t layers) {
 
 static void forget_awake_layers(kb_history *history) {
     kb_bitset_clear(&history->last_awake);
-    history->awake_layers = 0;
+    memset(history->awake_on_layer, 0, sizeof history->awake_on_layer);
 }
 
 void kb_history_clear(kb_history *history) {
@@ -96,7 +96,7 @@ kb_status kb_history_copy(const kb_runtime *runtime, kb_history *to, const kb_hi
         memcpy(to->snapshots[i].stamps, from->snapshots[i].stamps, sizeof to->snapshots[i].stamps);
     }
     KB_TRY(kb_bitset_copy(runtime, &to->last_awake, &from->last_awake));
-    to->awake_layers = from->awake_layers;
+    memcpy(to->awake_on_layer, from->awake_on_layer, sizeof to->awake_on_layer);
     to->filled = from->filled;
     to->newest = from->newest;
     return KB_OK;
@@ -176,24 +176,35 @@ static void take_snapshot(kb_world *world) {
     kb_snapshot *snapshot = snapshot_at(history, 1);
     memcpy(snapshot->stamps, world->tallies.stamps, sizeof world->tallies.stamps);
     const uint32_t words = (world->bodies.count + 63) / 64;
-    if (snapshot->moved.count > BODIES_PER_JOB)
-        kb_run(&world->runtime, words, BODIES_PER_JOB / 64, copy_moved_poses, world);
-    else
-        copy_moved_poses(world, 0, words, 0);
+    kb_run_on(snapshot->moved.count > BODIES_PER_JOB ? &world->runtime : NULL, words,
+              BODIES_PER_JOB / 64, copy_moved_poses, world);
     kb_bitset_clear(&snapshot->moved);
+}
+
+// Counts the members of `set` that `other` lacks in or out of their layers.
+static void count_changes(kb_history *history, const kb_body_store *bodies, const kb_bitset *set,
+                          const kb_bitset *other, int change) {
+    for (uint32_t word = kb_bitset_next_word(set, 0); word != KB_NO_INDEX;
+         word = kb_bitset_next_word(set, word + 1)) {
+        uint64_t bits = set->words.at[word] & ~(word < other->words.count ? other->words.at[word] : 0);
+        for (; bits; bits &= bits - 1)
+            history->awake_on_layer[bodies->layer[64 * word + (uint32_t)__builtin_ctzll(bits)]] +=
+                (uint32_t)change;
+    }
 }
 
 static uint32_t awake_layers(kb_history *history, const kb_body_store *bodies) {
     const kb_bitset *awake = &bodies->awake;
-    if (kb_bitset_equal(awake, &history->last_awake))
-        return history->awake_layers;
-    kb_bitset_clear(&history->last_awake);
-    kb_bitset_add_all(&history->last_awake, awake);
+    if (!kb_bitset_equal(awake, &history->last_awake)) {
+        count_changes(history, bodies, awake, &history->last_awake, 1);
+        count_changes(history, bodies, &history->last_awake, awake, -1);
+        kb_bitset_clear(&history->last_awake);
+        kb_bitset_add_all(&history->last_awake, awake);
+    }
     uint32_t layers = 0;
-    for (uint32_t body = kb_bitset_next(awake, 0); body != KB_NO_INDEX;
-         body = kb_bitset_next(awake, body + 1))
-        layers |= 1U << bodies->layer[body];
-    return history->awake_layers = layers;
+    for (uint32_t layer = 0; layer < KB_LAYER_COUNT; layer++)
+        layers |= (uint32_t)(history->awake_on_layer[layer] > 0) << layer;
+    return layers;
 }
 
 void kb_history_record(kb_world *world) {

@@ -27,10 +27,10 @@ typedef struct kb_history {
     uint32_t length; // of the ring
     uint32_t filled;
     uint32_t newest;
-    // The awake set of the last step and the layers of its members, which saves reading each
-    // body's layer while the set stays the same.
+    // The awake set of the last step and its members on each layer. So a step reads the layers
+    // only of the bodies that have joined or left it.
     kb_bitset last_awake;
-    uint32_t awake_layers;
+    uint32_t awake_on_layer[KB_LAYER_COUNT];
 } kb_history;
 
 // The bodies at one time. Where two of these have the same stamp for a layer, that layer has the

@@ -79,10 +79,31 @@ static kb_status joint_islands(const kb_step *step) {
     return islands(step);
 }
 
+// The islands read no idle body's AABB, and move no idle body. If the update fails, the next search
+// makes it again.
+static void step_islands_or_index(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    if (begin == 0)
+        kb_step_islands(step);
+    if (end == 2)
+        (void)kb_update_idle_index(step->idle, step->runtime, step->bodies);
+}
+
+// One thread edits the index of idle bodies. So if there are others, it does that beside the
+// islands, and not while they all wait for a search.
+static void step_islands(const kb_world *world, const kb_step *step) {
+    if (world->def.contacts && step->runtime->scheduler.workers > 1 &&
+        step->bodies->unindexed.count > 0)
+        kb_run(step->runtime, 2, 1, step_islands_or_index, (void *)step);
+    else
+        kb_step_islands(step);
+}
+
 static void substeps(kb_world *world, const kb_step *step) {
     kb_history_record(world);
     if (world->def.contacts || has_only_joint_islands(world))
-        kb_step_islands(step);
+        step_islands(world, step);
     kb_step_free_bodies(step);
     if (has_only_joint_islands(world))
         kb_finish_colliders(step);
