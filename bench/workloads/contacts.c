@@ -95,16 +95,16 @@ static kb_status digest(void *state, uint32_t part, kb_workload_result *result) 
                                             __VA_ARGS__}
 
 DEFINE_WORKLOAD(pile, .counts = "1 m boxes, in walls of 10 x 10 that never sleep",
-                .score_size = 10000, .parallel_size = 10000, .bytes_per_size = 2700, .parts = 10);
+                .score_size = 10000, .parallel_size = 120000, .bytes_per_size = 2700, .parts = 10);
 DEFINE_WORKLOAD(pyramid, .long_lead_in = true,
                 .counts = "1 m boxes, in one pyramid that never sleeps", .bytes_per_size = 8000,
                 .parts = 10);
-DEFINE_WORKLOAD(tumble, .long_lead_in = true, .score_size = 1000, .parallel_size = 10000,
+DEFINE_WORKLOAD(tumble, .long_lead_in = true, .score_size = 1000, .parallel_size = 32000,
                 .counts = "boxes and hulls in a bin, stirred by paddles", .bytes_per_size = 9500,
                 .parts = 20);
-DEFINE_WORKLOAD(terrain, .long_lead_in = true, .score_size = 1000, .parallel_size = 10000,
+DEFINE_WORKLOAD(terrain, .long_lead_in = true, .score_size = 1000, .parallel_size = 32000,
                 .counts = "spheres, boxes, capsules and hulls that roll on a mesh",
                 .takes_mesh = true, .bytes_per_size = 6000, .parts = 40);
-DEFINE_WORKLOAD(ragdolls, .long_lead_in = true, .score_size = 1000, .parallel_size = 10000,
+DEFINE_WORKLOAD(ragdolls, .long_lead_in = true, .score_size = 1000, .parallel_size = 42000,
                 .counts = "capsules, in ragdolls of 14 that fall in heaps on a mesh",
                 .takes_mesh = true, .bytes_per_size = 6000, .parts = 40);
