@@ -340,8 +340,7 @@ static void time_chains(void *context, uint32_t begin, uint32_t end, uint32_t wo
     (void)worker;
     const kb_step *step = context;
     const kb_bitset *awake = &step->chains->awake;
-    for (uint32_t i = kb_bitset_next(awake, begin); i < end;
-         i = kb_bitset_next(awake, i + 1)) {
+    for (uint32_t i = kb_bitset_next(awake, begin); i < end; i = kb_bitset_next(awake, i + 1)) {
         kb_chain *chain = &step->chains->list.at[i];
         bool resting = !is_moving_kinematic(step, chain->body) &&
                        !is_moving_kinematic(step, chain->anchor_body);

@@ -9,11 +9,11 @@
 
 #include <string.h>
 
-#define MOST_BATCH_COST 384U // in pairs; such a batch fits an L2 cache
-#define LEAST_BATCH_COST 32U // below this, most lanes of its blocks would be empty
+#define MOST_BATCH_COST 384U  // in pairs; such a batch fits an L2 cache
+#define LEAST_BATCH_COST 32U  // below this, most lanes of its blocks would be empty
 #define EXTRA_RELAX_WEIGHT 3U // such an island takes about this many times as long for its cost
 #define BODIES_PER_STRAGGLER 32U
-#define BODIES_PER_SLICE 256U  // at least
+#define BODIES_PER_SLICE 256U // at least
 #define SLOTS_PER_JOB 1024U
 #define CHAINS_PER_SLICE 512U // at least
 
@@ -243,18 +243,22 @@ kb_status kb_form_batches(const kb_step *step, uint32_t cost) {
     kb_solver *solver = step->solver;
     kb_island_plan *plan = &solver->islands;
     uint32_t first_groups[KB_MAX_SLICES];
-    grouping job = {.step = step, .slices = kb_slice_count(step->runtime, solver->awake.count, BODIES_PER_SLICE),
-    .first_groups = first_groups};
+    grouping job = {.step = step,
+                    .slices = kb_slice_count(step->runtime, solver->awake.count, BODIES_PER_SLICE),
+                    .first_groups = first_groups};
     for (island_kind kind = 0; kind < KINDS; kind++)
         job.batch_costs[kind] =
             kb_grain_for(step->runtime, kind == EXTRA_RELAX ? cost / EXTRA_RELAX_WEIGHT : cost,
                          LEAST_BATCH_COST, MOST_BATCH_COST);
     const size_t most_cost = solver->pairs.count + solver->joints.slots.used +
                              step->chains->point_count / KB_SEGMENTS_PER_PAIR;
-    const size_t unfilled = (size_t)job.slices * KINDS * (step->refines_substeps ? KB_SUBSTEP_LEVELS : 1);
-    KB_TRY(KB_RESERVE(step->runtime, plan->groups, most_cost / job.batch_costs[EXTRA_RELAX] + unfilled));
+    const size_t unfilled =
+        (size_t)job.slices * KINDS * (step->refines_substeps ? KB_SUBSTEP_LEVELS : 1);
+    KB_TRY(KB_RESERVE(step->runtime, plan->groups,
+                      most_cost / job.batch_costs[EXTRA_RELAX] + unfilled));
     kb_run_on(step->runtime, job.slices, 1, group_slices, &job);
-    KB_TRY(KB_RESET(step->runtime, plan->batches, atomic_load(&job.group_count) + KB_SUBSTEP_LEVELS));
+    KB_TRY(
+        KB_RESET(step->runtime, plan->batches, atomic_load(&job.group_count) + KB_SUBSTEP_LEVELS));
     join_groups(&job);
     KB_TRY(lay_out_batches(step));
     if (plan->chains.count > 0)

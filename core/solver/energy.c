@@ -40,8 +40,7 @@ float kb_energy_gain(const kb_stepped_batch *stepped, uint32_t slot, kb_motion m
     const kb_body_store *bodies = stepped->step->bodies;
     const kb_dynamics *now = stepped->contacts->dynamics;
     const kb_island_node *root = kb_root_of_slot(stepped, slot);
-    if (may_be_worked_on(root) ||
-        (now->flags[slot] & (KB_FLAG_TETHERED | KB_FLAG_TORQUED)))
+    if (may_be_worked_on(root) || (now->flags[slot] & (KB_FLAG_TETHERED | KB_FLAG_TORQUED)))
         return -INFINITY;
     uint32_t body = stepped->slots[slot];
     kb_body_start start = stepped->step->solver->colliders.start[body];

@@ -21,7 +21,8 @@ bool kb_is_touching(const kb_solver *solver, uint32_t a, uint32_t b);
 void kb_note_dropped_contact(kb_solver *solver, size_t first, const kb_contact_pair *pair);
 // After that search: takes back those of `ended`, from `first` on, that touch through another pair.
 void kb_confirm_dropped_contacts(kb_solver *solver, size_t first);
-// Before these pairs of idle bodies are set aside: ends those that the narrow phase has just parted.
+// Before these pairs of idle bodies are set aside: ends those that the narrow phase has just
+// parted.
 void kb_end_idle_contacts(kb_solver *solver, const kb_u32_array *pairs);
 // For a step that fails after the narrow phase, and so will run it again.
 void kb_undo_partings(kb_solver *solver);

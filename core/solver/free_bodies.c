@@ -19,7 +19,7 @@
 #define LEAST_CHUNKS_PER_JOB 4U
 #define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
 #define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
-#define CHAINS_PER_SLICE 256U // at least
+#define CHAINS_PER_SLICE 256U    // at least
 #define CHUNKS_PER_SLICE 16U
 
 static bool is_in_island(const kb_body_store *bodies, uint32_t body) {
@@ -56,7 +56,8 @@ static void list_chain_ends(void *context, uint32_t begin, uint32_t end, uint32_
 static void list_free_chains(const kb_step *step, kb_free_plan *plan) {
     kb_u32_array *selected = &step->solver->selected;
     const uint32_t chains = (uint32_t)step->chains->list.count;
-    kb_select(step->runtime, chains, step->chains->awake.count > CHAINS_PER_SLICE ? CHAINS_PER_SLICE : UINT32_MAX,
+    kb_select(step->runtime, chains,
+              step->chains->awake.count > CHAINS_PER_SLICE ? CHAINS_PER_SLICE : UINT32_MAX,
               select_free_chains, step, selected);
     plan->chains.count = selected->count;
     kb_run_on(step->runtime, (uint32_t)selected->count, 4 * CHAINS_PER_SLICE, list_chain_ends,
@@ -100,7 +101,8 @@ static uint32_t select_free_chunks(const void *context, uint32_t begin, uint32_t
 static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
     const bool many = step->bodies->awake.count > CHUNKS_PER_SLICE * KB_CHUNK;
     kb_select(step->runtime, step->bodies->count / KB_CHUNK + 1,
-              many ? CHUNKS_PER_SLICE : UINT32_MAX, select_free_chunks, step->bodies, &plan->chunks);
+              many ? CHUNKS_PER_SLICE : UINT32_MAX, select_free_chunks, step->bodies,
+              &plan->chunks);
     for (uint32_t *first = plan->chunks.at; first < plan->chunks.at + plan->chunks.count; first++) {
         uint32_t chained = *first % KB_CHUNK;
         for (*first -= chained; chained; chained &= chained - 1)

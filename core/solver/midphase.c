@@ -91,9 +91,9 @@ static uint32_t part_count(const kb_step *step, uint32_t body) {
 typedef struct midphase {
     const kb_step *step;
     kb_found_pairs *found;
-    size_t *queries_before; // each slice
-    bool any_parts;         // some compound meets a solid
-    atomic_size_t parts;    // that a search for those has found
+    size_t *queries_before;  // each slice
+    bool any_parts;          // some compound meets a solid
+    atomic_size_t parts;     // that a search for those has found
     float *low[3], *high[3]; // of the mesh queries
 } midphase;
 

@@ -75,7 +75,8 @@ static inline void count_new_pair(merge *m, uint32_t body) {
     if (!(m->body_flags[body] & KB_FLAG_ISOLATED))
         count_pair(m, body, 1);
     else if (__atomic_fetch_add(&solver->colliders.pair_count[body], 1, __ATOMIC_RELAXED) == 0)
-        solver->selected.at[__atomic_fetch_add(&solver->selected.count, 1, __ATOMIC_RELAXED)] = body;
+        solver->selected.at[__atomic_fetch_add(&solver->selected.count, 1, __ATOMIC_RELAXED)] =
+            body;
 }
 
 static void drop_old_pair(merge *m) {
@@ -168,7 +169,8 @@ static void merge_pairs(merge *m, const kb_found_pairs *found, uint32_t index) {
         } else {
             // Two bodies go on touching when the contact reaches the next triangle or part.
             touching |= is_any_touching(m->solver, m->old.begin, bodies);
-            for (; triangle < triangles.count && queries[triangles.pairs[triangle].a].body_pair == i;
+            for (;
+                 triangle < triangles.count && queries[triangles.pairs[triangle].a].body_pair == i;
                  triangle++)
                 add_child(m, bodies, queries[triangles.pairs[triangle].a].part,
                           triangles.pairs[triangle].b, touching);

@@ -238,9 +238,9 @@ typedef struct kb_batch_memory {
 // is shared among the workers. Each of the others fits a cache, and takes its whole step as one
 // job.
 typedef struct kb_island_plan {
-    KB_ARRAY(kb_island_node) nodes;   // by body; scratch
-    KB_ARRAY(kb_island_shape) shapes; // scratch
-    KB_ARRAY(kb_island_group) groups; // scratch
+    KB_ARRAY(kb_island_node) nodes;    // by body; scratch
+    KB_ARRAY(kb_island_shape) shapes;  // scratch
+    KB_ARRAY(kb_island_group) groups;  // scratch
     KB_ARRAY(struct kb_places) places; // scratch; see constraint_graph.c
     KB_ARRAY(kb_island_batch) batches;
     kb_u32_array slots; // the body in each moving slot, or KB_NO_INDEX
@@ -297,9 +297,9 @@ typedef struct kb_solver {
     kb_joint_store joints;
 
     // A copy of the solver makes the rest again.
-    kb_u32_array awake, edited_list; // the two sets, ascending
+    kb_u32_array awake, edited_list;       // the two sets, ascending
     kb_pair_array next_pairs, woken_pairs; // scratch, and so are the next two
-    kb_u32_array selected; // see kb_select
+    kb_u32_array selected;                 // see kb_select
     KB_ARRAY(kb_body_pair) spare_ends;
     kb_pair_search search;
     kb_island_plan islands;

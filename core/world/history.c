@@ -186,7 +186,8 @@ static void count_changes(kb_history *history, const kb_body_store *bodies, cons
                           const kb_bitset *other, int change) {
     for (uint32_t word = kb_bitset_next_word(set, 0); word != KB_NO_INDEX;
          word = kb_bitset_next_word(set, word + 1)) {
-        uint64_t bits = set->words.at[word] & ~(word < other->words.count ? other->words.at[word] : 0);
+        uint64_t bits =
+            set->words.at[word] & ~(word < other->words.count ? other->words.at[word] : 0);
         for (; bits; bits &= bits - 1)
             history->awake_on_layer[bodies->layer[64 * word + (uint32_t)__builtin_ctzll(bits)]] +=
                 (uint32_t)change;
