@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+kinebench_glob(sources *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(kinebench_commands STATIC ${sources})
 target_link_libraries(kinebench_commands PUBLIC kinebench_timing kinebench_scene kinebench_replay

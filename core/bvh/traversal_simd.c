@@ -17,8 +17,8 @@ KB_INLINE uint32_t sphere_touches(const float *lanes, const kb_traversal_sphere 
     const float *centre = (const float *)sphere;
     kb_floats sum = kb_splat(sphere->radius_squared);
     for (size_t axis = 0; axis < 3; axis++) {
-        kb_floats nearest = kb_lanes_min(
-            kb_lanes_max(kb_splat(centre[axis]), kb_load(lanes + (KB_LOW + axis) * KB_WIDTH)),
+        kb_floats nearest = kb_approximate_min(
+            kb_approximate_max(kb_splat(centre[axis]), kb_load(lanes + (KB_LOW + axis) * KB_WIDTH)),
             kb_load(lanes + (KB_HIGH + axis) * KB_WIDTH));
         kb_floats offset = nearest - centre[axis];
         sum = axis == 0 ? kb_approximate_multiply_subtract(offset, offset, sum)
@@ -77,8 +77,8 @@ KB_INLINE void clip_to_slab(const float *lanes, size_t axis, float inverse, floa
                                                      kb_splat(inverse), kb_splat(low_bias));
     kb_floats high = kb_approximate_multiply_subtract(kb_load(lanes + (KB_HIGH + axis) * KB_WIDTH),
                                                       kb_splat(inverse), kb_splat(high_bias));
-    *entry = kb_lanes_max(kb_lanes_min(low, high), *entry);
-    *exit = kb_lanes_min(kb_lanes_max(low, high), *exit);
+    *entry = kb_approximate_max(kb_approximate_min(low, high), *entry);
+    *exit = kb_approximate_min(kb_approximate_max(low, high), *exit);
 }
 
 // The slab test.

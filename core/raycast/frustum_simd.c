@@ -7,8 +7,8 @@
 #define RAY_VECTORS (KB_FRUSTUM_RAYS / KB_LANES)
 
 KB_INLINE void clip(kb_floats low, kb_floats high, kb_floats *near, kb_floats *far) {
-    *near = kb_lanes_max(kb_lanes_min(low, high), *near);
-    *far = kb_lanes_min(kb_lanes_max(low, high), *far);
+    *near = kb_approximate_max(kb_approximate_min(low, high), *near);
+    *far = kb_approximate_min(kb_approximate_max(low, high), *far);
 }
 
 KB_INLINE void push_children(kb_frustum *frustum, const float *nodes, uint32_t node, float t_max) {

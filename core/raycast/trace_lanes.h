@@ -104,9 +104,10 @@ KB_INLINE kb_mask may_hit_triangle(const float *lanes, const kb_traced_ray *ray)
     const kb_floats w = edge_function(x, y, 0, 1), error = kb_splat(ray->leaf_error);
     const kb_ints labels = (kb_ints)kb_load(lanes + KB_LEAF_LABEL * KB_WIDTH);
     const kb_floats tolerance = ((kb_floats)(labels >> 1) + error) * (error * KB_EDGE_ERRORS);
-    const kb_mask inside = kb_less_equal(
-        kb_lanes_min(-kb_lanes_min(kb_lanes_min(u, v), w), kb_lanes_max(kb_lanes_max(u, v), w)),
-        tolerance);
+    const kb_mask inside =
+        kb_less_equal(kb_approximate_min(-kb_approximate_min(kb_approximate_min(u, v), w),
+                                         kb_approximate_max(kb_approximate_max(u, v), w)),
+                      tolerance);
     return kb_and_not(inside, kb_ints_equal(labels & KB_WORK_TARGET, kb_splat_int(ray->skip)));
 }
 

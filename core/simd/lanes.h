@@ -127,7 +127,8 @@ KB_INLINE kb_mask kb_share_no_bits(kb_ints a, kb_ints b) {
 #endif
 
 #ifndef kb_approximate_min
-// kb_lanes_min and kb_lanes_max, where b is not NaN and the sign of a zero does not matter.
+// kb_lanes_min and kb_lanes_max, except that a zero may have either sign, and that the result is
+// unspecified if b alone is NaN.
 KB_INLINE kb_floats kb_approximate_min(kb_floats a, kb_floats b) {
     return kb_lanes_min(a, b);
 }

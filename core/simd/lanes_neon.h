@@ -33,7 +33,12 @@ KB_INLINE kb_floats kb_lanes_min(kb_floats a, kb_floats b) {
     return vbslq_f32(vcltq_f32(a, b), a, b);
 }
 
+// Against +0, which is the usual clamp of a force, FMAXNM agrees for -0 and for any NaN that
+// arithmetic makes.
 KB_INLINE kb_floats kb_lanes_max(kb_floats a, kb_floats b) {
+    const uint64_t bits = ((uint64x2_t)b)[0] | ((uint64x2_t)b)[1];
+    if (__builtin_constant_p(bits) && bits == 0)
+        return vmaxnmq_f32(a, b);
     return vbslq_f32(vcgtq_f32(a, b), a, b);
 }
 
@@ -159,7 +164,7 @@ KB_INLINE void kb_store_quads(float *table, const uint32_t *at, kb_floats v) {
     vst1q_f32(table + at[0], v);
 }
 
-// LD4 and ST4 can transpose too, in fewer instructions but more cycles.
+// LD4 and ST4 can transpose too, in fewer instructions but mostly in more cycles.
 KB_INLINE void kb_transpose_quads(const kb_floats in[4], kb_floats out[4]) {
     kb_floats a = vzip1q_f32(in[0], in[2]), b = vzip1q_f32(in[1], in[3]);
     kb_floats c = vzip2q_f32(in[0], in[2]), d = vzip2q_f32(in[1], in[3]);

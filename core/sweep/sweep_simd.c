@@ -7,11 +7,11 @@
 #define LEAF_FLOATS (KB_LEAF_COLUMNS * KB_WIDTH)
 
 KB_INLINE kb_floats least_of(kb_floats a, kb_floats b, kb_floats c) {
-    return kb_lanes_min(kb_lanes_min(a, b), c);
+    return kb_approximate_min(kb_approximate_min(a, b), c);
 }
 
 KB_INLINE kb_floats most_of(kb_floats a, kb_floats b, kb_floats c) {
-    return kb_lanes_max(kb_lanes_max(a, b), c);
+    return kb_approximate_max(kb_approximate_max(a, b), c);
 }
 
 // It only culls, so it may use fused multiply-adds.
@@ -33,8 +33,8 @@ KB_INLINE kb_mask may_touch(const float *lanes, const kb_traced_ray *ray,
             least_of(a, b, c) - margin, kb_splat(inverse[axis]), kb_splat(low_bias[axis]));
         const kb_floats high = kb_approximate_multiply_subtract(
             most_of(a, b, c) + margin, kb_splat(inverse[axis]), kb_splat(high_bias[axis]));
-        near = kb_lanes_max(kb_lanes_min(low, high), near);
-        far = kb_lanes_min(kb_lanes_max(low, high), far);
+        near = kb_approximate_max(kb_approximate_min(low, high), near);
+        far = kb_approximate_min(kb_approximate_max(low, high), far);
     }
     kb_mask touches = kb_less_equal(near, far);
 #pragma GCC unroll 2

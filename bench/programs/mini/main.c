@@ -51,7 +51,7 @@ static const char usage[] =
     "result.\n\n"
     "  --size N        [1000]; 1000, 10000 and 100000 have recorded checksums\n"
     "  --iterations N  [1]\n"
-    "  --isa NAME      scalar, sse4, avx2, avx512, neon or best [best]\n"
+    "  --isa NAME      " KB_ISA_NAMES " or best [best]\n"
     "  --threads N     or all, for every usable CPU [1]\n"
     "  --version       names the build\n"
     "  --licenses      prints the licence notices of the code by others in this file\n\n"
@@ -87,7 +87,7 @@ static bool read_isa(const char *text, kb_isa *isa) {
     for (*isa = 0; *isa < KB_ISA_COUNT; ++*isa)
         if (!strcmp(text, kb_isa_name(*isa)))
             return kb_isa_usable(*isa) || refuse(text, "this CPU does not have it");
-    return refuse("--isa", "needs scalar, sse4, avx2, avx512, neon or best");
+    return refuse("--isa", "needs " KB_ISA_NAMES " or best");
 }
 
 static bool read_workloads(const char *text, uint64_t *chosen) {

@@ -54,6 +54,7 @@ static void check_floats(const probe *p, uint32_t i) {
     const float a = p->a[i], b = p->b[i], number = p->number[i], x = p->positive[i];
     EXPECT_BITS(p->least[i], kb_min(a, b));
     EXPECT_BITS(p->most[i], kb_max(a, b));
+    EXPECT_BITS(p->clamped[i], kb_max(a, 0));
     EXPECT_BITS(p->size[i], fabsf(a));
     EXPECT_BITS(p->root[i], sqrtf(fabsf(number)));
     EXPECT(p->approximate_least[i] == kb_min(a, number));

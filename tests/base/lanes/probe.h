@@ -19,7 +19,7 @@ typedef struct probe {
     uint32_t lanes;
     uint32_t less, less_equal, equal, signs, ints_less, ints_equal, shared, unshared, row_less;
     float_lanes least, most, approximate_least, approximate_most, size, root, sum, difference;
-    float_lanes selected, only, loaded, stored, columns[4], row_least, row_most;
+    float_lanes clamped, selected, only, loaded, stored, columns[4], row_least, row_most;
     int_lanes truncated, signed_least, signed_most, unsigned_least, least_of_all, lowest_bit;
     int_lanes ored, counted, widened;
     uint32_t chosen_count[WAYS_TO_APPEND], chosen[WAYS_TO_APPEND][2 * KB_MAX_LANES];

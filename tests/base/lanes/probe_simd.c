@@ -6,6 +6,7 @@ static void run_floats(probe *p) {
     const kb_floats x = kb_load(p->positive);
     kb_store(p->least, kb_lanes_min(a, b));
     kb_store(p->most, kb_lanes_max(a, b));
+    kb_store(p->clamped, kb_lanes_max(a, kb_splat(0)));
     kb_store(p->size, kb_lanes_abs(a));
     kb_store(p->root, kb_sqrt(kb_lanes_abs(number)));
     kb_store(p->approximate_least, kb_approximate_min(a, number));
