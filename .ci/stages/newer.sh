@@ -12,7 +12,8 @@ install_packages cmake:cmake npm:npm
 install_node_modules
 prefix=$root/build-newer/packages
 [[ -x $prefix/bin/clang++ ]] ||
-    install_from_conda_forge "$prefix" clang clangxx pkg-config benchmark simde xxhash jansson libhwloc
+    install_from_conda_forge "$prefix" clang clangxx pkg-config benchmark simde xxhash jansson \
+        libhwloc libxml2-devel # hwloc.pc names the last
 folder="$root/build-newer/c++ (1)"
 mkdir -p "$folder"
 ln -sfn "$root" "$folder/source"
