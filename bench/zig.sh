@@ -61,7 +61,9 @@ configure_with_zig() {
     write_tool "$folder/tools/cc" cc -target "$triple" -g0 -fomit-frame-pointer -fno-sanitize=undefined
     write_tool "$folder/tools/ar" ar
     write_tool "$folder/tools/ranlib" ranlib
+    # zig turns -O3 into -O2, unless it goes straight to Clang.
     configure "$folder" -DKINEBENCH_BENCH=OFF -DKINEBENCH_INSTALL=OFF \
+        "-DCMAKE_C_FLAGS_RELEASE=-O3 -Xclang -O3 -DNDEBUG" \
         "-DCMAKE_SYSTEM_NAME=$system" "-DCMAKE_SYSTEM_PROCESSOR=$cpu" \
         "-DCMAKE_C_COMPILER=$folder/tools/cc" "-DCMAKE_AR=$folder/tools/ar" \
         "-DCMAKE_RANLIB=$folder/tools/ranlib" "-DSIMDE_INCLUDE_DIR=$folder/tools/include" \

@@ -4,7 +4,7 @@
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 install_packages shellcheck:shellcheck
-project_files '*.sh' '*/run' bench/count-instructions bench/make-meshes | xargs -d '\n' shellcheck --external-sources
+project_files '*.sh' '*/run' bench/count-instructions bench/make-meshes bench/release | xargs -d '\n' shellcheck --external-sources
 
 install_packages nodejs:node npm:npm
 install_node_modules

@@ -34,7 +34,7 @@ static void assert_cache(uint32_t index, uint64_t kib, uint32_t count, uint32_t 
 
 static const char *sysctl_listing; // as `sysctl -a` prints it
 
-static int fake_sysctl(const char *name, void *value, size_t *size) {
+static int fake_sysctl(const char *name, void *value, size_t size) {
     char key[80];
     snprintf(key, sizeof key, "\n%s: ", name);
     const char *text = strstr(sysctl_listing, key);
@@ -44,7 +44,7 @@ static int fake_sysctl(const char *name, void *value, size_t *size) {
     char *end;
     uint64_t number = strtoull(text, &end, 10);
     if (end == text)
-        snprintf(value, *size, "%.*s", (int)strcspn(text, "\n"), text);
+        snprintf(value, size, "%.*s", (int)strcspn(text, "\n"), text);
     else
         memcpy(value, &number, number > UINT32_MAX ? 8 : 4);
     return 0;

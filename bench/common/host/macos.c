@@ -15,7 +15,7 @@ typedef struct keys {
 static void read_key(const keys *source, const char *name, void *value, size_t size) {
     char key[64];
     snprintf(key, sizeof key, "%s%s", source->prefix, name);
-    source->sysctl(key, value, &size);
+    source->sysctl(key, value, size);
 }
 
 // A number has 32 or 64 bits, and every Mac is little-endian.
@@ -92,8 +92,8 @@ uint32_t kb_survey_macos(kb_sysctl_fn *sysctl, kb_machine *machine, kb_surveyed_
 #ifdef __APPLE__
 #include <sys/sysctl.h>
 
-static int read_sysctl(const char *name, void *value, size_t *size) {
-    return sysctlbyname(name, value, size, NULL, 0);
+static int read_sysctl(const char *name, void *value, size_t size) {
+    return sysctlbyname(name, value, &size, NULL, 0);
 }
 
 uint32_t kb_survey_system(kb_machine *machine, kb_surveyed_cpu *cpus) {

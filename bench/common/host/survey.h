@@ -52,7 +52,7 @@ void kb_name_system(kb_machine *machine);
 uint32_t kb_survey_system(kb_machine *machine, kb_surveyed_cpu *cpus);
 
 // The readers behind it, with their sources as arguments so that a test can fake them.
-typedef int kb_sysctl_fn(const char *name, void *value, size_t *size);
+typedef int kb_sysctl_fn(const char *name, void *value, size_t size);
 uint32_t kb_survey_linux(const char *root, kb_machine *machine, kb_surveyed_cpu *cpus);
 uint32_t kb_survey_macos(kb_sysctl_fn *sysctl, kb_machine *machine, kb_surveyed_cpu *cpus);
 uint32_t kb_survey_windows(const void *records, size_t size, kb_machine *machine,
