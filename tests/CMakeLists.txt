@@ -26,6 +26,10 @@ function(kinebench_add_suites)
     endforeach()
 endfunction()
 
+if(TARGET kinebench)
+    enable_language(CXX) # to link the parts of the programs that are C++
+endif()
+
 kinebench_glob(lists */CMakeLists.txt)
 foreach(list ${lists})
     get_filename_component(folder ${list} DIRECTORY)

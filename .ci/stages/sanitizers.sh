@@ -17,7 +17,7 @@ list_checksums() {
 
 list_checksums build-address &
 clang=$!
-for reader in scene obj level result; do
+for reader in scene obj level result capture; do
     quietly tests/fuzz/run $reader -seed=1 -runs=1500
 done
 wait "$clang"

@@ -4,3 +4,12 @@ kinebench_glob(sources *.c lists/*.c state/*.c)
 add_library(kinebench_scene STATIC ${sources})
 target_link_libraries(kinebench_scene PUBLIC kinebench_keys kinebench_play
                       PRIVATE kinebench_levels kinebench_workloads PkgConfig::JANSSON)
+
+pkg_check_modules(TINYGLTF IMPORTED_TARGET tinygltf)
+if(TINYGLTF_FOUND)
+    target_sources(kinebench_scene PRIVATE gltf/accessor.cpp gltf/gltf.cpp gltf/model.cpp)
+    target_link_libraries(kinebench_scene PRIVATE PkgConfig::TINYGLTF)
+else()
+    message(STATUS "TinyGLTF is missing, so meshes will load only from OBJ files")
+    target_sources(kinebench_scene PRIVATE gltf/absent.c)
+endif()

@@ -1,8 +1,8 @@
 // What a loaded scene holds. For this folder only.
 #pragma once
 
+#include "scene/mesh_file.h"
 #include "scene/names.h"
-#include "scene/obj.h"
 #include "scene/scene.h"
 #include "scene/script.h"
 
@@ -60,7 +60,7 @@ struct kb_scene {
     KB_ARRAY(kb_joint_id) joint_ids;
     kb_u32_array sensors;                   // the bodies that are, in ascending order
     KB_ARRAY(kb_owned_geometry) geometries; // each hull and compound once
-    KB_ARRAY(kb_obj) meshes;                // one for each file, however many bodies use it
+    KB_ARRAY(kb_triangles) meshes;          // one for each file, however many bodies use it
     KB_ARRAY(kb_body_mesh) body_meshes;     // sorted by body
     kb_body_id_array players, grapplers, lasers;
     KB_ARRAY(kb_scene_event) events; // in the order of firing

@@ -56,7 +56,7 @@ void kb_scene_destroy(kb_scene *scene) {
         KB_FREE_ARRAY(memory, scene->pair_queries.at[i].kept);
     KB_FREE_ARRAY(memory, scene->pair_queries);
     for (size_t i = 0; i < scene->meshes.count; i++)
-        kb_obj_free(memory, &scene->meshes.at[i]);
+        kb_free_triangles(memory, &scene->meshes.at[i]);
     KB_FREE_ARRAY(memory, scene->meshes);
     KB_FREE_ARRAY(memory, scene->body_meshes);
     for (size_t i = 0; i < scene->geometries.count; i++)

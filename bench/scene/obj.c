@@ -5,13 +5,8 @@
 #include "common/text.h"
 #include "scene/polygon.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define BLANKS " \t\v\f"
 #define DIGITS "0123456789"
@@ -25,7 +20,7 @@ typedef struct obj_reader {
     kb_u32_array face;
     const kb_runtime *memory;
     size_t vertices_before;
-    kb_obj *obj;
+    kb_triangles *obj;
     kb_error *error;
 } obj_reader;
 
@@ -170,7 +165,7 @@ static bool read_face(obj_reader *reader, char *statement) {
         return kb_fail(reader->error, "a face needs vertex indices, and this has none");
     if (face->count < 3) // it has no area
         return true;
-    kb_obj *obj = reader->obj;
+    kb_triangles *obj = reader->obj;
     bool fits = face->count - 2 <= KB_MAX_ITEMS;
     if (fits && !kb_triangulate(reader->memory, obj->vertices.at, face->at, (uint32_t)face->count,
                                 &obj->indices))
@@ -208,65 +203,24 @@ static bool read_mesh(obj_reader *reader, const char *text) {
 }
 
 static bool parse_text(const char *path, const char *text, size_t size, text_fn *read,
-                       const kb_runtime *memory, kb_obj *obj, kb_error *error) {
-    *obj = (kb_obj){0};
+                       const kb_runtime *memory, kb_triangles *obj, kb_error *error) {
+    *obj = (kb_triangles){0};
     obj_reader reader = {
         .end = text + size, .line = 1, .memory = memory, .obj = obj, .error = error};
     bool done = read(&reader, text);
     KB_FREE_ARRAY(memory, reader.statement);
     KB_FREE_ARRAY(memory, reader.face);
     if (!done)
-        kb_obj_free(memory, obj);
+        kb_free_triangles(memory, obj);
     return done || kb_fail(error, "%s: line %zu: %s", path, reader.line, error->text);
 }
 
 bool kb_obj_parse(const char *path, const char *text, size_t size, const kb_runtime *memory,
-                  kb_obj *obj, kb_error *error) {
+                  kb_triangles *obj, kb_error *error) {
     return parse_text(path, text, size, read_mesh, memory, obj, error);
 }
 
-static bool parse_file(const char *path, int file, text_fn *read, const kb_runtime *memory,
-                       kb_obj *obj, kb_error *error) {
-    struct stat status;
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
-        return kb_fail(error, "%s: cannot read: not a regular file", path);
-    size_t size = (size_t)status.st_size;
-    if (size == 0)
-        return parse_text(path, "", 0, read, memory, obj, error);
-    // Mapped, since the text of a mesh near the triangle limit takes a gigabyte or more.
-    void *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (text == MAP_FAILED)
-        return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = parse_text(path, text, size, read, memory, obj, error);
-    munmap(text, size);
-    return done;
-}
-
-static bool load_file(const char *path, text_fn *read, const kb_runtime *memory, kb_obj *obj,
-                      kb_error *error) {
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a FIFO must not hang the open
-    if (file < 0)
-        return kb_fail(error, "%s: cannot read: %s", path, strerror(errno));
-    bool done = parse_file(path, file, read, memory, obj, error);
-    close(file);
-    return done;
-}
-
-bool kb_obj_load(const char *path, const kb_runtime *memory, kb_obj *obj, kb_error *error) {
-    return load_file(path, read_mesh, memory, obj, error);
-}
-
-bool kb_obj_load_vertices(const char *path, const kb_runtime *memory, kb_obj *obj,
-                          kb_error *error) {
-    return load_file(path, read_vertices, memory, obj, error);
-}
-
-void kb_obj_free(const kb_runtime *memory, kb_obj *obj) {
-    KB_FREE_ARRAY(memory, obj->vertices);
-    KB_FREE_ARRAY(memory, obj->indices);
-}
-
-kb_mesh kb_obj_mesh(const kb_obj *obj) {
-    return (kb_mesh){obj->vertices.at, (uint32_t)obj->vertices.count, obj->indices.at,
-                     (uint32_t)(obj->indices.count / 3)};
+bool kb_obj_parse_vertices(const char *path, const char *text, size_t size,
+                           const kb_runtime *memory, kb_triangles *obj, kb_error *error) {
+    return parse_text(path, text, size, read_vertices, memory, obj, error);
 }

@@ -155,12 +155,12 @@ static bool hull_of_file(const kb_reader *reader, kb_shape_entry *entry, text_ar
     if (find_geometry(reader, signature, &entry->convex.hull))
         return true;
     const kb_runtime *memory = &reader->draft->scene->memory;
-    kb_obj obj;
-    if (!kb_obj_load_vertices(path, memory, &obj, reader->error))
+    kb_triangles points;
+    if (!kb_load_vertices(path, memory, &points, reader->error))
         return kb_refuse(reader, "file", "%s", reader->error->text);
-    bool made = make_hull(reader, signature, path, obj.vertices.at, obj.vertices.count,
+    bool made = make_hull(reader, signature, path, points.vertices.at, points.vertices.count,
                           &entry->convex.hull);
-    kb_obj_free(memory, &obj);
+    kb_free_triangles(memory, &points);
     return made;
 }
 

@@ -1,4 +1,5 @@
-#include "scene/obj.h"
+// The readers of meshes: OBJ, and glTF and GLB too.
+#include "scene/mesh_file.h"
 
 #include "fuzz.h"
 #include <kinebench/index.h>
@@ -21,11 +22,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     kb_budget budget = {.limit = FUZZ_BUDGET};
     kb_runtime memory = kb_budget_runtime(&budget);
     kb_error error;
-    kb_obj obj;
-    bool accepted = kb_obj_parse(FUZZ_PATH, (const char *)bytes, size, &memory, &obj, &error);
+    kb_triangles obj;
+    bool accepted = kb_parse_triangles(FUZZ_PATH, (const char *)bytes, size, &memory, &obj, &error);
     if (accepted) {
-        index_mesh(kb_obj_mesh(&obj));
-        kb_obj_free(&memory, &obj);
+        index_mesh(kb_mesh_of(&obj));
+        kb_free_triangles(&memory, &obj);
     }
     require_clean_end(accepted, &error, &budget);
     return 0;

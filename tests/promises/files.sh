@@ -42,6 +42,12 @@ for fact in '.sensors' '[.joints[] | .name, .kind]' '[.queries[] | .hit, .bodies
         fail "the scene of shapes now gives another $fact"
 done
 
+exits 0 kinebench run --capture "$frozen/game.kbcap" --threads 1 --repeat 1 --benchmark_min_time=1x \
+    --json game.json
+holds game.json '.context.capture == "game" and .context.capture_frames == 2
+    and [.cases[] | [.workload, .size, .items, .capture]] == [["overlap.pairs", 2, 3, "game"],
+        ["overlap.query", 2, 2, "game"], ["beams.level", 3, 1, "game"], ["beams.sight", 3, 1, "game"]]'
+
 exits 0 kinebench report "$frozen/result.json" --html report.html
 exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --threads 1 --repeat 5 \
     --benchmark_min_time=1x --json result.json

@@ -1,3 +1,4 @@
+#include "scene/mesh_file.h"
 #include "scene/obj.h"
 #include "scenes.h"
 
@@ -5,7 +6,7 @@
 
 #define CORNERS "v 0 0 5\nv 3 0 5\nv 0 2 5\n"
 
-static bool parse(const char *text, size_t size, kb_obj *obj, kb_error *error) {
+static bool parse(const char *text, size_t size, kb_triangles *obj, kb_error *error) {
     return kb_obj_parse("m.obj", text, size, &kb_heap, obj, error);
 }
 
@@ -26,16 +27,16 @@ static void reads_one_triangle_however_it_is_written(void **state) {
     };
     const kb_vec3 corners[] = {{0, 0, 5}, {3, 0, 5}, {0, 2, 5}};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        kb_obj obj;
+        kb_triangles obj;
         kb_error error;
         if (!parse(texts[i], strlen(texts[i]), &obj, &error))
             fail_msg("%zu: %s", i, error.text);
-        kb_mesh mesh = kb_obj_mesh(&obj);
+        kb_mesh mesh = kb_mesh_of(&obj);
         assert_int_equal(mesh.triangle_count, 1);
         for (int corner = 0; corner < 3; corner++)
             assert_memory_equal(&mesh.vertices[mesh.indices[corner]], &corners[corner],
                                 sizeof(kb_vec3));
-        kb_obj_free(&kb_heap, &obj);
+        kb_free_triangles(&kb_heap, &obj);
     }
 }
 
@@ -63,7 +64,7 @@ static void names_the_line_and_the_cause(void **state) {
         {"v1 2 3\n", "needs a space"},
         {"v 1 2 -1e7\n", "past the coordinate limit"},
     };
-    kb_obj obj;
+    kb_triangles obj;
     kb_error error;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_false(parse(cases[i][0], strlen(cases[i][0]), &obj, &error));
@@ -77,12 +78,12 @@ static void leaks_nothing_when_memory_runs_out(void **state) {
     (void)state;
     for (size_t limit = 0;; limit += 64) {
         kb_budget budget = {.limit = limit};
-        kb_obj obj;
+        kb_triangles obj;
         kb_error error;
         kb_runtime memory = kb_budget_runtime(&budget);
-        if (kb_obj_load(KB_SCENES "corridor.obj", &memory, &obj, &error)) {
-            assert_int_equal(kb_obj_mesh(&obj).triangle_count, 20);
-            kb_obj_free(&memory, &obj);
+        if (kb_load_triangles(KB_SCENES "corridor.obj", &memory, &obj, &error)) {
+            assert_int_equal(kb_mesh_of(&obj).triangle_count, 20);
+            kb_free_triangles(&memory, &obj);
             return;
         }
         assert_holds(error.text, "out of memory");

@@ -74,10 +74,10 @@ static bool load_mesh(kb_reader *reader, const char *file, uint32_t *index) {
         return false;
     kb_scene *scene = draft->scene;
     *index = (uint32_t)scene->meshes.count;
-    if (!KB_ADD_ITEM(reader, scene->meshes, &(kb_obj){0}) ||
+    if (!KB_ADD_ITEM(reader, scene->meshes, &(kb_triangles){0}) ||
         !kb_check_memory(reader, kb_names_add(&scene->memory, &draft->mesh_files, *index, file)))
         return false;
-    return kb_obj_load(path, &scene->memory, &scene->meshes.at[*index], reader->error) ||
+    return kb_load_triangles(path, &scene->memory, &scene->meshes.at[*index], reader->error) ||
            kb_refuse(reader, "file", "%s", reader->error->text);
 }
 
@@ -86,7 +86,7 @@ static bool attach_mesh(kb_reader *reader, body_entry *entry, uint32_t body) {
     uint32_t index = kb_names_find(&draft->mesh_files, entry->shape.file);
     if (index == KB_NO_NAME && !load_mesh(reader, entry->shape.file, &index))
         return false;
-    kb_mesh mesh = kb_obj_mesh(draft->scene->meshes.at + index);
+    kb_mesh mesh = kb_mesh_of(draft->scene->meshes.at + index);
     entry->plan.def.mesh = mesh;
     draft->scene->triangle_count += mesh.triangle_count;
     if (!kb_check_total(reader, "file", draft->scene->triangle_count, "triangles"))
