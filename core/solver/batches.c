@@ -9,9 +9,13 @@
 
 #include <string.h>
 
-#define MOST_BATCH_COST 384U  // in pairs; such a batch fits an L2 cache
-#define LEAST_BATCH_COST 32U  // below this, most lanes of its blocks would be empty
-#define EXTRA_RELAX_WEIGHT 3U // such an island takes about this many times as long for its cost
+#define BATCHES_PER_WORKER 3U
+#define MOST_BATCH_COST 384U // in pairs; such a batch fits an L2 cache
+#define LEAST_BATCH_COST 64U // below this, most lanes of its blocks would be empty
+// Few of a batch's pairs have extra colours, so those take more islands to fill a block. They then
+// take about this many times as long for their cost.
+#define LEAST_EXTRA_RELAX_COST 96U
+#define EXTRA_RELAX_WEIGHT 3U
 #define BODIES_PER_STRAGGLER 32U
 #define BODIES_PER_SLICE 256U // at least
 #define SLOTS_PER_JOB 1024U
@@ -239,6 +243,12 @@ static void list_chains(const kb_step *step) {
     }
 }
 
+static uint32_t batch_cost(const kb_runtime *runtime, uint32_t total, uint32_t least) {
+    const uint32_t workers = runtime->scheduler.workers;
+    const uint32_t share = workers > 1 ? total / (BATCHES_PER_WORKER * workers) : MOST_BATCH_COST;
+    return kb_min_u32(kb_max_u32(share, least), MOST_BATCH_COST);
+}
+
 kb_status kb_form_batches(const kb_step *step, uint32_t cost) {
     kb_solver *solver = step->solver;
     kb_island_plan *plan = &solver->islands;
@@ -246,16 +256,16 @@ kb_status kb_form_batches(const kb_step *step, uint32_t cost) {
     grouping job = {.step = step,
                     .slices = kb_slice_count(step->runtime, solver->awake.count, BODIES_PER_SLICE),
                     .first_groups = first_groups};
-    for (island_kind kind = 0; kind < KINDS; kind++)
-        job.batch_costs[kind] =
-            kb_grain_for(step->runtime, kind == EXTRA_RELAX ? cost / EXTRA_RELAX_WEIGHT : cost,
-                         LEAST_BATCH_COST, MOST_BATCH_COST);
+    const uint32_t ordinary = batch_cost(step->runtime, cost, LEAST_BATCH_COST);
+    const uint32_t extra = batch_cost(step->runtime, cost / EXTRA_RELAX_WEIGHT, LEAST_EXTRA_RELAX_COST);
+    job.batch_costs[ORDINARY] = job.batch_costs[LARGE] = ordinary;
+    job.batch_costs[EXTRA_RELAX] = extra;
     const size_t most_cost = solver->pairs.count + solver->joints.slots.used +
                              step->chains->point_count / KB_SEGMENTS_PER_PAIR;
     const size_t unfilled =
         (size_t)job.slices * KINDS * (step->refines_substeps ? KB_SUBSTEP_LEVELS : 1);
     KB_TRY(KB_RESERVE(step->runtime, plan->groups,
-                      most_cost / job.batch_costs[EXTRA_RELAX] + unfilled));
+                      most_cost / kb_min_u32(ordinary, extra) + unfilled));
     kb_run_on(step->runtime, job.slices, 1, group_slices, &job);
     KB_TRY(
         KB_RESET(step->runtime, plan->batches, atomic_load(&job.group_count) + KB_SUBSTEP_LEVELS));

@@ -22,6 +22,7 @@
 
 #define BODIES_PER_SLICE 128U // at least
 #define PAIRS_PER_SLICE 512U
+#define MOST_LONE_PAIRS 128U // that a batch moves between colours
 
 static kb_pair_range pairs_in_slot(const kb_solver *solver, const kb_island_batch *batch,
                                    uint32_t slot) {
@@ -230,10 +231,33 @@ static void fill_batch(filling *f) {
     KB_ASSERT(cursor.last_static == cursor.last_copy + batch->statics);
 }
 
+// A pair that is a whole island gives the same result in any ordinary colour. So such pairs are
+// used to fill the last block of each other colour.
+typedef struct lone_pairs {
+    kb_contact_pair *pairs[MOST_LONE_PAIRS];
+    uint32_t count;
+} lone_pairs;
+
+static bool is_lone(const kb_solver *solver, const kb_contact_pair *pair) {
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    return nodes[nodes[pair->a].root].pairs == 1 && pair->colour == KB_ORDINARY_COLOURS - 1;
+}
+
+static void fill_up_colours(lone_pairs *lone, uint32_t *counts) {
+    for (uint32_t colour = 0; colour < KB_ORDINARY_COLOURS - 1; colour++) {
+        for (; counts[colour] % KB_BLOCK > 0 && lone->count > 0; counts[colour]++) {
+            lone->pairs[--lone->count]->colour = (uint8_t)colour;
+            counts[KB_ORDINARY_COLOURS - 1]--;
+        }
+    }
+}
+
 static void plan_small_batch(const kb_step *step, kb_island_batch *batch) {
     const kb_solver *solver = step->solver;
     uint32_t counts[KB_COLOURS + 1] = {0};
     bool bounces = false;
+    lone_pairs lone;
+    lone.count = 0;
     kb_list_small_batch(step, batch);
     for (uint32_t slot = 1; slot <= batch->bodies; slot++) {
         kb_pair_range pairs = pairs_in_slot(solver, batch, slot);
@@ -243,9 +267,15 @@ static void plan_small_batch(const kb_step *step, kb_island_batch *batch) {
             colour_pair(solver, pair);
             counts[pair->colour]++;
             bounces |= has_restitution(solver, pair);
+            if (!is_lone(solver, pair))
+                continue;
+            pair->coloured = false; // its colour depends on the batch, so it must not be kept
+            if (lone.count < MOST_LONE_PAIRS)
+                lone.pairs[lone.count++] = pair;
         }
     }
     batch->bounces = bounces;
+    fill_up_colours(&lone, counts);
     open_blocks(step, batch, counts);
     places taken = {0};
     fill_batch(&(filling){step, batch, 1, &taken});
