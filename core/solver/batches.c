@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#define BATCHES_PER_WORKER 3U
+#define BATCHES_PER_WORKER 4U
 #define MOST_BATCH_COST 384U // in pairs; such a batch fits an L2 cache
 #define LEAST_BATCH_COST 64U // below this, most lanes of its blocks would be empty
 // Few of a batch's pairs have extra colours, so those take more islands to fill a block. They then

@@ -17,6 +17,7 @@
 #include "geometry/shapes.h"
 #include "solver/joint_graph.h"
 #include "solver/joint_solver.h"
+#include "solver/slices.h"
 
 #include <string.h>
 
@@ -24,6 +25,9 @@
 #define MOST_BUCKLING 0.2 // an untidy stack buckles sooner than a square one
 #define MOST_SUBSTEPS 64U
 #define PAIRS_PER_JOB 2048U
+#define BODIES_PER_JOB 512U
+#define BODIES_PER_SPAN 512U // the sums' order follows from this, so it is the same for any workers
+#define PARTIAL_SUM (1U << 31)
 #define HYSTERESIS 1.5 // a level is left only when the one below would do by this factor
 
 // The bits of a positive float, as an integer, are nearly linear in its logarithm. So their mean is
@@ -142,31 +146,129 @@ static kb_vec3 stacking_size(const kb_step *step, uint32_t body) {
                  sqrtf(3 * kb_max(half_sum - moments.z, least)));
 }
 
-static void measure_islands(const kb_step *step) {
-    kb_solver *solver = step->solver;
+typedef struct survey {
+    const kb_step *step;
+    kb_axes axes;
+    uint32_t islands, next_shape;
+} survey;
+
+static bool is_root(const kb_solver *solver, uint32_t body) {
+    const kb_island_node *node = &solver->islands.nodes.at[body];
+    return node->root == body && kb_has_constraints(node);
+}
+
+static uint32_t count_roots(const kb_solver *solver, uint32_t begin, uint32_t end) {
+    uint32_t roots = 0;
+    for (uint32_t i = begin; i < end; i++)
+        roots += is_root(solver, solver->awake.at[i]);
+    return roots;
+}
+
+static void count_islands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    survey *job = context;
+    kb_add_shared(&job->islands, count_roots(job->step->solver, begin, end), true);
+}
+
+static void measure_body(const survey *job, uint32_t body, kb_island_shape *island) {
+    const kb_solver *solver = job->step->solver;
     const kb_collider_store *colliders = &solver->colliders;
-    kb_island_plan *plan = &solver->islands;
-    kb_axes axes = axes_along(kb_is_zero(step->gravity) ? kb_v3(0, -1, 0) : step->gravity);
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i], root = plan->nodes.at[body].root;
-        kb_island_node *node = &plan->nodes.at[root];
-        if (!kb_has_constraints(node))
+    const uint32_t root = solver->islands.nodes.at[body].root;
+    const kb_vec3 at =
+        kb_sub(colliders->collider[body].position, colliders->collider[root].position);
+    if (kb_is_jointed(&solver->joints, body)) // it does not stack
+        add_jointed_body(job->step, &solver->islands.nodes.at[root], island, body);
+    else
+        add_body(island, kb_to_local(job->axes, at), stacking_size(job->step, body),
+                 kb_shape_table[colliders->tag[body].shape].round);
+    island->level = kb_max_u32(island->level, colliders->start[body].substep_level);
+}
+
+static kb_island_shape *shape_of(const kb_island_plan *plan, uint32_t body) {
+    return &plan->shapes.at[plan->nodes.at[plan->nodes.at[body].root].shape];
+}
+
+// A span of the awake list measures the islands that start in it, and takes a partial sum of one
+// large island that started earlier. It lists its other bodies for later, and that partial sum.
+static void measure_span(survey *job, uint32_t span) {
+    const kb_solver *solver = job->step->solver;
+    const kb_island_plan *plan = &solver->islands;
+    const uint32_t begin = span * BODIES_PER_SPAN;
+    const uint32_t end = kb_min_u32(begin + BODIES_PER_SPAN, (uint32_t)solver->awake.count);
+    uint32_t shape =
+        __atomic_fetch_add(&job->next_shape, count_roots(solver, begin, end), __ATOMIC_RELAXED);
+    kb_island_shape *partial = &plan->shapes.at[job->islands + span];
+    uint32_t partial_root = KB_NO_INDEX, later = begin;
+    *partial = (kb_island_shape){0};
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t body = solver->awake.at[i], root = plan->nodes.at[body].root;
+        if (!kb_has_constraints(&plan->nodes.at[root]))
             continue;
         if (root == body) {
-            node->shape = (uint32_t)plan->shapes.count;
-            KB_PUSH(plan->shapes) = (kb_island_shape){0};
+            plan->shapes.at[shape] = (kb_island_shape){0};
+            plan->nodes.at[root].shape = shape++;
         }
-        kb_island_shape *island = &plan->shapes.at[node->shape];
-        const kb_collider *collider = &colliders->collider[body];
-        if (kb_is_jointed(&solver->joints, body)) // it does not stack
-            add_jointed_body(step, node, island, body);
+        const bool is_own = root >= solver->awake.at[begin];
+        if (!is_own && partial_root == KB_NO_INDEX && kb_is_large_island(&plan->nodes.at[root])) {
+            partial_root = root;
+            solver->selected.at[later++] = root | PARTIAL_SUM;
+        }
+        if (is_own || root == partial_root)
+            measure_body(job, body, is_own ? shape_of(plan, body) : partial);
         else
-            add_body(
-                island,
-                kb_to_local(axes, kb_sub(collider->position, colliders->collider[root].position)),
-                stacking_size(step, body), kb_shape_table[colliders->tag[body].shape].round);
-        island->level = kb_max_u32(island->level, colliders->start[body].substep_level);
+            solver->selected.at[later++] = body;
     }
+    if (later < end)
+        solver->selected.at[later] = KB_NO_INDEX;
+}
+
+static void measure_spans(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    for (uint32_t span = begin; span < end; span++)
+        measure_span(context, span);
+}
+
+static void add_partial_sum(kb_island_shape *island, const kb_island_shape *part) {
+    island->bodies += part->bodies;
+    island->boxes += part->boxes;
+    island->level = kb_max_u32(island->level, part->level);
+    island->low = kb_min(island->low, part->low);
+    island->high = kb_max(island->high, part->high);
+    island->strain += part->strain;
+    island->compliance += part->compliance;
+    island->jointed_mass += part->jointed_mass;
+    island->anchored |= part->anchored;
+    island->log_thickness += part->log_thickness;
+    island->log_width += part->log_width;
+    island->x += part->x;
+    island->y += part->y;
+    island->xx += part->xx;
+    island->yy += part->yy;
+    island->xy += part->xy;
+}
+
+static kb_status measure_islands(const kb_step *step) {
+    kb_solver *solver = step->solver;
+    kb_island_plan *plan = &solver->islands;
+    const uint32_t awake = (uint32_t)solver->awake.count;
+    const uint32_t spans = (awake + BODIES_PER_SPAN - 1) / BODIES_PER_SPAN;
+    survey job = {.step = step,
+                  .axes = axes_along(kb_is_zero(step->gravity) ? kb_v3(0, -1, 0) : step->gravity)};
+    kb_run_on(step->runtime, awake, 4 * BODIES_PER_JOB, count_islands, &job);
+    KB_TRY(KB_RESERVE(step->runtime, plan->shapes, job.islands + spans));
+    kb_run_on(step->runtime, spans, 1, measure_spans, &job);
+    for (uint32_t span = 1; span < spans; span++) {
+        const uint32_t end = kb_min_u32((span + 1) * BODIES_PER_SPAN, awake);
+        for (uint32_t i = span * BODIES_PER_SPAN; i < end && solver->selected.at[i] != KB_NO_INDEX;
+             i++) {
+            const uint32_t body = solver->selected.at[i] & ~PARTIAL_SUM;
+            if (solver->selected.at[i] & PARTIAL_SUM)
+                add_partial_sum(shape_of(plan, body), &plan->shapes.at[job.islands + span]);
+            else
+                measure_body(&job, body, shape_of(plan, body));
+        }
+    }
+    return KB_OK;
 }
 
 // Any job may call this: the greatest value does not depend on their order.
@@ -195,38 +297,48 @@ static void measure_crushing(void *context, uint32_t begin, uint32_t end, uint32
         float ratio =
             inverse_mass[lower] / inverse_mass[upper] * fabsf(down) / kb_length(step->gravity);
         float crush = ratio / (2 * kb_least_of(stacking_size(step, lower)));
-        note_crush(&solver->islands.shapes.at[nodes[nodes[lower].root].shape], crush);
+        note_crush(shape_of(&solver->islands, lower), crush);
+    }
+}
+
+static void choose_for_islands(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_step *step = context;
+    const kb_solver *solver = step->solver;
+    const double fall = (double)kb_length(step->substep.fall) * step->substep.h;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t body = solver->awake.at[i];
+        if (!is_root(solver, body))
+            continue;
+        kb_island_shape *island = shape_of(&solver->islands, body);
+        double excess = island_overload(&solver->islands.nodes.at[body], island, fall);
+        uint32_t least = level_for(excess, step->substep.count);
+        uint32_t most = level_for(excess * HYSTERESIS, step->substep.count);
+        island->level = kb_min_u32(kb_max_u32(island->level, least), most);
+    }
+}
+
+static void give_to_bodies(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    const kb_solver *solver = context;
+    const kb_island_node *nodes = solver->islands.nodes.at;
+    for (uint32_t i = begin; i < end; i++) {
+        const uint32_t body = solver->awake.at[i];
+        solver->colliders.start[body].substep_level =
+            kb_has_constraints(&nodes[nodes[body].root])
+                ? (uint8_t)shape_of(&solver->islands, body)->level
+                : 0;
     }
 }
 
 kb_status kb_choose_substep_levels(const kb_step *step) {
     kb_solver *solver = step->solver;
-    kb_island_plan *plan = &solver->islands;
-    size_t islands = 0;
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        const kb_island_node *node = &plan->nodes.at[solver->awake.at[i]];
-        islands += node->root == solver->awake.at[i] && kb_has_constraints(node);
-    }
-    KB_TRY(KB_RESET(step->runtime, plan->shapes, islands));
-    measure_islands(step);
+    const uint32_t awake = (uint32_t)solver->awake.count;
+    KB_TRY(measure_islands(step));
     if (!kb_is_zero(step->gravity))
         kb_run_on(step->runtime, (uint32_t)solver->pairs.count, PAIRS_PER_JOB, measure_crushing,
                   (void *)step);
-    double fall = (double)kb_length(step->substep.fall) * step->substep.h;
-    for (size_t i = 0; i < solver->awake.count; i++) {
-        uint32_t body = solver->awake.at[i], level = 0;
-        const kb_island_node *node = &plan->nodes.at[body], *root = &plan->nodes.at[node->root];
-        if (kb_has_constraints(root)) {
-            kb_island_shape *island = &plan->shapes.at[root->shape];
-            if (root == node) {
-                double excess = island_overload(root, island, fall);
-                uint32_t least = level_for(excess, step->substep.count);
-                uint32_t most = level_for(excess * HYSTERESIS, step->substep.count);
-                island->level = kb_min_u32(kb_max_u32(island->level, least), most);
-            }
-            level = island->level;
-        }
-        solver->colliders.start[body].substep_level = (uint8_t)level;
-    }
+    kb_run_on(step->runtime, awake, BODIES_PER_JOB, choose_for_islands, (void *)step);
+    kb_run_on(step->runtime, awake, 4 * BODIES_PER_JOB, give_to_bodies, solver);
     return KB_OK;
 }
