@@ -257,7 +257,8 @@ kb_status kb_form_batches(const kb_step *step, uint32_t cost) {
                     .slices = kb_slice_count(step->runtime, solver->awake.count, BODIES_PER_SLICE),
                     .first_groups = first_groups};
     const uint32_t ordinary = batch_cost(step->runtime, cost, LEAST_BATCH_COST);
-    const uint32_t extra = batch_cost(step->runtime, cost / EXTRA_RELAX_WEIGHT, LEAST_EXTRA_RELAX_COST);
+    const uint32_t extra =
+        batch_cost(step->runtime, cost / EXTRA_RELAX_WEIGHT, LEAST_EXTRA_RELAX_COST);
     job.batch_costs[ORDINARY] = job.batch_costs[LARGE] = ordinary;
     job.batch_costs[EXTRA_RELAX] = extra;
     const size_t most_cost = solver->pairs.count + solver->joints.slots.used +

@@ -6,6 +6,7 @@
 #define STEPS_BETWEEN_FLUSHES 32U
 // Packing visits every chain, asleep or not, so it waits until one point in this many is removed.
 #define POINTS_PER_HOLE 16U
+#define MANY_PAIRS 256U // with fewer, stages are too short to gain by running side by side
 
 // With no speed above this, neither its square nor the square of a step's displacement overflows.
 static float safe_speed(float dt) {
@@ -109,10 +110,18 @@ static void substeps(kb_world *world, const kb_step *step) {
         kb_finish_colliders(step);
 }
 
+// None of the three writes what another reads.
+static void review_step(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    static void (*const stages[])(const kb_step *) = {kb_list_contact_events, kb_finish_colliders,
+                                                      kb_time_resting_chains};
+    for (uint32_t i = begin; i < end; i++)
+        stages[i](context);
+}
+
 static kb_status continuous_collision(const kb_step *step) {
-    kb_list_contact_events(step);
-    kb_finish_colliders(step);
-    kb_time_resting_chains(step);
+    kb_run_on(step->solver->pairs.count > MANY_PAIRS ? step->runtime : NULL, 3, 1, review_step,
+              (void *)step);
     return kb_prevent_tunnelling(step);
 }
 
