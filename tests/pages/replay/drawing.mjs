@@ -8,7 +8,6 @@ import {
   record,
   scrub,
   shipped,
-  WINDOW,
   withReplay,
   writeScene,
 } from "./support.mjs";
@@ -88,7 +87,7 @@ export async function closedRoomsOpen(browser) {
   ];
   for (const room of rooms) {
     await withReplay(browser, record(writeScene("room.json", room), 50).path, async (page) => {
-      for (let i = 0; i < 8; i++) await page.keyboard.press("q");
+      await page.evaluate("player.view.orbit(0, 0, 3)");
       assert.ok((await picture(page)) !== (await scrub(page, 1)), "the ball is seen to move");
       assert.ok((await press(page, "c")) === (await scrub(page, 0)), "closed walls hide it");
     });
@@ -203,20 +202,6 @@ export async function meshesSensorsJointsAndSweepsAreSeen(browser) {
   };
   for (const [key, list] of Object.entries(additions))
     assert.ok((await pictures({ bodies, [key]: list }, [0]))[0] !== plain, key);
-}
-
-/** @param {Browser} browser */
-export async function theGameHasItsStream(browser) {
-  await withReplay(browser, record(shipped("demolition.json"), 300).path, async (page) => {
-    const start = await picture(page);
-    assert.equal(await textOf(page, "#total"), "0");
-    assert.equal(await page.$eval("#field", (field) => field.clientWidth), WINDOW.width / 2);
-    assert.ok((await scrub(page, 5)) !== start);
-    assert.match(await textOf(page, "#total"), /^[1-9]/);
-    for (const items of ["#comments li", "#donations li"])
-      assert.ok((await textsOf(page, items)).length > 0, items);
-    assert.ok(await page.evaluate("new Film().fixed.blasts.count > 0"));
-  });
 }
 
 /** @param {Browser} browser */

@@ -8,7 +8,7 @@ import { inProject, kinebench, readJson, scratch, writeJson } from "../suite.mjs
 
 const SIZE_LIMIT = 15e6;
 /** Small, since the processor draws it. */
-export const WINDOW = { width: 640, height: 360 };
+const WINDOW = { width: 640, height: 360 };
 
 /** @type {(name: string) => string} */
 export const shipped = (name) => inProject(`datasets/scenes/${name}`);
@@ -109,4 +109,15 @@ export async function assertEndsAt(page, state) {
       assert.ok(Math.abs(value - centre[axis]) < 5e-4, `${index}: ${position} for ${centre}`),
     );
   }
+}
+
+/**
+ * Where the last picture has a point, from -1 to 1 across and upward.
+ * @param {Page} page
+ * @param {string} point an expression
+ */
+export function placeOnScreen(page, point) {
+  return /** @type {Promise<number[]>} */ (
+    page.evaluate(`${point}.clone().project(player.view.camera).toArray()`)
+  );
 }

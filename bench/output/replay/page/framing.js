@@ -5,9 +5,9 @@ const SURVEYED_ROWS = 2000; // of a table, in a frame
 const SUBJECTS_IN_A_FRAME = 500;
 const FARTHEST_REACH = 60; // metres from the start, unless the start is larger
 const STRAY_REACH = 5; // the same for debris, and for a body that falls out of the scene
-const WIDENING_SECONDS = 1;
+const TRAVEL_SECONDS = 1;
 const INSET = 0.8; // of a body's size, which keeps a point clear of what the body rests on
-const BEAM_SHARES = [0.1, 0.3, 0.5, 0.7, 0.9];
+const MOST_ALONG_A_BEAM = 30; // subjects between two hits
 
 /**
  * Calls `visit` for an even sample of a table's rows.
@@ -19,18 +19,22 @@ function sampleRows({ count }, visit) {
 }
 
 /**
- * At most `limit` of the items, from all parts of the list. The golden ratio picks them, as an even
- * step could fall in with a pattern in the list.
+ * Shares from 0 to 1 that spread evenly, and fall in with no pattern.
+ * @param {number} index
+ */
+function goldenShare(index) {
+  return (index * 0.618034) % 1;
+}
+
+/**
+ * At most `limit` of the items, from all parts of the list.
  * @template Item
  * @param {Item[]} items
  * @param {number} limit
  */
 function spreadSample(items, limit) {
   if (items.length <= limit) return items;
-  return Array.from(
-    { length: limit },
-    (_, i) => items[Math.floor(((i * 0.618034) % 1) * items.length)],
-  );
+  return Array.from({ length: limit }, (_, i) => items[Math.floor(goldenShare(i) * items.length)]);
 }
 
 /**
@@ -171,10 +175,16 @@ class Framing {
       outlines.push(jumperPlace(row, jumpers.count, jumpers.ground[row]));
       outlines.push(jumperPlace(row, jumpers.count, jumpers.altitude[row] + 4 * JUMPER_RADIUS));
     });
+    const along = Math.min(
+      MOST_ALONG_A_BEAM,
+      Math.ceil(SUBJECTS_IN_A_FRAME / frame.path_points.count),
+    );
     samplePaths(frame, (points) => {
       outlines.push(...points);
-      for (let i = 1; i < points.length; i++)
-        subjects.push(...BEAM_SHARES.map((share) => points[i].clone().lerp(points[i - 1], share)));
+      for (let i = 0; i < along * (points.length - 1); i++) {
+        const [from, to] = [0, 1].map((end) => points[Math.floor(i / along) + end]);
+        subjects.push(from.clone().lerp(to, 0.05 + 0.9 * goldenShare(subjects.length)));
+      }
     });
     this.subjects.push(...spreadSample(subjects, SUBJECTS_IN_A_FRAME));
   }
@@ -193,25 +203,34 @@ class Framing {
 }
 
 /**
- * A core can explode far from where it stood. So the view widens ahead of a blast that it would
- * miss, and narrows again after it.
+ * A core can explode far from where it stood. So the view travels to a blast that it would miss, and
+ * comes back after it. It widens for several at once.
  * @param {THREE.Box3} box of the action
  * @param {BlastTable} blasts
  * @param {number} time
  */
-function widenedForBlasts(box, blasts, time) {
-  const widened = box.clone();
-  const end = countUpTo(blasts.time, blasts.count, time + WIDENING_SECONDS);
-  const first = countUpTo(blasts.time, blasts.count, time - RING_SECONDS - 2 * WIDENING_SECONDS);
-  for (let row = first; row < end; row++) {
-    const centre = pointAt(blasts, row);
-    if (box.containsPoint(centre)) continue;
-    const age = time - blasts.time[row];
-    const distance = Math.max(-age, age - RING_SECONDS - WIDENING_SECONDS);
-    const weight = 1 - THREE.Math.smoothstep(distance, 0, WIDENING_SECONDS);
-    const ring = new THREE.Vector3(1, 1, 0).multiplyScalar(blasts.radius[row]);
-    for (const corner of [centre.clone().add(ring), centre.clone().sub(ring)])
-      widened.expandByPoint(box.clampPoint(corner, new THREE.Vector3()).lerp(corner, weight));
-  }
+function boxWithBlasts(box, blasts, time) {
+  const end = countUpTo(blasts.time, blasts.count, time + TRAVEL_SECONDS);
+  const first = countUpTo(blasts.time, blasts.count, time - RING_SECONDS - 2 * TRAVEL_SECONDS);
+  const nearby = Array.from({ length: end - first }, (_, i) => {
+    const age = time - blasts.time[first + i];
+    const wait = Math.max(-age, age - RING_SECONDS - TRAVEL_SECONDS);
+    const weight = 1 - THREE.Math.smoothstep(wait, 0, TRAVEL_SECONDS);
+    return { centre: pointAt(blasts, first + i), weight };
+  });
+  const total = nearby.reduce((sum, { weight }) => sum + weight, 0);
+  const middle = box.getCenter(new THREE.Vector3());
+  const moved = box.clone();
+  for (const { centre, weight } of nearby)
+    if (!box.containsPoint(centre))
+      moved.translate(
+        centre
+          .clone()
+          .sub(middle)
+          .multiplyScalar(weight / Math.max(1, total)),
+      );
+  const widened = moved.clone();
+  for (const { centre, weight } of nearby)
+    widened.expandByPoint(moved.clampPoint(centre, new THREE.Vector3()).lerp(centre, weight));
   return widened;
 }

@@ -4,6 +4,7 @@
 
 const SURVEYED_FRAMES = 80;
 const MAX_TRAILS = 8;
+const LARGEST_LABELLED_GROUP = 5;
 const JUMPER_RADIUS = 0.35;
 
 /**
@@ -94,6 +95,22 @@ function jointedGroups({ joints, bodies }) {
 }
 
 /**
+ * Labels on all that a generator made, or on every limb of a ragdoll, would hide the scene. So the
+ * first have none, and a large jointed group has one.
+ * @param {BodyTable} bodies
+ * @param {number[]} named rows
+ * @param {Map<number, number>} groups
+ */
+function labelledRows(bodies, named, groups) {
+  const listed = named.filter((row) => bodies.listed[row] > 0);
+  return listed.filter((row) => {
+    const group = groups.get(bodies.index[row]);
+    const members = listed.filter((other) => groups.get(bodies.index[other]) === group);
+    return group === undefined || members.length <= LARGEST_LABELLED_GROUP || members[0] === row;
+  });
+}
+
+/**
  * Up to two significant digits.
  * @param {number} value positive
  */
@@ -109,8 +126,8 @@ function surveyFilm(film) {
   const { bodies } = first;
   const actors = actorRows(bodies);
   const named = actors.filter((row) => bodies.name[row] > 0);
-  // The labels of what a generator made would hide the scene.
-  const labelled = named.filter((row) => bodies.listed[row] > 0);
+  const groups = jointedGroups(first);
+  const labelled = labelledRows(bodies, named, groups);
   const movers = actors.filter(
     (row) => bodies.type[row] === TYPE.dynamic && bodies.role[row] !== ROLE.block,
   );
@@ -141,7 +158,7 @@ function surveyFilm(film) {
     ground: Math.min(box.min.y, framing.whole.min.y),
     subjects,
     named,
-    groups: jointedGroups(first),
+    groups,
     labelled,
     trails,
     hasRopes: tension >= 0,

@@ -79,7 +79,7 @@ class View {
   frameAction(time) {
     const { box, radius } = this.survey;
     const { x, y, z } = box.getSize(new THREE.Vector3());
-    const seen = widenedForBlasts(box, this.film.fixed.blasts, time);
+    const seen = boxWithBlasts(box, this.film.fixed.blasts, time);
     const [centre, size] = [seen.getCenter(new THREE.Vector3()), seen.getSize(new THREE.Vector3())];
     const flat = Math.min(x, z) < 0.35 * Math.max(x, y, z);
     const turn = (z > 1.5 * x ? -Math.PI / 2 : 0) + (flat ? 0.25 : 0.35);
