@@ -50,8 +50,8 @@ const kb_command kb_compare_command = {
                .details =
                    "A case is slower when the whole interval of its change in time lies past the\n"
                    "threshold; the exit status is then 3. With --exec, the two programs take turns "
-                   "on one\nCPU, so that noise hits both: at size 10,000, on one thread, for "
-                   "about 30 s.\n",
+                   "on one\nCPU, so that noise hits both: on one thread, until every case has "
+                   "a verdict or\n2 minutes have passed.\n",
                .min_operands = 1,
                .max_operands = KB_SIDES,
                .accepted = KB_OPTION_EXEC | KB_OPTION_THRESHOLD | KB_OPTION_FILTER |

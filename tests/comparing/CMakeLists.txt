@@ -5,7 +5,7 @@ endif()
 enable_language(CXX) # to link the timing shim
 kinebench_add_suites(kinebench_comparing)
 
-# The real program, except that one workload does a tenth more work.
+# The real program, except that one workload can take 3% longer.
 add_executable(kinebench_heavier heavier/main.c)
 target_include_directories(kinebench_heavier PRIVATE ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(kinebench_heavier PRIVATE kinebench_commands kinebench_workloads)

@@ -25,8 +25,8 @@ holds replies '.[0] | .kinebench_turns == 1 and .suite_version > 0 and (.workloa
 holds replies '(.[2] | .parts > 0 and .items > 0 and (.checksum | length) == 16) and .[3].seconds > 0'
 holds replies 'map(has("error")) == [false, true, false, false, true, true]'
 
-exits 0 compare "$program" "$heavier" --filter springs.tether --size 1000 --threshold 99 --json -
-holds out '.rows | length == 1 and (.[0] | .old.samples >= 8 and .old.checksum == .new.checksum)'
+KINEBENCH_SLOWED=springs.tether exits 0 compare "$program" "$heavier" --filter springs.tether --size 1000 --threshold 99 --json -
+holds out '.rows | length == 1 and (.[0] | .old.samples >= 6 and .old.checksum == .new.checksum)'
 
 exits 1 compare "$trial_program" "$trial_program" --filter 'stale|once' --size 1000
 has out 'trial.stale.*wrong in new: the checksum is'
@@ -38,15 +38,20 @@ scripted old
 scripted 'new; a name with spaces' last_part=14
 exits 3 compare old 'new; a name with spaces' --json -
 holds out '.rows[0] | .verdict == "slower" and (.change * 1000 | round) == 100'
-[[ $(grep -c '^old start' log) == 5 ]] || fail "not one start to list, and one for each of 4 rounds"
+[[ $(grep -c '^old start' log) == 7 ]] || fail "not one start to list, and one for each of 6 runs"
 [[ $(grep -v start log | uniq -c | awk '$1 > 2' | wc -l) == 0 ]] || fail "they did not take turns"
 
-# A long iteration gives several ratios, and a slowdown in a few of its parts is not called the same.
+# A slowdown in a few parts of a long iteration counts by its share of the time.
 scripted long parts=32
 scripted longer parts=32 last_part=14
-exits 0 compare long longer --json -
-holds out '.rows[0] | (.verdict | startswith("can")) and .low == 0 and (.high * 100 | round) == 20'
-holds out '.rows[0].old.seconds_per_item * 1e4 | round == 32'
+exits 3 compare long longer --json -
+holds out '.rows[0] | (.change * 1000 | round) == 100 and (.old.seconds_per_item * 1e4 | round) == 32'
+
+# Processes that are each steady, but differ among themselves, give a wide interval.
+# shellcheck disable=SC2016 # the scripted program expands it
+scripted moody 'last_part=$(($(grep -c "^moody start" log) % 2 ? 10 : 20))'
+exits 0 compare old moody --threshold 12 --json -
+holds out '.rows[0] | (.verdict | startswith("can")) and .high - .low > 0.02'
 
 scripted other checksum=ff 'workloads=\"a.b\",\"a.c\"'
 exits 0 compare old other

@@ -30,14 +30,30 @@ static double noisy_turn(noise *n) {
     return (n->crowded ? 1.4 : 1) * stall * exp(0.02 * bell(n));
 }
 
-static kb_change paired_trial(noise *n, double factor, double risk) {
-    double ratios[96];
-    for (int i = 0; i < 96; i++) {
+#define CASES 25
+#define MOST_RUNS 400
+
+// Beside the noise of its turns, each pair of processes has a steady difference of its own.
+static double noisy_run(noise *n) {
+    double ratios[3];
+    for (int i = 0; i < 3; i++) {
         double first = noisy_turn(n);
-        double second = noisy_turn(n);
-        ratios[i] = factor * (i % 2 ? first / second : second / first);
+        ratios[i] = noisy_turn(n) / first;
     }
-    return kb_paired_change(ratios, 96, risk);
+    return kb_median_time(ratios, 3) * exp(0.015 * bell(n));
+}
+
+static kb_verdict verdict_of_case(noise *n, double factor, double threshold, uint32_t most_runs) {
+    double ratios[MOST_RUNS];
+    kb_verdict verdict = KB_CANNOT_TELL;
+    for (uint32_t look = 0, count = 0;
+         verdict == KB_CANNOT_TELL && kb_ratios_at_look(look) <= most_runs; look++) {
+        while (count < kb_ratios_at_look(look))
+            ratios[count++] = factor * noisy_run(n);
+        verdict =
+            kb_judge_change(kb_change_at_look(ratios, count, look, CASES, threshold), threshold);
+    }
+    return verdict;
 }
 
 static void only_the_whole_interval_decides(void **state) {
@@ -50,32 +66,30 @@ static void only_the_whole_interval_decides(void **state) {
     assert_int_equal(kb_judge_change((kb_change){.estimate = 9}, THRESHOLD), KB_CANNOT_TELL);
 }
 
-// The tables of the sign test give ranks 6 and 15 of 20 at 95%, and 40 and 61 of 100.
-static void paired_bounds_are_the_sign_tests_ranks(void **state) {
+// Of six ratios four are kept, whose 3 degrees of freedom give a t of 3.182. The winsorised
+// logarithms are -2, -2, -1, 1, 2 and 2 hundredths.
+static void paired_bounds_are_those_of_the_trimmed_t(void **state) {
     (void)state;
-    double ratios[100];
-    for (int i = 0; i < 100; i++)
-        ratios[i] = 1 + (i + 1);
-    kb_change few = kb_paired_change(ratios, 20, 0.05), many = kb_paired_change(ratios, 100, 0.05);
-    assert_true(few.low == 6 && few.high == 15 && many.low == 40 && many.high == 61);
-    assert_false(kb_paired_change(ratios, 5, 0.05).bounded);
-    assert_int_equal(kb_least_ratios(0.05), 6);
-    assert_int_equal(kb_least_ratios(0.05 / 75), 12);
+    double ratios[] = {exp(0.02), 50, exp(-0.01), exp(0.01), 0.5, exp(-0.02)};
+    kb_change change = kb_paired_change(ratios, 6, 0.05);
+    assert_true(fabs(change.estimate) < 1e-12);
+    assert_true(fabs(log1p(change.high) / (0.01 * sqrt(18.0 / 12)) - 3.182) < 0.002);
+    assert_false(kb_paired_change(ratios, 1, 0.05).bounded);
 }
 
-static void paired_intervals_keep_their_promise_in_noise(void **state) {
+static void repeated_looks_keep_their_promise_in_noise(void **state) {
     (void)state;
     noise n = {{1, 2, 3}, false};
-    int misses = 0, same = 0, caught = 0;
+    int same = 0, caught = 0, alarms = 0;
     for (int i = 0; i < TRIALS; i++) {
-        kb_change loose = paired_trial(&n, 1, 0.05);
-        misses += loose.low > 0 || loose.high < 0;
-        same += kb_judge_change(paired_trial(&n, 1, 0.05 / 75), THRESHOLD) == KB_SAME;
-        caught += kb_judge_change(paired_trial(&n, 1.1, 0.05 / 75), THRESHOLD) == KB_SLOWER;
+        same += verdict_of_case(&n, 1, 0.02, MOST_RUNS) == KB_SAME;
+        caught += verdict_of_case(&n, 1.03, 0.02, MOST_RUNS) == KB_SLOWER;
+        alarms += verdict_of_case(&n, 1, 0, 40) != KB_CANNOT_TELL;
     }
-    assert_in_range(misses, 1, TRIALS * 0.07);
-    assert_in_range(same, TRIALS * 0.99, TRIALS);
-    assert_in_range(caught, TRIALS * 0.99, TRIALS);
+    assert_int_equal(same, TRIALS);
+    assert_in_range(caught, TRIALS * 0.97, TRIALS);
+    // With no threshold, 1 comparison in 20 may have an alarm: 0.8 are expected here at most.
+    assert_in_range(alarms, 0, 2);
 }
 
 // With three values a side and equal spreads there are 4 degrees of freedom, where t is 4.604.
@@ -135,8 +149,8 @@ static void a_file_is_read_whole_or_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_whole_interval_decides),
-        cmocka_unit_test(paired_bounds_are_the_sign_tests_ranks),
-        cmocka_unit_test(paired_intervals_keep_their_promise_in_noise),
+        cmocka_unit_test(paired_bounds_are_those_of_the_trimmed_t),
+        cmocka_unit_test(repeated_looks_keep_their_promise_in_noise),
         cmocka_unit_test(unpaired_bounds_are_students),
         cmocka_unit_test(unpaired_intervals_keep_their_promise_in_noise),
         cmocka_unit_test(a_file_is_read_whole_or_refused),

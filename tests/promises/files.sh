@@ -48,6 +48,9 @@ holds game.json '.context.capture == "game" and .context.capture_frames == 2
     and [.cases[] | [.workload, .size, .items, .capture]] == [["overlap.pairs", 2, 3, "game"],
         ["overlap.query", 2, 2, "game"], ["beams.level", 3, 1, "game"], ["beams.sight", 3, 1, "game"]]'
 
+exits 0 kinebench compare "$frozen/result-scored.json" "$frozen/result-scored.json" --threshold 99 --json comparison.json
+keeps_keys "$frozen/comparison.json" comparison.json
+
 exits 0 kinebench report "$frozen/result.json" --html report.html
 exits 0 kinebench run --filter '^world\.frame$' --size 100 --isa scalar --threads 1 --repeat 5 \
     --benchmark_min_time=1x --json result.json

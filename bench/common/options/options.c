@@ -163,7 +163,7 @@ static const struct {
     {"profile", KB_OPTION_SCENE, "run this scene, in place of a workload"},
     {"profile", KB_OPTION_STEPS, "the scene's frames in one iteration [50]"},
     {"compare", KB_OPTION_PIN, "none, cores (one thread a core) or CPUs as 0,2,4-7 [cores]"},
-    {"compare", KB_OPTION_SECONDS, "with --exec, stop after about this long [30]"},
+    {"compare", KB_OPTION_SECONDS, "with --exec, stop after about this long at most [120]"},
 };
 
 static const char *help_of(const kb_syntax *syntax, const option *row) {

@@ -1,36 +1,36 @@
-// The two sides take turns of a few milliseconds. Other load changes a core's speed for a tenth of
-// a second or longer, so two adjacent turns meet the same conditions. The ratio of their times is
-// then steady, even when the times are not.
+// The two sides take turns of about a millisecond, or of one part if that is longer. Other load
+// changes a core's speed for much longer than that, so two adjacent turns meet the same conditions.
 //
-// A pair of times covers whole iterations. Parts differ in their work, and a median over single
-// parts would overlook a slowdown that only a few of them have. Only a long iteration of very many
-// parts gives several pairs: its turns are divided round-robin into subsets, and each subset is a
-// fair sample of the whole.
+// A pass is a whole iteration of each side, or several short ones. Each turn of it has its median
+// ratio over the passes, which ignores a stall. Those are then weighted by their times, because a
+// median over the turns would overlook a slowdown that only a few parts have.
 #include "measuring/comparing/ab_run.h"
 
 #include "common/clock.h"
 
 #include <math.h>
 
-#define TURN_SECONDS 0.002            // when parts allow a choice
-#define SHORT_ITERATION_SECONDS 0.004 // below this, refilling the caches would count for much
-#define LONG_ITERATION_SECONDS 0.1
-#define LEAST_SUBSET_TURNS 16
-#define MAX_SUBSETS 8
-#define LEAST_TIMED_SECONDS 0.0005
-#define MAX_TURN_ITERATIONS 100
+#define TURN_SECONDS 0.001
+#define LONG_ITERATION_SECONDS 0.04
+#define ENOUGH_SECONDS 0.1
+#define MANY_TURNS 8   // in a pass with fewer, one stall would count for much
+#define LEAST_PASSES 3 // of those
+#define MAX_TURNS 128
+#define MAX_PASSES 32
+#define MAX_TURN_ITERATIONS 1000
 #define MAX_PARTS 1000000
 #define CLOCK_TICK 1e-9
 
-// How one pair of times is taken.
 typedef struct turn_plan {
     uint32_t parts[KB_SIDES]; // of one iteration
-    double items[KB_SIDES];
-    bool warms;          // each turn starts with an untimed iteration
-    uint32_t iterations; // timed, in one turn
-    uint32_t turns;      // that one iteration is cut into
-    uint32_t subsets;    // pairs that those turns give
+    uint32_t iterations;      // of a pass
+    uint32_t turns;           // that each side's pass is cut into
 } turn_plan;
+
+typedef struct turn_log {
+    double old_seconds[MAX_TURNS][MAX_PASSES], ratios[MAX_TURNS][MAX_PASSES];
+    uint32_t passes;
+} turn_log;
 
 static bool fail_on_side(const kb_ab_run *ab_run, int side, kb_error *error) {
     return kb_fail(error, "%s: in %s: %s", ab_run->programs[side].path, ab_run->row->name,
@@ -48,10 +48,9 @@ static bool open_case(kb_ab_run *ab_run, int side, turn_plan *p, kb_error *error
         return fail_on_side(ab_run, side, error);
     }
     p->parts[side] = (uint32_t)parts;
-    p->items[side] = fmax(kb_number_member(program->reply, "items"), 1);
     kb_figure *figure = &ab_run->row->sides[side];
     kb_copy_printable(figure->checksum, sizeof figure->checksum, checksum);
-    figure->items = p->items[side];
+    figure->items = fmax(kb_number_member(program->reply, "items"), 1);
     return true;
 }
 
@@ -86,63 +85,60 @@ static bool plan_turns(kb_ab_run *ab_run, turn_plan *p, kb_error *error) {
             !(is_skipped || run_parts(ab_run, side, p->parts[side], &both, error)))
             return false;
     }
-    if (!is_skipped)
-        ab_run->iteration_seconds = both / KB_SIDES;
-    double seconds = ab_run->iteration_seconds;
-    p->warms = seconds < SHORT_ITERATION_SECONDS;
-    p->iterations = (uint32_t)fmin(ceil(LEAST_TIMED_SECONDS / seconds), MAX_TURN_ITERATIONS);
-    double most_turns = fmin(p->parts[KB_OLD], p->parts[KB_NEW]);
-    p->turns = p->warms ? 1 : (uint32_t)fmin(seconds / TURN_SECONDS, most_turns);
-    double subsets =
-        fmin(floor((double)p->turns / LEAST_SUBSET_TURNS), fmin(ab_run->least_pairs, MAX_SUBSETS));
-    p->subsets = seconds > LONG_ITERATION_SECONDS ? (uint32_t)fmax(subsets, 1) : 1;
+    double seconds = ab_run->iteration_seconds > 0 ? ab_run->iteration_seconds : both / KB_SIDES;
+    p->iterations = (uint32_t)fmin(ceil(TURN_SECONDS / seconds), MAX_TURN_ITERATIONS);
+    double most_turns = fmin(fmin(p->parts[KB_OLD], p->parts[KB_NEW]), MAX_TURNS);
+    p->turns = (uint32_t)fmax(fmin(seconds / TURN_SECONDS, most_turns), 1);
     return true;
 }
 
-static bool take_turn(kb_ab_run *ab_run, const turn_plan *p, int side, uint64_t turn,
-                      double *seconds, kb_error *error) {
-    uint64_t parts = (uint64_t)p->parts[side] * p->iterations;
-    uint32_t count = (uint32_t)(parts * (turn + 1) / p->turns - parts * turn / p->turns);
-    return (!p->warms || run_parts(ab_run, side, p->parts[side], &(double){0}, error)) &&
-           run_parts(ab_run, side, count, seconds, error);
+// The order never changes within a run: two turns in a row would give one side warm caches.
+static bool time_pass(kb_ab_run *ab_run, const turn_plan *p, turn_log *log, kb_error *error) {
+    for (uint64_t turn = 0; turn < p->turns; turn++) {
+        double seconds[KB_SIDES] = {0};
+        for (int order = 0; order < KB_SIDES; order++) {
+            int side = ab_run->first_side ^ order;
+            uint64_t parts = (uint64_t)p->parts[side] * p->iterations;
+            uint32_t count = (uint32_t)(parts * (turn + 1) / p->turns - parts * turn / p->turns);
+            if (!run_parts(ab_run, side, count, &seconds[side], error))
+                return false;
+        }
+        log->old_seconds[turn][log->passes] = seconds[KB_OLD];
+        log->ratios[turn][log->passes] = seconds[KB_NEW] / seconds[KB_OLD];
+    }
+    log->passes++;
+    return true;
 }
 
-static bool time_pair(kb_ab_run *ab_run, const turn_plan *p, kb_error *error) {
-    // Swapping the order gives one side two turns in a row, and so warm caches. That is fair only
-    // when every turn starts with a warm-up. Otherwise the order changes only from one A/B run to
-    // the next.
-    int first_side = ab_run->first_side ^ (p->warms && ab_run->pair_count % 2);
-    double seconds[MAX_SUBSETS][KB_SIDES] = {0};
-    for (uint32_t turn = 0, subset = 0; turn < p->turns; turn++) {
-        double *sums = seconds[subset];
-        if (!take_turn(ab_run, p, first_side, turn, &sums[first_side], error) ||
-            !take_turn(ab_run, p, !first_side, turn, &sums[!first_side], error))
-            return false;
-        subset = subset + 1 < p->subsets ? subset + 1 : 0;
+static void conclude(kb_ab_run *ab_run, const turn_plan *p, turn_log *log) {
+    double before = 0, after = 0;
+    for (uint32_t turn = 0; turn < p->turns; turn++) {
+        double seconds = kb_median_time(log->old_seconds[turn], log->passes);
+        before += seconds;
+        after += seconds * kb_median_time(log->ratios[turn], log->passes);
     }
-    double old_seconds = 0;
-    for (uint32_t subset = 0; subset < p->subsets; subset++)
-        old_seconds += seconds[subset][KB_OLD];
-    for (uint32_t subset = 0; subset < p->subsets; subset++, ab_run->pair_count++) {
-        double iterations = p->iterations * seconds[subset][KB_OLD] / old_seconds;
-        for (int side = 0; side < KB_SIDES; side++)
-            ab_run->times[side][ab_run->pair_count] =
-                seconds[subset][side] / (iterations * p->items[side]);
-    }
-    return true;
+    const kb_figure *sides = ab_run->row->sides;
+    ab_run->iteration_seconds = before / p->iterations;
+    ab_run->old_seconds = ab_run->iteration_seconds / sides[KB_OLD].items;
+    ab_run->ratio = after / before * sides[KB_OLD].items / sides[KB_NEW].items;
 }
 
 bool kb_time_ab_run(kb_ab_run *ab_run, kb_error *error) {
     turn_plan p = {0};
     if (!plan_turns(ab_run, &p, error))
         return false;
-    if (!kb_row_is_wrong(ab_run->row))
+    if (!kb_row_has_no_figure(ab_run->row))
         kb_check_same_work(ab_run->comparison, ab_run->row);
-    double end = kb_wall_seconds() + ab_run->seconds;
-    while (!kb_row_is_wrong(ab_run->row) && !ab_run->row->not_compared &&
-           ab_run->pair_count + p.subsets <= KB_MAX_AB_PAIRS &&
-           (ab_run->pair_count < ab_run->least_pairs || kb_wall_seconds() < end))
-        if (!time_pair(ab_run, &p, error))
+    // More passes cannot average out what is steady in these two processes, and only more runs can.
+    // So the passes take about as long as it took to get here.
+    double now = kb_wall_seconds(), end = now + fmin(now - ab_run->started, ENOUGH_SECONDS);
+    uint32_t least_passes = p.turns < MANY_TURNS ? LEAST_PASSES : 1;
+    turn_log log = {.passes = 0};
+    while (!kb_row_has_no_figure(ab_run->row) && log.passes < MAX_PASSES &&
+           (log.passes < least_passes || kb_wall_seconds() < end))
+        if (!time_pass(ab_run, &p, &log, error))
             return false;
+    if (!kb_row_has_no_figure(ab_run->row))
+        conclude(ab_run, &p, &log);
     return true;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define TRIM_ONE_IN 6 // one value in this many goes from each end
+#define FIRST_LOOK 6  // ratios, so that the trimming has begun
 
 kb_verdict kb_judge_change(kb_change change, double threshold) {
     if (!change.bounded)
@@ -49,6 +50,11 @@ double kb_typical_time(double *times, uint32_t count) {
     return exp(trim(times, count).mean);
 }
 
+double kb_median_time(double *times, uint32_t count) {
+    qsort(times, count, sizeof *times, ascending);
+    return sqrt(times[(count - 1) / 2] * times[count / 2]);
+}
+
 kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_times,
                              uint32_t new_count, double risk) {
     trimmed_mean a = trim(old_times, old_count), b = trim(new_times, new_count);
@@ -70,33 +76,33 @@ kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_
     return change;
 }
 
-// Each ratio falls below the true median as a coin falls heads. This is the greatest k for which
-// fewer than k heads, or fewer than k tails, has a chance of at most `risk`.
-static uint32_t bounding_rank(uint32_t count, double risk) {
-    double log_chance = -M_LN2 * count; // of exactly `rank` heads
-    double tail = 0;
-    uint32_t rank = 0;
-    for (; rank < count / 2; rank++) {
-        tail += exp(log_chance);
-        if (2 * tail > risk)
-            break;
-        log_chance += log((double)(count - rank) / (rank + 1));
-    }
-    return rank;
-}
-
 kb_change kb_paired_change(double *ratios, uint32_t count, double risk) {
-    qsort(ratios, count, sizeof *ratios, ascending);
-    double estimate = sqrt(ratios[(count - 1) / 2] * ratios[count / 2]) - 1;
-    uint32_t rank = bounding_rank(count, risk);
-    if (rank == 0)
-        return (kb_change){.estimate = estimate};
-    return (kb_change){estimate, true, ratios[rank - 1] - 1, ratios[count - rank] - 1};
+    trimmed_mean shift = trim(ratios, count);
+    kb_change change = {.estimate = expm1(shift.mean)};
+    if (count < 2)
+        return change;
+    double margin = kb_student_quantile(shift.freedom, risk) * sqrt(shift.variance);
+    change.low = expm1(shift.mean - margin);
+    change.high = expm1(shift.mean + margin);
+    change.bounded = isfinite(change.high);
+    return change;
 }
 
-uint32_t kb_least_ratios(double risk) {
-    uint32_t count = 2;
-    while (bounding_rank(count, risk) == 0)
-        count++;
+uint32_t kb_ratios_at_look(uint32_t look) {
+    uint32_t count = FIRST_LOOK;
+    for (uint32_t i = 0; i < look; i++)
+        count += count < 8 ? 2 : count / 8 * 2;
     return count;
+}
+
+// Look k of each case may spend 1 / ((k + 1) (k + 2)) of that case's risk, and those add up to 1.
+kb_change kb_change_at_look(double *ratios, uint32_t count, uint32_t look, uint32_t cases,
+                            double threshold) {
+    const double risk = 1 - KB_PROGRAM_CONFIDENCE;
+    kb_change change = kb_paired_change(ratios, count, risk);
+    kb_verdict verdict = kb_judge_change(change, threshold);
+    if (verdict != KB_SLOWER && verdict != KB_FASTER)
+        return change;
+    kb_change strict = kb_paired_change(ratios, count, risk / cases / (look + 1) / (look + 2));
+    return strict.bounded && (strict.low > 0 || strict.high < 0) ? change : strict;
 }

@@ -6,8 +6,7 @@
 
 // The confidence of one row's interval, when two files are compared.
 #define KB_FILE_CONFIDENCE 0.99
-// The chance that every interval of a comparison of two programs holds, each time that it is
-// tested.
+// The same for two programs.
 #define KB_PROGRAM_CONFIDENCE 0.95
 
 typedef struct kb_change {
@@ -33,13 +32,22 @@ kb_verdict kb_judge_change(kb_change change, double threshold);
 // The geometric mean, without the highest and the lowest sixth.
 double kb_typical_time(double *times, uint32_t count);
 
+double kb_median_time(double *times, uint32_t count);
+
 // Between the typical times of two separate runs, by Yuen's t interval on the logarithms.
 kb_change kb_unpaired_change(double *old_times, uint32_t old_count, double *new_times,
                              uint32_t new_count, double risk);
 
-// The median of ratios of new to old, with the sign test's interval, which holds for any
-// distribution of noise.
+// The typical ratio of new to old, with the trimmed t interval of the logarithms (Tukey and
+// McLaughlin, 1963). The ratios must be independent.
 kb_change kb_paired_change(double *ratios, uint32_t count, double risk);
 
-// The fewest ratios for which that has an interval.
-uint32_t kb_least_ratios(double risk);
+// A case of two programs is looked at again and again, until it has a verdict. This is the number
+// of ratios at each look, from look 0. It is even, so that each side went first equally often.
+uint32_t kb_ratios_at_look(uint32_t look);
+
+// Many looks at many cases would raise false alarms. So an interval stays past the threshold only
+// if a far stricter one excludes 0; otherwise this returns the stricter one. The chance of any
+// alarm between equal programs is then at most 1 - KB_PROGRAM_CONFIDENCE, whatever the threshold.
+kb_change kb_change_at_look(double *ratios, uint32_t count, uint32_t look, uint32_t cases,
+                            double threshold);

@@ -136,9 +136,8 @@ static void print_summary(const kb_comparison *comparison, FILE *stream) {
 }
 
 static void print_method(const kb_comparison *comparison, FILE *stream) {
-    fprintf(stream, "The threshold is %g%%, and the intervals hold with %g%% confidence%s.\n",
-            100 * comparison->threshold, 100 * kb_confidence_of(comparison),
-            comparison->of_programs ? ", all together" : " each");
+    fprintf(stream, "The threshold is %g%%, and the intervals hold with %g%% confidence each.\n",
+            100 * comparison->threshold, 100 * kb_confidence_of(comparison));
     if (kb_tally_rows(comparison).verdicts[KB_CANNOT_TELL] > 0)
         fprintf(stream, "For narrower ones, %s.\n",
                 comparison->of_programs ? "give more --seconds, or a --filter"

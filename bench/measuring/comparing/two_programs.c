@@ -1,9 +1,7 @@
-// Two programs are compared in rounds. A round starts both afresh, so that the result does not
-// depend on one layout of memory, and gives each open case one A/B run. After rounds 4, 8, 16 and
-// 32, and when the time is up, each case is tested, and those with a verdict are closed.
-//
-// Each test of each case can give a false verdict, so the risk is divided among them all (the
-// Bonferroni correction).
+// Two processes of one program can differ steadily by several percent, since each has its own
+// layout of memory. So a case gets many short A/B runs, each with both programs started afresh, and
+// each run counts as one sample. The next run goes to the open case that has had the least time,
+// and a case is closed when it has a verdict.
 #include "common/clock.h"
 #include "common/platform/platform.h"
 #include "common/progress.h"
@@ -14,17 +12,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define DEFAULT_SECONDS 30
-#define FIRST_LOOK 4
-#define LAST_EARLY_LOOK 32
-#define LOOKS 5
-#define MAX_ROUNDS 200 // an A/B run lasts the total time divided by this
+#define DEFAULT_SECONDS 120
 
 // What has been timed of one row.
 typedef struct record {
-    json_t *opening;            // NULL unless the case is open
-    double *old_times, *ratios; // one allocation
-    uint32_t count;
+    json_t *opening;                    // NULL unless the case is open
+    KB_ARRAY(double) old_times, ratios; // one of each from every A/B run
+    uint32_t looks;
+    double spent; // seconds, by the wall clock
     double iteration_seconds;
 } record;
 
@@ -33,9 +28,8 @@ typedef struct match {
     kb_comparison *comparison;
     kb_side programs[KB_SIDES];
     record *records; // in the order of the rows
-    uint32_t open_count;
+    uint32_t case_count, open_count;
     double seconds;
-    double risk; // of one look at one case
     kb_error *error;
 } match;
 
@@ -94,12 +88,9 @@ static bool add_row(match *m, const json_t *workload, const kb_case_key *key) {
         row->sides[side].present = has_workload(m, side, workload);
     if (!row->sides[KB_OLD].present || !row->sides[KB_NEW].present)
         return true;
-    const size_t most = (size_t)MAX_ROUNDS * KB_MAX_AB_PAIRS;
-    r->ratios = malloc(2 * most * sizeof *r->ratios);
     r->opening = opening_json(m->options, key);
-    if (!r->ratios || !r->opening)
+    if (!r->opening)
         return kb_fail(m->error, "out of memory");
-    r->old_times = r->ratios + most;
     m->open_count++;
     return true;
 }
@@ -108,9 +99,15 @@ static kb_list list_or(const kb_list *list, uint32_t fallback) {
     return list->count ? *list : (kb_list){{fallback}, 1};
 }
 
+// As in a quick run.
+static uint32_t default_size(const char *name) {
+    const kb_workload *workload = kb_find_workload(name);
+    return workload && workload->long_lead_in ? KB_QUICK_SIZE / 10 : KB_QUICK_SIZE;
+}
+
 static bool add_rows(match *m) {
     const kb_options *options = m->options;
-    kb_list sizes = list_or(&options->sizes, KB_QUICK_SIZE);
+    kb_list sizes = list_or(&options->sizes, 0);
     kb_list isas = list_or(&options->isas, KB_ISA_BEST), threads = list_or(&options->threads, 1);
     size_t settings = (size_t)sizes.count * isas.count * threads.count;
     size_t most = 1 + settings * (json_array_size(workloads_of(m, KB_OLD)) +
@@ -128,6 +125,7 @@ static bool add_rows(match *m) {
                 continue;
             for (size_t j = 0; j < settings; j++) {
                 key.size = sizes.values[j / threads.count / isas.count];
+                key.size = key.size ? key.size : default_size(key.workload);
                 key.isa = isas.values[j / threads.count % isas.count];
                 key.threads = threads.values[j % threads.count];
                 if (!add_row(m, workload, &key))
@@ -144,71 +142,80 @@ static void close_case(match *m, record *r) {
     m->open_count--;
 }
 
-static bool time_case(match *m, uint32_t index, int first_side) {
-    record *r = &m->records[index];
-    kb_ab_run ab_run = {.comparison = m->comparison,
-                        .programs = m->programs,
-                        .opening = r->opening,
-                        .row = &m->comparison->rows[index],
-                        .first_side = first_side,
-                        .least_pairs = (kb_least_ratios(m->risk) + FIRST_LOOK - 1) / FIRST_LOOK,
-                        .seconds = m->seconds / MAX_ROUNDS,
-                        .iteration_seconds = r->iteration_seconds};
-    if (!kb_time_ab_run(&ab_run, m->error))
-        return false;
-    r->iteration_seconds = ab_run.iteration_seconds;
-    for (uint32_t i = 0; i < ab_run.pair_count; i++, r->count++) {
-        r->old_times[r->count] = ab_run.times[KB_OLD][i];
-        r->ratios[r->count] = ab_run.times[KB_NEW][i] / ab_run.times[KB_OLD][i];
-    }
-    if (kb_row_is_wrong(ab_run.row) || ab_run.row->not_compared) {
-        ab_run.row->change = (kb_change){0};
-        ab_run.row->sides[KB_OLD].count = ab_run.row->sides[KB_NEW].count = 0;
-        close_case(m, r);
-    }
-    return true;
-}
-
 static void look_at_case(match *m, uint32_t index) {
     record *r = &m->records[index];
     kb_compared_row *row = &m->comparison->rows[index];
-    row->change = kb_paired_change(r->ratios, r->count, m->risk);
-    row->verdict = kb_judge_change(row->change, m->comparison->threshold);
+    uint32_t count = (uint32_t)r->ratios.count;
+    double threshold = m->comparison->threshold;
+    row->change = kb_change_at_look(r->ratios.at, count, r->looks++, m->case_count, threshold);
+    row->verdict = kb_judge_change(row->change, threshold);
     // Either side's own times drift, so the new figure follows from the old one and the ratio.
-    row->sides[KB_OLD].seconds = kb_typical_time(r->old_times, r->count);
+    row->sides[KB_OLD].seconds = kb_typical_time(r->old_times.at, count);
     row->sides[KB_NEW].seconds = row->sides[KB_OLD].seconds * (1 + row->change.estimate);
-    row->sides[KB_OLD].count = row->sides[KB_NEW].count = r->count;
+    row->sides[KB_OLD].count = row->sides[KB_NEW].count = count;
     if (row->verdict != KB_CANNOT_TELL)
         close_case(m, r);
 }
 
-static bool play_round(match *m, uint32_t round, double end) {
-    int first_side = (int)(round % KB_SIDES);
-    char activity[64];
-    snprintf(activity, sizeof activity, "round %u, cases without a verdict: %u", round,
-             m->open_count);
-    kb_show_progress(fmin(1 - (end - kb_wall_seconds()) / m->seconds, 0.99), -1, activity);
-    bool fine = start_both(m, first_side);
-    for (uint32_t i = 0; fine && i < m->comparison->row_count; i++)
-        fine = !m->records[i].opening || time_case(m, i, first_side);
-    kb_clear_progress();
-    return fine;
+static bool time_case(match *m, uint32_t index) {
+    record *r = &m->records[index];
+    kb_compared_row *row = &m->comparison->rows[index];
+    kb_ab_run ab_run = {.comparison = m->comparison,
+                        .programs = m->programs,
+                        .opening = r->opening,
+                        .row = row,
+                        .first_side = (int)(r->ratios.count % KB_SIDES),
+                        .started = kb_wall_seconds(),
+                        .iteration_seconds = r->iteration_seconds};
+    if (!start_both(m, ab_run.first_side) || !kb_time_ab_run(&ab_run, m->error))
+        return false;
+    if (kb_row_has_no_figure(row)) {
+        row->change = (kb_change){0};
+        row->sides[KB_OLD].count = row->sides[KB_NEW].count = 0;
+        close_case(m, r);
+        return true;
+    }
+    r->iteration_seconds = ab_run.iteration_seconds;
+    r->spent += kb_wall_seconds() - ab_run.started;
+    if (KB_APPEND(&kb_heap, r->ratios, &ab_run.ratio, 1) != KB_OK ||
+        KB_APPEND(&kb_heap, r->old_times, &ab_run.old_seconds, 1) != KB_OK)
+        return kb_fail(m->error, "out of memory");
+    if (r->ratios.count == kb_ratios_at_look(r->looks))
+        look_at_case(m, index);
+    return true;
 }
 
-static bool play_rounds(match *m) {
-    m->risk = (1 - KB_PROGRAM_CONFIDENCE) / (LOOKS * m->open_count);
-    double end = kb_wall_seconds() + m->seconds;
-    bool is_last = false;
-    for (uint32_t round = 1; m->open_count > 0 && !is_last; round++) {
-        if (!play_round(m, round, end))
-            return false;
-        is_last = round >= FIRST_LOOK && (round == MAX_ROUNDS || kb_wall_seconds() > end);
-        bool is_look = round >= FIRST_LOOK && round <= LAST_EARLY_LOOK && !(round & (round - 1));
-        for (uint32_t i = 0; i < m->comparison->row_count; i++)
-            if (m->records[i].opening && (is_look || is_last))
-                look_at_case(m, i);
+// Until its first look, a case comes before the others and is not held to the time limit. Returns
+// the number of rows when no case is left.
+static uint32_t next_case(const match *m, bool has_time) {
+    const record *next = NULL, *end = m->records + m->comparison->row_count;
+    for (const record *r = m->records; r < end; r++) {
+        if (!r->opening || (r->looks > 0 && !has_time))
+            continue;
+        if (!next || ((r->looks > 0) == (next->looks > 0) ? r->spent < next->spent : r->looks == 0))
+            next = r;
     }
-    return true;
+    return (uint32_t)((next ? next : end) - m->records);
+}
+
+static bool time_cases(match *m) {
+    m->case_count = m->open_count;
+    const uint32_t row_count = m->comparison->row_count;
+    const double start = kb_wall_seconds();
+    bool fine = true;
+    for (uint32_t index = next_case(m, true); fine && index < row_count;) {
+        double elapsed = kb_wall_seconds() - start;
+        char activity[64];
+        snprintf(activity, sizeof activity, "cases without a verdict: %u", m->open_count);
+        kb_show_progress(fmin(elapsed / m->seconds, 0.99), -1, activity);
+        fine = time_case(m, index);
+        index = next_case(m, kb_wall_seconds() - start < m->seconds);
+    }
+    kb_clear_progress();
+    for (uint32_t i = 0; fine && i < row_count; i++)
+        if (m->records[i].opening)
+            look_at_case(m, i);
+    return fine;
 }
 
 bool kb_compare_programs(const kb_options *options, kb_comparison *comparison, kb_error *error) {
@@ -220,12 +227,13 @@ bool kb_compare_programs(const kb_options *options, kb_comparison *comparison, k
     bool fine = start_both(&m, KB_OLD);
     if (fine)
         kb_compare_contexts(comparison, m.programs[KB_OLD].reply, m.programs[KB_NEW].reply);
-    fine = fine && add_rows(&m) && play_rounds(&m) && kb_check_compared_rows(comparison, error);
+    fine = fine && add_rows(&m) && time_cases(&m) && kb_check_compared_rows(comparison, error);
     for (int side = 0; side < KB_SIDES; side++)
         kb_stop_side(&m.programs[side]);
     for (uint32_t i = 0; m.records && i < comparison->row_count; i++) {
         json_decref(m.records[i].opening);
-        free(m.records[i].ratios);
+        KB_FREE_ARRAY(&kb_heap, m.records[i].ratios);
+        KB_FREE_ARRAY(&kb_heap, m.records[i].old_times);
     }
     free(m.records);
     return fine;
