@@ -12,6 +12,7 @@
 #define SMALLEST_STEP 1.025 // a size closer than this to the best is not worth a trial
 #define LONG_STEP 1.25      // a longer one aims well short, since large worlds cost more a body
 #define LARGEST_STEP 8.0
+#define LONG_FRAME 0.7 // of the 99th percentile: when disturbed, such a frame would exceed it
 
 const kb_trial *kb_best_trial(const kb_headline *headline) {
     const kb_trial *best = NULL;
@@ -29,7 +30,7 @@ static double percentile_99(double *values, size_t count) {
     return values[count - 1 - count / 100];
 }
 
-kb_status kb_update_trial(const kb_timed_case *c) {
+kb_status kb_update_trial(kb_timed_case *c) {
     uint32_t parts = c->workload->parts;
     double *times = malloc(sizeof *times * c->times.count);
     if (!times)
@@ -43,6 +44,9 @@ kb_status kb_update_trial(const kb_timed_case *c) {
         times[part] = kb_undisturbed_part(c, part, KB_NO_BLOCK);
     trial->median = kb_quantile(times, parts, 0.5);
     trial->p99 = percentile_99(times, parts);
+    for (uint32_t part = 0; part < parts; part++)
+        c->parts.at[part].is_long_frame =
+            kb_undisturbed_part(c, part, KB_NO_BLOCK) > LONG_FRAME * trial->p99;
     free(times);
     return KB_OK;
 }

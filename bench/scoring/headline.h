@@ -14,8 +14,9 @@ static inline bool kb_trial_fits(const kb_trial *trial) {
 // The largest trial that fits; NULL when none does.
 const kb_trial *kb_best_trial(const kb_headline *headline);
 
-// Notes the iteration that the case has just ended, in its latest trial or a new one.
-kb_status kb_update_trial(const kb_timed_case *c);
+// Notes the iteration that the case has just ended, in its latest trial or a new one, and marks
+// the long frames.
+kb_status kb_update_trial(kb_timed_case *c);
 
 // The size to run next, which may be that of the latest trial. There must be one.
 uint32_t kb_next_trial_size(const kb_headline *headline);

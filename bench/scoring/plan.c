@@ -112,7 +112,7 @@ bool kb_plan_scoring(kb_scoring *scoring, const kb_score_request *request, kb_er
 void kb_free_scoring(kb_scoring *scoring) {
     for (size_t i = 0; i < scoring->cases.count; i++) {
         KB_FREE_ARRAY(&kb_heap, scoring->cases.at[i].times);
-        KB_FREE_ARRAY(&kb_heap, scoring->cases.at[i].contention);
+        KB_FREE_ARRAY(&kb_heap, scoring->cases.at[i].parts);
     }
     KB_FREE_ARRAY(&kb_heap, scoring->cases);
     KB_FREE_ARRAY(&kb_heap, scoring->settings);

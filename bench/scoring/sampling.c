@@ -24,6 +24,7 @@
 #define SHORTEST_VISIT 0.025
 #define LONGEST_VISIT 0.25
 #define FEWEST_VISITED_PARTS 7
+#define LONGEST_WAIT 2.0
 
 #define FEWEST_ITERATIONS 2      // the first has the page faults, and an interval needs two
 #define HEADLINE_SHARE 3.0       // of the time, where a scored case has 1
@@ -88,27 +89,42 @@ static double standing(const kb_timed_case *c) {
 }
 
 static bool wants_quiet(const kb_timed_case *c) {
-    return !kb_is_quiet(c->setting, c->contention.at[kb_next_part(c)].second);
+    const kb_part_record *next = &c->parts.at[kb_next_part(c)];
+    return (!c->headline || next->is_long_frame) && !kb_is_quiet(c->setting, next->second);
+}
+
+// A headline rests on a few long frames, so it stops before those to wait for a quiet moment.
+static bool is_waiting(const kb_timed_case *c) {
+    return c->headline && wants_quiet(c) && kb_wall_seconds() < c->last_visit + LONGEST_WAIT;
 }
 
 typedef enum choice {
     ANY_CASE,
+    NOT_WAITING,
     OWING_CASE,
     WANTING_QUIET_ALONE,
     WANTING_QUIET_IN_PARALLEL,
 } choice;
+
+static bool qualifies(const sampler *s, const kb_timed_case *c, choice among) {
+    switch (among) {
+    case ANY_CASE:
+        return true;
+    case NOT_WAITING:
+        return !is_waiting(c);
+    case OWING_CASE:
+        return owed_parts(s, c) > 0;
+    default:
+        return wants_quiet(c) && (c->setting->threads > 1) == (among == WANTING_QUIET_IN_PARALLEL);
+    }
+}
 
 // NULL when there is none.
 static kb_timed_case *most_urgent(const sampler *s, choice among) {
     kb_timed_case *chosen = NULL;
     for (size_t i = 0; i < s->stage_length; i++) {
         kb_timed_case *c = s->stage[i];
-        bool is_parallel = c->setting->threads > 1;
-        bool qualifies = among == ANY_CASE ? true
-                         : among == OWING_CASE
-                             ? owed_parts(s, c) > 0
-                             : wants_quiet(c) && is_parallel == (among != WANTING_QUIET_ALONE);
-        if (c->state && qualifies && (!chosen || standing(c) < standing(chosen)))
+        if (c->state && qualifies(s, c, among) && (!chosen || standing(c) < standing(chosen)))
             chosen = c;
     }
     return chosen;
@@ -122,7 +138,8 @@ static kb_timed_case *choose_case(const sampler *s) {
         if (c && kb_is_quiet(c->setting, kb_read_contention(c->setting)))
             return c;
     }
-    return most_urgent(s, ANY_CASE);
+    kb_timed_case *c = most_urgent(s, NOT_WAITING);
+    return c ? c : most_urgent(s, ANY_CASE);
 }
 
 static kb_status continue_search(sampler *s, kb_timed_case *c, bool is_closing) {
@@ -144,17 +161,21 @@ static kb_status visit(sampler *s, kb_timed_case *c, bool is_closing) {
     bool goes_on = true;
     for (uint32_t parts = 1; goes_on; parts++) {
         bool was_quiet = false;
+        bool wanted_quiet = wants_quiet(c);
         KB_TRY(kb_time_next_part(c, &was_quiet));
         if (c->headline && !c->fault[0] && kb_next_part(c) == 0)
             KB_TRY(continue_search(s, c, is_closing));
         if (c->fault[0] || c->iterations == KB_MAX_ITERATIONS)
             kb_stop_timed_case(c);
         double seconds = kb_wall_seconds() - start;
-        goes_on = c->state && seconds < LONGEST_VISIT && (!is_closing || owed_parts(s, c) > 0) &&
+        bool starts_to_wait = c->headline && !was_quiet && !wanted_quiet && wants_quiet(c);
+        goes_on = c->state && seconds < LONGEST_VISIT && !starts_to_wait &&
+                  (!is_closing || owed_parts(s, c) > 0) &&
                   (seconds < SHORTEST_VISIT || parts < FEWEST_VISITED_PARTS ||
                    (was_quiet && wants_quiet(c)));
     }
-    c->spent += kb_wall_seconds() - start;
+    c->last_visit = kb_wall_seconds();
+    c->spent += c->last_visit - start;
     return KB_OK;
 }
 

@@ -35,9 +35,9 @@ static tally tally_case(const kb_timed_case *c) {
     for (uint32_t block = 0; block <= KB_BLOCKS; block++)
         t.levels[block] =
             log(kb_undisturbed_rate(c, t.unrepeated ? KB_NO_BLOCK : block) / reference);
-    for (size_t part = 0; part < c->contention.count; part++)
-        if (!kb_is_quiet(c->setting, c->contention.at[part].least))
-            t.disturbed += 1 / (double)c->contention.count;
+    for (size_t part = 0; part < c->parts.count; part++)
+        if (!kb_is_quiet(c->setting, c->parts.at[part].least))
+            t.disturbed += 1 / (double)c->parts.count;
     return t;
 }
 

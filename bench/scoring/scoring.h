@@ -83,10 +83,11 @@ typedef struct kb_headline {
     uint32_t trial_count;
 } kb_headline;
 
-// The two least readings of contention that a part has run under.
-typedef struct kb_contention {
-    double least, second;
-} kb_contention;
+// What the sampler knows of one part.
+typedef struct kb_part_record {
+    double least, second; // the two least readings of contention that it has run under
+    bool is_long_frame;   // of a headline: it is among those that decide the 99th percentile
+} kb_part_record;
 
 typedef struct kb_timed_case {
     const kb_workload *workload;
@@ -101,8 +102,10 @@ typedef struct kb_timed_case {
     // checked, and only they give figures.
     KB_ARRAY(double) times;
     uint32_t iterations;
-    KB_ARRAY(kb_contention) contention; // by part
-    double spent;                       // seconds, untimed work included
+    KB_ARRAY(kb_part_record) parts;
+    double spent; // seconds, untimed work included
+
+    double last_visit; // when it ended
 
     void *state;
     kb_workload_result output; // so far, of the iteration that is not yet whole

@@ -37,9 +37,9 @@ static kb_status find_expectation(kb_timed_case *c, const kb_suite *suite, kb_bu
 
 kb_status kb_start_timed_case(kb_timed_case *c, const kb_suite *suite, kb_budget *budget) {
     c->times.count = c->iterations = 0;
-    KB_TRY(KB_RESIZE(&kb_heap, c->contention, c->workload->parts));
+    KB_TRY(KB_RESIZE(&kb_heap, c->parts, c->workload->parts));
     for (uint32_t part = 0; part < c->workload->parts; part++)
-        c->contention.at[part].least = c->contention.at[part].second = INFINITY;
+        c->parts.at[part].least = c->parts.at[part].second = INFINITY;
     KB_TRY(find_expectation(c, suite, budget));
     kb_runtime runtime = {kb_best_isa(), kb_pool_scheduler(c->setting->pool),
                           kb_budget_allocator(budget)};
@@ -66,9 +66,9 @@ static void end_iteration(kb_timed_case *c) {
 }
 
 static void note_contention(kb_timed_case *c, uint32_t part, double contention) {
-    double least = c->contention.at[part].least;
-    c->contention.at[part].least = fmin(least, contention);
-    c->contention.at[part].second = fmin(c->contention.at[part].second, fmax(least, contention));
+    double least = c->parts.at[part].least;
+    c->parts.at[part].least = fmin(least, contention);
+    c->parts.at[part].second = fmin(c->parts.at[part].second, fmax(least, contention));
 }
 
 kb_status kb_time_next_part(kb_timed_case *c, bool *was_quiet) {

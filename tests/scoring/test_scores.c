@@ -170,9 +170,9 @@ static void work_that_never_met_a_quiet_moment_is_reported(void **state) {
     assert_false(kb_describe_disturbance(&scoring, text, sizeof text));
     kb_timed_case *c = &scoring.cases.at[4];
     c->setting->least_contention = 1;
-    assert_int_equal(KB_RESIZE(&kb_heap, c->contention, PARTS), KB_OK);
+    assert_int_equal(KB_RESIZE(&kb_heap, c->parts, PARTS), KB_OK);
     for (uint32_t part = 0; part < PARTS; part++)
-        c->contention.at[part].least = part < 6 ? 1.5 : 1.05;
+        c->parts.at[part].least = part < 6 ? 1.5 : 1.05;
     kb_compute_scores(&scoring);
     assert_true(kb_describe_disturbance(&scoring, text, sizeof text));
     assert_non_null(strstr(text, "30% of the work of \"All threads\""));
