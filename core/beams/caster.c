@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #define LEAST_PATHS_PER_JOB 32U
+#define LEAST_SHARED_SEGMENTS 128U
 #define BEAMS_PER_BLOCK 128U
 #define LEAST_SHARED_PLAN 2048U // beams; fewer are planned sooner than other threads can start
 
@@ -121,6 +122,7 @@ kb_status kb_plan_cast(kb_caster *caster, const kb_runtime *runtime, const kb_be
     caster->first_path.at[count] = (uint32_t)path_count;
     caster->beams = beams;
     caster->beam_count = count;
+    caster->most_segments = (uint32_t)(point_count - path_count);
     caster->result = (kb_paths){(uint32_t)path_count,
                                 caster->first_path.at,
                                 caster->paths.at,
@@ -250,6 +252,8 @@ void kb_cast(kb_caster *caster, const kb_runtime *runtime, const kb_scene *scene
         uint32_t paths =
             kb_grain_for(runtime, caster->result.count / 2, LEAST_PATHS_PER_JOB, KB_BATCH_QUERIES);
         uint64_t grain = (uint64_t)paths * caster->beam_count / caster->result.count;
+        if (caster->most_segments < LEAST_SHARED_SEGMENTS)
+            grain = caster->beam_count;
         kb_run_with_scratch(runtime, caster->beam_count, (uint32_t)grain, cast_beams, &job);
     }
     caster->result.segments += job.segments;

@@ -20,7 +20,7 @@ typedef struct kb_caster {
     KB_ARRAY(kb_path) paths;
     KB_ARRAY(kb_vec3) points, normals;
     const kb_beam *beams;
-    uint32_t beam_count;
+    uint32_t beam_count, most_segments;
     kb_paths result;
 } kb_caster;
 

@@ -7,8 +7,8 @@ enum {
     FEWEST_WORKERS = 4, // fewer are busy after a split or two
     LEAST_SLICE = 256,  // items
     MOST_SLICE = 8192,
-    PLAIN_SLICE = 512, // without bins, a slice is only filled
-    LEAST_BIN = 128,   // items, on average
+    PLAIN_SLICE = 256, // without bins, a slice is only filled
+    LEAST_BIN = 64,    // items, on average
     MOST_LEVELS = 9,
     CHUNK = 128,    // items whose bins are found together
     FEW_ITEMS = 64, // apart, these would make leaves that are far from full
@@ -16,16 +16,16 @@ enum {
 
 kb_bins kb_plan_bins(const kb_runtime *runtime, uint32_t count) {
     const uint32_t workers = runtime->scheduler.workers;
-    kb_bins bins = {.slice_size = PLAIN_SLICE};
+    kb_bins bins = {0};
     if (workers >= FEWEST_WORKERS && count >= FEWEST_WORKERS * LEAST_SLICE) {
         while (bins.levels < MOST_LEVELS && 1U << bins.levels < KB_JOBS_PER_WORKER * workers &&
                count >> (bins.levels + 1) >= LEAST_BIN)
             bins.levels++;
         bins.slice_count = kb_batches_for(runtime, count, LEAST_SLICE, MOST_SLICE);
-        bins.slice_size = (uint32_t)kb_round_up(count / bins.slice_count + 1, KB_MAX_LANES);
     } else {
-        bins.slice_count = (count + PLAIN_SLICE - 1) / PLAIN_SLICE;
+        bins.slice_count = count / PLAIN_SLICE + 1;
     }
+    bins.slice_size = (uint32_t)kb_round_up(count / bins.slice_count + 1, KB_MAX_LANES);
     return bins;
 }
 

@@ -3,7 +3,6 @@
 #include "solver/events.h"
 #include "solver/slices.h"
 
-#define BODIES_PER_SLICE 1024U // at least
 #define PAIRS_PER_JOB 1024U
 #define CHAINS_PER_JOB 128U
 
@@ -19,52 +18,10 @@ static void set_awake(kb_solver *solver, kb_body_store *bodies, uint32_t body, b
     kb_raise(solver, KB_AWAKE_LIST_STALE | KB_ISLANDS_STALE | KB_FREE_PLAN_STALE);
 }
 
-// Where a job starts: in the words of the awake set, and in its list.
-typedef struct list_start {
-    uint32_t word, place;
-} list_start;
-
-typedef struct listing {
-    const kb_step *step;
-    const list_start *starts; // and the end
-} listing;
-
-static void list_words(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
-    (void)worker;
-    const listing *job = context;
-    const kb_bitset *awake = &job->step->bodies->awake;
-    uint32_t *next = job->step->solver->awake.at + job->starts[begin].place;
-    for (uint32_t word = job->starts[begin].word, last = job->starts[end].word; word < last;
-         word = kb_bitset_next_word(awake, word + 1))
-        for (uint64_t bits = awake->words.at[word]; bits; bits &= bits - 1)
-            *next++ = 64 * word + (uint32_t)__builtin_ctzll(bits);
-}
-
-static kb_status list_in_slices(const kb_step *step, uint32_t most_slices) {
-    const kb_bitset *awake = &step->bodies->awake;
-    KB_TRY(KB_RESET(step->runtime, step->solver->awake, awake->count));
-    list_start starts[KB_MAX_SLICES + 1];
-    const uint32_t each = awake->count / most_slices + 1;
-    uint32_t slices = 0, place = 0;
-    for (uint32_t word = kb_bitset_next_word(awake, 0); word != KB_NO_INDEX;
-         word = kb_bitset_next_word(awake, word + 1)) {
-        if (place >= slices * each)
-            starts[slices++] = (list_start){word, place};
-        place += (uint32_t)__builtin_popcountll(awake->words.at[word]);
-    }
-    starts[slices].word = KB_NO_INDEX;
-    kb_run(step->runtime, slices, 1, list_words, &(listing){step, starts});
-    step->solver->awake.count = awake->count;
-    return KB_OK;
-}
-
 kb_status kb_list_awake_bodies(const kb_step *step) {
     if (!kb_is_pending(step->solver, KB_AWAKE_LIST_STALE))
         return KB_OK;
-    const kb_bitset *awake = &step->bodies->awake;
-    const uint32_t slices = kb_slice_count(step->runtime, awake->count, BODIES_PER_SLICE);
-    KB_TRY(slices > 1 ? list_in_slices(step, slices)
-                      : kb_bitset_list(step->runtime, awake, &step->solver->awake));
+    KB_TRY(kb_bitset_list(step->runtime, &step->bodies->awake, &step->solver->awake));
     kb_lower(step->solver, KB_AWAKE_LIST_STALE);
     return KB_OK;
 }

@@ -17,8 +17,10 @@
 
 #define CHUNKS_PER_JOB (KB_MAX_TETHER_RUN / KB_CHUNK)
 #define LEAST_CHUNKS_PER_JOB 4U
-#define BUNDLE_POINTS 512U       // at least; their 14 busiest columns fit a first-level cache
+#define BUNDLE_POINTS 512U       // as a rule; their 14 busiest columns fit a first-level cache
+#define LEAST_BUNDLE_POINTS 128U // where workers would otherwise be idle
 #define MAX_BUNDLE_POINTS 16384U // past this, one job would hold up the other threads
+#define LEAST_SHARED_BUNDLES 3U  // fewer are done sooner than other threads can help
 #define CHAINS_PER_SLICE 256U    // at least
 #define CHUNKS_PER_SLICE 16U
 
@@ -111,7 +113,7 @@ static void list_free_bodies(const kb_step *step, kb_free_plan *plan) {
 }
 
 // Leaves no bundles if one would be too large.
-static void cut_bundles(const uint32_t *chain_points, kb_free_plan *plan) {
+static void cut_bundles(const uint32_t *chain_points, uint32_t least_points, kb_free_plan *plan) {
     const kb_chain_ends *chains = plan->chains.at;
     uint32_t count = (uint32_t)plan->chains.count, *lowest = plan->lowest_bodies.at;
     for (uint32_t i = count, body = KB_NO_INDEX; i-- > 0;) // of this chain and all later ones
@@ -120,7 +122,7 @@ static void cut_bundles(const uint32_t *chain_points, kb_free_plan *plan) {
     uint32_t points = 0, highest = 0, block = 0;
     KB_PUSH(plan->bundles) = (kb_chain_bundle){0, 0};
     for (uint32_t i = 0; i < count; i++) {
-        if (points >= BUNDLE_POINTS && highest / KB_BLOCK < lowest[i] / KB_BLOCK) {
+        if (points >= least_points && highest / KB_BLOCK < lowest[i] / KB_BLOCK) {
             while (block < plan->blocks.count && plan->blocks.at[block] + KB_BLOCK <= lowest[i])
                 block++;
             KB_PUSH(plan->bundles) = (kb_chain_bundle){i, block};
@@ -148,11 +150,13 @@ kb_status kb_plan_free_bodies(const kb_step *step) {
     KB_TRY(KB_RESET(runtime, plan->blocks, 2 * step->chains->list.count));
     KB_TRY(KB_RESET(runtime, plan->chains, chains));
     KB_TRY(KB_RESERVE(runtime, plan->lowest_bodies, chains));
-    KB_TRY(KB_RESET(runtime, plan->bundles, step->chains->point_count / BUNDLE_POINTS + 2));
+    KB_TRY(KB_RESET(runtime, plan->bundles, step->chains->point_count / LEAST_BUNDLE_POINTS + 2));
     KB_TRY(KB_RESET(runtime, step->solver->selected, step->chains->list.count));
     list_free_chains(step, plan);
     list_free_bodies(step, plan);
-    cut_bundles(step->solver->selected.at, plan);
+    cut_bundles(
+        step->solver->selected.at,
+        kb_grain_for(runtime, step->chains->point_count, LEAST_BUNDLE_POINTS, BUNDLE_POINTS), plan);
     kb_lower(step->solver, KB_FREE_PLAN_STALE);
     return KB_OK;
 }
@@ -233,16 +237,22 @@ void kb_step_free_bodies(const kb_step *step) {
                      .bodies = &bodies,
                      .chain_store = step->chains},
                     step->odd};
-    // One run is not worth sharing. More are cut finer, where workers would otherwise be idle.
+    // One run of tethers is not worth sharing. Bodies that collide also turn, and take longer.
     const uint32_t chunks = (uint32_t)plan->chunks.count;
-    kb_run_on(chunks > CHUNKS_PER_JOB ? step->runtime : NULL, chunks,
-              kb_grain_for(step->runtime, chunks, LEAST_CHUNKS_PER_JOB, CHUNKS_PER_JOB),
-              step_chunks, &job);
+    const uint32_t most_alone =
+        step->solver->pairs.count > 0 ? LEAST_CHUNKS_PER_JOB + 1 : CHUNKS_PER_JOB;
+    if (chunks > most_alone)
+        kb_run(step->runtime, chunks,
+               kb_grain_for(step->runtime, chunks, LEAST_CHUNKS_PER_JOB, CHUNKS_PER_JOB),
+               step_chunks, &job);
+    else
+        step_chunks(&job, 0, chunks, 0);
     if (step->chains->list.count == 0)
         return;
     kb_chain_bundle end = {(uint32_t)plan->chains.count, (uint32_t)plan->blocks.count};
     if (plan->bundles.count > 0)
-        kb_run_on(step->runtime, (uint32_t)plan->bundles.count - 1, 1, step_bundles, &job);
+        kb_run_on(plan->bundles.count > LEAST_SHARED_BUNDLES ? step->runtime : NULL,
+                  (uint32_t)plan->bundles.count - 1, 1, step_bundles, &job);
     else
         step_bundle(&job, (kb_chain_bundle){0, 0}, end, step->runtime);
 }

@@ -37,13 +37,14 @@ kb_status kb_bodies_copy(const kb_runtime *runtime, kb_body_store *to, const kb_
     KB_TRY(kb_table_copy(runtime, &to->table, &from->table, body_layout, from->count));
     to->count = from->count;
     to->used_flags = from->used_flags;
+    to->used_layers = from->used_layers;
     return KB_OK;
 }
 
 kb_status kb_list_on_layers(const kb_runtime *runtime, const kb_body_store *bodies,
                             const kb_bitset *set, uint32_t layers, kb_u32_array *list) {
     KB_TRY(kb_bitset_list(runtime, set, list));
-    if (layers == KB_ALL_LAYERS)
+    if (!(bodies->used_layers & ~layers))
         return KB_OK;
     const uint8_t *layer_of = bodies->layer;
     uint32_t *kept = list->at;

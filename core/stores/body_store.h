@@ -114,6 +114,7 @@ typedef struct kb_body_store {
     // A step skips the work for filters, sensors, rolling resistance and kinematic meshes unless
     // this has their flag. It keeps the flag once any body has had it.
     uint32_t used_flags;
+    uint32_t used_layers; // a bit for each that any body has been on
     // The bodies that a step moves. Any other living body is idle: sleeping if it is dynamic, and
     // otherwise static, which includes a kinematic body at rest.
     kb_bitset awake;

@@ -176,6 +176,7 @@ static void put_body(kb_world *world, uint32_t body, const kb_body_def *def) {
     bodies->ignored_layers[body] = def->ignored_layers;
     bodies->shape[body] = (uint8_t)def->shape;
     bodies->layer[body] = (uint8_t)def->layer;
+    bodies->used_layers |= 1U << def->layer;
     bodies->record[body] = (kb_body_record){.first_rope_end = KB_NO_INDEX,
                                             .tether = KB_NO_INDEX,
                                             .first_sleeping_chain = KB_NO_INDEX,

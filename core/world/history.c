@@ -196,6 +196,8 @@ static void count_changes(kb_history *history, const kb_body_store *bodies, cons
 
 static uint32_t awake_layers(kb_history *history, const kb_body_store *bodies) {
     const kb_bitset *awake = &bodies->awake;
+    if (!(bodies->used_layers & (bodies->used_layers - 1))) // one layer needs no counts
+        return awake->count > 0 ? bodies->used_layers : 0;
     if (!kb_bitset_equal(awake, &history->last_awake)) {
         count_changes(history, bodies, awake, &history->last_awake, 1);
         count_changes(history, bodies, &history->last_awake, awake, -1);

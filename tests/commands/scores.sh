@@ -110,3 +110,20 @@ has out '</html>'
 lacks out '^Rates: '
 holds t.json '.traceEvents | length > 0'
 holds f.json '.cases[0] | .phases.substeps > 0 and .phases.beams > 0 and .working_set_bytes > 0'
+
+# The all-thread sizes are listed, recorded, verified against their records, and modelled.
+exits 0 trial list --json l.json
+holds l.json 'all(.workloads[]; .sizes == [1000] and .score_size == 1000 and .parallel_size == 2000)'
+exits 0 trial verify --json v.json
+holds v.json '[.cases[] | select(.size == 2000) | [.workload, .checked_against]] ==
+    [["plain.a", "recorded"]]'
+exits 0 trial verify --record sums.csv
+has sums.csv '^"framed.b",2000,50000,'
+exits 0 trial sweep threads --model 16,64 --threads 1 --repeat 1 --json m.json
+has out '^Geometric means'
+# shellcheck disable=SC2016
+holds m.json '[.sweep.rows[] | select(.modelled_cores == 64 and .size == 2000) | .modelled_speedup]
+    as [$a, $b] | .sweep.modelled_means | map(.modelled_cores) == [16, 64] and (.[1] | .cases == 2
+    and (.modelled_speedup / ($a * $b | sqrt) - 1 | fabs) < 1e-6 and .least_speedup == ([$a, $b] | min))'
+exits 0 trial sweep threads --model 16 --threads 1 --repeat 1 --size 1000 --json m.json
+holds m.json '.sweep.modelled_means == null'

@@ -29,7 +29,7 @@ has out 'not a measurement'
 has out.csv 'modelled_speedup'
 holds out.json '[.sweep.rows[] | select(.scaling == "modelled") |
     [.size, .modelled_cores, .barriers, .jobs_per_loop]] ==
-    [[100, 16, 0, null], [100, 64, 0, null], [3000, 16, 50, 12], [3000, 64, 50, 12]]'
+    [[100, 16, 0, null], [100, 64, 0, null], [3000, 16, 51, 12], [3000, 64, 51, 12]]'
 holds out.json '[.sweep.rows[] | select(.scaling == "modelled")] | all(.modelled_speedup > 0 and
     .fork_join_seconds >= 1.5e-6 and .speedup == null and .items_per_second == null)'
 holds out.json '(.benchmarks | length) == 2'

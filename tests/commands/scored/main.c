@@ -40,13 +40,14 @@ static void destroy(void *state) {
 
 #define SCORED(title, has_frames)                                                                  \
     &(const kb_workload) {                                                                         \
-        .name = (title), .unit = "things", .score_size = 1000, .parallel_size = 2000,              \
-        .frames = (has_frames), .largest_default_size = 1000, .parts = 50, .create = create,       \
-        .run = run, .digest = digest, .destroy = destroy                                           \
+        .name = (title), .counts = "things", .item = "one thing", .unit = "things",                \
+        .score_size = 1000, .parallel_size = 2000, .frames = (has_frames),                         \
+        .largest_default_size = 1000, .parts = 50, .create = create, .run = run, .digest = digest, \
+        .destroy = destroy                                                                         \
     }
 
 static const kb_workload *const workloads[] = {SCORED("plain.a", false), SCORED("framed.b", true)};
-static const kb_record records[] = {{0}};
+static const kb_record records[] = {{"plain.a", 2000, 50000, 0}, {0}};
 
 kb_suite kb_program_suite(void) {
     return (kb_suite){workloads, 2, records};
