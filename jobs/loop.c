@@ -93,6 +93,7 @@ static uint32_t share_count(const kb_loop *loop) {
 static inline uint32_t visit_shares(visit *v, uint32_t (*drain)(visit *, uint32_t, bool)) {
     const uint64_t round = atomic_load_explicit(&v->loop->round, memory_order_acquire);
     const uint32_t shares = share_count(v->loop), groups = kb_group_count(shares);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every loop has a share
     const uint32_t own = v->worker < shares ? v->worker : v->worker % shares;
     uint32_t grains = 0, group = own / KB_GROUP_SHARES;
     for (uint32_t i = 0; i < groups; i++, group = group + 1 < groups ? group + 1 : 0) {
