@@ -33,6 +33,18 @@ done
     fail "Those files name the checkout."
 ! readelf --dynamic tar/bin/kinebench-mini | grep NEEDED || fail "kinebench-mini is not static."
 
+# The how-to, as the installed manual has it, in an empty folder.
+mkdir how-to
+(
+    cd how-to
+    export prefix=$work/installed PATH=$work/installed/bin:$PATH
+    # shellcheck disable=SC2016
+    sed -n '/^   ```sh$/,/^   ```$/{/```/!p}' "$prefix/share/doc/kinebench/docs/your-kernel.md" | bash -e >table
+    for engine in kinebench bullet mine; do
+        grep -Eq "^  $engine .* [0-9.]+x " table || fail "The how-to's table has no ratio for $engine."
+    done
+)
+
 manual=$(MANWIDTH=200 man --local-file tar/share/man/man1/kinebench.1)
 for command in $(tar/bin/kinebench --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
     grep -Eq "^ +$command( |\$)" <<<"$manual" || fail "The man page lacks $command."

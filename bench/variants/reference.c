@@ -52,13 +52,11 @@ static kb_status list_field(kb_reference *reference, const kb_field *field) {
         return KB_INVALID_ARGUMENT;
 
     kb_kernel_bodies *bodies = &reference->bodies;
-    *bodies = (kb_kernel_bodies){.boxes.count = field->count, .ids = reference->ids.at};
+    *bodies = (kb_kernel_bodies){{.count = field->count}, reference->ids.at, input.shapes};
     for (int axis = 0; axis < 3; axis++) {
         bodies->boxes.low[axis] = items.column[KB_LOW + axis];
         bodies->boxes.high[axis] = items.column[KB_HIGH + axis];
     }
-    if (reference->workload->task_kind == KB_TASK_QUERIES)
-        bodies->shapes = input.shapes;
     return KB_OK;
 }
 

@@ -38,7 +38,7 @@ void kb_close_reference(kb_reference *reference);
 
 kb_status kb_prepare_reference(kb_reference *reference, uint32_t part);
 
-// Fills in `bodies`, with the shapes only when the task has queries.
+// Fills in `bodies`.
 kb_status kb_list_bodies(kb_reference *reference);
 
 // A variant's `digest`. `theirs` has the members of a task's answer. A wrong one sets the fault.

@@ -72,3 +72,15 @@ refused 'mine offers: pairs' kinebench sweep size --kernel example.so --filter s
 refused 'mine offers: pairs' kinebench profile beams.level --kernel example.so
 refused 'does not go with sweep ceiling' kinebench sweep ceiling --kernel example.so
 refused 'would replace the input' kinebench run --kernel example.so --json example.so
+
+[[ $trial_program != none ]] || exit 0
+exits 0 trial --kernel example.so --filter pairs --size 60 --quick --repeat 1 --json out.json
+has out '^  mine .* [0-9.]+x '
+FLAW=answers exits 1 trial --kernel own.so --filter tether --size 60 --quick --repeat 1
+has out '^  own .*WRONG'
+has err 'engine:own.*body [0-9]+ ends at'
+KERNEL_NAME=plain exits 2 trial --kernel own.so --filter tether --size 60
+has err 'is taken'
+refused 'mine offers: pairs' trial --kernel example.so --filter beams
+exits 0 trial --kernel own.so --capture game.kbc --quick --repeat 1
+has out '^  own .* [0-9.]+x '

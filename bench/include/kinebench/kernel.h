@@ -23,7 +23,9 @@
 typedef struct kb_kernel_bodies {
     kb_boxes boxes;      // the tight AABBs; low <= high
     const uint32_t *ids; // follow a body from frame to frame, when its index changes; may repeat
-    kb_shapes shapes;    // spheres and rotated boxes, for queries; find_pairs gets none
+    // The spheres and rotated boxes themselves. The pairs of a capture have only AABBs, and then
+    // the count of these is 0.
+    kb_shapes shapes;
 } kb_kernel_bodies;
 
 // A point mass on a rope from a fixed anchor. docs/mechanics.md has the forces.

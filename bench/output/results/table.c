@@ -190,6 +190,10 @@ static void print_legend(const kb_results *results, FILE *stream) {
     fprintf(stream, "Check: ok means that every iteration matched %s%s%s.\n",
             recorded ? "the recorded checksum" : "", recorded && scalar ? " or " : "",
             scalar ? "the scalar code's result" : "");
+    if (has_variants(results))
+        fputs(
+            "A variant's answer is compared with that result, in any order and within rounding.\n",
+            stream);
     if (wrong)
         fputs("WRONG means that one did not, and that setting gets no figure.\n", stream);
 }

@@ -9,7 +9,12 @@ add_executable(kinebench-peers main.c means.c ratios.c workloads.cpp kinebench.c
                                problems.cpp simulations.cpp sweep_problem.cpp comparison.cpp
                                uneven.cpp captured.cpp)
 set_target_properties(kinebench-peers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(kinebench-peers PRIVATE kinebench_workloads kinebench_results kinebench_capture)
+target_link_libraries(kinebench-peers PRIVATE kinebench_variants kinebench_results kinebench_capture)
+
+if(KINEBENCH_INSTALL)
+    include(GNUInstallDirs)
+    install(TARGETS kinebench-peers OPTIONAL) # bench/run builds only the program that it runs
+endif()
 
 # The code around a peer is part of its speed, so it gets everything that this CPU has.
 set(peer_options -O3 -march=native -ffp-contract=fast -fno-trapping-math)

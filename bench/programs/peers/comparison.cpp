@@ -228,6 +228,7 @@ void run_comparison(const std::vector<Entry> &entries, uint32_t parts,
         engine.name = entries[i].name;
         engine.missing = entries[i].modes.empty();
         engine.is_aside = entries[i].is_aside;
+        engine.is_guest = entries[i].is_guest;
         engine.isa = entries[i].build.isa;
         std::snprintf(engine.built_with, sizeof engine.built_with, "%s",
                       entries[i].build.description.c_str());

@@ -29,7 +29,8 @@ typedef struct kb_engine_result {
     kb_isa isa;          // of its SIMD code; KB_ISA_BEST when it has none
     char built_with[96]; // its version, and the options that affect its speed
     char mode[96];       // the fastest of its configurations
-    char fault[160];     // why its answer is wrong; it then has no rounds
+    bool is_guest;       // it is the kernel of --kernel
+    char fault[400];     // why its answer is wrong; it then has no rounds
     uint64_t checksum;   // 0 for a peer
     uint32_t flaw_count;
     kb_flaw flaws[KB_MAX_FLAWS];
@@ -41,7 +42,8 @@ typedef struct kb_peer_comparison {
     const char *name;
     // When its ISA is KB_ISA_BEST, the comparison lowers that to the ISA of a peer's SIMD code.
     kb_workload_setup setup;
-    const char *mesh_name; // of `setup.mesh`, or NULL
+    const char *mesh_name;          // of `setup.mesh`, or NULL
+    const struct kb_variant *guest; // of --kernel, or NULL
     uint32_t rounds;
     bool is_quick; // shorter samples
 

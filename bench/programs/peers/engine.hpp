@@ -70,6 +70,7 @@ struct Entry {
     Modes modes; // none when the peer is missing
     Build build{};
     bool is_aside = false; // it is shown, but our own ratio is never against it
+    bool is_guest = false; // it is the kernel of --kernel
 };
 
 // Picks each entry's mode, then times them all, interleaved.

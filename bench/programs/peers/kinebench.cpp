@@ -2,6 +2,8 @@
 // against the same workload on the scalar ISA and one thread.
 #include "programs/peers/peers.hpp"
 
+#include "variants/variant.h"
+
 #include <map>
 
 namespace peers {
@@ -124,7 +126,44 @@ class Simulation final : public Workload {
     uint64_t expected_ = 0;
 };
 
+// Its host checks every answer against ours, and the first fault is kept.
+class Guest final : public Workload {
+  public:
+    using Workload::Workload;
+
+    uint64_t count(uint32_t part) override {
+        uint64_t items = Workload::count(part);
+        if (result_.fault && fault_.empty())
+            fault_ = result_.fault;
+        return items;
+    }
+
+    std::string check(uint32_t /*part*/) override {
+        return fault_;
+    }
+
+    uint64_t checksum() override {
+        return 0;
+    }
+
+  private:
+    std::string fault_;
+};
+
 } // namespace
+
+Entry guest_kernel(const kb_variant &guest, const kb_workload &tuned, kb_workload_setup setup) {
+    auto host = std::make_shared<kb_workload>(*guest.workload);
+    host->parts = tuned.parts;
+    host->frames = tuned.frames;
+    host->build = tuned.build ? host->build : nullptr;
+    setup.tuned = &tuned;
+    setup.kernel = guest.kernel;
+    Entry entry = {guest.name, {{"", [=] { return std::make_unique<Guest>(*host, setup); }}}};
+    entry.build.description = guest.why;
+    entry.is_aside = entry.is_guest = true;
+    return entry;
+}
 
 Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup, Judge *judge,
                          const std::vector<kb_flaw> &flaws) {

@@ -8,6 +8,7 @@
 #include "programs/peers/means.h"
 #include "programs/peers/ratios.h"
 #include "scene/mesh_file.h"
+#include "variants/library.h"
 
 #include <string.h>
 
@@ -32,12 +33,13 @@ static const kb_syntax syntax = {
         "With --mesh, the workloads that have a level run on each file, and a last table\n"
         "has a row for each file and the geometric means.\n"
         "With --capture, or --scene, they run on its pairs, queries and rays.\n"
+        "With --kernel, yours is one more engine, on the workloads that it offers.\n"
         "The filter name " UNEVEN " selects our pair search on uneven scenes.\n"
         "With --pin, all engines share as many of those CPUs as the most threads asked.\n",
     .accepted = KB_OPTION_QUICK | KB_OPTION_FILTER | KB_OPTION_SIZE | KB_OPTION_ISA |
                 KB_OPTION_THREADS | KB_OPTION_PIN | KB_OPTION_REPEAT | KB_OPTION_SEED |
                 KB_OPTION_JSON | KB_OPTION_CSV | KB_OPTION_MESH | KB_OPTION_CAPTURE |
-                KB_OPTION_SCENE | KB_OPTION_STEPS,
+                KB_OPTION_SCENE | KB_OPTION_STEPS | KB_OPTION_KERNEL,
     .single = KB_OPTION_ISA,
 };
 
@@ -48,6 +50,7 @@ typedef struct program {
     kb_results results;
     kb_mesh_file meshes[KB_MAX_LIST]; // as many as the options name
     kb_capture_file capture;
+    kb_kernel_library library;
     kb_peer_comparison comparison; // its setup has the capture, if there is one
     FILE *table;                   // NULL when a result file has stdout
     kb_error error;
@@ -112,9 +115,15 @@ static bool run_comparisons(program *self, section kind, const char *name, kb_li
     return true;
 }
 
+// NULL when there is no library, or it does not offer that work.
+static const kb_variant *guest_of(const program *self, const char *workload) {
+    return kb_library_variant(&self->library, kb_find_workload(workload));
+}
+
 static bool is_chosen(const program *self, const char *workload) {
     const kb_capture *capture = self->comparison.setup.capture;
     return kb_filter_passes(&self->options, workload) &&
+           (!self->library.kernel.name || guest_of(self, workload)) &&
            (!capture || kb_capture_size(capture, workload) > 0) &&
            (self->options.mesh_count == 0 || kb_find_workload(workload)->takes_mesh);
 }
@@ -146,6 +155,7 @@ static bool compare_workloads(program *self, const kb_mesh_file *file) {
             sizes = (kb_list){{file->mesh.triangle_count}, 1};
         if (self->comparison.setup.capture)
             sizes = (kb_list){{kb_capture_size(self->comparison.setup.capture, workload.name)}, 1};
+        self->comparison.guest = guest_of(self, workload.name);
         section peers = {kb_compare_peers, kb_record_peers};
         if (!run_comparisons(self, peers, workload.name, sizes, workload.default_threads))
             return false;
@@ -175,7 +185,8 @@ static bool compare_peers(program *self) {
 }
 
 static bool compare_uneven(program *self) {
-    if (!kb_filter_passes(&self->options, UNEVEN) || !has_generated_inputs(&self->options))
+    if (!kb_filter_passes(&self->options, UNEVEN) || self->options.kernel ||
+        !has_generated_inputs(&self->options))
         return true;
     if (self->table)
         kb_print_uneven_heading(self->table);
@@ -257,6 +268,13 @@ static bool check_request(program *self) {
     return load_meshes(self);
 }
 
+static bool load_library(program *self) {
+    const char *path = self->options.kernel;
+    return !path ||
+           (kb_load_kernel_library(&self->library, path, &self->error) &&
+            (any_workload(self) || kb_refuse_unused_library(&self->library, &self->error)));
+}
+
 static bool write_files(program *self) {
     kb_destination destinations[2];
     uint32_t count = 0;
@@ -265,7 +283,9 @@ static bool write_files(program *self) {
     if (self->options.csv)
         destinations[count++] = (kb_destination){self->options.csv, KB_FORMAT_CSV, false};
     kb_report report = {
-        .machine = &self->machine, .results = &self->results, .context = json_object()};
+        .machine = &self->machine,
+        .results = &self->results,
+        .context = json_pack("{sb}", "quick", (self->options.given & KB_OPTION_QUICK) != 0)};
     if (self->comparison.setup.capture)
         kb_describe_capture(&self->capture, report.context);
     bool written = kb_write_report(&report, destinations, count, &self->error);
@@ -280,7 +300,8 @@ static bool perform(program *self, int count, char **arguments) {
         kb_print_help(&syntax, syntax.name, stdout);
         return true;
     }
-    if (!check_request(self) || !kb_inspect_machine(&self->machine, &self->error) || !confine(self))
+    if (!check_request(self) || !load_library(self) ||
+        !kb_inspect_machine(&self->machine, &self->error) || !confine(self))
         return false;
     self->table = kb_stdout_is_free(&self->options) ? stdout : NULL;
     if (self->table)

@@ -12,6 +12,9 @@ namespace peers {
 Entry kinebench_workload(const kb_workload &workload, const kb_workload_setup &setup, Judge *judge,
                          const std::vector<kb_flaw> &flaws);
 
+// A user's kernel, on the work of `tuned`.
+Entry guest_kernel(const kb_variant &guest, const kb_workload &tuned, kb_workload_setup setup);
+
 Build plain_build(const kb_workload_setup &setup);
 Build jolt_build(const kb_workload_setup &setup);
 Build bullet_build(const kb_workload_setup &setup);

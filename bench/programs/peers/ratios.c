@@ -115,6 +115,8 @@ static line describe(const kb_engine_result *engine, const kb_result *result) {
         return cells;
     }
     cells.isa = engine->isa == KB_ISA_BEST ? "plain" : kb_isa_name(engine->isa);
+    if (engine->is_guest)
+        cells.isa = "yours";
     cells.rate = kb_rate_text(median_rate(result));
     int counter = kb_find_counter(result, KB_RATIO_COUNTER);
     if (counter < 0)
@@ -159,9 +161,9 @@ static void print_engine(const kb_engine_result *engine, const kb_result *result
     line cells = describe(engine, result);
     double seconds = result ? kb_counter_median(result, KB_BUILD_COUNTER) : 0;
     kb_text build = seconds > 0 ? kb_seconds_text(seconds) : (kb_text){""};
+    const char *winner = engine->is_guest ? "YOURS WINS" : "PEER WINS: ";
     fprintf(table, PEERS_LINE, engine->name, cells.isa, cells.rate.text, cells.ratio.text,
-            cells.range.text, build.text, is_peer && cells.is_faster ? "PEER WINS: " : "",
-            cells.remark);
+            cells.range.text, build.text, is_peer && cells.is_faster ? winner : "", cells.remark);
     print_flaws(engine, table);
 }
 

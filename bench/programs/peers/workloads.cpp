@@ -29,6 +29,14 @@ void match_isa(const std::vector<Entry> &peers, kb_runtime &runtime) {
             runtime.isa = std::min(runtime.isa, peer.build.isa);
 }
 
+void add_guest(std::vector<Entry> &entries, Entry guest) {
+    for (const Entry &entry : entries)
+        if (std::strcmp(entry.name, guest.name) == 0)
+            throw std::runtime_error(std::string("--kernel: its name \"") + guest.name +
+                                     "\" is taken by an engine; choose another");
+    entries.push_back(std::move(guest));
+}
+
 void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison,
                   Judge *judge = nullptr, const std::vector<kb_flaw> &flaws = {}) {
     const kb_capture *capture = comparison.setup.capture;
@@ -37,6 +45,8 @@ void compare_with(std::vector<Entry> entries, kb_peer_comparison &comparison,
                 : *kb_find_workload(comparison.name);
     match_isa(entries, comparison.setup.runtime);
     entries.insert(entries.begin(), kinebench_workload(workload, comparison.setup, judge, flaws));
+    if (comparison.guest)
+        add_guest(entries, guest_kernel(*comparison.guest, workload, comparison.setup));
     run_comparison(entries, workload.parts, comparison);
 }
 

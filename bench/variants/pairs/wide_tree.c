@@ -2,6 +2,7 @@
 // fit.
 #include "broadphase/bvh_pairs.h"
 #include "broadphase/grid_sap.h"
+#include "geometry/bounds.h"
 #include "variants/guests/guests.h"
 
 #include <stdlib.h>
@@ -27,10 +28,15 @@ static void destroy(void *state) {
     free(self);
 }
 
+// It starts from the shapes where the tuned search does, so that only the search differs.
 static kb_status find_pairs(void *state, const kb_kernel_bodies *bodies, kb_pairs *pairs) {
     wide_tree *self = state;
     kb_aabb_source source = {bodies->boxes.count, kb_sap_kernels_for(self->runtime.isa)->copy_aabbs,
                              &bodies->boxes};
+    kb_bounds_input input = {.shapes = bodies->shapes, .layers = KB_ALL_LAYERS};
+    if (input.shapes.count > 0)
+        source = (kb_aabb_source){input.shapes.count,
+                                  kb_bounds_kernels_for(self->runtime.isa)->fill, &input};
     return kb_bvh_find_pairs(&self->search, &self->list, &self->runtime, source, pairs);
 }
 

@@ -33,7 +33,10 @@ static kb_status create(const kb_runtime *runtime, void **self) {
 }
 
 static kb_status find_pairs(void *self, const kb_kernel_bodies *bodies, kb_pairs *pairs) {
-    return kb_broadphase_find_box_pairs(((engine *)self)->broadphase, &bodies->boxes, pairs);
+    engine *e = self;
+    if (bodies->shapes.count > 0)
+        return kb_broadphase_find_pairs(e->broadphase, &bodies->shapes, KB_ALL_LAYERS, pairs);
+    return kb_broadphase_find_box_pairs(e->broadphase, &bodies->boxes, pairs);
 }
 
 static kb_status set_level(void *self, const kb_mesh *level) {
