@@ -11,7 +11,7 @@ static const struct {
     {"cpu", true},         {"num_cpus", true},     {"usable_threads", true}, {"best_isa", true},
     {"system", true},      {"host_name", true},    {"commit", false},        {"compiler", false},
     {"build_type", false}, {"flags", false},       {"seed", false},          {"quick", false},
-    {"scene", false},      {"scene_steps", false}, {"mesh", false},
+    {"scene", false},      {"scene_steps", false}, {"mesh", false},          {"capture", false},
 };
 
 #define FACT_COUNT (sizeof facts / sizeof *facts)
