@@ -3,13 +3,14 @@ if(NOT TARGET kinebench)
 endif()
 
 # Each test_*.mjs runs in each browser. A browser is heavy, so one runs at a time.
-file(GLOB scripts CONFIGURE_DEPENDS test_*.mjs)
+kinebench_glob(scripts test_*.mjs)
 foreach(script ${scripts})
     get_filename_component(page ${script} NAME_WE)
     string(REGEX REPLACE "^test_" "pages." page ${page})
     foreach(browser chromium firefox)
         add_test(NAME ${page}.${browser}
-                 COMMAND node ${script} $<TARGET_FILE:kinebench> $<TARGET_FILE:kinebench_trial>)
+                 COMMAND node ${script} $<TARGET_FILE:kinebench> $<TARGET_FILE:kinebench_trial>
+                         $<TARGET_FILE:kinebench_scored>)
         set_tests_properties(${page}.${browser} PROPERTIES TIMEOUT 600 LABELS pages
                              RESOURCE_LOCK browser ENVIRONMENT KINEBENCH_BROWSER=${browser})
     endforeach()

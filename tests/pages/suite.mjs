@@ -1,5 +1,5 @@
 // What a page's tests share: the programs, a folder for their files, and the loop that runs them.
-// Usage: node test_PAGE.mjs KINEBENCH KINEBENCH_TRIAL [REGEX]
+// Usage: node test_PAGE.mjs KINEBENCH KINEBENCH_TRIAL KINEBENCH_SCORED [REGEX]
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -10,7 +10,7 @@ import { withBrowser } from "./browser.mjs";
 
 /** @typedef {(browser: import("./browser.mjs").Browser) => Promise<void>} Test */
 
-const [program, trialProgram, filter = ""] = process.argv.slice(2);
+const [program, trialProgram, scoredProgram, filter = ""] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "kinebench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
@@ -38,7 +38,7 @@ export function writeJson(name, contents) {
  */
 function run(path, args, status) {
   const ran = spawnSync(resolve(path), args, { cwd: folder, encoding: "utf8" });
-  assert.equal(ran.status, status, ran.stderr);
+  assert.equal(ran.status, status, ran.error ?? ran.stderr);
   return ran.stderr;
 }
 
@@ -46,6 +46,8 @@ function run(path, args, status) {
 export const kinebench = (...args) => run(program, args, 0);
 /** @type {(...args: string[]) => string} the program whose workloads give wrong results */
 export const goWrong = (...args) => run(trialProgram, args, 1);
+/** @type {(...args: string[]) => string} the program whose tiny workloads get scores */
+export const scored = (...args) => run(scoredProgram, args, 0);
 
 /** @param {Record<string, Test>[]} modules whose exports are all tests */
 export function runTests(...modules) {

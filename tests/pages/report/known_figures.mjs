@@ -307,8 +307,7 @@ export function anotherProgramsFileOpens(browser) {
   const benchmarks = [8, 64].map((n) => ({
     name: `BM_copy/${n}`,
     run_type: "iteration",
-    real_time: n,
-    time_unit: "us",
+    items_per_second: 1e6 / n,
   }));
   return withReport(
     browser,
@@ -318,7 +317,7 @@ export function anotherProgramsFileOpens(browser) {
         "BM_copy/8 | 125 k",
         "BM_copy/64 | 15.6 k",
       ]);
-      assert.match(await textOf(page, "#figures"), /iterations\/s/);
+      assert.match(await textOf(page, "article"), /not Kinebench/);
     },
   );
 }

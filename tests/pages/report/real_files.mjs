@@ -1,7 +1,7 @@
 // Reports of files that the programs wrote. The figures to expect are read from those files.
 import assert from "node:assert/strict";
 import { textOf, textsOf, withPage } from "../browser.mjs";
-import { goWrong, inProject, kinebench, readJson, scratch, writeJson } from "../suite.mjs";
+import { goWrong, inProject, kinebench, readJson, scored, scratch, writeJson } from "../suite.mjs";
 import { barsIn, DESKTOP, linesIn, sectionsOf, withReport } from "./support.mjs";
 
 /** @typedef {import("../browser.mjs").Browser} Browser */
@@ -126,10 +126,40 @@ export async function wrongResultsKeepTheirPlaces(browser) {
 }
 
 /** @param {Browser} browser */
-export function aReleasedFileOpens(browser) {
-  return withReport(browser, [inProject("tests/promises/frozen/result.json")], async (page) => {
-    assert.match(await textOf(page, "article"), /suite 1/);
-    assert.ok((await barsIn(page, "throughput")).length > 0);
+export function scoresOfBothProgramsStandBesideAReleasedFile(browser) {
+  scored("--score", "--repeat", "3", "--benchmark_min_time=1x", "--json", "full.json");
+  scored("mini", "mini.json");
+  const [full, mini] = ["full.json", "mini.json"].map(
+    (name) => readJson(name).scores.one_thread.value,
+  );
+  const files = ["full.json", "mini.json", inProject("tests/promises/frozen/result.json")];
+  return withReport(browser, files, async (page) => {
+    const cards = await textsOf(page, "article");
+    assert.ok(cards[0].includes(`Score on one thread${Math.round(full).toLocaleString("en-US")}`));
+    assert.ok(cards[1].includes(`${rounded(mini / full)}× full`));
+    assert.match(cards[2], /This is suite 1, and full is suite 2/);
+    assert.match(
+      (await barsIn(page, "scores", true))[0],
+      /^plain\.a, .* things a second, typically/,
+    );
     assert.doesNotMatch(await textOf(page, "#figures"), /in no plot|no figure/);
+  });
+}
+
+/** @param {Browser} browser */
+export function aLadderOnACaptureHasItsRatios(browser) {
+  const scene = writeJson("field.json", {
+    version: 1,
+    generators: [{ kind: "field", count: 200 }],
+  });
+  const input = ["--scene", scene, "--steps", "2", "--filter", "overlap.pairs"];
+  kinebench("sweep", "variant", ...input, "--quick", "--repeat", "1", "--json", "ladder.json");
+  const { rows } = readJson("ladder.json").sweep;
+  return withReport(browser, ["ladder.json"], async (page) => {
+    assert.match(await textOf(page, "#ladders h3"), /^overlap\.pairs on field\S* quick run$/);
+    const bars = await barsIn(page, "ladders");
+    assert.equal(bars.length, rows.length);
+    const gains = `${rounded(rows[2].step_gain)}× ${rows[1].variant}, ${rounded(rows[2].speedup)}× ${rows[0].variant}`;
+    assert.ok(bars[2].endsWith(gains), `${bars[2]} for ${gains}`);
   });
 }

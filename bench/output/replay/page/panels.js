@@ -3,7 +3,7 @@
 
 const MAX_ROPE_READINGS = 4;
 const MOST_UNNAMED_JUMPERS = 12; // that get a label
-const LABEL_TIERS = 5;
+const HIGHEST_LIFT = 160; // pixels
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const roughNumbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
@@ -137,19 +137,11 @@ function spreadOut(labels) {
   const taken = [];
   boxes.forEach(({ x, y, width, height }, i) => {
     const left = THREE.Math.clamp(x, field.left, field.right - width);
-    const top = Math.max(y, field.top);
-    const tiers = Array.from(
-      { length: LABEL_TIERS },
-      (_, tier) => new DOMRect(left, top - tier * (height + 2), width, height),
-    );
-    const place = tiers.find(
-      (a) =>
-        a.top >= field.top &&
-        taken.every(
-          (b) => a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top,
-        ),
-    );
-    if (!place) return labels[i].remove();
+    const place = new DOMRect(left, Math.max(y, field.top), width, height);
+    const inTheWay = taken.filter((other) => other.left < place.right && place.left < other.right);
+    for (const other of inTheWay.sort((a, b) => b.bottom - a.bottom))
+      if (other.top < place.bottom && place.top < other.bottom) place.y = other.top - height - 1;
+    if (place.top < Math.max(field.top, y - HIGHEST_LIFT)) return labels[i].remove();
     taken.push(place);
     labels[i].style.translate = `${place.x - x}px ${place.y - y}px`;
     labels[i].style.setProperty("--lift", `${Math.max(0, y - place.y)}px`);

@@ -39,8 +39,6 @@
  * @property {Members[]} rows of a sweep's tables
  */
 
-/** @type {Map<unknown, number>} */
-const UNITS_IN_A_SECOND = new Map(Object.entries({ s: 1, ms: 1e3, us: 1e6, ns: 1e9 }));
 const INPUT_SETTINGS = ["mesh", "capture"];
 const KNOWN_SETTINGS = ["size", "isa", "threads", "engine", "variant", ...INPUT_SETTINGS];
 
@@ -121,23 +119,14 @@ function readFile(source) {
 }
 
 /**
- * Another program's file may have no items, and then its rate is of iterations.
- * @param {Members} entry
- */
-function rateIn(entry) {
-  if ("items_per_second" in entry) return asAmount(entry.items_per_second);
-  return asAmount(Number(UNITS_IN_A_SECOND.get(entry.time_unit)) / asNumber(entry.real_time));
-}
-
-/**
  * @param {string} name of a case
  * @param {Members} context
  */
 function workloadIn(name, context) {
   const settings = settingsIn(name);
   const scene = asText(context.scene).replace(/^.*[/\\]/, "");
-  const inputs = INPUT_SETTINGS.map((key) => settings.get(key) ?? "");
-  return joined([name.replace(/\/\w+:[^/]*/g, ""), joined([...inputs, scene])], " on ");
+  const input = joined(INPUT_SETTINGS.map((key) => settings.get(key) ?? ""));
+  return joined([name.replace(/\/\w+:[^/]*/g, ""), input || scene], " on ");
 }
 
 /**
@@ -174,11 +163,9 @@ function readCases(machine, file) {
       others: joined(
         others.map(([key, value]) => `${key === "core" ? "core kind" : key} ${value}`),
       ),
-      unit:
-        asText(summary.unit) ||
-        ("items_per_second" in entries[0] || wrong ? "items" : "iterations"),
+      unit: asText(summary.unit) || "items",
       fault: wrong ? asText(wrong.error_message) || "no reason is given" : "",
-      rate: figureOf(repetitions.map((entry) => rateIn(entry) || NaN)),
+      rate: figureOf(repetitions.map((entry) => asAmount(entry.items_per_second) || NaN)),
       bytes: asAmount(rows[0]?.working_set_bytes) || asAmount(summary.working_set_bytes),
       repetitions,
       summary,

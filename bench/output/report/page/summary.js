@@ -166,7 +166,7 @@ function warningsIn({ root, context }) {
     ...asObjects(root.warnings).map(({ kind, text }) =>
       joined([asText(text), asText(text).includes(". ") ? "" : adviceOn(kind)], " "),
     ),
-    ...asList(asObject(root.sweep).absent).map(asText),
+    ...[context.capture_warnings, asObject(root.sweep).absent].flatMap(asList).map(asText),
   ].filter(Boolean);
 }
 
