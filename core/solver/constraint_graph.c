@@ -300,7 +300,7 @@ static kb_status plan_large_batch(const kb_step *step, kb_island_batch *batch) {
     return KB_OK;
 }
 
-kb_status kb_colour_constraints(const kb_step *step) {
+kb_status kb_colour_large_batches(const kb_step *step) {
     const kb_island_plan *plan = &step->solver->islands;
     bool coloured = false;
     for (uint32_t level = 0; level < KB_SUBSTEP_LEVELS; level++) {
@@ -311,7 +311,10 @@ kb_status kb_colour_constraints(const kb_step *step) {
         coloured = true;
         KB_TRY(plan_large_batch(step, &plan->batches.at[level]));
     }
-    kb_run_on(step->runtime, (uint32_t)plan->batches.count - KB_SUBSTEP_LEVELS, 1,
-              plan_small_batches, (void *)step);
     return KB_OK;
+}
+
+void kb_colour_small_batches(const kb_step *step) {
+    kb_run_on(step->runtime, (uint32_t)step->solver->islands.batches.count - KB_SUBSTEP_LEVELS, 1,
+              plan_small_batches, (void *)step);
 }

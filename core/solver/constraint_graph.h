@@ -3,9 +3,10 @@
 
 #include "solver/solver.h"
 
-// It follows kb_form_batches. This colours the batches' constraints, and fills in the plan's blocks
-// and slots.
-kb_status kb_colour_constraints(const kb_step *step);
+// These follow kb_form_batches. They colour the batches' constraints, and fill in the plan's blocks
+// and slots. Only the first uses kb_solver.selected.
+kb_status kb_colour_large_batches(const kb_step *step);
+void kb_colour_small_batches(const kb_step *step);
 
 // Hands out the slots of a batch that follow those of its dynamic bodies.
 typedef struct kb_slot_cursor {

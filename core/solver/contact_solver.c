@@ -1,6 +1,8 @@
 // The driver of contact_solver.h: it takes a pass through the colours.
 #include "solver/contact_solver.h"
 
+#include "solver/slices.h"
+
 // A contact spring's frequency, in oscillations a substep. It is doubled against a body that is not
 // dynamic. At 0.2 a wall of boxes vibrates.
 #define STIFFNESS 0.15F
@@ -8,7 +10,8 @@
 #define DAMPING_RATIO 1.0F
 #define EXTRA_RELAX_ROUNDS 16U // a substep, for the colours past KB_ORDINARY_COLOURS
 #define EXTRA_SOLVE_ROUNDS 3U
-#define BLOCKS_PER_JOB 4U
+#define UNSHARED_BLOCKS 4U // at most; they take about as long as a barrier
+#define BLOCKS_PER_JOB 32U // about, where there are that many for each worker
 
 // The coefficients of a spring with this frequency, stepped by implicit Euler.
 static kb_softness softness(float hertz, float substep) {
@@ -24,29 +27,46 @@ void kb_set_contact_substep(kb_contact_solver *solver, float substep) {
     solver->soft[1] = softness(2 * hertz, substep);
 }
 
-typedef struct colour_job {
+typedef struct pass_job {
     const kb_contact_solver *solver;
     kb_contact_pass *pass;
-    uint32_t first;
-} colour_job;
+    uint32_t first, blocks, slices;
+} pass_job;
 
-static void run_blocks(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+static void run_slices(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
     (void)worker;
-    const colour_job *job = context;
-    job->pass(job->solver, job->first + begin, job->first + end);
+    const pass_job *job = context;
+    job->pass(job->solver, job->first + kb_slice_start(job->blocks, begin, job->slices),
+              job->first + kb_slice_start(job->blocks, end, job->slices));
+}
+
+// Blocks take about equally long, and a job's first one has not been prefetched. So each worker
+// gets the same number of jobs, and they are as long as they can be.
+static void share_blocks(const kb_contact_solver *solver, kb_contact_pass *pass, uint32_t first,
+                         uint32_t blocks) {
+    const uint32_t workers = solver->threads->scheduler.workers;
+    const uint32_t slices =
+        kb_min_u32(blocks, workers * kb_max_u32(blocks / BLOCKS_PER_JOB / workers, 1));
+    kb_run(solver->threads, slices, 1, run_slices,
+           &(pass_job){solver, pass, first, blocks, slices});
+}
+
+static inline void run_blocks(const kb_contact_solver *solver, kb_contact_pass *pass,
+                              uint32_t first, uint32_t end) {
+    if (solver->threads && end - first > UNSHARED_BLOCKS)
+        share_blocks(solver, pass, first, end - first);
+    else if (first < end)
+        pass(solver, first, end);
 }
 
 static void run_colours(const kb_contact_solver *solver, kb_contact_pass *pass, uint32_t first) {
-    const uint32_t *starts = solver->colour_starts;
     for (uint32_t colour = first; colour < KB_COLOURS; colour++)
-        kb_run_on(solver->threads, starts[colour + 1] - starts[colour], BLOCKS_PER_JOB, run_blocks,
-                  &(colour_job){solver, pass, starts[colour]});
+        run_blocks(solver, pass, solver->colour_starts[colour], solver->colour_starts[colour + 1]);
 }
 
 // For a pass that changes no body.
 static void run_all_blocks(const kb_contact_solver *solver, kb_contact_pass *pass) {
-    kb_run_on(solver->threads, solver->colour_starts[KB_COLOURS + 1], 4 * BLOCKS_PER_JOB,
-              run_blocks, &(colour_job){solver, pass, 0});
+    run_blocks(solver, pass, 0, solver->colour_starts[KB_COLOURS + 1]);
 }
 
 // Lanes of the overflow may share bodies, so the scalar twin takes them one after another.

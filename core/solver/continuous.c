@@ -14,7 +14,8 @@
 #include "solver/slices.h"
 #include "solver/solver.h"
 
-#define PAIRS_PER_JOB 1024U
+#define UNSHARED_PAIRS 1024U // at most
+#define PAIRS_PER_JOB 256U
 #define PAIRS_PER_SLICE 256U // at least
 #define BODIES_PER_JOB 1024U
 #define CHORD_ANGLE 0.05F // radians that a solid turns, for each chord of a path
@@ -214,7 +215,9 @@ static void stop_range(void *context, uint32_t begin, uint32_t end, uint32_t wor
 static kb_status stop_at_static_bodies(const kb_step *step) {
     kb_status status =
         kb_is_pending(step->solver, KB_PAIRS_MISSING) ? kb_update_contact_pairs(step) : KB_OK;
-    kb_run_on(step->runtime, (uint32_t)step->solver->pairs.count, PAIRS_PER_JOB, stop_range,
+    // The jobs are small, since the bodies near a floor or a wall often have adjacent indices.
+    const uint32_t pairs = (uint32_t)step->solver->pairs.count;
+    kb_run_on(pairs > UNSHARED_PAIRS ? step->runtime : NULL, pairs, PAIRS_PER_JOB, stop_range,
               (void *)step);
     return status;
 }

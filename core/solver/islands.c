@@ -359,6 +359,21 @@ static kb_status put_resting_islands_to_sleep(finding *found) {
     return kb_list_awake_bodies(step);
 }
 
+typedef struct planning {
+    const kb_step *step;
+    kb_status status;
+} planning;
+
+// The two run side by side, so that each fills the other's waits.
+static void plan_the_rest(void *context, uint32_t begin, uint32_t end, uint32_t worker) {
+    (void)worker;
+    planning *job = context;
+    if (begin == 0)
+        kb_colour_small_batches(job->step);
+    if (end == 2)
+        job->status = kb_plan_free_bodies(job->step);
+}
+
 kb_status kb_update_islands(const kb_step *step) {
     kb_solver *solver = step->solver;
     if (!kb_is_pending(solver, KB_ISLANDS_STALE | KB_ISLAND_PLAN_LOST))
@@ -375,7 +390,11 @@ kb_status kb_update_islands(const kb_step *step) {
 
     kb_raise(solver, KB_FREE_PLAN_STALE);
     KB_TRY(kb_form_batches(step, found.constraints));
-    KB_TRY(kb_colour_constraints(step));
+    KB_TRY(kb_colour_large_batches(step));
+    planning rest = {step, KB_OK};
+    kb_run_on(solver->awake.count > BODIES_PER_JOB ? step->runtime : NULL, 2, 1, plan_the_rest,
+              &rest);
+    KB_TRY(rest.status);
     KB_TRY(kb_reserve_batch_memory(step));
     KB_TRY(KB_RESERVE(step->runtime, solver->events, solver->info.manifolds));
     KB_TRY(kb_reserve_contact_ends(step, 0));
