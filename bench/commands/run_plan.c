@@ -138,6 +138,11 @@ bool kb_plan_run(kb_benchmark_run *r) {
         return false;
     if (r->plan.cases.count == 0 && !r->settings.name_filter && r->options->kernel)
         return kb_refuse_unused_library(&r->plan.library, r->error);
+    if (r->plan.cases.count == 0 && !r->settings.name_filter && kb_plan_capture(&r->plan))
+        return kb_fail(
+            r->error,
+            "--variant: \"%s\" is for other work, or too slow at this size; the capture has %s",
+            r->options->variant, kb_list_captured_work(kb_plan_capture(&r->plan)).text);
     if (r->plan.cases.count == 0 && !r->settings.name_filter)
         return kb_fail(r->error,
                        "--variant: \"%s\" takes none of these sizes; choose one with --size",

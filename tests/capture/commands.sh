@@ -44,6 +44,7 @@ cmp --ignore-initial 16 scene.kbcap piped.kbcap
 exits 0 kinebench run --scene scene.json --steps 8 --variant all --filter pairs --threads 1 \
     "${once[@]}" --json variants.json
 checksum=$(jq '[.cases[] | select(.workload == "overlap.pairs")][0].checksum' file.json)
+has out '^variant +all-pairs'
 holds variants.json "(.cases | length) > 2 and all(.cases[]; .checksum == $checksum)"
 exits 0 kinebench sweep variant --scene scene.json --steps 8 --filter pairs --quick --repeat 1 \
     --json ladder.json
@@ -73,6 +74,7 @@ refused 'goes only with --scene' kinebench run --capture "$game" --steps 5
 refused 'a capture has one size' kinebench sweep size --capture "$game"
 refused 'which has overlap.pairs, ' kinebench run --capture "$game" --filter springs
 refused 'has work only for' kinebench profile beams.sight --capture scene.kbcap
+refused 'is for other work' kinebench run --scene scene.json --variant simd
 refused 'needs a WORKLOAD' kinebench profile --capture "$game"
 refused 'would replace the input' kinebench run --capture scene.kbcap --json scene.kbcap
 refused 'would replace the input' kinebench simulate scene.json --steps 1 --capture scene.json

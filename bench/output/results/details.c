@@ -15,6 +15,7 @@ typedef struct frame_table {
 } frame_table;
 
 enum {
+    VARIANT_ROW,
     SIZE_ROW,
     ISA_ROW,
     THREADS_ROW,
@@ -30,6 +31,9 @@ static kb_text seconds_or_blank(double seconds) {
 static kb_text frame_cell(const kb_result *result, uint32_t row) {
     kb_text text;
     switch (row) {
+    case VARIANT_ROW:
+        snprintf(text.text, sizeof text.text, "%s", result->key.variant ? result->key.variant : "");
+        return text;
     case SIZE_ROW:
         return kb_count_text(result->key.size);
     case ISA_ROW:
@@ -49,7 +53,8 @@ static kb_text frame_cell(const kb_result *result, uint32_t row) {
 }
 
 static bool fill_frame_row(const void *context, uint32_t index, kb_row *row) {
-    static const char *const labels[] = {"size", "ISA", "threads", "median", "99th percentile"};
+    static const char *const labels[] = {"variant", "size",   "ISA",
+                                         "threads", "median", "99th percentile"};
     const frame_table *table = context;
     if (index < FIRST_PHASE_ROW)
         kb_set_cell(row, 0, "%s", labels[index]);
@@ -66,8 +71,11 @@ static bool fill_frame_row(const void *context, uint32_t index, kb_row *row) {
 static void print_frame_table(frame_table *table, FILE *stream) {
     if (table->count == 0)
         return;
-    fprintf(stream, "\nTime of one %s, and of its phases, which can overlap:\n",
-            table->cases[0]->key.workload);
+    const kb_case_key *key = &table->cases[0]->key;
+    if (key->capture)
+        fprintf(stream, "\nTime of %s in one frame of the capture:\n", key->workload);
+    else
+        fprintf(stream, "\nTime of one %s, and of its phases, which can overlap:\n", key->workload);
     const kb_column columns[1 + CASES_ACROSS] = {{.left = true}};
     kb_print_grid(columns, 1 + CASES_ACROSS, fill_frame_row, table,
                   FIRST_PHASE_ROW + KB_PHASE_COUNT, stream);
