@@ -44,17 +44,18 @@ static kb_exit perform(const kb_options *options, kb_error *error) {
 }
 
 const kb_command kb_compare_command = {
-    .syntax = {.name = "compare",
-               .operands = "OLD NEW",
-               .summary = "Says what got faster or slower, between two result files or programs",
-               .details =
-                   "A case is slower when the whole interval of its change in time lies past the\n"
-                   "threshold; the exit status is then 3. With --exec, the two programs take turns "
-                   "on one\nCPU, so that noise hits both: on one thread, until every case has "
-                   "a verdict or\n2 minutes have passed.\n",
-               .min_operands = 1,
-               .max_operands = KB_SIDES,
-               .accepted = KB_OPTION_EXEC | KB_OPTION_THRESHOLD | KB_OPTION_FILTER |
-                           KB_OPTION_JSON | KB_OPTION_MARKDOWN | PROGRAM_OPTIONS},
+    .syntax =
+        {.name = "compare",
+         .operands = "OLD NEW",
+         .summary = "Says what got faster or slower, between two result files or programs",
+         .details =
+             "It leads with the scores and a mean. A case is slower when the whole interval of\n"
+             "its change in time lies past the threshold; the exit status is then 3. Between two\n"
+             "suites, only cases whose work is unchanged are compared. With --exec, the programs\n"
+             "take turns on one CPU until every case has a verdict, for 2 minutes at most.\n",
+         .min_operands = 1,
+         .max_operands = KB_SIDES,
+         .accepted = KB_OPTION_EXEC | KB_OPTION_THRESHOLD | KB_OPTION_FILTER | KB_OPTION_JSON |
+                     KB_OPTION_MARKDOWN | PROGRAM_OPTIONS},
     .perform = perform,
 };
