@@ -31,7 +31,7 @@ static bool add_variants(verifier *v, const kb_workload *workload, uint32_t size
             return false;
         kb_subject subject = kb_variant_subject(variant, workload);
         if (!subject.variant || !kb_variant_takes(variant, size) ||
-            (wanted && !kb_variant_is_chosen(variant, wanted)))
+            (wanted ? !kb_variant_is_chosen(variant, wanted) : variant->beside != workload))
             continue;
         for (uint32_t i = 0; i < isas->count; i++)
             if ((i == 0 || variant->workload->has_kernels) &&

@@ -87,7 +87,7 @@ static const char *judge_ray(const kb_check *check, float x, float range, float 
                                        {-9, -9, 5}, {9, -9, 5}, {0, 9, 5}};
     float nearest = kb_min(x >= 0 ? 2 : 5, range);
     kb_task ours = {.mesh = {vertices, 6, (uint32_t[]){0, 1, 2, 3, 4, 5}, 2},
-                    .rays = {1, {&x, zeros, zeros}, {zeros, zeros, ones}, &range},
+                    .rays = {1, {&x, zeros, zeros}, {zeros, zeros, ones}, .range = &range},
                     .distance = &nearest,
                     .blocked = &(bool){nearest < range}};
     kb_task theirs = {.distance = &distance, .blocked = &(bool){distance < range}};
