@@ -38,6 +38,7 @@ static inline void kb_add_shared(uint32_t *sum, uint32_t value, bool shared) {
 }
 
 // Sets a flag that other jobs may set too.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
 static inline void kb_set_shared(bool *flag, bool wanted) {
     if (wanted)
         __atomic_store_n(flag, true, __ATOMIC_RELAXED);
