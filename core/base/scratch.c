@@ -23,6 +23,7 @@ static void run_on_own_piece(void *context, uint32_t begin, uint32_t end, uint32
 
 void kb_run_with_scratch(const kb_runtime *runtime, uint32_t count, uint32_t grain, kb_range_fn *fn,
                          void *context) {
+    grain = kb_max_u32(grain, 1);
     if (kb_scratch_count(runtime, count, grain) == runtime->scheduler.workers)
         kb_run(runtime, count, grain, fn, context);
     else

@@ -1,5 +1,6 @@
 // Thick beams, patterns, range, and the paths that come back.
 #include "casting.h"
+#include "support/crowd.h"
 
 static const kb_vec3 zero = {0, 0, 0}, one = {1, 1, 1}, forward = {0, 0, 1};
 static const kb_vec3 directions[] = {{0, 0, 1},  {0, 1, 0},   {0, -3, 0},    {-1, 0, 0},
@@ -159,6 +160,23 @@ static void fans_and_parallel_sets(void **state) {
     }
 }
 
+// Such a fan has more paths than a job should, and so is a job by itself.
+static void the_widest_fans_on_many_workers(void **state) {
+    (void)state;
+    test_scene scene = {0};
+    add_box(&scene, kb_v3(0, 0, 5), one);
+    kb_beam fan = beam_of(zero, forward, 3);
+    fan.pattern = KB_PATTERN_FAN;
+    fan.count = KB_MAX_RAYS;
+    fan.spread = 40;
+    const batch work = {&scene, (kb_beam[]){fan, fan, fan}, 3};
+    const uint64_t expected = cast_afresh(runtime_at(0), &work);
+    for (crowd many = {.workers = 2}; many.workers <= KB_MAX_THREADS; many.workers *= 8)
+        assert_int_equal(cast_afresh(&(kb_runtime){.scheduler = crowd_scheduler(&many)}, &work),
+                         expected);
+    free_scene(&scene);
+}
+
 // Mirrors at z = 0 and z = 4, so every other hit is the point (0, 0, 0).
 static void range_and_reflections_end_a_path(void **state) {
     (void)state;
@@ -260,6 +278,7 @@ int main(void) {
         cmocka_unit_test(a_thick_beam_sees_out_of_the_solid_it_starts_in),
         cmocka_unit_test(rim_starts_are_checked_after_a_reflection),
         cmocka_unit_test(fans_and_parallel_sets),
+        cmocka_unit_test(the_widest_fans_on_many_workers),
         cmocka_unit_test(range_and_reflections_end_a_path),
         cmocka_unit_test(the_drawn_path_starts_at_the_muzzle_and_stops_short),
         cmocka_unit_test(bad_beams_get_a_status),
