@@ -57,13 +57,17 @@ static uint32_t round_size(double bodies) {
     return size - size % (size >= 100000 ? 1000 : size >= 10000 ? 100 : 10);
 }
 
+// A first iteration has the page faults, and each frame that followed another case is cold.
+static bool is_decided(const kb_trial *trial) {
+    double step = KB_FRAME_BUDGET / trial->p99;
+    return step > LONG_STEP || step < 1 / FAR_TOO_SLOW ||
+           trial->iterations >= (kb_trial_fits(trial) ? 2 : PATIENCE);
+}
+
 uint32_t kb_next_trial_size(const kb_headline *headline) {
     const kb_trial *last = &headline->trials[headline->trial_count - 1];
     double step = fmin(KB_FRAME_BUDGET / last->p99, LARGEST_STEP);
-    // A first iteration has the page faults, and each frame that followed another case is cold.
-    bool is_decided = step > LONG_STEP || step < 1 / FAR_TOO_SLOW ||
-                      last->iterations >= (kb_trial_fits(last) ? 2 : PATIENCE);
-    if (!is_decided || headline->trial_count == KB_MAX_TRIALS)
+    if (!is_decided(last) || headline->trial_count == KB_MAX_TRIALS)
         return last->bodies;
     uint32_t size = round_size(last->bodies * step * (step > LONG_STEP ? 0.9 : 0.985));
     const kb_trial *best = kb_best_trial(headline);
@@ -72,4 +76,13 @@ uint32_t kb_next_trial_size(const kb_headline *headline) {
     // Scaling from a size that is far too slow can fall below one that fits.
     double middle = sqrt((double)best->bodies * last->bodies);
     return middle >= best->bodies * SMALLEST_STEP ? round_size(middle) : last->bodies;
+}
+
+bool kb_needs_more_trials(const kb_headline *headline) {
+    if (headline->trial_count == 0)
+        return true;
+    const kb_trial *best = kb_best_trial(headline);
+    const kb_trial *last = &headline->trials[headline->trial_count - 1];
+    return (!best || KB_FRAME_BUDGET / best->p99 > LONG_STEP) &&
+           (!is_decided(last) || kb_next_trial_size(headline) != last->bodies);
 }

@@ -20,3 +20,7 @@ kb_status kb_update_trial(kb_timed_case *c);
 
 // The size to run next, which may be that of the latest trial. There must be one.
 uint32_t kb_next_trial_size(const kb_headline *headline);
+
+// Whether the search must go on even when its time is up: no size fits yet, or the best leaves much
+// of the budget unused, and there is more to try.
+bool kb_needs_more_trials(const kb_headline *headline);

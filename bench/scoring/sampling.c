@@ -74,12 +74,18 @@ static double seconds_a_part(const kb_timed_case *c) {
     return c->headline ? KB_FRAME_BUDGET : c->spent / fmax((double)c->times.count, 1);
 }
 
+static uint32_t fewest_iterations(const sampler *s, const kb_timed_case *c) {
+    if (s->request->iterations)
+        return s->request->iterations;
+    if (c->headline)
+        return c->iterations + kb_needs_more_trials(c->headline);
+    return FEWEST_ITERATIONS;
+}
+
 // The parts that the case must still run, to have enough iterations and leave none unchecked.
 static double owed_parts(const sampler *s, const kb_timed_case *c) {
-    uint32_t fewest = s->request->iterations ? s->request->iterations
-                      : c->headline          ? c->headline->trial_count == 0
-                                             : FEWEST_ITERATIONS;
-    uint32_t iterations = kb_max_u32(fewest, c->iterations + (kb_next_part(c) > 0));
+    uint32_t iterations =
+        kb_max_u32(fewest_iterations(s, c), c->iterations + (kb_next_part(c) > 0));
     return c->state ? (double)iterations * c->workload->parts - (double)c->times.count : 0;
 }
 
@@ -145,7 +151,8 @@ static kb_timed_case *choose_case(const sampler *s) {
 static kb_status continue_search(sampler *s, kb_timed_case *c, bool is_closing) {
     KB_TRY(kb_update_trial(c));
     uint32_t size = kb_next_trial_size(c->headline);
-    if (size == c->size || (is_closing && !s->request->iterations))
+    bool may_go_on = !is_closing || s->request->iterations || kb_needs_more_trials(c->headline);
+    if (size == c->size || !may_go_on)
         return KB_OK;
     kb_stop_timed_case(c);
     if (!kb_budget_admits(&s->budget, bytes_of(c, size), &(kb_error){{0}}))

@@ -157,6 +157,14 @@ static void the_headline_is_a_size_that_ran_and_matched_the_scalar_code(void **s
     assert_int_equal(strstr(scoring.cases.at[0].fault, "the scalar one") != NULL, scalar_differs);
 }
 
+// These frames take no time, so the first size says nothing of how many bodies would fit.
+static void the_headline_is_not_left_at_its_first_size_when_time_is_up(void **state) {
+    (void)state;
+    assert_true(measure(2, (kb_score_request){.headline_only = true, .seconds = 0}));
+    for (uint32_t i = 0; i < 2; i++)
+        assert_true(kb_best_trial(&scoring.headlines[i])->bodies > 10);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_time_is_checked_and_each_case_has_two_however_short_the_run,
@@ -165,6 +173,8 @@ int main(void) {
         cmocka_unit_test_teardown(worlds_that_do_not_fit_together_take_turns, clear),
         cmocka_unit_test_teardown(each_kind_of_core_runs_there_and_lets_go, clear),
         cmocka_unit_test_teardown(the_headline_is_a_size_that_ran_and_matched_the_scalar_code,
+                                  clear),
+        cmocka_unit_test_teardown(the_headline_is_not_left_at_its_first_size_when_time_is_up,
                                   clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
