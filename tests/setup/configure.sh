@@ -6,7 +6,7 @@ set -euo pipefail
 cmake=$1 original=$2 options=("${@:3}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-odd="$scratch/c++ (1)"
+odd="$scratch/c++ (1) [2]"
 source=$odd/kinebench build=$odd/build
 mkdir -p "$source"
 cp -R "$original"/{CMakeLists.txt,README.md,bench,core,datasets,docs,jobs} "$source"
@@ -62,7 +62,7 @@ says "Building without the replay"
 says "three.min.js is version 90."
 says "Building without the report. The report needs Chart.js 3.9"
 says "chart.min.js is version 2.9.4."
-compiles "$build" core/world bench/commands bench/workloads bench/scene bench/output bench/measuring
+compiles "$build" core/world bench/commands bench/workloads bench/scene/lists bench/output/replay
 passes --build "$build" --target kinebench_commit
 
 # Then npm's are taken.
