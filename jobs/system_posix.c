@@ -45,6 +45,9 @@ static void *run_thread(void *self) {
 // A stack counts in full against these limits, however little of it is used. So where the system's
 // size would let a pool's stacks take over an eighth of one, they are made smaller.
 static void fit_stack(pthread_attr_t *attributes, uint32_t threads) {
+    size_t given = 0; // musl's is only 128 KiB
+    if (!pthread_attr_getstacksize(attributes, &given) && given < LEAST_STACK_BYTES)
+        pthread_attr_setstacksize(attributes, LEAST_STACK_BYTES);
     const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
     for (size_t i = 0; i < sizeof resources / sizeof *resources && threads > 0; i++) {
         struct rlimit limit;

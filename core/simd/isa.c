@@ -1,6 +1,7 @@
 #include "simd/dispatch.h"
+#include "simd/x86_extensions.h"
 
-#define CPU_HAS(extension) __builtin_cpu_supports(extension) // for the table's tests
+#define CPU_HAS(extension) kb_x86_has(extension) // for the table's tests
 #define ROW_NAME(name, ...) #name,
 
 const char *kb_isa_name(kb_isa isa) {
