@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The same checksums from other compilers, optimisation levels, lane widths, CPUs and systems. The
-# files of bench/release are among them.
+# files of bench/release are among them, but for linux-x86_64: zig takes a minute to build its musl,
+# and the Windows file has the same kernels from the same compiler.
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=bench/zig.sh
@@ -84,13 +85,6 @@ is_as_recorded() {
     echo "$1: the recorded checksums on 1 and 3 threads"
 }
 
-check_x86_64() {
-    release linux-x86_64
-    is_as_recorded linux-x86_64 dist/kinebench-mini-linux-x86_64
-    agrees_on_each_isa linux-x86_64 dist/kinebench-mini-linux-x86_64
-    agrees Nehalem sse4 qemu-x86_64 -cpu Nehalem dist/kinebench-mini-linux-x86_64
-}
-
 check_aarch64() {
     release linux-aarch64
     is_as_recorded linux-aarch64 qemu-aarch64 dist/kinebench-mini-linux-aarch64
@@ -131,7 +125,7 @@ check_macos() {
 } &
 first=$!
 {
-    check_x86_64
+    agrees Nehalem sse4 qemu-x86_64 -cpu Nehalem build/kinebench-mini
     check_aarch64
     build_mini clang-O0 clang -O0 -DKINEBENCH_EMULATE_AVX512=ON
     agrees_on_each_isa clang-O0 $folder/clang-O0/kinebench-mini

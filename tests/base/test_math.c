@@ -1,5 +1,6 @@
 // Trigonometry, rotations, random numbers and the floating-point mode.
 #include "base/base.h"
+#include "simd/x86_extensions.h"
 #include "world/worlds.h"
 
 #include <fenv.h>
@@ -103,6 +104,26 @@ static void a_turn_about_no_axis_is_no_rotation(void **state) {
     assert_true(q.x == 0 && q.y == 0 && q.z == 0 && q.w == 1);
 }
 
+#define ASSERT_AS_BUILTIN(name) assert_int_equal(kb_x86_has(name), !!__builtin_cpu_supports(name))
+
+static void x86_extensions_are_those_that_the_compiler_s_runtime_finds(void **state) {
+    (void)state;
+#ifdef __x86_64__
+    ASSERT_AS_BUILTIN("sse4.2");
+    ASSERT_AS_BUILTIN("popcnt");
+    ASSERT_AS_BUILTIN("fma");
+    ASSERT_AS_BUILTIN("avx2");
+    ASSERT_AS_BUILTIN("bmi");
+    ASSERT_AS_BUILTIN("bmi2");
+    ASSERT_AS_BUILTIN("avx512f");
+    ASSERT_AS_BUILTIN("avx512dq");
+    ASSERT_AS_BUILTIN("avx512bw");
+    ASSERT_AS_BUILTIN("avx512vl");
+#else
+    skip();
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sines_are_right_to_a_float_and_exact_at_right_angles),
@@ -112,6 +133,7 @@ int main(void) {
         cmocka_unit_test(the_callers_rounding_is_neither_used_nor_lost),
         cmocka_unit_test(half_filled_runtimes_are_refused),
         cmocka_unit_test(a_turn_about_no_axis_is_no_rotation),
+        cmocka_unit_test(x86_extensions_are_those_that_the_compiler_s_runtime_finds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
