@@ -4,7 +4,35 @@ set -euo pipefail
 # shellcheck source=bench/setup.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../bench/setup.sh"
 cd -- "$root"
-install_packages git:git ninja-build:ninja
+
+# in_turn COMMAND...: runs an installer, when no other is running.
+in_turn() {
+    mkdir -p build-locks
+    {
+        flock 9
+        "$@" 9>&-
+    } 9>build-locks/install
+}
+
+# A stage calls this after its installers. `.ci/run` starts each stage early for those alone.
+end_installing() {
+    [[ -z ${KINEBENCH_CI_INSTALL_ONLY:-} ]] || exit 0
+}
+
+# need PACKAGE...: installs those that are missing.
+need() {
+    local package
+    for package in "$@"; do
+        if ! has_package "$package"; then
+            in_turn install_packages "$@"
+            return
+        fi
+    done
+}
+
+main_packages=("${bench_packages[@]}" "${test_packages[@]}" "${peer_packages[@]}")
+sanitizer_packages=("${bench_packages[@]}" "${test_packages[@]}" clang:clang libclang-rt-dev lld llvm)
+need git:git ninja-build:ninja
 # Make spends a fifth of a build on its own bookkeeping. A folder that is already configured keeps its tool.
 ! has_command ninja || export CMAKE_GENERATOR=Ninja
 
@@ -20,7 +48,7 @@ project_files() {
 # tables are all the debug information that a report needs.
 configure_with_sanitizers() {
     local flags="-O1 -gline-tables-only"
-    install_packages "${bench_packages[@]}" "${test_packages[@]}" clang:clang libclang-rt-dev lld llvm
+    need "${sanitizer_packages[@]}"
     configure "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ \
         "-DCMAKE_C_FLAGS_RELEASE=$flags" "-DCMAKE_CXX_FLAGS_RELEASE=$flags" \
         -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld "-DKINEBENCH_SANITIZE=$2" \
@@ -44,6 +72,6 @@ run_sanitized_tests() {
 
 # The GCC build that users get, but with warnings as errors and the peers from Debian.
 configure_main_build() {
-    install_packages "${bench_packages[@]}" "${test_packages[@]}" "${peer_packages[@]}"
+    need "${main_packages[@]}"
     configure build -DKINEBENCH_TESTS=ON -DKINEBENCH_WERROR=ON -DKINEBENCH_PEERS=ON
 }

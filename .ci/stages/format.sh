@@ -3,5 +3,6 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-install_packages clang-format:clang-format
+need clang-format:clang-format
+end_installing
 project_files '*.c' '*.h' '*.cc' '*.cpp' '*.hpp' | xargs -d '\n' clang-format --dry-run --Werror

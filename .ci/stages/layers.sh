@@ -3,4 +3,5 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
+end_installing
 bash .ci/check_layers.sh .ci/layers.txt

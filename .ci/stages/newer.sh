@@ -8,12 +8,16 @@ if ! has_command micromamba; then
     echo "Skipped, as it needs micromamba."
     exit 0
 fi
-install_packages cmake:cmake npm:npm
-install_node_modules
+need cmake:cmake npm:npm
+in_turn install_node_modules
 prefix=$root/build-newer/packages
-[[ -x $prefix/bin/clang++ ]] ||
-    install_from_conda_forge "$prefix" clang clangxx pkg-config benchmark simde xxhash jansson \
-        libhwloc libxml2-devel # hwloc.pc names the last
+install_compiler() {
+    [[ -x $prefix/bin/clang++ ]] ||
+        install_from_conda_forge "$prefix" clang clangxx pkg-config benchmark simde xxhash jansson \
+            libhwloc libxml2-devel # hwloc.pc names the last
+}
+in_turn install_compiler
+end_installing
 folder="$root/build-newer/c++ (1)"
 mkdir -p "$folder"
 ln -sfn "$root" "$folder/source"

@@ -3,7 +3,8 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-install_packages dpkg-dev:dpkg-shlibdeps file:file man-db:man
+need dpkg-dev:dpkg-shlibdeps file:file man-db:man
+end_installing
 configure_main_build
 build build all
 work=$(mktemp -d)

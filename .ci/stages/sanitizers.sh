@@ -3,6 +3,8 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
+need "${sanitizer_packages[@]}"
+end_installing
 configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
 # The soak, the hunts for leaking beams and the bot's whole games take too long here. The tests stage

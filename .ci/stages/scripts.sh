@@ -3,9 +3,9 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-install_packages shellcheck:shellcheck
-project_files '*.sh' '*/run' bench/count-instructions bench/make-meshes bench/release | xargs -d '\n' shellcheck --external-sources
+need shellcheck:shellcheck nodejs:node npm:npm
+in_turn install_node_modules
+end_installing
 
-install_packages nodejs:node npm:npm
-install_node_modules
+project_files '*.sh' '*/run' bench/count-instructions bench/make-meshes bench/release | xargs -d '\n' shellcheck --external-sources
 npm run --silent lint

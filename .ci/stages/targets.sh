@@ -7,8 +7,9 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 # shellcheck source=bench/zig.sh
 source bench/zig.sh
 
-install_packages clang:clang llvm qemu-user gcc-riscv64-linux-gnu libc6-dev-riscv64-cross wine wine64
-install_zig
+need clang:clang llvm qemu-user gcc-riscv64-linux-gnu libc6-dev-riscv64-cross wine wine64
+in_turn install_zig
+end_installing
 configure_main_build
 build build kinebench-mini
 

@@ -3,6 +3,8 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
+end_installing
+
 # These are long, and use threads exactly as beams.fields and the workloads below do.
 left_out='_rooms|beams.culling|demolition.levels|workloads.table'
 

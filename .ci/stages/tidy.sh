@@ -3,7 +3,8 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
-install_packages clang-tidy:clang-tidy libomp-dev
+need clang-tidy:clang-tidy libomp-dev
+end_installing
 configure_main_build
 
 # clang-tidy checks a file once for each way that it is compiled. Keep one. For the job system's
