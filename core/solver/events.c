@@ -60,8 +60,8 @@ static void add_end(kb_solver *solver, const kb_contact_pair *pair) {
 kb_status kb_reserve_contact_ends(const kb_step *step, size_t count) {
     kb_solver *solver = step->solver;
     count += solver->info.manifolds + solver->sleeping_pair_count;
-    KB_TRY(KB_RESERVE(step->runtime, solver->spare_ends, count));
-    return KB_RESERVE(step->runtime, solver->ended, count);
+    KB_TRY(KB_RESERVE(step->runtime, solver->ended, count));
+    return KB_RESERVE(step->runtime, solver->spare_ends, solver->ended.capacity / 2);
 }
 
 static bool has_died(const kb_step *step, uint32_t body) {
@@ -245,18 +245,32 @@ static size_t end_of_run(const kb_body_pair *ended, size_t begin, size_t count) 
     return begin;
 }
 
+// Merges the sorted runs [0, middle) and [middle, end) in place. Only the shorter is copied out, so
+// `spare` needs room for half of them.
+static void merge_runs(kb_body_pair *ended, size_t middle, size_t end, kb_body_pair *spare) {
+    if (end - middle <= middle) {
+        size_t left = middle, right = end - middle;
+        memcpy(spare, ended + middle, right * sizeof *spare);
+        for (size_t to = end; right > 0;)
+            ended[--to] = left > 0 && comes_before(spare[right - 1], ended[left - 1])
+                              ? ended[--left]
+                              : spare[--right];
+        return;
+    }
+    memcpy(spare, ended, middle * sizeof *spare);
+    for (size_t to = 0, left = 0, right = middle; left < middle;)
+        ended[to++] =
+            right < end && comes_before(ended[right], spare[left]) ? ended[right++] : spare[left++];
+}
+
 // Each cause has added its ends in order, so this merges a few runs, each into those before it.
 void kb_finish_contact_events(kb_solver *solver) {
-    kb_body_pair *ended = solver->ended.at, *run = solver->spare_ends.at;
+    kb_body_pair *ended = solver->ended.at;
     const size_t count = solver->ended.count;
     kb_lower(solver, KB_ENDS_UNFINISHED);
+    KB_ASSERT(count / 2 <= solver->spare_ends.capacity);
     for (size_t sorted = end_of_run(ended, 0, count), end; sorted < count; sorted = end) {
         end = end_of_run(ended, sorted, count);
-        size_t left = sorted, right = end - sorted;
-        KB_ASSERT(right <= solver->spare_ends.capacity);
-        memcpy(run, ended + sorted, right * sizeof *run);
-        for (size_t to = end; right > 0;)
-            ended[--to] = left > 0 && comes_before(run[right - 1], ended[left - 1]) ? ended[--left]
-                                                                                    : run[--right];
+        merge_runs(ended, sorted, end, solver->spare_ends.at);
     }
 }

@@ -21,7 +21,7 @@ kb_status kb_solver_copy(const kb_runtime *runtime, kb_solver *to, const kb_solv
     KB_TRY(KB_COPY_ARRAY(runtime, to->events, from->events));
     KB_TRY(KB_RESET(runtime, to->ended, from->info.manifolds + from->sleeping_pair_count));
     KB_TRY(KB_COPY_ARRAY(runtime, to->ended, from->ended));
-    KB_TRY(KB_RESERVE(runtime, to->spare_ends, to->ended.capacity));
+    KB_TRY(KB_RESERVE(runtime, to->spare_ends, to->ended.capacity / 2));
     KB_TRY(kb_joints_copy(runtime, &to->joints, &from->joints));
     to->sleeping_pair_count = from->sleeping_pair_count;
     to->first_free_pair = from->first_free_pair;
