@@ -77,6 +77,7 @@ refused 'has work only for' kinebench profile beams.sight --capture scene.kbcap
 refused 'is for other work' kinebench run --scene scene.json --variant simd
 refused 'needs a WORKLOAD' kinebench profile --capture "$game"
 refused 'would replace the input' kinebench run --capture scene.kbcap --json scene.kbcap
+refused 'would replace the input' kinebench run --capture scene.kbcap --benchmark_out=scene.kbcap
 refused 'would replace the input' kinebench simulate scene.json --steps 1 --capture scene.json
 refused 'No space left' kinebench simulate scene.json --steps 1 --capture /dev/full
 

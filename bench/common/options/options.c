@@ -255,21 +255,26 @@ static bool read_option(const kb_syntax *syntax, int count, char *const *argumen
     return true;
 }
 
+bool kb_is_input(const kb_options *options, const char *path) {
+    bool is_input = kb_same_output(path, options->scene) || kb_same_output(path, options->kernel) ||
+                    kb_same_output(path, options->capture);
+    for (uint32_t i = 0; i < options->operand_count; i++)
+        is_input = is_input || kb_same_output(path, options->operands[i]);
+    for (uint32_t i = 0; i < options->mesh_count; i++)
+        is_input = is_input || kb_same_output(path, options->meshes[i]);
+    return is_input && strcmp(path, "-") != 0;
+}
+
 static bool check_outputs(const kb_syntax *syntax, const kb_options *options, kb_error *error) {
     const char *capture = syntax->written & KB_OPTION_CAPTURE ? options->capture : NULL;
     const char *const paths[] = {options->json,   options->csv,   options->record,   options->html,
                                  options->replay, options->trace, options->markdown, capture};
+    kb_options reading = *options;
+    reading.capture = capture ? NULL : options->capture;
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (!kb_output_check(paths[i], error))
             return false;
-        bool is_input = kb_same_output(paths[i], options->scene) ||
-                        kb_same_output(paths[i], options->kernel) ||
-                        (!capture && kb_same_output(paths[i], options->capture));
-        for (uint32_t j = 0; j < options->operand_count; j++)
-            is_input = is_input || kb_same_output(paths[i], options->operands[j]);
-        for (uint32_t j = 0; j < options->mesh_count; j++)
-            is_input = is_input || kb_same_output(paths[i], options->meshes[j]);
-        if (is_input && strcmp(paths[i], "-") != 0)
+        if (kb_is_input(&reading, paths[i]))
             return kb_fail(error, "%s: the output would replace the input", paths[i]);
         for (size_t j = 0; j < i; j++)
             if (kb_same_output(paths[i], paths[j]))

@@ -126,6 +126,9 @@ const char *kb_first_option_name(kb_option bits);
 // Whether `name` passes --filter.
 bool kb_filter_passes(const kb_options *options, const char *name);
 
+// Whether writing to `path` would replace a file that the options name as an input.
+bool kb_is_input(const kb_options *options, const char *path);
+
 // Adds a value unless it is there already. False when the list is full.
 bool kb_list_add(kb_list *list, uint32_t value);
 

@@ -206,9 +206,7 @@ static bool add_destination(reader *r, kb_destination destination) {
 }
 
 static bool choose_destinations(reader *r, const kb_options *options) {
-    if (kb_same_output(r->out.path, options->scene) ||
-        kb_same_output(r->out.path, options->kernel) ||
-        kb_same_output(r->out.path, options->meshes[0]))
+    if (kb_is_input(options, r->out.path))
         return kb_fail(r->error, "%s: the output would replace the input", r->out.path);
     if (kb_same_output(r->out.path, options->html) || kb_same_output(r->out.path, options->trace))
         return kb_fail(r->error, "%s: two outputs cannot go to the same place", r->out.path);
