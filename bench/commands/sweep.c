@@ -31,7 +31,7 @@ static bool find_axis(const char *name, const kb_axis **axis, kb_error *error) {
 }
 
 // Variants and libraries run on a recording of a scene's steps, and all else on the scene itself.
-static bool load_input(kb_sweep *sweep, kb_scene_subject *scene, json_t *context) {
+static bool load_input(kb_sweep_run *sweep, kb_scene_subject *scene, json_t *context) {
     const kb_options *options = sweep->options;
     if (!kb_check_sweep_input(sweep) ||
         !kb_load_kernel_library(&sweep->plan.library, options->kernel, sweep->error))
@@ -51,7 +51,7 @@ static bool load_input(kb_sweep *sweep, kb_scene_subject *scene, json_t *context
     return true;
 }
 
-static bool measure(kb_sweep *sweep, kb_method method) {
+static bool measure(kb_sweep_run *sweep, kb_method method) {
     if (!(sweep->options->given & (KB_OPTION_QUICK | KB_OPTION_REPEAT))) {
         method.repetitions = REPETITIONS;
         method.time_limit = TIME_LIMIT;
@@ -65,7 +65,7 @@ static bool measure(kb_sweep *sweep, kb_method method) {
     return fine;
 }
 
-static bool write_results(kb_sweep *sweep, json_t *context) {
+static bool write_results(kb_sweep_run *sweep, json_t *context) {
     const kb_options *options = sweep->options;
     json_t *findings = kb_conclude_sweep(sweep);
     if (findings && options->model.count)
@@ -98,10 +98,10 @@ static kb_exit run_sweep(const kb_options *options, kb_error *error) {
     kb_machine machine;
     kb_settings settings = {0};
     kb_scene_subject scene = {0};
-    kb_sweep sweep = {.options = options,
-                      .machine = &machine,
-                      .plan = kb_empty_plan(&suite, options),
-                      .error = error};
+    kb_sweep_run sweep = {.options = options,
+                          .machine = &machine,
+                          .plan = kb_empty_plan(&suite, options),
+                          .error = error};
     kb_exit status = KB_EXIT_BAD_INPUT;
     if (find_axis(options->operands[0], &sweep.axis, error) &&
         kb_read_settings(options, &settings, error) && kb_inspect_machine(&machine, error) &&

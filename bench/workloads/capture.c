@@ -231,7 +231,7 @@ static kb_task get_sight_rays_task(const void *state, uint32_t frame) {
                      .blocked = self->blocked};
 }
 
-#define CAPTURED .has_kernels = true, .takes_capture = true, .destroy = destroy
+#define CAPTURED .has_kernels = true, .destroy = destroy
 
 const kb_workload kb_captured_pairs = {
     CAPTURED,

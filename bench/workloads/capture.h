@@ -43,5 +43,5 @@ KB_API uint32_t kb_capture_size(const kb_capture *capture, const char *workload)
 // The one of those four that has that name, or NULL.
 KB_API const kb_workload *kb_captured_workload(const char *name);
 
-// A copy of a workload that has `takes_capture`, with a part for each frame.
+// A copy of a workload that runs on a capture, with a part for each frame.
 KB_API kb_workload kb_fit_to_capture(const kb_workload *workload, const kb_capture *capture);

@@ -20,8 +20,7 @@ typedef struct kb_workload_setup {
     // When not NULL, it replaces the generated level of a workload that has `takes_mesh`, and
     // `size` is its triangle count. It must outlive the workload's state.
     const kb_mesh *mesh;
-    // When not NULL, it is the input of a workload that has `takes_capture`. It must outlive the
-    // state too.
+    // The input of the workloads in capture.h. It must outlive the state too.
     const struct kb_capture *capture;
 
     // For a variant: the workload whose tasks it does, or NULL for the first of its kind.
@@ -46,10 +45,9 @@ typedef struct kb_workload {
     const char *item;   // what one item is
     const char *unit;   // of the rate, in the plural: "bodies"
     bool has_kernels;   // false when the ISA makes no difference
-    bool frames;     // each part is one frame, so the parts' times have a median and a percentile
-    bool takes_mesh; // it has a level, which --mesh can replace
-    bool takes_capture; // it runs on the frames of a capture: see capture.h
-    bool long_lead_in;  // it takes seconds to set up, so a quick run gives it a smaller size
+    bool frames;       // each part is one frame, so the parts' times have a median and a percentile
+    bool takes_mesh;   // it has a level, which --mesh can replace
+    bool long_lead_in; // it takes seconds to set up, so a quick run gives it a smaller size
     uint32_t largest_default_size; // the defaults are 1,000, 10,000 and so on up to this
     // The size that the one-thread score times, and the one that the scores of more threads time.
     // Each is 0 for a workload that does not count in that score.

@@ -24,18 +24,18 @@ typedef struct fixture {
     kb_suite suite;
     kb_options options;
     kb_error error;
-    kb_sweep sweep;
+    kb_sweep_run sweep;
 } fixture;
 
 static void plan(fixture *f, const kb_axis *axis) {
     static const kb_record none = {0};
     f->suite = (kb_suite){
         .workloads = kb_workloads, .workload_count = kb_workload_count, .records = &none};
-    f->sweep = (kb_sweep){.axis = axis,
-                          .options = &f->options,
-                          .machine = &server,
-                          .plan = kb_empty_plan(&f->suite, &f->options),
-                          .error = &f->error};
+    f->sweep = (kb_sweep_run){.axis = axis,
+                              .options = &f->options,
+                              .machine = &server,
+                              .plan = kb_empty_plan(&f->suite, &f->options),
+                              .error = &f->error};
     assert_true(kb_plan_sweep(&f->sweep));
 }
 

@@ -33,12 +33,12 @@ static const kb_sweep_column kernel_columns[] = {
     {0},
 };
 
-static void add_point(kb_sweep *sweep, const char *kind, kb_held at) {
+static void add_point(kb_sweep_run *sweep, const char *kind, kb_held at) {
     json_t *row = kb_add_point(sweep, &(kb_subject){.workload = at.workload}, at);
     kb_set_member(sweep, row, "kind", json_string(kind));
 }
 
-static void plan_arithmetic(kb_sweep *sweep, const kb_workload *workload, const char *title,
+static void plan_arithmetic(kb_sweep_run *sweep, const kb_workload *workload, const char *title,
                             uint32_t threads) {
     kb_list isas = kb_swept_isas(sweep);
     uint32_t size = BLOCKS_PER_THREAD * kb_threads_meant(sweep, threads);
@@ -47,7 +47,7 @@ static void plan_arithmetic(kb_sweep *sweep, const kb_workload *workload, const 
         add_point(sweep, "arithmetic", (kb_held){workload, size, isas.values[i], threads});
 }
 
-static void plan_bandwidth(kb_sweep *sweep, uint32_t threads) {
+static void plan_bandwidth(kb_sweep_run *sweep, uint32_t threads) {
     kb_list isas = sweep->options->isas.count ? sweep->options->isas : (kb_list){{KB_ISA_BEST}, 1};
     kb_levels levels = kb_find_levels(sweep->machine, kb_threads_meant(sweep, threads));
     double most_kib = fmin(KB_MAX_ITEMS, (double)kb_available_memory() / 2048);
@@ -61,7 +61,7 @@ static void plan_bandwidth(kb_sweep *sweep, uint32_t threads) {
     }
 }
 
-static void plan_ceilings(kb_sweep *sweep) {
+static void plan_ceilings(kb_sweep_run *sweep) {
     kb_list threads = sweep->options->threads.count ? sweep->options->threads : (kb_list){{1}, 1};
     for (uint32_t i = 0; i < threads.count; i++) {
         plan_arithmetic(sweep, &kb_multiply_add_ceiling, "Multiplications and additions, not fused",
@@ -76,7 +76,7 @@ static bool takes(const kb_workload *workload) {
     return kb_find_streaming_cost(workload);
 }
 
-static kb_list size_for_each_level(const kb_sweep *sweep, kb_held held) {
+static kb_list size_for_each_level(const kb_sweep_run *sweep, kb_held held) {
     kb_levels levels = kb_find_levels(sweep->machine, kb_threads_meant(sweep, held.threads));
     kb_list sizes = {0};
     for (uint32_t level = 0; level <= levels.count; level++) {
@@ -89,7 +89,7 @@ static kb_list size_for_each_level(const kb_sweep *sweep, kb_held held) {
     return sizes;
 }
 
-static void plan_kernel(kb_sweep *sweep, kb_held held) {
+static void plan_kernel(kb_sweep_run *sweep, kb_held held) {
     const kb_list *given = &sweep->options->sizes;
     kb_list sizes = given->count ? *given : size_for_each_level(sweep, held);
     kb_begin_table(sweep, kernel_columns, "share of the ceilings", held);
@@ -100,7 +100,7 @@ static void plan_kernel(kb_sweep *sweep, kb_held held) {
 }
 
 // The rate of a ceiling on the ISA and the threads of `kernel`, and for reading at its level too.
-static double ceiling_for(const kb_sweep *sweep, const kb_point *kernel,
+static double ceiling_for(const kb_sweep_run *sweep, const kb_point *kernel,
                           const kb_workload *workload) {
     const kb_result *wanted = kb_case_of(sweep, kernel)->result;
     for (const kb_point *point = sweep->points.at; point < kernel; point++) {
@@ -115,7 +115,7 @@ static double ceiling_for(const kb_sweep *sweep, const kb_point *kernel,
     return NAN;
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     const kb_case *c = kb_case_of(sweep, point);
     uint64_t size = c->result->key.size;
     if (c->subject.workload == &kb_read_ceiling)

@@ -44,7 +44,7 @@ static const feature features[] = {
      "512-bit lanes need avx512."},
 };
 
-static void add_pair(kb_sweep *sweep, const feature *f, kb_held held) {
+static void add_pair(kb_sweep_run *sweep, const feature *f, kb_held held) {
     kb_begin_table(sweep, columns, f->name, held);
     for (int with = 0; with < 2; with++) {
         kb_held at = held;
@@ -57,7 +57,7 @@ static void add_pair(kb_sweep *sweep, const feature *f, kb_held held) {
     }
 }
 
-static void plan_feature(kb_sweep *sweep, const feature *f) {
+static void plan_feature(kb_sweep_run *sweep, const feature *f) {
     const kb_options *options = sweep->options;
     kb_list isas = kb_swept_isas(sweep);
     kb_list sizes = options->sizes.count ? options->sizes : (kb_list){{KB_QUICK_SIZE}, 1};
@@ -73,14 +73,14 @@ static void plan_feature(kb_sweep *sweep, const feature *f) {
         kb_note_absence(sweep, f->absence);
 }
 
-static void plan(kb_sweep *sweep) {
+static void plan(kb_sweep_run *sweep) {
     for (size_t i = 0; i < sizeof features / sizeof *features; i++)
         plan_feature(sweep, &features[i]);
     if (!sweep->failed && sweep->points.count == 0)
         sweep->failed = !kb_fail(sweep->error, "sweep features: needs avx2, avx512 or neon");
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     kb_set_figure(sweep, point->row, "speedup",
                   kb_rate_of(sweep, point) / kb_rate_of(sweep, &sweep->points.at[point->first]));
 }

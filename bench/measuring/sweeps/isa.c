@@ -15,7 +15,7 @@ static bool takes(const kb_workload *workload) {
     return workload->has_kernels;
 }
 
-static void plan(kb_sweep *sweep, kb_held held) {
+static void plan(kb_sweep_run *sweep, kb_held held) {
     kb_list isas = kb_swept_isas(sweep);
     kb_begin_table(sweep, columns, NULL, held);
     for (uint32_t i = 0; i < isas.count; i++) {
@@ -24,11 +24,11 @@ static void plan(kb_sweep *sweep, kb_held held) {
     }
 }
 
-static uint32_t lanes_of(const kb_sweep *sweep, const kb_point *point) {
+static uint32_t lanes_of(const kb_sweep_run *sweep, const kb_point *point) {
     return kb_isa_lanes(kb_case_of(sweep, point)->result->isa_used);
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     const kb_point *first = &sweep->points.at[point->first];
     double speedup = kb_rate_of(sweep, point) / kb_rate_of(sweep, first);
     kb_set_member(sweep, point->row, "lanes", json_integer(lanes_of(sweep, point)));

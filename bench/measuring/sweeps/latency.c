@@ -36,7 +36,7 @@ static const kb_sweep_column pool_columns[] = {
     {0},
 };
 
-static json_t *add_point(kb_sweep *sweep, const char *kind, kb_subject subject, uint32_t size,
+static json_t *add_point(kb_sweep_run *sweep, const char *kind, kb_subject subject, uint32_t size,
                          uint32_t threads) {
     json_t *row = kb_add_point(sweep, &subject, (kb_held){.size = size, .threads = threads});
     kb_set_member(sweep, row, "kind", json_string(kind));
@@ -53,7 +53,7 @@ static kb_list doubling(uint32_t first, uint32_t last) {
     return values;
 }
 
-static void plan_memory(kb_sweep *sweep) {
+static void plan_memory(kb_sweep_run *sweep) {
     kb_levels levels = kb_find_levels(sweep->machine, 1);
     double kib = exp2(ceil(log2((double)kb_bytes_inside(&levels, levels.count) / 1024)));
     while (kib > SMALLEST_KIB && !kb_size_is_modest(&kb_memory_latency, (uint64_t)kib))
@@ -67,7 +67,7 @@ static void plan_memory(kb_sweep *sweep) {
 }
 
 // The allowed CPUs are in the topology's order, so each doubling tends to cross one more boundary.
-static void plan_cores(kb_sweep *sweep) {
+static void plan_cores(kb_sweep_run *sweep) {
     const kb_machine *machine = sweep->machine;
     if (machine->usable_threads < 2 || machine->allowed_count < 2 || !kb_can_pin()) {
         kb_note_absence(sweep,
@@ -87,7 +87,7 @@ static void plan_cores(kb_sweep *sweep) {
     }
 }
 
-static void plan_pool(kb_sweep *sweep) {
+static void plan_pool(kb_sweep_run *sweep) {
     const kb_list *given = &sweep->options->threads;
     kb_list counts = given->count ? *given : doubling(2, kb_threads_meant(sweep, KB_ALL_THREADS));
     if (counts.count == 0)
@@ -98,13 +98,13 @@ static void plan_pool(kb_sweep *sweep) {
                   counts.values[i]);
 }
 
-static void plan(kb_sweep *sweep) {
+static void plan(kb_sweep_run *sweep) {
     plan_memory(sweep);
     plan_cores(sweep);
     plan_pool(sweep);
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     const kb_case *c = kb_case_of(sweep, point);
     double seconds = 1 / kb_rate_of(sweep, point);
     kb_set_figure(sweep, point->row, "seconds_per_item", seconds);

@@ -34,7 +34,7 @@ const char kb_model_legend[] =
     "serial share is the work done while all other cores are idle. A part is one timed call, such\n"
     "as a frame, and each of its loops ends in a barrier, which is charged one fork and join.\n";
 
-static void add_row(kb_sweep *sweep, kb_held held, uint32_t cores) {
+static void add_row(kb_sweep_run *sweep, kb_held held, uint32_t cores) {
     held.threads = 1;
     json_t *row = kb_add_point(sweep, &(kb_subject){.workload = held.workload}, held);
     kb_set_member(sweep, row, "scaling", json_string("modelled"));
@@ -48,7 +48,7 @@ static bool has(const kb_list *list, uint32_t value) {
     return false;
 }
 
-void kb_plan_model(kb_sweep *sweep, kb_held held, const kb_list *measured) {
+void kb_plan_model(kb_sweep_run *sweep, kb_held held, const kb_list *measured) {
     kb_begin_table(sweep, columns, "modelled scaling", held);
     uint32_t all = kb_threads_meant(sweep, KB_ALL_THREADS);
     for (uint32_t cores = 2; cores <= KB_MAX_THREADS; cores++)
@@ -66,7 +66,7 @@ bool kb_is_modelled(const kb_point *point) {
 
 // Measured on the largest pool whose threads can all run at once. As for the jobs, the least
 // time counts.
-static double fork_join_seconds(const kb_sweep *sweep, const kb_fixture *fixture) {
+static double fork_join_seconds(const kb_sweep_run *sweep, const kb_fixture *fixture) {
     uint32_t threads = kb_min_u32(kb_threads_meant(sweep, KB_ALL_THREADS), KB_MAX_THREADS);
     while (threads > 1 && !fixture->pools[threads])
         threads--;
@@ -152,7 +152,7 @@ static kb_placement sum_of_parts(const side *s) {
     return sum;
 }
 
-static void set_figures(kb_sweep *sweep, json_t *row, const side *one, const side *many) {
+static void set_figures(kb_sweep_run *sweep, json_t *row, const side *one, const side *many) {
     kb_placement sum = sum_of_parts(many);
     double loops = (double)sum.loops;
     kb_set_figure(sweep, row, "modelled_speedup", sum_of_parts(one).seconds / sum.seconds);
@@ -163,7 +163,7 @@ static void set_figures(kb_sweep *sweep, json_t *row, const side *one, const sid
     kb_set_figure(sweep, row, "fork_join_seconds", many->fork_join_seconds);
 }
 
-static bool measure_row(kb_sweep *sweep, kb_fixture *fixture, const kb_point *point,
+static bool measure_row(kb_sweep_run *sweep, kb_fixture *fixture, const kb_point *point,
                         double fork_join) {
     kb_case *c = &sweep->plan.cases.at[point->case_index];
     if (kb_is_wrong(c->result))
@@ -183,7 +183,7 @@ static bool measure_row(kb_sweep *sweep, kb_fixture *fixture, const kb_point *po
     return kb_check_case_status(fixture, c, status, sweep->error);
 }
 
-bool kb_measure_models(kb_sweep *sweep, kb_fixture *fixture) {
+bool kb_measure_models(kb_sweep_run *sweep, kb_fixture *fixture) {
     if (!sweep->options->model.count)
         return true;
     kb_destroy_worlds(fixture);
@@ -195,7 +195,7 @@ bool kb_measure_models(kb_sweep *sweep, kb_fixture *fixture) {
     return !sweep->failed;
 }
 
-void kb_conclude_model(kb_sweep *sweep, const kb_point *point) {
+void kb_conclude_model(kb_sweep_run *sweep, const kb_point *point) {
     const kb_case *c = kb_case_of(sweep, point);
     // The rate is that of one thread, and would be taken for that of the ideal cores.
     json_object_del(point->row, "items_per_second");

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static bool is_scored(const kb_sweep *sweep, const kb_point *point) {
+static bool is_scored(const kb_sweep_run *sweep, const kb_point *point) {
     const kb_case *c = kb_case_of(sweep, point);
     return kb_is_modelled(point) && !c->result->key.mesh &&
            c->result->key.size == c->subject.workload->parallel_size;
@@ -24,7 +24,7 @@ static double log_of(const kb_point *point, const char *key) {
     return value ? log(json_number_value(value)) : NAN;
 }
 
-static json_t *mean_from(const kb_sweep *sweep, const kb_point *first) {
+static json_t *mean_from(const kb_sweep_run *sweep, const kb_point *first) {
     const kb_point *least = first;
     double modelled = 0, measured = 0;
     int cases = 0;
@@ -48,7 +48,7 @@ static json_t *mean_from(const kb_sweep *sweep, const kb_point *first) {
                      "least_workload", whole ? json_object_get(least->row, "workload") : NULL);
 }
 
-json_t *kb_model_means(const kb_sweep *sweep) {
+json_t *kb_model_means(const kb_sweep_run *sweep) {
     json_t *means = json_array();
     for (const kb_point *p = sweep->points.at; p < sweep->points.at + sweep->points.count; p++) {
         bool is_first = is_scored(sweep, p);
@@ -78,7 +78,7 @@ static bool fill_row(const void *context, uint32_t index, kb_row *row) {
     return true;
 }
 
-void kb_print_model_means(const kb_sweep *sweep, const json_t *means, FILE *stream) {
+void kb_print_model_means(const kb_sweep_run *sweep, const json_t *means, FILE *stream) {
     static const kb_column columns[] = {
         {{"ideal", "cores"}, false},       {{NULL, "ISA"}, true},
         {{NULL, "cases"}, false},          {{"modelled", "speed-up"}, false},

@@ -18,7 +18,7 @@ static const kb_sweep_column columns[] = {
 };
 
 // Up to the first size that is well beyond the last cache.
-static kb_list default_sizes(const kb_sweep *sweep, kb_held held) {
+static kb_list default_sizes(const kb_sweep_run *sweep, kb_held held) {
     kb_levels levels = kb_find_levels(sweep->machine, kb_threads_meant(sweep, held.threads));
     const kb_streaming_cost *cost = kb_find_streaming_cost(held.workload);
     uint64_t bytes_per_size = cost ? cost->bytes_per_size : held.workload->bytes_per_size;
@@ -32,7 +32,7 @@ static kb_list default_sizes(const kb_sweep *sweep, kb_held held) {
     return sizes;
 }
 
-static void plan(kb_sweep *sweep, kb_held held) {
+static void plan(kb_sweep_run *sweep, kb_held held) {
     kb_list sizes =
         sweep->options->sizes.count ? sweep->options->sizes : default_sizes(sweep, held);
     kb_begin_table(sweep, columns, NULL, held);
@@ -50,7 +50,7 @@ static uint64_t working_set(const kb_case *c) {
     return (uint64_t)kb_counter_median(c->result, KB_WORKING_SET_COUNTER);
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     double rate = kb_rate_of(sweep, point), best = rate;
     for (uint32_t i = point->first;
          i < sweep->points.count && sweep->points.at[i].first == point->first; i++)

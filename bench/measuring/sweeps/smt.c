@@ -26,14 +26,14 @@ static const char *why_impossible(const kb_machine *machine) {
     return kb_can_pin() ? NULL : "this system cannot pin threads";
 }
 
-static void check_machine(kb_sweep *sweep) {
+static void check_machine(kb_sweep_run *sweep) {
     const char *reason = why_impossible(sweep->machine);
     if (reason)
         sweep->failed = !kb_fail(sweep->error, "sweep smt: %s", reason);
 }
 
 // Pinning to cores gives each core one thread before any gets a second.
-static void plan(kb_sweep *sweep, kb_held held) {
+static void plan(kb_sweep_run *sweep, kb_held held) {
     uint32_t cores = count_allowed_cores(sweep->machine);
     const uint32_t counts[] = {cores, sweep->machine->allowed_count};
     kb_begin_table(sweep, columns, NULL, held);
@@ -44,7 +44,7 @@ static void plan(kb_sweep *sweep, kb_held held) {
     }
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     kb_set_figure(sweep, point->row, "speedup",
                   kb_rate_of(sweep, point) / kb_rate_of(sweep, &sweep->points.at[point->first]));
 }

@@ -12,24 +12,24 @@
 #define INPUT_OPTIONS (KB_OPTION_MESH | KB_OPTION_CAPTURE | KB_OPTION_SCENE)
 #define LARGEST_MODEST_SIZE (1U << 21)
 
-static void run_out_of_memory(kb_sweep *sweep) {
+static void run_out_of_memory(kb_sweep_run *sweep) {
     if (!sweep->failed)
         kb_describe_error(sweep->error, "out of memory");
     sweep->failed = true;
 }
 
-void kb_free_sweep(kb_sweep *sweep) {
+void kb_free_sweep(kb_sweep_run *sweep) {
     for (uint32_t i = 0; i < sweep->points.count; i++)
         json_decref(sweep->points.at[i].row);
     KB_FREE_ARRAY(&kb_heap, sweep->points);
     kb_free_plan(&sweep->plan);
 }
 
-bool kb_has_fixed_size(const kb_sweep *sweep) {
+bool kb_has_fixed_size(const kb_sweep_run *sweep) {
     return sweep->options->given & INPUT_OPTIONS;
 }
 
-uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads) {
+uint32_t kb_threads_meant(const kb_sweep_run *sweep, uint32_t threads) {
     if (threads != KB_ALL_THREADS)
         return threads;
     uint32_t cpus[KB_MAX_THREADS];
@@ -38,7 +38,7 @@ uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads) {
     return pinned && pinned < usable ? pinned : usable;
 }
 
-kb_list kb_swept_isas(const kb_sweep *sweep) {
+kb_list kb_swept_isas(const kb_sweep_run *sweep) {
     kb_list isas = sweep->options->isas;
     for (kb_isa isa = KB_ISA_SCALAR; !sweep->options->isas.count && isa < KB_ISA_COUNT; isa++)
         if (kb_isa_usable(isa))
@@ -61,7 +61,7 @@ static void add_to_title(kb_point *table, const char *words) {
              words);
 }
 
-void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char *subject,
+void kb_begin_table(kb_sweep_run *sweep, const kb_sweep_column *columns, const char *subject,
                     kb_held held) {
     sweep->next = (kb_point){.first = sweep->points.count, .columns = columns};
     kb_point *table = &sweep->next;
@@ -101,7 +101,7 @@ static uint32_t find_case(const kb_plan *plan, const kb_subject *subject, kb_hel
     return index;
 }
 
-json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
+json_t *kb_add_point(kb_sweep_run *sweep, const kb_subject *subject, kb_held at) {
     kb_plan *plan = &sweep->plan;
     kb_point point = sweep->next;
     kb_subject guest;
@@ -135,22 +135,22 @@ json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at) {
     return sweep->failed ? NULL : point.row;
 }
 
-void kb_note_absence(kb_sweep *sweep, const char *sentence) {
+void kb_note_absence(kb_sweep_run *sweep, const char *sentence) {
     if (sweep->absence_count < KB_MAX_ABSENCES)
         sweep->absences[sweep->absence_count++] = sentence;
 }
 
-void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value) {
+void kb_set_member(kb_sweep_run *sweep, json_t *row, const char *key, json_t *value) {
     if (json_object_set_new(row, key, value))
         run_out_of_memory(sweep);
 }
 
-void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value) {
+void kb_set_figure(kb_sweep_run *sweep, json_t *row, const char *key, double value) {
     if (isfinite(value))
         kb_set_member(sweep, row, key, json_real(value));
 }
 
-void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes) {
+void kb_set_working_set(kb_sweep_run *sweep, const kb_point *point, uint64_t bytes) {
     const kb_result *result = kb_case_of(sweep, point)->result;
     kb_levels levels = kb_find_levels(sweep->machine, kb_threads_meant(sweep, result->key.threads));
     kb_set_member(sweep, point->row, "working_set_bytes", json_integer((json_int_t)bytes));
@@ -159,23 +159,23 @@ void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes) 
                       json_string(kb_level_name(&levels, kb_level_of(&levels, bytes))));
 }
 
-const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point) {
+const kb_case *kb_case_of(const kb_sweep_run *sweep, const kb_point *point) {
     return &sweep->plan.cases.at[point->case_index];
 }
 
-double kb_rate_of(const kb_sweep *sweep, const kb_point *point) {
+double kb_rate_of(const kb_sweep_run *sweep, const kb_point *point) {
     const kb_result *result = kb_case_of(sweep, point)->result;
     return result->samples.count ? kb_summarise(result, KB_ITEMS_PER_SECOND).median : NAN;
 }
 
-static kb_list held_values(const kb_sweep *sweep, kb_option option, kb_list given,
+static kb_list held_values(const kb_sweep_run *sweep, kb_option option, kb_list given,
                            uint32_t otherwise) {
     if (sweep->axis->varies == option)
         return (kb_list){{0}, 1};
     return given.count ? given : (kb_list){{otherwise}, 1};
 }
 
-static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
+static void plan_workload(kb_sweep_run *sweep, const kb_workload *workload) {
     const kb_options *options = sweep->options;
     uint32_t size = sweep->axis->default_size;
     if (size > workload->largest_default_size)
@@ -195,7 +195,7 @@ static void plan_workload(kb_sweep *sweep, const kb_workload *workload) {
 }
 
 // A library's tables follow ours, except in a ladder, where it is a row.
-static void plan_workload_and_guest(kb_sweep *sweep, const kb_workload *workload) {
+static void plan_workload_and_guest(kb_sweep_run *sweep, const kb_workload *workload) {
     plan_workload(sweep, workload);
     if (sweep->axis != &kb_variant_axis)
         sweep->guest = kb_library_variant(&sweep->plan.library, workload);
@@ -204,7 +204,7 @@ static void plan_workload_and_guest(kb_sweep *sweep, const kb_workload *workload
     sweep->guest = NULL;
 }
 
-static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
+static bool is_chosen(const kb_sweep_run *sweep, const kb_workload *workload) {
     const kb_axis *axis = sweep->axis;
     const char *filter = sweep->options->filter;
     if (!filter && !sweep->options->kernel && !kb_has_fixed_size(sweep)) {
@@ -217,7 +217,7 @@ static bool is_chosen(const kb_sweep *sweep, const kb_workload *workload) {
            (!axis->takes || axis->takes(workload));
 }
 
-static bool check_refused_options(const kb_sweep *sweep) {
+static bool check_refused_options(const kb_sweep_run *sweep) {
     kb_option refused = sweep->options->given & sweep->axis->refuses;
     if (sweep->axis != &kb_threads_axis)
         refused |= sweep->options->given & KB_OPTION_MODEL;
@@ -225,7 +225,7 @@ static bool check_refused_options(const kb_sweep *sweep) {
                                kb_first_option_name(refused), sweep->axis->name);
 }
 
-bool kb_check_sweep_input(const kb_sweep *sweep) {
+bool kb_check_sweep_input(const kb_sweep_run *sweep) {
     if (!kb_has_fixed_size(sweep))
         return true;
     const kb_axis *axis = sweep->axis;
@@ -237,7 +237,7 @@ bool kb_check_sweep_input(const kb_sweep *sweep) {
                    option + 2);
 }
 
-bool kb_plan_sweep(kb_sweep *sweep) {
+bool kb_plan_sweep(kb_sweep_run *sweep) {
     const kb_suite *suite = sweep->plan.suite;
     if (!kb_check_filter(suite, sweep->options, sweep->error) || !check_refused_options(sweep))
         return false;
@@ -264,7 +264,7 @@ bool kb_plan_sweep(kb_sweep *sweep) {
     return !sweep->failed;
 }
 
-static void set_rate(kb_sweep *sweep, const kb_point *point) {
+static void set_rate(kb_sweep_run *sweep, const kb_point *point) {
     const kb_result *result = kb_case_of(sweep, point)->result;
     kb_set_figure(sweep, point->row, "items_per_second", kb_rate_of(sweep, point));
     if (result->samples.count > 1)
@@ -275,7 +275,7 @@ static void set_rate(kb_sweep *sweep, const kb_point *point) {
         kb_set_member(sweep, point->row, "fault", json_string(result->fault));
 }
 
-json_t *kb_conclude_sweep(kb_sweep *sweep) {
+json_t *kb_conclude_sweep(kb_sweep_run *sweep) {
     json_t *rows = json_array(), *caches = json_array();
     bool fine = true;
     for (const kb_point *point = sweep->points.at; point < sweep->points.at + sweep->points.count;

@@ -48,7 +48,7 @@ typedef struct kb_held {
 // One workload of each kernel family.
 #define KB_ONE_OF_EACH_FAMILY "^(springs.tether|overlap.pairs|beams.reflect)$"
 
-typedef struct kb_sweep kb_sweep;
+typedef struct kb_sweep_run kb_sweep_run;
 
 typedef struct kb_axis {
     const char *name;
@@ -60,12 +60,12 @@ typedef struct kb_axis {
     kb_option refuses;  // the options that mean nothing here
     bool pins_to_cores; // as --pin cores does
 
-    // These two report a failure through kb_sweep's `failed`. Either may be NULL: without `plan`,
-    // the axis has only work of its own.
-    void (*plan_first)(kb_sweep *sweep);
-    void (*plan)(kb_sweep *sweep, kb_held held);
+    // These two report a failure through kb_sweep_run's `failed`. Either may be NULL: without
+    // `plan`, the axis has only work of its own.
+    void (*plan_first)(kb_sweep_run *sweep);
+    void (*plan)(kb_sweep_run *sweep, kb_held held);
     // For each point in order, once all have their rates.
-    void (*conclude)(kb_sweep *sweep, const kb_point *point);
+    void (*conclude)(kb_sweep_run *sweep, const kb_point *point);
     const char *legend; // lines that each end in a newline
 } kb_axis;
 
@@ -75,7 +75,7 @@ extern const kb_axis kb_latency_axis, kb_smt_axis, kb_features_axis;
 #define KB_MAX_ABSENCES 4
 
 // Starts with the members down to `error`, and zeros.
-struct kb_sweep {
+struct kb_sweep_run {
     const kb_axis *axis;
     const kb_options *options;
     const kb_machine *machine;
@@ -93,42 +93,42 @@ struct kb_sweep {
 };
 
 // Fails for a mesh, a capture or a scene on an axis that makes its own inputs.
-bool kb_check_sweep_input(const kb_sweep *sweep);
-bool kb_plan_sweep(kb_sweep *sweep);
+bool kb_check_sweep_input(const kb_sweep_run *sweep);
+bool kb_plan_sweep(kb_sweep_run *sweep);
 // After measuring the plan. Gives the JSON's "sweep"; NULL when memory runs out.
-json_t *kb_conclude_sweep(kb_sweep *sweep);
-void kb_print_sweep(const kb_sweep *sweep, FILE *stream);
-void kb_free_sweep(kb_sweep *sweep);
+json_t *kb_conclude_sweep(kb_sweep_run *sweep);
+void kb_print_sweep(const kb_sweep_run *sweep, FILE *stream);
+void kb_free_sweep(kb_sweep_run *sweep);
 
 // The rest is for the axes.
 
 // The title has the workload and the `subject`, either of which may be NULL, and what is held.
-void kb_begin_table(kb_sweep *sweep, const kb_sweep_column *columns, const char *subject,
+void kb_begin_table(kb_sweep_run *sweep, const kb_sweep_column *columns, const char *subject,
                     kb_held held);
 // Adds a point to the table that was begun last, and returns its row; NULL after a failure.
-json_t *kb_add_point(kb_sweep *sweep, const kb_subject *subject, kb_held at);
+json_t *kb_add_point(kb_sweep_run *sweep, const kb_subject *subject, kb_held at);
 
 // A sentence on why this machine has no such table. It must outlive the sweep.
-void kb_note_absence(kb_sweep *sweep, const char *sentence);
+void kb_note_absence(kb_sweep_run *sweep, const char *sentence);
 
 // A NaN or an infinity is left out, so a figure that rests on a wrong result never appears.
-void kb_set_figure(kb_sweep *sweep, json_t *row, const char *key, double value);
+void kb_set_figure(kb_sweep_run *sweep, json_t *row, const char *key, double value);
 // Takes over `value`.
-void kb_set_member(kb_sweep *sweep, json_t *row, const char *key, json_t *value);
+void kb_set_member(kb_sweep_run *sweep, json_t *row, const char *key, json_t *value);
 void kb_set_sweep_cell(kb_row *row, int column, kb_cell_style style, const json_t *value);
 // Sets working_set_bytes and fits_in.
-void kb_set_working_set(kb_sweep *sweep, const kb_point *point, uint64_t bytes);
+void kb_set_working_set(kb_sweep_run *sweep, const kb_point *point, uint64_t bytes);
 
-const kb_case *kb_case_of(const kb_sweep *sweep, const kb_point *point);
+const kb_case *kb_case_of(const kb_sweep_run *sweep, const kb_point *point);
 // The median of items a second; NaN for a wrong result.
-double kb_rate_of(const kb_sweep *sweep, const kb_point *point);
+double kb_rate_of(const kb_sweep_run *sweep, const kb_point *point);
 
 // Whether a mesh, a capture or a scene gives each workload its one size.
-bool kb_has_fixed_size(const kb_sweep *sweep);
+bool kb_has_fixed_size(const kb_sweep_run *sweep);
 // What a thread count stands for: KB_ALL_THREADS becomes a number.
-uint32_t kb_threads_meant(const kb_sweep *sweep, uint32_t threads);
+uint32_t kb_threads_meant(const kb_sweep_run *sweep, uint32_t threads);
 // --isa, or else every usable one, narrowest first.
-kb_list kb_swept_isas(const kb_sweep *sweep);
+kb_list kb_swept_isas(const kb_sweep_run *sweep);
 // Whether a size that the user did not ask for would take only a small fraction of the memory and
 // time.
 bool kb_size_is_modest(const kb_workload *workload, uint64_t size);

@@ -98,7 +98,7 @@ static void print_machine(const kb_machine *machine, FILE *stream) {
     fputc('\n', stream);
 }
 
-void kb_print_sweep(const kb_sweep *sweep, FILE *stream) {
+void kb_print_sweep(const kb_sweep_run *sweep, FILE *stream) {
     print_machine(sweep->machine, stream);
     for (uint32_t first = 0; first < sweep->points.count;) {
         table t = {.points = &sweep->points.at[first]};

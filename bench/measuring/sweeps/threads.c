@@ -19,7 +19,7 @@ static const kb_sweep_column columns[] = {
 
 // Always from 1, which the others are measured against. The defaults include the number of cores,
 // past which threads share them.
-static kb_list thread_counts(const kb_sweep *sweep) {
+static kb_list thread_counts(const kb_sweep_run *sweep) {
     const kb_list *given = &sweep->options->threads;
     kb_list counts = {{1}, 1};
     for (uint32_t i = 0; i < given->count; i++)
@@ -36,7 +36,7 @@ static bool work_grows_with_size(const kb_workload *workload) {
     return strcmp(workload->unit, "rays") != 0 && strcmp(workload->unit, "queries") != 0;
 }
 
-static void plan_strong(kb_sweep *sweep, kb_held held, const kb_list *counts) {
+static void plan_strong(kb_sweep_run *sweep, kb_held held, const kb_list *counts) {
     kb_begin_table(sweep, columns, "strong scaling", held);
     for (uint32_t i = 0; i < counts->count; i++) {
         held.threads = counts->values[i];
@@ -45,7 +45,7 @@ static void plan_strong(kb_sweep *sweep, kb_held held, const kb_list *counts) {
     }
 }
 
-static void plan_weak(kb_sweep *sweep, kb_held held, const kb_list *counts) {
+static void plan_weak(kb_sweep_run *sweep, kb_held held, const kb_list *counts) {
     bool asked = sweep->options->sizes.count > 0;
     uint32_t each =
         asked || held.size < DEFAULT_SIZE_PER_THREAD ? held.size : DEFAULT_SIZE_PER_THREAD;
@@ -68,7 +68,7 @@ static void plan_weak(kb_sweep *sweep, kb_held held, const kb_list *counts) {
     }
 }
 
-static void plan(kb_sweep *sweep, kb_held held) {
+static void plan(kb_sweep_run *sweep, kb_held held) {
     kb_list counts = thread_counts(sweep);
     plan_strong(sweep, held, &counts);
     if (work_grows_with_size(held.workload) && !sweep->options->model.count &&
@@ -79,7 +79,7 @@ static void plan(kb_sweep *sweep, kb_held held) {
 }
 
 // The serial fraction is Amdahl's law solved for it (Karp and Flatt), or Gustafson's.
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     if (kb_is_modelled(point)) {
         kb_conclude_model(sweep, point);
         return;

@@ -16,7 +16,7 @@ static bool takes(const kb_workload *workload) {
     return kb_find_workload(workload->name) == workload && kb_next_variant(workload->name, NULL);
 }
 
-static void add_step(kb_sweep *sweep, const kb_variant *variant, kb_held at) {
+static void add_step(kb_sweep_run *sweep, const kb_variant *variant, kb_held at) {
     kb_subject subject = kb_variant_subject(variant, at.workload);
     subject.variant_note = variant->why; // for the tuned step too
     if (!variant->workload->has_kernels)
@@ -27,7 +27,7 @@ static void add_step(kb_sweep *sweep, const kb_variant *variant, kb_held at) {
 }
 
 // The default size is the largest power of ten that every step takes.
-static void plan(kb_sweep *sweep, kb_held held) {
+static void plan(kb_sweep_run *sweep, kb_held held) {
     const char *name = held.workload->name;
     bool is_given = sweep->options->sizes.count || kb_has_fixed_size(sweep);
     for (const kb_variant *v = kb_next_variant(name, NULL); v; v = kb_next_variant(name, v))
@@ -42,7 +42,7 @@ static void plan(kb_sweep *sweep, kb_held held) {
         add_step(sweep, guest, held);
 }
 
-static void conclude(kb_sweep *sweep, const kb_point *point) {
+static void conclude(kb_sweep_run *sweep, const kb_point *point) {
     const kb_point *first = &sweep->points.at[point->first];
     double rate = kb_rate_of(sweep, point);
     if (point > first)

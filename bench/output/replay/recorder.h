@@ -67,13 +67,13 @@ bool kb_in_sample(const kb_replay *replay, kb_sample sample, uint32_t index);
 kb_form_row kb_describe_form(const kb_placed_form *placed, uint32_t model);
 
 // These store what never changes, before the first frame.
-void kb_capture_meshes(kb_replay *replay);
-void kb_capture_models(kb_replay *replay, const kb_scene_view *view);
-void kb_capture_joint_axes(kb_replay *replay, const kb_scene_view *view);
+void kb_record_meshes(kb_replay *replay);
+void kb_record_models(kb_replay *replay, const kb_scene_view *view);
+void kb_record_joint_axes(kb_replay *replay, const kb_scene_view *view);
 // These add the present state to the frame being made. The game goes first: it colours its blocks.
-void kb_capture_world(kb_replay *replay, const kb_scene_view *view);
-void kb_capture_game(kb_replay *replay, const kb_scene_view *view);
-void kb_capture_joints(kb_replay *replay, const kb_scene_view *view);
-void kb_capture_sweeps(kb_replay *replay, const kb_scene_view *view);
+void kb_record_world(kb_replay *replay, const kb_scene_view *view);
+void kb_record_game(kb_replay *replay, const kb_scene_view *view);
+void kb_record_joints(kb_replay *replay, const kb_scene_view *view);
+void kb_record_sweeps(kb_replay *replay, const kb_scene_view *view);
 // Notes what happened in the step just taken.
-void kb_capture_events(kb_replay *replay, const kb_scene_view *view);
+void kb_record_events(kb_replay *replay, const kb_scene_view *view);

@@ -36,10 +36,10 @@ static bool add_frame(kb_replay *replay, kb_error *error) {
         return false;
     kb_scene_view view = kb_view_scene(replay->scene);
     kb_tape_add(&replay->frames, KB_CLOCK_ROWS, &replay->clock);
-    kb_capture_game(replay, &view);
-    kb_capture_world(replay, &view);
-    kb_capture_joints(replay, &view);
-    kb_capture_sweeps(replay, &view);
+    kb_record_game(replay, &view);
+    kb_record_world(replay, &view);
+    kb_record_joints(replay, &view);
+    kb_record_sweeps(replay, &view);
     kb_tape_end_frame(&replay->frames);
     while (is_full(replay) && replay->frames.frames > 2 && !replay->frames.failed) {
         kb_tape_halve(&replay->frames, replay->clock.step == replay->steps);
@@ -67,9 +67,9 @@ bool kb_replay_begin(kb_scene *scene, const char *title, uint32_t steps, kb_repl
         made->one_in[sample] = 1;
     kb_replay_text(made, "");
     kb_scene_view view = kb_view_scene(scene);
-    kb_capture_meshes(made);
-    kb_capture_models(made, &view);
-    kb_capture_joint_axes(made, &view);
+    kb_record_meshes(made);
+    kb_record_models(made, &view);
+    kb_record_joint_axes(made, &view);
     if (add_frame(made, error))
         return true;
     kb_replay_destroy(made);
@@ -81,7 +81,7 @@ bool kb_replay_record(kb_replay *replay, kb_error *error) {
     kb_scene_view view = kb_view_scene(replay->scene);
     uint64_t step = (uint64_t)++replay->clock.step;
     replay->clock.time += kb_scene_count(replay->scene).dt / replay->clock.time_scale;
-    kb_capture_events(replay, &view);
+    kb_record_events(replay, &view);
     if (step % replay->stride != 0 && step != replay->steps)
         return true;
     return add_frame(replay, error);

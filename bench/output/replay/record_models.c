@@ -76,7 +76,7 @@ static uint32_t model_of(kb_replay *replay, const kb_geometry *geometry) {
                                                  : compound_model(replay, geometry);
 }
 
-void kb_capture_models(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_models(kb_replay *replay, const kb_scene_view *view) {
     kb_scene_counts counts = kb_scene_count(replay->scene);
     kb_fit_sample(replay, KB_SAMPLE_SWEEPS, counts.sweeps);
     for (uint32_t i = 0; i < counts.sweeps; i++) {
@@ -99,7 +99,7 @@ void kb_capture_models(kb_replay *replay, const kb_scene_view *view) {
     }
 }
 
-void kb_capture_sweeps(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_sweeps(kb_replay *replay, const kb_scene_view *view) {
     uint32_t count = kb_scene_count(replay->scene).sweeps;
     for (uint32_t i = 0; i < count; i++) {
         const kb_sweep *sweep = &view->sweeps[i];

@@ -10,7 +10,7 @@ static void add_points(kb_tape *tape, size_t table, const kb_vec3 *points, uint3
         kb_tape_add(tape, table, &(kb_point_row){points[i].x, points[i].y, points[i].z});
 }
 
-void kb_capture_meshes(kb_replay *replay) {
+void kb_record_meshes(kb_replay *replay) {
     kb_scene_counts counts = kb_scene_count(replay->scene);
     kb_fit_sample(replay, KB_SAMPLE_TRIANGLES, counts.triangles);
     uint32_t seen = 0;
@@ -199,7 +199,7 @@ static void add_jumpers(kb_replay *replay, const kb_play *play) {
 
 // Temporary things (hooks and lasers, with their bodies) are added after the permanent ones, so
 // that those keep their row indices from frame to frame.
-void kb_capture_world(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_world(kb_replay *replay, const kb_scene_view *view) {
     kb_scene_counts counts = kb_scene_count(replay->scene);
     kb_paths lasers = kb_play_laser_paths(view->play);
     kb_fit_sample(replay, KB_SAMPLE_ROPES, (uint64_t)counts.rope_segments + counts.ropes);

@@ -7,7 +7,7 @@ static kb_quat rotation_of(const kb_world *world, kb_body_id body) {
     return state.pose.rotation;
 }
 
-void kb_capture_joint_axes(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_joint_axes(kb_replay *replay, const kb_scene_view *view) {
     uint32_t count = kb_scene_count(replay->scene).joints;
     kb_fit_sample(replay, KB_SAMPLE_JOINTS, count);
     for (uint32_t i = 0; i < count && KB_REPLAY_REACH(replay, joint_axes, i); i++) {
@@ -19,7 +19,7 @@ void kb_capture_joint_axes(kb_replay *replay, const kb_scene_view *view) {
 }
 
 // A detached joint has a row too, so that the other joints keep their rows.
-void kb_capture_joints(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_joints(kb_replay *replay, const kb_scene_view *view) {
     for (uint32_t i = 0; i < replay->joint_axes.count; i++) {
         const kb_joint_def *def = &view->joint_defs[i];
         kb_joint_state state;

@@ -20,7 +20,7 @@ static void note_event(kb_replay *replay, const kb_play_event *event) {
                                     event->radius, event->cause == KB_CAUSE_CORE});
 }
 
-void kb_capture_events(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_events(kb_replay *replay, const kb_scene_view *view) {
     kb_play_info info;
     // A paused game does not step its play, whose events are then old.
     if (kb_play_get_info(view->play, &info) == KB_OK && info.steps != replay->play_steps) {
@@ -85,7 +85,7 @@ static void add_stream(kb_replay *replay, const kb_game_view *game) {
     }
 }
 
-void kb_capture_game(kb_replay *replay, const kb_scene_view *view) {
+void kb_record_game(kb_replay *replay, const kb_scene_view *view) {
     kb_game_view game;
     if (!view->game || kb_game_get_view(view->game, &game) != KB_OK)
         return;
