@@ -27,7 +27,8 @@ static void print_overview(void) {
         printf("  %-10s%s%s\n", commands[i]->syntax.name, commands[i]->syntax.summary,
                i == 0 ? " (the default)" : "");
     puts("\nExamples:\n"
-         "  kinebench --quick                   a first look\n"
+         "  kinebench --score                   this machine's scores, in 3 minutes\n"
+         "  kinebench --quick                   a first look, in 30 s\n"
          "  kinebench --json result.json        the whole benchmark, kept in a file\n"
          "  kinebench --filter beams --isa all  one family, on every instruction set\n"
          "  kinebench --scene FILE              where your own scene's frame time goes\n\n"

@@ -120,7 +120,7 @@ static kb_exit run_benchmark(const kb_options *options, kb_error *error) {
 const kb_command kb_run_command = {
     .syntax =
         {.name = "run",
-         .summary = "Times the workloads, checks their results, and prints a table and the scores",
+         .summary = "Times and checks the workloads, and prints a table and the scores",
          .details =
              "The table has the best ISA on one thread and on all, and scalar code at size "
              "10,000.\n"
