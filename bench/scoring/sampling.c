@@ -75,11 +75,10 @@ static double seconds_a_part(const kb_timed_case *c) {
 }
 
 static uint32_t fewest_iterations(const sampler *s, const kb_timed_case *c) {
-    if (s->request->iterations)
-        return s->request->iterations;
+    uint32_t asked = s->request->iterations;
     if (c->headline)
-        return c->iterations + kb_needs_more_trials(c->headline);
-    return FEWEST_ITERATIONS;
+        return kb_max_u32(asked, c->iterations + kb_needs_more_trials(c->headline));
+    return asked ? asked : FEWEST_ITERATIONS;
 }
 
 // The parts that the case must still run, to have enough iterations and leave none unchecked.

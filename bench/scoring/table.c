@@ -55,8 +55,7 @@ static void print_headline(const kb_headline *headline, FILE *stream) {
                 kb_count_text(best->bodies).text, kb_seconds_text(best->median).text,
                 kb_seconds_text(best->p99).text, kb_seconds_text(best->typical_p99).text);
     else
-        fprintf(stream, "no figure, since none of the %u sizes tried fits\n",
-                headline->trial_count);
+        fputs("no figure, since no size that was tried fits\n", stream);
 }
 
 enum {

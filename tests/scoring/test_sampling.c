@@ -1,4 +1,5 @@
 // Whole scorings of two made-up workloads: their checks, their memory and their threads.
+#include "common/clock.h"
 #include "scoring/estimator.h"
 #include "scoring/headline.h"
 #include "testing.h"
@@ -17,7 +18,7 @@ static kb_machine machine;
 static kb_scoring scoring;
 static kb_error error;
 static int worlds, most_worlds, digests, wrong_digest;
-static bool scalar_differs;
+static bool scalar_differs, has_slow_frame;
 static uint32_t bound_to[2], bindings;
 
 static kb_status create(const kb_workload_setup *setup, void **state) {
@@ -32,8 +33,10 @@ static kb_status create(const kb_workload_setup *setup, void **state) {
 }
 
 static kb_status run(void *state, uint32_t part) {
-    (void)state;
-    (void)part;
+    const kb_workload_setup *world = state;
+    if (has_slow_frame && part == 0 && world->size >= 100)
+        for (double end = kb_wall_seconds() + 1.1 * KB_FRAME_BUDGET; kb_wall_seconds() < end;)
+            continue;
     uint32_t cpu = 0;
     if (kb_allowed_cpus(&cpu, 1) == 1 && bindings < 2 && (!bindings || cpu != bound_to[0]))
         bound_to[bindings++] = cpu;
@@ -74,7 +77,7 @@ static int clear(void **state) {
     kb_free_scoring(&scoring);
     machine = (kb_machine){0};
     most_worlds = digests = wrong_digest = 0;
-    scalar_differs = false;
+    scalar_differs = has_slow_frame = false;
     return 0;
 }
 
@@ -165,6 +168,22 @@ static void the_headline_is_not_left_at_its_first_size_when_time_is_up(void **st
         assert_true(kb_best_trial(&scoring.headlines[i])->bodies > 10);
 }
 
+static void a_size_that_just_fails_is_followed_by_a_smaller_one(void **state) {
+    (void)state;
+    kb_workload frame = *workloads[1];
+    frame.score_size = 100;
+    has_slow_frame = true;
+    machine.usable_threads = 1;
+    kb_score_request request = {.suite = &(kb_suite){&(const kb_workload *){&frame}, 1, records},
+                                .machine = &machine,
+                                .headline_only = true,
+                                .memory = SIZE_MAX,
+                                .iterations = 1};
+    assert_true(kb_plan_scoring(&scoring, &request, &error));
+    assert_true(kb_measure_scores(&scoring, &request, &error));
+    assert_non_null(kb_best_trial(&scoring.headlines[0]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_time_is_checked_and_each_case_has_two_however_short_the_run,
@@ -176,6 +195,7 @@ int main(void) {
                                   clear),
         cmocka_unit_test_teardown(the_headline_is_not_left_at_its_first_size_when_time_is_up,
                                   clear),
+        cmocka_unit_test_teardown(a_size_that_just_fails_is_followed_by_a_smaller_one, clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
