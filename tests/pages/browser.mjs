@@ -25,6 +25,10 @@ const CHROMIUM_FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND",
   "--use-angle=swiftshader",
   "--enable-unsafe-swiftshader",
+  // The rest of a page is drawn much faster without an emulated GPU.
+  "--disable-gpu-compositing",
+  "--disable-gpu-rasterization",
+  "--disable-accelerated-2d-canvas",
   "--force-prefers-reduced-motion",
   // Chromium's sandbox does not start as root.
   ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
@@ -92,6 +96,29 @@ export async function withBrowser(use, dark = false) {
   }
 }
 
+/** @type {WeakMap<Browser, Page>} A tab costs more than most pages, so each browser has one. */
+const tabs = new WeakMap();
+
+/** Lets a WebGL canvas be read after it is shown, so that a test need not have it drawn again. */
+function keepPictures() {
+  const { prototype } = HTMLCanvasElement;
+  prototype.getContext = new Proxy(prototype.getContext, {
+    apply: (getContext, canvas, [kind, options]) =>
+      getContext.call(canvas, kind, { ...options, preserveDrawingBuffer: true }),
+  });
+}
+
+/** @param {Browser} browser */
+async function tabOf(browser) {
+  let page = tabs.get(browser);
+  if (!page) {
+    tabs.set(browser, (page = await browser.newPage()));
+    page.setDefaultTimeout(PATIENCE);
+    await page.evaluateOnNewDocument(keepPictures);
+  }
+  return page;
+}
+
 /**
  * Opens a file and runs `use`. Fails if the page logs an error, throws, opens a dialog, or asks for
  * anything outside itself.
@@ -105,9 +132,8 @@ export async function withPage(browser, path, viewport, use) {
   const address = pathToFileURL(file).href;
   /** @type {string[]} */
   const faults = [];
-  const page = await browser.newPage();
+  const page = await tabOf(browser);
   try {
-    page.setDefaultTimeout(PATIENCE);
     page.on("console", (message) => {
       if (message.type() === "error") faults.push(`console: ${message.text()}`);
     });
@@ -127,7 +153,9 @@ export async function withPage(browser, path, viewport, use) {
     await use(page);
     assert.deepEqual(faults, []);
   } finally {
-    await page.close();
+    for (const event of /** @type {const} */ (["console", "pageerror", "dialog", "request"]))
+      page.off(event);
+    await page.goto("about:blank");
   }
 }
 

@@ -42,11 +42,9 @@ async function checkFollowing(page) {
   await choose(page, "#follow", "blue");
   assert.ok(Math.abs(await across()) < 1e-3, "the body is in the middle");
   await page.keyboard.press("L");
-  await drawn(page);
   const panned = await across();
   assert.ok(panned < -0.02, "a capital pans, also while following");
   await page.keyboard.press("End");
-  await drawn(page);
   assert.ok(Math.abs((await across()) - panned) < 1e-3, "the pan lasts");
   await choose(page, "#follow", "blue");
   await page.keyboard.press("r");

@@ -35,8 +35,17 @@ export function record(scene, steps) {
   return { path, stderr, state: readJson("state.json") };
 }
 
-/** @type {(page: Page) => Promise<unknown>} */
-export const drawn = (page) => page.waitForSelector('body[aria-busy="false"]');
+/**
+ * Waits until a paused page has drawn every change. It looks between frames, since a new layout asks
+ * for another picture at the end of a frame.
+ * @param {Page} page
+ */
+export function drawn(page) {
+  return page.evaluate(async () => {
+    do await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    while (document.body.ariaBusy !== "false");
+  });
+}
 
 /**
  * @param {import("../browser.mjs").Browser} browser
@@ -52,16 +61,12 @@ export function withReplay(browser, path, use, viewport = WINDOW) {
 }
 
 /**
- * The canvas's pixels as the page next draws them.
+ * The canvas's pixels, once the page has drawn every change.
  * @param {Page} page
  */
-export function picture(page) {
-  return page.evaluate(() => {
-    document.getElementById("cutaway")?.dispatchEvent(new Event("change"));
-    return new Promise((resolve) =>
-      requestAnimationFrame(() => resolve(document.querySelector("canvas")?.toDataURL())),
-    );
-  });
+export async function picture(page) {
+  await drawn(page);
+  return page.$eval("canvas", (canvas) => canvas.toDataURL());
 }
 
 /**
@@ -112,11 +117,13 @@ export async function assertEndsAt(page, state) {
 }
 
 /**
- * Where the last picture has a point, from -1 to 1 across and upward.
+ * Where the picture has a point, from -1 to 1 across and upward. Only drawing brings the camera's
+ * matrices up to date.
  * @param {Page} page
  * @param {string} point an expression
  */
-export function placeOnScreen(page, point) {
+export async function placeOnScreen(page, point) {
+  await drawn(page);
   return /** @type {Promise<number[]>} */ (
     page.evaluate(`${point}.clone().project(player.view.camera).toArray()`)
   );

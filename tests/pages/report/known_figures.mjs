@@ -174,6 +174,8 @@ async function checkDarkMode(page) {
   await page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
   await page.waitForFunction(`Chart.defaults.color !== "${before}"`);
   assert.notEqual((await linesIn(page, "size")).colours[0], light);
+  await page.emulateMediaFeatures([]);
+  await page.waitForFunction(`Chart.defaults.color === "${before}"`);
 }
 
 /** @param {Browser} browser */
