@@ -30,6 +30,8 @@ const CHROMIUM_FLAGS = [
   "--disable-gpu-rasterization",
   "--disable-accelerated-2d-canvas",
   "--force-prefers-reduced-motion",
+  // A page that is left is freed, and the next one uses its process.
+  "--disable-features=BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument",
   // Chromium's sandbox does not start as root.
   ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
 ];

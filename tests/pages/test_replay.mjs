@@ -5,6 +5,10 @@ import * as controls from "./replay/controls.mjs";
 import * as drawing from "./replay/drawing.mjs";
 import { runTests } from "./suite.mjs";
 
-// The other tests of drawing check the recording, which does not depend on the browser.
+// The other tests check the recording and the framing, which do not depend on the browser.
 const { controlsWorkAndNamesStayText } = drawing;
-await runTests(IS_FIREFOX ? { controlsWorkAndNamesStayText } : drawing, camera, controls);
+const { everyRoomOpensFromEverySide } = camera;
+const pictures = IS_FIREFOX
+  ? [{ controlsWorkAndNamesStayText, everyRoomOpensFromEverySide }]
+  : [drawing, camera];
+await runTests(...pictures, controls);
