@@ -7,9 +7,9 @@ need "${sanitizer_packages[@]}"
 end_installing
 configure_with_sanitizers build-address address,undefined,fuzzer-no-link
 build build-address all
-# The soak, the hunts for leaking beams and the bot's whole games take too long here. The tests stage
-# runs them.
-run_sanitized_tests build-address -E 'abuse.soak|_rooms|demolition.levels'
+# The soak, the hunts for leaking beams, the bot's whole games and the long checks of energy take too
+# long here. The tests stage runs them.
+run_sanitized_tests build-address -E 'abuse.soak|_rooms|demolition.levels|springs.rotation|contacts.energy'
 
 list_checksums() {
     sanitized "$1/kinebench" verify --size 333 --threads 2 --json "$1/verify.json"

@@ -123,7 +123,7 @@ check_macos() {
     check_windows
     build_mini riscv64 riscv64-linux-gnu-gcc -O2 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=riscv64
     agrees riscv64 scalar qemu-riscv64 $folder/riscv64/kinebench-mini
-    check_macos aarch64
+    check_macos x86_64
 } &
 first=$!
 {
@@ -131,8 +131,8 @@ first=$!
     check_aarch64
     build_mini clang-O0 clang -O0 -DKINEBENCH_EMULATE_AVX512=ON
     agrees_on_each_isa clang-O0 $folder/clang-O0/kinebench-mini
-    agrees emulated avx512 $folder/clang-O0/kinebench-mini --isa avx512
-    check_macos x86_64
+    [[ ${isas[-1]} == avx512 ]] || agrees clang-O0 avx512 $folder/clang-O0/kinebench-mini --isa avx512
+    check_macos aarch64
 } &
 second=$!
 status=0

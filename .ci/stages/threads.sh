@@ -5,8 +5,8 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/../common.sh"
 
 end_installing
 
-# These are long, and use threads exactly as beams.fields and the workloads below do.
-left_out='_rooms|beams.culling|demolition.levels|workloads.table'
+# These are long, and use threads exactly as beams.fields, contacts.stepping and the workloads below do.
+left_out='_rooms|beams.culling|contacts.strikes|demolition.levels|workloads.table'
 
 # The libraries are static, so only a suite that can start a pool holds this function.
 configure_main_build
