@@ -11,6 +11,7 @@
 #define FAR_TOO_SLOW 2.0    // times the budget: such a size is given up at once
 #define SMALLEST_STEP 1.025 // a size closer than this to the best is not worth a trial
 #define LONG_STEP 1.25      // a longer one aims well short, since large worlds cost more a body
+#define OWED_STEP 1.11      // a longer one is tried even when the time is up
 #define LARGEST_STEP 8.0
 #define LONG_FRAME 0.7 // of the 99th percentile: when disturbed, such a frame would exceed it
 
@@ -83,6 +84,6 @@ bool kb_needs_more_trials(const kb_headline *headline) {
         return true;
     const kb_trial *best = kb_best_trial(headline);
     const kb_trial *last = &headline->trials[headline->trial_count - 1];
-    return (!best || KB_FRAME_BUDGET / best->p99 > LONG_STEP) &&
+    return (!best || KB_FRAME_BUDGET / best->p99 > OWED_STEP) &&
            (!is_decided(last) || kb_next_trial_size(headline) != last->bodies);
 }
