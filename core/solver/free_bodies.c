@@ -154,9 +154,12 @@ kb_status kb_plan_free_bodies(const kb_step *step) {
     KB_TRY(KB_RESET(runtime, step->solver->selected, step->chains->list.count));
     list_free_chains(step, plan);
     list_free_bodies(step, plan);
-    cut_bundles(
-        step->solver->selected.at,
-        kb_grain_for(runtime, step->chains->point_count, LEAST_BUNDLE_POINTS, BUNDLE_POINTS), plan);
+    const uint32_t points = step->chains->point_count;
+    cut_bundles(step->solver->selected.at,
+                points < LEAST_SHARED_BUNDLES * BUNDLE_POINTS
+                    ? BUNDLE_POINTS
+                    : kb_grain_for(runtime, points, LEAST_BUNDLE_POINTS, BUNDLE_POINTS),
+                plan);
     kb_lower(step->solver, KB_FREE_PLAN_STALE);
     return KB_OK;
 }
