@@ -17,6 +17,7 @@ const ADVICE = new Map([
     "Do not trust a difference smaller than that. Stop other programs, then try --pin cores and --repeat 20.",
   ],
   ["disturbed", "Stop other programs, or run again when the machine is quieter."],
+  ["samples", "Give --repeat, or choose fewer cases."],
 ]);
 
 /**
