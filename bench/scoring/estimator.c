@@ -1,17 +1,11 @@
 #include "scoring/estimator.h"
 
-#include <stdlib.h>
+#include "common/percentile.h"
 
 #define LOW_QUANTILE 0.01
 
-static int compare_doubles(const void *first, const void *second) {
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 double kb_quantile(double *values, size_t count, double fraction) {
-    qsort(values, count, sizeof *values, compare_doubles);
+    kb_sort_doubles(values, count);
     return values[(size_t)(fraction * (double)(count - 1) + 1e-9)];
 }
 

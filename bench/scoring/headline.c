@@ -1,5 +1,6 @@
 #include "scoring/headline.h"
 
+#include "common/percentile.h"
 #include "scoring/estimator.h"
 
 #include <math.h>
@@ -25,12 +26,6 @@ const kb_trial *kb_best_trial(const kb_headline *headline) {
     return best;
 }
 
-// The time that 99 of 100 keep to. Sorts the values.
-static double percentile_99(double *values, size_t count) {
-    kb_quantile(values, count, 0);
-    return values[count - 1 - count / 100];
-}
-
 kb_status kb_update_trial(kb_timed_case *c) {
     uint32_t parts = c->workload->parts;
     double *times = malloc(sizeof *times * c->times.count);
@@ -40,11 +35,12 @@ kb_status kb_update_trial(kb_timed_case *c) {
     kb_trial *trial = &c->headline->trials[c->headline->trial_count - 1];
     *trial = (kb_trial){c->size, c->iterations, c->iterations * parts, .output = c->expected};
     memcpy(times, c->times.at, sizeof *times * c->times.count);
-    trial->typical_p99 = percentile_99(times, c->times.count);
+    kb_sort_doubles(times, c->times.count);
+    trial->typical_p99 = kb_percentile_99(times, c->times.count);
     for (uint32_t part = 0; part < parts; part++)
         times[part] = kb_undisturbed_part(c, part, KB_NO_BLOCK);
-    trial->median = kb_quantile(times, parts, 0.5);
-    trial->p99 = percentile_99(times, parts);
+    trial->median = kb_quantile(times, parts, 0.5); // which sorts them
+    trial->p99 = kb_percentile_99(times, parts);
     for (uint32_t part = 0; part < parts; part++)
         c->parts.at[part].is_long_frame =
             kb_undisturbed_part(c, part, KB_NO_BLOCK) > LONG_FRAME * trial->p99;

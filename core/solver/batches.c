@@ -9,7 +9,6 @@
 
 #include <string.h>
 
-#define BATCHES_PER_WORKER 4U
 #define MOST_BATCH_COST 384U // in pairs; such a batch fits an L2 cache
 #define LEAST_BATCH_COST 64U // below this, most lanes of its blocks would be empty
 // Few of a batch's pairs have extra colours, so those take more islands to fill a block. They then
@@ -245,7 +244,7 @@ static void list_chains(const kb_step *step) {
 
 static uint32_t batch_cost(const kb_runtime *runtime, uint32_t total, uint32_t least) {
     const uint32_t workers = runtime->scheduler.workers;
-    const uint32_t share = workers > 1 ? total / (BATCHES_PER_WORKER * workers) : MOST_BATCH_COST;
+    const uint32_t share = workers > 1 ? total / (KB_JOBS_PER_WORKER * workers) : MOST_BATCH_COST;
     return kb_min_u32(kb_max_u32(share, least), MOST_BATCH_COST);
 }
 

@@ -1,9 +1,9 @@
 #include "measuring/comparing/change.h"
 
+#include "common/percentile.h"
 #include "common/student.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define TRIM_ONE_IN 6 // one value in this many goes from each end
 #define FIRST_LOOK 6  // ratios, so that the trimming has begun
@@ -18,11 +18,6 @@ kb_verdict kb_judge_change(kb_change change, double threshold) {
     return change.low >= -threshold && change.high <= threshold ? KB_SAME : KB_CANNOT_TELL;
 }
 
-static int ascending(const void *first, const void *second) {
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 // The statistics of the logarithms of one side's times.
 typedef struct trimmed_mean {
     double mean;
@@ -31,7 +26,7 @@ typedef struct trimmed_mean {
 } trimmed_mean;
 
 static trimmed_mean trim(double *times, uint32_t count) {
-    qsort(times, count, sizeof *times, ascending);
+    kb_sort_doubles(times, count);
     uint32_t cut = count / TRIM_ONE_IN;
     double kept = count - 2 * cut;
     double sum = 0;
@@ -51,7 +46,7 @@ double kb_typical_time(double *times, uint32_t count) {
 }
 
 double kb_median_time(double *times, uint32_t count) {
-    qsort(times, count, sizeof *times, ascending);
+    kb_sort_doubles(times, count);
     return sqrt(times[(count - 1) / 2] * times[count / 2]);
 }
 

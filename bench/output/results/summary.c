@@ -1,4 +1,5 @@
 // Medians, spreads and percentiles of what was measured.
+#include "common/percentile.h"
 #include "output/results/results.h"
 
 #include <math.h>
@@ -21,19 +22,13 @@ double kb_sample_value(const kb_result *result, uint32_t repetition, int quantit
     }
 }
 
-static int compare_doubles(const void *first, const void *second) {
-    double a = *(const double *)first;
-    double b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 kb_summary kb_summarise_values(double *values, uint32_t count) {
     kb_summary summary = {0};
     for (uint32_t i = 0; i < count; i++)
         summary.mean += values[i] / count;
     if (isnan(summary.mean))
         return (kb_summary){NAN, NAN, NAN, NAN};
-    qsort(values, count, sizeof *values, compare_doubles);
+    kb_sort_doubles(values, count);
     summary.median = (values[(count - 1) / 2] + values[count / 2]) / 2;
     double squares = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -66,7 +61,7 @@ kb_frame_summary kb_summarise_frames(const kb_result *result) {
     memcpy(sorted, result->frames.at, count * sizeof *sorted);
     kb_frame_summary summary = {count, kb_summarise_values(sorted, count).median, 0};
     if (result->has_percentile && count >= 100)
-        summary.p99 = sorted[count - 1 - count / 100];
+        summary.p99 = kb_percentile_99(sorted, count);
     free(sorted);
     return summary;
 }
